@@ -1,0 +1,1 @@
+"""Fast, exact Bayesian nonparametric mixtures for several related groups."""

@@ -1,0 +1,82 @@
+"""Users' numbers become checked float arrays here, once."""
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+FloatArray: TypeAlias = NDArray[np.float64]
+
+_DROP_OR_IMPUTE = "drop or impute that row"
+
+
+def entry_name(name: str, shape: tuple[int, ...], flat_index: int) -> str:
+    """Spell an entry as the user would index it: ``y[3]``, ``y[3, 1]``, or ``y`` for a scalar."""
+    index = ", ".join(str(i) for i in np.unravel_index(flat_index, shape))
+    return f"{name}[{index}]" if shape else name
+
+
+def is_missing(item: Any) -> bool:
+    """Recognise None, NaN, NaT, pandas' NA and NumPy's masked constant."""
+    if item is None or item is np.ma.masked:
+        return True
+    try:
+        return bool(item != item)
+    except TypeError:  # pandas' NA refuses to be true or false
+        return True
+
+
+def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> None:
+    """Raise a ValueError that names the first entry of `values` that is not `valid`."""
+    valid = np.asarray(valid)
+    if not valid.all():
+        first = int(np.argmin(valid))
+        value = np.broadcast_to(values, valid.shape).flat[first]
+        shown = "NaN" if is_missing(value) else value
+        raise ValueError(f"{entry_name(name, valid.shape, first)} is {shown}; {remedy}")
+
+
+def refuse_masked(values: object, name: str, remedy: str = _DROP_OR_IMPUTE) -> None:
+    """Converting a masked array would silently expose the values under its mask."""
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        require_all(~np.ma.getmaskarray(values), "masked", name, remedy)
+
+
+def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> FloatArray:
+    """Convert to float64, copying only if needed. NaN and infinity pass; text does not."""
+    refuse_masked(values, name, remedy)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} is ragged; give every row the same length") from error
+    if array.dtype.kind in "mM":
+        raise TypeError(f"{name} holds dates or durations; convert them to numbers, such as days")
+    if array.dtype.kind not in "biuf":
+        array = _require_numbers(np.asarray(values, dtype=object), name, remedy)
+    try:
+        with np.errstate(over="ignore"):
+            return array.astype(np.float64, copy=False)
+    except OverflowError as error:
+        raise ValueError(f"{name} holds a number too large for a float; rescale it") from error
+
+
+def finite_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> FloatArray:
+    """Like `real_array`, but refuse NaN and infinity too."""
+    array = real_array(values, name, remedy)
+    require_all(np.isfinite(array), array, name, remedy)
+    return array
+
+
+def _require_numbers(items: NDArray[np.object_], name: str, remedy: str) -> NDArray[np.object_]:
+    for index, item in enumerate(items.flat):
+        if isinstance(item, Real | Decimal | np.bool_):
+            continue
+        entry = entry_name(name, items.shape, index)
+        if not hasattr(item, "__len__") and is_missing(item):
+            raise ValueError(f"{entry} is missing; {remedy}")
+        raise TypeError(
+            f"{entry} is {item!r:.60}, not a real number; pass a list, array or column of numbers"
+        )
+    return items

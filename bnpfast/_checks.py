@@ -1,0 +1,50 @@
+"""Checks on single numbers: options and parameters."""
+
+import math
+from numbers import Integral, Real
+from typing import TypeAlias
+
+import numpy as np
+
+Seed: TypeAlias = int | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None
+
+
+def finite_number(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} is {value!r:.60}; give a number")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} is {value}; give a finite number")
+    return float(value)
+
+
+def positive_number(value: object, name: str) -> float:
+    number = finite_number(value, name)
+    if number <= 0:
+        raise ValueError(f"{name} is {value}; give a number above 0")
+    return number
+
+
+def whole_number(value: object, name: str, *, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} is {value!r:.60}; give a whole number")
+    if int(value) < least:
+        raise ValueError(f"{name} is {value}; give at least {least}")
+    if int(value) > most:
+        raise ValueError(f"{name} is {value}; give at most {most:,}")
+    return int(value)
+
+
+def credible_level(level: object) -> float:
+    number = finite_number(level, "level")
+    if not 0 < number < 1:
+        raise ValueError(f"level is {level}; give a probability between 0 and 1, such as 0.95")
+    return number
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng is {rng!r:.60}; give None, a whole number from 0 up, or a NumPy Generator"
+        ) from error

@@ -1,0 +1,23 @@
+"""Reference values and real data kept beside the checkout. Tests skip without them."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def _existing(path):
+    if not path.exists():
+        pytest.skip(f"{path.name} is not beside the checkout")
+    return path
+
+
+def read_reference(name):
+    return json.loads(_existing(SHARED / "reference" / f"{name}.json").read_text())
+
+
+def read_data(name):
+    return pd.read_csv(_existing(SHARED / "data" / f"{name}.csv"))
