@@ -1,0 +1,58 @@
+"""Numbers that may be one float or an array of them, and checks on such arrays."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray, finite_array, require_all
+
+Floats: TypeAlias = float | FloatArray
+Shape: TypeAlias = tuple[int, ...]
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def quietly(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Far tails overflow and underflow by design, so NumPy should not warn of it."""
+
+    @wraps(function)
+    def wrapper(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def unwrapped(values: Floats) -> Floats:
+    """Turn an array with no axes into a number, as SciPy does with its results."""
+    return np.asarray(values)[()]
+
+
+def location_array(values: ArrayLike, name: str) -> FloatArray:
+    return finite_array(values, name, "give a finite number")
+
+
+def positive_array(values: ArrayLike, name: str) -> FloatArray:
+    array = location_array(values, name)
+    require_all(array > 0, array, name, "give a number above 0")
+    return array
+
+
+def count_array(values: ArrayLike, name: str) -> FloatArray:
+    remedy = "give a whole number from 0 up"
+    array = finite_array(values, name, remedy)
+    require_all((array >= 0) & (array == np.floor(array)), array, name, remedy)
+    return array
+
+
+def common_shape(**shapes: Shape) -> Shape:
+    """Broadcast the shapes, or say which arguments disagree."""
+    try:
+        return np.broadcast_shapes(*shapes.values())
+    except ValueError as error:
+        listed = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise ValueError(f"{listed}; give shapes that broadcast together") from error

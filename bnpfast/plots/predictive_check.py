@@ -1,0 +1,53 @@
+"""The picture of a posterior predictive check."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from bnpfast._arrays import FloatArray
+from bnpfast.normal.checking import PredictiveCheck
+
+_BINS = 50
+
+
+def plot_predictive_check(check: PredictiveCheck, *, ax: Axes | None = None) -> Axes:
+    """Draw a histogram of the statistic in the replicates, and a line at its observed value.
+
+    Replicates so remote that they would squeeze the rest into one bar are left off the axis,
+    and the legend counts them.
+
+    Parameters
+    ----------
+    check : PredictiveCheck
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Examples
+    --------
+    >>> from bnpfast.normal import NormalInverseGamma, predictive_check
+    >>> y = [4.1, 5.2, 6.0, 5.5, 4.8]
+    >>> posterior = NormalInverseGamma.noninformative().update(y)
+    >>> ax = plot_predictive_check(predictive_check(posterior, y, np.median, rng=0))
+    >>> ax.get_xlabel()
+    'median'
+    >>> plt.close(ax.figure)
+    """
+    if ax is None:
+        _, ax = plt.subplots(layout="constrained")
+    shown = _within_view(check)
+    hidden = len(check.replicated) - len(shown)
+    label = f"replicates ({hidden:,} off the axis)" if hidden else "replicates"
+    ax.hist(shown, bins=_BINS, color="C0", alpha=0.7, label=label)
+    ax.axvline(check.observed, color="C3", linewidth=2, label=f"observed: {check.observed:.6g}")
+    title = f"{check.p_lower:.1%} of replicates are as low, {check.p_upper:.1%} as high"
+    ax.set(xlabel=check.name, ylabel="replicate data sets", title=title)
+    ax.legend()
+    return ax
+
+
+def _within_view(check: PredictiveCheck) -> FloatArray:
+    values = check.replicated
+    low, high = np.quantile(values, [0.05, 0.95])
+    margin = 2 * (high - low) or np.inf
+    low, high = min(low, check.observed) - margin, max(high, check.observed) + margin
+    return values[(values >= low) & (values <= high)]
