@@ -1,0 +1,27 @@
+/* All of the core's memory is zeroed, aligned to cache lines, and comes from here. */
+#ifndef BNP_BASE_MEMORY_H
+#define BNP_BASE_MEMORY_H
+
+#include "base/status.h"
+
+/* Replaces the array whose pointer is at `address` by a longer one with the same start. On failure
+ * the array is left as it was. */
+bnp_status bnp_memory_grow(void *address, size_t old_count, size_t new_count, size_t item_size);
+void bnp_memory_free(void *memory);
+
+#define BNP_GROW(array, old_count, new_count)                                                      \
+    bnp_memory_grow((void *)&(array), (old_count), (new_count), sizeof *(array))
+#define BNP_ALLOCATE(array, count) BNP_GROW(array, 0, count)
+
+/* A capacity of at least `needed`, with room to spare so that growing costs constant time. */
+static inline size_t bnp_roomy(size_t needed)
+{
+    return needed + needed / 2 + 8;
+}
+
+static inline size_t bnp_min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+#endif

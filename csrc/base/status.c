@@ -1,0 +1,20 @@
+#include "base/status.h"
+
+const char *bnp_status_message(bnp_status status)
+{
+    switch (status) {
+    case BNP_OK:
+        return "success";
+    case BNP_ERROR_NO_MEMORY:
+        return "out of memory";
+    case BNP_ERROR_MODEL:
+        return "a parameter or prior of the model is out of range";
+    case BNP_ERROR_DATA:
+        return "the data have an empty group, too many rows, or a value that is out of range";
+    case BNP_ERROR_ARGUMENT:
+        return "an argument is out of range, or does not match the object it is used with";
+    case BNP_ERROR_INSTRUCTION_SET:
+        return "the instruction set is not one that this build can use on this processor";
+    }
+    return "unknown status";
+}

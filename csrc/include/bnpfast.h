@@ -1,0 +1,208 @@
+/* The C interface of bnpfast.
+ *
+ * Nothing here prints, exits or keeps global state. One object must not be used by two threads at
+ * once; different objects may. Arrays are row-major, and are copied if they are needed after the
+ * call that received them. */
+#ifndef BNPFAST_H
+#define BNPFAST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status ---- */
+
+typedef enum {
+    BNP_OK = 0,
+    BNP_ERROR_NO_MEMORY,
+    BNP_ERROR_MODEL,
+    BNP_ERROR_DATA,
+    BNP_ERROR_ARGUMENT,
+    BNP_ERROR_INSTRUCTION_SET,
+} bnp_status;
+
+/* A static string. */
+const char *bnp_status_message(bnp_status status);
+
+/* ---- Instruction sets ---- */
+
+/* Names the instruction sets that this build can use on this processor, fastest first, then NULL.
+ * Calls that take such a name read NULL as the fastest. */
+const char *bnp_instruction_set(size_t rank);
+
+/* ---- Models ---- */
+
+/* Fixed at `value`, or learnt under Beta(a, b) on the unit interval, Normal(mean a, sd b) on the
+ * line, or Gamma(shape a, rate b) on the positive numbers. */
+typedef struct {
+    bool learnt;
+    double value;
+    double a, b;
+    double floor; /* truncates the Gamma prior of a base measure's parameter from below */
+} bnp_parameter;
+
+typedef enum {
+    BNP_STABLE,            /* reads sigma */
+    BNP_GENERALIZED_GAMMA, /* reads sigma, mass and tilt; sigma = 0 is the Dirichlet process */
+    BNP_PITMAN_YOR,        /* reads sigma and strength */
+} bnp_process_family;
+
+typedef struct {
+    bnp_process_family family;
+    bnp_parameter z, sigma, mass, strength;
+    double tilt;
+} bnp_process;
+
+typedef enum {
+    BNP_GAUSSIAN, /* base: mean, kappa, shape (always fixed), scale */
+} bnp_kernel_family;
+
+typedef struct {
+    bnp_process process;
+    bnp_kernel_family kernel;
+    const bnp_parameter *base; /* the parameters of the kernel's base measure */
+} bnp_model;
+
+/* ---- Data ---- */
+
+/* Rows are stored group by group, and should be in random order within a group: a large fit warms
+ * up on the first rows of each. Standardise the values; none may exceed BNP_LARGEST_VALUE. */
+typedef struct {
+    size_t n_groups;
+    const size_t *group_sizes; /* [n_groups], each at least 1 */
+    const double *values;      /* [n_rows] */
+    const double *widths;      /* [n_rows] width to which each value was rounded; NULL if exact */
+} bnp_data;
+
+#define BNP_LARGEST_VALUE 1e60
+
+/* ---- Draws ---- */
+
+/* Columns of the three tables of bnp_draws. Urn 0 is shared, and urn l + 1 is group l's own.
+ * An urn's `rate` is mass * z_a * r_a^sigma, which sets the size of its unoccupied part. */
+enum {
+    BNP_DRAW_SIGMA,
+    BNP_DRAW_Z,
+    BNP_DRAW_MASS,
+    BNP_DRAW_STRENGTH,
+    BNP_DRAW_N_CLUSTERS,
+    BNP_DRAW_N_SHARED,    /* clusters with members from two or more groups */
+    BNP_DRAW_SHARED_RATE, /* of urn 0 */
+    BNP_DRAW_SEED,        /* fixes the unoccupied atoms, which are drawn when they are needed */
+    BNP_DRAW_BASE,        /* the base measure's parameters start here */
+};
+enum {
+    BNP_GROUP_N_CLUSTERS,
+    BNP_GROUP_SHARE,    /* multiplies the weights of urn 0 in this group */
+    BNP_GROUP_OWN_RATE, /* of this group's urn */
+    BNP_GROUP_COLUMNS,
+};
+enum {
+    BNP_ATOM_URN,
+    BNP_ATOM_SIZE,
+    BNP_ATOM_N_GROUPS,
+    BNP_ATOM_WEIGHT,     /* not normalised */
+    BNP_ATOM_PARAMETERS, /* Gaussian: mean, precision, log of the peak density */
+};
+
+/* Start from {0}, and release with bnp_draws_free. Or point it at tables of your own to read. */
+typedef struct {
+    size_t n_draws, n_groups, n_atoms;
+    size_t draw_columns, atom_columns;
+    double *draws;  /* [n_draws][draw_columns] */
+    double *groups; /* [n_draws][n_groups][BNP_GROUP_COLUMNS] */
+    double *atoms;  /* [n_atoms][atom_columns]: occupied atoms, by draw and then by urn */
+    size_t draw_capacity, atom_capacity;
+} bnp_draws;
+
+void bnp_draws_free(bnp_draws *draws);
+
+/* ---- Chains ---- */
+
+typedef struct bnp_chain bnp_chain;
+
+/* What a sweep does. Each choice leaves the posterior invariant; only mixing and cost differ. */
+typedef struct {
+    double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
+    /* Mean numbers of proposals per sweep. */
+    double urn_changes, attachments, shares, splits;
+} bnp_schedule;
+
+typedef struct {
+    uint64_t seed;
+    bool start_shared;           /* with every cluster in the shared urn, or with none */
+    bool start_fragmented;       /* with many clusters, or with few */
+    const char *instruction_set; /* may be NULL */
+} bnp_chain_options;
+
+/* Sets *chain to NULL on failure. */
+bnp_status bnp_chain_create(const bnp_model *model, const bnp_data *data,
+                            const bnp_chain_options *options, bnp_chain **chain);
+void bnp_chain_free(bnp_chain *chain);
+
+/* Runs until the chain has made `until_sweep` sweeps over all rows or spent `until_work` in all,
+ * whichever comes first. Unless `draws` is NULL, appends the draw of sweep `until_sweep` and of
+ * every `thin`-th one before it. How a run is cut into calls does not change it. After
+ * BNP_ERROR_NO_MEMORY the chain can only be freed. */
+bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
+                             uint64_t thin, bnp_draws *draws);
+
+uint64_t bnp_chain_sweeps(const bnp_chain *chain);
+
+/* Work so far. One unit is about the cost of evaluating the kernel once. */
+double bnp_chain_work(const bnp_chain *chain);
+
+bnp_schedule bnp_chain_schedule(const bnp_chain *chain);
+bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule);
+
+/* Writes to labels[n_rows] the position of each row's cluster among the atoms of the current draw.
+ * Needs one finished sweep. */
+bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels);
+
+/* Replaces the exact values[n_rows] between sweeps, keeping the clusters and their atoms. */
+bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values);
+
+/* ---- Summaries ---- */
+
+typedef enum {
+    BNP_PART_ALL,
+    BNP_PART_SHARED, /* clusters with members from two or more groups */
+    BNP_PART_OWN,    /* everything else */
+} bnp_part;
+
+typedef struct {
+    bnp_kernel_family kernel;
+    bnp_part part;
+    size_t first_group, n_groups;
+    size_t n_points;
+    const double *points;
+    const char *instruction_set; /* may be NULL */
+} bnp_density_query;
+
+/* Evaluates each draw's random density. `out` is [query->n_groups][n_points][n_draws]. */
+bnp_status bnp_draws_density(const bnp_draws *draws, const bnp_density_query *query, double *out);
+
+typedef struct {
+    double rhat;     /* rank-normalised split R-hat, the larger of bulk and folded */
+    double ess_bulk; /* rank-normalised */
+    double ess_tail; /* the smaller of those of the 5% and 95% quantiles */
+} bnp_diagnostic;
+
+/* `traces` is [n_traces][n_chains][n_draws], finite, with at least 4 draws; `out` is [n_traces].
+ * A trace that is the same constant in all chains has R-hat 1 and full sample sizes. */
+bnp_status bnp_diagnose(const double *traces, size_t n_traces, size_t n_chains, size_t n_draws,
+                        bnp_diagnostic *out);
+
+/* The log marginal likelihood of values[n_rows] as one cluster, under fixed base parameters. */
+bnp_status bnp_log_marginal(bnp_kernel_family kernel, const bnp_parameter *base,
+                            const double *values, size_t n_rows, double *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

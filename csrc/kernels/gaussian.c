@@ -1,0 +1,254 @@
+/* Normal components: V ~ InverseGamma(shape, scale) and M | V ~ N(mean, V / kappa). */
+#include "base/parameter.h"
+#include "base/special.h"
+#include "kernels/kernel.h"
+#include "random/slice.h"
+#include "random/variates.h"
+
+enum base_field {
+    MEAN,
+    KAPPA,
+    SHAPE,
+    SCALE,
+    N_PARAMETERS,
+    LOG_NORMALISER = N_PARAMETERS, /* of the Normal-Inverse-Gamma law */
+    PREDICTIVE_LOG_PEAK,
+    BASE_SIZE,
+};
+
+enum atom_field {
+    CENTRE,
+    PRECISION,
+    LOG_PEAK,
+    ATOM_SIZE,
+};
+
+/* Sums are taken about a pivot, one of the rows, so that they do not cancel. */
+enum stats_field {
+    COUNT,
+    PIVOT,
+    SUM,
+    SQUARES,
+    STATS_SIZE,
+};
+
+static const double smallest_precision = 1e-200; /* tiny shapes would underflow it */
+static const double smallest_parameter = 1e-100;
+
+typedef struct {
+    double mean, kappa, shape, scale;
+} normal_inverse_gamma;
+
+static inline normal_inverse_gamma posterior_of(const double *base, const double *stats)
+{
+    const double count = stats[COUNT];
+    if (count == 0) {
+        return (normal_inverse_gamma){base[MEAN], base[KAPPA], base[SHAPE], base[SCALE]};
+    }
+    const double kappa = base[KAPPA] + count;
+    const double offset = stats[SUM] / count;
+    const double spread = stats[SQUARES] - stats[SUM] * offset;
+    const double distance = stats[PIVOT] + offset - base[MEAN];
+    const double shrinkage = base[KAPPA] / kappa * distance;
+    return (normal_inverse_gamma){
+        .mean = stats[PIVOT] + offset - shrinkage,
+        .kappa = kappa,
+        .shape = base[SHAPE] + 0.5 * count,
+        .scale = base[SCALE] + 0.5 * ((spread > 0 ? spread : 0) + count * shrinkage * distance),
+    };
+}
+
+static double log_normaliser(normal_inverse_gamma law)
+{
+    return bnp_log_gamma(law.shape) - law.shape * log(law.scale) - 0.5 * log(law.kappa);
+}
+
+/* The predictive is a Student t law, in proportion to (1 + curvature d^2)^-(shape + 1/2). */
+static double predictive_curvature(const double *base)
+{
+    return base[KAPPA] / (2 * base[SCALE] * (1 + base[KAPPA]));
+}
+
+static bool priors_are_valid(const bnp_parameter *priors)
+{
+    return bnp_parameter_is_location(&priors[MEAN]) && bnp_parameter_is_positive(&priors[KAPPA]) &&
+           !priors[SHAPE].learnt && bnp_parameter_is_positive(&priors[SHAPE]) &&
+           bnp_parameter_is_positive(&priors[SCALE]);
+}
+
+static void complete_base(double *base)
+{
+    base[LOG_NORMALISER] =
+        log_normaliser((normal_inverse_gamma){base[MEAN], base[KAPPA], base[SHAPE], base[SCALE]});
+    base[PREDICTIVE_LOG_PEAK] = bnp_log_rising(base[SHAPE], 0.5) +
+                                0.5 * log(2 * predictive_curvature(base)) - BNP_LOG_SQRT_2PI;
+}
+
+static double floor_of(const bnp_parameter *prior)
+{
+    return fmax(prior->floor, smallest_parameter);
+}
+
+static double start_positive(const bnp_parameter *prior, bnp_rng *rng)
+{
+    if (!prior->learnt) {
+        return prior->value;
+    }
+    return fmax(prior->a / prior->b * exp(2 - 4 * bnp_rng_uniform(rng)), 2 * floor_of(prior));
+}
+
+static void start_base(const bnp_parameter *priors, bnp_rng *rng, double *base)
+{
+    const bnp_parameter *mean = &priors[MEAN];
+    base[MEAN] = mean->learnt ? mean->a + fmin(mean->b, 1) * bnp_random_normal(rng) : mean->value;
+    base[KAPPA] = start_positive(&priors[KAPPA], rng);
+    base[SHAPE] = priors[SHAPE].value;
+    base[SCALE] = start_positive(&priors[SCALE], rng);
+    complete_base(base);
+}
+
+static void update_positive(const bnp_parameter *prior, double shape, double rate, bnp_rng *rng,
+                            double *value)
+{
+    if (prior->learnt) {
+        *value = bnp_truncated_gamma_step(rng, prior->a + shape, prior->b + rate, floor_of(prior),
+                                          *value);
+    }
+}
+
+static void update_base(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
+                        bnp_rng *rng, double *base)
+{
+    if (!priors[MEAN].learnt && !priors[KAPPA].learnt && !priors[SCALE].learnt) {
+        return;
+    }
+    const double *const end = atoms + n_atoms * ATOM_SIZE;
+    double precisions = 0;
+    double weighted_centres = 0;
+    for (const double *atom = atoms; atom < end; atom += ATOM_SIZE) {
+        precisions += atom[PRECISION];
+        weighted_centres += atom[PRECISION] * atom[CENTRE];
+    }
+    if (priors[MEAN].learnt) {
+        const double prior_precision = 1 / (priors[MEAN].b * priors[MEAN].b);
+        const double precision = prior_precision + base[KAPPA] * precisions;
+        base[MEAN] =
+            (prior_precision * priors[MEAN].a + base[KAPPA] * weighted_centres) / precision +
+            bnp_random_normal(rng) / sqrt(precision);
+    }
+    double squares = 0;
+    for (const double *atom = atoms; atom < end; atom += ATOM_SIZE) {
+        squares += atom[PRECISION] * (atom[CENTRE] - base[MEAN]) * (atom[CENTRE] - base[MEAN]);
+    }
+    update_positive(&priors[KAPPA], 0.5 * (double)n_atoms, 0.5 * squares, rng, &base[KAPPA]);
+    update_positive(&priors[SCALE], base[SHAPE] * (double)n_atoms, precisions, rng, &base[SCALE]);
+    complete_base(base);
+}
+
+static void tally(bnp_rows rows, const int32_t *labels, double *stats)
+{
+    for (size_t i = 0; i < rows.count; i++) {
+        double *record = stats + (size_t)labels[i] * STATS_SIZE;
+        if (record[COUNT] == 0) {
+            record[PIVOT] = rows.values[i];
+        }
+        const double offset = rows.values[i] - record[PIVOT];
+        record[COUNT] += 1;
+        record[SUM] += offset;
+        record[SQUARES] += offset * offset;
+    }
+}
+
+static void combine(double *stats, const double *other, double sign)
+{
+    if (stats[COUNT] == 0) {
+        stats[PIVOT] = other[PIVOT];
+    }
+    const double shift = other[PIVOT] - stats[PIVOT];
+    const double sum = other[SUM] + other[COUNT] * shift;
+    stats[COUNT] += sign * other[COUNT];
+    stats[SUM] += sign * sum;
+    stats[SQUARES] += sign * (other[SQUARES] + shift * (other[SUM] + sum));
+}
+
+static double log_marginal(const double *base, const double *stats)
+{
+    return log_normaliser(posterior_of(base, stats)) - base[LOG_NORMALISER] -
+           stats[COUNT] * BNP_LOG_SQRT_2PI;
+}
+
+static void set_atom(double centre, double precision, double *atom)
+{
+    atom[CENTRE] = centre;
+    atom[PRECISION] = precision;
+    atom[LOG_PEAK] = 0.5 * log(precision) - BNP_LOG_SQRT_2PI;
+}
+
+static void draw_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
+{
+    const normal_inverse_gamma law = posterior_of(base, stats);
+    const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
+    set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision), precision, atom);
+}
+
+static void typical_atom(const double *base, const double *stats, double *atom)
+{
+    const normal_inverse_gamma law = posterior_of(base, stats);
+    set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
+}
+
+static void log_density(const bnp_simd *simd, const double *atom, bnp_rows rows, double *out)
+{
+    simd->parabola(rows.values, rows.count, atom[CENTRE], 0.5 * atom[PRECISION], atom[LOG_PEAK],
+                   out);
+}
+
+static void log_prior_predictive(const bnp_simd *simd, const double *base, bnp_rows rows,
+                                 double *out)
+{
+    simd->log_bell(rows.values, rows.count, base[MEAN], predictive_curvature(base),
+                   base[SHAPE] + 0.5, base[PREDICTIVE_LOG_PEAK], out);
+}
+
+/* An independence Metropolis step that proposes from the narrower of the atom and the cell. */
+static double redraw_in_cell(const double *atom, double recorded, double width, double value,
+                             bnp_rng *rng)
+{
+    if (width * width * atom[PRECISION] > 9 && fabs(atom[CENTRE] - recorded) < 0.5 * width) {
+        const double proposal = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+        return fabs(proposal - recorded) < 0.5 * width ? proposal : value;
+    }
+    const double proposal = recorded + width * (bnp_rng_uniform(rng) - 0.5);
+    const double log_ratio =
+        0.5 * atom[PRECISION] * (value - proposal) * (value + proposal - 2 * atom[CENTRE]);
+    const double u = bnp_rng_uniform(rng);
+    return u < 1 + log_ratio || u < exp(log_ratio) ? proposal : value;
+}
+
+static void redraw_rounded(const double *atoms, const int32_t *labels, const double *recorded,
+                           const double *widths, size_t count, bnp_rng *rng, double *values)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double *atom = atoms + (size_t)labels[i] * ATOM_SIZE;
+        values[i] = redraw_in_cell(atom, recorded[i], widths[i], values[i], rng);
+    }
+}
+
+const bnp_kernel bnp_kernel_gaussian = {
+    .n_parameters = N_PARAMETERS,
+    .base_size = BASE_SIZE,
+    .atom_size = ATOM_SIZE,
+    .stats_size = STATS_SIZE,
+    .priors_are_valid = priors_are_valid,
+    .start_base = start_base,
+    .complete_base = complete_base,
+    .update_base = update_base,
+    .tally = tally,
+    .combine = combine,
+    .log_marginal = log_marginal,
+    .draw_atom = draw_atom,
+    .typical_atom = typical_atom,
+    .log_density = log_density,
+    .log_prior_predictive = log_prior_predictive,
+    .redraw_rounded = redraw_rounded,
+};

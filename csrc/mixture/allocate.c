@@ -1,0 +1,335 @@
+/* Reassigns every row by the exact urn weights, most of them in parallel. Nothing is truncated.
+ *
+ * Each jump of each urn is marked *persistent* with probability 1 - exp(-g jump). Finitely many
+ * are, so they are all held with their atoms, occupied or not, and rows choose among them
+ * independently. The other jumps stay integrated out: their *transient* clusters follow the urn
+ * weights of urns.h, row by row, divided by 1 + g for an old cluster and by (1 + g)^(1 - sigma) for
+ * a new one. Large clusters are nearly always persistent, and g = 0 gives the plain urn sampler.
+ *
+ * This leaves the law of the partition and the atoms, given u and the mass, invariant. It departs
+ * from the weights that Lijoi, Nipoti and Pruenster print, which are exact only at z = 0 and 1. */
+#include "base/memory.h"
+#include "mixture/chain.h"
+#include "process/levy.h"
+#include "random/variates.h"
+
+static const double transient_jump = -1;
+static const double always_an_exception = -1; /* in place of a row's uniform */
+
+enum {
+    NEW_CLUSTER = 0 /* the first transient column */
+};
+
+typedef struct {
+    bnp_chain *chain;
+    bnp_marking marking;
+    size_t group;
+    bnp_rows rows;
+    int32_t *labels;
+    double *totals;   /* of the persistent weights */
+    double *uniforms; /* that decide between persistent and transient */
+    int32_t *picks;   /* among the persistent columns */
+} tile;
+
+static bool is_transient(const bnp_partition *partition, int32_t slot)
+{
+    return partition->clusters[slot].jump == transient_jump;
+}
+
+static bnp_status mark_urn(bnp_chain *chain, const bnp_marking *marking, size_t urn)
+{
+    bnp_partition *partition = &chain->partition;
+    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+        if (!bnp_marking_marks(marking, partition->clusters[slot].jump, &chain->rng)) {
+            partition->clusters[slot].jump = transient_jump;
+        }
+    }
+    for (size_t left = bnp_marking_draw_count(marking, chain->urns.rates[urn], &chain->rng);
+         left > 0; left--) {
+        int32_t slot;
+        BNP_TRY(bnp_partition_open(partition, urn, &slot));
+        partition->clusters[slot].jump = bnp_marking_draw_jump(marking, &chain->rng);
+        chain->kernel->draw_atom(chain->base, bnp_partition_empty_stats(partition), &chain->rng,
+                                 bnp_partition_atom(partition, slot));
+    }
+    return BNP_OK;
+}
+
+static bnp_status append_column(bnp_cluster_columns *set, int32_t slot, double weight,
+                                double **values)
+{
+    bnp_columns *columns = &set->columns;
+    if (columns->count == set->capacity) {
+        const size_t old = set->capacity;
+        const size_t capacity = bnp_roomy(old);
+        BNP_TRY(BNP_GROW(set->slots, old, capacity));
+        BNP_TRY(BNP_GROW(columns->weights, old, capacity));
+        BNP_TRY(BNP_GROW(columns->values, old * BNP_TILE_STRIDE, capacity * BNP_TILE_STRIDE));
+        set->capacity = capacity;
+    }
+    set->slots[columns->count] = slot;
+    columns->weights[columns->count] = weight;
+    *values = columns->values + columns->count++ * BNP_TILE_STRIDE;
+    return BNP_OK;
+}
+
+static double weight_of(const tile *at, int32_t slot)
+{
+    const bnp_chain *chain = at->chain;
+    const bnp_cluster *cluster = &chain->partition.clusters[slot];
+    const double scale = cluster->urn == BNP_SHARED_URN ? chain->urns.scales[at->group] : 1;
+    if (cluster->jump != transient_jump) {
+        return scale * cluster->jump;
+    }
+    const double size = bnp_partition_size(&chain->partition, slot);
+    return scale * (size - chain->urns.sigma) / (1 + at->marking.reach);
+}
+
+static double new_shared_rate(const tile *at)
+{
+    return at->chain->urns.scales[at->group] * at->chain->urns.rates[BNP_SHARED_URN];
+}
+
+static double new_own_rate(const tile *at)
+{
+    return at->chain->urns.rates[bnp_own_urn(at->group)];
+}
+
+/* Fills a column from about `first_row` on: log densities if persistent, densities if not. */
+static bnp_status add_cluster_column(tile *at, int32_t slot, size_t first_row)
+{
+    bnp_chain *chain = at->chain;
+    const bool transient = is_transient(&chain->partition, slot);
+    double *values;
+    BNP_TRY(append_column(transient ? &chain->scratch.transient : &chain->scratch.persistent, slot,
+                          weight_of(at, slot), &values));
+    const size_t start = first_row - first_row % BNP_PADDING;
+    const bnp_rows rows = {at->rows.values + start, at->rows.count - start};
+    chain->kernel->log_density(chain->simd, bnp_partition_atom(&chain->partition, slot), rows,
+                               values + start);
+    if (transient) {
+        chain->simd->exp(values + start, rows.count);
+    }
+    chain->work += (double)rows.count;
+    return BNP_OK;
+}
+
+static bnp_status fill_columns(tile *at)
+{
+    bnp_chain *chain = at->chain;
+    chain->scratch.persistent.columns.count = 0;
+    chain->scratch.transient.columns.count = 0;
+    const double new_weight =
+        (new_shared_rate(at) + new_own_rate(at)) * at->marking.unmarked_per_rate;
+    double *values;
+    BNP_TRY(append_column(&chain->scratch.transient, BNP_NO_SLOT, new_weight, &values));
+    chain->kernel->log_prior_predictive(chain->simd, chain->base, at->rows, values);
+    chain->simd->exp(values, at->rows.count);
+    BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_SHARED_URN) {
+        BNP_TRY(add_cluster_column(at, slot, 0));
+    }
+    BNP_FOR_EACH_CLUSTER (slot, &chain->partition, bnp_own_urn(at->group)) {
+        BNP_TRY(add_cluster_column(at, slot, 0));
+    }
+    return BNP_OK;
+}
+
+/* Only the count of a transient cluster's statistics is kept up to date during the sweep. */
+static void resize_transient(tile *at, size_t column, double difference)
+{
+    bnp_partition *partition = &at->chain->partition;
+    bnp_cluster_columns *transient = &at->chain->scratch.transient;
+    const int32_t slot = transient->slots[column];
+    double *size = bnp_partition_stats(partition, slot);
+    *size += difference;
+    if (*size > 0) {
+        transient->columns.weights[column] = weight_of(at, slot);
+    } else {
+        transient->columns.weights[column] = 0;
+        transient->slots[column] = BNP_NO_SLOT;
+        bnp_partition_close(partition, slot);
+    }
+}
+
+static void leave_transient(tile *at, size_t row)
+{
+    size_t column = 1;
+    while (at->chain->scratch.transient.slots[column] != at->labels[row]) {
+        column++;
+    }
+    resize_transient(at, column, -1);
+}
+
+static bnp_status open_transient(tile *at, size_t row)
+{
+    bnp_chain *chain = at->chain;
+    bnp_partition *partition = &chain->partition;
+    const double shared = new_shared_rate(at);
+    const bool in_shared = !bnp_urns_has_own(&chain->urns) ||
+                           bnp_rng_uniform(&chain->rng) * (shared + new_own_rate(at)) < shared;
+    BNP_TRY(bnp_partition_open(partition, in_shared ? BNP_SHARED_URN : bnp_own_urn(at->group),
+                               &at->labels[row]));
+    const int32_t slot = at->labels[row];
+    partition->clusters[slot].jump = transient_jump;
+    chain->kernel->tally((bnp_rows){at->rows.values + row, 1}, &slot, partition->stats);
+    chain->kernel->draw_atom(chain->base, bnp_partition_stats(partition, slot), &chain->rng,
+                             bnp_partition_atom(partition, slot));
+    return add_cluster_column(at, slot, row);
+}
+
+static bnp_status join_transient(tile *at, size_t row, size_t column)
+{
+    if (column == NEW_CLUSTER) {
+        return open_transient(at, row);
+    }
+    at->labels[row] = at->chain->scratch.transient.slots[column];
+    resize_transient(at, column, 1);
+    return BNP_OK;
+}
+
+static double log_weight_at(const tile *at, size_t row, const bnp_cluster_columns *set,
+                            size_t column)
+{
+    const bnp_chain *chain = at->chain;
+    const int32_t slot = set->slots[column];
+    const bnp_rows one = {at->rows.values + row, 1};
+    double log_density[BNP_PADDING];
+    if (slot == BNP_NO_SLOT) {
+        chain->kernel->log_prior_predictive(chain->simd, chain->base, one, log_density);
+    } else {
+        chain->kernel->log_density(chain->simd, bnp_partition_atom(&chain->partition, slot), one,
+                                   log_density);
+    }
+    return log(set->columns.weights[column]) + log_density[0];
+}
+
+/* For a row so far from every atom that its weights underflow. */
+static bnp_status place_by_logarithms(tile *at, size_t row)
+{
+    bnp_chain *chain = at->chain;
+    const bnp_cluster_columns *transient = &chain->scratch.transient;
+    const bnp_cluster_columns *persistent = &chain->scratch.persistent;
+    const size_t n_transient = transient->columns.count;
+    const size_t count = n_transient + persistent->columns.count;
+    BNP_TRY(bnp_chain_reserve_slots(chain));
+    double *log_weights = chain->scratch.numbers;
+    for (size_t j = 0; j < count; j++) {
+        log_weights[j] = j < n_transient ? log_weight_at(at, row, transient, j)
+                                         : log_weight_at(at, row, persistent, j - n_transient);
+    }
+    const size_t chosen = bnp_random_category(&chain->rng, log_weights, count);
+    if (chosen < n_transient) {
+        return join_transient(at, row, chosen);
+    }
+    at->labels[row] = persistent->slots[chosen - n_transient];
+    return BNP_OK;
+}
+
+/* For a row that leaves or joins a transient cluster. */
+static bnp_status place_exception(tile *at, size_t row)
+{
+    bnp_chain *chain = at->chain;
+    const bnp_columns *columns = &chain->scratch.transient.columns;
+    double uniform = at->uniforms[row];
+    if (uniform == always_an_exception) {
+        leave_transient(at, row);
+        uniform = bnp_rng_uniform(&chain->rng);
+    }
+    const double *values = columns->values + row;
+    double total = at->totals[row];
+    for (size_t j = 0; j < columns->count; j++) {
+        total += columns->weights[j] * values[j * BNP_TILE_STRIDE];
+    }
+    chain->work += 100 + 8 * (double)columns->count;
+    if (total < BNP_TINY_TOTAL) {
+        return place_by_logarithms(at, row);
+    }
+    double remaining = uniform * total;
+    for (size_t j = 0; j < columns->count; j++) {
+        remaining -= columns->weights[j] * values[j * BNP_TILE_STRIDE];
+        if (remaining < 0) {
+            return join_transient(at, row, j);
+        }
+    }
+    if (at->totals[row] == 0) { /* rounding carried it past the last column */
+        return place_by_logarithms(at, row);
+    }
+    at->labels[row] = chain->scratch.persistent.slots[at->picks[row]];
+    return BNP_OK;
+}
+
+static void draw_persistent_picks(tile *at)
+{
+    bnp_chain *chain = at->chain;
+    const size_t n = at->rows.count;
+    chain->simd->uniforms(&chain->wide_rng, n, at->uniforms);
+    chain->simd->pick_columns(&chain->scratch.persistent.columns, n, at->uniforms, at->picks,
+                              at->totals);
+    chain->simd->uniforms(&chain->wide_rng, n, at->uniforms);
+    if (chain->scratch.transient.columns.count > 1) {
+        for (size_t row = 0; row < n; row++) {
+            if (is_transient(&chain->partition, at->labels[row])) {
+                at->uniforms[row] = always_an_exception;
+            }
+        }
+    }
+}
+
+static bnp_status allocate_tile(tile *at)
+{
+    bnp_chain *chain = at->chain;
+    const size_t n = at->rows.count;
+    BNP_TRY(fill_columns(at));
+    draw_persistent_picks(at);
+    const int32_t *slots = chain->scratch.persistent.slots;
+    for (size_t row = 0; row < n; row++) {
+        const size_t exception = chain->simd->find_exception(&chain->scratch.transient.columns, row,
+                                                             n, at->uniforms, at->totals);
+        for (; row < exception; row++) {
+            at->labels[row] = slots[at->picks[row]];
+        }
+        if (row < n) {
+            BNP_TRY(place_exception(at, row));
+        }
+    }
+    chain->work += 8 * (double)n;
+    return BNP_OK;
+}
+
+static bnp_marking choose_marking(const bnp_chain *chain)
+{
+    const bnp_partition *partition = &chain->partition;
+    double rate = 0;
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        rate += chain->urns.rates[urn];
+    }
+    /* More empty atoms than rows would cost more than they save. */
+    return bnp_marking_make(chain->urns.sigma, chain->schedule.persistence, rate,
+                            (double)partition->n_rows);
+}
+
+bnp_status bnp_chain_allocate(bnp_chain *chain)
+{
+    bnp_partition *partition = &chain->partition;
+    int32_t picks[BNP_TILE];
+    tile at = {
+        .chain = chain,
+        .marking = choose_marking(chain),
+        .totals = chain->scratch.tiles,
+        .uniforms = chain->scratch.tiles + BNP_TILE_STRIDE,
+        .picks = picks,
+    };
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        BNP_TRY(mark_urn(chain, &at.marking, urn));
+    }
+    for (at.group = 0; at.group < partition->n_groups; at.group++) {
+        const size_t first = partition->groups[at.group].first_row;
+        const size_t end = first + partition->occupancy.rows[at.group];
+        for (size_t row = first; row < end; row += BNP_TILE) {
+            at.rows = (bnp_rows){partition->values + row, bnp_min_size(BNP_TILE, end - row)};
+            at.labels = partition->labels + row;
+            BNP_TRY(allocate_tile(&at));
+        }
+    }
+    return bnp_partition_recount(partition);
+}

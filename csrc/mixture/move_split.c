@@ -1,0 +1,217 @@
+/* Splits the cluster of two anchor rows, or merges their two clusters, by sequential allocation
+ * (Dahl, 2003). Rows are allocated in batches of growing size, so that the work is vectorised.
+ *
+ * The first anchor's side always keeps its urn. The second side has the same urn or, in a
+ * *crossing* move, is an own cluster on top of a shared one; then only its group's rows take part.
+ */
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/special.h"
+#include "mixture/moves.h"
+
+typedef struct {
+    bnp_anchor anchors[2];
+    bool crossing;
+    size_t first_group, end_group; /* of the rows that may change side */
+    size_t n_members;              /* those rows, less the anchors */
+    double *stats[2];              /* adjacent scratch records */
+    double counts[2];              /* of the members on each side, plus one */
+} split;
+
+static size_t second_urn(const bnp_chain *chain, const split *move)
+{
+    return move->crossing ? bnp_own_urn(move->anchors[1].group)
+                          : chain->partition.clusters[move->anchors[0].slot].urn;
+}
+
+static bool may_cross(const bnp_chain *chain, const split *move)
+{
+    return chain->partition.clusters[move->anchors[0].slot].urn == BNP_SHARED_URN &&
+           bnp_urns_has_own(&chain->urns);
+}
+
+/* Lists the members, with the side that each is on now. */
+static void list_members(bnp_chain *chain, split *move)
+{
+    const bnp_partition *partition = &chain->partition;
+    const bnp_anchor *anchors = move->anchors;
+    const bool one_group = second_urn(chain, move) != BNP_SHARED_URN;
+    move->first_group = one_group ? anchors[1].group : 0;
+    move->end_group = one_group ? anchors[1].group + 1 : partition->n_groups;
+    size_t *members = chain->scratch.members;
+    size_t count = 0;
+    for (size_t group = move->first_group; group < move->end_group; group++) {
+        const size_t first = partition->groups[group].first_row;
+        const size_t end = first + partition->occupancy.rows[group];
+        for (size_t row = first; row < end; row++) {
+            const int32_t label = partition->labels[row];
+            members[count] = row;
+            count += ((label == anchors[0].slot) | (label == anchors[1].slot)) &
+                     (row != anchors[0].row) & (row != anchors[1].row);
+        }
+        chain->work += 2 * (double)(end - first);
+    }
+    move->n_members = count;
+}
+
+/* Puts on each side its anchor, and on the first side the rows that cannot change side. */
+static void seed_sides(bnp_chain *chain, split *move)
+{
+    const bnp_partition *partition = &chain->partition;
+    const bnp_anchor *anchors = move->anchors;
+    for (size_t side = 0; side < 2; side++) {
+        move->stats[side] = bnp_move_copy_stats(chain, side, bnp_partition_empty_stats(partition));
+        move->counts[side] = 1;
+    }
+    if (move->crossing && (partition->clusters[anchors[0].slot].n_groups > 1 ||
+                           anchors[0].group != anchors[1].group)) {
+        const double *part = bnp_partition_part(partition, anchors[1].group, anchors[0].slot);
+        bnp_move_copy_stats(chain, 0, bnp_partition_stats(partition, anchors[0].slot));
+        if (part != NULL) {
+            chain->kernel->combine(move->stats[0], part, -1);
+        }
+    }
+    const bool first_is_in = move->crossing && anchors[0].group != anchors[1].group;
+    for (int32_t side = first_is_in ? 1 : 0; side < 2; side++) {
+        const bnp_rows row = {partition->values + anchors[side].row, 1};
+        chain->kernel->tally(row, &side, move->stats[0]);
+    }
+}
+
+/* Draws the sides of a batch of members, or reads them from the labels if the clusters are apart.
+ * Returns the log chance of those sides. */
+static double allocate_batch(bnp_chain *chain, split *move, size_t start, size_t count)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_partition *partition = &chain->partition;
+    const size_t *members = chain->scratch.members + start;
+    int32_t *sides = chain->scratch.sides + start;
+    double *values = chain->scratch.tiles;
+    double *log_odds = values + BNP_TILE_STRIDE; /* of the second side */
+    double *lesser_odds = log_odds + BNP_TILE_STRIDE;
+    const bnp_rows rows = {values, count};
+    for (size_t i = 0; i < count; i++) {
+        values[i] = partition->values[members[i]];
+    }
+    for (size_t side = 0; side < 2; side++) {
+        kernel->typical_atom(chain->base, move->stats[side], chain->scratch.atoms);
+        kernel->log_density(chain->simd, chain->scratch.atoms, rows, side ? log_odds : lesser_odds);
+    }
+    const double log_prior_odds = log(move->counts[1] / move->counts[0]);
+    for (size_t i = 0; i < count; i++) {
+        log_odds[i] += log_prior_odds - lesser_odds[i];
+        lesser_odds[i] = -fabs(log_odds[i]);
+    }
+    chain->simd->exp(lesser_odds, count);
+
+    const bool apart = move->anchors[0].slot != move->anchors[1].slot;
+    double log_chance = 0;
+    double normaliser = 1; /* at most 2^BNP_TILE */
+    int32_t n_second = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t likelier = log_odds[i] > 0;
+        sides[i] = apart ? partition->labels[members[i]] == move->anchors[1].slot
+                         : likelier ^ (bnp_rng_uniform(&chain->rng) * (1 + lesser_odds[i]) > 1);
+        log_chance -= fabs(log_odds[i]) * (sides[i] ^ likelier);
+        normaliser *= 1 + lesser_odds[i];
+        n_second += sides[i];
+    }
+    kernel->tally(rows, sides, move->stats[0]);
+    move->counts[0] += (double)count - n_second;
+    move->counts[1] += n_second;
+    chain->work += 200 + 20 * (double)count;
+    return log_chance - log(normaliser);
+}
+
+/* The log chance of proposing the split. Stops early once that falls below `lowest`. */
+static double allocate_members(bnp_chain *chain, split *move, double lowest)
+{
+    list_members(chain, move);
+    seed_sides(chain, move);
+    double log_chance = may_cross(chain, move) ? -BNP_LOG_2 : 0;
+    for (size_t done = 0; done < move->n_members && log_chance > lowest;) {
+        const size_t batch = bnp_min_size(2 + done / 2, BNP_TILE);
+        const size_t count = bnp_min_size(batch, move->n_members - done);
+        log_chance += allocate_batch(chain, move, done, count);
+        done += count;
+    }
+    return log_chance;
+}
+
+/* The margin of splitting (direction 1) or merging (-1), given the rest of the log ratio. */
+static double margin_of(bnp_chain *chain, const split *move, const double *const sides[2],
+                        const double *whole, double direction, double log_ratio)
+{
+    const double gain = bnp_cluster_score(chain, sides[0]) + bnp_cluster_score(chain, sides[1]) -
+                        bnp_cluster_score(chain, whole);
+    bnp_change *change = bnp_move_begin(chain);
+    bnp_change_add_clusters(change, second_urn(chain, move), direction);
+    if (move->crossing) {
+        bnp_change_share_rows(change, move->anchors[1].group, -direction * sides[1][0]);
+    }
+    return bnp_move_margin(chain, direction * gain + log_ratio);
+}
+
+static bnp_status try_split(bnp_chain *chain, split *move)
+{
+    bnp_partition *partition = &chain->partition;
+    const int32_t slot = move->anchors[0].slot;
+    move->crossing = may_cross(chain, move) && bnp_rng_coin(&chain->rng);
+    const double log_chance = allocate_members(chain, move, -INFINITY);
+    const double *const sides[2] = {move->stats[0], move->stats[1]};
+    const double *whole = bnp_partition_stats(partition, slot);
+    if (!bnp_move_accept(chain, margin_of(chain, move, sides, whole, 1, -log_chance))) {
+        return BNP_OK;
+    }
+    int32_t second;
+    BNP_TRY(bnp_partition_open(partition, second_urn(chain, move), &second));
+    bnp_move_set_stats(chain, slot, sides[0]);
+    bnp_move_set_stats(chain, second, sides[1]);
+    partition->labels[move->anchors[1].row] = second;
+    for (size_t i = 0; i < move->n_members; i++) {
+        partition->labels[chain->scratch.members[i]] = chain->scratch.sides[i] ? second : slot;
+    }
+    for (size_t group = move->first_group; group < move->end_group; group++) {
+        BNP_TRY(bnp_partition_recount_group(partition, group));
+    }
+    return BNP_OK;
+}
+
+static bnp_status try_merge(bnp_chain *chain, split *move)
+{
+    bnp_partition *partition = &chain->partition;
+    const int32_t first = move->anchors[0].slot;
+    const int32_t second = move->anchors[1].slot;
+    move->crossing = partition->clusters[first].urn != partition->clusters[second].urn;
+    if (move->crossing && !may_cross(chain, move)) {
+        return BNP_OK;
+    }
+    const double *const sides[2] = {bnp_partition_stats(partition, first),
+                                    bnp_partition_stats(partition, second)};
+    double *whole = bnp_move_copy_stats(chain, 2, sides[0]);
+    chain->kernel->combine(whole, sides[1], 1);
+    /* The chance of the reverse split can only lower the margin, so most merges end here. */
+    const double margin = margin_of(chain, move, sides, whole, -1, 0);
+    if (!(margin > 0 && bnp_move_accept(chain, margin + allocate_members(chain, move, -margin)))) {
+        return BNP_OK;
+    }
+    bnp_move_set_stats(chain, first, whole);
+    for (size_t group = move->first_group; group < move->end_group; group++) {
+        BNP_TRY(bnp_partition_move_part(partition, group, second, first));
+    }
+    bnp_partition_close(partition, second);
+    return BNP_OK;
+}
+
+bnp_status bnp_move_split_or_merge(bnp_chain *chain)
+{
+    split move = {.anchors = {bnp_anchor_anywhere(chain)}};
+    move.anchors[1] = bnp_rng_coin(&chain->rng) ? bnp_anchor_in_group(chain, move.anchors[0].group)
+                                                : bnp_anchor_anywhere(chain);
+    if (move.anchors[0].row == move.anchors[1].row) {
+        return BNP_OK;
+    }
+    return move.anchors[0].slot == move.anchors[1].slot ? try_split(chain, &move)
+                                                        : try_merge(chain, &move);
+}

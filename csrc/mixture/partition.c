@@ -1,0 +1,236 @@
+#include "mixture/partition.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+static bnp_status add_slots(bnp_partition *partition)
+{
+    const size_t stats_size = partition->kernel->stats_size;
+    const size_t atom_size = partition->kernel->atom_size;
+    const size_t old = partition->capacity;
+    const size_t capacity = bnp_roomy(old);
+    if (capacity > INT32_MAX) {
+        return BNP_ERROR_NO_MEMORY;
+    }
+    BNP_TRY(BNP_GROW(partition->clusters, old, capacity));
+    BNP_TRY(BNP_GROW(partition->stats, old * stats_size, capacity * stats_size));
+    BNP_TRY(BNP_GROW(partition->tallies, old * stats_size, capacity * stats_size));
+    BNP_TRY(BNP_GROW(partition->atoms, old * atom_size, capacity * atom_size));
+    for (size_t slot = capacity - 1; slot >= old && slot != BNP_NO_SLOT; slot--) {
+        partition->clusters[slot].next = partition->free_head;
+        partition->free_head = (int32_t)slot;
+    }
+    partition->capacity = capacity;
+    return BNP_OK;
+}
+
+bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel,
+                              const bnp_data *data)
+{
+    partition->kernel = kernel;
+    BNP_TRY(BNP_ALLOCATE(partition->groups, data->n_groups));
+    partition->n_groups = data->n_groups;
+    for (size_t group = 0; group < data->n_groups; group++) {
+        partition->groups[group].first_row = partition->n_rows;
+        partition->groups[group].all_rows = data->group_sizes[group];
+        partition->n_rows += data->group_sizes[group];
+    }
+    BNP_TRY(BNP_ALLOCATE(partition->values, partition->n_rows + BNP_PADDING));
+    BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, data->n_groups));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, data->n_groups));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.clusters, data->n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE(partition->urn_heads, data->n_groups + 1));
+    memcpy(partition->values, data->values, partition->n_rows * sizeof *data->values);
+    return add_slots(partition);
+}
+
+void bnp_partition_free(bnp_partition *partition)
+{
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        bnp_memory_free(partition->groups[group].part_slots);
+        bnp_memory_free(partition->groups[group].part_stats);
+    }
+    bnp_memory_free(partition->groups);
+    bnp_memory_free(partition->values);
+    bnp_memory_free(partition->labels);
+    bnp_memory_free(partition->occupancy.rows);
+    bnp_memory_free(partition->occupancy.shared_rows);
+    bnp_memory_free(partition->occupancy.clusters);
+    bnp_memory_free(partition->urn_heads);
+    bnp_memory_free(partition->clusters);
+    bnp_memory_free(partition->stats);
+    bnp_memory_free(partition->tallies);
+    bnp_memory_free(partition->atoms);
+}
+
+/* Both write to the links of BNP_NO_SLOT, which nothing reads. */
+static void join_urn(bnp_partition *partition, int32_t slot, size_t urn)
+{
+    bnp_cluster *cluster = &partition->clusters[slot];
+    cluster->urn = urn;
+    cluster->previous = BNP_NO_SLOT;
+    cluster->next = partition->urn_heads[urn];
+    partition->clusters[cluster->next].previous = slot;
+    partition->urn_heads[urn] = slot;
+    partition->occupancy.clusters[urn]++;
+    partition->occupancy.all_clusters++;
+}
+
+static void leave_urn(bnp_partition *partition, int32_t slot)
+{
+    const bnp_cluster *cluster = &partition->clusters[slot];
+    if (cluster->previous == BNP_NO_SLOT) {
+        partition->urn_heads[cluster->urn] = cluster->next;
+    }
+    partition->clusters[cluster->previous].next = cluster->next;
+    partition->clusters[cluster->next].previous = cluster->previous;
+    partition->occupancy.clusters[cluster->urn]--;
+    partition->occupancy.all_clusters--;
+}
+
+bnp_status bnp_partition_open(bnp_partition *partition, size_t urn, int32_t *slot)
+{
+    if (partition->free_head == BNP_NO_SLOT) {
+        BNP_TRY(add_slots(partition));
+    }
+    *slot = partition->free_head;
+    partition->free_head = partition->clusters[*slot].next;
+    partition->clusters[*slot] = (bnp_cluster){0};
+    memset(bnp_partition_stats(partition, *slot), 0,
+           partition->kernel->stats_size * sizeof(double));
+    join_urn(partition, *slot, urn);
+    return BNP_OK;
+}
+
+void bnp_partition_close(bnp_partition *partition, int32_t slot)
+{
+    leave_urn(partition, slot);
+    partition->clusters[slot].next = partition->free_head;
+    partition->free_head = slot;
+}
+
+void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn)
+{
+    leave_urn(partition, slot);
+    join_urn(partition, slot, urn);
+}
+
+static bnp_status reserve_parts(bnp_group *members, size_t count, size_t stats_size)
+{
+    if (count > members->part_capacity) {
+        const size_t capacity = bnp_roomy(count);
+        BNP_TRY(BNP_ALLOCATE(members->part_slots, capacity));
+        BNP_TRY(BNP_ALLOCATE(members->part_stats, capacity * stats_size));
+        members->part_capacity = capacity;
+    }
+    return BNP_OK;
+}
+
+/* Turns the tallies of one urn's clusters into parts of the group, and returns their rows. */
+static size_t collect_parts(bnp_partition *partition, size_t group, size_t urn)
+{
+    const size_t stats_size = partition->kernel->stats_size;
+    bnp_group *members = &partition->groups[group];
+    double rows = 0;
+    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+        double *tally = partition->tallies + (size_t)slot * stats_size;
+        if (tally[0] > 0) {
+            rows += tally[0];
+            double *part = members->part_stats + members->n_parts * stats_size;
+            for (size_t i = 0; i < stats_size; i++) {
+                part[i] = tally[i];
+                tally[i] = 0;
+            }
+            members->part_slots[members->n_parts++] = slot;
+            partition->clusters[slot].n_groups++;
+            partition->clusters[slot].group_sum += group;
+        }
+    }
+    return (size_t)rows;
+}
+
+static bnp_status count_group(bnp_partition *partition, size_t group)
+{
+    bnp_occupancy *occupancy = &partition->occupancy;
+    bnp_group *members = &partition->groups[group];
+    const size_t reachable =
+        occupancy->clusters[BNP_SHARED_URN] + occupancy->clusters[bnp_own_urn(group)];
+    BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
+                          partition->kernel->stats_size));
+    const bnp_rows rows = {partition->values + members->first_row, occupancy->rows[group]};
+    partition->kernel->tally(rows, partition->labels + members->first_row, partition->tallies);
+    members->n_parts = 0;
+    occupancy->all_shared_rows -= occupancy->shared_rows[group];
+    occupancy->shared_rows[group] = collect_parts(partition, group, BNP_SHARED_URN);
+    occupancy->all_shared_rows += occupancy->shared_rows[group];
+    collect_parts(partition, group, bnp_own_urn(group));
+    return BNP_OK;
+}
+
+bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group)
+{
+    const bnp_group *members = &partition->groups[group];
+    for (size_t part = 0; part < members->n_parts; part++) {
+        bnp_cluster *cluster = &partition->clusters[members->part_slots[part]];
+        cluster->n_groups--;
+        cluster->group_sum -= group;
+    }
+    return count_group(partition, group);
+}
+
+bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from, int32_t to)
+{
+    int32_t *labels = partition->labels + partition->groups[group].first_row;
+    const size_t n_rows = partition->occupancy.rows[group];
+    for (size_t i = 0; i < n_rows; i++) {
+        labels[i] = labels[i] == from ? to : labels[i];
+    }
+    return bnp_partition_recount_group(partition, group);
+}
+
+static void close_empty_clusters(bnp_partition *partition, size_t urn)
+{
+    int32_t slot = partition->urn_heads[urn];
+    while (slot != BNP_NO_SLOT) {
+        const int32_t next = partition->clusters[slot].next;
+        if (partition->clusters[slot].n_groups == 0) {
+            bnp_partition_close(partition, slot);
+        }
+        slot = next;
+    }
+}
+
+bnp_status bnp_partition_recount(bnp_partition *partition)
+{
+    const size_t stats_size = partition->kernel->stats_size;
+    memset(partition->stats, 0, partition->capacity * stats_size * sizeof(double));
+    for (size_t slot = 0; slot < partition->capacity; slot++) {
+        partition->clusters[slot].n_groups = 0;
+        partition->clusters[slot].group_sum = 0;
+    }
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        BNP_TRY(count_group(partition, group));
+        const bnp_group *members = &partition->groups[group];
+        for (size_t part = 0; part < members->n_parts; part++) {
+            partition->kernel->combine(bnp_partition_stats(partition, members->part_slots[part]),
+                                       members->part_stats + part * stats_size, 1);
+        }
+    }
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        close_empty_clusters(partition, urn);
+    }
+    return BNP_OK;
+}
+
+const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot)
+{
+    const bnp_group *members = &partition->groups[group];
+    for (size_t part = 0; part < members->n_parts; part++) {
+        if (members->part_slots[part] == slot) {
+            return members->part_stats + part * partition->kernel->stats_size;
+        }
+    }
+    return NULL;
+}

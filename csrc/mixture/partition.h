@@ -1,0 +1,96 @@
+/* The rows, their clusters, and the clusters' urns: the bookkeeping that every move shares.
+ *
+ * A cluster lives in a numbered slot, and its rows carry that number as their label. The rows that
+ * one group has in one cluster are a *part*. A move opens clusters or changes their urns, relabels
+ * rows, recounts the groups that it touched, and then closes the clusters that it emptied. */
+#ifndef BNP_MIXTURE_PARTITION_H
+#define BNP_MIXTURE_PARTITION_H
+
+#include "kernels/kernel.h"
+#include "process/urns.h"
+
+enum {
+    BNP_NO_SLOT = 0 /* ends lists, and labels the rows that have no cluster yet */
+};
+
+typedef struct {
+    size_t urn;
+    size_t n_groups;        /* with members here */
+    size_t group_sum;       /* of their numbers, so the group itself when there is only one */
+    int32_t previous, next; /* in its urn, or `next` among the free slots */
+    double jump;            /* its atom's weight, in units of 1 / r of its urn */
+} bnp_cluster;
+
+typedef struct {
+    size_t first_row, all_rows; /* occupancy.rows says how many of them are in use so far */
+    size_t n_parts, part_capacity;
+    int32_t *part_slots;
+    double *part_stats;
+} bnp_group;
+
+typedef struct {
+    const bnp_kernel *kernel;
+    size_t n_groups, n_rows;
+    double *values;  /* [n_rows], padded */
+    int32_t *labels; /* [n_rows] */
+    bnp_group *groups;
+    bnp_occupancy occupancy;
+
+    size_t capacity;       /* of the arrays by slot */
+    bnp_cluster *clusters; /* by slot */
+    double *stats;         /* by slot */
+    double *atoms;         /* by slot */
+    double *tallies;       /* by slot; zero outside a recount */
+    int32_t *urn_heads;    /* [n_groups + 1] */
+    int32_t free_head;
+} bnp_partition;
+
+/* Copies the values. No rows are in use yet. `partition` must be zeroed. */
+bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel,
+                              const bnp_data *data);
+void bnp_partition_free(bnp_partition *partition);
+
+/* Opens an empty cluster. This may move the arrays by slot. */
+bnp_status bnp_partition_open(bnp_partition *partition, size_t urn, int32_t *slot);
+void bnp_partition_close(bnp_partition *partition, int32_t slot);
+void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn);
+
+/* Rebuilds a group's parts from its labels. The clusters' `stats` are left to the caller. */
+bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group);
+
+/* Gives a group's rows in one cluster to another, and recounts the group. */
+bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from,
+                                   int32_t to);
+
+/* Rebuilds everything from the labels, and closes the empty clusters. */
+bnp_status bnp_partition_recount(bnp_partition *partition);
+
+/* The statistics of a group's rows in a cluster, or NULL if it has none there. */
+const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot);
+
+#define BNP_FOR_EACH_CLUSTER(slot, partition, urn)                                                 \
+    for (int32_t slot = (partition)->urn_heads[urn]; (slot) != BNP_NO_SLOT;                        \
+         (slot) = (partition)->clusters[slot].next)
+
+static inline double *bnp_partition_stats(const bnp_partition *partition, int32_t slot)
+{
+    return partition->stats + (size_t)slot * partition->kernel->stats_size;
+}
+
+static inline double *bnp_partition_atom(const bnp_partition *partition, int32_t slot)
+{
+    return partition->atoms + (size_t)slot * partition->kernel->atom_size;
+}
+
+static inline double bnp_partition_size(const bnp_partition *partition, int32_t slot)
+{
+    return bnp_partition_stats(partition, slot)[0];
+}
+
+/* The statistics of no rows. */
+static inline const double *bnp_partition_empty_stats(const bnp_partition *partition)
+{
+    return bnp_partition_stats(partition, BNP_NO_SLOT);
+}
+
+#endif

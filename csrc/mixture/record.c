@@ -1,0 +1,128 @@
+/* Copies a chain's state into the tables of bnp_draws. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "mixture/chain.h"
+
+void bnp_draws_free(bnp_draws *draws)
+{
+    bnp_memory_free(draws->draws);
+    bnp_memory_free(draws->groups);
+    bnp_memory_free(draws->atoms);
+    *draws = (bnp_draws){0};
+}
+
+static bnp_status match_columns(const bnp_chain *chain, bnp_draws *draws)
+{
+    const size_t draw_columns = BNP_DRAW_BASE + chain->kernel->n_parameters;
+    const size_t atom_columns = BNP_ATOM_PARAMETERS + chain->kernel->atom_size;
+    if (draws->draw_capacity == 0) {
+        draws->n_groups = chain->partition.n_groups;
+        draws->draw_columns = draw_columns;
+        draws->atom_columns = atom_columns;
+    }
+    const bool matches = draws->n_groups == chain->partition.n_groups &&
+                         draws->draw_columns == draw_columns && draws->atom_columns == atom_columns;
+    return matches && draws->n_draws <= draws->draw_capacity ? BNP_OK : BNP_ERROR_ARGUMENT;
+}
+
+static bnp_status make_room(bnp_draws *draws, size_t more_atoms)
+{
+    if (draws->n_draws == draws->draw_capacity) {
+        const size_t old = draws->n_draws;
+        const size_t capacity = bnp_roomy(2 * old);
+        const size_t group_columns = draws->n_groups * BNP_GROUP_COLUMNS;
+        BNP_TRY(BNP_GROW(draws->draws, old * draws->draw_columns, capacity * draws->draw_columns));
+        BNP_TRY(BNP_GROW(draws->groups, old * group_columns, capacity * group_columns));
+        draws->draw_capacity = capacity;
+    }
+    if (draws->n_atoms + more_atoms > draws->atom_capacity) {
+        const size_t capacity = bnp_roomy(draws->n_atoms + more_atoms);
+        BNP_TRY(BNP_GROW(draws->atoms, draws->n_atoms * draws->atom_columns,
+                         capacity * draws->atom_columns));
+        draws->atom_capacity = capacity;
+    }
+    return BNP_OK;
+}
+
+/* Returns the number of clusters that several groups share. */
+static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
+{
+    const bnp_partition *partition = &chain->partition;
+    size_t n_shared = 0;
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+            const bnp_cluster *cluster = &partition->clusters[slot];
+            double *row = draws->atoms + draws->n_atoms++ * draws->atom_columns;
+            row[BNP_ATOM_URN] = (double)urn;
+            row[BNP_ATOM_SIZE] = bnp_partition_size(partition, slot);
+            row[BNP_ATOM_N_GROUPS] = (double)cluster->n_groups;
+            row[BNP_ATOM_WEIGHT] = cluster->jump;
+            memcpy(row + BNP_ATOM_PARAMETERS, bnp_partition_atom(partition, slot),
+                   chain->kernel->atom_size * sizeof *row);
+            n_shared += cluster->n_groups > 1;
+        }
+    }
+    return n_shared;
+}
+
+static void record_groups(const bnp_chain *chain, bnp_draws *draws)
+{
+    double *row = draws->groups + draws->n_draws * draws->n_groups * BNP_GROUP_COLUMNS;
+    for (size_t group = 0; group < draws->n_groups; group++, row += BNP_GROUP_COLUMNS) {
+        row[BNP_GROUP_N_CLUSTERS] = (double)chain->partition.groups[group].n_parts;
+        row[BNP_GROUP_SHARE] = chain->urns.scales[group];
+        row[BNP_GROUP_OWN_RATE] = chain->urns.rates[bnp_own_urn(group)];
+    }
+}
+
+static double mass_of(const bnp_urns *urns)
+{
+    const bnp_process *process = &urns->process;
+    if (process->family == BNP_STABLE) {
+        return 1; /* it cancels from the model */
+    }
+    const bool fixed = process->family == BNP_GENERALIZED_GAMMA && !process->mass.learnt;
+    return fixed ? process->mass.value : exp(urns->log_mass);
+}
+
+bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
+{
+    const bnp_urns *urns = &chain->urns;
+    const size_t n_clusters = chain->partition.occupancy.all_clusters;
+    BNP_TRY(match_columns(chain, draws));
+    BNP_TRY(make_room(draws, n_clusters));
+    double *row = draws->draws + draws->n_draws * draws->draw_columns;
+    row[BNP_DRAW_SIGMA] = urns->sigma;
+    row[BNP_DRAW_Z] = urns->process.z.learnt ? exp(urns->log_z) : urns->process.z.value;
+    row[BNP_DRAW_MASS] = mass_of(urns);
+    row[BNP_DRAW_STRENGTH] = urns->strength;
+    row[BNP_DRAW_N_CLUSTERS] = (double)n_clusters;
+    row[BNP_DRAW_N_SHARED] = (double)record_atoms(chain, draws);
+    row[BNP_DRAW_SHARED_RATE] = urns->rates[BNP_SHARED_URN];
+    row[BNP_DRAW_SEED] = (double)((chain->draw_seed + chain->sweeps) & ((UINT64_C(1) << 53) - 1));
+    memcpy(row + BNP_DRAW_BASE, chain->base, chain->kernel->n_parameters * sizeof *row);
+    record_groups(chain, draws);
+    draws->n_draws++;
+    return BNP_OK;
+}
+
+bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
+{
+    const bnp_partition *partition = &chain->partition;
+    if (bnp_chain_sweeps(chain) == 0) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    int32_t *positions = chain->scratch.slot_numbers;
+    int32_t position = 0;
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+            positions[slot] = position++;
+        }
+    }
+    for (size_t row = 0; row < partition->n_rows; row++) {
+        labels[row] = positions[partition->labels[row]];
+    }
+    return BNP_OK;
+}

@@ -1,0 +1,101 @@
+#include "random/variates.h"
+
+/* Marsaglia's polar method. */
+double bnp_random_normal(bnp_rng *rng)
+{
+    rng->has_spare_normal = !rng->has_spare_normal;
+    if (!rng->has_spare_normal) {
+        return rng->spare_normal;
+    }
+    for (;;) {
+        const double x = 2 * bnp_rng_uniform(rng) - 1;
+        const double y = 2 * bnp_rng_uniform(rng) - 1;
+        const double radius2 = x * x + y * y;
+        if (radius2 < 1) {
+            const double stretch = sqrt(-2 * log(radius2) / radius2);
+            rng->spare_normal = y * stretch;
+            return x * stretch;
+        }
+    }
+}
+
+/* Marsaglia and Tsang (2000), for shapes of at least 1. */
+static double large_shape_gamma(bnp_rng *rng, double shape)
+{
+    const double d = shape - 1.0 / 3;
+    const double c = 1 / sqrt(9 * d);
+    for (;;) {
+        const double x = bnp_random_normal(rng);
+        const double root = 1 + c * x;
+        const double v = root * root * root;
+        const double u = bnp_rng_uniform(rng);
+        /* The log acceptance ratio is -3 d times the remainder of log(1 + c x) after three terms,
+         * which is at most (c x)^4 / (4 min(1, root)). So large shapes rarely need logarithms. */
+        const bool squeezed = (1 - u) * 108 * d * (root < 1 ? root : 1) > x * x * x * x;
+        if (squeezed || (v > 0 && log(u) < 0.5 * x * x + d * (1 - v + log(v)))) {
+            return d * v;
+        }
+    }
+}
+
+double bnp_random_gamma(bnp_rng *rng, double shape)
+{
+    if (shape >= 1) {
+        return large_shape_gamma(rng, shape);
+    }
+    const double boosted = large_shape_gamma(rng, shape + 1);
+    return boosted * exp(bnp_random_log_uniform(rng) / shape);
+}
+
+double bnp_random_log_gamma(bnp_rng *rng, double shape)
+{
+    if (shape >= 1) {
+        return log(large_shape_gamma(rng, shape));
+    }
+    const double boosted = large_shape_gamma(rng, shape + 1);
+    return log(boosted) + bnp_random_log_uniform(rng) / shape;
+}
+
+size_t bnp_random_poisson(bnp_rng *rng, double mean)
+{
+    const double longest_stretch = 256; /* keeps the product of uniforms from underflowing */
+    size_t arrivals = 0;
+    while (mean > 0) {
+        const double end = exp(mean < longest_stretch ? -mean : -longest_stretch);
+        double product = bnp_rng_uniform(rng);
+        while (product > end) {
+            product *= bnp_rng_uniform(rng);
+            arrivals++;
+        }
+        mean -= longest_stretch;
+    }
+    return arrivals;
+}
+
+void bnp_normalise_log_weights(double *log_weights, size_t count)
+{
+    double largest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        largest = log_weights[i] > largest ? log_weights[i] : largest;
+    }
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        log_weights[i] = exp(log_weights[i] - largest);
+        total += log_weights[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        log_weights[i] /= total;
+    }
+}
+
+size_t bnp_random_category(bnp_rng *rng, double *log_weights, size_t count)
+{
+    bnp_normalise_log_weights(log_weights, count);
+    double remaining = bnp_rng_uniform(rng);
+    size_t chosen = 0;
+    for (size_t i = 0; i < count && remaining > 0; i++) {
+        chosen = log_weights[i] > 0 ? i : chosen;
+        remaining -= log_weights[i];
+    }
+    return chosen;
+}

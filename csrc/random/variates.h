@@ -1,0 +1,30 @@
+/* Random variates. Gamma variates have rate 1. */
+#ifndef BNP_RANDOM_VARIATES_H
+#define BNP_RANDOM_VARIATES_H
+
+#include <math.h>
+
+#include "random/rng.h"
+
+static inline double bnp_random_log_uniform(bnp_rng *rng)
+{
+    return log(bnp_rng_uniform(rng));
+}
+
+double bnp_random_normal(bnp_rng *rng);
+
+/* Underflows to 0 for small shapes. Where that matters, use the logarithm. */
+double bnp_random_gamma(bnp_rng *rng, double shape);
+double bnp_random_log_gamma(bnp_rng *rng, double shape);
+
+/* Takes time in proportion to the mean. */
+size_t bnp_random_poisson(bnp_rng *rng, double mean);
+
+/* Draws an index with probability in proportion to exp(log_weights), which it overwrites with the
+ * probabilities. At least one weight must be positive. */
+size_t bnp_random_category(bnp_rng *rng, double *log_weights, size_t count);
+
+/* Turns log weights into probabilities, in place. */
+void bnp_normalise_log_weights(double *log_weights, size_t count);
+
+#endif

@@ -1,0 +1,70 @@
+/* Vector routines, written once in routines.h and compiled for each instruction set.
+ *
+ * Unless a routine says otherwise, it reads and writes its arrays up to bnp_padded(n). */
+#ifndef BNP_SIMD_SIMD_H
+#define BNP_SIMD_SIMD_H
+
+#include "random/rng.h"
+
+enum {
+    BNP_PADDING = 8,
+    BNP_TILE = 256,                           /* rows that are worked on together */
+    BNP_TILE_STRIDE = BNP_TILE + BNP_PADDING, /* not a power of two, which would thrash the cache */
+};
+
+static inline size_t bnp_padded(size_t n)
+{
+    return (n + BNP_PADDING - 1) / BNP_PADDING * BNP_PADDING;
+}
+
+/* Exponentials of anything lower are 0, which keeps slow subnormal numbers out of the sums. */
+#define BNP_SMALLEST_EXPONENT (-600.0)
+
+/* A total weight below this may have lost terms to the cut above. */
+#define BNP_TINY_TOTAL 1e-150
+
+/* Weighted columns over a tile of rows: column j is values + j * BNP_TILE_STRIDE. */
+typedef struct {
+    size_t count;
+    double *weights;
+    double *values;
+} bnp_columns;
+
+typedef struct {
+    const char *name;
+
+    /* Fills out with uniforms on (0, 1). The same on every instruction set. */
+    void (*uniforms)(bnp_wide_rng *rng, size_t n, double *out);
+
+    /* out = peak - curvature (x - centre)^2 */
+    void (*parabola)(const double *x, size_t n, double centre, double curvature, double peak,
+                     double *out);
+
+    /* out = peak - power log(1 + curvature (x - centre)^2) */
+    void (*log_bell)(const double *x, size_t n, double centre, double curvature, double power,
+                     double peak, double *out);
+
+    /* x = exp(x), for x up to 709. */
+    void (*exp)(double *x, size_t n);
+
+    /* sum += weight exp(x) */
+    void (*add_exp)(const double *x, size_t n, double weight, double *sum);
+
+    /* Each row i picks a column j in proportion to weights[j] exp(values[j][i]), by inverting
+     * uniforms[i]. Writes the picks and the total weights, and overwrites the values. */
+    void (*pick_columns)(const bnp_columns *columns, size_t n, const double *uniforms,
+                         int32_t *picks, double *totals);
+
+    /* With s the sum of weights[j] values[j][i], finds the first row i from `start` on that has
+     * uniforms[i] (totals[i] + s) <= s, or a tiny totals[i] + s. Returns n if there is none. */
+    size_t (*find_exception)(const bnp_columns *columns, size_t start, size_t n,
+                             const double *uniforms, const double *totals);
+
+    /* The sum of a[i] b[i]. Reads exactly n entries. */
+    double (*dot)(const double *a, const double *b, size_t n);
+} bnp_simd;
+
+/* The routines of the named instruction set, or of the fastest for NULL. NULL if it is unusable. */
+const bnp_simd *bnp_simd_select(const char *name);
+
+#endif
