@@ -1,0 +1,115 @@
+from libc.stdint cimport int32_t, uint64_t
+
+
+cdef extern from "include/bnpfast.h" nogil:
+    ctypedef enum bnp_status:
+        BNP_OK
+        BNP_ERROR_NO_MEMORY
+
+    const char *bnp_status_message(bnp_status status)
+    const char *bnp_instruction_set(size_t rank)
+
+    ctypedef struct bnp_parameter:
+        bint learnt
+        double value, a, b, floor
+
+    ctypedef enum bnp_process_family:
+        BNP_STABLE
+        BNP_GENERALIZED_GAMMA
+        BNP_PITMAN_YOR
+
+    ctypedef struct bnp_process:
+        bnp_process_family family
+        bnp_parameter z, sigma, mass, strength
+        double tilt
+
+    ctypedef enum bnp_kernel_family:
+        BNP_GAUSSIAN
+
+    ctypedef struct bnp_model:
+        bnp_process process
+        bnp_kernel_family kernel
+        const bnp_parameter *base
+
+    ctypedef struct bnp_data:
+        size_t n_groups
+        const size_t *group_sizes
+        const double *values
+        const double *widths
+
+    const double BNP_LARGEST_VALUE
+
+    enum:
+        BNP_DRAW_SIGMA
+        BNP_DRAW_Z
+        BNP_DRAW_MASS
+        BNP_DRAW_STRENGTH
+        BNP_DRAW_N_CLUSTERS
+        BNP_DRAW_N_SHARED
+        BNP_DRAW_BASE
+        BNP_GROUP_N_CLUSTERS
+        BNP_GROUP_SHARE
+        BNP_GROUP_COLUMNS
+        BNP_ATOM_URN
+        BNP_ATOM_SIZE
+        BNP_ATOM_N_GROUPS
+        BNP_ATOM_WEIGHT
+        BNP_ATOM_PARAMETERS
+
+    ctypedef struct bnp_draws:
+        size_t n_draws, n_groups, n_atoms
+        size_t draw_columns, atom_columns
+        double *draws
+        double *groups
+        double *atoms
+        size_t draw_capacity, atom_capacity
+
+    void bnp_draws_free(bnp_draws *draws)
+
+    ctypedef struct bnp_chain:
+        pass
+
+    ctypedef struct bnp_schedule:
+        double persistence, urn_changes, attachments, shares, splits
+
+    ctypedef struct bnp_chain_options:
+        uint64_t seed
+        bint start_shared, start_fragmented
+        const char *instruction_set
+
+    bnp_status bnp_chain_create(
+        const bnp_model *model, const bnp_data *data, const bnp_chain_options *options,
+        bnp_chain **chain)
+    void bnp_chain_free(bnp_chain *chain)
+    bnp_status bnp_chain_advance(
+        bnp_chain *chain, uint64_t until_sweep, double until_work, uint64_t thin, bnp_draws *draws)
+    uint64_t bnp_chain_sweeps(const bnp_chain *chain)
+    double bnp_chain_work(const bnp_chain *chain)
+    bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
+    bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
+    bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
+    bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
+
+    ctypedef enum bnp_part:
+        BNP_PART_ALL
+        BNP_PART_SHARED
+        BNP_PART_OWN
+
+    ctypedef struct bnp_density_query:
+        bnp_kernel_family kernel
+        bnp_part part
+        size_t first_group, n_groups, n_points
+        const double *points
+        const char *instruction_set
+
+    bnp_status bnp_draws_density(
+        const bnp_draws *draws, const bnp_density_query *query, double *out)
+
+    ctypedef struct bnp_diagnostic:
+        double rhat, ess_bulk, ess_tail
+
+    bnp_status bnp_diagnose(
+        const double *traces, size_t n_traces, size_t n_chains, size_t n_draws, bnp_diagnostic *out)
+    bnp_status bnp_log_marginal(
+        bnp_kernel_family kernel, const bnp_parameter *base, const double *values, size_t n_rows,
+        double *out)

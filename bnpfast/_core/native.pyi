@@ -1,0 +1,55 @@
+from collections.abc import Mapping, Sequence
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+
+LARGEST_VALUE: float
+PROCESS_FAMILIES: dict[str, int]
+PARTS: dict[str, int]
+DRAW_COLUMNS: dict[str, int]
+GROUP_COLUMNS: dict[str, int]
+ATOM_COLUMNS: dict[str, int]
+
+def instruction_sets() -> list[str]: ...
+
+@final
+class Chain:
+    schedule: dict[str, float]
+    def __new__(
+        cls,
+        process: Mapping[str, object],
+        base: Sequence[Mapping[str, float]],
+        values: FloatArray,
+        widths: FloatArray | None,
+        group_sizes: NDArray[np.uintp],
+        *,
+        seed: int,
+        start_shared: bool,
+        start_fragmented: bool,
+        instruction_set: bytes | None = None,
+    ) -> Self: ...
+    @property
+    def sweeps(self) -> int: ...
+    @property
+    def work(self) -> float: ...
+    def advance(
+        self, until_sweep: int, until_work: float, thin: int
+    ) -> tuple[FloatArray, FloatArray, FloatArray] | None: ...
+    def labels(self) -> NDArray[np.int32]: ...
+    def set_values(self, values: FloatArray) -> None: ...
+
+def density(
+    draws: FloatArray,
+    groups: FloatArray,
+    atoms: FloatArray,
+    points: FloatArray,
+    *,
+    first_group: int,
+    n_groups: int,
+    part: int,
+) -> FloatArray: ...
+def diagnose(traces: FloatArray) -> FloatArray: ...
+def log_marginal(base: Sequence[Mapping[str, float]], values: FloatArray) -> float: ...

@@ -1,0 +1,199 @@
+# cython: language_level=3
+"""Unwraps arrays, releases the GIL, calls the C core, and turns a status into an exception."""
+
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from bnpfast._core cimport header as c
+
+import numpy as np
+
+LARGEST_VALUE = c.BNP_LARGEST_VALUE
+PROCESS_FAMILIES = {
+    "stable": c.BNP_STABLE,
+    "generalized_gamma": c.BNP_GENERALIZED_GAMMA,
+    "pitman_yor": c.BNP_PITMAN_YOR,
+}
+PARTS = {"all": c.BNP_PART_ALL, "shared": c.BNP_PART_SHARED, "own": c.BNP_PART_OWN}
+DRAW_COLUMNS = {
+    "sigma": c.BNP_DRAW_SIGMA,
+    "z": c.BNP_DRAW_Z,
+    "mass": c.BNP_DRAW_MASS,
+    "strength": c.BNP_DRAW_STRENGTH,
+    "n_clusters": c.BNP_DRAW_N_CLUSTERS,
+    "n_shared": c.BNP_DRAW_N_SHARED,
+    "base": c.BNP_DRAW_BASE,
+}
+GROUP_COLUMNS = {"n_clusters": c.BNP_GROUP_N_CLUSTERS, "share": c.BNP_GROUP_SHARE}
+ATOM_COLUMNS = {
+    "urn": c.BNP_ATOM_URN,
+    "size": c.BNP_ATOM_SIZE,
+    "n_groups": c.BNP_ATOM_N_GROUPS,
+    "weight": c.BNP_ATOM_WEIGHT,
+    "parameters": c.BNP_ATOM_PARAMETERS,
+}
+
+ctypedef c.bnp_parameter gaussian_base[4]
+
+
+cdef check(c.bnp_status status):
+    if status != c.BNP_OK:
+        error = MemoryError if status == c.BNP_ERROR_NO_MEMORY else ValueError
+        raise error(c.bnp_status_message(status).decode())
+
+
+cdef require_length(Py_ssize_t length, Py_ssize_t expected):
+    if length != expected:
+        raise ValueError(f"an array has length {length} where {expected} is needed")
+
+
+cdef copy_table(const double *source, shape):
+    table = np.empty(shape)
+    cdef double[::1] flat = table.reshape(-1)
+    if flat.shape[0] > 0:
+        memcpy(&flat[0], source, flat.shape[0] * sizeof(double))
+    return table
+
+
+def instruction_sets():
+    names = []
+    while c.bnp_instruction_set(len(names)) != NULL:
+        names.append(c.bnp_instruction_set(len(names)).decode())
+    return names
+
+
+cdef class Chain:
+    """One Markov chain. Only one thread may use it at a time."""
+
+    cdef c.bnp_chain *chain
+    cdef Py_ssize_t n_rows
+
+    def __cinit__(
+        self,
+        process,
+        base,
+        const double[::1] values,
+        const double[::1] widths,
+        const size_t[::1] group_sizes,
+        *,
+        uint64_t seed,
+        bint start_shared,
+        bint start_fragmented,
+        bytes instruction_set=None,
+    ):
+        cdef gaussian_base priors = base
+        cdef c.bnp_model model = c.bnp_model(process, c.BNP_GAUSSIAN, &priors[0])
+        cdef c.bnp_data data = c.bnp_data(group_sizes.shape[0], &group_sizes[0], &values[0], NULL)
+        cdef c.bnp_chain_options options
+        options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
+        cdef c.bnp_status status
+        self.n_rows = values.shape[0]
+        require_length(self.n_rows, np.sum(group_sizes))
+        if widths is not None:
+            require_length(widths.shape[0], self.n_rows)
+            data.widths = &widths[0]
+        if instruction_set is not None:
+            options.instruction_set = instruction_set
+        with nogil:
+            status = c.bnp_chain_create(&model, &data, &options, &self.chain)
+        check(status)
+
+    def __dealloc__(self):
+        c.bnp_chain_free(self.chain)
+
+    @property
+    def sweeps(self):
+        return c.bnp_chain_sweeps(self.chain)
+
+    @property
+    def work(self):
+        return c.bnp_chain_work(self.chain)
+
+    @property
+    def schedule(self):
+        return c.bnp_chain_schedule(self.chain)
+
+    @schedule.setter
+    def schedule(self, c.bnp_schedule schedule):
+        check(c.bnp_chain_set_schedule(self.chain, &schedule))
+
+    def advance(self, uint64_t until_sweep, double until_work, uint64_t thin):
+        """Return the three tables of the draws kept, or None. A `thin` of 0 keeps nothing."""
+        cdef c.bnp_draws kept
+        cdef c.bnp_status status
+        memset(&kept, 0, sizeof(kept))
+        with nogil:
+            status = c.bnp_chain_advance(
+                self.chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
+            )
+        try:
+            check(status)
+            if kept.n_draws == 0:
+                return None
+            return (
+                copy_table(kept.draws, (kept.n_draws, kept.draw_columns)),
+                copy_table(kept.groups, (kept.n_draws, kept.n_groups, c.BNP_GROUP_COLUMNS)),
+                copy_table(kept.atoms, (kept.n_atoms, kept.atom_columns)),
+            )
+        finally:
+            c.bnp_draws_free(&kept)
+
+    def labels(self):
+        labels = np.empty(self.n_rows, np.int32)
+        cdef int32_t[::1] out = labels
+        check(c.bnp_chain_labels(self.chain, &out[0]))
+        return labels
+
+    def set_values(self, const double[::1] values):
+        require_length(values.shape[0], self.n_rows)
+        check(c.bnp_chain_set_values(self.chain, &values[0]))
+
+
+def density(
+    const double[:, ::1] draws,
+    const double[:, :, ::1] groups,
+    const double[:, ::1] atoms,
+    const double[::1] points,
+    *,
+    size_t first_group,
+    size_t n_groups,
+    c.bnp_part part,
+):
+    """Return each draw's density, with shape (group, point, draw)."""
+    require_length(groups.shape[0], draws.shape[0])
+    require_length(groups.shape[2], c.BNP_GROUP_COLUMNS)
+    cdef c.bnp_draws tables = c.bnp_draws(
+        draws.shape[0], groups.shape[1], atoms.shape[0], draws.shape[1], atoms.shape[1],
+        <double *>&draws[0, 0], <double *>&groups[0, 0, 0], <double *>&atoms[0, 0], 0, 0,
+    )
+    cdef c.bnp_density_query query = c.bnp_density_query(
+        c.BNP_GAUSSIAN, part, first_group, n_groups, points.shape[0], &points[0], NULL
+    )
+    result = np.empty((n_groups, points.shape[0], draws.shape[0]))
+    cdef double[:, :, ::1] out = result
+    cdef double *first = &out[0, 0, 0]
+    cdef c.bnp_status status
+    with nogil:
+        status = c.bnp_draws_density(&tables, &query, first)
+    check(status)
+    return result
+
+
+def diagnose(const double[:, :, ::1] traces):
+    """Return R-hat, bulk ESS and tail ESS as columns, for traces of shape (trace, chain, draw)."""
+    result = np.empty((traces.shape[0], 3))
+    cdef double[:, ::1] out = result
+    cdef c.bnp_diagnostic *first = <c.bnp_diagnostic *>&out[0, 0]
+    cdef const double *source = &traces[0, 0, 0]
+    cdef c.bnp_status status
+    with nogil:
+        status = c.bnp_diagnose(source, traces.shape[0], traces.shape[1], traces.shape[2], first)
+    check(status)
+    return result
+
+
+def log_marginal(base, const double[::1] values):
+    cdef gaussian_base fixed = base
+    cdef double result
+    check(c.bnp_log_marginal(c.BNP_GAUSSIAN, fixed, &values[0], values.shape[0], &result))
+    return result

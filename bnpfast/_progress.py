@@ -1,0 +1,40 @@
+"""A progress bar that costs nothing until a run has proved long."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Literal, NoReturn, TypeAlias
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+ProgressOption: TypeAlias = bool | Literal["auto"]
+
+_PATIENCE_SECONDS = 1.0
+
+
+def _someone_is_watching() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class Progress:
+    """Counts sweeps on standard error. The total grows each time that a run is extended."""
+
+    def __init__(self, option: ProgressOption) -> None:
+        self._wanted = _someone_is_watching() if option == "auto" else option
+        self._due = time.monotonic() + (_PATIENCE_SECONDS if option == "auto" else 0)
+        self._bar: tqdm[NoReturn] | None = None
+
+    def show(self, stage: str, done: int, total: int) -> None:
+        if not self._wanted or time.monotonic() < self._due:
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc=stage, initial=done, total=total, unit=" sweeps", unit_scale=True)
+        self._bar.total = total
+        self._bar.set_description(stage, refresh=False)
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,1 @@
+"""Dependent mixtures: the model, its data and its posterior."""

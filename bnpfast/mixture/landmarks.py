@@ -1,0 +1,38 @@
+"""Points along the line that stand for a sample: where to check the density, and where to plot it."""
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast.mixture.data import Sample
+
+_MOST_CHECKED_VALUES = 240  # groups times points
+_CHECKED_POINTS = (3, 24)  # the fewest and the most
+_FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's width beyond it
+
+
+def _balanced_quantiles(sample: Sample, probabilities: FloatArray) -> FloatArray:
+    """Quantiles of the groups' pool in which each group weighs the same, so none is overlooked."""
+    sizes = sample.group_sizes.astype(np.intp)[:, None]
+    ranks = (sizes * np.linspace(0.005, 0.995, 100)).astype(np.intp)
+    pool = sample.values[np.cumsum(sizes)[:, None] - sizes + ranks]
+    return np.quantile(pool, probabilities, method="nearest")
+
+
+def checked_points(sample: Sample) -> FloatArray:
+    """Quantiles, which find the peaks, and evenly spaced points, which find the valleys."""
+    count = int(np.clip(_MOST_CHECKED_VALUES // len(sample.labels), *_CHECKED_POINTS))
+    n_even = count // 3
+    n_quantiles = count - n_even
+    quantiles = _balanced_quantiles(sample, (np.arange(n_quantiles) + 0.5) / n_quantiles)
+    even = np.linspace(quantiles[0], quantiles[-1], n_even + 2)[1:-1]
+    return np.unique(np.concatenate([quantiles, even]))
+
+
+def plot_range(sample: Sample) -> tuple[float, float]:
+    """The span of the data with a margin, less any wild values."""
+    scaling = sample.scaling
+    low, high = _balanced_quantiles(sample, np.array([0.1, 0.9]))
+    reach = _FAR_OUT * max(high - low, scaling.spread)
+    shown = sample.values[(sample.values >= low - reach) & (sample.values <= high + reach)]
+    margin = max(0.08 * float(np.ptp(shown)), 0.3 * scaling.spread)
+    return float(shown.min()) - margin, float(shown.max()) + margin

@@ -1,0 +1,54 @@
+"""Turns the core's tables into the arrays that users read by name."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS, GROUP_COLUMNS
+from bnpfast._scaling import Scaling
+from bnpfast.kernels import base_in_data_units
+from bnpfast.processes import PitmanYor, Process
+from bnpfast.records import Records
+
+
+def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:
+    """`shape` is (chain, draw)."""
+    counts = {
+        "n_clusters": records.groups[..., GROUP_COLUMNS["n_clusters"]].reshape(*shape, -1),
+        "n_clusters_total": records.draws[:, DRAW_COLUMNS["n_clusters"]].reshape(shape),
+        "n_shared": records.draws[:, DRAW_COLUMNS["n_shared"]].reshape(shape),
+    }
+    return {name: values.astype(np.int64) for name, values in counts.items()}
+
+
+def named_draws(
+    records: Records, shape: tuple[int, int], process: Process, scaling: Scaling
+) -> dict[str, NDArray[Any]]:
+    table = records.draws.reshape(*shape, -1)
+    names = ["sigma", "z", "mass", *(["strength"] if isinstance(process, PitmanYor) else [])]
+    draws: dict[str, NDArray[Any]] = {
+        **{name: table[..., DRAW_COLUMNS[name]] for name in names},
+        **base_in_data_units(table[..., DRAW_COLUMNS["base"] :], scaling),
+        **cluster_counts(records, shape),
+        "shared_weight": _shared_weight(records).reshape(*shape, -1),
+    }
+    for values in draws.values():
+        values.flags.writeable = False
+    return draws
+
+
+def _shared_weight(records: Records) -> FloatArray:
+    n_draws, n_groups, _ = records.groups.shape
+    urn, weight, members = (
+        records.atoms[:, ATOM_COLUMNS[c]] for c in ("urn", "weight", "n_groups")
+    )
+    # One more column after the urns collects the shared clusters.
+    column = np.where(members > 1, n_groups + 1, urn.astype(np.intp))
+    cell = np.repeat(np.arange(n_draws) * (n_groups + 2), records.atom_counts) + column
+    sums = np.bincount(cell, weight, n_draws * (n_groups + 2)).reshape(n_draws, -1)
+    share = records.groups[..., GROUP_COLUMNS["share"]]
+    shared = share * sums[:, -1:]
+    total = shared + share * sums[:, :1] + sums[:, 1:-1]
+    return np.divide(shared, total, out=np.zeros_like(total), where=total > 0)

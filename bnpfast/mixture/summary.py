@@ -1,0 +1,122 @@
+"""A fitted mixture in words and small tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast.diagnostics import Check
+from bnpfast.mixture.data import Sample
+from bnpfast.sampling import Ending
+
+if TYPE_CHECKING:
+    from bnpfast.mixture.model import Mixture
+
+_MOST_LISTED_GROUPS = 40
+_PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "scale")
+_UNSETTLED = {
+    "finished": "NOT CONVERGED: ask for more draws, or leave draws=None.",
+    "budget": "NOT CONVERGED: the budget ran out. A larger budget= runs the chains for longer.",
+    "interrupt": "NOT CONVERGED: the run was interrupted.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Text that shows as it is, whether printed or echoed at a prompt."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def summarise(
+    model: "Mixture",
+    sample: Sample,
+    draws: Mapping[str, NDArray[Any]],
+    checks: Sequence[Check],
+    ending: Ending,
+) -> Summary:
+    sections = [
+        _heading(model, sample, draws["z"].shape),
+        _group_table(sample, draws),
+        _posterior_table(draws, several_groups=len(sample.labels) > 1),
+        _verdict(checks, ending),
+    ]
+    return Summary("\n\n".join(sections))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+        for name, *cells in rows
+    )
+
+
+def _mean_and_interval(values: NDArray[Any]) -> list[str]:
+    low, high = np.quantile(values, [0.025, 0.975], method="nearest")
+    if values.dtype.kind == "i":
+        return [f"{values.mean():.1f}", f"{low} to {high}"]
+    # Enough digits to tell the ends apart, whatever the offset.
+    digits = 3 + int(np.log10(max(1, abs(high) / (high - low)))) if low < high else 3
+    return [f"{values.mean():.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
+
+
+def _heading(model: "Mixture", sample: Sample, shape: tuple[int, ...]) -> str:
+    if sample.resolution is None:
+        rounding = "Tied values are taken as rounded, to about the gap between their neighbours."
+    elif sample.resolution > 0:
+        rounding = f"Values are taken as rounded to a resolution of {sample.resolution:.4g}."
+    else:
+        rounding = "Values are taken as exact."
+    return (
+        f"Mixture of {_counted(len(sample.values), 'row')} in "
+        f"{_counted(len(sample.labels), 'group')}, {type(model.process).__name__} process, "
+        f"{_counted(shape[0], 'chain')} of {_counted(shape[1], 'draw')}.\n{rounding}"
+    )
+
+
+def _group_table(sample: Sample, draws: Mapping[str, NDArray[Any]]) -> str:
+    rows = [[sample.group_name or "group", "rows", "clusters", "95% interval", "shared weight"]]
+    for group, label in enumerate(sample.labels[:_MOST_LISTED_GROUPS]):
+        name = str(label) if str(label).isprintable() else repr(label)
+        clusters = _mean_and_interval(draws["n_clusters"][..., group])
+        shared = f"{draws['shared_weight'][..., group].mean():.0%}"
+        rows.append([name, f"{sample.group_sizes[group]:,}", *clusters, shared])
+    if len(sample.labels) == 1:
+        return _table([row[:-1] for row in rows])
+    unlisted = len(sample.labels) - _MOST_LISTED_GROUPS
+    return _table(rows) + (f"\n... and {unlisted:,} more, in .draws" if unlisted > 0 else "")
+
+
+def _posterior_table(draws: Mapping[str, NDArray[Any]], *, several_groups: bool) -> str:
+    shown = {}
+    if several_groups:
+        shown = {"clusters in all": draws["n_clusters_total"], "shared clusters": draws["n_shared"]}
+    for name in _PARAMETERS:
+        if name in draws and np.ptp(draws[name]) > 0 and (several_groups or name != "z"):
+            shown[name] = draws[name]
+    if not shown:
+        return "No parameter is learnt."
+    rows = [[name, *_mean_and_interval(values)] for name, values in shown.items()]
+    return _table([["", "mean", "95% interval"], *rows])
+
+
+def _verdict(checks: Sequence[Check], ending: Ending) -> str:
+    failed = [check for check in checks if not check.passed]
+    lines = [_UNSETTLED[ending] if failed or ending == "interrupt" else "Converged."]
+    for check in checks:
+        line = f"  {check.name}: R-hat {check.rhat:.3f} (at most {check.target.rhat})"
+        if check.target.ess > 0:
+            line += f", effective draws {check.ess:,.0f} (at least {check.target.ess})"
+        lines.append(line)
+    lines += [f"  Did not settle: {check.worst}." for check in failed]
+    return "\n".join(lines)

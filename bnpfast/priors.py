@@ -1,0 +1,90 @@
+"""Priors for the parameters that a model learns. A plain number fixes a parameter instead."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import TypeAlias
+
+from bnpfast._checks import finite_number, positive_number
+
+
+@dataclass(frozen=True)
+class Beta:
+    """The Beta law with mean ``a / (a + b)``, for `sigma` and `z`.
+
+    Examples
+    --------
+    >>> Beta(1, 3)
+    Beta(a=1, b=3)
+    """
+
+    a: float
+    b: float
+
+    def __post_init__(self) -> None:
+        positive_number(self.a, "Beta's a")
+        positive_number(self.b, "Beta's b")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gamma:
+    """The Gamma law with mean ``shape / rate``, for `mass`, `strength`, `kappa` and `scale`.
+
+    Examples
+    --------
+    >>> Gamma(shape=2, rate=0.5)
+    Gamma(shape=2, rate=0.5)
+    """
+
+    shape: float
+    rate: float
+
+    def __post_init__(self) -> None:
+        positive_number(self.shape, "Gamma's shape")
+        positive_number(self.rate, "Gamma's rate")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Normal:
+    """The normal law, for the base measure's `mean`.
+
+    Examples
+    --------
+    >>> Normal(mean=0, sd=10)
+    Normal(mean=0, sd=10)
+    """
+
+    mean: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        finite_number(self.mean, "Normal's mean")
+        positive_number(self.sd, "Normal's sd")
+
+
+Parameter: TypeAlias = float | Beta | Gamma | Normal
+
+
+def fixed_value(parameter: object, name: str, prior: type[Parameter]) -> float | None:
+    """The number that a parameter is fixed at, or None if it has the kind of prior allowed."""
+    if isinstance(parameter, prior):
+        return None
+    if not isinstance(parameter, Real):
+        raise TypeError(f"{name} is {parameter!r:.60}; give a number or a {prior.__name__} prior")
+    return finite_number(parameter, name)
+
+
+def core_parameter(
+    parameter: Parameter, *, origin: float = 0.0, unit: float = 1.0, floor: float = 0.0
+) -> dict[str, float]:
+    """Describe ``(parameter - origin) / unit`` as the core reads it."""
+    match parameter:
+        case Beta(a=a, b=b):
+            pass
+        case Gamma(shape=a, rate=rate):
+            b = float(rate) * unit
+        case Normal(mean=mean, sd=sd):
+            a, b = (float(mean) - origin) / unit, float(sd) / unit
+        case _:
+            value = (float(parameter) - origin) / unit
+            return {"learnt": False, "value": value, "a": 0, "b": 0, "floor": 0}
+    return {"learnt": True, "value": 0, "a": float(a), "b": float(b), "floor": floor}

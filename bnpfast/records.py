@@ -1,0 +1,49 @@
+"""The draws that chains keep: a few numbers each, and their occupied atoms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import native
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The core's three tables, whose columns `bnpfast.h` describes."""
+
+    draws: FloatArray  # (draw, column)
+    groups: FloatArray  # (draw, group, column)
+    atoms: FloatArray  # (atom, column), draw by draw
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def __getitem__(self, kept: slice) -> "Records":
+        is_kept = np.zeros(len(self), bool)
+        is_kept[kept] = True
+        if is_kept.all():
+            return self
+        atoms = self.atoms.compress(np.repeat(is_kept, self.atom_counts), axis=0)
+        return Records(self.draws[is_kept], self.groups[is_kept], atoms)
+
+    @property
+    def atom_counts(self) -> NDArray[np.intp]:
+        return self.draws[:, native.DRAW_COLUMNS["n_clusters"]].astype(np.intp)
+
+    @property
+    def nbytes(self) -> int:
+        return self.draws.nbytes + self.groups.nbytes + self.atoms.nbytes
+
+    @classmethod
+    def join(cls, pieces: Sequence[Self]) -> Self:
+        if len(pieces) == 1:
+            return pieces[0]
+        return cls(
+            np.concatenate([piece.draws for piece in pieces]),
+            np.concatenate([piece.groups for piece in pieces]),
+            np.concatenate([piece.atoms for piece in pieces]),
+        )

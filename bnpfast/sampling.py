@@ -1,0 +1,141 @@
+"""The one runner: how long chains warm up and sample, and when they stop."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+
+from bnpfast._chain_pool import ChainPool, Sampler
+from bnpfast._checks import Seed, generator, positive_number, whole_number
+from bnpfast._progress import Progress, ProgressOption
+from bnpfast.diagnostics import ConvergenceWarning
+from bnpfast.records import Records
+
+DEFAULT_BUDGET = 3e10
+_DEFAULT_WARMUP = 500
+_MOST_CHAINS = 1000
+_MOST_DRAWS = 20_000_000  # in all chains together
+_MOST_SWEEPS = 10**9
+
+# An open-ended run holds this many draws a chain, or fewer if they would pass the size limit.
+_HELD_DRAWS = 1000
+_FEWEST_HELD_DRAWS = 250
+_HELD_BYTES = 256e6
+_FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
+
+Ending: TypeAlias = Literal["finished", "budget", "interrupt"]
+
+
+class _Posterior(Protocol):
+    @property
+    def converged(self) -> bool: ...
+
+
+_P = TypeVar("_P", bound=_Posterior)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a fit.
+
+    Attributes
+    ----------
+    posterior
+        The draws that were finished, or None if the chains were still warming up. At a prompt or
+        in a notebook, it is ``sys.last_value.posterior``.
+    """
+
+    def __init__(self, posterior: Any) -> None:
+        super().__init__(posterior)
+        self.posterior = posterior
+
+    def __str__(self) -> str:
+        if self.posterior is None:
+            return "the fit was stopped during warm-up, before it had any draws"
+        return "the fit was stopped early; its finished draws are in this exception's .posterior"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """The options that every model's `fit` takes; `Mixture.fit` documents them."""
+
+    chains: int
+    draws: int | None
+    warmup: int | None
+    thin: int | None
+    budget: float
+    rng: Seed
+    threads: int | None
+    progress: ProgressOption
+
+    def __post_init__(self) -> None:
+        chains = whole_number(self.chains, "chains", least=1, most=_MOST_CHAINS)
+        limits = {
+            "draws": (1, _MOST_DRAWS // chains),
+            "warmup": (0, _MOST_SWEEPS),
+            "thin": (1, _MOST_SWEEPS),
+            "threads": (1, math.inf),
+        }
+        for name, (least, most) in limits.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(value, name, least=least, most=most))
+        positive_number(self.budget, "budget")
+        if not isinstance(self.progress, bool) and self.progress != "auto":
+            raise ValueError(f'progress is {self.progress!r:.60}; give True, False or "auto"')
+
+
+def run_chains(
+    start_chain: Callable[[int, int], Sampler],
+    summarise: Callable[[list[Records], Ending], _P],
+    options: RunOptions,
+) -> _P:
+    """Run the chains ``start_chain(index, seed)`` and return what `summarise` makes of them."""
+    seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
+    samplers = [start_chain(index, seed) for index, seed in enumerate(seeds)]
+    pool = ChainPool(samplers, options.threads, Progress(options.progress))
+    warmup = _DEFAULT_WARMUP if options.warmup is None else options.warmup
+    thin = options.thin or 1
+    try:
+        if options.draws is None:
+            return _run_until_converged(pool, summarise, warmup, thin, options.budget)
+        pool.advance("warming up", warmup, thin=0, until_work=math.inf)
+        pool.advance("sampling", options.draws * thin, thin=thin, until_work=math.inf)
+        return summarise(pool.kept(), "finished")
+    except KeyboardInterrupt:
+        kept = pool.kept()
+        raise Interrupted(summarise(kept, "interrupt") if kept else None) from None
+    finally:
+        pool.close()
+
+
+def _run_until_converged(
+    pool: ChainPool,
+    summarise: Callable[[list[Records], Ending], _P],
+    warmup: int,
+    thin: int,
+    budget: float,
+) -> _P:
+    """Double the span of the draws until they pass, always holding the same number of them."""
+    pool.advance("warming up", warmup, thin=0, until_work=budget / 3)
+    pool.advance("sampling", _FIRST_DRAWS * thin, thin=thin, until_work=math.inf)
+    bytes_per_draw = sum(records.nbytes for records in pool.kept()) / _FIRST_DRAWS
+    held = max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, int(_HELD_BYTES / bytes_per_draw)))
+    missing = held - _FIRST_DRAWS
+    while True:
+        pool.advance("sampling", missing * thin, thin=thin, until_work=budget)
+        spent = any(sampler.work >= budget for sampler in pool.samplers)
+        posterior = summarise(pool.kept(), "budget" if spent else "finished")
+        if pool.call(lambda: posterior.converged):  # noqa: B023 (it is called at once)
+            return posterior
+        if spent:
+            warnings.warn(
+                "the chains used up their budget without converging; summary() says what did not "
+                "settle, and a larger budget= runs them for longer",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+            return posterior
+        # The oldest fifth becomes warm-up, so a slow start is forgotten as the run grows.
+        survivors = 2 * held // 5
+        pool.keep_only(slice(held + 1 - 2 * survivors, None, 2))
+        thin, missing = 2 * thin, held - survivors
