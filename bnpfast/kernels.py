@@ -10,8 +10,8 @@ from bnpfast.priors import Gamma, Normal, core_parameter, fixed_value
 # In units of the data's robust centre and spread. docs/priors.md gives the reasons.
 _DEFAULT_MEAN = Normal(mean=0, sd=1)
 _DEFAULT_KAPPA = Gamma(shape=1, rate=5)
-_DEFAULT_SHAPE = 2.0
-_DEFAULT_SCALE = Gamma(shape=1, rate=2)
+_DEFAULT_SHAPE = 1.0
+_DEFAULT_SCALE = Gamma(shape=1, rate=4)
 
 _SCALE_FLOOR = 1e-12
 _TIED_SCALE_FLOOR = 1e-6

@@ -70,7 +70,7 @@ cdef extern from "include/bnpfast.h" nogil:
         pass
 
     ctypedef struct bnp_schedule:
-        double persistence, urn_changes, attachments, shares, splits
+        double persistence, urn_flips, urn_changes, attachments, shares, splits
 
     ctypedef struct bnp_chain_options:
         uint64_t seed

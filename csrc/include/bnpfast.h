@@ -129,7 +129,7 @@ typedef struct bnp_chain bnp_chain;
 typedef struct {
     double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
     /* Mean numbers of proposals per sweep. */
-    double urn_changes, attachments, shares, splits;
+    double urn_flips, urn_changes, attachments, shares, splits;
 } bnp_schedule;
 
 typedef struct {

@@ -35,6 +35,7 @@ static bnp_schedule default_schedule(const bnp_partition *partition)
     const double per_group = fmax(size, 0.15 * (double)partition->n_groups);
     return (bnp_schedule){
         .persistence = 1,
+        .urn_flips = 1,
         .urn_changes = per_group,
         .attachments = per_group,
         .shares = fmax(0.25, size / (double)partition->n_groups),
@@ -192,8 +193,8 @@ bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
 
 bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
 {
-    const double settings[] = {schedule->persistence, schedule->urn_changes, schedule->attachments,
-                               schedule->shares, schedule->splits};
+    const double settings[] = {schedule->persistence, schedule->urn_flips, schedule->urn_changes,
+                               schedule->attachments, schedule->shares,    schedule->splits};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (!(settings[i] >= 0 && settings[i] <= 1e6)) {
             return BNP_ERROR_ARGUMENT;

@@ -18,9 +18,8 @@ bnp_status bnp_move_change_urn(bnp_chain *chain)
     bnp_change_add_clusters(change, cluster->urn, -1);
     bnp_change_add_clusters(change, urn, 1);
     bnp_change_share_rows(change, anchor.group, sharing ? size : -size);
-    if (!bnp_move_accept(chain, bnp_move_margin(chain, 0))) {
-        return BNP_OK;
+    if (bnp_move_accept(chain, bnp_move_margin(chain, 0))) {
+        bnp_partition_switch_urn(partition, anchor.slot);
     }
-    bnp_partition_set_urn(partition, anchor.slot, urn);
-    return bnp_partition_recount_group(partition, anchor.group);
+    return BNP_OK;
 }

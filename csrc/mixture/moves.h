@@ -10,6 +10,7 @@
 
 typedef bnp_status bnp_move(bnp_chain *chain);
 
+bnp_move bnp_move_flip_urns;
 bnp_move bnp_move_change_urn;
 bnp_move bnp_move_attach_or_detach;
 bnp_move bnp_move_share_or_unshare;

@@ -117,6 +117,18 @@ void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn)
     join_urn(partition, slot, urn);
 }
 
+void bnp_partition_switch_urn(bnp_partition *partition, int32_t slot)
+{
+    bnp_occupancy *occupancy = &partition->occupancy;
+    const size_t group = partition->clusters[slot].group_sum;
+    const size_t size = (size_t)bnp_partition_size(partition, slot);
+    const bool sharing = partition->clusters[slot].urn != BNP_SHARED_URN;
+    bnp_partition_set_urn(partition, slot, sharing ? BNP_SHARED_URN : bnp_own_urn(group));
+    occupancy->all_shared_rows -= occupancy->shared_rows[group];
+    occupancy->shared_rows[group] += sharing ? size : -size;
+    occupancy->all_shared_rows += occupancy->shared_rows[group];
+}
+
 static bnp_status reserve_parts(bnp_group *members, size_t count, size_t stats_size)
 {
     if (count > members->part_capacity) {

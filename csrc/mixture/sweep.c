@@ -34,6 +34,7 @@ static bnp_status move_clusters(bnp_chain *chain)
     if (!bnp_urns_has_own(&chain->urns) || !bnp_urns_has_shared(&chain->urns)) {
         return BNP_OK;
     }
+    BNP_TRY(repeat_move(chain, bnp_move_flip_urns, schedule->urn_flips));
     if (chain->partition.n_groups > 1) {
         BNP_TRY(repeat_move(chain, bnp_move_share_or_unshare, schedule->shares));
         BNP_TRY(repeat_move(chain, bnp_move_attach_or_detach, schedule->attachments));

@@ -20,7 +20,7 @@ PROCESSES = {
     "generalized_gamma": bnp.GeneralizedGamma,
     "pitman_yor": bnp.PitmanYor,
 }
-NO_MOVES = {"urn_changes": 0, "attachments": 0, "shares": 0, "splits": 0}
+NO_MOVES = {"urn_flips": 0, "urn_changes": 0, "attachments": 0, "shares": 0, "splits": 0}
 
 
 def as_prior(name, value):

@@ -60,7 +60,7 @@ def test_reallocation_alone(process, n_groups, persistence):
 
 @pytest.mark.parametrize(
     ("move", "n_groups"),
-    [("urn_changes", 1), ("splits", 1), *((move, n) for move in NO_MOVES for n in (2, 3))],
+    [("urn_flips", 1), ("splits", 1), *((move, n) for move in NO_MOVES for n in (2, 3))],
 )
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_each_move(process, move, n_groups):
