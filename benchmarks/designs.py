@@ -1,0 +1,74 @@
+"""Simulated groups whose true densities are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A finite mixture of frozen SciPy distributions."""
+
+    weights: tuple
+    laws: tuple
+
+    def pdf(self, x):
+        return sum(w * law.pdf(x) for w, law in zip(self.weights, self.laws, strict=True))
+
+    def rvs(self, size, random_state):
+        counts = random_state.multinomial(size, self.weights)
+        parts = zip(counts, self.laws, strict=True)
+        return np.concatenate([law.rvs(size=n, random_state=random_state) for n, law in parts])
+
+
+def normals(weights, means, sds):
+    weights = np.broadcast_to(weights, len(means)).astype(float)
+    sds = np.broadcast_to(sds, len(means))
+    return Blend(tuple(weights / weights.sum()), tuple(map(stats.norm, means, sds)))
+
+
+_TWO_THIRDS = (2 / 3) ** np.arange(8)
+# The first ten are Marron and Wand's (1992).
+SHAPES = {
+    "normal": normals(1, [0], 1),
+    "skewed": normals([1, 1, 3], [0, 1 / 2, 13 / 12], [1, 2 / 3, 5 / 9]),
+    "strongly skewed": normals(1, 3 * (_TWO_THIRDS - 1), _TWO_THIRDS),
+    "kurtotic": normals([2, 1], [0, 0], [1, 0.1]),
+    "outlier": normals([1, 9], [0, 0], [1, 0.1]),
+    "bimodal": normals(1, [-1, 1], 2 / 3),
+    "separated": normals(1, [-1.5, 1.5], 0.5),
+    "skewed bimodal": normals([3, 1], [0, 1.5], [1, 1 / 3]),
+    "trimodal": normals([9, 9, 2], [-1.2, 1.2, 0], [0.6, 0.6, 0.25]),
+    "claw": normals([5, 1, 1, 1, 1, 1], [0, -1, -0.5, 0, 0.5, 1], [1, *[0.1] * 5]),
+    "gamma": stats.gamma(3, loc=-2, scale=0.6),
+    "student": stats.t(4, scale=0.7),
+}
+
+
+def draw_groups(truths, sizes, rng):
+    y = [truth.rvs(size=n, random_state=rng) for truth, n in zip(truths, sizes, strict=True)]
+    return np.concatenate(y), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def random_sizes(rng):
+    """Two to five groups of 30 to 1,000 rows."""
+    return np.rint(np.exp(rng.uniform(np.log(30), np.log(1000), rng.integers(2, 6)))).astype(int)
+
+
+def related_truths(shape, n_groups, rng):
+    """One shape in every group. About half of the groups also have a bump of their own."""
+    truths = []
+    for _ in range(n_groups):
+        own = rng.uniform(0.1, 0.4) * rng.integers(2)
+        bump = stats.norm(rng.uniform(-3, 3), rng.uniform(0.2, 0.8))
+        truths.append(Blend((1 - own, own), (shape, bump)))
+    return truths
+
+
+def unrelated_truths(n_groups, rng):
+    """A different mixture of one to three normals in each group."""
+    return [
+        normals(rng.uniform(1, 3, k), rng.uniform(-3, 3, k), rng.uniform(0.2, 1, k))
+        for k in rng.integers(1, 4, n_groups)
+    ]
