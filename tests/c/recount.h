@@ -1,0 +1,13 @@
+/* Checks all that a chain caches against a fresh count from its labels, values and latents. */
+#ifndef TESTS_RECOUNT_H
+#define TESTS_RECOUNT_H
+
+#include "mixture/chain.h"
+
+/* Holds after every move. */
+void check_caches(const bnp_chain *chain);
+
+/* Holds after a whole sweep: the above, and the urn weights, the jumps and the atoms. */
+void check_swept_state(const bnp_chain *chain);
+
+#endif

@@ -1,0 +1,154 @@
+/* Any allocation may fail. The call then says so, and freeing its objects releases everything. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "mixture/moves.h"
+#include "scenarios.h"
+
+/* The Makefile points base/memory.c at these two in place of aligned_alloc and free. */
+void *watched_alloc(size_t alignment, size_t size);
+void watched_free(void *memory);
+
+static size_t calls_until_failure; /* 0 lets all succeed */
+static size_t live_blocks;
+
+void *watched_alloc(size_t alignment, size_t size)
+{
+    if (calls_until_failure > 0 && --calls_until_failure == 0) {
+        return NULL;
+    }
+    void *memory = aligned_alloc(alignment, size);
+    live_blocks += memory != NULL;
+    return memory;
+}
+
+void watched_free(void *memory)
+{
+    live_blocks -= memory != NULL;
+    free(memory);
+}
+
+typedef bnp_status job(const scenario *setting);
+
+/* Fails the first allocation, then the second, and so on until the job needs no more. */
+static void fail_each_allocation(job *run, const scenario *setting)
+{
+    const size_t live_before = live_blocks;
+    bool failed = true;
+    for (size_t doomed = 1; failed; doomed++) {
+        calls_until_failure = doomed;
+        const bnp_status status = run(setting);
+        failed = calls_until_failure == 0;
+        CHECK(status == (failed ? BNP_ERROR_NO_MEMORY : BNP_OK));
+        CHECK(failed || doomed > 1);
+        CHECK(live_blocks == live_before);
+    }
+    calls_until_failure = 0;
+}
+
+static bnp_status sample_and_evaluate(const scenario *setting, bnp_chain **chain, bnp_draws *draws)
+{
+    enum {
+        N_SWEEPS = 10 /* enough for the tables of draws to grow */
+    };
+    const bnp_density_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
+    double density[N_SWEEPS];
+    bnp_diagnostic diagnostic;
+    BNP_TRY(create_chain(setting, chain));
+    BNP_TRY(bnp_chain_advance(*chain, N_SWEEPS, INFINITY, 1, draws));
+    BNP_TRY(bnp_draws_density(draws, &query, density));
+    return bnp_diagnose(density, 1, 1, N_SWEEPS, &diagnostic);
+}
+
+static bnp_status whole_fit(const scenario *setting)
+{
+    bnp_chain *chain = NULL;
+    bnp_draws draws = {0};
+    const bnp_status status = sample_and_evaluate(setting, &chain, &draws);
+    bnp_chain_free(chain);
+    bnp_draws_free(&draws);
+    return status;
+}
+
+static void check_whole_fit(const scenario *setting)
+{
+    fail_each_allocation(whole_fit, setting);
+}
+
+TEST(every_allocation_of_a_fit_can_fail)
+{
+    for_each_scenario(check_whole_fit);
+}
+
+/* Moves allocate only when their arrays happen to be full, so make them look full. */
+static void use_up_spare_room(bnp_partition *partition)
+{
+    partition->free_head = BNP_NO_SLOT;
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        partition->groups[group].part_capacity = 0;
+    }
+}
+
+static bnp_move *cramped_move;
+
+static bnp_status move_without_room(const scenario *setting, bnp_chain **chain)
+{
+    const size_t most_slots = 500; /* each use of the trick makes the next array longer */
+    BNP_TRY(create_chain(setting, chain));
+    BNP_TRY(bnp_chain_advance(*chain, 2, INFINITY, 1, NULL));
+    for (int step = 0; step < 300 && (*chain)->partition.capacity < most_slots; step++) {
+        use_up_spare_room(&(*chain)->partition);
+        BNP_TRY(cramped_move(*chain));
+    }
+    return BNP_OK;
+}
+
+static bnp_status cramped_moves(const scenario *setting)
+{
+    bnp_chain *chain = NULL;
+    const bnp_status status = move_without_room(setting, &chain);
+    bnp_chain_free(chain);
+    return status;
+}
+
+TEST(every_allocation_of_a_move_can_fail)
+{
+    bnp_move *const moves[] = {bnp_move_split_or_merge, bnp_move_attach_or_detach,
+                               bnp_move_share_or_unshare};
+    scenario setting = make_scenario(2, 4);
+    setting.process.z = fixed(0.5);
+    for (size_t k = 0; k < LENGTH(moves); k++) {
+        cramped_move = moves[k];
+        for (setting.options.seed = 0; setting.options.seed < 4; setting.options.seed++) {
+            fail_each_allocation(cramped_moves, &setting);
+        }
+    }
+}
+
+static bnp_status one_marginal(const scenario *setting)
+{
+    const bnp_parameter base[] = {fixed(0), fixed(1), fixed(2), fixed(1)};
+    double out;
+    return bnp_log_marginal(setting->kernel, base, setting->values, setting->n_rows, &out);
+}
+
+TEST(the_allocation_of_a_marginal_likelihood_can_fail)
+{
+    const scenario setting = make_scenario(1, 3);
+    fail_each_allocation(one_marginal, &setting);
+}
+
+TEST(growing_keeps_the_start_and_zeroes_the_rest)
+{
+    double *array = NULL;
+    CHECK(BNP_ALLOCATE(array, 1) == BNP_OK);
+    array[0] = 7;
+    CHECK(BNP_GROW(array, 1, SIZE_MAX / sizeof *array) == BNP_ERROR_NO_MEMORY);
+    CHECK(BNP_GROW(array, 1, 100) == BNP_OK);
+    CHECK((uintptr_t)array % 64 == 0);
+    for (size_t i = 0; i < 100; i++) {
+        CHECK(array[i] == (i == 0 ? 7 : 0));
+    }
+    bnp_memory_free(array);
+}

@@ -1,0 +1,193 @@
+/* Invalid models, data and arguments give a named status. */
+#include <math.h>
+#include <string.h>
+
+#include "scenarios.h"
+
+static const double not_positive[] = {0, -1, 1e-101, 1e101, INFINITY, NAN};
+static const double not_probabilities[] = {-1e-9, 1.000001, INFINITY, NAN};
+static const double not_values[] = {2 * BNP_LARGEST_VALUE, -2 * BNP_LARGEST_VALUE, -INFINITY, NAN};
+
+static bnp_status status_of(const scenario *setting)
+{
+    bnp_chain *chain = test_memory(1, 1); /* a failure must overwrite it */
+    const bnp_status status = create_chain(setting, &chain);
+    CHECK((chain != NULL) == (status == BNP_OK));
+    bnp_chain_free(chain);
+    return status;
+}
+
+/* `field` is part of a valid scenario, and is restored afterwards. */
+static void check_refused(const scenario *setting, double *field, const char *name,
+                          const double *bad_values, size_t count, bnp_status expected)
+{
+    const double good_value = *field;
+    describe_case("%s = %g", name, good_value);
+    CHECK(status_of(setting) == BNP_OK);
+    for (size_t i = 0; i < count; i++) {
+        describe_case("%s = %g", name, bad_values[i]);
+        *field = bad_values[i];
+        CHECK(status_of(setting) == expected);
+    }
+    *field = good_value;
+}
+
+#define CHECK_REFUSED(setting, field, bad_values, expected)                                        \
+    check_refused(&(setting), &(field), #field, bad_values, LENGTH(bad_values), expected)
+
+TEST(priors_out_of_range_are_refused)
+{
+    scenario setting = make_scenario(2, 3);
+    bnp_parameter *priors[] = {&setting.process.z, &setting.process.sigma, &setting.process.mass,
+                               &setting.base[BASE_KAPPA], &setting.base[BASE_SCALE]};
+    for (size_t k = 0; k < LENGTH(priors); k++) {
+        CHECK_REFUSED(setting, priors[k]->a, not_positive, BNP_ERROR_MODEL);
+        CHECK_REFUSED(setting, priors[k]->b, not_positive, BNP_ERROR_MODEL);
+    }
+    CHECK_REFUSED(setting, setting.base[BASE_MEAN].a, not_values, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, setting.base[BASE_MEAN].b, not_positive, BNP_ERROR_MODEL);
+    const double not_floors[] = {-1, INFINITY, NAN};
+    CHECK_REFUSED(setting, setting.base[BASE_SCALE].floor, not_floors, BNP_ERROR_MODEL);
+    setting.base[BASE_SHAPE] = learnt(1, 1);
+    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+}
+
+TEST(fixed_base_parameters_out_of_range_are_refused)
+{
+    scenario setting = make_scenario(2, 3);
+    setting.base[BASE_MEAN] = fixed(0);
+    CHECK_REFUSED(setting, setting.base[BASE_MEAN].value, not_values, BNP_ERROR_MODEL);
+    for (size_t k = BASE_KAPPA; k < N_BASE_PARAMETERS; k++) {
+        setting.base[k] = fixed(1);
+        CHECK_REFUSED(setting, setting.base[k].value, not_positive, BNP_ERROR_MODEL);
+    }
+}
+
+TEST(fixed_process_parameters_out_of_range_are_refused)
+{
+    const double ends[] = {0, 1};
+    scenario setting = make_scenario(2, 3);
+    bnp_process *process = &setting.process;
+    *process = (bnp_process){BNP_GENERALIZED_GAMMA, fixed(0.5), fixed(0), fixed(1), fixed(1), 1};
+    CHECK_REFUSED(setting, process->z.value, not_probabilities, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, process->sigma.value, not_probabilities, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, process->mass.value, not_positive, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, process->tilt, not_positive, BNP_ERROR_MODEL);
+    process->sigma = fixed(0.5);
+    process->family = BNP_STABLE;
+    CHECK_REFUSED(setting, process->sigma.value, ends, BNP_ERROR_MODEL);
+    process->family = BNP_PITMAN_YOR;
+    CHECK_REFUSED(setting, process->sigma.value, ends, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, process->strength.value, not_positive, BNP_ERROR_MODEL);
+}
+
+TEST(unknown_families_and_instruction_sets_are_refused)
+{
+    const int unknown = 99;
+    const scenario valid = make_scenario(2, 3);
+    scenario setting = valid;
+    setting.process.family = (bnp_process_family)unknown;
+    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+    setting = valid;
+    setting.kernel = (bnp_kernel_family)unknown;
+    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+    setting = valid;
+    setting.options.instruction_set = "abacus";
+    CHECK(status_of(&setting) == BNP_ERROR_INSTRUCTION_SET);
+}
+
+TEST(values_and_widths_out_of_range_are_refused)
+{
+    const double not_widths[] = {-1e-9, INFINITY, NAN};
+    scenario setting = make_scenario(2, 3);
+    round_values(&setting, 0.5);
+    for (size_t row = 0; row < setting.n_rows; row++) {
+        CHECK_REFUSED(setting, setting.values[row], not_values, BNP_ERROR_DATA);
+        CHECK_REFUSED(setting, setting.widths[row], not_widths, BNP_ERROR_DATA);
+    }
+}
+
+TEST(empty_and_oversized_groups_are_refused_unread)
+{
+    const size_t bad_sizes[] = {0, INT32_MAX, SIZE_MAX};
+    scenario setting = make_scenario(2, 3);
+    for (size_t k = 0; k < LENGTH(bad_sizes); k++) {
+        setting.group_sizes[1] = bad_sizes[k];
+        CHECK(status_of(&setting) == BNP_ERROR_DATA);
+    }
+    setting.n_groups = 0;
+    CHECK(status_of(&setting) == BNP_ERROR_DATA);
+}
+
+TEST(a_chain_refuses_bad_arguments_and_goes_on)
+{
+    const scenario setting = make_scenario(2, 3);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_labels(chain, NEW(int32_t, setting.n_rows)) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_advance(chain, 1, INFINITY, 0, NULL) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_set_schedule(chain, &(bnp_schedule){.splits = -1}) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_set_schedule(chain, &(bnp_schedule){.persistence = NAN}) == BNP_ERROR_ARGUMENT);
+    setting.values[setting.n_rows - 1] = NAN;
+    CHECK(bnp_chain_set_values(chain, setting.values) == BNP_ERROR_DATA);
+    sweep_once(chain);
+    CHECK(bnp_chain_sweeps(chain) == 1);
+    bnp_chain_free(chain);
+}
+
+TEST(rounded_values_cannot_be_replaced)
+{
+    scenario setting = make_scenario(2, 3);
+    round_values(&setting, 0.5);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_set_values(chain, setting.values) == BNP_ERROR_ARGUMENT);
+    bnp_chain_free(chain);
+}
+
+static bnp_status append_draw(size_t n_groups, bnp_draws *draws)
+{
+    const scenario setting = make_scenario(n_groups, 3);
+    bnp_chain *chain = new_chain(&setting);
+    const bnp_status status = bnp_chain_advance(chain, 1, INFINITY, 1, draws);
+    bnp_chain_free(chain);
+    return status;
+}
+
+static bnp_status density_status(const bnp_draws *draws, size_t first_group, const char *set)
+{
+    const double point = 0;
+    const bnp_density_query query = {BNP_GAUSSIAN, BNP_PART_ALL, first_group, 1, 1, &point, set};
+    return bnp_draws_density(draws, &query, NEW(double, draws->n_draws));
+}
+
+TEST(draws_that_do_not_fit_are_refused)
+{
+    bnp_draws draws = {0};
+    CHECK(append_draw(2, &draws) == BNP_OK);
+    CHECK(append_draw(3, &draws) == BNP_ERROR_ARGUMENT);
+    CHECK(density_status(&draws, 1, NULL) == BNP_OK);
+    CHECK(density_status(&draws, 2, NULL) == BNP_ERROR_ARGUMENT);
+    CHECK(density_status(&draws, SIZE_MAX, NULL) == BNP_ERROR_ARGUMENT);
+    CHECK(density_status(&draws, 1, "abacus") == BNP_ERROR_INSTRUCTION_SET);
+    draws.draws[BNP_DRAW_N_CLUSTERS]++;
+    CHECK(density_status(&draws, 1, NULL) == BNP_ERROR_ARGUMENT);
+    bnp_draws_free(&draws);
+}
+
+TEST(traces_too_short_or_too_long_to_diagnose_are_refused)
+{
+    const double trace[] = {1, 2, 3, 4};
+    bnp_diagnostic out;
+    CHECK(bnp_diagnose(trace, 1, 1, 4, &out) == BNP_OK);
+    CHECK(bnp_diagnose(trace, 1, 1, 3, &out) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_diagnose(trace, 1, 0, 4, &out) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_diagnose(trace, 1, 2, UINT32_MAX, &out) == BNP_ERROR_ARGUMENT);
+}
+
+TEST(each_status_has_its_own_message)
+{
+    for (bnp_status status = BNP_OK; status <= BNP_ERROR_INSTRUCTION_SET; status++) {
+        for (bnp_status other = BNP_OK; other < status; other++) {
+            CHECK(strcmp(bnp_status_message(status), bnp_status_message(other)) != 0);
+        }
+    }
+}

@@ -1,0 +1,278 @@
+/* Every routine of every usable instruction set against a scalar twin. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "harness.h"
+#include "include/bnpfast.h"
+#include "simd/simd.h"
+
+static const double exp_error = 2e-15; /* relative, as routines.h states */
+static const double few_roundings = 4 * DBL_EPSILON;
+
+typedef void routine_check(const bnp_simd *simd, size_t n);
+
+static void for_each_set_and_length(routine_check *check_routine)
+{
+    for (size_t rank = 0; bnp_instruction_set(rank) != NULL; rank++) {
+        for (size_t n = 0; n <= BNP_TILE; n++) {
+            describe_case("%s, n = %zu", bnp_instruction_set(rank), n);
+            check_routine(bnp_simd_select(bnp_instruction_set(rank)), n);
+        }
+    }
+}
+
+static double *random_array(size_t count, double low, double high)
+{
+    double *values = NEW(double, count);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = uniform_between(low, high);
+    }
+    return values;
+}
+
+static double *copy_of(const double *values, size_t count)
+{
+    return memcpy(NEW(double, count), values, count * sizeof *values);
+}
+
+/* A padded random array in which every third entry is one of the extremes. */
+static double *with_extremes(size_t n, double low, double high, const double *extremes,
+                             size_t n_extremes)
+{
+    double *values = random_array(bnp_padded(n), low, high);
+    for (size_t i = 0; i < n; i += 3) {
+        values[i] = extremes[bnp_rng_index(test_rng(), n_extremes)];
+    }
+    return values;
+}
+
+static double *awkward_points(size_t n)
+{
+    const double extremes[] = {0, 1e-200, -1e-9, -9999, BNP_LARGEST_VALUE, -BNP_LARGEST_VALUE};
+    return with_extremes(n, -5, 5, extremes, LENGTH(extremes));
+}
+
+static double *awkward_exponents(size_t n)
+{
+    const double extremes[] = {
+        0,        -0.0, 1e-300, 0.34657359027997, -0.34657359027997, 709, -600,
+        -599.999, -745, -1e18,  -DBL_MAX,         -INFINITY};
+    return with_extremes(n, -620, 709, extremes, LENGTH(extremes));
+}
+
+static double scalar_exp(double x)
+{
+    return x > BNP_SMALLEST_EXPONENT ? (double)expl(x) : 0;
+}
+
+TEST(instruction_sets_are_selected_by_name)
+{
+    CHECK(bnp_simd_select(NULL) == bnp_simd_select(bnp_instruction_set(0)));
+    CHECK(bnp_simd_select("abacus") == NULL);
+    CHECK(bnp_instruction_set(SIZE_MAX) == NULL);
+    for (size_t rank = 0; bnp_instruction_set(rank) != NULL; rank++) {
+        const char *name = bnp_instruction_set(rank);
+        CHECK(strcmp(bnp_simd_select(name)->name, name) == 0);
+    }
+}
+
+static void check_uniforms(const bnp_simd *simd, size_t n)
+{
+    bnp_wide_rng wide;
+    bnp_wide_rng_seed(&wide, test_rng());
+    bnp_rng streams[BNP_WIDE_STREAMS] = {0};
+    for (size_t stream = 0; stream < BNP_WIDE_STREAMS; stream++) {
+        for (size_t word = 0; word < LENGTH(wide.words); word++) {
+            streams[stream].words[word] = wide.words[word][stream];
+        }
+    }
+    double *out = NEW(double, bnp_padded(n));
+    for (int call = 0; call < 2; call++) { /* the second shows that the state was saved */
+        simd->uniforms(&wide, n, out);
+        for (size_t i = 0; i < bnp_padded(n); i++) {
+            CHECK(out[i] == bnp_rng_uniform(&streams[i % BNP_WIDE_STREAMS]));
+        }
+    }
+}
+
+TEST(simd_uniforms_are_the_scalar_streams_interleaved)
+{
+    for_each_set_and_length(check_uniforms);
+}
+
+static void check_parabola(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_points(n);
+    const double centre = uniform_between(-3, 3);
+    const double curvature = pow(10, uniform_between(-100, 100));
+    const double peak = uniform_between(-10, 10);
+    double *out = NEW(double, bnp_padded(n));
+    simd->parabola(x, n, centre, curvature, peak, out);
+    for (size_t i = 0; i < n; i++) {
+        const double drop = curvature * pow(x[i] - centre, 2);
+        CHECK_NEAR(out[i], peak - drop, few_roundings * (fabs(peak) + drop));
+    }
+}
+
+TEST(simd_parabola_matches_its_twin)
+{
+    for_each_set_and_length(check_parabola);
+}
+
+static void check_log_bell(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_points(n);
+    const double centre = uniform_between(-3, 3);
+    const double curvature = pow(10, n % 2 == 0 ? uniform_between(-100, 100) : -1);
+    const double power = uniform_between(0.5, 50);
+    const double peak = uniform_between(-10, 10);
+    double *out = NEW(double, bnp_padded(n));
+    simd->log_bell(x, n, centre, curvature, power, peak, out);
+    for (size_t i = 0; i < n; i++) {
+        const double drop = power * log1p(curvature * pow(x[i] - centre, 2));
+        CHECK_NEAR(out[i], peak - drop, few_roundings * (fabs(peak) + power + drop));
+    }
+}
+
+TEST(simd_log_bell_matches_its_twin)
+{
+    for_each_set_and_length(check_log_bell);
+}
+
+static void check_exp(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_exponents(n);
+    double *out = copy_of(x, bnp_padded(n));
+    simd->exp(out, n);
+    for (size_t i = 0; i < n; i++) {
+        CHECK_NEAR(out[i], scalar_exp(x[i]), exp_error * scalar_exp(x[i]));
+    }
+}
+
+TEST(simd_exp_keeps_its_error_bound)
+{
+    for_each_set_and_length(check_exp);
+}
+
+static void check_add_exp(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_exponents(n);
+    const double weight = uniform_between(0, 1);
+    const double *before = random_array(bnp_padded(n), 0, 1);
+    double *sum = copy_of(before, bnp_padded(n));
+    simd->add_exp(x, n, weight, sum);
+    for (size_t i = 0; i < n; i++) {
+        const double expected = before[i] + weight * scalar_exp(x[i]);
+        CHECK_NEAR(sum[i], expected, (exp_error + few_roundings) * expected);
+    }
+}
+
+TEST(simd_add_exp_matches_its_twin)
+{
+    for_each_set_and_length(check_add_exp);
+}
+
+/* Up to six columns, of which one may have no weight. */
+static bnp_columns random_columns(double low, double high)
+{
+    const size_t count = bnp_rng_index(test_rng(), 7);
+    const bnp_columns columns = {count, random_array(count, 0, 3),
+                                 random_array(count * BNP_TILE_STRIDE, low, high)};
+    if (count > 1) {
+        columns.weights[bnp_rng_index(test_rng(), count)] = 0;
+    }
+    return columns;
+}
+
+static double sum_of_exps(const bnp_columns *columns, size_t row, size_t n_columns)
+{
+    double sum = 0;
+    for (size_t j = 0; j < n_columns; j++) {
+        sum += columns->weights[j] * scalar_exp(columns->values[j * BNP_TILE_STRIDE + row]);
+    }
+    return sum;
+}
+
+static size_t scalar_pick(const bnp_columns *columns, size_t row, double target)
+{
+    size_t pick = 0;
+    while (pick + 1 < columns->count && sum_of_exps(columns, row, pick + 1) < target) {
+        pick++;
+    }
+    return pick;
+}
+
+/* Rounding could part the twins' picks, with a probability below 1e-9 over all the cases. */
+static void check_pick_columns(const bnp_simd *simd, size_t n)
+{
+    const double level = n % 2 == 0 ? 0 : BNP_SMALLEST_EXPONENT;
+    const bnp_columns columns = random_columns(level - 2, level + 2);
+    bnp_columns overwritten = columns;
+    overwritten.values = copy_of(columns.values, columns.count * BNP_TILE_STRIDE);
+    const double *uniforms = random_array(bnp_padded(n), 0, 1);
+    double *totals = random_array(bnp_padded(n), 1, 2);
+    int32_t *picks = NEW(int32_t, bnp_padded(n));
+    simd->pick_columns(&overwritten, n, uniforms, picks, totals);
+    for (size_t i = 0; i < n; i++) {
+        const double total = sum_of_exps(&columns, i, columns.count);
+        CHECK_NEAR(totals[i], total, (exp_error + few_roundings) * total);
+        CHECK((size_t)picks[i] == scalar_pick(&columns, i, uniforms[i] * total));
+    }
+}
+
+TEST(simd_pick_columns_matches_its_twin)
+{
+    for_each_set_and_length(check_pick_columns);
+}
+
+static bool is_exception(const bnp_columns *columns, size_t row, double uniform, double total)
+{
+    double sum = 0;
+    for (size_t j = 0; j < columns->count; j++) {
+        sum += columns->weights[j] * columns->values[j * BNP_TILE_STRIDE + row];
+    }
+    return uniform * (total + sum) <= sum || total + sum < BNP_TINY_TOTAL;
+}
+
+static void check_find_exception(const bnp_simd *simd, size_t n)
+{
+    const bnp_columns columns = random_columns(0, n % 2 == 0 ? 0.02 : 1e-160);
+    const double rare_totals[] = {0, 0.5 * BNP_TINY_TOTAL, 2 * BNP_TINY_TOTAL, 1e100};
+    const double *totals = with_extremes(n, 0.5, 2, rare_totals, LENGTH(rare_totals));
+    double *uniforms = random_array(bnp_padded(n), -0.02, 1); /* negative ones force exceptions */
+    size_t expected = n;
+    for (size_t start = n; start-- > 0;) {
+        if (is_exception(&columns, start, uniforms[start], totals[start])) {
+            expected = start;
+        }
+        CHECK(simd->find_exception(&columns, start, n, uniforms, totals) == expected);
+    }
+    for (size_t i = n + 1; i < bnp_padded(n); i++) {
+        uniforms[i] = -1;
+    }
+    CHECK(simd->find_exception(&columns, n, n, uniforms, totals) == n);
+}
+
+TEST(simd_find_exception_matches_its_twin_from_every_start)
+{
+    for_each_set_and_length(check_find_exception);
+}
+
+static void check_dot(const bnp_simd *simd, size_t n)
+{
+    const double *a = random_array(n, -1, 1);
+    const double *b = random_array(n, -1, 1);
+    double sum = 0;
+    double magnitude = 0;
+    for (size_t i = 0; i < n; i++) {
+        sum += a[i] * b[i];
+        magnitude += fabs(a[i] * b[i]);
+    }
+    CHECK_NEAR(simd->dot(a, b, n), sum, (double)n * DBL_EPSILON * magnitude);
+}
+
+TEST(simd_dot_matches_its_twin_and_reads_no_padding)
+{
+    for_each_set_and_length(check_dot);
+}

@@ -1,0 +1,136 @@
+#include "laws.h"
+#include "random/variates.h"
+
+static const double gamma_shapes[] = {0.001, 0.05, 0.5, 0.999, 1, 1.5, 4, 30, 1e3, 1e6};
+
+TEST(bits_are_those_of_xoshiro256_plus_plus)
+{
+    bnp_rng rng = {.words = {1, 2, 3, 4}};
+    CHECK(bnp_rng_bits(&rng) == 41943041);
+    CHECK(bnp_rng_bits(&rng) == 58720359);
+    CHECK(bnp_rng_bits(&rng) == 3588806011781223);
+}
+
+TEST(neighbouring_seeds_and_streams_start_uniformly)
+{
+    const size_t n_streams = 400;
+    double *draws = NEW(double, N_DRAWS);
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        bnp_rng rng;
+        bnp_rng_seed(&rng, i / n_streams, i % n_streams);
+        draws[i] = bnp_rng_uniform(&rng);
+    }
+    CHECK_LAW(draws, uniform_cdf, 1);
+}
+
+TEST(uniforms_indices_and_coins_follow_their_laws)
+{
+    double *uniforms = NEW(double, N_DRAWS);
+    double *faces = NEW(double, N_DRAWS);
+    double heads = 0;
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        uniforms[i] = bnp_rng_uniform(test_rng());
+        faces[i] = 1 + (double)bnp_rng_index(test_rng(), 6);
+        heads += bnp_rng_coin(test_rng());
+    }
+    CHECK_LAW(uniforms, uniform_cdf, 1);
+    CHECK_LAW(faces, uniform_cdf, 6);
+    CHECK_MEAN(heads, 0.5);
+}
+
+TEST(uniforms_never_reach_zero_or_one)
+{
+    bnp_rng no_bits = {.words = {0, 1, 0, 0}};
+    bnp_rng all_bits = {.words = {0, 0, 0, UINT64_MAX}};
+    CHECK(bnp_rng_uniform(&no_bits) == 0x1p-53);
+    CHECK(bnp_rng_uniform(&all_bits) == 1 - 0x1p-53);
+}
+
+TEST(normals_come_in_independent_pairs)
+{
+    double *firsts = NEW(double, N_DRAWS);
+    double *seconds = NEW(double, N_DRAWS);
+    double *radii = NEW(double, N_DRAWS);
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        firsts[i] = bnp_random_normal(test_rng());
+        seconds[i] = bnp_random_normal(test_rng());
+        radii[i] = 0.5 * (firsts[i] * firsts[i] + seconds[i] * seconds[i]);
+    }
+    CHECK_LAW(firsts, normal_cdf, 1);
+    CHECK_LAW(seconds, normal_cdf, 1);
+    CHECK_LAW(radii, gamma_cdf, 1);
+}
+
+static double *gamma_draws(double shape)
+{
+    const double censoring_point = 1e-300; /* half of the smallest shape's draws underflow */
+    double *draws = NEW(double, N_DRAWS);
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        const double draw = bnp_random_gamma(test_rng(), shape);
+        draws[i] = draw >= 0 && draw < censoring_point ? censoring_point : draw;
+    }
+    return draws;
+}
+
+TEST(gammas_follow_their_law_at_every_shape)
+{
+    for (size_t k = 0; k < LENGTH(gamma_shapes); k++) {
+        describe_case("shape %g", gamma_shapes[k]);
+        CHECK_LAW(gamma_draws(gamma_shapes[k]), gamma_cdf, gamma_shapes[k]);
+    }
+}
+
+TEST(the_check_of_laws_notices_a_shape_that_is_off_by_three_percent)
+{
+    CHECK(distance_from_law(gamma_draws(4), gamma_cdf, 4.12) > sampling_tolerance());
+}
+
+TEST(log_gammas_follow_their_law_without_underflow)
+{
+    double *draws = NEW(double, N_DRAWS);
+    for (size_t k = 0; k < LENGTH(gamma_shapes); k++) {
+        describe_case("shape %g", gamma_shapes[k]);
+        for (size_t i = 0; i < N_DRAWS; i++) {
+            draws[i] = bnp_random_log_gamma(test_rng(), gamma_shapes[k]);
+        }
+        CHECK_LAW(draws, log_gamma_cdf, gamma_shapes[k]);
+    }
+}
+
+TEST(poisson_counts_follow_their_law)
+{
+    const double means[] = {0, 0.02, 1, 12.5, 800}; /* exp(-800) underflows */
+    double *draws = NEW(double, N_DRAWS);
+    for (size_t k = 0; k < LENGTH(means); k++) {
+        describe_case("mean %g", means[k]);
+        for (size_t i = 0; i < N_DRAWS; i++) {
+            draws[i] = (double)bnp_random_poisson(test_rng(), means[k]);
+        }
+        CHECK_LAW(draws, poisson_cdf, means[k]);
+    }
+}
+
+static void check_categories(double log_scale)
+{
+    const double probabilities[] = {0, 0.5, 0.02, 0, 0.18, 0.3, 0};
+    double counts[LENGTH(probabilities)] = {0};
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        double log_weights[LENGTH(probabilities)];
+        for (size_t j = 0; j < LENGTH(probabilities); j++) {
+            log_weights[j] = log(probabilities[j]) + log_scale;
+        }
+        counts[bnp_random_category(test_rng(), log_weights, LENGTH(log_weights))]++;
+    }
+    for (size_t j = 0; j < LENGTH(probabilities); j++) {
+        describe_case("category %zu, log scale %g", j, log_scale);
+        CHECK_MEAN(counts[j], probabilities[j]);
+        CHECK(probabilities[j] > 0 || counts[j] == 0);
+    }
+}
+
+TEST(categories_follow_weights_of_any_scale)
+{
+    check_categories(0);
+    check_categories(-1e5);
+    check_categories(1e5);
+}
