@@ -15,10 +15,9 @@ static size_t live_blocks;
 
 void *watched_alloc(size_t alignment, size_t size)
 {
-    if (calls_until_failure > 0 && --calls_until_failure == 0) {
-        return NULL;
-    }
-    void *memory = aligned_alloc(alignment, size);
+    const bool fails = calls_until_failure == 1;
+    calls_until_failure -= calls_until_failure > 0;
+    void *memory = fails ? NULL : aligned_alloc(alignment, size);
     live_blocks += memory != NULL;
     return memory;
 }
@@ -94,7 +93,7 @@ static bnp_move *cramped_move;
 
 static bnp_status move_without_room(const scenario *setting, bnp_chain **chain)
 {
-    const size_t most_slots = 500; /* each use of the trick makes the next array longer */
+    const size_t most_slots = 500; /* they multiply each time that they look full */
     BNP_TRY(create_chain(setting, chain));
     BNP_TRY(bnp_chain_advance(*chain, 2, INFINITY, 1, NULL));
     for (int step = 0; step < 300 && (*chain)->partition.capacity < most_slots; step++) {

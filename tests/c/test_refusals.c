@@ -86,10 +86,12 @@ TEST(unknown_families_and_instruction_sets_are_refused)
     const int unknown = 99;
     const scenario valid = make_scenario(2, 3);
     scenario setting = valid;
+    // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): the very mistake under test
     setting.process.family = (bnp_process_family)unknown;
     CHECK(status_of(&setting) == BNP_ERROR_MODEL);
     setting = valid;
     setting.kernel = (bnp_kernel_family)unknown;
+    // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
     CHECK(status_of(&setting) == BNP_ERROR_MODEL);
     setting = valid;
     setting.options.instruction_set = "abacus";

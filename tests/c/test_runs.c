@@ -27,10 +27,10 @@ static bnp_draws run_in_pieces(const scenario *setting, uint64_t thin, uint64_t 
     bnp_chain *chain = new_chain(setting);
     bnp_draws draws = {0};
     for (uint64_t until = sweeps_per_call; until <= N_SWEEPS; until += sweeps_per_call) {
-        while (bnp_chain_sweeps(chain) < until) {
+        do {
             const double until_work = bnp_chain_work(chain) + work_per_call;
             CHECK(bnp_chain_advance(chain, until, until_work, thin, &draws) == BNP_OK);
-        }
+        } while (bnp_chain_sweeps(chain) < until);
     }
     CHECK(draws.n_draws == N_SWEEPS / thin);
     bnp_chain_free(chain);
