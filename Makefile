@@ -12,7 +12,7 @@ C_FILES := $(sort $(shell find csrc tests/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
-.PHONY: help test demo bench test-install test-c lint lint-python lint-types lint-c format clean
+.PHONY: help test demo bench test-install test-c lint format clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
@@ -76,20 +76,35 @@ $(C_BUILD)/csrc/base/memory.o: RENAMES := -Daligned_alloc=watched_alloc -Dfree=w
 
 # ---- Style ----
 
-lint: lint-python lint-types lint-c ## Check formatting, lint and types
+# One target per tool, so that `make --keep-going lint` shows the findings of all.
+LINTERS := ruff-check ruff-format cython-lint mypy stubtest clang-format clang-tidy
+.PHONY: $(LINTERS)
+$(LINTERS): $(VENV)/has-lint
 
-lint-python: $(VENV)/has-lint
+lint: $(LINTERS) ## Check formatting, lint and types
+
+ruff-check:
 	$(BIN)/ruff check --quiet
+
+ruff-format:
 	$(BIN)/ruff format --check --quiet
+
+cython-lint:
 	$(BIN)/cython-lint $(BINDINGS)
 
-lint-types: $(VENV)/has-lint $(EXTENSION)
+mypy:
 	$(BIN)/mypy
+
+stubtest: $(EXTENSION)
 	$(BIN)/python -m mypy.stubtest bnpfast._core.native
 
-lint-c: $(VENV)/has-lint
-	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(C_FILES)
-	@echo clang-tidy; printf '%s\n' $(C_SOURCES) | \
+clang-format:
+	@echo $@
+	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+
+clang-tidy:
+	@echo $@
+	@printf '%s\n' $(C_SOURCES) | \
 		xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- $(C_DIALECT) -fno-caret-diagnostics
 
 format: $(VENV)/has-lint ## Reformat the Python and C sources
