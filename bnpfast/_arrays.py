@@ -1,5 +1,7 @@
 """Users' numbers become checked float arrays here, once."""
 
+import math
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeAlias
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 FloatArray: TypeAlias = NDArray[np.float64]
 
 _DROP_OR_IMPUTE = "drop or impute that row"
+_FEWEST_FLOATS_IN_RANGE = 1e6
 
 
 def entry_name(name: str, shape: tuple[int, ...], flat_index: int) -> str:
@@ -22,10 +25,10 @@ def is_missing(item: Any) -> bool:
     """Recognise None, NaN, NaT, pandas' NA and NumPy's masked constant."""
     if item is None or item is np.ma.masked:
         return True
-    try:
-        return bool(item != item)
-    except TypeError:  # pandas' NA refuses to be true or false
-        return True
+    differs = item != item
+    if isinstance(differs, bool | np.bool_):
+        return bool(differs)
+    return differs is item  # pandas' NA answers every comparison with itself
 
 
 def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> None:
@@ -40,8 +43,15 @@ def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> 
 
 def refuse_masked(values: object, name: str, remedy: str = _DROP_OR_IMPUTE) -> None:
     """Converting a masked array would silently expose the values under its mask."""
-    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
-        require_all(~np.ma.getmaskarray(values), "masked", name, remedy)
+    if isinstance(values, np.ma.MaskedArray):
+        mask = np.ma.getmaskarray(values)
+        require_all(mask == np.zeros((), mask.dtype), "masked", name, remedy)  # records too
+    elif isinstance(values, list | tuple) and _holds(values, np.ma.MaskedArray):
+        require_all([not np.ma.is_masked(row) for row in values], "masked", name, remedy)
+
+
+def _holds(items: Iterable[object], kind: type) -> bool:
+    return any(issubclass(found, kind) for found in set(map(type, items)))
 
 
 def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> FloatArray:
@@ -55,6 +65,8 @@ def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> F
         raise TypeError(f"{name} holds dates or durations; convert them to numbers, such as days")
     if array.dtype.kind not in "biuf":
         array = _require_numbers(np.asarray(values, dtype=object), name, remedy)
+    if array.dtype.kind in "iu" and array.size > 0:
+        _require_float_precision(int(array.min()), int(array.max()), name)
     try:
         with np.errstate(over="ignore"):
             return array.astype(np.float64, copy=False)
@@ -69,12 +81,22 @@ def finite_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) ->
     return array
 
 
+def _require_float_precision(low: int, high: int, name: str) -> None:
+    """Huge integers that are close together, such as nanosecond times, would merge as floats."""
+    gap = math.ulp(max(-low, high))
+    if gap > 1 and 0 < high - low < _FEWEST_FLOATS_IN_RANGE * gap:
+        raise ValueError(
+            f"{name} holds integers near {high} that floats cannot tell apart; subtract an offset"
+        )
+
+
 def _require_numbers(items: NDArray[np.object_], name: str, remedy: str) -> NDArray[np.object_]:
     for index, item in enumerate(items.flat):
-        if isinstance(item, Real | Decimal | np.bool_):
+        # NumPy counts its durations as integers, whatever their units.
+        if isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
             continue
         entry = entry_name(name, items.shape, index)
-        if not hasattr(item, "__len__") and is_missing(item):
+        if items.ndim > 0 and not hasattr(item, "__len__") and is_missing(item):
             raise ValueError(f"{entry} is missing; {remedy}")
         raise TypeError(
             f"{entry} is {item!r:.60}, not a real number; pass a list, array or column of numbers"

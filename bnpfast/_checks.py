@@ -12,9 +12,13 @@ Seed: TypeAlias = int | np.random.SeedSequence | np.random.BitGenerator | np.ran
 def finite_number(value: object, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} is {value!r:.60}; give a number")
-    if not math.isfinite(value):
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float; give a smaller number") from None
+    if not math.isfinite(number):
         raise ValueError(f"{name} is {value}; give a finite number")
-    return float(value)
+    return number
 
 
 def positive_number(value: object, name: str) -> float:

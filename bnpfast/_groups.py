@@ -1,7 +1,9 @@
 """Users' group labels become integer codes here, once."""
 
-from collections.abc import Hashable, Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from numbers import Real
 from typing import Any
 
@@ -25,13 +27,27 @@ def encode_groups(groups: Iterable[Hashable] | None, n_rows: int) -> Groups:
     """Order the labels by sorting, or as a categorical does. Unused categories are left out."""
     if groups is None:
         return Groups((0,), np.zeros(n_rows, np.intp))
+    if isinstance(groups, Iterator):
+        groups = _drain(groups, n_rows)
     column = _as_column(groups)
     if len(column) != n_rows:
-        raise ValueError(
-            f"groups has {len(column):,} labels but y has {n_rows:,} values; give one label per row"
-        )
+        raise _length_error(f"{len(column):,}", n_rows)
     found = _encode_objects(column) if column.dtype.kind in "OT" else _encode_array(column)
     return _reorder(found, _declared_order(groups))
+
+
+def _length_error(n_labels: str, n_rows: int) -> ValueError:
+    return ValueError(
+        f"groups has {n_labels} labels but y has {n_rows:,} values; give one label per row"
+    )
+
+
+def _drain(groups: Iterator[Hashable], n_rows: int) -> list[Hashable]:
+    """An iterator may be endless, as `itertools.cycle` is."""
+    labels = list(islice(groups, n_rows + 1))
+    if len(labels) > n_rows:
+        raise _length_error(f"over {n_rows:,}", n_rows)
+    return labels
 
 
 def _as_column(groups: Any) -> NDArray[Any]:
@@ -49,9 +65,7 @@ def _as_column(groups: Any) -> NDArray[Any]:
 def _encode_array(column: NDArray[Any]) -> Groups:
     require_all(column == column, "missing", "groups", _REMEDY)
     labels = np.unique(column)
-    # Python has no type for NumPy's finest times, and would turn them into bare integers.
-    plain = labels if labels.dtype.kind in "mM" else labels.tolist()
-    return Groups(tuple(plain), np.searchsorted(labels, column))
+    return Groups(tuple(map(_plain, labels)), np.searchsorted(labels, column))
 
 
 def _encode_objects(column: NDArray[Any]) -> Groups:
@@ -64,13 +78,22 @@ def _encode_objects(column: NDArray[Any]) -> Groups:
             f"groups[{row}] is {items[row]!r:.60}, which cannot be a label; use text, numbers or "
             "tuples of them"
         ) from error
-    if any(map(is_missing, distinct)):
-        require_all([not is_missing(item) for item in items], "missing", "groups", _REMEDY)
+    if not all(map(_is_complete, distinct)):
+        require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
     labels = _sorted_labels(distinct)
     code_of = {label: code for code, label in enumerate(labels)}
     codes = np.fromiter(map(code_of.__getitem__, items), np.intp, len(items))
-    plain = (label.item() if isinstance(label, np.number | np.str_) else label for label in labels)
-    return Groups(tuple(plain), codes)
+    return Groups(tuple(map(_plain, labels)), codes)
+
+
+def _is_complete(label: object) -> bool:
+    """Tuples that hold NaN differ from each other, so each would become a group of its own."""
+    return all(map(_is_complete, label)) if isinstance(label, tuple) else not is_missing(label)
+
+
+def _plain(label: Hashable) -> Hashable:
+    """Python has no type for NumPy's finest times, and would turn them into bare integers."""
+    return label.item() if isinstance(label, np.generic) and label.dtype.kind not in "mM" else label
 
 
 def _can_hash(item: object) -> bool:
@@ -82,15 +105,19 @@ def _can_hash(item: object) -> bool:
 
 
 def _sorted_labels(labels: Iterable[Any]) -> list[Any]:
-    try:
-        return sorted(labels)
-    except TypeError:  # mixed or unordered types: numbers first, then the rest as they print
-        return sorted(labels, key=lambda x: (0, x, "") if isinstance(x, Real) else (1, 0, repr(x)))
+    with suppress(TypeError):
+        ordered = sorted(labels)
+        if all(low < high for low, high in pairwise(ordered)):  # sets sort, but into no one order
+            return ordered
+    # Mixed or unordered types: numbers first, then the rest as they print.
+    return sorted(labels, key=lambda x: (0, x, "") if isinstance(x, Real) else (1, 0, repr(x)))
 
 
-def _declared_order(groups: object) -> NDArray[Any] | None:
-    """The categories of a pandas categorical or a polars enum."""
-    categories = getattr(getattr(groups, "dtype", None), "categories", None)
+def _declared_order(groups: Any) -> NDArray[Any] | None:
+    """The categories of a pandas categorical or a polars enum, alone or as a frame's column."""
+    is_frame = len(getattr(groups, "shape", ())) == 2 and hasattr(groups, "dtypes")
+    dtype = next(iter(groups.dtypes)) if is_frame else getattr(groups, "dtype", None)
+    categories = getattr(dtype, "categories", None)
     return np.asarray(categories) if hasattr(categories, "__array__") else None
 
 

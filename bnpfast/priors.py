@@ -6,6 +6,15 @@ from typing import TypeAlias
 
 from bnpfast._checks import finite_number, positive_number
 
+# Beyond these a prior is a point mass in effect, and rounding swamps its log density.
+_SHAPE_RANGE = (1e-12, 1e12)
+
+
+def _check_shape(shape: object, name: str) -> None:
+    low, high = _SHAPE_RANGE
+    if not low <= positive_number(shape, name) <= high:
+        raise ValueError(f"{name} is {shape}; give a number from {low:g} to {high:g}")
+
 
 @dataclass(frozen=True)
 class Beta:
@@ -21,8 +30,8 @@ class Beta:
     b: float
 
     def __post_init__(self) -> None:
-        positive_number(self.a, "Beta's a")
-        positive_number(self.b, "Beta's b")
+        _check_shape(self.a, "Beta's a")
+        _check_shape(self.b, "Beta's b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +48,7 @@ class Gamma:
     rate: float
 
     def __post_init__(self) -> None:
-        positive_number(self.shape, "Gamma's shape")
+        _check_shape(self.shape, "Gamma's shape")
         positive_number(self.rate, "Gamma's rate")
 
 
