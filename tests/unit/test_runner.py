@@ -1,0 +1,163 @@
+"""How long chains run, what they keep, and how a run ends."""
+
+import pickle
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import bnpfast as bnp
+from bnpfast import _chain_pool, _progress, diagnostics
+from tests.unit.fits import assert_same_draws, run_python, short_fit, two_groups
+
+DATA = two_groups()
+
+
+@pytest.mark.parametrize("draws", [200, None])
+@pytest.mark.parametrize("threads", [2, 3, 64])
+def test_threads_do_not_change_the_draws(threads, draws):
+    alone, together = (short_fit(*DATA, chains=4, draws=draws, threads=n) for n in (1, threads))
+    assert_same_draws(alone, together)
+
+
+def test_the_length_of_a_piece_does_not_change_the_draws(monkeypatch):
+    expected = short_fit(*DATA, thin=3)
+    monkeypatch.setattr(_chain_pool, "_WORK_PER_PIECE", 1)
+    assert_same_draws(short_fit(*DATA, thin=3), expected)
+
+
+@pytest.mark.parametrize("make_rng", [np.random.default_rng, np.random.SeedSequence, np.int8])
+def test_a_seed_in_any_form(make_rng):
+    assert_same_draws(short_fit(rng=make_rng(5)), short_fit(rng=5))
+
+
+def test_every_chain_of_every_run_has_its_own_stream():
+    generator = np.random.default_rng(0)
+    fits = [short_fit(chains=8, rng=rng) for rng in (1, 2, None, None, generator, generator)]
+    last_values = [fit.draws["sigma"][:, -1] for fit in fits]
+    assert len(np.unique(last_values)) == 8 * len(fits)
+
+
+@pytest.mark.parametrize(("chains", "draws"), [(1, 1), (3, 7), (5, 2)])
+def test_draws_are_counted_per_chain(chains, draws):
+    posterior = short_fit(*DATA, chains=chains, draws=draws, warmup=0, thin=2)
+    assert {values.shape[:2] for values in posterior.draws.values()} == {(chains, draws)}
+    assert not posterior.converged
+    assert "ask for more draws" in str(posterior.summary())
+
+
+def test_thinning_keeps_the_last_of_each_run_of_sweeps():
+    every, thinned = short_fit(*DATA, draws=30), short_fit(*DATA, draws=10, thin=3)
+    assert_array_equal(thinned.draws["sigma"], every.draws["sigma"][:, 2::3])
+
+
+def test_warmup_discards_the_first_sweeps():
+    early, late = short_fit(*DATA, warmup=20, draws=30), short_fit(*DATA, warmup=45, draws=5)
+    assert_array_equal(late.draws["sigma"], early.draws["sigma"][:, 25:])
+
+
+def test_an_open_ended_run_meets_the_targets():
+    posterior = bnp.Mixture().fit(*DATA, rng=0)
+    density, counts = posterior.checks
+    assert posterior.converged
+    assert posterior.draws["z"].shape[0] == 4
+    assert density.rhat <= 1.01
+    assert density.ess >= 400
+    assert counts.rhat <= 1.05
+    assert "Converged." in str(posterior.summary())
+
+
+def exhaust(budget, **options):
+    with pytest.warns(bnp.ConvergenceWarning, match="budget") as warnings:
+        posterior = bnp.Mixture().fit(*DATA, budget=budget, rng=0, **options)
+    assert [warning.filename for warning in warnings] == [__file__]
+    return posterior
+
+
+def test_a_spent_budget_says_what_did_not_settle():
+    posterior = exhaust(1)
+    summary = str(posterior.summary())
+    assert not posterior.converged
+    assert "the budget ran out" in summary
+    assert "Did not settle: the density of group" in summary
+
+
+@pytest.fixture
+def unreachable_target(monkeypatch):
+    monkeypatch.setattr(diagnostics.Check, "passed", False)
+
+
+@pytest.mark.usefixtures("unreachable_target")
+def test_a_budget_is_spent_alike_at_any_thread_count():
+    assert_same_draws(exhaust(5e7, threads=1), exhaust(5e7, threads=4))
+
+
+@pytest.mark.usefixtures("unreachable_target")
+def test_a_long_run_thins_so_that_its_draws_stay_bounded():
+    short, long = (exhaust(budget, chains=1).draws["sigma"][0] for budget in (2e8, 2e9))
+    assert len(long) < 3 * len(short)  # ten times the work
+    assert len(np.unique(long)) == len(long)
+    assert short[0] not in long  # the start has become warm-up
+
+
+@pytest.mark.parametrize(
+    ("progress", "in_terminal", "is_long", "shown"),
+    [
+        (True, False, False, True),
+        (False, True, True, False),
+        ("auto", True, True, True),
+        ("auto", True, False, False),
+        ("auto", False, True, False),
+    ],
+)
+def test_progress_bar(progress, in_terminal, is_long, shown, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: in_terminal)
+    monkeypatch.setattr(_progress, "_PATIENCE_SECONDS", 0 if is_long else np.inf)
+    short_fit(progress=progress)
+    output = capsys.readouterr()
+    assert output.out == ""
+    assert ("sampling: 100%" in output.err) if shown else output.err == ""
+
+
+# The progress bar tells the script when the run has reached a stage, so no clock is involved.
+INTERRUPTED_FIT = """
+import pickle, signal, sys
+import bnpfast as bnp
+from bnpfast._progress import Progress
+from tests.unit.fits import short_fit, two_groups
+
+def press_control_c(self, stage, done, total):
+    if done > 2000:
+        signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start with it ignored
+Progress.show = press_control_c
+try:
+    short_fit(*two_groups(), warmup=int(sys.argv[2]), draws=10**6, thin=10)
+except KeyboardInterrupt as interrupt:
+    with open(sys.argv[1], "wb") as file:
+        pickle.dump(interrupt, file)
+"""
+
+
+def interrupted_fit(directory, warmup):
+    run_python("-c", INTERRUPTED_FIT, directory / "interrupt.pickle", warmup)
+    return pickle.loads((directory / "interrupt.pickle").read_bytes())
+
+
+def test_control_c_keeps_the_finished_draws(tmp_path):
+    interrupt = interrupted_fit(tmp_path, warmup=20)
+    posterior = interrupt.posterior
+    assert isinstance(interrupt, bnp.Interrupted)
+    assert not posterior.converged
+    assert "interrupted" in str(posterior.summary())
+    n_draws = posterior.draws["sigma"].shape[1]
+    uninterrupted = short_fit(*DATA, warmup=20, draws=n_draws, thin=10).draws["sigma"]
+    assert set(map(tuple, posterior.draws["sigma"])) <= set(map(tuple, uninterrupted))
+
+
+def test_control_c_during_warmup_has_no_draws_to_keep(tmp_path):
+    interrupt = interrupted_fit(tmp_path, warmup=10**9)
+    assert interrupt.posterior is None
+    assert "warm-up" in str(interrupt)
