@@ -89,8 +89,8 @@ ruff-check:
 ruff-format:
 	$(BIN)/ruff format --check --quiet
 
-cython-lint:
-	$(BIN)/cython-lint $(BINDINGS)
+cython-lint: # it looks for pycodestyle on the PATH
+	PATH="$(BIN):$$PATH" cython-lint $(BINDINGS)
 
 mypy:
 	$(BIN)/mypy

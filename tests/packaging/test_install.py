@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import pytest
@@ -19,11 +20,11 @@ def run(*command, cwd):
     return result.stdout
 
 
-def install_in_new_environment(requirement, directory):
-    run(sys.executable, "-m", "venv", "environment", cwd=directory)
-    python = directory / "environment" / "bin" / "python"
-    run(python, "-m", "pip", "install", "--no-compile", requirement, cwd=directory)
-    return python
+@pytest.fixture
+def clean_python(tmp_path):
+    """Runs the interpreter of a new environment, and returns what it prints."""
+    run(sys.executable, "-m", "venv", "environment", cwd=tmp_path)
+    return partial(run, tmp_path / "environment" / "bin" / "python", cwd=tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +74,11 @@ def test_wheel_holds_no_c_sources_or_tests(wheel_files):
     assert not [path for path in wheel_files if path.match("test_*")]
 
 
-def test_readme_example_runs_once_installed(readme_example, url, tmp_path):
-    python = install_in_new_environment(f"bnpfast[all] @ {url}", tmp_path)
-    location = run(python, "-c", "import bnpfast; print(bnpfast.__file__)", cwd=tmp_path)
+def test_readme_example_runs_once_installed(readme_example, url, clean_python, tmp_path):
+    clean_python("-m", "pip", "install", "--no-compile", url)
+    location = clean_python("-c", "import bnpfast; print(bnpfast.__file__)")
     assert Path(location.strip()).is_relative_to(tmp_path)
-    run(python, "-c", readme_example, cwd=tmp_path)
+
+    # The extras come second, to show that the import above needs none of them.
+    clean_python("-m", "pip", "install", "--no-compile", "bnpfast[all]")
+    clean_python("-c", readme_example)
