@@ -31,15 +31,17 @@ bench: $(VENV)/has-bench $(EXTENSION) ## Run the benchmarks
 test-install: $(VENV)/has-test ## Install a wheel, an sdist and a git URL, and run the README
 	$(BIN)/python -m pytest -q tests/packaging
 
-# The build tools stay in the environment, so that rebuilding needs no network.
-$(VENV)/has-build-tools: pyproject.toml
+# The build tools stay in the environment, so that rebuilding needs no network. Cython does not
+# notice a change in its directives, so its output is dropped.
+$(VENV)/has-build-tools: $(PACKAGING)
+	@rm -rf build/cython
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb")); \
+	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb")); \
 		print(*project["build-system"]["requires"], sep="\n")' > $@
 	@$(PIP_INSTALL) --requirement $@
 
 # Installs the checkout with one extra, which also builds the extension.
-$(VENV)/has-%: $(VENV)/has-build-tools $(PACKAGING)
+$(VENV)/has-%: $(VENV)/has-build-tools
 	@echo "Installing bnpfast[$*] into $(VENV)"
 	@$(PIP_INSTALL) --no-build-isolation --editable '.[$*]'
 	@touch $@

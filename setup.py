@@ -28,7 +28,10 @@ native = Extension(
     py_limited_api=True,
 )
 
+# Left on, these add unused names to the module that its stub would have to list.
+directives = {"auto_pickle": False, "autotestdict": False}
+
 setup(
-    ext_modules=cythonize([native], build_dir="build/cython"),
+    ext_modules=cythonize([native], build_dir="build/cython", compiler_directives=directives),
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )
