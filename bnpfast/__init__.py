@@ -5,6 +5,18 @@ from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.normal import (
+    Distribution,
+    ModelAverage,
+    NormalInverseGamma,
+    PredictiveCheck,
+    SampleSummary,
+    SemiConjugateNormal,
+    SemiConjugatePosterior,
+    average_models,
+    log_bayes_factor,
+    predictive_check,
+)
 from bnpfast.priors import Beta, Gamma, Normal
 from bnpfast.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
 from bnpfast.sampling import Interrupted
@@ -15,6 +27,7 @@ __all__ = [
     "Beta",
     "ConvergenceWarning",
     "Dirichlet",
+    "Distribution",
     "Estimate",
     "Gamma",
     "Gaussian",
@@ -22,7 +35,16 @@ __all__ = [
     "Interrupted",
     "Mixture",
     "MixturePosterior",
+    "ModelAverage",
     "Normal",
+    "NormalInverseGamma",
     "PitmanYor",
+    "PredictiveCheck",
+    "SampleSummary",
+    "SemiConjugateNormal",
+    "SemiConjugatePosterior",
     "Stable",
+    "average_models",
+    "log_bayes_factor",
+    "predictive_check",
 ]

@@ -20,6 +20,9 @@ class Scaling:
         with np.errstate(over="ignore"):
             return (values - self.centre) / self.spread
 
+    def restore(self, standardised: FloatArray) -> FloatArray:
+        return self.centre + self.spread * standardised
+
 
 def robust_scaling(ordered: FloatArray) -> Scaling:
     """The median of sorted values, and a spread that is the standard deviation for normal data.

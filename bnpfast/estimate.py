@@ -40,7 +40,7 @@ class Curves:
 
 
 def _sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
-    """`np.quantile` along a sorted last axis. A vectorised sort is far faster than its selection."""
+    """`np.quantile` along a sorted last axis. Sorting is far faster than its selection."""
     position = probability * (ordered.shape[-1] - 1)
     low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
     return low + (position - int(position)) * (high - low)

@@ -74,7 +74,7 @@ def core_base(kernel: Gaussian, scaling: Scaling, *, has_ties: bool) -> list[dic
 def base_in_data_units(base: FloatArray, scaling: Scaling) -> dict[str, FloatArray]:
     """Name draws of the base measure, whose last axis is in the order of `core_base`."""
     return {
-        "mean": scaling.centre + scaling.spread * base[..., 0],
+        "mean": scaling.restore(base[..., 0]),
         "kappa": base[..., 1],
         "scale": scaling.spread * scaling.spread * base[..., 3],
     }

@@ -31,12 +31,16 @@ class Records:
         return Records(self.draws[is_kept], self.groups[is_kept], atoms)
 
     @property
+    def tables(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        return self.draws, self.groups, self.atoms
+
+    @property
     def atom_counts(self) -> NDArray[np.intp]:
         return self.draws[:, native.DRAW_COLUMNS["n_clusters"]].astype(np.intp)
 
     @property
     def nbytes(self) -> int:
-        return self.draws.nbytes + self.groups.nbytes + self.atoms.nbytes
+        return sum(table.nbytes for table in self.tables)
 
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:

@@ -105,6 +105,14 @@ cdef extern from "include/bnpfast.h" nogil:
     bnp_status bnp_draws_density(
         const bnp_draws *draws, const bnp_density_query *query, double *out)
 
+    ctypedef struct bnp_sample_query:
+        bnp_kernel_family kernel
+        size_t group
+        const size_t *counts
+        uint64_t seed
+
+    bnp_status bnp_draws_sample(const bnp_draws *draws, const bnp_sample_query *query, double *out)
+
     ctypedef struct bnp_diagnostic:
         double rhat, ess_bulk, ess_tail
 

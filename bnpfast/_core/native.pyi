@@ -51,5 +51,14 @@ def density(
     n_groups: int,
     part: int,
 ) -> FloatArray: ...
+def sample(
+    draws: FloatArray,
+    groups: FloatArray,
+    atoms: FloatArray,
+    counts: NDArray[np.uintp],
+    *,
+    group: int,
+    seed: int,
+) -> FloatArray: ...
 def diagnose(traces: FloatArray) -> FloatArray: ...
 def log_marginal(base: Sequence[Mapping[str, float]], values: FloatArray) -> float: ...

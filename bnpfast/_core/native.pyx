@@ -149,6 +149,17 @@ cdef class Chain:
         check(c.bnp_chain_set_values(self.chain, &values[0]))
 
 
+cdef c.bnp_draws borrow_tables(
+    const double[:, ::1] draws, const double[:, :, ::1] groups, const double[:, ::1] atoms
+) except *:
+    require_length(groups.shape[0], draws.shape[0])
+    require_length(groups.shape[2], c.BNP_GROUP_COLUMNS)
+    return c.bnp_draws(
+        draws.shape[0], groups.shape[1], atoms.shape[0], draws.shape[1], atoms.shape[1],
+        <double *>&draws[0, 0], <double *>&groups[0, 0, 0], <double *>&atoms[0, 0], 0, 0,
+    )
+
+
 def density(
     const double[:, ::1] draws,
     const double[:, :, ::1] groups,
@@ -160,12 +171,7 @@ def density(
     c.bnp_part part,
 ):
     """Return each draw's density, with shape (group, point, draw)."""
-    require_length(groups.shape[0], draws.shape[0])
-    require_length(groups.shape[2], c.BNP_GROUP_COLUMNS)
-    cdef c.bnp_draws tables = c.bnp_draws(
-        draws.shape[0], groups.shape[1], atoms.shape[0], draws.shape[1], atoms.shape[1],
-        <double *>&draws[0, 0], <double *>&groups[0, 0, 0], <double *>&atoms[0, 0], 0, 0,
-    )
+    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
     cdef c.bnp_density_query query = c.bnp_density_query(
         c.BNP_GAUSSIAN, part, first_group, n_groups, points.shape[0], &points[0], NULL
     )
@@ -175,6 +181,21 @@ def density(
     cdef c.bnp_status status
     with nogil:
         status = c.bnp_draws_density(&tables, &query, first)
+    check(status)
+    return result
+
+
+def sample(draws, groups, atoms, const size_t[::1] counts, *, size_t group, uint64_t seed):
+    """Return `counts[i]` new rows from each draw i, in that order."""
+    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
+    require_length(counts.shape[0], tables.n_draws)
+    cdef c.bnp_sample_query query = c.bnp_sample_query(c.BNP_GAUSSIAN, group, &counts[0], seed)
+    result = np.empty(np.sum(counts))
+    cdef double[::1] out = result
+    cdef double *first = &out[0] if out.shape[0] > 0 else NULL
+    cdef c.bnp_status status
+    with nogil:
+        status = c.bnp_draws_sample(&tables, &query, first)
     check(status)
     return result
 

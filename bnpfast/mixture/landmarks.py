@@ -1,4 +1,4 @@
-"""Points along the line that stand for a sample: where to check the density, and where to plot it."""
+"""Points that stand for a sample: where to check the density, and where to plot it."""
 
 import numpy as np
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._checks import Seed, generator, whole_number
 from bnpfast._core import native
 from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.estimate import Curves, Estimate
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from bnpfast.mixture.model import Mixture
+
+_MOST_SIMULATED = 10**9
 
 
 class MixturePosterior:
@@ -104,6 +107,42 @@ class MixturePosterior:
             raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
         return Estimate(self._density_curves(points, part), level)
 
+    def sample(self, size: int, group: Hashable = None, *, rng: Seed = None) -> FloatArray:
+        """Independent values from a group's predictive density. One group need not be named.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).sample(5, rng=0).shape
+        (5,)
+        """
+        return self.sample_future(1, size, group, rng=rng)[:, 0]
+
+    def sample_future(
+        self, m: int, size: int, group: Hashable = None, *, rng: Seed = None
+    ) -> FloatArray:
+        """`size` replicate data sets of `m` rows, each from one draw of a group's random density.
+
+        The values are not rounded, even if the data were.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).sample_future(4, 100, rng=0).shape
+        (100, 4)
+        """
+        m = whole_number(m, "m", least=1, most=_MOST_SIMULATED)
+        size = whole_number(size, "size", least=0, most=_MOST_SIMULATED // m)
+        position, rng, records = self._position_of(group), generator(rng), self._records
+        sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
+        values = native.sample(
+            *records.tables,
+            (m * sets).astype(np.uintp),
+            group=position,
+            seed=int(rng.integers(2**63)),
+        )
+        return self._sample.scaling.restore(values.reshape(size, m)[rng.permutation(size)])
+
     @property
     def converged(self) -> bool:
         """Whether every one of the `checks` passed, in a run that was not interrupted."""
@@ -157,6 +196,14 @@ class MixturePosterior:
         points = np.linspace(*plot_range(self._sample), 400) if x is None else x
         return plot_densities(self, self._sample, points, groups, level, ax)
 
+    def _position_of(self, group: Hashable) -> int:
+        labels = self._sample.labels
+        if group is None and len(labels) == 1:
+            return 0
+        if group not in labels:
+            raise ValueError(f"group is {group!r:.60}; give one of {list(labels)!r:.200}")
+        return labels.index(group)
+
     def _density_curves(self, x: FloatArray, part: str) -> Curves:
         scaling = self._sample.scaling
         evaluate = partial(_densities, self._records, scaling.standardise(x), scaling.spread, part)
@@ -192,9 +239,7 @@ def _densities(
     records: Records, x: FloatArray, spread: float, part: str, groups: slice, points: slice
 ) -> FloatArray:
     values = native.density(
-        records.draws,
-        records.groups,
-        records.atoms,
+        *records.tables,
         x[points],
         first_group=groups.start,
         n_groups=groups.stop - groups.start,

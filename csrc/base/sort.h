@@ -8,4 +8,20 @@
  * contrived values. There must be no NaN. `scratch` is [2 * count], and count is below 2^32. */
 void bnp_argsort(const double *values, size_t count, uint32_t *order, uint64_t *scratch);
 
+/* The first i with values[i * stride] >= target, or `count`. The values must not decrease. */
+static inline size_t bnp_lower_bound(const double *values, size_t count, size_t stride,
+                                     double target)
+{
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = (low + count) / 2;
+        if (values[middle * stride] < target) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
 #endif

@@ -187,6 +187,16 @@ typedef struct {
 bnp_status bnp_draws_density(const bnp_draws *draws, const bnp_density_query *query, double *out);
 
 typedef struct {
+    bnp_kernel_family kernel;
+    size_t group;
+    const size_t *counts; /* [n_draws] the number of rows to simulate from each draw */
+    uint64_t seed;
+} bnp_sample_query;
+
+/* Simulates new rows of one group, draw by draw. `out` is as long as the sum of the counts. */
+bnp_status bnp_draws_sample(const bnp_draws *draws, const bnp_sample_query *query, double *out);
+
+typedef struct {
     double rhat;     /* rank-normalised split R-hat, the larger of bulk and folded */
     double ess_bulk; /* rank-normalised */
     double ess_tail; /* the smaller of those of the 5% and 95% quantiles */

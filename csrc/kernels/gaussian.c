@@ -191,6 +191,11 @@ static void draw_atom(const double *base, const double *stats, bnp_rng *rng, dou
     set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision), precision, atom);
 }
 
+static double draw_value(const double *atom, bnp_rng *rng)
+{
+    return atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+}
+
 static void typical_atom(const double *base, const double *stats, double *atom)
 {
     const normal_inverse_gamma law = posterior_of(base, stats);
@@ -215,7 +220,7 @@ static double redraw_in_cell(const double *atom, double recorded, double width, 
                              bnp_rng *rng)
 {
     if (width * width * atom[PRECISION] > 9 && fabs(atom[CENTRE] - recorded) < 0.5 * width) {
-        const double proposal = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+        const double proposal = draw_value(atom, rng);
         return fabs(proposal - recorded) < 0.5 * width ? proposal : value;
     }
     const double proposal = recorded + width * (bnp_rng_uniform(rng) - 0.5);
@@ -247,6 +252,7 @@ const bnp_kernel bnp_kernel_gaussian = {
     .combine = combine,
     .log_marginal = log_marginal,
     .draw_atom = draw_atom,
+    .draw_value = draw_value,
     .typical_atom = typical_atom,
     .log_density = log_density,
     .log_prior_predictive = log_prior_predictive,

@@ -34,6 +34,7 @@ typedef struct {
     double (*log_marginal)(const double *base, const double *stats);
 
     void (*draw_atom)(const double *base, const double *stats, bnp_rng *rng, double *atom);
+    double (*draw_value)(const double *atom, bnp_rng *rng);
     /* An atom whose density is close to the predictive one. Only proposals use it. */
     void (*typical_atom)(const double *base, const double *stats, double *atom);
 

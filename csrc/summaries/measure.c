@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "process/levy.h"
 #include "process/urns.h"
 
@@ -64,27 +65,13 @@ bool bnp_measure_reader_next(bnp_measure_reader *reader)
     return true;
 }
 
-/* The position of the first atom whose urn is at least `urn`. */
-static size_t first_atom_of(const bnp_measure_reader *reader, size_t urn)
-{
-    size_t low = 0;
-    size_t high = reader->n_atoms;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (reader->atoms[middle * reader->draws->atom_columns + BNP_ATOM_URN] < (double)urn) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 double bnp_measure_reader_visit(bnp_measure_reader *reader, size_t urn, bnp_atom_visitor *visit,
                                 void *context)
 {
     size_t n_occupied = 0;
-    for (size_t j = first_atom_of(reader, urn); j < reader->n_atoms; j++, n_occupied++) {
+    const size_t first = bnp_lower_bound(reader->atoms + BNP_ATOM_URN, reader->n_atoms,
+                                         reader->draws->atom_columns, (double)urn);
+    for (size_t j = first; j < reader->n_atoms; j++, n_occupied++) {
         const double *row = reader->atoms + j * reader->draws->atom_columns;
         if (row[BNP_ATOM_URN] != (double)urn) {
             break;

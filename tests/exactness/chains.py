@@ -61,8 +61,7 @@ def _traces(records, labels, groups):
     columns = native.DRAW_COLUMNS
     draw_of_atom = np.repeat(np.arange(len(records)), records.atom_counts)
     in_shared_urn = records.atoms[:, native.ATOM_COLUMNS["urn"]] == 0
-    tables = records.draws, records.groups, records.atoms
-    density = native.density(*tables, X, first_group=0, n_groups=max(groups) + 1, part=0)
+    density = native.density(*records.tables, X, first_group=0, n_groups=max(groups) + 1, part=0)
     traces = partition_traces(labels, groups)
     np.testing.assert_array_equal(traces["mean_n_shared"], records.draws[:, columns["n_shared"]])
     np.testing.assert_array_equal(traces["mean_n_clusters"], records.groups[..., 0])
