@@ -34,8 +34,12 @@ cdef extern from "include/bnpfast.h" nogil:
     ctypedef struct bnp_data:
         size_t n_groups
         const size_t *group_sizes
-        const double *values
-        const double *widths
+        const double *lower
+        const double *upper
+        const double *counts
+        size_t n_edges
+        const double *edges
+        bint by_cells
 
     const double BNP_LARGEST_VALUE
 
@@ -71,6 +75,7 @@ cdef extern from "include/bnpfast.h" nogil:
 
     ctypedef struct bnp_schedule:
         double persistence, urn_flips, urn_changes, attachments, shares, splits
+        double glides, glide_persistence, glide_length, glide_step
 
     ctypedef struct bnp_chain_options:
         uint64_t seed
@@ -85,6 +90,7 @@ cdef extern from "include/bnpfast.h" nogil:
         bnp_chain *chain, uint64_t until_sweep, double until_work, uint64_t thin, bnp_draws *draws)
     uint64_t bnp_chain_sweeps(const bnp_chain *chain)
     double bnp_chain_work(const bnp_chain *chain)
+    double bnp_chain_glide_acceptance(const bnp_chain *chain)
     bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
     bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
     bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)

@@ -22,9 +22,12 @@ class Chain:
         cls,
         process: Mapping[str, object],
         base: Sequence[Mapping[str, float]],
-        values: FloatArray,
-        widths: FloatArray | None,
         group_sizes: NDArray[np.uintp],
+        lower: FloatArray,
+        upper: FloatArray | None = None,
+        counts: FloatArray | None = None,
+        edges: FloatArray | None = None,
+        by_cells: bool = False,
         *,
         seed: int,
         start_shared: bool,
@@ -35,6 +38,8 @@ class Chain:
     def sweeps(self) -> int: ...
     @property
     def work(self) -> float: ...
+    @property
+    def glide_acceptance(self) -> float: ...
     def advance(
         self, until_sweep: int, until_work: float, thin: int
     ) -> tuple[FloatArray, FloatArray, FloatArray] | None: ...

@@ -4,7 +4,7 @@
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from bnpfast._core cimport header as c
+cimport bnpfast._core.header as c
 
 import numpy as np
 
@@ -47,6 +47,13 @@ cdef require_length(Py_ssize_t length, Py_ssize_t expected):
         raise ValueError(f"an array has length {length} where {expected} is needed")
 
 
+cdef const double *optional_array(const double[::1] array, Py_ssize_t length) except? NULL:
+    if array is None:
+        return NULL
+    require_length(array.shape[0], length)
+    return &array[0] if length > 0 else NULL
+
+
 cdef copy_table(const double *source, shape):
     table = np.empty(shape)
     cdef double[::1] flat = table.reshape(-1)
@@ -72,9 +79,12 @@ cdef class Chain:
         self,
         process,
         base,
-        const double[::1] values,
-        const double[::1] widths,
         const size_t[::1] group_sizes,
+        const double[::1] lower not None,
+        const double[::1] upper=None,
+        const double[::1] counts=None,
+        const double[::1] edges=None,
+        bint by_cells=False,
         *,
         uint64_t seed,
         bint start_shared,
@@ -83,15 +93,19 @@ cdef class Chain:
     ):
         cdef gaussian_base priors = base
         cdef c.bnp_model model = c.bnp_model(process, c.BNP_GAUSSIAN, &priors[0])
-        cdef c.bnp_data data = c.bnp_data(group_sizes.shape[0], &group_sizes[0], &values[0], NULL)
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
         cdef c.bnp_status status
-        self.n_rows = values.shape[0]
-        require_length(self.n_rows, np.sum(group_sizes))
-        if widths is not None:
-            require_length(widths.shape[0], self.n_rows)
-            data.widths = &widths[0]
+        cdef c.bnp_data data
+        data.n_groups = group_sizes.shape[0]
+        data.group_sizes = &group_sizes[0]
+        data.lower = optional_array(lower, np.sum(group_sizes))
+        data.upper = optional_array(upper, len(lower))
+        data.counts = optional_array(counts, len(lower))
+        data.n_edges = 0 if edges is None else len(edges)
+        data.edges = optional_array(edges, data.n_edges)
+        data.by_cells = by_cells
+        self.n_rows = len(lower) if counts is None else int(np.sum(counts))
         if instruction_set is not None:
             options.instruction_set = instruction_set
         with nogil:
@@ -108,6 +122,10 @@ cdef class Chain:
     @property
     def work(self):
         return c.bnp_chain_work(self.chain)
+
+    @property
+    def glide_acceptance(self):
+        return c.bnp_chain_glide_acceptance(self.chain)
 
     @property
     def schedule(self):

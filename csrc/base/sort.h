@@ -12,16 +12,12 @@ void bnp_argsort(const double *values, size_t count, uint32_t *order, uint64_t *
 static inline size_t bnp_lower_bound(const double *values, size_t count, size_t stride,
                                      double target)
 {
+    /* Halves without branching on the comparison, which no processor could predict. */
     size_t low = 0;
-    while (low < count) {
-        const size_t middle = (low + count) / 2;
-        if (values[middle * stride] < target) {
-            low = middle + 1;
-        } else {
-            count = middle;
-        }
+    for (; count > 1; count -= count / 2) {
+        low += values[(low + count / 2 - 1) * stride] < target ? count / 2 : 0;
     }
-    return low;
+    return low + (count == 1 && values[low * stride] < target);
 }
 
 #endif

@@ -69,13 +69,22 @@ typedef struct {
 
 /* ---- Data ---- */
 
-/* Rows are stored group by group, and should be in random order within a group: a large fit warms
- * up on the first rows of each. Standardise the values; none may exceed BNP_LARGEST_VALUE. */
+/* Entries, stored group by group. Each says that `counts` rows lie from `lower` to `upper`, which
+ * are equal for exact values and may be infinite for censored ones. Standardise the values: no
+ * finite one may exceed BNP_LARGEST_VALUE.
+ *
+ * The `edges` cut the line into intervals that are narrow beside the clusters. By rows, they only
+ * steer proposals, and may be left out. By cells, each entry is widened to the nearest edges, and a
+ * sweep costs the same whatever the counts. */
 typedef struct {
     size_t n_groups;
-    const size_t *group_sizes; /* [n_groups], each at least 1 */
-    const double *values;      /* [n_rows] */
-    const double *widths;      /* [n_rows] width to which each value was rounded; NULL if exact */
+    const size_t *group_sizes; /* [n_groups] in entries, each at least 1 */
+    const double *lower;       /* [n_entries] */
+    const double *upper;       /* [n_entries], or NULL if all values are exact */
+    const double *counts;      /* [n_entries] whole numbers from 1 up, or NULL if all are 1 */
+    size_t n_edges;
+    const double *edges; /* [n_edges] finite and increasing */
+    bool by_cells;
 } bnp_data;
 
 #define BNP_LARGEST_VALUE 1e60
@@ -130,6 +139,10 @@ typedef struct {
     double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
     /* Mean numbers of proposals per sweep. */
     double urn_flips, urn_changes, attachments, shares, splits;
+    /* The chance that a sweep starts with a Hamiltonian trajectory of the persistent atoms, the
+     * persistence of such a sweep, the trajectory's mean length in standard deviations, and its
+     * longest step in one dimension. Trajectories need the data's edges. */
+    double glides, glide_persistence, glide_length, glide_step;
 } bnp_schedule;
 
 typedef struct {
@@ -156,11 +169,14 @@ uint64_t bnp_chain_sweeps(const bnp_chain *chain);
 /* Work so far. One unit is about the cost of evaluating the kernel once. */
 double bnp_chain_work(const bnp_chain *chain);
 
+/* The fraction of Hamiltonian trajectories that were accepted, or NaN before the first. */
+double bnp_chain_glide_acceptance(const bnp_chain *chain);
+
 bnp_schedule bnp_chain_schedule(const bnp_chain *chain);
 bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule);
 
 /* Writes to labels[n_rows] the position of each row's cluster among the atoms of the current draw.
- * Needs one finished sweep. */
+ * Rows are in the order of their entries. Needs one finished sweep, by rows. */
 bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels);
 
 /* Replaces the exact values[n_rows] between sweeps, keeping the clusters and their atoms. */

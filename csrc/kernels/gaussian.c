@@ -1,27 +1,10 @@
-/* Normal components: V ~ InverseGamma(shape, scale) and M | V ~ N(mean, V / kappa). */
+/* The Gaussian family's conjugate calculations. */
+#include "kernels/gaussian.h"
+
 #include "base/parameter.h"
 #include "base/special.h"
-#include "kernels/kernel.h"
 #include "random/slice.h"
 #include "random/variates.h"
-
-enum base_field {
-    MEAN,
-    KAPPA,
-    SHAPE,
-    SCALE,
-    N_PARAMETERS,
-    LOG_NORMALISER = N_PARAMETERS, /* of the Normal-Inverse-Gamma law */
-    PREDICTIVE_LOG_PEAK,
-    BASE_SIZE,
-};
-
-enum atom_field {
-    CENTRE,
-    PRECISION,
-    LOG_PEAK,
-    ATOM_SIZE,
-};
 
 /* Sums are taken about a pivot, one of the rows, so that they do not cancel. */
 enum stats_field {
@@ -215,32 +198,8 @@ static void log_prior_predictive(const bnp_simd *simd, const double *base, bnp_r
                    base[SHAPE] + 0.5, base[PREDICTIVE_LOG_PEAK], out);
 }
 
-/* An independence Metropolis step that proposes from the narrower of the atom and the cell. */
-static double redraw_in_cell(const double *atom, double recorded, double width, double value,
-                             bnp_rng *rng)
-{
-    if (width * width * atom[PRECISION] > 9 && fabs(atom[CENTRE] - recorded) < 0.5 * width) {
-        const double proposal = draw_value(atom, rng);
-        return fabs(proposal - recorded) < 0.5 * width ? proposal : value;
-    }
-    const double proposal = recorded + width * (bnp_rng_uniform(rng) - 0.5);
-    const double log_ratio =
-        0.5 * atom[PRECISION] * (value - proposal) * (value + proposal - 2 * atom[CENTRE]);
-    const double u = bnp_rng_uniform(rng);
-    return u < 1 + log_ratio || u < exp(log_ratio) ? proposal : value;
-}
-
-static void redraw_rounded(const double *atoms, const int32_t *labels, const double *recorded,
-                           const double *widths, size_t count, bnp_rng *rng, double *values)
-{
-    for (size_t i = 0; i < count; i++) {
-        const double *atom = atoms + (size_t)labels[i] * ATOM_SIZE;
-        values[i] = redraw_in_cell(atom, recorded[i], widths[i], values[i], rng);
-    }
-}
-
 const bnp_kernel bnp_kernel_gaussian = {
-    .n_parameters = N_PARAMETERS,
+    .n_parameters = SCALE + 1,
     .base_size = BASE_SIZE,
     .atom_size = ATOM_SIZE,
     .stats_size = STATS_SIZE,
@@ -256,5 +215,6 @@ const bnp_kernel bnp_kernel_gaussian = {
     .typical_atom = typical_atom,
     .log_density = log_density,
     .log_prior_predictive = log_prior_predictive,
-    .redraw_rounded = redraw_rounded,
+    .intervals = &bnp_gaussian_intervals,
+    .flow = &bnp_gaussian_flow,
 };

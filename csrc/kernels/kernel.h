@@ -15,6 +15,51 @@ typedef struct {
     size_t count;
 } bnp_rows;
 
+/* Hamiltonian dynamics of one atom, which is expected to hold `weight` rows. Its mass is about the
+ * information in that many rows, so a step of 1 is about one standard deviation given its members.
+ *
+ * A `score` has 1 + n_coordinates entries: the log likelihood's derivatives in the log weight and
+ * then in the atom's coordinates. The two steps return what they add to the weight's momentum. */
+typedef struct {
+    size_t n_coordinates;
+    void (*draw_momentum)(const double *base, const double *atom, double weight, bnp_rng *rng,
+                          double *momentum);
+    /* Minus the log density of the atom under the base measure, and of its momentum. */
+    double (*energy)(const double *base, const double *atom, double weight, const double *momentum);
+    double (*kick)(const double *base, const double *atom, double weight, const double *score,
+                   double step, double *momentum);
+    double (*drift)(const double *base, double weight, double step, double *atom, double *momentum);
+} bnp_kernel_flow;
+
+/* Increasing edges, from the lowest value allowed to the highest. Interval i starts at edge i.
+ * `n_edges` is a multiple of BNP_PADDING, and one more entry is readable. */
+typedef struct {
+    const double *edges;
+    size_t n_edges;
+} bnp_grid;
+
+/* One atom over the part of a grid that it reaches. The arrays are indexed like the grid, and are
+ * set only from `first` to before `end`, both multiples of BNP_PADDING. */
+typedef struct {
+    size_t first, end;
+    double *masses;  /* of the intervals; one more entry is readable */
+    double *heights; /* at the edges, for `score` */
+} bnp_footprint;
+
+/* What a family on the line adds for values that are known only to lie in an interval. */
+typedef struct {
+    /* If not `exact`, it may leave out tails with a probability below 1e-11. */
+    void (*cover)(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
+                  bnp_footprint *footprint);
+    /* Sets the score, as in bnp_kernel_flow, of the sum of ratios[i] weight masses[i]. `rises` is
+     * the ratio above each edge less the one below it. */
+    void (*score)(const bnp_simd *simd, const double *atom, double weight, bnp_grid grid,
+                  const bnp_footprint *footprint, const double *ratios, const double *rises,
+                  double *score);
+    double (*log_mass)(const double *atom, double lower, double upper);
+    double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
+} bnp_kernel_intervals;
+
 typedef struct {
     size_t n_parameters, base_size, atom_size, stats_size;
 
@@ -43,10 +88,8 @@ typedef struct {
     void (*log_prior_predictive)(const bnp_simd *simd, const double *base, bnp_rows rows,
                                  double *out);
 
-    /* A Markov step on an unknown exact value, given its atom and that it lies within width / 2 of
-     * `recorded`. Row i has the atom at atoms + labels[i] * atom_size. */
-    void (*redraw_rounded)(const double *atoms, const int32_t *labels, const double *recorded,
-                           const double *widths, size_t count, bnp_rng *rng, double *values);
+    const bnp_kernel_flow *flow;
+    const bnp_kernel_intervals *intervals;
 } bnp_kernel;
 
 /* NULL for an unknown family. */

@@ -1,19 +1,14 @@
 /* Reassigns every row by the exact urn weights, most of them in parallel. Nothing is truncated.
  *
- * Each jump of each urn is marked *persistent* with probability 1 - exp(-g jump). Finitely many
- * are, so they are all held with their atoms, occupied or not, and rows choose among them
- * independently. The other jumps stay integrated out: their *transient* clusters follow the urn
- * weights of urns.h, row by row, divided by 1 + g for an old cluster and by (1 + g)^(1 - sigma) for
- * a new one. Large clusters are nearly always persistent, and g = 0 gives the plain urn sampler.
+ * Rows choose among the persistent atoms (see mark.c) independently. Transient clusters follow the
+ * urn weights of urns.h, row by row, divided by 1 + g for an old cluster and by (1 + g)^(1 - sigma)
+ * for a new one. Large clusters are nearly always persistent, and g = 0 is the plain urn sampler.
  *
  * This leaves the law of the partition and the atoms, given u and the mass, invariant. It departs
  * from the weights that Lijoi, Nipoti and Pruenster print, which are exact only at z = 0 and 1. */
-#include "base/memory.h"
 #include "mixture/chain.h"
-#include "process/levy.h"
 #include "random/variates.h"
 
-static const double transient_jump = -1;
 static const double always_an_exception = -1; /* in place of a row's uniform */
 
 enum {
@@ -22,7 +17,6 @@ enum {
 
 typedef struct {
     bnp_chain *chain;
-    bnp_marking marking;
     size_t group;
     bnp_rows rows;
     int32_t *labels;
@@ -30,30 +24,6 @@ typedef struct {
     double *uniforms; /* that decide between persistent and transient */
     int32_t *picks;   /* among the persistent columns */
 } tile;
-
-static bool is_transient(const bnp_partition *partition, int32_t slot)
-{
-    return partition->clusters[slot].jump == transient_jump;
-}
-
-static bnp_status mark_urn(bnp_chain *chain, const bnp_marking *marking, size_t urn)
-{
-    bnp_partition *partition = &chain->partition;
-    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        if (!bnp_marking_marks(marking, partition->clusters[slot].jump, &chain->rng)) {
-            partition->clusters[slot].jump = transient_jump;
-        }
-    }
-    for (size_t left = bnp_marking_draw_count(marking, chain->urns.rates[urn], &chain->rng);
-         left > 0; left--) {
-        int32_t slot;
-        BNP_TRY(bnp_partition_open(partition, urn, &slot));
-        partition->clusters[slot].jump = bnp_marking_draw_jump(marking, &chain->rng);
-        chain->kernel->draw_atom(chain->base, bnp_partition_empty_stats(partition), &chain->rng,
-                                 bnp_partition_atom(partition, slot));
-    }
-    return BNP_OK;
-}
 
 static bnp_status append_column(bnp_cluster_columns *set, int32_t slot, double weight,
                                 double **values)
@@ -78,11 +48,11 @@ static double weight_of(const tile *at, int32_t slot)
     const bnp_chain *chain = at->chain;
     const bnp_cluster *cluster = &chain->partition.clusters[slot];
     const double scale = cluster->urn == BNP_SHARED_URN ? chain->urns.scales[at->group] : 1;
-    if (cluster->jump != transient_jump) {
+    if (cluster->jump != BNP_TRANSIENT) {
         return scale * cluster->jump;
     }
     const double size = bnp_partition_size(&chain->partition, slot);
-    return scale * (size - chain->urns.sigma) / (1 + at->marking.reach);
+    return scale * (size - chain->urns.sigma) / (1 + chain->marking.reach);
 }
 
 static double new_shared_rate(const tile *at)
@@ -99,7 +69,7 @@ static double new_own_rate(const tile *at)
 static bnp_status add_cluster_column(tile *at, int32_t slot, size_t first_row)
 {
     bnp_chain *chain = at->chain;
-    const bool transient = is_transient(&chain->partition, slot);
+    const bool transient = bnp_partition_is_transient(&chain->partition, slot);
     double *values;
     BNP_TRY(append_column(transient ? &chain->scratch.transient : &chain->scratch.persistent, slot,
                           weight_of(at, slot), &values));
@@ -120,7 +90,7 @@ static bnp_status fill_columns(tile *at)
     chain->scratch.persistent.columns.count = 0;
     chain->scratch.transient.columns.count = 0;
     const double new_weight =
-        (new_shared_rate(at) + new_own_rate(at)) * at->marking.unmarked_per_rate;
+        (new_shared_rate(at) + new_own_rate(at)) * chain->marking.unmarked_per_rate;
     double *values;
     BNP_TRY(append_column(&chain->scratch.transient, BNP_NO_SLOT, new_weight, &values));
     chain->kernel->log_prior_predictive(chain->simd, chain->base, at->rows, values);
@@ -170,7 +140,7 @@ static bnp_status open_transient(tile *at, size_t row)
     BNP_TRY(bnp_partition_open(partition, in_shared ? BNP_SHARED_URN : bnp_own_urn(at->group),
                                &at->labels[row]));
     const int32_t slot = at->labels[row];
-    partition->clusters[slot].jump = transient_jump;
+    partition->clusters[slot].jump = BNP_TRANSIENT;
     chain->kernel->tally((bnp_rows){at->rows.values + row, 1}, &slot, partition->stats);
     chain->kernel->draw_atom(chain->base, bnp_partition_stats(partition, slot), &chain->rng,
                              bnp_partition_atom(partition, slot));
@@ -268,7 +238,7 @@ static void draw_persistent_picks(tile *at)
     chain->simd->uniforms(&chain->wide_rng, n, at->uniforms);
     if (chain->scratch.transient.columns.count > 1) {
         for (size_t row = 0; row < n; row++) {
-            if (is_transient(&chain->partition, at->labels[row])) {
+            if (bnp_partition_is_transient(&chain->partition, at->labels[row])) {
                 at->uniforms[row] = always_an_exception;
             }
         }
@@ -296,32 +266,16 @@ static bnp_status allocate_tile(tile *at)
     return BNP_OK;
 }
 
-static bnp_marking choose_marking(const bnp_chain *chain)
-{
-    const bnp_partition *partition = &chain->partition;
-    double rate = 0;
-    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
-        rate += chain->urns.rates[urn];
-    }
-    /* More empty atoms than rows would cost more than they save. */
-    return bnp_marking_make(chain->urns.sigma, chain->schedule.persistence, rate,
-                            (double)partition->n_rows);
-}
-
 bnp_status bnp_chain_allocate(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
     int32_t picks[BNP_TILE];
     tile at = {
         .chain = chain,
-        .marking = choose_marking(chain),
         .totals = chain->scratch.tiles,
         .uniforms = chain->scratch.tiles + BNP_TILE_STRIDE,
         .picks = picks,
     };
-    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
-        BNP_TRY(mark_urn(chain, &at.marking, urn));
-    }
     for (at.group = 0; at.group < partition->n_groups; at.group++) {
         const size_t first = partition->groups[at.group].first_row;
         const size_t end = first + partition->occupancy.rows[at.group];

@@ -2,8 +2,10 @@
 #ifndef BNP_MIXTURE_CHAIN_H
 #define BNP_MIXTURE_CHAIN_H
 
-#include "mixture/partition.h"
+#include "mixture/holdings.h"
+#include "mixture/pool.h"
 #include "process/change.h"
+#include "process/levy.h"
 
 /* Columns of a tile, each of which belongs to a cluster. */
 typedef struct {
@@ -26,6 +28,9 @@ typedef struct {
     double *dense_atoms;   /* one record per slot */
     int32_t *slot_numbers; /* one per slot */
     bnp_cluster_columns persistent, transient;
+    bnp_pool pool;
+    bnp_holdings holdings;
+    size_t *holding_starts; /* [n_groups + 1] */
 } bnp_scratch;
 
 enum {
@@ -36,19 +41,22 @@ struct bnp_chain {
     const bnp_kernel *kernel;
     const bnp_simd *simd;
     bnp_parameter *base_priors;
-    double *recorded, *widths; /* [n_rows] both NULL unless the values were rounded */
+    bnp_observations observations;
     bnp_schedule schedule;
+    bool has_custom_schedule;
 
     bnp_partition partition;
+    bnp_holdings holdings; /* in place of the partition's labels, once in cells */
     bnp_urns urns;
     double *base;
+    bnp_marking marking; /* of the present sweep */
     bnp_rng rng;
     bnp_wide_rng wide_rng;
     uint64_t draw_seed;
 
-    unsigned halvings; /* the warm-up uses 1 / 2^halvings of the rows */
-    uint64_t sweeps;   /* at this number of rows */
+    uint64_t sweeps; /* at this number of rows */
     double work;
+    double glides_tried, glides_accepted; /* at this number of rows */
     bnp_scratch scratch;
 };
 
@@ -59,8 +67,17 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain);
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options);
 void bnp_chain_grow_if_due(bnp_chain *chain);
 
-/* allocate.c: reassigns every row, given the atoms and jumps, which it leaves stale. */
+/* mark.c: makes each cluster persistent or transient, and adds the empty persistent atoms. */
+bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
+
+/* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
+bnp_status bnp_chain_glide(bnp_chain *chain);
+
+/* allocate.c: reassigns every row, given the marked atoms and jumps, which it leaves stale. */
 bnp_status bnp_chain_allocate(bnp_chain *chain);
+
+/* allocate_cells.c: the same once the chain is in cells. */
+bnp_status bnp_chain_allocate_cells(bnp_chain *chain);
 
 /* sweep.c */
 bnp_status bnp_chain_sweep(bnp_chain *chain);

@@ -25,24 +25,22 @@ static bnp_status add_slots(bnp_partition *partition)
     return BNP_OK;
 }
 
-bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel,
-                              const bnp_data *data)
+bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel, size_t n_groups,
+                              const size_t *group_sizes)
 {
     partition->kernel = kernel;
-    BNP_TRY(BNP_ALLOCATE(partition->groups, data->n_groups));
-    partition->n_groups = data->n_groups;
-    for (size_t group = 0; group < data->n_groups; group++) {
+    BNP_TRY(BNP_ALLOCATE(partition->groups, n_groups));
+    partition->n_groups = n_groups;
+    for (size_t group = 0; group < n_groups; group++) {
         partition->groups[group].first_row = partition->n_rows;
-        partition->groups[group].all_rows = data->group_sizes[group];
-        partition->n_rows += data->group_sizes[group];
+        partition->n_rows += group_sizes[group];
     }
     BNP_TRY(BNP_ALLOCATE(partition->values, partition->n_rows + BNP_PADDING));
     BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, data->n_groups));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, data->n_groups));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.clusters, data->n_groups + 1));
-    BNP_TRY(BNP_ALLOCATE(partition->urn_heads, data->n_groups + 1));
-    memcpy(partition->values, data->values, partition->n_rows * sizeof *data->values);
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, n_groups));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, n_groups));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.clusters, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE(partition->urn_heads, n_groups + 1));
     return add_slots(partition);
 }
 
@@ -163,7 +161,16 @@ static size_t collect_parts(bnp_partition *partition, size_t group, size_t urn)
     return (size_t)rows;
 }
 
-static bnp_status count_group(bnp_partition *partition, size_t group)
+static void tally_labels(bnp_partition *partition, size_t group, const void *context)
+{
+    (void)context;
+    const size_t first = partition->groups[group].first_row;
+    const bnp_rows rows = {partition->values + first, partition->occupancy.rows[group]};
+    partition->kernel->tally(rows, partition->labels + first, partition->tallies);
+}
+
+static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally *tally,
+                              const void *context)
 {
     bnp_occupancy *occupancy = &partition->occupancy;
     bnp_group *members = &partition->groups[group];
@@ -171,8 +178,7 @@ static bnp_status count_group(bnp_partition *partition, size_t group)
         occupancy->clusters[BNP_SHARED_URN] + occupancy->clusters[bnp_own_urn(group)];
     BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
                           partition->kernel->stats_size));
-    const bnp_rows rows = {partition->values + members->first_row, occupancy->rows[group]};
-    partition->kernel->tally(rows, partition->labels + members->first_row, partition->tallies);
+    tally(partition, group, context);
     members->n_parts = 0;
     occupancy->all_shared_rows -= occupancy->shared_rows[group];
     occupancy->shared_rows[group] = collect_parts(partition, group, BNP_SHARED_URN);
@@ -189,7 +195,7 @@ bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group)
         cluster->n_groups--;
         cluster->group_sum -= group;
     }
-    return count_group(partition, group);
+    return count_group(partition, group, tally_labels, NULL);
 }
 
 bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from, int32_t to)
@@ -216,6 +222,11 @@ static void close_empty_clusters(bnp_partition *partition, size_t urn)
 
 bnp_status bnp_partition_recount(bnp_partition *partition)
 {
+    return bnp_partition_recount_by(partition, tally_labels, NULL);
+}
+
+bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally, const void *context)
+{
     const size_t stats_size = partition->kernel->stats_size;
     memset(partition->stats, 0, partition->capacity * stats_size * sizeof(double));
     for (size_t slot = 0; slot < partition->capacity; slot++) {
@@ -223,7 +234,7 @@ bnp_status bnp_partition_recount(bnp_partition *partition)
         partition->clusters[slot].group_sum = 0;
     }
     for (size_t group = 0; group < partition->n_groups; group++) {
-        BNP_TRY(count_group(partition, group));
+        BNP_TRY(count_group(partition, group, tally, context));
         const bnp_group *members = &partition->groups[group];
         for (size_t part = 0; part < members->n_parts; part++) {
             partition->kernel->combine(bnp_partition_stats(partition, members->part_slots[part]),

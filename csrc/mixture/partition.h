@@ -13,6 +13,9 @@ enum {
     BNP_NO_SLOT = 0 /* ends lists, and labels the rows that have no cluster yet */
 };
 
+/* In place of the jump of a cluster that has it integrated out. */
+#define BNP_TRANSIENT (-1.0)
+
 typedef struct {
     size_t urn;
     size_t n_groups;        /* with members here */
@@ -22,7 +25,7 @@ typedef struct {
 } bnp_cluster;
 
 typedef struct {
-    size_t first_row, all_rows; /* occupancy.rows says how many of them are in use so far */
+    size_t first_row;
     size_t n_parts, part_capacity;
     int32_t *part_slots;
     double *part_stats;
@@ -45,9 +48,10 @@ typedef struct {
     int32_t free_head;
 } bnp_partition;
 
-/* Copies the values. No rows are in use yet. `partition` must be zeroed. */
-bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel,
-                              const bnp_data *data);
+/* Makes room for group_sizes[n_groups] rows, none of them in use yet. `partition` must be zeroed.
+ */
+bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel, size_t n_groups,
+                              const size_t *group_sizes);
 void bnp_partition_free(bnp_partition *partition);
 
 /* Opens an empty cluster. This may move the arrays by slot. */
@@ -67,6 +71,11 @@ bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32
 
 /* Rebuilds everything from the labels, and closes the empty clusters. */
 bnp_status bnp_partition_recount(bnp_partition *partition);
+
+/* The same for rows that have no labels: `tally` adds each group's rows to the tallies. */
+typedef void bnp_tally(bnp_partition *partition, size_t group, const void *context);
+bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally,
+                                    const void *context);
 
 /* The statistics of a group's rows in a cluster, or NULL if it has none there. */
 const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot);
@@ -88,6 +97,11 @@ static inline double *bnp_partition_atom(const bnp_partition *partition, int32_t
 static inline double bnp_partition_size(const bnp_partition *partition, int32_t slot)
 {
     return bnp_partition_stats(partition, slot)[0];
+}
+
+static inline bool bnp_partition_is_transient(const bnp_partition *partition, int32_t slot)
+{
+    return partition->clusters[slot].jump == BNP_TRANSIENT;
 }
 
 /* The statistics of no rows. */

@@ -111,7 +111,7 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
 {
     const bnp_partition *partition = &chain->partition;
-    if (bnp_chain_sweeps(chain) == 0) {
+    if (bnp_chain_sweeps(chain) == 0 || chain->observations.in_cells) {
         return BNP_ERROR_ARGUMENT;
     }
     int32_t *positions = chain->scratch.slot_numbers;
@@ -122,7 +122,7 @@ bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
         }
     }
     for (size_t row = 0; row < partition->n_rows; row++) {
-        labels[row] = positions[partition->labels[row]];
+        labels[row] = positions[partition->labels[chain->observations.places[row]]];
     }
     return BNP_OK;
 }

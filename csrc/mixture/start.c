@@ -1,47 +1,62 @@
 /* The first state of a chain, and its warm-up on growing subsamples. Whole clusters move easily
  * while they are small, so a large fit finds its structure cheaply and then takes in more rows. */
-#include <math.h>
-
 #include "mixture/chain.h"
 
 enum {
-    FIRST_ROWS = 512,          /* in all, roughly */
-    FIRST_ROWS_PER_GROUP = 64, /* at least */
-    SWEEPS_PER_DOUBLING = 50,
+    SWEEPS_PER_DOUBLING = 100
 };
 
-/* Puts the first 1 / 2^halvings of each group in use. The next allocation gives them clusters. */
+/* Tuned on real and simulated data for effective draws per second. */
+static bnp_schedule default_schedule(const bnp_chain *chain)
+{
+    const double n_groups = (double)chain->partition.n_groups;
+    double rows = 0;
+    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+        rows += (double)chain->partition.occupancy.rows[group];
+    }
+    const double size = fmin(rows / 1000, 10);
+    const double per_group = fmax(size, 0.5 * n_groups);
+    return (bnp_schedule){
+        .persistence = chain->observations.in_cells ? 1 : 0.3,
+        .urn_flips = 1,
+        .urn_changes = 0.25 * per_group,
+        .attachments = per_group,
+        .shares = fmax(0.5, size / n_groups),
+        .splits = 1,
+        .glides = 0.25,
+        .glide_persistence = 0.1,
+        .glide_length = 0.5 * sqrt(rows),
+        .glide_step = 2,
+    };
+}
+
 static void admit_rows(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
     for (size_t group = 0; group < partition->n_groups; group++) {
-        const size_t all = partition->groups[group].all_rows;
-        size_t rows = all >> chain->halvings;
-        if (rows < FIRST_ROWS_PER_GROUP) {
-            rows = all < FIRST_ROWS_PER_GROUP ? all : FIRST_ROWS_PER_GROUP;
-        }
-        /* Under a tilt, u grows in step with the number of rows. */
         const size_t before = partition->occupancy.rows[group];
+        const size_t rows =
+            bnp_observations_rows(&chain->observations, group, chain->observations.halvings);
+        /* Under a tilt, u grows in step with the number of rows. */
         chain->urns.latents[bnp_own_urn(group)].log_u +=
             log((double)rows / (double)(before > 0 ? before : 1));
         partition->occupancy.rows[group] = rows;
     }
     bnp_urns_rescale(&chain->urns, 0);
+    chain->holdings.count = 0;
+    chain->sweeps = 0;
+    chain->glides_tried = chain->glides_accepted = 0;
+    if (!chain->has_custom_schedule) {
+        chain->schedule = default_schedule(chain);
+    }
 }
 
 void bnp_chain_grow_if_due(bnp_chain *chain)
 {
-    if (chain->halvings > 0 && chain->sweeps == SWEEPS_PER_DOUBLING) {
-        chain->halvings--;
-        chain->sweeps = 0;
+    if (bnp_observations_are_partial(&chain->observations) &&
+        chain->sweeps == SWEEPS_PER_DOUBLING) {
+        bnp_observations_grow(&chain->observations, &chain->rng);
         admit_rows(chain);
-    }
-}
-
-static void spread_rounded_values(bnp_chain *chain)
-{
-    for (size_t row = 0; chain->widths != NULL && row < chain->partition.n_rows; row++) {
-        chain->partition.values[row] += chain->widths[row] * (bnp_rng_uniform(&chain->rng) - 0.5);
     }
 }
 
@@ -60,13 +75,7 @@ static void set_first_weights(bnp_urns *urns, const bnp_chain_options *options)
 
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options)
 {
-    const bnp_partition *partition = &chain->partition;
-    const size_t enough = FIRST_ROWS + FIRST_ROWS_PER_GROUP * partition->n_groups;
-    while (partition->n_rows >> chain->halvings > 2 * enough) {
-        chain->halvings++;
-    }
     chain->kernel->start_base(chain->base_priors, &chain->rng, chain->base);
     admit_rows(chain);
     set_first_weights(&chain->urns, options);
-    spread_rounded_values(chain);
 }

@@ -6,17 +6,40 @@
 #include "process/update.h"
 #include "random/variates.h"
 
-static void redraw_rounded_values(bnp_chain *chain)
+/* Draws the exact value of each row that is known only to lie in an interval, given its atom. */
+static void impute_rows(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
+    const double *lower = chain->observations.lower;
+    const double *upper = chain->observations.upper;
     for (size_t group = 0; group < partition->n_groups; group++) {
         const size_t first = partition->groups[group].first_row;
-        const size_t count = partition->occupancy.rows[group];
-        chain->kernel->redraw_rounded(partition->atoms, partition->labels + first,
-                                      chain->recorded + first, chain->widths + first, count,
-                                      &chain->rng, partition->values + first);
-        chain->work += 10 * (double)count;
+        for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
+            if (lower[row] < upper[row]) {
+                partition->values[row] = chain->kernel->intervals->draw_within(
+                    bnp_partition_atom(partition, partition->labels[row]), lower[row], upper[row],
+                    &chain->rng);
+            }
+        }
+        chain->work += 15 * (double)partition->occupancy.rows[group];
     }
+}
+
+static bnp_status move_rows(bnp_chain *chain)
+{
+    const bnp_observations *observations = &chain->observations;
+    const bnp_schedule *schedule = &chain->schedule;
+    const bool all_have_atoms = chain->sweeps > 0;
+    if (all_have_atoms && observations->lower != NULL && !observations->in_cells) {
+        impute_rows(chain);
+    }
+    const bool gliding = all_have_atoms && observations->edges != NULL &&
+                         bnp_rng_uniform(&chain->rng) < schedule->glides;
+    BNP_TRY(bnp_chain_mark(chain, gliding ? schedule->glide_persistence : schedule->persistence));
+    if (gliding) {
+        BNP_TRY(bnp_chain_glide(chain));
+    }
+    return observations->in_cells ? bnp_chain_allocate_cells(chain) : bnp_chain_allocate(chain);
 }
 
 static bnp_status repeat_move(bnp_chain *chain, bnp_move *move, double mean_times)
@@ -30,11 +53,15 @@ static bnp_status repeat_move(bnp_chain *chain, bnp_move *move, double mean_time
 static bnp_status move_clusters(bnp_chain *chain)
 {
     const bnp_schedule *schedule = &chain->schedule;
-    BNP_TRY(repeat_move(chain, bnp_move_split_or_merge, schedule->splits));
-    if (!bnp_urns_has_own(&chain->urns) || !bnp_urns_has_shared(&chain->urns)) {
+    const bool has_both_urns = bnp_urns_has_own(&chain->urns) && bnp_urns_has_shared(&chain->urns);
+    BNP_TRY(repeat_move(chain, bnp_move_flip_urns, has_both_urns ? schedule->urn_flips : 0));
+    if (chain->observations.in_cells) { /* the other moves need every row's exact value */
         return BNP_OK;
     }
-    BNP_TRY(repeat_move(chain, bnp_move_flip_urns, schedule->urn_flips));
+    BNP_TRY(repeat_move(chain, bnp_move_split_or_merge, schedule->splits));
+    if (!has_both_urns) {
+        return BNP_OK;
+    }
     if (chain->partition.n_groups > 1) {
         BNP_TRY(repeat_move(chain, bnp_move_share_or_unshare, schedule->shares));
         BNP_TRY(repeat_move(chain, bnp_move_attach_or_detach, schedule->attachments));
@@ -65,8 +92,11 @@ static void update_atoms_and_base(bnp_chain *chain)
             const double *stats = bnp_partition_stats(partition, slot);
             partition->clusters[slot].jump =
                 bnp_random_gamma(&chain->rng, stats[0] - chain->urns.sigma);
-            kernel->draw_atom(chain->base, stats, &chain->rng, dense);
-            memcpy(bnp_partition_atom(partition, slot), dense, kernel->atom_size * sizeof *dense);
+            double *atom = bnp_partition_atom(partition, slot);
+            if (!chain->observations.in_cells || stats[0] <= BNP_LARGEST_IMPUTED_CLUSTER) {
+                kernel->draw_atom(chain->base, stats, &chain->rng, atom);
+            }
+            memcpy(dense, atom, kernel->atom_size * sizeof *dense);
             dense += kernel->atom_size;
         }
     }
@@ -77,10 +107,7 @@ static void update_atoms_and_base(bnp_chain *chain)
 bnp_status bnp_chain_sweep(bnp_chain *chain)
 {
     const bnp_partition *partition = &chain->partition;
-    if (chain->widths != NULL && chain->sweeps > 0) { /* before that, some rows have no atom */
-        redraw_rounded_values(chain);
-    }
-    BNP_TRY(bnp_chain_allocate(chain));
+    BNP_TRY(move_rows(chain));
     BNP_TRY(move_clusters(chain));
     BNP_TRY(bnp_chain_reserve_slots(chain));
     update_process(chain);

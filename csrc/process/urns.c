@@ -154,11 +154,21 @@ void bnp_urns_set_weights(bnp_urns *urns, size_t n_clusters, bnp_rng *rng)
         urns->log_mass = bnp_random_log_gamma(rng, prior.shape + (double)n_clusters) -
                          log(prior.rate + total_exponent(urns, shared, urns->own_psi));
     }
-    const double log_mass = urns->log_mass + urns->sigma * urns->log_tilt;
-    urns->rates[BNP_SHARED_URN] = exp(log_mass + urns->log_not_z + urns->sigma * shared->log_r);
+    bnp_urns_refresh_weights(urns);
+}
+
+void bnp_urns_refresh_weights(bnp_urns *urns)
+{
+    const double shared_log_r = urns->latents[BNP_SHARED_URN].log_r;
+    urns->rates[BNP_SHARED_URN] = bnp_urns_rate(urns, urns->log_not_z, shared_log_r);
     for (size_t group = 0; group < urns->n_groups; group++) {
         const double log_r = urns->latents[bnp_own_urn(group)].log_r;
-        urns->scales[group] = exp(log_r - shared->log_r);
-        urns->rates[bnp_own_urn(group)] = exp(log_mass + urns->log_z + urns->sigma * log_r);
+        urns->scales[group] = exp(log_r - shared_log_r);
+        urns->rates[bnp_own_urn(group)] = bnp_urns_rate(urns, urns->log_z, log_r);
     }
+}
+
+double bnp_urns_rate(const bnp_urns *urns, double log_z, double log_r)
+{
+    return exp(urns->log_mass + log_z + urns->sigma * (urns->log_tilt + log_r));
 }

@@ -76,6 +76,12 @@ void bnp_urns_rescale(bnp_urns *urns, double shift);
 /* Draws the mass if it is random, and sets the scales and rates. */
 void bnp_urns_set_weights(bnp_urns *urns, size_t n_clusters, bnp_rng *rng);
 
+/* Sets the scales and rates for the present mass. */
+void bnp_urns_refresh_weights(bnp_urns *urns);
+
+/* c z_a r_a^sigma */
+double bnp_urns_rate(const bnp_urns *urns, double log_z, double log_r);
+
 /* The log law is bnp_urns_common_term, plus each group's bnp_urns_group_term, plus each cluster's
  * log (1 - sigma)_(n_j - 1). */
 typedef struct {

@@ -19,6 +19,42 @@ double bnp_random_normal(bnp_rng *rng)
     }
 }
 
+/* By rejection from whichever of a uniform, normal or exponential law fits (Robert, 1995). The
+ * middle of the interval is not below 0. */
+static double normal_in_upper_interval(bnp_rng *rng, double low, double high)
+{
+    const double nearest = low > 0 ? low : 0;
+    const bool is_flat = (high - nearest) * (high + nearest) < 3;
+    while (is_flat) {
+        const double x = low + (high - low) * bnp_rng_uniform(rng);
+        const double drop = 0.5 * (x - nearest) * (x + nearest);
+        const double u = bnp_rng_uniform(rng);
+        if (u < 1 - drop || u < exp(-drop)) {
+            return x;
+        }
+    }
+    while (low < 0.3) {
+        const double x = low < 0 ? bnp_random_normal(rng) : fabs(bnp_random_normal(rng));
+        if (x >= low && x <= high) {
+            return x;
+        }
+    }
+    const double best_excess = 2 / (low + hypot(low, 2));
+    for (;;) {
+        const double excess = -bnp_random_log_uniform(rng) / (low + best_excess);
+        const double miss = excess - best_excess;
+        if (low + excess <= high && bnp_random_log_uniform(rng) < -0.5 * miss * miss) {
+            return low + excess;
+        }
+    }
+}
+
+double bnp_random_normal_between(bnp_rng *rng, double low, double high)
+{
+    const double sign = low + high >= 0 ? 1 : -1;
+    return sign * normal_in_upper_interval(rng, sign > 0 ? low : -high, sign > 0 ? high : -low);
+}
+
 /* Marsaglia and Tsang (2000), for shapes of at least 1. */
 static double large_shape_gamma(bnp_rng *rng, double shape)
 {

@@ -13,6 +13,12 @@ static inline double bnp_random_log_uniform(bnp_rng *rng)
 
 double bnp_random_normal(bnp_rng *rng);
 
+/* A standard normal variate, given that it lies from `low` to `high`, which are finite. */
+double bnp_random_normal_between(bnp_rng *rng, double low, double high);
+
+/* `trials` is a whole number below 2^53. Takes bounded time. */
+double bnp_random_binomial(bnp_rng *rng, double trials, double chance);
+
 /* Underflows to 0 for small shapes. Where that matters, use the logarithm. */
 double bnp_random_gamma(bnp_rng *rng, double shape);
 double bnp_random_log_gamma(bnp_rng *rng, double shape);

@@ -14,6 +14,7 @@ typedef int32_t vector_index __attribute__((vector_size(4 * LANES)));
 #define INLINE static inline __attribute__((always_inline))
 
 static const uint64_t bits_of_one = 0x3ff0000000000000U;
+static const double negligible_total = 1e-200;
 static const double ln2_high = 0x1.62e42fee00000p-1; /* short, so that its multiples are exact */
 static const double ln2_low = 0x1.a39ef35793c76p-33;
 static const double integer_shifter = 0x1.8p52; /* adding it leaves an integer in the low bits */
@@ -28,6 +29,16 @@ INLINE vector load(const double *source)
 INLINE void store(double *target, vector v)
 {
     memcpy(target, &v, sizeof v);
+}
+
+INLINE double sum_lanes(vector v)
+{
+    for (int half = LANES / 2; half > 0; half /= 2) {
+        for (int lane = 0; lane < half; lane++) {
+            v[lane] += v[lane + half];
+        }
+    }
+    return v[0];
 }
 
 INLINE unsigned mask_bits(vector_mask mask)
@@ -63,13 +74,13 @@ INLINE vector vector_exp(vector x)
     return (vector)(scaled & (vector_bits)(x > BNP_SMALLEST_EXPONENT));
 }
 
-/* For finite x >= 1. log(x) = k log(2) + 2 atanh(s) with |s| < 0.172, by atanh's series. */
+/* For positive normal x. log(x) = k log(2) + 2 atanh(s) with |s| < 0.172, by atanh's series. */
 INLINE vector vector_log(vector x)
 {
     const uint64_t bits_of_root_half = 0x3fe6a09e667f3bcdU;
-    const vector_bits exponent = ((vector_bits)x - bits_of_root_half) >> 52;
-    const vector mantissa = (vector)((vector_bits)x - (exponent << 52));
-    const vector k = (vector)(exponent | 0x4330000000000000U) - 0x1p52;
+    const vector_bits biased = ((vector_bits)x + (bits_of_one - bits_of_root_half)) >> 52;
+    const vector mantissa = (vector)((vector_bits)x + bits_of_one - (biased << 52));
+    const vector k = (vector)(biased | 0x4330000000000000U) - (0x1p52 + 1023);
     const vector s = (mantissa - 1) / (mantissa + 1);
     const vector s2 = s * s;
     const vector s4 = s2 * s2;
@@ -77,6 +88,33 @@ INLINE vector vector_log(vector x)
         2.0 / 3 + s4 * (2.0 / 7 + s4 * (2.0 / 11 + s4 * (2.0 / 15 + s4 * (2.0 / 19))));
     const vector odd = 2.0 / 5 + s4 * (2.0 / 9 + s4 * (2.0 / 13 + s4 * (2.0 / 17)));
     return k * (ln2_high + ln2_low) + s * (2 + s2 * (even + s2 * odd));
+}
+
+/* The normal tail beyond z over the density at z, for z from 0 to 36. A rational least-squares fit
+ * with a relative error below 1e-15. */
+INLINE vector mills_ratio(vector z)
+{
+    static const double above[] = {
+        1.9717916391150976e-05, 0.0004538365718552914, 0.005089838663563932,
+        0.03572999735860122,    0.17039916908392583,   0.564124818814184,
+        1.2700504418524878,     1.796103289474892,     1.2533141373155026};
+    static const double below[] = {1.9717916390067332e-05, 0.0004538365720442034,
+                                   0.005109556565262542,   0.03618383461055486,
+                                   0.17544955079299546,    0.5989476139169896,
+                                   1.4304592382765253,     2.2934082786474854,
+                                   2.2309676450824627,     1.0};
+    vector numerator = {0};
+    vector denominator = below[0] + numerator;
+    for (size_t k = 0; k < sizeof above / sizeof *above; k++) {
+        numerator = numerator * z + above[k];
+        denominator = denominator * z + below[k + 1];
+    }
+    return numerator / denominator;
+}
+
+INLINE vector keep_where(vector_mask mask, vector v)
+{
+    return (vector)((vector_mask)v & mask);
 }
 
 static void uniforms(bnp_wide_rng *rng, size_t n, double *out)
@@ -129,6 +167,70 @@ static void add_exp(const double *x, size_t n, double weight, double *sum)
     }
 }
 
+static void add_scaled(const double *x, size_t n, double weight, double *sum)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        store(sum + i, load(sum + i) + weight * load(x + i));
+    }
+}
+
+static void normal_masses(const double *edges, size_t n, double centre, double inverse_sd,
+                          double *heights, double *masses)
+{
+    /* First the smaller tail at each edge, with the sign that it has in the distribution function.
+     */
+    const uint64_t sign_bit = UINT64_C(1) << 63;
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector z = (centre - load(edges + i)) * inverse_sd;
+        const vector height = vector_exp(-0.5 * z * z - 0.91893853320467274178);
+        const vector distance =
+            keep_where((vector_mask)(height > 0), (vector)((vector_bits)z & ~sign_bit));
+        store(heights + i, height);
+        store(masses + i, (vector)((vector_bits)(height * mills_ratio(distance)) |
+                                   ((vector_bits)z & sign_bit)));
+    }
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector low = load(masses + i);
+        const vector high = load(masses + i + 1);
+        const vector_mask holds_centre =
+            (vector_mask)((load(edges + i) <= centre) & (load(edges + i + 1) > centre));
+        const vector mass = high - low + keep_where(holds_centre, 1 + (vector){0});
+        store(masses + i, keep_where((vector_mask)(mass > 0), mass));
+    }
+    masses[n - 1] = 0;
+}
+
+static void ratios(const double *counts, size_t n, double *totals)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        store(totals + i, load(counts + i) / (load(totals + i) + negligible_total));
+    }
+}
+
+static double log_likelihood(const double *counts, const double *totals, size_t n)
+{
+    vector sum = {0};
+    vector_mask lost = {0};
+    for (size_t i = 0; i < n; i += LANES) {
+        sum += load(counts + i) * vector_log(load(totals + i) + negligible_total);
+        lost |= (vector_mask)((load(counts + i) > 0) & (load(totals + i) < BNP_TINY_TOTAL));
+    }
+    return mask_bits(lost) != 0 ? -__builtin_inf() : sum_lanes(sum);
+}
+
+static void moments(const double *a, const double *b, const double *x, size_t n, double centre,
+                    double *out)
+{
+    vector sums[2] = {{0}};
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector product = load(a + i) * load(b + i);
+        sums[0] += product;
+        sums[1] += product * (load(x + i) - centre);
+    }
+    out[0] = sum_lanes(sums[0]);
+    out[1] = sum_lanes(sums[1]);
+}
+
 static void pick_columns(const bnp_columns *columns, size_t n, const double *uniforms,
                          int32_t *picks, double *totals)
 {
@@ -179,19 +281,18 @@ static size_t find_exception(const bnp_columns *columns, size_t start, size_t n,
 
 static double dot(const double *a, const double *b, size_t n)
 {
-    const size_t unrolled = 4; /* independent sums hide the latency of addition */
-    vector sums[4] = {{0}};
+    vector even = {0}; /* two sums hide some of the latency of addition */
+    vector odd = {0};
     size_t i = 0;
-    for (; i + unrolled * LANES <= n; i += unrolled * LANES) {
-        for (size_t k = 0; k < unrolled; k++) {
-            sums[k] += load(a + i + k * LANES) * load(b + i + k * LANES);
-        }
+    for (; i + LANES + LANES <= n; i += LANES + LANES) {
+        even += load(a + i) * load(b + i);
+        odd += load(a + i + LANES) * load(b + i + LANES);
     }
-    const vector sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    double total = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        total += sum[lane];
+    if (i + LANES <= n) {
+        even += load(a + i) * load(b + i);
+        i += LANES;
     }
+    double total = sum_lanes(even + odd);
     for (; i < n; i++) {
         total += a[i] * b[i];
     }
@@ -205,6 +306,11 @@ const bnp_simd TABLE = {
     .log_bell = log_bell,
     .exp = exp_in_place,
     .add_exp = add_exp,
+    .add_scaled = add_scaled,
+    .normal_masses = normal_masses,
+    .ratios = ratios,
+    .log_likelihood = log_likelihood,
+    .moments = moments,
     .pick_columns = pick_columns,
     .find_exception = find_exception,
     .dot = dot,

@@ -1,6 +1,6 @@
 /* Vector routines, written once in routines.h and compiled for each instruction set.
  *
- * Unless a routine says otherwise, it reads and writes its arrays up to bnp_padded(n). */
+ * Unless a routine says otherwise, it may read and write its arrays up to bnp_padded(n). */
 #ifndef BNP_SIMD_SIMD_H
 #define BNP_SIMD_SIMD_H
 
@@ -49,6 +49,26 @@ typedef struct {
 
     /* sum += weight exp(x) */
     void (*add_exp)(const double *x, size_t n, double weight, double *sum);
+
+    /* sum += weight x */
+    void (*add_scaled)(const double *x, size_t n, double weight, double *sum);
+
+    /* For n increasing edges, n a multiple of BNP_PADDING: the standard normal density at each
+     * standardised edge, and the normal probability from it to the next, which is 0 for the last.
+     * Both tails keep their relative precision. Reads edges[n] and masses[n]. */
+    void (*normal_masses)(const double *edges, size_t n, double centre, double inverse_sd,
+                          double *heights, double *masses);
+
+    /* totals = counts / totals, where a total of 0 is taken as tiny. */
+    void (*ratios)(const double *counts, size_t n, double *totals);
+
+    /* The sum of counts[i] log(totals[i]), or -infinity if a count meets a tiny total. Like
+     * `moments`, it sums the padding too, where the counts must be 0. */
+    double (*log_likelihood)(const double *counts, const double *totals, size_t n);
+
+    /* Sets out[k] to the sum of a[i] b[i] (x[i] - centre)^k, for k = 0 and 1. */
+    void (*moments)(const double *a, const double *b, const double *x, size_t n, double centre,
+                    double *out);
 
     /* Each row i picks a column j in proportion to weights[j] exp(values[j][i]), by inverting
      * uniforms[i]. Writes the picks and the total weights, and overwrites the values. */

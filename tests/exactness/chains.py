@@ -20,7 +20,14 @@ PROCESSES = {
     "generalized_gamma": bnp.GeneralizedGamma,
     "pitman_yor": bnp.PitmanYor,
 }
-NO_MOVES = {"urn_flips": 0, "urn_changes": 0, "attachments": 0, "shares": 0, "splits": 0}
+NO_MOVES = {
+    "urn_flips": 0,
+    "urn_changes": 0,
+    "attachments": 0,
+    "shares": 0,
+    "splits": 0,
+    "glides": 0,
+}
 
 
 def as_prior(name, value):
@@ -34,13 +41,18 @@ def build_process(process, **parameters):
     return PROCESSES[process](**{name: as_prior(name, v) for name, v in parameters.items()})
 
 
-def start_chain(process, z, kernel, y, groups, *, resolution=0.0, instruction_set=None):
+def start_chain(process, z, kernel, lower, upper, groups, *, by_cells, instruction_set):
+    # By cells, the extra edges make some cells span several intervals.
+    edges = np.union1d([lower, upper], [-1.7, 2.1]) if by_cells else np.linspace(-4, 4, 42)
     return native.Chain(
         core_process(process, z),
         [core_parameter(kernel[name]) for name in ("mean", "kappa", "shape", "scale")],
-        np.array(y, dtype=float),
-        np.full(len(y), resolution) if resolution else None,
         np.bincount(groups).astype(np.uintp),
+        lower,
+        None if (lower == upper).all() else upper,
+        None,
+        edges[np.isfinite(edges)],
+        by_cells,
         seed=1,
         start_shared=True,
         start_fragmented=False,
@@ -48,28 +60,32 @@ def start_chain(process, z, kernel, y, groups, *, resolution=0.0, instruction_se
     )
 
 
-def _run(chain, n_draws, thin):
-    chain.advance(500, np.inf, 0)
+def _labelled_traces(chain, groups, n_draws, thin):
     pieces, labels = [], []
     for _ in range(n_draws):
         pieces.append(Records(*chain.advance(chain.sweeps + thin, np.inf, thin)))
         labels.append(chain.labels())
-    return Records.join(pieces), np.array(labels)
+    recorded = recorded_traces(Records.join(pieces), groups)
+    from_labels = partition_traces(np.array(labels), groups)
+    for name in recorded.keys() & from_labels.keys():
+        np.testing.assert_array_equal(recorded[name], from_labels[name])
+    return recorded | from_labels
 
 
-def _traces(records, labels, groups):
+def recorded_traces(records, groups):
     columns = native.DRAW_COLUMNS
     draw_of_atom = np.repeat(np.arange(len(records)), records.atom_counts)
     in_shared_urn = records.atoms[:, native.ATOM_COLUMNS["urn"]] == 0
     density = native.density(*records.tables, X, first_group=0, n_groups=max(groups) + 1, part=0)
-    traces = partition_traces(labels, groups)
-    np.testing.assert_array_equal(traces["mean_n_shared"], records.draws[:, columns["n_shared"]])
-    np.testing.assert_array_equal(traces["mean_n_clusters"], records.groups[..., 0])
     return {
-        **traces,
+        "p_n_clusters_total": records.atom_counts[:, None] == 1 + np.arange(len(groups)),
+        "mean_n_clusters": records.groups[..., native.GROUP_COLUMNS["n_clusters"]],
         "mean_n_in_shared_urn": np.bincount(draw_of_atom, in_shared_urn),
         "density": density.transpose(2, 0, 1),
-        **{f"mean_{n}": records.draws[:, columns[n]] for n in ("sigma", "z", "mass", "strength")},
+        **{
+            f"mean_{name}": records.draws[:, columns[name]]
+            for name in ("n_shared", "sigma", "z", "mass", "strength")
+        },
     }
 
 
@@ -81,6 +97,7 @@ def assert_chain_is_exact(
     y=Y,
     kernel=KERNEL,
     resolution=0.0,
+    by_cells=False,
     instruction_set=None,
     n_draws=20_000,
     thin=5,
@@ -91,13 +108,20 @@ def assert_chain_is_exact(
         build_process(**process),
         as_prior("z", z),
         kernel,
-        y,
+        np.subtract(y, resolution / 2),
+        np.add(y, resolution / 2),
         groups,
-        resolution=resolution,
+        by_cells=by_cells,
         instruction_set=instruction_set,
     )
     chain.schedule = chain.schedule | (schedule or {})
-    traces = _traces(*_run(chain, n_draws, thin), groups)
+    chain.advance(500, np.inf, 0)
+    if by_cells:
+        traces = recorded_traces(
+            Records(*chain.advance(500 + n_draws * thin, np.inf, thin)), groups
+        )
+    else:
+        traces = _labelled_traces(chain, groups, n_draws, thin)
     exact = exact_posterior(y, groups, z=z, kernel=kernel, x=X, resolution=resolution, **process)
     names = traces.keys() & exact.keys()
     assert_agrees({n: traces[n] for n in sorted(names)}, {n: exact[n] for n in sorted(names)})

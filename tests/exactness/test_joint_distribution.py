@@ -91,9 +91,8 @@ def start_chain(case, values):
     return native.Chain(
         core_process(case.process, case.z),
         base,
-        values,
-        None,
         np.array(case.sizes, np.uintp),
+        values,
         seed=1,
         start_shared=True,
         start_fragmented=False,

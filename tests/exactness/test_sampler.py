@@ -26,6 +26,7 @@ LEARNT = [
     {"process": "pitman_yor", "sigma": (2, 2), "strength": 1.0, "z": (1, 1)},
     {"process": "pitman_yor", "sigma": 0.3, "strength": (3, 2), "z": 0.6},
 ]
+CLUSTER_MOVES = ["urn_flips", "urn_changes", "attachments", "shares", "splits"]
 
 
 def describe(value):
@@ -60,12 +61,19 @@ def test_reallocation_alone(process, n_groups, persistence):
 
 @pytest.mark.parametrize(
     ("move", "n_groups"),
-    [("urn_flips", 1), ("splits", 1), *((move, n) for move in NO_MOVES for n in (2, 3))],
+    [("urn_flips", 1), ("splits", 1), *((move, n) for move in CLUSTER_MOVES for n in (2, 3))],
 )
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_each_move(process, move, n_groups):
     """Run 30 times between reallocations, a wrong move would impose its own law on the draws."""
     assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=2, **process)
+
+
+@pytest.mark.parametrize("n_groups", [1, 2, 3])
+@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+def test_hamiltonian_trajectories(process, n_groups):
+    schedule = NO_MOVES | {"glides": 1, "glide_persistence": 2, "glide_length": 3}
+    assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, **process)
 
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())
@@ -79,6 +87,23 @@ def test_rounded_values(scale):
     kernel = KERNEL | {"scale": scale, "kappa": scale / 2}
     y = [-2, -2, 2, -2, 2, 0]
     assert_chain_is_exact(2, z=0.5, y=y, kernel=kernel, resolution=2.0, thin=20, **STABLE)
+
+
+@pytest.mark.parametrize("glides", [0, 1])
+@pytest.mark.parametrize("n_groups", [1, 2, 3])
+@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+def test_cells(process, n_groups, glides):
+    schedule = {"glides": glides, "glide_persistence": 2, "glide_length": 2}
+    rounded = {"y": [-2, -2, 2, -1, 2, 0], "resolution": 1.0, "by_cells": True}
+    assert_chain_is_exact(
+        n_groups,
+        z=0.5,
+        schedule=schedule,
+        n_draws=10_000,
+        thin=10 if glides else 60,
+        **rounded,
+        **process,
+    )
 
 
 def test_rows_whose_weights_underflow():

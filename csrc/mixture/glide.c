@@ -1,0 +1,262 @@
+/* Hamiltonian Monte Carlo on the persistent atoms, their jumps and the groups' shares of sum(u).
+ *
+ * Overlapping clusters can trade rows without changing the density. Reallocation takes about n
+ * sweeps to explore such a direction; with the allocation summed out, a trajectory takes about
+ * sqrt(n) steps. Every coordinate's mass is the information that it would have if the allocation
+ * were known, which bounds the curvature, so one step size is stable everywhere and needs no
+ * tuning.
+ *
+ * This leaves invariant the law of those quantities given the marks, the transient clusters with
+ * their rows, sum(u) and the hyperparameters. The shares are v / sum(v), where sum(v) is an
+ * auxiliary Gamma(n) variable, so that v has the scale of a count. */
+#include <string.h>
+
+#include "base/special.h"
+#include "mixture/chain.h"
+#include "random/variates.h"
+
+typedef struct {
+    bnp_chain *chain;
+    bnp_pool *pool;
+    size_t n_moving_groups; /* all or none */
+    double n_rows;
+    double total_amount; /* sum(v) */
+} trajectory;
+
+static void place(bnp_amount *amount, double x)
+{
+    const double tail = exp(-0.5 * fabs(x));
+    const double root = (x > 0 ? 0.5 * x : 0) + log1p(tail);
+    const double logistic = (x > 0 ? 1 : tail) / (1 + tail);
+    amount->x = x;
+    amount->value = root * root;
+    amount->log_slope = logistic / root;
+    amount->bend = 0.5 * (1 - logistic - amount->log_slope);
+}
+
+static void launch(bnp_amount *amount, double value, bnp_rng *rng)
+{
+    const double root = sqrt(value);
+    place(amount, 2 * (root + log(-expm1(-root))));
+    amount->momentum = bnp_random_normal(rng);
+}
+
+/* Turns a density in log(value) into one in x and its momentum. */
+static double amount_energy(const bnp_amount *amount)
+{
+    return 0.5 * amount->momentum * amount->momentum - log(amount->log_slope);
+}
+
+/* `force` is the log target's derivative in log(value). */
+static void push(bnp_amount *amount, double force, double step)
+{
+    amount->momentum += step * (force * amount->log_slope + amount->bend);
+}
+
+static double *atom_of(const trajectory *path, size_t j)
+{
+    return path->pool->atoms + j * path->chain->kernel->atom_size;
+}
+
+static double *momentum_of(const trajectory *path, size_t j)
+{
+    return path->pool->momenta + j * path->chain->kernel->flow->n_coordinates;
+}
+
+static void set_latents(trajectory *path)
+{
+    const bnp_urns *urns = &path->chain->urns;
+    const bnp_latent *shared = &urns->latents[BNP_SHARED_URN];
+    path->total_amount = 0;
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        path->total_amount += path->pool->groups[group].amount.value;
+    }
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        bnp_pool_group *state = &path->pool->groups[group];
+        state->latent =
+            bnp_urns_latent(urns, shared->log_u + log(state->amount.value / path->total_amount));
+        state->scale = exp(state->latent.log_r - shared->log_r);
+    }
+}
+
+/* What depends on a group's u besides the pool's likelihood, as in urns.h but with the marks. */
+static double group_energy(const trajectory *path, size_t group)
+{
+    const bnp_chain *chain = path->chain;
+    const bnp_urns *urns = &chain->urns;
+    const bnp_occupancy *occupancy = &chain->partition.occupancy;
+    const bnp_pool_group *state = &path->pool->groups[group];
+    const double growth = 1 + urns->sigma * chain->marking.count_per_rate; /* (1 + g)^sigma */
+    return bnp_urns_rate(urns, urns->log_z, 0) * growth * state->latent.psi -
+           bnp_urns_group_term(urns, &state->latent, (double)occupancy->rows[group],
+                               state->transient_shared_rows,
+                               (double)occupancy->clusters[bnp_own_urn(group)]);
+}
+
+/* The log target's derivative in a group's log u. */
+static double group_force(const trajectory *path, size_t group)
+{
+    const bnp_chain *chain = path->chain;
+    const bnp_urns *urns = &chain->urns;
+    const bnp_occupancy *occupancy = &chain->partition.occupancy;
+    const bnp_pool_group *state = &path->pool->groups[group];
+    const double rows = (double)occupancy->rows[group];
+    const double growth = 1 + urns->sigma * chain->marking.count_per_rate;
+    const double along_log_r = state->score + state->transient_shared_rows - rows +
+                               urns->sigma * (double)occupancy->clusters[bnp_own_urn(group)] -
+                               bnp_urns_rate(urns, urns->log_z, state->latent.log_r) * growth;
+    return rows + along_log_r * exp(state->latent.log_u - state->latent.log_r);
+}
+
+static double energy(const trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    double sum = -bnp_pool_log_likelihood(chain);
+    for (size_t j = 0; j < path->pool->n_atoms; j++) {
+        const bnp_amount *weight = &path->pool->weights[j];
+        const double jump = weight->value;
+        sum +=
+            jump + chain->urns.sigma * log(jump) - log(-expm1(-chain->marking.reach * jump)) +
+            amount_energy(weight) +
+            chain->kernel->flow->energy(chain->base, atom_of(path, j), jump, momentum_of(path, j));
+    }
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        sum += group_energy(path, group) + amount_energy(&path->pool->groups[group].amount);
+    }
+    if (path->n_moving_groups > 0) {
+        sum += path->total_amount - path->n_rows * log(path->total_amount);
+    }
+    return sum;
+}
+
+static void kick_atoms(const trajectory *path, double step)
+{
+    const bnp_chain *chain = path->chain;
+    const bnp_kernel_flow *flow = chain->kernel->flow;
+    for (size_t j = 0; j < path->pool->n_atoms; j++) {
+        bnp_amount *weight = &path->pool->weights[j];
+        const double *score = path->pool->scores + j * (1 + flow->n_coordinates);
+        const double jump = weight->value;
+        const double marks = chain->marking.reach * jump;
+        const double from_atom =
+            flow->kick(chain->base, atom_of(path, j), jump, score, step, momentum_of(path, j)) /
+            step;
+        const double from_mark = marks < 40 ? marks / expm1(marks) : 0;
+        push(weight, score[0] + jump * (from_atom - 1) - chain->urns.sigma + from_mark, step);
+    }
+}
+
+static void kick_groups(const trajectory *path, double step)
+{
+    bnp_pool_group *groups = path->pool->groups;
+    double radial = path->n_rows;
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        groups[group].score = group_force(path, group);
+        radial -= groups[group].score;
+    }
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        bnp_amount *amount = &groups[group].amount;
+        push(amount, groups[group].score + amount->value * (radial / path->total_amount - 1), step);
+    }
+}
+
+static void kick(const trajectory *path, double step)
+{
+    bnp_pool_score(path->chain);
+    kick_atoms(path, step);
+    kick_groups(path, step);
+}
+
+static void drift(trajectory *path, double step)
+{
+    bnp_chain *chain = path->chain;
+    for (size_t j = 0; j < path->pool->n_atoms; j++) {
+        bnp_amount *weight = &path->pool->weights[j];
+        place(weight, weight->x + 0.5 * step * weight->momentum);
+        weight->momentum += weight->value * weight->log_slope *
+                            chain->kernel->flow->drift(chain->base, weight->value, step,
+                                                       atom_of(path, j), momentum_of(path, j));
+        place(weight, weight->x + 0.5 * step * weight->momentum);
+    }
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        bnp_amount *amount = &path->pool->groups[group].amount;
+        place(amount, amount->x + step * amount->momentum);
+    }
+    set_latents(path);
+    chain->work += 200 * (double)(path->pool->n_atoms + path->n_moving_groups);
+}
+
+static void start(trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    bnp_pool *pool = path->pool;
+    for (size_t j = 0; j < pool->n_atoms; j++) {
+        launch(&pool->weights[j], pool->weights[j].value, &chain->rng);
+        chain->kernel->flow->draw_momentum(chain->base, atom_of(path, j), pool->weights[j].value,
+                                           &chain->rng, momentum_of(path, j));
+    }
+    const double log_unit =
+        bnp_random_log_gamma(&chain->rng, path->n_rows) - chain->urns.latents[BNP_SHARED_URN].log_u;
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        bnp_pool_group *state = &pool->groups[group];
+        launch(&state->amount, exp(state->latent.log_u + log_unit), &chain->rng);
+    }
+    set_latents(path);
+}
+
+static void adopt(const trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    for (size_t j = 0; j < path->pool->n_atoms; j++) {
+        const int32_t slot = path->pool->slots[j];
+        chain->partition.clusters[slot].jump = path->pool->weights[j].value;
+        memcpy(bnp_partition_atom(&chain->partition, slot), atom_of(path, j),
+               chain->kernel->atom_size * sizeof(double));
+    }
+    for (size_t group = 0; group < path->n_moving_groups; group++) {
+        chain->urns.latents[bnp_own_urn(group)] = path->pool->groups[group].latent;
+    }
+    bnp_urns_rescale(&chain->urns, 0);
+    bnp_urns_refresh_weights(&chain->urns);
+}
+
+static void follow(trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    /* The error in the energy grows as the dimension times the fourth power of the step. */
+    const double dimension = 3 * (double)path->pool->n_atoms + (double)path->n_moving_groups;
+    const double step = chain->schedule.glide_step * (0.5 + 0.5 * bnp_rng_uniform(&chain->rng)) /
+                        sqrt(sqrt(dimension));
+    const double length = chain->schedule.glide_length * (0.5 + bnp_rng_uniform(&chain->rng));
+    kick(path, 0.5 * step);
+    for (size_t left = 1 + (size_t)(length / step); left > 0; left--) {
+        drift(path, step);
+        kick(path, left > 1 ? step : 0.5 * step);
+    }
+}
+
+bnp_status bnp_chain_glide(bnp_chain *chain)
+{
+    const size_t n_groups = chain->partition.n_groups;
+    trajectory path = {.chain = chain, .pool = &chain->scratch.pool};
+    BNP_TRY(bnp_pool_gather(chain));
+    if (path.pool->n_atoms == 0) {
+        return BNP_OK;
+    }
+    path.n_moving_groups = n_groups > 1 && path.pool->urn_starts[1] > 0 ? n_groups : 0;
+    for (size_t group = 0; group < n_groups; group++) {
+        path.n_rows += (double)chain->partition.occupancy.rows[group];
+    }
+    chain->glides_tried++;
+    start(&path);
+    const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);
+    if (isfinite(allowed)) {
+        follow(&path);
+        const double reached = energy(&path);
+        if (isfinite(reached) && reached < allowed) {
+            adopt(&path);
+            chain->glides_accepted++;
+        }
+    }
+    return BNP_OK;
+}

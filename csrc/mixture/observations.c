@@ -1,0 +1,240 @@
+#include "mixture/observations.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/sort.h"
+
+enum {
+    FEWEST_ROWS_PER_GROUP = 32,
+    FIRST_ROWS = 1024, /* at most, beyond each group's fewest */
+    CELLS_FROM_ROWS = 8192,
+};
+
+static const double most_rows_by_cells = 0x1p50;
+
+static double count_of(const bnp_data *data, size_t entry)
+{
+    return data->counts == NULL ? 1 : data->counts[entry];
+}
+
+static double upper_of(const bnp_data *data, size_t entry)
+{
+    return fmin((data->upper == NULL ? data->lower : data->upper)[entry], BNP_LARGEST_VALUE);
+}
+
+static double lower_of(const bnp_data *data, size_t entry)
+{
+    return fmax(data->lower[entry], -BNP_LARGEST_VALUE);
+}
+
+bool bnp_values_are_valid(const double *values, size_t count)
+{
+    bool valid = true;
+    for (size_t i = 0; i < count; i++) {
+        valid &= fabs(values[i]) <= BNP_LARGEST_VALUE;
+    }
+    return valid;
+}
+
+static bool entry_is_valid(const bnp_data *data, size_t entry)
+{
+    const double count = count_of(data, entry);
+    const bool ordered =
+        data->lower[entry] <= (data->upper == NULL ? data->lower : data->upper)[entry];
+    return ordered && lower_of(data, entry) <= upper_of(data, entry) && count >= 1 &&
+           count == floor(count);
+}
+
+static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
+{
+    BNP_TRY(BNP_ALLOCATE(self->group_rows, data->n_groups));
+    BNP_TRY(BNP_ALLOCATE(self->cell_starts, data->n_groups + 1));
+    self->n_groups = data->n_groups;
+    bool valid = data->n_groups > 0;
+    size_t entry = 0;
+    for (size_t group = 0; group < data->n_groups; group++) {
+        valid &= data->group_sizes[group] > 0;
+        for (size_t i = 0; i < data->group_sizes[group]; i++, entry++) {
+            valid &= entry_is_valid(data, entry);
+            self->group_rows[group] += count_of(data, entry);
+        }
+        self->cell_starts[group + 1] = entry;
+        self->all_rows += self->group_rows[group];
+    }
+    valid &=
+        entry <= INT32_MAX && self->all_rows <= (data->by_cells ? most_rows_by_cells : INT32_MAX);
+    return valid ? BNP_OK : BNP_ERROR_DATA;
+}
+
+static bnp_status copy_edges(bnp_observations *self, const bnp_data *data)
+{
+    const size_t n_edges = bnp_padded(data->n_edges + 2);
+    BNP_TRY(BNP_ALLOCATE(self->edges, n_edges + 1));
+    self->grid = (bnp_grid){self->edges, n_edges};
+    self->edges[0] = -BNP_LARGEST_VALUE;
+    for (size_t i = 0; i < n_edges; i++) {
+        self->edges[i + 1] = i < data->n_edges ? data->edges[i] : BNP_LARGEST_VALUE;
+        if (i < data->n_edges &&
+            !(self->edges[i] < data->edges[i] && data->edges[i] < BNP_LARGEST_VALUE)) {
+            return BNP_ERROR_DATA;
+        }
+    }
+    return n_edges <= INT32_MAX ? BNP_OK : BNP_ERROR_DATA;
+}
+
+static bnp_status make_cells(bnp_observations *self, const bnp_data *data)
+{
+    const size_t n_cells = self->cell_starts[self->n_groups];
+    BNP_TRY(BNP_ALLOCATE(self->cells, n_cells));
+    for (size_t i = 0; i < n_cells; i++) {
+        const double past_lower = nextafter(lower_of(data, i), INFINITY);
+        const size_t first = bnp_lower_bound(data->edges, data->n_edges, 1, past_lower);
+        const size_t end = 1 + bnp_lower_bound(data->edges, data->n_edges, 1, upper_of(data, i));
+        self->cells[i] = (bnp_cell){.first = (uint32_t)first,
+                                    .end = (uint32_t)(end > first ? end : first + 1),
+                                    .all_rows = count_of(data, i)};
+    }
+    return BNP_OK;
+}
+
+size_t bnp_observations_rows(const bnp_observations *self, size_t group, unsigned halvings)
+{
+    const size_t all = (size_t)self->group_rows[group];
+    const size_t fewest = bnp_min_size(all, FEWEST_ROWS_PER_GROUP);
+    return all >> halvings > fewest ? all >> halvings : fewest;
+}
+
+static unsigned halvings_down_to(const bnp_observations *self, double rows)
+{
+    unsigned halvings = 0;
+    while (ldexp(self->all_rows, -(int)halvings) >
+           rows + FEWEST_ROWS_PER_GROUP * (double)self->n_groups) {
+        halvings++;
+    }
+    return halvings;
+}
+
+/* Takes evenly spaced rows from a sequence of counts. */
+typedef struct {
+    double all, wanted, offset;
+    double passed, taken;
+} thinning;
+
+static thinning start_thinning(const bnp_observations *self, size_t group, unsigned halvings,
+                               bnp_rng *rng)
+{
+    const double wanted = (double)bnp_observations_rows(self, group, halvings);
+    const double all = self->group_rows[group];
+    return (thinning){
+        .all = all, .wanted = wanted, .offset = wanted < all ? bnp_rng_uniform(rng) : 0};
+}
+
+static double take(thinning *state, double count)
+{
+    const double before = state->taken;
+    state->passed += count;
+    const double reached = floor(state->passed * (state->wanted / state->all) + state->offset);
+    state->taken = state->passed == state->all ? state->wanted : fmin(reached, state->wanted);
+    return state->taken - before;
+}
+
+double bnp_value_within(double lower, double upper, bnp_rng *rng)
+{
+    const double low = lower > -BNP_LARGEST_VALUE ? lower : fmin(upper, 0) - 1;
+    const double high = upper < BNP_LARGEST_VALUE ? upper : fmax(lower, 0) + 1;
+    return low + (high - low) * bnp_rng_uniform(rng);
+}
+
+static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, size_t row,
+                    bnp_rng *rng, bnp_partition *partition)
+{
+    if (self->lower == NULL) {
+        partition->values[row] = data->lower[entry];
+        return;
+    }
+    self->lower[row] =
+        data->by_cells ? self->edges[self->cells[entry].first] : lower_of(data, entry);
+    self->upper[row] = data->by_cells ? self->edges[self->cells[entry].end] : upper_of(data, entry);
+    partition->values[row] = bnp_value_within(self->lower[row], self->upper[row], rng);
+}
+
+/* In random order, so that the first rows of a group are a fair subsample. */
+static void spread_group(bnp_observations *self, const bnp_data *data, size_t group, bnp_rng *rng,
+                         bnp_partition *partition)
+{
+    const size_t first = partition->groups[group].first_row;
+    uint32_t *places = self->places;
+    thinning state = start_thinning(self, group, self->row_halvings, rng);
+    for (size_t i = 0; i < (size_t)state.wanted; i++) {
+        const size_t other = bnp_rng_index(rng, i + 1);
+        places[first + i] = places[first + other];
+        places[first + other] = (uint32_t)(first + i);
+    }
+    size_t origin = first;
+    for (size_t entry = self->cell_starts[group]; entry < self->cell_starts[group + 1]; entry++) {
+        for (size_t left = (size_t)take(&state, count_of(data, entry)); left > 0; left--) {
+            set_row(self, data, entry, places[origin++], rng, partition);
+        }
+    }
+}
+
+static bnp_status init_partition(const bnp_observations *self, const bnp_kernel *kernel,
+                                 bnp_partition *partition)
+{
+    size_t *sizes = NULL;
+    BNP_TRY(BNP_ALLOCATE(sizes, self->n_groups));
+    for (size_t group = 0; group < self->n_groups; group++) {
+        sizes[group] = bnp_observations_rows(self, group, self->row_halvings);
+    }
+    const bnp_status status = bnp_partition_init(partition, kernel, self->n_groups, sizes);
+    bnp_memory_free(sizes);
+    return status;
+}
+
+bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
+                                 const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
+{
+    BNP_TRY(count_rows(self, data));
+    if (data->n_edges > 0 || data->by_cells) {
+        BNP_TRY(copy_edges(self, data));
+    }
+    if (data->by_cells) {
+        BNP_TRY(make_cells(self, data));
+        self->row_halvings = halvings_down_to(self, CELLS_FROM_ROWS);
+    }
+    self->halvings = halvings_down_to(self, FIRST_ROWS);
+    BNP_TRY(init_partition(self, kernel, partition));
+    BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
+    if (data->upper != NULL || data->by_cells) {
+        BNP_TRY(BNP_ALLOCATE(self->lower, partition->n_rows));
+        BNP_TRY(BNP_ALLOCATE(self->upper, partition->n_rows));
+    }
+    for (size_t group = 0; group < self->n_groups; group++) {
+        spread_group(self, data, group, rng, partition);
+    }
+    return BNP_OK;
+}
+
+void bnp_observations_free(bnp_observations *self)
+{
+    bnp_memory_free(self->group_rows);
+    bnp_memory_free(self->places);
+    bnp_memory_free(self->lower);
+    bnp_memory_free(self->upper);
+    bnp_memory_free(self->edges);
+    bnp_memory_free(self->cells);
+    bnp_memory_free(self->cell_starts);
+}
+
+void bnp_observations_grow(bnp_observations *self, bnp_rng *rng)
+{
+    self->in_cells = self->cells != NULL && self->halvings <= self->row_halvings;
+    self->halvings -= self->halvings > 0;
+    for (size_t group = 0; self->in_cells && group < self->n_groups; group++) {
+        thinning state = start_thinning(self, group, self->halvings, rng);
+        for (size_t i = self->cell_starts[group]; i < self->cell_starts[group + 1]; i++) {
+            self->cells[i].rows = take(&state, self->cells[i].all_rows);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+/* What a chain knows of the data, and which part of it is in use during the warm-up.
+ *
+ * A chain always starts by rows. If the data are by cells, those rows are a subsample, and it goes
+ * over to the cells when it has outgrown them. */
+#ifndef BNP_MIXTURE_OBSERVATIONS_H
+#define BNP_MIXTURE_OBSERVATIONS_H
+
+#include "mixture/partition.h"
+
+/* Rows of one group that lie in the grid's intervals from `first` to before `end`. */
+typedef struct {
+    uint32_t first, end;
+    double all_rows;
+    double rows; /* in use */
+} bnp_cell;
+
+typedef struct {
+    size_t n_groups;
+    double all_rows;
+    double *group_rows; /* [n_groups] */
+
+    /* For the rows of the partition, which are shuffled within each group. */
+    uint32_t *places;      /* where the shuffle put each row */
+    double *lower, *upper; /* both NULL if all values are exact */
+
+    double *edges; /* NULL if none were given */
+    bnp_grid grid;
+    bnp_cell *cells;     /* NULL unless the data are by cells */
+    size_t *cell_starts; /* [n_groups + 1] */
+
+    unsigned halvings;     /* about 1 / 2^halvings of the rows are in use */
+    unsigned row_halvings; /* the partition has room for that many */
+    bool in_cells;         /* whether the chain has gone over to the cells */
+} bnp_observations;
+
+/* Checks the data, and sets up `partition` with their rows. Both must be zeroed. */
+bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
+                                 const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition);
+void bnp_observations_free(bnp_observations *self);
+
+static inline bool bnp_observations_are_partial(const bnp_observations *self)
+{
+    return self->halvings > 0 || (self->cells != NULL && !self->in_cells);
+}
+
+/* The number of a group's rows that are in use at so many halvings. */
+size_t bnp_observations_rows(const bnp_observations *self, size_t group, unsigned halvings);
+
+/* Takes about twice as many rows into use. They have no clusters until the next allocation. */
+void bnp_observations_grow(bnp_observations *self, bnp_rng *rng);
+
+/* A starting value inside an interval, near the data if it is open on one side. */
+double bnp_value_within(double lower, double upper, bnp_rng *rng);
+
+bool bnp_values_are_valid(const double *values, size_t count);
+
+#endif

@@ -1,0 +1,85 @@
+/* The persistent atoms side by side, and the likelihood of their rows, the *pool*, with the choice
+ * of atom summed out. */
+#ifndef BNP_MIXTURE_POOL_H
+#define BNP_MIXTURE_POOL_H
+
+#include "mixture/observations.h"
+
+/* A positive amount in the coordinate x, where it is softplus(x / 2)^2. That is near exp(x) when
+ * small, and has unit information about a Poisson mean when large. */
+typedef struct {
+    double x, momentum;
+    double value;
+    double log_slope; /* d log(value) / dx */
+    double bend;      /* d log(log_slope) / dx */
+} bnp_amount;
+
+typedef struct {
+    bnp_amount amount; /* in proportion to u */
+    bnp_latent latent;
+    double scale;                 /* r_l / r_0 */
+    double score;                 /* the log likelihood's derivative in log(scale) */
+    double transient_shared_rows; /* outside the pool */
+    bool has_wide_cells;          /* that span several intervals */
+} bnp_pool_group;
+
+typedef struct {
+    size_t n_atoms, capacity;
+    size_t *urn_starts; /* [n_groups + 2] atoms are ordered by urn */
+    bnp_pool_group *groups;
+    int32_t *slots;
+    bnp_amount *weights;
+    double *atoms, *momenta, *scores; /* one record per atom */
+
+    double *cell_rows;     /* [n_cells] in the pool */
+    double *interval_rows; /* [n_groups][n_edges] in the pool, less those of wide cells */
+
+    /* A group's *columns* are the shared atoms and then its own. */
+    bnp_footprint *footprints; /* by column */
+    double *footprint_space;
+    double *column_numbers; /* three scratch numbers per column */
+    size_t column_capacity;
+    double *lines; /* scratch arrays along the grid */
+} bnp_pool;
+
+bnp_status bnp_pool_init(bnp_pool *pool, const bnp_observations *observations);
+void bnp_pool_free(bnp_pool *pool);
+
+/* Copies the persistent atoms with the values of their weights, and counts their rows. */
+bnp_status bnp_pool_gather(bnp_chain *chain);
+
+static inline size_t bnp_pool_n_columns(const bnp_pool *pool, size_t group)
+{
+    const size_t *own = pool->urn_starts + bnp_own_urn(group);
+    return pool->urn_starts[1] + own[1] - own[0];
+}
+
+static inline size_t bnp_pool_atom_of(const bnp_pool *pool, size_t group, size_t column)
+{
+    const size_t n_shared = pool->urn_starts[1];
+    return column < n_shared ? column : pool->urn_starts[bnp_own_urn(group)] + column - n_shared;
+}
+
+static inline double bnp_pool_weight_of(const bnp_pool *pool, size_t group, size_t column)
+{
+    const double scale = column < pool->urn_starts[1] ? pool->groups[group].scale : 1;
+    return scale * pool->weights[bnp_pool_atom_of(pool, group, column)].value;
+}
+
+/* pool_likelihood.c */
+
+enum {
+    BNP_POOL_LINES = 6
+};
+
+/* Sets the footprints of one urn's atoms in their columns. */
+void bnp_pool_cover(bnp_chain *chain, size_t urn, bool exact);
+
+/* Exact, or -infinity if it underflows. */
+double bnp_pool_log_likelihood(bnp_chain *chain);
+
+/* Sets the scores of the atoms and of the groups. By rows, they are those of the rows' intervals on
+ * the grid, which cost far less and are all that a proposal needs. */
+void bnp_pool_score(bnp_chain *chain);
+
+#endif
