@@ -1,5 +1,6 @@
 """Fast, exact Bayesian nonparametric mixtures for several related groups."""
 
+from bnpfast.data.columns import Interval
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
@@ -33,6 +34,7 @@ __all__ = [
     "Gaussian",
     "GeneralizedGamma",
     "Interrupted",
+    "Interval",
     "Mixture",
     "MixturePosterior",
     "ModelAverage",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 FloatArray: TypeAlias = NDArray[np.float64]
 
-_DROP_OR_IMPUTE = "drop or impute that row"
+DROP_OR_IMPUTE = "drop or impute that row"
 _FEWEST_FLOATS_IN_RANGE = 1e6
 
 
@@ -41,7 +41,7 @@ def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> 
         raise ValueError(f"{entry_name(name, valid.shape, first)} is {shown}; {remedy}")
 
 
-def refuse_masked(values: object, name: str, remedy: str = _DROP_OR_IMPUTE) -> None:
+def refuse_masked(values: object, name: str, remedy: str = DROP_OR_IMPUTE) -> None:
     """Converting a masked array would silently expose the values under its mask."""
     if isinstance(values, np.ma.MaskedArray):
         mask = np.ma.getmaskarray(values)
@@ -54,8 +54,8 @@ def _holds(items: Iterable[object], kind: type) -> bool:
     return any(issubclass(found, kind) for found in set(map(type, items)))
 
 
-def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> FloatArray:
-    """Convert to float64, copying only if needed. NaN and infinity pass; text does not."""
+def numeric_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
+    """An array of a real dtype that float64 can hold. NaN and infinity pass; text does not."""
     refuse_masked(values, name, remedy)
     try:
         array = np.asarray(values)
@@ -67,6 +67,8 @@ def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> F
         array = _require_numbers(np.asarray(values, dtype=object), name, remedy)
     if array.dtype.kind in "iu" and array.size > 0:
         _require_float_precision(int(array.min()), int(array.max()), name)
+    if array.dtype.kind in "fiu" and array.itemsize <= 8:
+        return array
     try:
         with np.errstate(over="ignore"):
             return array.astype(np.float64, copy=False)
@@ -74,7 +76,12 @@ def real_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> F
         raise ValueError(f"{name} holds a number too large for a float; rescale it") from error
 
 
-def finite_array(values: ArrayLike, name: str, remedy: str = _DROP_OR_IMPUTE) -> FloatArray:
+def real_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> FloatArray:
+    """Like `numeric_array`, but as float64, copying only if needed."""
+    return numeric_array(values, name, remedy).astype(np.float64, copy=False)
+
+
+def finite_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> FloatArray:
     """Like `real_array`, but refuse NaN and infinity too."""
     array = real_array(values, name, remedy)
     require_all(np.isfinite(array), array, name, remedy)

@@ -75,6 +75,10 @@ class ChainPool:
             pass
         return future.result()
 
+    @property
+    def has_draws(self) -> bool:
+        return any(self._pieces)
+
     def kept(self) -> list[Records]:
         """The draws of the chains that have any, cut to the same number."""
         self._pieces = [[Records.join(pieces)] if pieces else [] for pieces in self._pieces]

@@ -42,7 +42,8 @@ class Curves:
 def _sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
     """`np.quantile` along a sorted last axis. Sorting is far faster than its selection."""
     position = probability * (ordered.shape[-1] - 1)
-    low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
+    low: FloatArray = ordered[..., int(position)]
+    high: FloatArray = ordered[..., int(np.ceil(position))]
     return low + (position - int(position)) * (high - low)
 
 

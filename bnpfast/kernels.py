@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import positive_number
-from bnpfast._scaling import Scaling
-from bnpfast.priors import Gamma, Normal, core_parameter, fixed_value
+from bnpfast._core import native
+from bnpfast.data.sample import Sample
+from bnpfast.data.scaling import Scaling
+from bnpfast.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
 
 # In units of the data's robust centre and spread. docs/priors.md gives the reasons.
 _DEFAULT_MEAN = Normal(mean=0, sd=1)
@@ -15,14 +17,15 @@ _DEFAULT_SCALE = Gamma(shape=1, rate=4)
 
 _SCALE_FLOOR = 1e-12
 _TIED_SCALE_FLOOR = 1e-6
+_HIGHEST_HEAP_FLOOR = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gaussian:
     """Normal components with ``V ~ InverseGamma(shape, scale)`` and ``M ~ N(mean, V / kappa)``.
 
-    A number fixes a parameter and a prior learns it, both in the units of the data. One that is
-    left out gets a default that is scaled to the data.
+    A number fixes a parameter and a prior learns it, both in the units of the data, or of their
+    transform if the model has a `support`. One that is left out gets a default scaled to the data.
 
     Parameters
     ----------
@@ -50,31 +53,47 @@ class Gaussian:
         if self.mean is not None:
             fixed_value(self.mean, "mean", Normal)
         if self.shape is not None:
-            positive_number(self.shape, "shape")
+            check_shape(self.shape, "shape")
         for name, parameter in (("kappa", self.kappa), ("scale", self.scale)):
             if parameter is not None and fixed_value(parameter, name, Gamma) is not None:
                 positive_number(parameter, name)
 
 
-def core_base(kernel: Gaussian, scaling: Scaling, *, has_ties: bool) -> list[dict[str, float]]:
+def core_base(kernel: Gaussian, sample: Sample) -> list[dict[str, float]]:
     """Describe the base measure in the core's units, with defaults for what was left out."""
-    mean = core_parameter(_DEFAULT_MEAN)
-    if kernel.mean is not None:
-        mean = core_parameter(kernel.mean, origin=scaling.centre, unit=scaling.spread)
-    scale = core_parameter(_DEFAULT_SCALE)
-    if kernel.scale is not None:
-        scale = core_parameter(kernel.scale, unit=scaling.spread * scaling.spread)
+    centre, spread = sample.scaling.centre, sample.scaling.spread
+    # A heap of equal values would drag both defaults to 0, and every small cluster with them.
+    heap_floor = min((sample.bulk_width or 0) ** 2 / 2, _HIGHEST_HEAP_FLOOR)
+    base = {
+        "mean": core_parameter(_DEFAULT_MEAN),
+        "kappa": core_parameter(_DEFAULT_KAPPA, floor=heap_floor),
+        "shape": core_parameter(_DEFAULT_SHAPE),
+        "scale": core_parameter(_DEFAULT_SCALE, floor=heap_floor),
+    }
+    units = {"mean": {"origin": centre, "unit": spread}, "scale": {"unit": spread * spread}}
+    for name in base:
+        if (given := getattr(kernel, name)) is not None:
+            base[name] = core_parameter(given, **units.get(name, {}))
+            _require_in_range(base[name], name, given)
+    scale = base["scale"]
     if scale["learnt"]:
-        floor = _TIED_SCALE_FLOOR if has_ties else _SCALE_FLOOR
-        scale["floor"] = floor * min(1, scale["a"] / scale["b"])
-    kappa = core_parameter(kernel.kappa or _DEFAULT_KAPPA)
-    return [mean, kappa, core_parameter(kernel.shape or _DEFAULT_SHAPE), scale]
+        floor = _TIED_SCALE_FLOOR if sample.has_ties and sample.resolution == 0 else _SCALE_FLOOR
+        scale["floor"] = max(scale["floor"], floor * min(1, scale["a"] / scale["b"]))
+    return list(base.values())
+
+
+def _require_in_range(parameter: dict[str, float], name: str, given: object) -> None:
+    numbers = [parameter["a"], parameter["b"]] if parameter["learnt"] else [parameter["value"]]
+    if name == "mean":
+        numbers[0] = 1 + abs(numbers[0])
+    if not all(1 / native.LARGEST_VALUE <= number <= native.LARGEST_VALUE for number in numbers):
+        raise ValueError(f"{name} is {given}, out of all proportion to the data; check its units")
 
 
 def base_in_data_units(base: FloatArray, scaling: Scaling) -> dict[str, FloatArray]:
     """Name draws of the base measure, whose last axis is in the order of `core_base`."""
     return {
-        "mean": scaling.restore(base[..., 0]),
+        "mean": scaling.centre + scaling.spread * base[..., 0],
         "kappa": base[..., 1],
         "scale": scaling.spread * scaling.spread * base[..., 3],
     }

@@ -10,7 +10,7 @@ from bnpfast._checks import finite_number, positive_number
 _SHAPE_RANGE = (1e-12, 1e12)
 
 
-def _check_shape(shape: object, name: str) -> None:
+def check_shape(shape: object, name: str) -> None:
     low, high = _SHAPE_RANGE
     if not low <= positive_number(shape, name) <= high:
         raise ValueError(f"{name} is {shape}; give a number from {low:g} to {high:g}")
@@ -30,8 +30,8 @@ class Beta:
     b: float
 
     def __post_init__(self) -> None:
-        _check_shape(self.a, "Beta's a")
-        _check_shape(self.b, "Beta's b")
+        check_shape(self.a, "Beta's a")
+        check_shape(self.b, "Beta's b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Gamma:
     rate: float
 
     def __post_init__(self) -> None:
-        _check_shape(self.shape, "Gamma's shape")
+        check_shape(self.shape, "Gamma's shape")
         positive_number(self.rate, "Gamma's rate")
 
 

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from bnpfast._chain_pool import ChainPool, Sampler
@@ -45,14 +46,18 @@ class Interrupted(KeyboardInterrupt):
         in a notebook, it is ``sys.last_value.posterior``.
     """
 
-    def __init__(self, posterior: Any) -> None:
-        super().__init__(posterior)
-        self.posterior = posterior
+    def __init__(self, recover: Callable[[], Any] | None) -> None:
+        super().__init__(
+            "the fit was stopped early; its finished draws are in this exception's .posterior"
+            if recover
+            else "the fit was stopped during warm-up, before it had any draws"
+        )
+        self._recover = recover
 
-    def __str__(self) -> str:
-        if self.posterior is None:
-            return "the fit was stopped during warm-up, before it had any draws"
-        return "the fit was stopped early; its finished draws are in this exception's .posterior"
+    @cached_property
+    def posterior(self) -> Any:
+        """Gathering the draws can take a while, and Ctrl-C should not wait for that."""
+        return self._recover() if self._recover else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,8 +107,8 @@ def run_chains(
         pool.advance("sampling", options.draws * thin, thin=thin, until_work=math.inf)
         return summarise(pool.kept(), "finished")
     except KeyboardInterrupt:
-        kept = pool.kept()
-        raise Interrupted(summarise(kept, "interrupt") if kept else None) from None
+        recover = (lambda: summarise(pool.kept(), "interrupt")) if pool.has_draws else None
+        raise Interrupted(recover) from None
     finally:
         pool.close()
 

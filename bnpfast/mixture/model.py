@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 from bnpfast._checks import Seed
 from bnpfast._core import native
 from bnpfast._progress import ProgressOption
+from bnpfast.data.columns import Interval, measurements
+from bnpfast.data.sample import Resolution, Sample, read_sample
+from bnpfast.data.support import SupportOption, read_support
 from bnpfast.kernels import Gaussian, core_base
-from bnpfast.mixture.data import Resolution, Sample, core_rows, measurements, read_sample
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.priors import Beta, Gamma, Normal, fixed_value
 from bnpfast.processes import Process, Stable, core_process
@@ -34,6 +36,9 @@ class Mixture:
         The weight of each group's own measure: 0 pools the groups, and 1 separates them.
     kernel : Gaussian
         The components and their base measure.
+    support : "positive" or (low, high), optional
+        The range of possible values; either end may be None. The components are then normal in the
+        logarithm or the logit of the values, and results come back in the values' own units.
 
     Examples
     --------
@@ -50,6 +55,7 @@ class Mixture:
     process: Process = field(default_factory=Stable)
     z: float | Beta = _UNIFORM
     kernel: Gaussian = field(default_factory=Gaussian)
+    support: SupportOption = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.process, Process):
@@ -59,6 +65,7 @@ class Mixture:
             )
         if not isinstance(self.kernel, Gaussian):
             raise TypeError(f"kernel is {self.kernel!r:.60}; give Gaussian()")
+        read_support(self.support)
         z = fixed_value(self.z, "z", Beta)
         if z is not None and not 0 <= z <= 1:
             raise ValueError(f"z is {self.z}; give a number from 0 to 1, or a Beta prior")
@@ -76,7 +83,7 @@ class Mixture:
         3.0
         """
         kernel = Gaussian(
-            mean=Normal(mean=float(measurements(y).mean()), sd=2**0.5),
+            mean=Normal(mean=float(measurements(y).mean(dtype=float)), sd=2**0.5),
             kappa=Gamma(shape=0.5, rate=50),
             shape=1,
             scale=1,
@@ -85,9 +92,10 @@ class Mixture:
 
     def fit(
         self,
-        y: ArrayLike,
+        y: ArrayLike | Interval,
         groups: Iterable[Hashable] | None = None,
         *,
+        counts: ArrayLike | None = None,
         resolution: Resolution = "auto",
         chains: int = 4,
         draws: int | None = None,
@@ -102,12 +110,15 @@ class Mixture:
 
         Parameters
         ----------
-        y : array_like of shape (n,)
-            One finite measurement per row.
+        y : array_like of shape (n,), or Interval
+            One finite measurement per row, or the range that each is known to lie in.
         groups : iterable of n labels, optional
             Each row's group. Without it, all rows form one group.
+        counts : array_like of shape (n,), optional
+            The number of times that each row was seen.
         resolution : "auto" or float
             The width to which `y` was rounded, or 0 for exact values. "auto" reads it from ties.
+            Unless it is 0, a large sample is reduced to fine cells.
         chains : int
             Independent chains, from dispersed starts.
         draws : int, optional
@@ -155,7 +166,7 @@ class Mixture:
             threads=threads,
             progress=progress,
         )
-        sample = read_sample(y, groups, resolution)
+        sample = read_sample(y, groups, counts, resolution, read_support(self.support))
         return run_chains(
             chain_starter(self, sample), partial(MixturePosterior, self, sample), options
         )
@@ -164,16 +175,20 @@ class Mixture:
 def chain_starter(model: Mixture, sample: Sample) -> Callable[[int, int], native.Chain]:
     """Chains start with everything shared or nothing, and with few clusters or many, in turn."""
     process = core_process(model.process, model.z)
-    base = core_base(model.kernel, sample.scaling, has_ties=sample.has_ties)
-    values, widths = core_rows(sample)
+    base = core_base(model.kernel, sample)
+    layout, table = sample.layout, sample.layout.table
+    upper = None if (table.lower == table.upper).all() else table.upper
 
     def start(index: int, seed: int) -> native.Chain:
         return native.Chain(
             process,
             base,
-            values,
-            widths,
-            sample.group_sizes,
+            table.group_sizes,
+            table.lower,
+            upper,
+            table.counts,
+            layout.edges,
+            layout.by_cells,
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),

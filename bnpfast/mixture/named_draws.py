@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS, GROUP_COLUMNS
-from bnpfast._scaling import Scaling
+from bnpfast.data.scaling import Scaling
 from bnpfast.kernels import base_in_data_units
 from bnpfast.processes import PitmanYor, Process
 from bnpfast.records import Records

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray, finite_array
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast._core import native
+from bnpfast.data.landmarks import checked_points, plot_range
+from bnpfast.data.sample import Sample
 from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.estimate import Curves, Estimate
-from bnpfast.mixture.data import Sample
-from bnpfast.mixture.landmarks import checked_points, plot_range
 from bnpfast.mixture.named_draws import cluster_counts, named_draws
 from bnpfast.mixture.summary import Summary, summarise
 from bnpfast.records import Records
@@ -55,7 +55,8 @@ class MixturePosterior:
     def __repr__(self) -> str:
         n_chains, n_draws = self._shape
         return (
-            f"<MixturePosterior: {len(self._sample.values):,} rows in {len(self.groups):,} groups, "
+            f"<MixturePosterior: {self._sample.recorded.counts.sum():,.0f} rows in "
+            f"{len(self.groups):,} groups, "
             f"{n_chains} chains of {n_draws:,} draws>"
         )
 
@@ -135,12 +136,8 @@ class MixturePosterior:
         size = whole_number(size, "size", least=0, most=_MOST_SIMULATED // m)
         position, rng, records = self._position_of(group), generator(rng), self._records
         sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
-        values = native.sample(
-            *records.tables,
-            (m * sets).astype(np.uintp),
-            group=position,
-            seed=int(rng.integers(2**63)),
-        )
+        counts, seed = (m * sets).astype(np.uintp), int(rng.integers(2**63))
+        values = native.sample(*records.tables, counts, group=position, seed=seed)
         return self._sample.scaling.restore(values.reshape(size, m)[rng.permutation(size)])
 
     @property
@@ -206,7 +203,9 @@ class MixturePosterior:
 
     def _density_curves(self, x: FloatArray, part: str) -> Curves:
         scaling = self._sample.scaling
-        evaluate = partial(_densities, self._records, scaling.standardise(x), scaling.spread, part)
+        evaluate = partial(
+            _densities, self._records, scaling.standardise(x), scaling.slope(x), part
+        )
         return Curves(evaluate, *self._shape, len(self._sample.labels), len(x))
 
     @cached_property
@@ -236,7 +235,7 @@ class MixturePosterior:
 
 
 def _densities(
-    records: Records, x: FloatArray, spread: float, part: str, groups: slice, points: slice
+    records: Records, x: FloatArray, slopes: FloatArray, part: str, groups: slice, points: slice
 ) -> FloatArray:
     values = native.density(
         *records.tables,
@@ -245,5 +244,5 @@ def _densities(
         n_groups=groups.stop - groups.start,
         part=native.PARTS[part],
     )
-    values *= 1 / spread
+    values *= slopes[points, None]
     return values

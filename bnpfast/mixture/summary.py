@@ -1,14 +1,14 @@
 """A fitted mixture in words and small tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast.data.sample import Sample
 from bnpfast.diagnostics import Check
-from bnpfast.mixture.data import Sample
 from bnpfast.sampling import Ending
 
 if TYPE_CHECKING:
@@ -71,26 +71,41 @@ def _mean_and_interval(values: NDArray[Any]) -> list[str]:
 
 
 def _heading(model: "Mixture", sample: Sample, shape: tuple[int, ...]) -> str:
-    if sample.resolution is None:
-        rounding = "Tied values are taken as rounded, to about the gap between their neighbours."
-    elif sample.resolution > 0:
-        rounding = f"Values are taken as rounded to a resolution of {sample.resolution:.4g}."
-    else:
-        rounding = "Values are taken as exact."
-    return (
-        f"Mixture of {_counted(len(sample.values), 'row')} in "
+    title = (
+        f"Mixture of {_counted(int(sample.recorded.counts.sum()), 'row')} in "
         f"{_counted(len(sample.labels), 'group')}, {type(model.process).__name__} process, "
-        f"{_counted(shape[0], 'chain')} of {_counted(shape[1], 'draw')}.\n{rounding}"
+        f"{_counted(shape[0], 'chain')} of {_counted(shape[1], 'draw')}."
     )
+    return "\n".join([title, *_how_values_were_read(sample)])
+
+
+def _how_values_were_read(sample: Sample) -> Iterator[str]:
+    table, support = sample.recorded, sample.scaling.support
+    if sample.resolution is None:
+        yield "Tied values are taken as rounded, to the resolution of the values around them."
+    elif sample.resolution > 0:
+        yield f"Values are taken as rounded to a resolution of {sample.resolution:.4g}."
+    else:
+        yield "Values are taken as exact (resolution 0)."
+    if censored := int(table.counts[table.lower < table.upper].sum()):
+        yield f"Censored: {_counted(censored, 'row')}."
+    if support.is_bounded:
+        yield f"Support {support}; mean and scale below are on the transformed scale."
+    at_ends = (table.upper == support.low) | (table.lower == support.high)
+    if on_boundary := int(table.counts[at_ends].sum()):
+        yield f"On the boundary, and taken as too near it to tell: {_counted(on_boundary, 'row')}."
+    if sample.layout.is_coarsened and sample.layout.edges is not None:
+        yield f"The line is cut into {len(sample.layout.edges) + 1:,} fine cells, for speed."
 
 
 def _group_table(sample: Sample, draws: Mapping[str, NDArray[Any]]) -> str:
     rows = [[sample.group_name or "group", "rows", "clusters", "95% interval", "shared weight"]]
+    sizes = sample.recorded.group_rows
     for group, label in enumerate(sample.labels[:_MOST_LISTED_GROUPS]):
         name = str(label) if str(label).isprintable() else repr(label)
         clusters = _mean_and_interval(draws["n_clusters"][..., group])
         shared = f"{draws['shared_weight'][..., group].mean():.0%}"
-        rows.append([name, f"{sample.group_sizes[group]:,}", *clusters, shared])
+        rows.append([name, f"{sizes[group]:,.0f}", *clusters, shared])
     if len(sample.labels) == 1:
         return _table([row[:-1] for row in rows])
     unlisted = len(sample.labels) - _MOST_LISTED_GROUPS

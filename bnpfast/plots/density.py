@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, finite_array
-from bnpfast.mixture.data import Sample
+from bnpfast.data.sample import Sample
 
 if TYPE_CHECKING:
     from bnpfast.mixture.posterior import MixturePosterior

@@ -3,18 +3,24 @@
 import numpy as np
 
 from bnpfast._arrays import FloatArray
-from bnpfast.mixture.data import Sample
+from bnpfast.data.sample import Sample
+from bnpfast.data.scaling import values_at_ranks
 
 _MOST_CHECKED_VALUES = 240  # groups times points
 _CHECKED_POINTS = (3, 24)  # the fewest and the most
 _FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's width beyond it
 
 
+def _anchors(sample: Sample) -> FloatArray:
+    anchors = sample.recorded.anchors()
+    return np.where(np.isfinite(anchors), anchors, sample.scaling.restore(np.zeros(1)))
+
+
 def _balanced_quantiles(sample: Sample, probabilities: FloatArray) -> FloatArray:
     """Quantiles of the groups' pool in which each group weighs the same, so none is overlooked."""
-    sizes = sample.group_sizes.astype(np.intp)[:, None]
-    ranks = (sizes * np.linspace(0.005, 0.995, 100)).astype(np.intp)
-    pool = sample.values[np.cumsum(sizes)[:, None] - sizes + ranks]
+    rows = sample.recorded.group_rows[:, None]
+    ranks = np.cumsum(rows)[:, None] - rows + np.floor(rows * np.linspace(0.005, 0.995, 100))
+    pool = values_at_ranks(_anchors(sample), sample.recorded.counts, ranks)
     return np.quantile(pool, probabilities, method="nearest")
 
 
@@ -30,9 +36,13 @@ def checked_points(sample: Sample) -> FloatArray:
 
 def plot_range(sample: Sample) -> tuple[float, float]:
     """The span of the data with a margin, less any wild values."""
-    scaling = sample.scaling
+    scaling, anchors = sample.scaling, _anchors(sample)
     low, high = _balanced_quantiles(sample, np.array([0.1, 0.9]))
-    reach = _FAR_OUT * max(high - low, scaling.spread)
-    shown = sample.values[(sample.values >= low - reach) & (sample.values <= high + reach)]
-    margin = max(0.08 * float(np.ptp(shown)), 0.3 * scaling.spread)
-    return float(shown.min()) - margin, float(shown.max()) + margin
+    spread = float(np.diff(scaling.restore(np.array([-0.5, 0.5])))[0])
+    reach = _FAR_OUT * max(high - low, spread)
+    shown = anchors[(anchors >= low - reach) & (anchors <= high + reach)]
+    margin = max(0.08 * float(np.ptp(shown)), 0.3 * spread)
+    support = scaling.support
+    return max(float(shown.min()) - margin, support.low), min(
+        float(shown.max()) + margin, support.high
+    )

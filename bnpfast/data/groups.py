@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from bnpfast._arrays import is_missing, refuse_masked, require_all
 
 _REMEDY = "give that row a label, or drop it"
+_MOST_GROUPS = 20_000
+_PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
 
 @dataclass(frozen=True)
@@ -20,15 +22,22 @@ class Groups:
     """The distinct labels in order, and each row's position among them."""
 
     labels: tuple[Hashable, ...]
-    codes: NDArray[np.intp]
+    codes: NDArray[np.unsignedinteger[Any]]  # as narrow as can be
 
 
-def encode_groups(groups: Iterable[Hashable] | None, n_rows: int) -> Groups:
+def encode_groups(groups: Any, n_rows: int) -> Groups:
     """Order the labels by sorting, or as a categorical does. Unused categories are left out."""
     if groups is None:
-        return Groups((0,), np.zeros(n_rows, np.intp))
+        return Groups((0,), np.zeros(n_rows, np.uint8))
     if isinstance(groups, Iterator):
         groups = _drain(groups, n_rows)
+    categorical = getattr(groups, "cat", groups)
+    if (
+        hasattr(categorical, "codes")
+        and hasattr(categorical, "categories")
+        and len(groups) == n_rows
+    ):
+        return _encode_categorical(categorical)
     column = _as_column(groups)
     if len(column) != n_rows:
         raise _length_error(f"{len(column):,}", n_rows)
@@ -64,8 +73,30 @@ def _as_column(groups: Any) -> NDArray[Any]:
 
 def _encode_array(column: NDArray[Any]) -> Groups:
     require_all(column == column, "missing", "groups", _REMEDY)
-    labels = np.unique(column)
-    return Groups(tuple(map(_plain, labels)), np.searchsorted(labels, column))
+    pieces = [slice(start, start + _PIECE_ROWS) for start in range(0, len(column), _PIECE_ROWS)]
+    labels = np.unique(np.concatenate([np.unique(column[piece]) for piece in pieces]))
+    codes = np.empty(len(column), _code_type(len(labels)))
+    for piece in pieces:
+        codes[piece] = np.searchsorted(labels, column[piece])
+    return Groups(tuple(map(_plain, labels)), codes)
+
+
+def _encode_categorical(categorical: Any) -> Groups:
+    """Reads pandas' own codes, which spares making an object for every row."""
+    codes = np.asarray(categorical.codes)
+    require_all(codes >= 0, "missing", "groups", _REMEDY)
+    used = _encode_array(codes)
+    categories = np.asarray(categorical.categories)
+    return Groups(tuple(_plain(categories[code]) for code in used.labels), used.codes)
+
+
+def _code_type(n_labels: int) -> np.dtype[Any]:
+    if n_labels > _MOST_GROUPS:
+        raise ValueError(
+            f"groups has {n_labels:,} different labels; give at most {_MOST_GROUPS:,}, and check "
+            "that y and groups are not swapped"
+        )
+    return np.min_scalar_type(n_labels)
 
 
 def _encode_objects(column: NDArray[Any]) -> Groups:
@@ -82,7 +113,7 @@ def _encode_objects(column: NDArray[Any]) -> Groups:
         require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
     labels = _sorted_labels(distinct)
     code_of = {label: code for code, label in enumerate(labels)}
-    codes = np.fromiter(map(code_of.__getitem__, items), np.intp, len(items))
+    codes = np.fromiter(map(code_of.__getitem__, items), _code_type(len(labels)), len(items))
     return Groups(tuple(map(_plain, labels)), codes)
 
 
@@ -126,4 +157,7 @@ def _reorder(groups: Groups, categories: NDArray[Any] | None) -> Groups:
         return groups
     rank = {category: position for position, category in enumerate(categories)}
     order = np.argsort([rank[label] for label in groups.labels])
-    return Groups(tuple(groups.labels[i] for i in order), np.argsort(order)[groups.codes])
+    return Groups(
+        tuple(groups.labels[i] for i in order),
+        np.argsort(order).astype(groups.codes.dtype)[groups.codes],
+    )

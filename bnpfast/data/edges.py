@@ -1,0 +1,75 @@
+"""Cuts the standardised line into cells that are narrow beside anything the data can resolve.
+
+Cuts lie on a lattice of halvings in ``asinh(x)``, so cells widen in step with their distance from
+the bulk. A cell is halved while it holds too many of the rows. Where its halves differ by more than
+chance or a gentle slope can explain, the density changes on that scale, and it is cut further.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+
+_WIDEST = 2.0**-3
+FINEST_STEP = 2.0**-30
+_FEWEST_TESTED_ROWS = 16
+_PIECES_BESIDE_A_FEATURE = 8
+SNAP_STEP = 2.0**-16
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The number of rows below each of some increasing points; it is linear between them."""
+
+    points: FloatArray
+    rows_below: FloatArray
+
+    @classmethod
+    def of_cells(cls, lower: FloatArray, upper: FloatArray, counts: FloatArray) -> "Profile":
+        """Spreading each sorted cell's rows over it hides the comb that rounding leaves."""
+        ends = np.maximum.accumulate(np.column_stack([lower, upper]).ravel())
+        return cls(np.arcsinh(ends), np.repeat(np.append(0, np.cumsum(counts)), 2)[1:-1])
+
+    def rows(self, starts: FloatArray, width: float) -> FloatArray:
+        ends = np.stack([starts, starts + width], axis=-1)
+        return np.diff(np.interp(ends, self.points, self.rows_below, left=0))[..., 0]
+
+
+def snap_to_lattice(standardised: FloatArray) -> FloatArray:
+    """Move values to the middle of tiny cells, which no cut down to `SNAP_STEP` divides."""
+    return np.sinh((np.floor(np.arcsinh(standardised) / SNAP_STEP) + 0.5) * SNAP_STEP)
+
+
+def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
+    """Sorted edges, with none between two empty cells."""
+    total = profile.rows_below[-1]
+    significant = np.sqrt(2 * np.log(total + 1)) + 0.5  # few false alarms among `total` tests
+    width = _WIDEST
+    starts = np.unique(np.floor(profile.points / width)) * width
+    parent_tilt, beside_feature = np.ones(len(starts)), np.ones(len(starts), bool)
+    cuts = [starts, starts + width]
+    while len(starts) > 0 and width >= finest * _PIECES_BESIDE_A_FEATURE:
+        halves = np.column_stack([starts, starts + width / 2])
+        left, right = profile.rows(halves, width / 2).T
+        rows = left + right
+        tilt = np.abs(left - right) / np.maximum(rows, 1)
+        noise = significant / np.sqrt(np.maximum(rows, 1))
+        # Along a smooth slope the tilt halves with the width.
+        feature = (tilt > np.maximum(noise, 0.5)) | (tilt - parent_tilt > np.maximum(noise, 0.02))
+        edges = starts[feature | (rows > total / fewest_cells), None] + [0, width / 2, width]
+        cuts.append(edges.ravel())
+        if width < _WIDEST:
+            # The half of a feature that is not one itself, unless it is plainly flat.
+            flank = beside_feature & ~feature & (tilt + 0.5 * noise > 0.1) & (rows > 1)
+            pieces = np.arange(_PIECES_BESIDE_A_FEATURE) * width / _PIECES_BESIDE_A_FEATURE
+            cuts.append((starts[flank, None] + pieces).ravel())
+        deeper = feature | (rows > min(_FEWEST_TESTED_ROWS, total / fewest_cells)) & (rows > 2)
+        starts, width = halves[deeper].ravel(), width / 2
+        parent_tilt, beside_feature = np.repeat(tilt[deeper], 2), np.repeat(feature[deeper], 2)
+    return np.sinh(_beside_rows(np.unique(np.concatenate(cuts)), profile))
+
+
+def _beside_rows(cuts: FloatArray, profile: Profile) -> FloatArray:
+    occupied = np.diff(np.interp(cuts, profile.points, profile.rows_below, left=0)) > 0
+    return cuts[np.append(occupied, True) | np.append(True, occupied)]

@@ -1,0 +1,134 @@
+"""Chooses whether the core sweeps over rows or over cells, and lays out the data for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import native
+from bnpfast.data.edges import Profile, cut_line
+from bnpfast.data.rounding import find_heaps
+from bnpfast.data.table import Table, build_table, distinct
+
+_FEWEST_ROWS_FOR_TRAJECTORIES = 400
+_FEWEST_ROWS_FOR_CELLS = 10_000
+_FEWEST_ROWS_PER_CELL = 8
+_MOST_ROWS_BY_ROWS = 20_000_000
+
+_STEERING_CELLS = 32  # at least, when they only steer trajectories
+_POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
+_MOST_PROFILED_GROUPS = 32
+_MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
+_MOST_EDGES = 2000
+_MOST_HEAPS = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The fields of the core's `bnp_data`."""
+
+    table: Table
+    edges: FloatArray | None
+    by_cells: bool = False
+    is_coarsened: bool = False
+
+
+def lay_out(table: Table, *, may_coarsen: bool, finest: float) -> Layout:
+    """`table` is standardised, with rounded values as intervals."""
+    n_rows = table.counts.sum()
+    if n_rows < _FEWEST_ROWS_FOR_TRAJECTORIES:
+        return Layout(table, None)
+    if n_rows >= _FEWEST_ROWS_FOR_CELLS:
+        layout = _by_recorded_cells(table) or (
+            _by_fine_cells(table, finest) if may_coarsen else None
+        )
+        if layout and n_rows >= min(
+            _FEWEST_ROWS_PER_CELL * len(layout.table.counts), _MOST_ROWS_BY_ROWS
+        ):
+            return layout
+    if n_rows > _MOST_ROWS_BY_ROWS:
+        raise ValueError(
+            f"there are {n_rows:,.0f} rows, and resolution=0 takes at most {_MOST_ROWS_BY_ROWS:,}; "
+            'leave resolution="auto"'
+        )
+    return Layout(table, cut_line(_Line(table).profile(), _STEERING_CELLS, finest))
+
+
+class _Line:
+    """The entries of all groups along the line. Censored ones count at their anchors."""
+
+    def __init__(self, table: Table) -> None:
+        anchors = np.nan_to_num(table.anchors())
+        self.anchors, first, self.places = np.unique(
+            anchors, return_index=True, return_inverse=True
+        )
+        self.counts = np.bincount(self.places, table.counts).astype(np.float64)
+        lower, upper = table.lower[first], table.upper[first]
+        # A cell that reaches past a neighbour's anchor is censoring, not rounding.
+        bounds = np.concatenate([[-np.inf], self.anchors, [np.inf]])
+        is_narrow = (lower > bounds[:-2]) & (upper < bounds[2:])
+        self.lower = np.where(is_narrow, lower, self.anchors)
+        self.upper = np.where(is_narrow, upper, self.anchors)
+        self.is_heap = find_heaps(self.counts)
+
+    def profile(
+        self, places: FloatArray | None = None, counts: FloatArray | None = None
+    ) -> Profile:
+        """Of all the entries or of some. Heaps are left out, as they get cells of their own."""
+        where, rows = (slice(None), self.counts) if places is None else distinct(places, counts)
+        rows = np.where(self.is_heap[where], 1, rows)
+        return Profile.of_cells(self.lower[where], self.upper[where], rows)
+
+    def heap_edges(self) -> FloatArray:
+        heaps = np.flatnonzero(self.is_heap)
+        tallest = heaps[np.argsort(self.counts[heaps], kind="stable")[-_MOST_HEAPS:]]
+        margin = 1e-6 * np.hypot(1, self.anchors[tallest]) * (self.lower == self.upper)[tallest]
+        return np.concatenate([self.lower[tallest] - margin, self.upper[tallest] + margin])
+
+    def between_cells(self, edges: FloatArray) -> FloatArray:
+        """Move each edge that cuts a rounded value's cell to that cell's nearer end."""
+        cell = np.minimum(np.searchsorted(self.upper, edges), len(self.upper) - 1)
+        lower, upper = self.lower[cell], self.upper[cell]
+        nearer = np.where(edges - lower < upper - edges, lower, upper)
+        return np.where((lower < edges) & (edges < upper), nearer, edges)
+
+
+def _by_recorded_cells(table: Table) -> Layout | None:
+    if (table.lower == table.upper).any():
+        return None
+    edges = np.union1d(table.lower, table.upper)
+    edges = edges[np.isfinite(edges)]
+    return Layout(table, edges, by_cells=True) if len(edges) <= _MOST_RECORDED_EDGES else None
+
+
+def _by_fine_cells(table: Table, finest: float) -> Layout:
+    line = _Line(table)
+    cuts = [cut_line(line.profile(), _POOLED_CELLS, finest)]
+    if len(table.group_sizes) > 1:
+        parts = list(zip(table.by_group(line.places), table.by_group(table.counts), strict=True))
+        for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:
+            cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest))
+    edges = np.unique(line.between_cells(np.concatenate(cuts)))
+    edges = np.union1d(edges[:: -(-len(edges) // _MOST_EDGES)], [edges[-1], *line.heap_edges()])
+    edges = edges[np.abs(edges) < native.LARGEST_VALUE]
+    return Layout(_snapped(table, edges), edges, by_cells=True, is_coarsened=True)
+
+
+def _snapped(table: Table, edges: FloatArray) -> Table:
+    """Move each entry's ends to the nearest edges, or give it the whole cell that it lies in."""
+    bounds = np.concatenate([[-np.inf], edges, [np.inf]])
+
+    def nearest(ends: FloatArray) -> NDArray[np.intp]:
+        inner = 1 + np.searchsorted(edges[:-1] / 2 + edges[1:] / 2, ends)
+        return np.where(np.isinf(ends), np.where(ends > 0, len(bounds) - 1, 0), inner)
+
+    first, end = nearest(table.lower), nearest(table.upper)
+    within = first == end
+    first[within] = np.searchsorted(edges, table.anchors()[within])
+    end[within] = first[within] + 1
+    # One whole number per pair of edges, which sorts far faster than the pairs would.
+    keys = (first * len(bounds) + end).astype(np.float64)
+    merged = build_table(table.codes, len(table.group_sizes), keys, None, table.counts)
+    first, end = np.divmod(merged.lower.astype(np.intp), len(bounds))
+    return merged.with_ends(bounds[first], bounds[end])

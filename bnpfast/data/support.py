@@ -1,0 +1,75 @@
+"""Maps a bounded range of values onto the whole line, where normal components live."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast._checks import finite_number
+
+SupportOption: TypeAlias = tuple[float | None, float | None] | Literal["positive"] | None
+
+
+@dataclass(frozen=True)
+class Support:
+    """The transform is ``log(y - low) - log(high - y)``, less the term of an infinite end."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    def __str__(self) -> str:
+        return f"({self.low:g}, {self.high:g})"
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.low > -math.inf or self.high < math.inf
+
+    def _distances(self, y: FloatArray) -> list[tuple[int, FloatArray]]:
+        """To each finite end, with the sign of its logarithm in the transform."""
+        inside = np.clip(y, self.low, self.high)
+        ends = ((1, self.low), (-1, self.high))
+        return [(sign, sign * (inside - end)) for sign, end in ends if math.isfinite(end)]
+
+    def to_line(self, y: FloatArray) -> FloatArray:
+        """The ends, and all beyond them, go to infinity."""
+        if not self.is_bounded:
+            return y
+        with np.errstate(divide="ignore"):
+            return np.sum([sign * np.log(gap) for sign, gap in self._distances(y)], axis=0)
+
+    def slope(self, y: FloatArray) -> FloatArray:
+        """The derivative of `to_line`, taken as 0 where there is no density."""
+        if not self.is_bounded:
+            return np.ones_like(y)
+        gaps = np.array([gap for _, gap in self._distances(y)])
+        inside = gaps.min(axis=0) > np.finfo(float).tiny
+        return np.divide(1, gaps, out=np.zeros_like(gaps), where=inside).sum(axis=0)
+
+    def from_line(self, x: FloatArray) -> FloatArray:
+        if not self.is_bounded:
+            return x
+        with np.errstate(over="ignore"):
+            if self.high == math.inf:
+                return self.low + np.exp(x)
+            if self.low == -math.inf:
+                return self.high - np.exp(-x)
+            return np.minimum(self.low + (self.high - self.low) / (1 + np.exp(-x)), self.high)
+
+
+def read_support(option: SupportOption) -> Support:
+    if option is None:
+        return Support()
+    if isinstance(option, str) and option == "positive":
+        return Support(low=0.0)
+    if not isinstance(option, tuple | list) or len(option) != 2:
+        error = ValueError if isinstance(option, str) else TypeError
+        raise error(f'support is {option!r:.60}; give "positive", or a pair (low, high)')
+    low, high = (
+        open_end if end is None or end == open_end else finite_number(end, "an end of support")
+        for end, open_end in zip(option, (-math.inf, math.inf), strict=True)
+    )
+    if not low < high:
+        raise ValueError(f"support is {option}; give its lower end first")
+    return Support(low, high)
