@@ -21,6 +21,9 @@ distribution gamma_cdf;     /* with rate 1; the parameter is the shape */
 distribution log_gamma_cdf; /* of the logarithm of such a variate */
 distribution poisson_cdf;   /* the parameter is the mean */
 
+/* The log of the standard normal probability from `low` to `high`, far into either tail. */
+double log_normal_mass(double low, double high);
+
 /* The largest error that either kind of check allows: 0.0065. */
 double sampling_tolerance(void);
 

@@ -16,8 +16,8 @@ static double tolerance_around(double expected)
 
 #define CHECK_CACHED(cached, fresh) CHECK_NEAR(cached, fresh, tolerance_around(fresh))
 
-/* Adds a group's rows in a cluster to `stats`, and returns their number. */
-static size_t tally_part(const bnp_partition *partition, size_t group, int32_t slot, double *stats)
+static size_t tally_labelled_rows(const bnp_partition *partition, size_t group, int32_t slot,
+                                  double *stats)
 {
     const int32_t only_record = 0;
     const size_t first = partition->groups[group].first_row;
@@ -31,12 +31,37 @@ static size_t tally_part(const bnp_partition *partition, size_t group, int32_t s
     return count;
 }
 
+static size_t count_held_rows(const bnp_chain *chain, size_t group, int32_t slot, double *stats)
+{
+    const size_t *starts = chain->observations.cell_starts;
+    double rows = 0;
+    for (size_t i = 0; i < chain->holdings.count; i++) {
+        const bnp_holding *holding = &chain->holdings.items[i];
+        if (holding->slot == slot && holding->cell >= starts[group] &&
+            holding->cell < starts[group + 1]) {
+            rows += holding->rows;
+        }
+    }
+    stats[0] += rows;
+    return (size_t)rows;
+}
+
+/* Adds a group's rows in a cluster to `stats`, and returns their number. */
+static size_t tally_part(const bnp_chain *chain, size_t group, int32_t slot, double *stats)
+{
+    return chain->observations.in_cells
+               ? count_held_rows(chain, group, slot, stats)
+               : tally_labelled_rows(&chain->partition, group, slot, stats);
+}
+
 /* Equal statistics may have different pivots, so compare what they imply. */
 static void check_stats(const bnp_chain *chain, const double *cached, const double *fresh)
 {
     CHECK(cached[0] == fresh[0]);
-    CHECK_CACHED(chain->kernel->log_marginal(chain->base, cached),
-                 chain->kernel->log_marginal(chain->base, fresh));
+    if (!chain->observations.in_cells) { /* by cells, the exact values are not kept */
+        CHECK_CACHED(chain->kernel->log_marginal(chain->base, cached),
+                     chain->kernel->log_marginal(chain->base, fresh));
+    }
 }
 
 static void check_cluster(const bnp_chain *chain, int32_t slot)
@@ -47,7 +72,7 @@ static void check_cluster(const bnp_chain *chain, int32_t slot)
     size_t n_groups = 0;
     size_t group_sum = 0;
     for (size_t group = 0; group < partition->n_groups; group++) {
-        if (tally_part(partition, group, slot, fresh) > 0) {
+        if (tally_part(chain, group, slot, fresh) > 0) {
             CHECK(cluster->urn == BNP_SHARED_URN || cluster->urn == bnp_own_urn(group));
             n_groups++;
             group_sum += group;
@@ -90,7 +115,7 @@ static void check_parts(const bnp_chain *chain, size_t group)
         const int32_t slot = members->part_slots[part];
         const double *cached = members->part_stats + part * chain->kernel->stats_size;
         double fresh[MOST_STATS] = {0};
-        const size_t count = tally_part(partition, group, slot, fresh);
+        const size_t count = tally_part(chain, group, slot, fresh);
         CHECK(count > 0 && bnp_partition_part(partition, group, slot) == cached);
         check_stats(chain, cached, fresh);
         n_rows += count;
@@ -187,10 +212,29 @@ static void check_atoms(const bnp_partition *partition)
     }
 }
 
-static void check_rounded_values(const bnp_chain *chain)
+static void check_imputed_values(const bnp_chain *chain)
 {
-    for (size_t row = 0; chain->widths != NULL && row < chain->partition.n_rows; row++) {
-        CHECK_NEAR(chain->partition.values[row], chain->recorded[row], 0.5 * chain->widths[row]);
+    const bnp_observations *observations = &chain->observations;
+    for (size_t row = 0; observations->lower != NULL && row < chain->partition.n_rows; row++) {
+        const double value = chain->partition.values[row];
+        CHECK(observations->lower[row] <= value && value <= observations->upper[row]);
+    }
+}
+
+static void check_holdings(const bnp_chain *chain)
+{
+    const bnp_observations *observations = &chain->observations;
+    const size_t n_cells = observations->cell_starts[observations->n_groups];
+    double *held = NEW(double, n_cells);
+    for (size_t i = 0; i < chain->holdings.count; i++) {
+        const bnp_holding *holding = &chain->holdings.items[i];
+        CHECK(holding->rows >= 1 && holding->rows == floor(holding->rows));
+        held[holding->cell] += holding->rows;
+    }
+    for (size_t i = 0; i < n_cells; i++) {
+        const bnp_cell *cell = &observations->cells[i];
+        CHECK(held[i] == cell->rows && cell->rows <= cell->all_rows);
+        CHECK(bnp_chain_sweeps(chain) == 0 || cell->rows == cell->all_rows);
     }
 }
 
@@ -199,5 +243,5 @@ void check_swept_state(const bnp_chain *chain)
     check_caches(chain);
     check_weights(&chain->urns);
     check_atoms(&chain->partition);
-    check_rounded_values(chain);
+    (chain->observations.in_cells ? check_holdings : check_imputed_values)(chain);
 }

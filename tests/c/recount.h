@@ -1,4 +1,4 @@
-/* Checks all that a chain caches against a fresh count from its labels, values and latents. */
+/* Checks all that a chain caches against a fresh count from its labels or holdings. */
 #ifndef TESTS_RECOUNT_H
 #define TESTS_RECOUNT_H
 
@@ -7,7 +7,7 @@
 /* Holds after every move. */
 void check_caches(const bnp_chain *chain);
 
-/* Holds after a whole sweep: the above, and the urn weights, the jumps and the atoms. */
+/* Holds after a whole sweep: the above, and the urn weights, the jumps, the atoms and the rows. */
 void check_swept_state(const bnp_chain *chain);
 
 #endif

@@ -2,7 +2,15 @@
 
 #include <math.h>
 
+#include "base/special.h"
 #include "random/variates.h"
+
+void set_normal_atom(double mean, double precision, double *atom)
+{
+    atom[ATOM_MEAN] = mean;
+    atom[ATOM_PRECISION] = precision;
+    atom[ATOM_LOG_PEAK] = 0.5 * log(precision) - BNP_LOG_SQRT_2PI;
+}
 
 bnp_parameter fixed(double value)
 {
@@ -24,9 +32,9 @@ static scenario with_group_sizes(size_t n_groups, const size_t *sizes)
         .group_sizes = NEW(size_t, n_groups),
     };
     for (size_t group = 0; group < n_groups; group++) {
-        setting.n_rows += setting.group_sizes[group] = sizes[group];
+        setting.n_entries += setting.group_sizes[group] = sizes[group];
     }
-    double *value = setting.values = NEW(double, setting.n_rows);
+    double *value = setting.values = NEW(double, setting.n_entries);
     for (size_t group = 0; group < n_groups; group++) {
         for (size_t i = 0; i < sizes[group]; i++) {
             const double centre = bnp_rng_coin(test_rng()) ? -1 : (double)(group % 3);
@@ -53,18 +61,90 @@ scenario growing_scenario(void)
 
 void round_values(scenario *setting, double width)
 {
-    setting->widths = NEW(double, setting->n_rows);
-    for (size_t row = 0; row < setting->n_rows; row++) {
-        setting->values[row] = width * round(setting->values[row] / width);
-        setting->widths[row] = row % 7 == 0 ? 0 : width;
+    setting->upper = NEW(double, setting->n_entries);
+    for (size_t i = 0; i < setting->n_entries; i++) {
+        const bool exact = i % 7 == 0;
+        const double cell = floor(setting->values[i] / width);
+        setting->upper[i] = exact ? setting->values[i] : width * (cell + 1);
+        setting->values[i] = exact ? setting->values[i] : width * cell;
     }
 }
 
-static scenario rounded_scenario(void)
+void censor_values(scenario *setting)
 {
-    scenario setting = make_scenario(2, 30);
-    round_values(&setting, 0.5);
+    const double widenings[][2] = {{0, INFINITY}, {INFINITY, 0}, {0.6, 1.1}, {INFINITY, INFINITY}};
+    for (size_t i = 1; i < setting->n_entries; i += 3) {
+        const double *widening = widenings[i / 3 % LENGTH(widenings)];
+        setting->values[i] -= widening[0];
+        setting->upper[i] += widening[1];
+    }
+}
+
+void lay_edges(scenario *setting, double width)
+{
+    const double reach = 3;
+    setting->n_edges = 1 + (size_t)(2 * reach / width);
+    setting->edges = NEW(double, setting->n_edges);
+    for (size_t i = 0; i < setting->n_edges; i++) {
+        setting->edges[i] = width * (double)i - reach;
+    }
+}
+
+static scenario with_edges(scenario setting)
+{
+    lay_edges(&setting, 0.25);
     return setting;
+}
+
+static scenario by_cells(scenario setting)
+{
+    setting.by_cells = true;
+    return setting;
+}
+
+static scenario with_counts(scenario setting, double largest)
+{
+    setting.counts = NEW(double, setting.n_entries);
+    for (size_t i = 0; i < setting.n_entries; i++) {
+        setting.counts[i] = ceil(uniform_between(0, largest));
+    }
+    return setting;
+}
+
+static scenario censored(scenario setting)
+{
+    round_values(&setting, 0.25);
+    censor_values(&setting);
+    return setting;
+}
+
+scenario table_scenario(size_t n_groups, size_t entries_per_group, double largest_count)
+{
+    const scenario entries = censored(make_scenario(n_groups, entries_per_group));
+    return by_cells(with_edges(with_counts(entries, largest_count)));
+}
+
+static double rows_of_entries(const scenario *setting, size_t first, size_t count)
+{
+    double rows = 0;
+    for (size_t i = first; i < first + count; i++) {
+        rows += setting->counts == NULL ? 1 : setting->counts[i];
+    }
+    return rows;
+}
+
+double rows_in_group(const scenario *setting, size_t group)
+{
+    size_t first = 0;
+    for (size_t earlier = 0; earlier < group; earlier++) {
+        first += setting->group_sizes[earlier];
+    }
+    return rows_of_entries(setting, first, setting->group_sizes[group]);
+}
+
+size_t rows_in_all(const scenario *setting)
+{
+    return (size_t)rows_of_entries(setting, 0, setting->n_entries);
 }
 
 static scenario wild_scenario(double wild_value)
@@ -75,10 +155,22 @@ static scenario wild_scenario(double wild_value)
     return setting;
 }
 
+/* The wild values get narrow cells, which no footprint of an ordinary atom reaches. */
+static scenario wild_cells_scenario(double wild_value)
+{
+    scenario setting = by_cells(with_edges(wild_scenario(wild_value)));
+    const double around[] = {1.0001 * wild_value, 0.9999 * wild_value};
+    for (size_t i = 0; i < LENGTH(around); i++) {
+        setting.edges[i] = -around[i];
+        setting.edges[setting.n_edges - 1 - i] = around[i];
+    }
+    return setting;
+}
+
 static scenario constant_scenario(void)
 {
     scenario setting = make_scenario(2, 10);
-    setting.values = NEW(double, setting.n_rows);
+    setting.values = NEW(double, setting.n_entries);
     setting.base[BASE_SCALE].floor = 1e-4;
     return setting;
 }
@@ -127,10 +219,29 @@ void for_each_scenario(void (*check_scenario)(const scenario *))
         {"two groups", make_scenario(2, 25)},
         {"three uneven groups", with_group_sizes(LENGTH(uneven_sizes), uneven_sizes)},
         {"twelve groups", make_scenario(12, 6)},
-        {"rounded values", rounded_scenario()},
+        {"trajectories", with_edges(make_scenario(2, 25))},
+        {"counted values", with_counts(make_scenario(2, 8), 5)},
+        {"censored values", with_edges(censored(with_counts(make_scenario(2, 15), 3)))},
         {"constant values", constant_scenario()},
-        {"wild values", wild_scenario(9999)},
-        {"the largest values", wild_scenario(BNP_LARGEST_VALUE)},
+        {"wild values", with_edges(wild_scenario(9999))},
+        {"the largest values", with_edges(wild_scenario(BNP_LARGEST_VALUE))},
+    };
+    for (size_t k = 0; k < LENGTH(data); k++) {
+        for_each_process(&data[k], k, check_scenario);
+    }
+}
+
+void for_each_scenario_by_cells(void (*check_scenario)(const scenario *))
+{
+    const named_data data[] = {
+        {"one row", by_cells(with_edges(make_scenario(1, 1)))},
+        {"no edges", by_cells(make_scenario(2, 5))},
+        {"a small table", table_scenario(3, 12, 2)},
+        {"a table with large clusters", table_scenario(2, 20, 15)},
+        {"twelve tables", table_scenario(12, 3, 4)},
+        {"wild cells", wild_cells_scenario(9999)},
+        {"the farthest cells", wild_cells_scenario(0.5 * BNP_LARGEST_VALUE)},
+        {"values beyond the edges", by_cells(with_edges(wild_scenario(BNP_LARGEST_VALUE)))},
     };
     for (size_t k = 0; k < LENGTH(data); k++) {
         for_each_process(&data[k], k, check_scenario);
@@ -140,8 +251,16 @@ void for_each_scenario(void (*check_scenario)(const scenario *))
 bnp_status create_chain(const scenario *setting, bnp_chain **chain)
 {
     const bnp_model model = {setting->process, setting->kernel, setting->base};
-    const bnp_data data = {setting->n_groups, setting->group_sizes, setting->values,
-                           setting->widths};
+    const bnp_data data = {
+        .n_groups = setting->n_groups,
+        .group_sizes = setting->group_sizes,
+        .lower = setting->values,
+        .upper = setting->upper,
+        .counts = setting->counts,
+        .n_edges = setting->n_edges,
+        .edges = setting->edges,
+        .by_cells = setting->by_cells,
+    };
     return bnp_chain_create(&model, &data, &setting->options, chain);
 }
 

@@ -13,14 +13,26 @@ enum base_parameter {
     N_BASE_PARAMETERS,
 };
 
+/* As in the table of atoms of bnp_draws. */
+enum atom_parameter {
+    ATOM_MEAN,
+    ATOM_PRECISION,
+    ATOM_LOG_PEAK,
+    N_ATOM_PARAMETERS,
+};
+
+void set_normal_atom(double mean, double precision, double *atom);
+
 /* Its arrays are test memory, which a test may spoil. */
 typedef struct {
     bnp_process process;
     bnp_kernel_family kernel;
     bnp_parameter base[N_BASE_PARAMETERS];
-    size_t n_groups, n_rows;
+    size_t n_groups, n_entries, n_edges;
     size_t *group_sizes;
-    double *values, *widths;
+    double *values; /* the lower ends, if there are upper ones */
+    double *upper, *counts, *edges;
+    bool by_cells;
     bnp_chain_options options;
 } scenario;
 
@@ -32,11 +44,25 @@ scenario make_scenario(size_t n_groups, size_t rows_per_group);
 
 /* Every process with every small data set. The starts and instruction sets take turns. */
 void for_each_scenario(void (*check_scenario)(const scenario *));
+void for_each_scenario_by_cells(void (*check_scenario)(const scenario *));
 
 /* Large enough to warm up on a quarter of its rows, and then on half. */
 scenario growing_scenario(void);
 
+/* Rounded, censored and counted entries, by cells. */
+scenario table_scenario(size_t n_groups, size_t entries_per_group, double largest_count);
+
+/* Turns all but every seventh value into an interval. */
 void round_values(scenario *setting, double width);
+
+/* Opens some of the rounded values on either side or on both, and widens others. */
+void censor_values(scenario *setting);
+
+/* Evenly spaced over the bulk of the values. Rounding to the same width gives the same cells. */
+void lay_edges(scenario *setting, double width);
+
+double rows_in_group(const scenario *setting, size_t group);
+size_t rows_in_all(const scenario *setting);
 
 bnp_status create_chain(const scenario *setting, bnp_chain **chain);
 

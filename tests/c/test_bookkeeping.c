@@ -1,7 +1,17 @@
 /* Sweeps and moves keep every cached quantity equal to a fresh recount. */
+#include <math.h>
+
 #include "mixture/moves.h"
 #include "recount.h"
 #include "scenarios.h"
+
+static void check_sweeps_until(bnp_chain *chain, uint64_t last_sweep)
+{
+    while (bnp_chain_sweeps(chain) < last_sweep) {
+        sweep_once(chain);
+        check_swept_state(chain);
+    }
+}
 
 static void check_sweeps(const scenario *setting)
 {
@@ -9,13 +19,11 @@ static void check_sweeps(const scenario *setting)
     bnp_chain *chain = new_chain(setting);
     bnp_schedule schedule = bnp_chain_schedule(chain);
     for (size_t k = 0; k < LENGTH(persistences); k++) {
-        schedule.persistence = persistences[k];
+        schedule.persistence = schedule.glide_persistence = persistences[k];
         CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
-        for (int sweep = 0; sweep < 50; sweep++) {
-            sweep_once(chain);
-            check_swept_state(chain);
-        }
+        check_sweeps_until(chain, 50 * (k + 1));
     }
+    CHECK(chain->observations.in_cells == setting->by_cells);
     bnp_chain_free(chain);
 }
 
@@ -24,17 +32,21 @@ TEST(sweeps_keep_the_caches)
     for_each_scenario(check_sweeps);
 }
 
+TEST(sweeps_by_cells_keep_the_caches)
+{
+    for_each_scenario_by_cells(check_sweeps);
+}
+
 static void check_warm_up(const scenario *setting)
 {
     bnp_chain *chain = new_chain(setting);
-    CHECK(chain->halvings >= 2);
-    while (bnp_chain_sweeps(chain) < 3) {
-        sweep_once(chain);
-        check_swept_state(chain);
-    }
+    const size_t *rows_in_use = chain->partition.occupancy.rows;
+    CHECK((double)rows_in_use[0] < 0.3 * rows_in_group(setting, 0));
+    check_sweeps_until(chain, 3);
     for (size_t group = 0; group < setting->n_groups; group++) {
-        CHECK(chain->partition.occupancy.rows[group] == setting->group_sizes[group]);
+        CHECK((double)rows_in_use[group] == rows_in_group(setting, group));
     }
+    CHECK(chain->observations.in_cells == setting->by_cells);
     bnp_chain_free(chain);
 }
 
@@ -43,7 +55,66 @@ TEST(a_growing_warm_up_keeps_the_caches_and_takes_in_every_row)
     scenario setting = growing_scenario();
     check_warm_up(&setting);
     round_values(&setting, 0.25);
+    censor_values(&setting);
+    lay_edges(&setting, 0.25);
     check_warm_up(&setting);
+}
+
+TEST(a_warm_up_goes_from_rows_to_cells_and_takes_in_late_wild_rows)
+{
+    const scenario setting = table_scenario(2, 30, 4000);
+    setting.edges[0] = -9999;
+    setting.edges[setting.n_edges - 1] = 9999;
+    /* Single rows are seldom in an early subsample. One cell is narrow, and one is wide. */
+    const double wild_entries[][2] = {{9999, INFINITY}, {-INFINITY, -10}};
+    for (size_t i = 0; i < LENGTH(wild_entries); i++) {
+        setting.values[i] = wild_entries[i][0];
+        setting.upper[i] = wild_entries[i][1];
+        setting.counts[i] = 1;
+    }
+    check_warm_up(&setting);
+}
+
+TEST(a_trillion_rows_by_cells_are_all_accounted_for)
+{
+    const scenario setting = table_scenario(2, 10, 1e11);
+    bnp_chain *chain = new_chain(&setting);
+    bnp_schedule schedule = bnp_chain_schedule(chain);
+    schedule.glide_length = 2; /* the default grows with the root of the rows */
+    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+    CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, NULL) == BNP_OK);
+    check_sweeps_until(chain, 20);
+    bnp_chain_free(chain);
+}
+
+TEST(entries_widen_to_the_nearest_edges)
+{
+    const double far = BNP_LARGEST_VALUE;
+    const struct {
+        double entry[2], cell[2];
+    } cases[] = {
+        {{0, 1}, {0, 1}},
+        {{0.2, 0.7}, {0, 1}},
+        {{-0.5, 1.5}, {-1, 2}},
+        {{0.5, 0.5}, {0, 1}},
+        {{1, 1}, {1, 2}},
+        {{-INFINITY, -3}, {-far, -3}},
+        {{far, far}, {3, far}},
+        {{2.5, INFINITY}, {2, far}},
+        {{-INFINITY, INFINITY}, {-far, far}},
+    };
+    scenario setting = table_scenario(1, 1, 1);
+    lay_edges(&setting, 1);
+    for (size_t k = 0; k < LENGTH(cases); k++) {
+        setting.values[0] = cases[k].entry[0];
+        setting.upper[0] = cases[k].entry[1];
+        describe_case("from %g to %g", setting.values[0], setting.upper[0]);
+        bnp_chain *chain = new_chain(&setting);
+        const bnp_observations *observations = &chain->observations;
+        CHECK(observations->edges[observations->cells[0].first] == cases[k].cell[0]);
+        CHECK(observations->edges[observations->cells[0].end] == cases[k].cell[1]);
+        bnp_chain_free(chain);
+    }
 }
 
 TEST(a_sweep_after_new_values_recounts_them)
@@ -54,7 +125,9 @@ TEST(a_sweep_after_new_values_recounts_them)
         const double *values = make_scenario(2, 20).values;
         CHECK(bnp_chain_set_values(chain, values) == BNP_OK);
         sweep_once(chain);
-        CHECK(chain->partition.values[setting.n_rows - 1] == values[setting.n_rows - 1]);
+        for (size_t row = 0; row < setting.n_entries; row++) {
+            CHECK(chain->partition.values[chain->observations.places[row]] == values[row]);
+        }
         check_swept_state(chain);
     }
     bnp_chain_free(chain);

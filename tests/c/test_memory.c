@@ -52,11 +52,14 @@ static bnp_status sample_and_evaluate(const scenario *setting, bnp_chain **chain
         N_SWEEPS = 10 /* enough for the tables of draws to grow */
     };
     const bnp_density_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
+    const size_t counts[N_SWEEPS] = {1, 0, 2};
     double density[N_SWEEPS];
+    double new_rows[3];
     bnp_diagnostic diagnostic;
     BNP_TRY(create_chain(setting, chain));
     BNP_TRY(bnp_chain_advance(*chain, N_SWEEPS, INFINITY, 1, draws));
     BNP_TRY(bnp_draws_density(draws, &query, density));
+    BNP_TRY(bnp_draws_sample(draws, &(bnp_sample_query){.counts = counts}, new_rows));
     return bnp_diagnose(density, 1, 1, N_SWEEPS, &diagnostic);
 }
 
@@ -78,6 +81,14 @@ static void check_whole_fit(const scenario *setting)
 TEST(every_allocation_of_a_fit_can_fail)
 {
     for_each_scenario(check_whole_fit);
+}
+
+TEST(every_allocation_of_a_fit_by_cells_can_fail)
+{
+    scenario setting = table_scenario(2, 12, 8);
+    check_whole_fit(&setting);
+    setting.process.mass = fixed(30); /* many atoms, so that the pool's arrays grow */
+    check_whole_fit(&setting);
 }
 
 /* Moves allocate only when their arrays happen to be full, so make them look full. */
@@ -125,11 +136,30 @@ TEST(every_allocation_of_a_move_can_fail)
     }
 }
 
+/* With no persistent atoms, the first sweep by cells opens a cluster for every cell. */
+static bnp_status cluster_per_cell(const scenario *setting)
+{
+    bnp_chain *chain = NULL;
+    BNP_TRY(create_chain(setting, &chain));
+    bnp_schedule schedule = bnp_chain_schedule(chain);
+    schedule.persistence = schedule.glide_persistence = 0;
+    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+    const bnp_status status = bnp_chain_advance(chain, 1, INFINITY, 1, NULL);
+    bnp_chain_free(chain);
+    return status;
+}
+
+TEST(every_allocation_for_unexplained_cells_can_fail)
+{
+    const scenario setting = table_scenario(1, 60, 1);
+    fail_each_allocation(cluster_per_cell, &setting);
+}
+
 static bnp_status one_marginal(const scenario *setting)
 {
     const bnp_parameter base[] = {fixed(0), fixed(1), fixed(2), fixed(1)};
     double out;
-    return bnp_log_marginal(setting->kernel, base, setting->values, setting->n_rows, &out);
+    return bnp_log_marginal(setting->kernel, base, setting->values, setting->n_entries, &out);
 }
 
 TEST(the_allocation_of_a_marginal_likelihood_can_fail)

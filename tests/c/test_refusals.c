@@ -98,25 +98,69 @@ TEST(unknown_families_and_instruction_sets_are_refused)
     CHECK(status_of(&setting) == BNP_ERROR_INSTRUCTION_SET);
 }
 
-TEST(values_and_widths_out_of_range_are_refused)
+TEST(exact_values_out_of_range_are_refused)
 {
-    const double not_widths[] = {-1e-9, INFINITY, NAN};
     scenario setting = make_scenario(2, 3);
-    round_values(&setting, 0.5);
-    for (size_t row = 0; row < setting.n_rows; row++) {
-        CHECK_REFUSED(setting, setting.values[row], not_values, BNP_ERROR_DATA);
-        CHECK_REFUSED(setting, setting.widths[row], not_widths, BNP_ERROR_DATA);
+    for (size_t i = 0; i < setting.n_entries; i++) {
+        CHECK_REFUSED(setting, setting.values[i], not_values, BNP_ERROR_DATA);
     }
 }
 
-TEST(empty_and_oversized_groups_are_refused_unread)
+static void check_bad_entry(scenario setting, size_t i)
 {
-    const size_t bad_sizes[] = {0, INT32_MAX, SIZE_MAX};
-    scenario setting = make_scenario(2, 3);
-    for (size_t k = 0; k < LENGTH(bad_sizes); k++) {
-        setting.group_sizes[1] = bad_sizes[k];
-        CHECK(status_of(&setting) == BNP_ERROR_DATA);
+    const double not_lower[] = {nextafter(setting.upper[i], INFINITY), INFINITY, NAN};
+    const double not_upper[] = {nextafter(setting.values[i], -INFINITY), -INFINITY, NAN};
+    const double not_counts[] = {0, -1, 0.5, 2.5, 0x1p53, INFINITY, NAN};
+    CHECK_REFUSED(setting, setting.values[i], not_lower, BNP_ERROR_DATA);
+    CHECK_REFUSED(setting, setting.upper[i], not_upper, BNP_ERROR_DATA);
+    CHECK_REFUSED(setting, setting.counts[i], not_counts, BNP_ERROR_DATA);
+}
+
+TEST(reversed_intervals_and_bad_counts_are_refused)
+{
+    scenario setting = table_scenario(2, 4, 3);
+    for (size_t i = 0; i < setting.n_entries; i++) {
+        setting.by_cells = true;
+        check_bad_entry(setting, i);
+        setting.by_cells = false;
+        check_bad_entry(setting, i);
     }
+}
+
+TEST(only_cells_take_more_rows_than_labels_can_number)
+{
+    scenario setting = table_scenario(2, 3, 3);
+    setting.counts[0] = INT32_MAX;
+    CHECK(status_of(&setting) == BNP_OK);
+    setting.by_cells = false;
+    CHECK(status_of(&setting) == BNP_ERROR_DATA);
+}
+
+static void check_bad_edges(scenario setting)
+{
+    const double *edges = setting.edges;
+    const size_t last = setting.n_edges - 1;
+    const double not_first[] = {edges[1], -BNP_LARGEST_VALUE, -INFINITY, NAN};
+    const double not_second[] = {edges[0], edges[2], edges[3], NAN};
+    const double not_last[] = {edges[last - 1], BNP_LARGEST_VALUE, INFINITY, NAN};
+    CHECK_REFUSED(setting, setting.edges[0], not_first, BNP_ERROR_DATA);
+    CHECK_REFUSED(setting, setting.edges[1], not_second, BNP_ERROR_DATA);
+    CHECK_REFUSED(setting, setting.edges[last], not_last, BNP_ERROR_DATA);
+}
+
+TEST(edges_out_of_order_or_range_are_refused)
+{
+    scenario setting = table_scenario(2, 3, 3);
+    check_bad_edges(setting);
+    setting.by_cells = false;
+    check_bad_edges(setting);
+}
+
+TEST(empty_groups_are_refused)
+{
+    scenario setting = make_scenario(2, 3);
+    setting.group_sizes[1] = 0;
+    CHECK(status_of(&setting) == BNP_ERROR_DATA);
     setting.n_groups = 0;
     CHECK(status_of(&setting) == BNP_ERROR_DATA);
 }
@@ -125,23 +169,47 @@ TEST(a_chain_refuses_bad_arguments_and_goes_on)
 {
     const scenario setting = make_scenario(2, 3);
     bnp_chain *chain = new_chain(&setting);
-    CHECK(bnp_chain_labels(chain, NEW(int32_t, setting.n_rows)) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_labels(chain, NEW(int32_t, setting.n_entries)) == BNP_ERROR_ARGUMENT);
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 0, NULL) == BNP_ERROR_ARGUMENT);
-    CHECK(bnp_chain_set_schedule(chain, &(bnp_schedule){.splits = -1}) == BNP_ERROR_ARGUMENT);
-    CHECK(bnp_chain_set_schedule(chain, &(bnp_schedule){.persistence = NAN}) == BNP_ERROR_ARGUMENT);
-    setting.values[setting.n_rows - 1] = NAN;
+    setting.values[setting.n_entries - 1] = NAN;
     CHECK(bnp_chain_set_values(chain, setting.values) == BNP_ERROR_DATA);
     sweep_once(chain);
     CHECK(bnp_chain_sweeps(chain) == 1);
     bnp_chain_free(chain);
 }
 
-TEST(rounded_values_cannot_be_replaced)
+TEST(schedules_out_of_range_are_refused)
 {
-    scenario setting = make_scenario(2, 3);
-    round_values(&setting, 0.5);
+    const double not_settings[] = {-1, NAN};
+    const scenario setting = make_scenario(2, 3);
     bnp_chain *chain = new_chain(&setting);
-    CHECK(bnp_chain_set_values(chain, setting.values) == BNP_ERROR_ARGUMENT);
+    bnp_schedule schedule;
+    double *fields[] = {&schedule.persistence,  &schedule.urn_flips,
+                        &schedule.urn_changes,  &schedule.attachments,
+                        &schedule.shares,       &schedule.splits,
+                        &schedule.glides,       &schedule.glide_persistence,
+                        &schedule.glide_length, &schedule.glide_step};
+    for (size_t k = 0; k < LENGTH(fields); k++) {
+        describe_case("field %zu", k);
+        schedule = bnp_chain_schedule(chain);
+        CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+        for (size_t i = 0; i < LENGTH(not_settings); i++) {
+            *fields[k] = not_settings[i];
+            CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_ERROR_ARGUMENT);
+        }
+    }
+    schedule.glide_step = 0;
+    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_ERROR_ARGUMENT);
+    bnp_chain_free(chain);
+}
+
+TEST(intervals_cannot_be_replaced_and_cells_have_no_labels)
+{
+    const scenario setting = table_scenario(2, 3, 1);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_set_values(chain, NEW(double, setting.n_entries)) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, NULL) == BNP_OK);
+    CHECK(bnp_chain_labels(chain, NEW(int32_t, setting.n_entries)) == BNP_ERROR_ARGUMENT);
     bnp_chain_free(chain);
 }
 
@@ -161,6 +229,13 @@ static bnp_status density_status(const bnp_draws *draws, size_t first_group, con
     return bnp_draws_density(draws, &query, NEW(double, draws->n_draws));
 }
 
+static bnp_status sample_status(const bnp_draws *draws, size_t group)
+{
+    const size_t count = 1;
+    return bnp_draws_sample(draws, &(bnp_sample_query){.group = group, .counts = &count},
+                            NEW(double, count));
+}
+
 TEST(draws_that_do_not_fit_are_refused)
 {
     bnp_draws draws = {0};
@@ -170,7 +245,10 @@ TEST(draws_that_do_not_fit_are_refused)
     CHECK(density_status(&draws, 2, NULL) == BNP_ERROR_ARGUMENT);
     CHECK(density_status(&draws, SIZE_MAX, NULL) == BNP_ERROR_ARGUMENT);
     CHECK(density_status(&draws, 1, "abacus") == BNP_ERROR_INSTRUCTION_SET);
+    CHECK(sample_status(&draws, 1) == BNP_OK);
+    CHECK(sample_status(&draws, 2) == BNP_ERROR_ARGUMENT);
     draws.draws[BNP_DRAW_N_CLUSTERS]++;
+    CHECK(sample_status(&draws, 1) == BNP_ERROR_ARGUMENT);
     CHECK(density_status(&draws, 1, NULL) == BNP_ERROR_ARGUMENT);
     bnp_draws_free(&draws);
 }

@@ -61,6 +61,7 @@ static void check_cuts(const scenario *setting)
 TEST(cutting_a_run_into_calls_does_not_change_it)
 {
     for_each_scenario(check_cuts);
+    for_each_scenario_by_cells(check_cuts);
 }
 
 TEST(cutting_a_warm_up_into_calls_does_not_change_it)
@@ -99,12 +100,13 @@ static void check_labels(const scenario *setting)
 {
     bnp_chain *chain = new_chain(setting);
     bnp_draws last = {0};
-    int32_t *labels = NEW(int32_t, setting->n_rows);
+    const size_t n_rows = rows_in_all(setting);
+    int32_t *labels = NEW(int32_t, n_rows);
     CHECK(bnp_chain_advance(chain, N_SWEEPS, INFINITY, N_SWEEPS, &last) == BNP_OK);
     CHECK(bnp_chain_labels(chain, labels) == BNP_OK);
     CHECK(last.draws[BNP_DRAW_N_CLUSTERS] == (double)last.n_atoms);
     double *sizes = NEW(double, last.n_atoms);
-    for (size_t row = 0; row < setting->n_rows; row++) {
+    for (size_t row = 0; row < n_rows; row++) {
         sizes[labels[row]]++;
     }
     for (size_t atom = 0; atom < last.n_atoms; atom++) {
@@ -117,4 +119,18 @@ static void check_labels(const scenario *setting)
 TEST(labels_point_at_the_atoms_of_the_last_draw)
 {
     for_each_scenario(check_labels);
+}
+
+TEST(trajectories_need_edges_and_are_counted)
+{
+    scenario setting = make_scenario(2, 40);
+    for (int has_edges = 0; has_edges < 2; has_edges++) {
+        bnp_chain *chain = new_chain(&setting);
+        CHECK(isnan(bnp_chain_glide_acceptance(chain)));
+        CHECK(bnp_chain_advance(chain, 200, INFINITY, 1, NULL) == BNP_OK);
+        const double acceptance = bnp_chain_glide_acceptance(chain);
+        CHECK(has_edges ? acceptance > 0 && acceptance <= 1 : isnan(acceptance));
+        bnp_chain_free(chain);
+        lay_edges(&setting, 0.125);
+    }
 }

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness.h"
+#include "base/special.h"
 #include "include/bnpfast.h"
+#include "laws.h"
 #include "simd/simd.h"
 
 static const double exp_error = 2e-15; /* relative, as routines.h states */
@@ -171,6 +172,160 @@ static void check_add_exp(const bnp_simd *simd, size_t n)
 TEST(simd_add_exp_matches_its_twin)
 {
     for_each_set_and_length(check_add_exp);
+}
+
+static void check_add_scaled(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_points(n);
+    const double weight = uniform_between(-2, 2);
+    const double *before = random_array(bnp_padded(n), -1, 1);
+    double *sum = copy_of(before, bnp_padded(n));
+    simd->add_scaled(x, n, weight, sum);
+    for (size_t i = 0; i < n; i++) {
+        CHECK_NEAR(sum[i], before[i] + weight * x[i], few_roundings * (1 + fabs(weight * x[i])));
+    }
+}
+
+TEST(simd_add_scaled_matches_its_twin)
+{
+    for_each_set_and_length(check_add_scaled);
+}
+
+/* A grid's n + 1 edges, whose gaps span many scales. */
+static double *awkward_edges(size_t n)
+{
+    double *edges = NEW(double, n + 1);
+    edges[0] = -BNP_LARGEST_VALUE;
+    edges[1] = uniform_between(-40, 0);
+    for (size_t i = 2; i < n - 1; i++) {
+        edges[i] = edges[i - 1] + pow(10, uniform_between(-4, 1));
+    }
+    edges[n - 1] = edges[n] = BNP_LARGEST_VALUE;
+    return edges;
+}
+
+/* A tail's relative error grows as z^2, through the rounding of z itself. */
+static double error_at(double z, double value)
+{
+    return 2 * exp_error * (1 + z * z) * value + exp(BNP_SMALLEST_EXPONENT);
+}
+
+static void check_normal_masses(const bnp_simd *simd, size_t length)
+{
+    const size_t n = bnp_padded(length + 1);
+    const double *edges = awkward_edges(n);
+    const double centre = length % 2 == 0 ? uniform_between(-20, 20) : edges[n / 2];
+    const double inverse_sd = pow(10, uniform_between(-2, 1));
+    double *heights = NEW(double, n);
+    double *masses = random_array(n + 1, -1, 1);
+    simd->normal_masses(edges, n, centre, inverse_sd, heights, masses);
+    for (size_t i = 0; i + 1 < n; i++) {
+        const double low = (edges[i] - centre) * inverse_sd;
+        const double high = (edges[i + 1] - centre) * inverse_sd;
+        const double height = exp(-0.5 * low * low - BNP_LOG_SQRT_2PI);
+        const double nearest = fmax(0, fmax(low, -high));
+        CHECK_NEAR(heights[i], height, error_at(low, height));
+        CHECK_NEAR(masses[i], exp(log_normal_mass(low, high)),
+                   error_at(nearest, 2 * normal_cdf(-nearest, 1)));
+    }
+    CHECK(masses[n - 1] == 0);
+}
+
+TEST(simd_normal_masses_keep_their_precision_in_both_tails)
+{
+    for_each_set_and_length(check_normal_masses);
+}
+
+/* Zero in the padding, and in some other places. */
+static double *random_counts(size_t n)
+{
+    double *counts = NEW(double, bnp_padded(n));
+    for (size_t i = 0; i < n; i++) {
+        counts[i] = floor(pow(10, uniform_between(-4, 12)));
+    }
+    return counts;
+}
+
+/* Zero wherever the count is, as where no atom reaches. */
+static double *totals_for(const double *counts, size_t n)
+{
+    double *totals = NEW(double, bnp_padded(n));
+    for (size_t i = 0; i < n; i++) {
+        totals[i] = counts[i] > 0 ? pow(10, uniform_between(-140, 20)) : 0;
+    }
+    return totals;
+}
+
+static void check_ratios(const bnp_simd *simd, size_t n)
+{
+    const double *counts = random_counts(n);
+    const double *totals = totals_for(counts, n);
+    double *ratios = copy_of(totals, bnp_padded(n));
+    simd->ratios(counts, n, ratios);
+    for (size_t i = 0; i < n; i++) {
+        const double expected = counts[i] > 0 ? counts[i] / totals[i] : 0;
+        CHECK_NEAR(ratios[i], expected, few_roundings * expected);
+    }
+    double *over_nothing = NEW(double, bnp_padded(n));
+    simd->ratios(counts, n, over_nothing);
+    for (size_t i = 0; i < n; i++) {
+        CHECK(isfinite(over_nothing[i]));
+    }
+}
+
+TEST(simd_ratios_match_their_twin_and_stay_finite)
+{
+    for_each_set_and_length(check_ratios);
+}
+
+static void check_log_likelihood(const bnp_simd *simd, size_t n)
+{
+    double *counts = random_counts(n);
+    double *totals = totals_for(counts, n);
+    double sum = 0;
+    double magnitude = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double term = counts[i] > 0 ? counts[i] * log(totals[i]) : 0;
+        sum += term;
+        magnitude += fabs(term);
+    }
+    CHECK_NEAR(simd->log_likelihood(counts, totals, n), sum, (double)n * few_roundings * magnitude);
+    if (n > 0) {
+        const size_t lost = bnp_rng_index(test_rng(), n);
+        counts[lost] = 1;
+        totals[lost] = 0.5 * BNP_TINY_TOTAL;
+        CHECK(simd->log_likelihood(counts, totals, n) == -INFINITY);
+    }
+}
+
+TEST(simd_log_likelihood_matches_its_twin_and_reports_underflow)
+{
+    for_each_set_and_length(check_log_likelihood);
+}
+
+static void check_moments(const bnp_simd *simd, size_t n)
+{
+    const double *a = random_counts(n);
+    const double *b = random_array(bnp_padded(n), -1, 1);
+    const double *x = random_array(bnp_padded(n), -5, 5);
+    const double centre = uniform_between(-3, 3);
+    double out[2];
+    simd->moments(a, b, x, n, centre, out);
+    for (int power = 0; power < 2; power++) {
+        double sum = 0;
+        double magnitude = 0;
+        for (size_t i = 0; i < n; i++) {
+            const double term = a[i] * b[i] * pow(x[i] - centre, power);
+            sum += term;
+            magnitude += fabs(term);
+        }
+        CHECK_NEAR(out[power], sum, (double)n * few_roundings * magnitude);
+    }
+}
+
+TEST(simd_moments_match_their_twin)
+{
+    for_each_set_and_length(check_moments);
 }
 
 /* Up to six columns, of which one may have no weight. */

@@ -110,6 +110,112 @@ TEST(poisson_counts_follow_their_law)
     }
 }
 
+/* Replaces each draw by a uniform one between the law's values just below it and at it. */
+static void randomise_ranks(double *draws, double lowest, const double *cumulative, size_t count)
+{
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        const double place = draws[i] - lowest;
+        const bool possible = place >= 0 && place < (double)count && place == floor(place);
+        draws[i] = possible
+                       ? uniform_between(cumulative[(size_t)place], cumulative[(size_t)place + 1])
+                       : NAN;
+    }
+}
+
+/* Sums the law by its recurrence, over all but 1e-15 of it. */
+static void rank_among_binomials(double *draws, double trials, double chance)
+{
+    const double reach = 20 + 8 * sqrt(trials * chance * (1 - chance));
+    const double lowest = fmax(0, floor(trials * chance - reach));
+    const size_t count = 1 + (size_t)(fmin(trials, trials * chance + reach) - lowest);
+    double *cumulative = NEW(double, count + 1);
+    double term = 1e-200; /* leaves room to rise by as much */
+    for (size_t i = 0; i < count; i++) {
+        const double k = lowest + (double)i;
+        cumulative[i + 1] = cumulative[i] + term;
+        term *= chance / (1 - chance) * (trials - k) / (k + 1);
+    }
+    for (size_t i = 1; i <= count; i++) {
+        cumulative[i] /= cumulative[count];
+    }
+    randomise_ranks(draws, lowest, cumulative, count);
+}
+
+static double *binomial_draws(double trials, double chance)
+{
+    double *draws = NEW(double, N_DRAWS);
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        draws[i] = bnp_random_binomial(test_rng(), trials, chance);
+    }
+    return draws;
+}
+
+TEST(binomials_follow_their_law_on_both_sides_of_a_mean_of_ten)
+{
+    const double cases[][2] = {
+        {1, 0.3},      {7, 0.5},      {19, 0.5},     {20, 0.5},    {40, 0.9},
+        {40, 0.7},     {1e3, 0.0099}, {1e3, 0.0101}, {2100, 0.48}, {1e6, 0.999},
+        {1e12, 3e-14}, {1e12, 9e-12}, {1e12, 2e-11}, {1e12, 0.3},  {1e12, 1 - 4e-12},
+    };
+    for (size_t k = 0; k < LENGTH(cases); k++) {
+        describe_case("%g trials, chance %.15g", cases[k][0], cases[k][1]);
+        double *draws = binomial_draws(cases[k][0], cases[k][1]);
+        rank_among_binomials(draws, cases[k][0], cases[k][1]);
+        CHECK_LAW(draws, uniform_cdf, 1);
+    }
+}
+
+TEST(the_check_of_binomials_notices_one_trial_in_two_hundred)
+{
+    double *draws = binomial_draws(201, 0.3);
+    rank_among_binomials(draws, 200, 0.3);
+    CHECK(distance_from_law(draws, uniform_cdf, 1) > sampling_tolerance());
+}
+
+TEST(certain_binomials_are_exact)
+{
+    for (int i = 0; i < 1000; i++) {
+        CHECK(bnp_random_binomial(test_rng(), 0, 0.4) == 0);
+        CHECK(bnp_random_binomial(test_rng(), 1e12, 0) == 0);
+        CHECK(bnp_random_binomial(test_rng(), 1e12, 1) == 1e12);
+    }
+}
+
+static void check_truncated_normal(double low, double high)
+{
+    describe_case("from %g to %g", low, high);
+    const double log_mass = log_normal_mass(low, high);
+    double *ranks = NEW(double, N_DRAWS);
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        const double draw = bnp_random_normal_between(test_rng(), low, high);
+        CHECK(low <= draw && draw <= high);
+        ranks[i] = exp(log_normal_mass(low, draw) - log_mass);
+    }
+    CHECK_LAW(ranks, uniform_cdf, 1);
+}
+
+TEST(truncated_normals_follow_their_law_under_every_envelope)
+{
+    const double intervals[][2] = {
+        {-1, 1.7},   {0.5, 1.8},    {40, 40.03}, {2, 2 + 1e-9}, /* uniform */
+        {-0.4, 1.8}, {-1e60, 1e60}, {0, 2},      {0.29, 1e60},  /* normal */
+        {0.31, 1.8}, {3, 1e60},     {40, 40.05}, {1e4, 1e60},   /* exponential */
+    };
+    for (size_t k = 0; k < LENGTH(intervals); k++) {
+        check_truncated_normal(intervals[k][0], intervals[k][1]);
+        check_truncated_normal(-intervals[k][1], -intervals[k][0]);
+    }
+}
+
+TEST(a_truncated_normal_with_no_room_returns_its_bound)
+{
+    const double bounds[] = {0, -0.1, 7, -1e60, 1e160};
+    for (size_t k = 0; k < LENGTH(bounds); k++) {
+        CHECK(bnp_random_normal_between(test_rng(), bounds[k], bounds[k]) == bounds[k]);
+    }
+    CHECK(bnp_random_normal_between(test_rng(), 1e100, 1e160) == 1e100);
+}
+
 static void check_categories(double log_scale)
 {
     const double probabilities[] = {0, 0.5, 0.02, 0, 0.18, 0.3, 0};
