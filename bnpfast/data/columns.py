@@ -1,7 +1,7 @@
 """The columns that users pass, checked row by row."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ class Columns:
     """One entry per row of input. Values keep their dtype, so a huge array is not copied."""
 
     lower: NDArray[Any]
-    upper: NDArray[Any] | None  # None unless y is an Interval
+    upper: NDArray[Any] | None  # None if every value was observed
     counts: NDArray[Any] | None
     groups: Groups
     value_name: str | None
@@ -47,11 +47,15 @@ class Columns:
     def __len__(self) -> int:
         return len(self.lower)
 
-    def ends(self) -> list[tuple[str, NDArray[Any]]]:
-        """The arrays of values, with the names that errors call them by."""
-        if self.upper is None:
-            return [("y", self.lower)]
-        return [("y.lower", self.lower), ("y.upper", self.upper)]
+    def require_within(self, low: float, high: float, remedy: str) -> None:
+        """Name the first row with a finite value, or end, beyond these limits."""
+        ends = {"y": self.lower}
+        if self.upper is not None:
+            ends = {"y.lower": self.lower, "y.upper": self.upper}
+        for name, values in ends.items():
+            if float(values.min()) < low or float(values.max()) > high:
+                exact = values.astype(np.float64, copy=False)
+                require_all((exact >= low) & (exact <= high) | np.isinf(exact), exact, name, remedy)
 
 
 def read_columns(
@@ -69,8 +73,19 @@ def read_columns(
         value_name=_name_of(y),
         group_name=_name_of(groups),
     )
-    _require_in_support(columns, support)
-    return columns
+    if support.is_bounded:
+        remedy = f"that is outside support={support}, so correct that row or widen the support"
+        columns.require_within(support.low, support.high, remedy)
+    return _with_tight_ends(columns, support)
+
+
+def _with_tight_ends(columns: Columns, support: Support) -> Columns:
+    """An open end stops at the support's, and intervals that are all points are plain values."""
+    if columns.upper is None:
+        return columns
+    lower = np.maximum(columns.lower, support.low, dtype=np.float64)
+    upper = np.minimum(columns.upper, support.high, dtype=np.float64)
+    return replace(columns, lower=lower, upper=None if (lower == upper).all() else upper)
 
 
 def measurements(y: ArrayLike) -> NDArray[Any]:
@@ -116,18 +131,10 @@ def _checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
     _require_length(column, "counts", n_rows, "y")
     is_count = np.isfinite(column) & (column >= 0) & (column == np.floor(column, dtype=np.float64))
     require_all(is_count, column, "counts", remedy)
-    if column.max() > _MOST_ROWS or column.sum(dtype=np.float64) > _MOST_ROWS:
-        raise ValueError(f"counts add up to more than {_MOST_ROWS:,}; fit a subsample")
+    running_total = np.cumsum(column.astype(np.float64).clip(max=2 * _MOST_ROWS))
+    too_many = f"that takes the total past {_MOST_ROWS:,}, so fit a subsample"
+    require_all(running_total <= _MOST_ROWS, column, "counts", too_many)
     return column
-
-
-def _require_in_support(columns: Columns, support: Support) -> None:
-    remedy = f"that is outside support={support}, so correct that row or widen the support"
-    low, high = np.float64(support.low), np.float64(support.high)  # compared in full precision
-    for name, values in columns.ends():
-        if float(values.min()) < low or float(values.max()) > high:
-            inside = (values >= low) & (values <= high)
-            require_all(inside | np.isinf(values), values, name, remedy)
 
 
 def _name_of(column: object) -> str | None:

@@ -1,6 +1,6 @@
 """Users' group labels become integer codes here, once."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -14,6 +14,7 @@ from bnpfast._arrays import is_missing, refuse_masked, require_all
 
 _REMEDY = "give that row a label, or drop it"
 _MOST_GROUPS = 20_000
+_LOOKUP_SIZE = 1 << 16
 _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
 
@@ -32,17 +33,18 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
     if isinstance(groups, Iterator):
         groups = _drain(groups, n_rows)
     categorical = getattr(groups, "cat", groups)
-    if (
-        hasattr(categorical, "codes")
-        and hasattr(categorical, "categories")
-        and len(groups) == n_rows
-    ):
+    if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
+        _require_length(groups, n_rows)
         return _encode_categorical(categorical)
     column = _as_column(groups)
-    if len(column) != n_rows:
-        raise _length_error(f"{len(column):,}", n_rows)
+    _require_length(column, n_rows)
     found = _encode_objects(column) if column.dtype.kind in "OT" else _encode_array(column)
     return _reorder(found, _declared_order(groups))
+
+
+def _require_length(column: Sized, n_rows: int) -> None:
+    if len(column) != n_rows:
+        raise _length_error(f"{len(column):,}", n_rows)
 
 
 def _length_error(n_labels: str, n_rows: int) -> ValueError:
@@ -71,14 +73,32 @@ def _as_column(groups: Any) -> NDArray[Any]:
     return column.reshape(-1)
 
 
+def _pieces(column: Sized) -> list[slice]:
+    return [slice(start, start + _PIECE_ROWS) for start in range(0, len(column), _PIECE_ROWS)]
+
+
 def _encode_array(column: NDArray[Any]) -> Groups:
+    if column.dtype.kind in "iu" and column.min() >= 0 and int(column.max()) < _LOOKUP_SIZE:
+        return _encode_small_integers(column)
     require_all(column == column, "missing", "groups", _REMEDY)
-    pieces = [slice(start, start + _PIECE_ROWS) for start in range(0, len(column), _PIECE_ROWS)]
-    labels = np.unique(np.concatenate([np.unique(column[piece]) for piece in pieces]))
+    labels = np.unique(np.concatenate([np.unique(column[piece]) for piece in _pieces(column)]))
     codes = np.empty(len(column), _code_type(len(labels)))
-    for piece in pieces:
+    for piece in _pieces(column):
         codes[piece] = np.searchsorted(labels, column[piece])
     return Groups(tuple(map(_plain, labels)), codes)
+
+
+def _encode_small_integers(column: NDArray[Any]) -> Groups:
+    """A look-up table is several times faster than sorting and searching."""
+    is_used = np.zeros(int(column.max()) + 1, bool)
+    for piece in _pieces(column):
+        is_used[column[piece]] = True
+    labels = np.flatnonzero(is_used)
+    code_of = (np.cumsum(is_used) - 1).astype(_code_type(len(labels)))
+    codes = np.empty(len(column), code_of.dtype)
+    for piece in _pieces(column):
+        codes[piece] = code_of[column[piece]]
+    return Groups(tuple(labels.tolist()), codes)
 
 
 def _encode_categorical(categorical: Any) -> Groups:
@@ -87,7 +107,7 @@ def _encode_categorical(categorical: Any) -> Groups:
     require_all(codes >= 0, "missing", "groups", _REMEDY)
     used = _encode_array(codes)
     categories = np.asarray(categorical.categories)
-    return Groups(tuple(_plain(categories[code]) for code in used.labels), used.codes)
+    return Groups(tuple(map(_plain, categories[np.array(used.labels)])), used.codes)
 
 
 def _code_type(n_labels: int) -> np.dtype[Any]:

@@ -9,6 +9,7 @@ from bnpfast.data.scaling import values_at_ranks
 _MOST_CHECKED_VALUES = 240  # groups times points
 _CHECKED_POINTS = (3, 24)  # the fewest and the most
 _FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's width beyond it
+_OPEN_MARGINS = 4
 
 
 def _anchors(sample: Sample) -> FloatArray:
@@ -35,14 +36,16 @@ def checked_points(sample: Sample) -> FloatArray:
 
 
 def plot_range(sample: Sample) -> tuple[float, float]:
-    """The span of the data with a margin, less any wild values."""
-    scaling, anchors = sample.scaling, _anchors(sample)
+    """The span of the data with a margin, less any wild values, and within the support."""
+    scaling, table = sample.scaling, sample.recorded
     low, high = _balanced_quantiles(sample, np.array([0.1, 0.9]))
     spread = float(np.diff(scaling.restore(np.array([-0.5, 0.5])))[0])
     reach = _FAR_OUT * max(high - low, spread)
-    shown = anchors[(anchors >= low - reach) & (anchors <= high + reach)]
-    margin = max(0.08 * float(np.ptp(shown)), 0.3 * spread)
-    support = scaling.support
-    return max(float(shown.min()) - margin, support.low), min(
-        float(shown.max()) + margin, support.high
-    )
+    ends = np.concatenate([table.lower, table.upper, [low, high]])
+    shown = ends[(ends >= low - reach) & (ends <= high + reach)]
+    step = max(rounding.resolution or 0 for rounding in sample.roundings)
+    margin = max(0.08 * float(np.ptp(shown)), 0.3 * spread, step)
+    # Rows censored on one side put mass beyond the last value that was written down.
+    first = float(shown.min()) - margin * (_OPEN_MARGINS if np.isinf(table.lower).any() else 1)
+    last = float(shown.max()) + margin * (_OPEN_MARGINS if np.isinf(table.upper).any() else 1)
+    return max(first, scaling.support.low), min(last, scaling.support.high)

@@ -1,48 +1,144 @@
 """Reads from tied values the cells that they were rounded to, and where they are heaped."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast.data.grids import CONVINCING, TOLERANCE, Grid, find_grid
+from bnpfast.data.table import Table, distinct
 
-_GRID_TOLERANCE = 0.02  # of a step; a grid such as sevenths is itself rounded when it is written
+_MOST_ACCIDENTAL_TIES = 0.02  # of the rows
 _NEIGHBOURING_GAPS = 2  # on each side
+_LONGEST_BRIDGED_GAP = 3  # in gaps that are usual nearby
+_FEWEST_VALUES_ALONE = 3  # with fewer, a group cannot show a rounding of its own
+_MOST_TELLING_REPEATS = 3  # any more could come from a point mass
 _HEAP_NEIGHBOURS = 3  # on each side
 
 
-def grid_step(values: FloatArray) -> float | None:
-    """The step of the even grid that sorted distinct values lie on, if there is one."""
-    gaps = np.diff(values)
-    step = float(gaps[gaps < 1.5 * gaps.min()].mean())
-    # Over a long gap the step's own error adds up, so only the short ones can tell.
-    steps = gaps[gaps < 10 * step] / step
-    fits = np.abs(steps - np.rint(steps)) < _GRID_TOLERANCE
-    return step if fits.all() and 2 * len(steps) >= len(gaps) else None
+@dataclass(frozen=True)
+class Rounding:
+    """How a group's values are taken to have been recorded."""
+
+    step: float | None  # 0 if they are exact, and None if it varies along the line
+    before_logarithm: bool = False
+
+    @property
+    def resolution(self) -> float | None:
+        """The width of every cell, if they have one."""
+        return None if self.before_logarithm else self.step
 
 
-def even_cells(values: FloatArray, width: float) -> tuple[FloatArray, FloatArray]:
-    """The ends of each sorted distinct value's cell. Neighbours on the grid share one exactly."""
+EXACT, UNEVEN = Rounding(0.0), Rounding(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Widened:
+    """A table whose rounded values have become intervals."""
+
+    cells: Table
+    roundings: tuple[Rounding, ...]  # one for each group
+    is_pooled: NDArray[np.bool_]  # False for a group that is rounded in a way of its own
+
+
+@dataclass(frozen=True, eq=False)
+class _Reading:
+    """The cells of some sorted distinct values."""
+
+    lower: FloatArray
+    upper: FloatArray
+    rounding: Rounding
+    grid: Grid | None = None
+
+    def at(self, places: NDArray[np.intp]) -> "_Reading":
+        lower, upper = self.lower[places], self.upper[places]
+        is_exact = self.rounding == UNEVEN and (lower == upper).all()
+        return _Reading(lower, upper, EXACT if is_exact else self.rounding, self.grid)
+
+
+def widen(table: Table, width: float | None, exact: NDArray[np.bool_] | None = None) -> Widened:
+    """Give observed values cells of some `width`, or else the cells that their ties suggest.
+
+    Groups are read together, so that small ones borrow the grid of the rest. `exact` marks groups
+    that are to be left as they are.
+    """
+    n_groups, codes = len(table.group_sizes), table.codes
+    roundings, is_pooled = [EXACT] * n_groups, np.ones(n_groups, bool)
+    entries = np.flatnonzero(table.is_observed & (True if exact is None else ~exact[codes]))
+    values, totals = distinct(table.lower[entries], table.counts[entries])
+    pool = _read(values, totals) if width is None else _read_as_given(values, width)
+    if pool.rounding == EXACT:
+        return Widened(table, tuple(roundings), is_pooled)
+    lower, upper = table.lower.copy(), table.upper.copy()
+    starts = np.searchsorted(codes[entries], np.arange(1, n_groups))
+    for group, own in enumerate(np.split(entries, starts)):
+        reading = pool.at(np.searchsorted(values, table.lower[own]))
+        may_differ = width is None and len(own) < len(entries)
+        if may_differ and (alone := _read_alone(table.lower[own], table.counts[own], reading)):
+            reading, is_pooled[group] = alone, False
+        lower[own], upper[own] = reading.lower, reading.upper
+        roundings[group] = EXACT if exact is not None and exact[group] else reading.rounding
+    return Widened(table.with_ends(lower, upper), tuple(roundings), is_pooled)
+
+
+def _read(values: FloatArray, counts: FloatArray) -> _Reading:
+    repeats = counts.sum() - len(counts)
+    if repeats == 0 or len(values) < 2:
+        return _Reading(values, values, EXACT)
+    if grid := find_grid(values, counts):
+        return _Reading(*grid.cells(values), Rounding(grid.step, grid.base is not None), grid)
+    if counts.max() == 2 and repeats <= max(1, _MOST_ACCIDENTAL_TIES * counts.sum()):
+        return _Reading(values, values, EXACT)
+    return _Reading(*_uneven_cells(values, counts), UNEVEN)
+
+
+def _read_as_given(values: FloatArray, width: float) -> _Reading:
+    """Neighbours on the grid share an end exactly."""
     lower, upper = values - width / 2, values + width / 2
-    adjacent = np.abs(np.diff(values) - width) < _GRID_TOLERANCE * width
+    adjacent = np.abs(np.diff(values) - width) < TOLERANCE * width
     lower[1:][adjacent] = upper[:-1][adjacent] = _middles(values)[adjacent]
-    return lower, upper
+    return _Reading(lower, upper, Rounding(width))
 
 
-def uneven_cells(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """The same for an uneven grid, such as the logarithms of whole numbers.
+def _read_alone(values: FloatArray, counts: FloatArray, pooled: _Reading) -> _Reading | None:
+    """A group's own reading, if the one that it has from the pool will not do."""
+    if len(values) < _FEWEST_VALUES_ALONE:
+        return None
+    if pooled.grid and 4 * counts[~pooled.grid.holds(values)].sum() > counts.sum():
+        return _read(values, counts)  # too many of its rows are strays
+    if pooled.grid and 2 * np.count_nonzero(pooled.lower[1:] == pooled.upper[:-1]) > len(values):
+        return None  # it mostly fills neighbouring cells, so it is no coarser
+    own = _read(values, counts)
+    if own.grid and not pooled.grid:
+        return own
+    is_rounded = own.grid or 2 * np.count_nonzero(counts > 1) > len(counts)
+    return own if is_rounded and _is_coarser(own, pooled, counts) else None
+
+
+def _is_coarser(own: _Reading, pooled: _Reading, counts: FloatArray) -> bool:
+    """By chance, one row in r would fall on a grid that is r times as coarse."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_ratio = np.median(np.log((own.upper - own.lower) / (pooled.upper - pooled.lower)))
+    witnesses = np.minimum(counts, _MOST_TELLING_REPEATS).sum() - 1
+    return bool(log_ratio > np.log(1.5) and witnesses * log_ratio > CONVINCING)
+
+
+def _uneven_cells(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Cells for an uneven grid, such as the square roots of whole numbers.
 
     A tied value's cell reaches halfway to its neighbours, but not across a gap that is long for
-    its neighbourhood. So a point mass among exact values keeps a tiny cell.
+    its neighbourhood. One between untied values is a point mass, and keeps a tiny cell.
     """
-    tied = np.flatnonzero(counts > 1)
-    gaps = np.pad(np.diff(values), _NEIGHBOURING_GAPS + 1, mode="reflect")
-    nearby = sliding_window_view(gaps, 2 * _NEIGHBOURING_GAPS + 2)[tied]
-    reach = np.sort(nearby, axis=1)[:, _NEIGHBOURING_GAPS]
-    first, last = (
-        values[0] - (values[1] - values[0]) / 2,
-        values[-1] + (values[-1] - values[-2]) / 2,
-    )
+    tied, gaps = np.flatnonzero(counts > 1), np.diff(values)
+    padded = np.pad(gaps, _NEIGHBOURING_GAPS + 1, mode="reflect")
+    nearby = sliding_window_view(padded, 2 * _NEIGHBOURING_GAPS + 2)[tied]
+    shortest, usual = np.sort(nearby, axis=1)[:, [0, _NEIGHBOURING_GAPS]].T
+    is_tied = np.pad(counts > 1, 1)
+    is_lone = ~(is_tied[tied] | is_tied[tied + 2])
+    reach = np.where(is_lone, shortest, _LONGEST_BRIDGED_GAP * usual) / 2
+    first, last = values[0] - gaps[0] / 2, values[-1] + gaps[-1] / 2
     halfway = np.concatenate([[first], _middles(values), [last]])
     lower, upper = values.copy(), values.copy()
     lower[tied] = np.maximum(halfway[tied], values[tied] - reach)

@@ -5,23 +5,25 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, require_all
+from bnpfast._arrays import FloatArray
 from bnpfast._checks import finite_number
 from bnpfast._core import native
 from bnpfast.data.columns import Columns, Interval, read_columns
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
 from bnpfast.data.layout import Layout, lay_out
-from bnpfast.data.rounding import even_cells, find_heaps, grid_step, uneven_cells
+from bnpfast.data.rounding import Rounding, find_heaps, widen
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
 from bnpfast.data.support import Support
-from bnpfast.data.table import PIECE_ROWS, Table, distinct, tabulate, tabulate_all
+from bnpfast.data.table import Table, distinct, pilot_rows, tabulate, tabulate_all
 
 Resolution: TypeAlias = float | Literal["auto"]
 
 _SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
 _FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
+_FEWEST_UNTIED_ROWS = 32  # of a group's pilot, to show that it is not rounded
+_LEAST_UNTIED_SHARE = 0.7  # of its distinct values
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +32,20 @@ class Sample:
     layout: Layout
     scaling: Scaling
     labels: tuple[Hashable, ...]
-    resolution: float | None  # None if it varies along the line
+    roundings: tuple[Rounding, ...]  # one for each group
+    resolution: float | None  # None if it varies along the line or between groups
     has_ties: bool
     bulk_width: float | None  # see _bulk_width
     value_name: str | None
     group_name: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Tabulation:
+    table: Table
+    scaling: Scaling
+    has_ties: bool  # other than those that snapping makes
+    snapped: NDArray[np.bool_] | None = None  # for each group
 
 
 def read_sample(
@@ -46,27 +57,26 @@ def read_sample(
 ) -> Sample:
     width = _given_width(resolution)
     columns = read_columns(y, groups, counts, support)
-    recorded, scaling, snapped = _summarise(columns, support, may_snap=width != 0)
-    observed = recorded.lower == recorded.upper
-    values, totals = distinct(recorded.lower[observed], recorded.counts[observed])
-    has_ties = bool((totals > 1).any())
-    if snapped or (width is None and (not has_ties or len(values) == 1)):
-        width = 0.0
-    elif width is None:
-        width = grid_step(values)
-    cells = _as_cells(recorded, values, totals, width, support)
-    standardised = cells.with_ends(
-        scaling.standardise(cells.lower), scaling.standardise(cells.upper)
-    )
-    finest = SNAP_STEP if snapped else FINEST_STEP
+    found = _tabulate(columns, support, may_snap=width is None)
+    recorded, scaling = found.table, found.scaling
+    if width and width > _FARTHEST * scaling.spread:
+        raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
+    widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
+    cells = _off_the_boundary(widened.cells, recorded, support)
+    resolutions = {rounding.resolution for rounding in widened.roundings}
     return Sample(
         recorded=recorded,
-        layout=lay_out(standardised, may_coarsen=resolution != 0, finest=finest),
+        layout=lay_out(
+            cells.with_ends(scaling.standardise(cells.lower), scaling.standardise(cells.upper)),
+            may_coarsen=width != 0,
+            finest=FINEST_STEP if found.snapped is None else SNAP_STEP,
+        ),
         scaling=scaling,
         labels=columns.groups.labels,
-        resolution=width,
-        has_ties=has_ties,
-        bulk_width=_bulk_width(scaling.standardise(values), totals),
+        roundings=widened.roundings,
+        resolution=resolutions.pop() if len(resolutions) == 1 else None,
+        has_ties=found.has_ties,
+        bulk_width=_bulk_width(recorded, widened.is_pooled, scaling) if found.has_ties else None,
         value_name=columns.value_name,
         group_name=columns.group_name,
     )
@@ -84,26 +94,47 @@ def _given_width(resolution: Resolution) -> float | None:
     return float(resolution)
 
 
-def _summarise(
-    columns: Columns, support: Support, *, may_snap: bool
-) -> tuple[Table, Scaling, bool]:
-    """Tabulate the rows. Millions of different values are first snapped to a very fine lattice."""
-    stride = -(-len(columns) // PIECE_ROWS) if columns.counts is None else 1
-    table = tabulate(columns, slice(None, None, stride))
-    scaling = _checked_scaling(table, columns, support)
-    seen_once = np.count_nonzero(table.counts == 1)
-    continuous = columns.upper is None and seen_once > max(1e4, 0.7 * len(table.counts))
-    snapped = stride > 1 and may_snap and continuous
-
-    def snap(values: FloatArray) -> FloatArray:
-        return scaling.restore(snap_to_lattice(scaling.standardise(values)))
-
-    if stride > 1:
-        table = tabulate_all(columns, snap if snapped else None)
-    if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0:
+def _tabulate(columns: Columns, support: Support, *, may_snap: bool) -> _Tabulation:
+    if may_snap and columns.upper is None and (rows := pilot_rows(columns)) is not None:
+        pilot = tabulate(columns, rows)
+        if (continuous := _continuous_groups(pilot)).any():
+            return _tabulate_snapped(columns, support, pilot, continuous)
+    table = tabulate_all(columns)
+    if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
         label = columns.groups.labels[empty[0]]
         raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
-    return table, scaling, snapped
+    scaling = _checked_scaling(table, columns, support)
+    return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
+
+
+def _continuous_groups(pilot: Table) -> NDArray[np.bool_]:
+    values, totals = distinct(pilot.lower, pilot.counts)
+    is_untied = totals[np.searchsorted(values, pilot.lower)] == 1
+    untied = np.bincount(pilot.codes, is_untied, len(pilot.group_sizes))
+    return np.asarray(untied > (_LEAST_UNTIED_SHARE * pilot.group_sizes).clip(_FEWEST_UNTIED_ROWS))
+
+
+def _tabulate_snapped(
+    columns: Columns, support: Support, pilot: Table, continuous: NDArray[np.bool_]
+) -> _Tabulation:
+    """Millions of different values would fill the memory, so they move to a very fine lattice."""
+    scaling = _checked_scaling(pilot, columns, support)
+
+    def snap(group: int, values: FloatArray) -> FloatArray:
+        if not continuous[group]:
+            return values
+        return scaling.restore(snap_to_lattice(scaling.standardise(values)))
+
+    table = tabulate_all(columns, snap)
+    has_ties = _has_ties(pilot, pilot.is_observed) or _has_ties(table, ~continuous[table.codes])
+    return _Tabulation(table, scaling, has_ties, continuous)
+
+
+def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
+    if (table.counts[entries] > 1).any():
+        return True
+    values = np.sort(table.lower[entries])
+    return bool((values[1:] == values[:-1]).any())
 
 
 def _checked_scaling(table: Table, columns: Columns, support: Support) -> Scaling:
@@ -113,54 +144,43 @@ def _checked_scaling(table: Table, columns: Columns, support: Support) -> Scalin
         raise ValueError(
             "y has no row with a positive count and a finite value inside the support; give one"
         )
-    scaling = Scaling(
-        support, *robust_centre_and_spread(*distinct(anchors[known], table.counts[known]))
-    )
+    centre, spread = robust_centre_and_spread(*distinct(anchors[known], table.counts[known]))
     low, high = _SPREAD_RANGE
-    if not low <= scaling.spread <= high:
-        raise ValueError(
-            f"y has a spread of {scaling.spread:g}; rescale it into {low:g} to {high:g}"
-        )
-    for name, values in columns.ends() if not support.is_bounded else ():
-        if (
-            np.abs(scaling.standardise(np.array([values.min(), values.max()], float))).max()
-            > _FARTHEST
-        ):
-            near = np.abs(scaling.standardise(values.astype(float))) <= _FARTHEST
-            remedy = "that is too far from the rest to compute with, so drop or correct that row"
-            require_all(near | np.isinf(values), values, name, remedy)
-    return scaling
+    if not low <= spread <= high:
+        raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
+    if not support.is_bounded:  # a logarithm is never too far
+        remedy = "that is too far from the rest to compute with, so drop or correct that row"
+        columns.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
+    return Scaling(support, centre, spread)
 
 
-def _as_cells(
-    recorded: Table, values: FloatArray, counts: FloatArray, width: float | None, support: Support
-) -> Table:
-    """Widen the observed entries, whose sorted distinct values are given, to their cells."""
-    if len(values) == 0:
-        return recorded
-    lower, upper = uneven_cells(values, counts) if width is None else even_cells(values, width)
-    # An end of the support has no place on the line, so a value there is "too near to tell".
-    if upper[0] == support.low:
-        upper[0] += (_nearest_inside(recorded, support).min() - support.low) / 2
-    if lower[-1] == support.high:
-        lower[-1] -= (support.high - _nearest_inside(recorded, support).max()) / 2
-    observed = recorded.lower == recorded.upper
-    cell = np.searchsorted(values, recorded.lower).clip(max=len(values) - 1)
-    return recorded.with_ends(
-        np.where(observed, lower[cell], recorded.lower),
-        np.where(observed, upper[cell], recorded.upper),
+def _off_the_boundary(cells: Table, recorded: Table, support: Support) -> Table:
+    """An end of the support has no place on the line, so a value there is "too near to tell".
+
+    Its cell reaches halfway to the nearest value inside, unless rounding has already given it one.
+    """
+    at_low, at_high = cells.upper <= support.low, cells.lower >= support.high
+    if not (at_low.any() or at_high.any()):
+        return cells
+    ends = np.concatenate([recorded.lower, recorded.upper])
+    inside = ends[(ends > support.low) & (ends < support.high)]
+    first = max(support.low / 2 + inside.min() / 2, np.nextafter(support.low, np.inf))
+    last = min(support.high / 2 + inside.max() / 2, np.nextafter(support.high, -np.inf))
+    return cells.with_ends(
+        np.where(at_high, last, cells.lower), np.where(at_low, first, cells.upper)
     )
 
 
-def _nearest_inside(recorded: Table, support: Support) -> FloatArray:
-    ends = np.concatenate([recorded.lower, recorded.upper])
-    return ends[(ends > support.low) & (ends < support.high)]
+def _bulk_width(table: Table, is_pooled: NDArray[np.bool_], scaling: Scaling) -> float | None:
+    """If some values are heaped, the shortest range that holds a tenth of the other rows.
 
-
-def _bulk_width(values: FloatArray, counts: FloatArray) -> float | None:
-    """If some values are heaped, the shortest range that holds a tenth of the other rows."""
-    ordinary = ~find_heaps(counts) & np.isfinite(values)
-    if ordinary[np.isfinite(values)].all() or not ordinary.any():
+    Groups with a rounding of their own are left out: beside the rest, they would seem all heaps.
+    """
+    entries = table.is_observed & is_pooled[table.codes]
+    values, counts = distinct(table.lower[entries], table.counts[entries])
+    values, is_heap = scaling.standardise(values), find_heaps(counts)
+    ordinary = ~is_heap & np.isfinite(values)
+    if not (is_heap & np.isfinite(values)).any() or not ordinary.any():
         return None
     rows = counts[ordinary].sum()
     span = min(rows - 1, max(5, rows // 10))

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
+from numbers import Real
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -20,7 +22,7 @@ class Support:
     high: float = math.inf
 
     def __str__(self) -> str:
-        return f"({self.low:g}, {self.high:g})"
+        return f"({self.low:.15g}, {self.high:.15g})"
 
     @property
     def is_bounded(self) -> bool:
@@ -37,7 +39,7 @@ class Support:
         if not self.is_bounded:
             return y
         with np.errstate(divide="ignore"):
-            return np.sum([sign * np.log(gap) for sign, gap in self._distances(y)], axis=0)
+            return reduce(np.add, (sign * np.log(gap) for sign, gap in self._distances(y)))
 
     def slope(self, y: FloatArray) -> FloatArray:
         """The derivative of `to_line`, taken as 0 where there is no density."""
@@ -45,17 +47,23 @@ class Support:
             return np.ones_like(y)
         gaps = np.array([gap for _, gap in self._distances(y)])
         inside = gaps.min(axis=0) > np.finfo(float).tiny
-        return np.divide(1, gaps, out=np.zeros_like(gaps), where=inside).sum(axis=0)
+        return np.asarray(np.divide(1, gaps, out=np.zeros_like(gaps), where=inside).sum(axis=0))
 
     def from_line(self, x: FloatArray) -> FloatArray:
+        """Only infinity goes to an end, even where floats cannot tell a value from it."""
         if not self.is_bounded:
             return x
         with np.errstate(over="ignore"):
-            if self.high == math.inf:
-                return self.low + np.exp(x)
-            if self.low == -math.inf:
-                return self.high - np.exp(-x)
-            return np.minimum(self.low + (self.high - self.low) / (1 + np.exp(-x)), self.high)
+            y = self._invert(x)
+        y = y.clip(math.nextafter(self.low, self.high), math.nextafter(self.high, self.low))
+        return np.where(np.isinf(x), np.where(x < 0, self.low, self.high), y)
+
+    def _invert(self, x: FloatArray) -> FloatArray:
+        if self.high == math.inf:
+            return self.low + np.exp(x)
+        if self.low == -math.inf:
+            return self.high - np.exp(-x)
+        return np.asarray(self.low / (1 + np.exp(x)) + self.high / (1 + np.exp(-x)))
 
 
 def read_support(option: SupportOption) -> Support:
@@ -66,10 +74,13 @@ def read_support(option: SupportOption) -> Support:
     if not isinstance(option, tuple | list) or len(option) != 2:
         error = ValueError if isinstance(option, str) else TypeError
         raise error(f'support is {option!r:.60}; give "positive", or a pair (low, high)')
-    low, high = (
-        open_end if end is None or end == open_end else finite_number(end, "an end of support")
-        for end, open_end in zip(option, (-math.inf, math.inf), strict=True)
-    )
+    low, high = _read_end(option[0], -math.inf), _read_end(option[1], math.inf)
     if not low < high:
         raise ValueError(f"support is {option}; give its lower end first")
     return Support(low, high)
+
+
+def _read_end(end: object, open_end: float) -> float:
+    if end is None or (isinstance(end, Real) and end == open_end):
+        return open_end
+    return finite_number(end, "an end of support")

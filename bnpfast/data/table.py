@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from bnpfast._arrays import FloatArray
 from bnpfast.data.columns import Columns
 
 PIECE_ROWS = 1 << 21
+
+# Coarsens the observed values of the group with a given code.
+Snap: TypeAlias = Callable[[int, FloatArray], FloatArray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,11 @@ class Table:
     def group_rows(self) -> FloatArray:
         return np.bincount(self.codes, self.counts, len(self.group_sizes)).astype(np.float64)
 
-    def by_group(self, column: FloatArray) -> list[FloatArray]:
+    @property
+    def is_observed(self) -> NDArray[np.bool_]:
+        return np.equal(self.lower, self.upper)
+
+    def by_group(self, column: NDArray[Any]) -> list[NDArray[Any]]:
         return np.split(column, np.cumsum(self.group_sizes[:-1], dtype=np.intp))
 
     def with_ends(self, lower: FloatArray, upper: FloatArray) -> "Table":
@@ -47,10 +54,15 @@ class Table:
 def distinct(values: NDArray[Any], counts: FloatArray | None) -> tuple[NDArray[Any], FloatArray]:
     """Sorted distinct values, and the total count of each."""
     if counts is None:
-        found, totals = np.unique(values, return_counts=True)
-        return found, totals.astype(np.float64)
-    found, inverse = np.unique(values, return_inverse=True)
-    return found, np.bincount(inverse, counts, len(found)).astype(np.float64)
+        ordered = np.sort(values)
+    else:
+        order = np.argsort(values, kind="stable")  # fast on the sorted runs that tables are made of
+        ordered, counts = values[order], counts[order]
+    is_first = np.ones(len(ordered) + 1, bool)
+    is_first[1:-1] = ordered[1:] != ordered[:-1]
+    bounds = np.flatnonzero(is_first)
+    totals = bounds[1:] - bounds[:-1] if counts is None else np.add.reduceat(counts, bounds[:-1])
+    return ordered[bounds[:-1]], totals.astype(np.float64, copy=False)
 
 
 def build_table(
@@ -59,13 +71,20 @@ def build_table(
     lower: FloatArray,
     upper: FloatArray | None,
     counts: FloatArray | None,
+    snap: Snap | None = None,
 ) -> Table:
     """Merge equal rows. `upper` is None for observed values."""
     # Complex numbers sort by one part and then the other.
     keys = lower if upper is None else np.column_stack([lower, upper]).view(np.complex128)[:, 0]
     order = np.argsort(codes, kind="stable")
-    rows = np.split(order, np.cumsum(np.bincount(codes, minlength=n_groups))[:-1])
-    found = [distinct(keys[part], None if counts is None else counts[part]) for part in rows]
+    starts = np.searchsorted(codes[order], np.arange(1, n_groups, dtype=codes.dtype))
+    found = [
+        distinct(
+            keys[rows] if snap is None else snap(group, lower[rows]),
+            None if counts is None else counts[rows],
+        )
+        for group, rows in enumerate(np.split(order, starts))
+    ]
     merged, totals = (np.concatenate(parts) for parts in zip(*found, strict=True))
     sizes = np.array([len(part) for part, _ in found], np.uintp)
     if upper is None:
@@ -73,23 +92,34 @@ def build_table(
     return Table(sizes, merged.real.copy(), merged.imag.copy(), totals)
 
 
-def tabulate(
-    columns: Columns, rows: slice, snap: Callable[[FloatArray], FloatArray] | None = None
-) -> Table:
-    """The table of some rows, less those counted 0 times. `snap` coarsens observed values."""
-    counts = None if columns.counts is None else columns.counts[rows].astype(np.float64)
-    seen = slice(None) if counts is None else counts > 0
-    lower = columns.lower[rows][seen].astype(np.float64)
+def tabulate(columns: Columns, rows: slice | NDArray[np.intp], snap: Snap | None = None) -> Table:
+    """The table of some rows, less those counted 0 times."""
+    seen = slice(None) if columns.counts is None else columns.counts[rows] > 0
+
+    def as_floats(column: NDArray[Any]) -> FloatArray:
+        return column[rows][seen].astype(np.float64, copy=False)
+
     return build_table(
         columns.groups.codes[rows][seen],
         len(columns.groups.labels),
-        lower if snap is None else snap(lower),
-        None if columns.upper is None else columns.upper[rows][seen].astype(np.float64),
-        None if counts is None else counts[seen],
+        as_floats(columns.lower),
+        None if columns.upper is None else as_floats(columns.upper),
+        None if columns.counts is None else as_floats(columns.counts),
+        snap,
     )
 
 
-def tabulate_all(columns: Columns, snap: Callable[[FloatArray], FloatArray] | None) -> Table:
+def pilot_rows(columns: Columns) -> NDArray[np.intp] | None:
+    """A fair sample of the rows, or None if they are few enough to take in one piece."""
+    if len(columns) <= PIECE_ROWS or columns.counts is not None:
+        return None
+    stride = -(-len(columns) // PIECE_ROWS)
+    starts = np.arange(0, len(columns) - stride + 1, stride)
+    # A fixed stride could keep step with rows that cycle through the groups.
+    return starts + np.random.default_rng(0).integers(stride, size=len(starts))
+
+
+def tabulate_all(columns: Columns, snap: Snap | None = None) -> Table:
     tables: list[Table] = []
     for start in range(0, len(columns), PIECE_ROWS):
         tables.append(tabulate(columns, slice(start, start + PIECE_ROWS), snap))

@@ -1,12 +1,14 @@
 """A fitted mixture in words and small tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast.data.rounding import Rounding
 from bnpfast.data.sample import Sample
 from bnpfast.diagnostics import Check
 from bnpfast.sampling import Ending
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from bnpfast.mixture.model import Mixture
 
 _MOST_LISTED_GROUPS = 40
+_MOST_NAMED_GROUPS = 6  # in a sentence
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "scale")
 _UNSETTLED = {
     "finished": "NOT CONVERGED: ask for more draws, or leave draws=None.",
@@ -81,13 +84,9 @@ def _heading(model: "Mixture", sample: Sample, shape: tuple[int, ...]) -> str:
 
 def _how_values_were_read(sample: Sample) -> Iterator[str]:
     table, support = sample.recorded, sample.scaling.support
-    if sample.resolution is None:
-        yield "Tied values are taken as rounded, to the resolution of the values around them."
-    elif sample.resolution > 0:
-        yield f"Values are taken as rounded to a resolution of {sample.resolution:.4g}."
-    else:
-        yield "Values are taken as exact (resolution 0)."
-    if censored := int(table.counts[table.lower < table.upper].sum()):
+    if table.is_observed.any():
+        yield from _rounding_lines(sample)
+    if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {_counted(censored, 'row')}."
     if support.is_bounded:
         yield f"Support {support}; mean and scale below are on the transformed scale."
@@ -98,14 +97,46 @@ def _how_values_were_read(sample: Sample) -> Iterator[str]:
         yield f"The line is cut into {len(sample.layout.edges) + 1:,} fine cells, for speed."
 
 
+def _rounding_lines(sample: Sample) -> Iterator[str]:
+    groups_by_wording: dict[str, list[Hashable]] = {}
+    for label, rounding in zip(sample.labels, sample.roundings, strict=True):
+        groups_by_wording.setdefault(_in_words(rounding), []).append(label)
+    if len(groups_by_wording) == 1:
+        yield f"Values are taken as {next(iter(groups_by_wording))}."
+        return
+    yield "The groups were recorded differently. Values are taken as"
+    for wording, labels in islice(groups_by_wording.items(), _MOST_LISTED_GROUPS):
+        yield f"  {wording} in {_some_groups(labels)}"
+    if len(groups_by_wording) > _MOST_LISTED_GROUPS:
+        yield "  ... and in other ways in the rest"
+
+
+def _in_words(rounding: Rounding) -> str:
+    if rounding.step is None:
+        return "rounded where they are tied, to the resolution of the values around them"
+    if rounding.step == 0:
+        return "exact (resolution 0)"
+    rounded = f"rounded to a resolution of {rounding.step:.4g}"
+    return f"logarithms of numbers {rounded}" if rounding.before_logarithm else rounded
+
+
+def _some_groups(labels: Sequence[Hashable]) -> str:
+    names = ", ".join(map(_printable, labels[:_MOST_NAMED_GROUPS]))
+    more = len(labels) - _MOST_NAMED_GROUPS
+    return f"group{'s' * (len(labels) > 1)} {names}" + (f" and {more:,} more" if more > 0 else "")
+
+
+def _printable(label: Hashable) -> str:
+    return str(label) if str(label).isprintable() else repr(label)
+
+
 def _group_table(sample: Sample, draws: Mapping[str, NDArray[Any]]) -> str:
     rows = [[sample.group_name or "group", "rows", "clusters", "95% interval", "shared weight"]]
     sizes = sample.recorded.group_rows
     for group, label in enumerate(sample.labels[:_MOST_LISTED_GROUPS]):
-        name = str(label) if str(label).isprintable() else repr(label)
         clusters = _mean_and_interval(draws["n_clusters"][..., group])
         shared = f"{draws['shared_weight'][..., group].mean():.0%}"
-        rows.append([name, f"{sizes[group]:,.0f}", *clusters, shared])
+        rows.append([_printable(label), f"{sizes[group]:,.0f}", *clusters, shared])
     if len(sample.labels) == 1:
         return _table([row[:-1] for row in rows])
     unlisted = len(sample.labels) - _MOST_LISTED_GROUPS

@@ -104,6 +104,53 @@ def test_bad_labels(opening, groups):
     assert_refused(lambda: short_fit(Y, groups), opening)
 
 
+def interval(lower, upper):
+    return {"y": bnp.Interval(lower, upper)}
+
+
+def within(support, y):
+    return {"y": y, "model": bnp.Mixture(support=support)}
+
+
+BAD_RECORDS = [
+    ("counts[1] is -1", {"counts": [1, -1, 1, 1]}),
+    ("counts[2] is 0.5", {"counts": [1, 1, 0.5, 1]}),
+    ("counts[3] is NaN", {"counts": [1, 1, 1, np.nan]}),
+    ("counts[3] is inf", {"counts": [1, 1, 1, np.inf]}),
+    ("counts[0] is missing", {"counts": [None, 1, 1, 1]}),
+    ("counts[1] is 1e+308", {"counts": [1, 1e308, 1e308, 1]}),
+    ("counts[1] is 4611686018427387904", {"counts": [1, 2**62, 2**62, 1]}),
+    ("counts[2] is 400000000000", {"counts": [4 * 10**11] * 4}),
+    ("counts has 2 values but y has 4", {"counts": [1, 1]}),
+    ("y has no row with a positive count", {"counts": [0] * 4}),
+    ("counts are 0 in every row of group 'b'", {"counts": [1, 1, 0, 0], "groups": list("aabb")}),
+    ("y.upper[1] is 1", interval([0, 2], [1, 1])),
+    ("y.lower[1] is NaN", interval([0, np.nan], [1, 1])),
+    ("y.upper[0] is NaN", interval([0, 0], [np.nan, 1])),
+    ("y.lower[1] is inf", interval([0, np.inf], [1, np.inf])),
+    ("y.upper[1] is -inf", interval([0, -np.inf], [1, -np.inf])),
+    ("y.upper has 1 values but y.lower has 2", interval([0, 0], [1])),
+    ("y.upper[4] is 1e+300", interval([*Y, 0], [*Y, 1e300])),
+    ("y has no row", interval([-np.inf], [np.inf])),
+    ("y[1] is -1", within("positive", [1, -1])),
+    ("y[2] is 1.5", within((0, 1), [0, 1, 1.5])),
+    ("y.lower[1] is -1", within("positive", bnp.Interval([-np.inf, -1], [1, 2]))),
+    ("y.upper[0] is 2", within((0, 1), bnp.Interval([0.5, 0.5], [2, np.inf]))),
+    ("y has no row", within((0, 1), [0, 1])),
+]
+
+
+@pytest.mark.parametrize(("opening", "arguments"), BAD_RECORDS, ids=openings(BAD_RECORDS))
+def test_bad_counts_intervals_and_values_outside_the_support(opening, arguments):
+    assert_refused(lambda: short_fit(**arguments), opening)
+
+
+def test_bad_supports():
+    assert_each_refused(bnp.Mixture, "support", ["negative", 0, (1, 0), (1, 1), (0, 1, 2)])
+    for end in (np.nan, np.inf, "0", np.zeros(2)):
+        assert_refused(lambda end=end: bnp.Mixture(support=(end, 1)), "an end of support is")
+
+
 def assert_each_refused(call, name, values, opening="{} is"):
     for value in values:
         assert_refused(lambda value=value: call(**{name: value}), opening.format(name))

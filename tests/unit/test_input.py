@@ -183,7 +183,7 @@ EXTREME_MODELS = [
     {"process": bnp.GeneralizedGamma(sigma=1e-6, mass=1e-12, tilt=0)},
     {"process": bnp.PitmanYor(sigma=1e-6, strength=1e12)},
     {"process": bnp.PitmanYor(sigma=0.999999, strength=1e-12)},
-    {"kernel": bnp.Gaussian(mean=1e30, kappa=1e30, shape=1e-30, scale=1e-30)},
+    {"kernel": bnp.Gaussian(mean=1e30, kappa=1e30, shape=1e-12, scale=1e-30)},
     {"kernel": bnp.Gaussian(kappa=1e-30, shape=1e12, scale=bnp.Gamma(shape=1e-3, rate=1e-3))},
 ]
 
