@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, finite_array
 from bnpfast.data.sample import Sample
+from bnpfast.data.support import Support
+from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
 
 if TYPE_CHECKING:
     from bnpfast.mixture.posterior import MixturePosterior
@@ -20,11 +23,10 @@ AxesOption: TypeAlias = Axes | Sequence[Axes] | NDArray[Any] | None
 
 _MOST_GROUPS = 36
 _SPIKE_SHARE = 0.05  # of a group's rows
-_FEWEST_HISTOGRAM_ROWS = 15  # a smaller group gets a rug, as does a constant one
-_BIN_COUNTS = (12, 120)  # the fewest and the most across the axis
-_BINS_PER_PEAK = 1.5
+_BOUNDARY_ZONE = 0.03  # of the axis
+_TALLEST_SPIKE = 2  # times the height of the rest of the picture
 _COMPARABLE_HEIGHTS = 3  # panels share their y axis if their heights are within this factor
-_DATA_COLOUR, _MEAN_COLOUR, _SHARED_COLOUR = "#d4d4d4", "#0b5394", "#d55e00"
+_MEAN_COLOUR, _SHARED_COLOUR = "#0b5394", "#d55e00"
 _LINE_STYLES = ("-", "--", ":", "-.")
 _N_COLOURS = 10
 
@@ -34,16 +36,13 @@ class _Panel:
     """What is drawn of one group."""
 
     name: str
-    values: FloatArray
+    rows: Rows
+    limits: tuple[float, float]
     x: FloatArray
     mean: FloatArray
     lower: FloatArray
     upper: FloatArray
     shared: FloatArray | None
-
-    @property
-    def visible_values(self) -> FloatArray:
-        return self.values.compress((self.values >= self.x[0]) & (self.values <= self.x[-1]))
 
 
 def plot_densities(
@@ -57,8 +56,9 @@ def plot_densities(
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
     chosen = _choose_groups(groups, sample.labels)
     given = None if ax is None else _checked_axes(ax, len(chosen))
-    x = _with_spikes(_checked_points(points), sample, chosen)
-    panels = _panels(posterior, sample, x, chosen, level)
+    rows = rows_by_group(sample, chosen)
+    x = _with_spikes(_checked_points(points, sample.scaling.support), rows)
+    panels = _panels(posterior, sample, x, list(zip(chosen, rows, strict=True)), level)
     if given is None:
         return _draw_figure(panels, sample, level)
     if len(given) < len(panels):
@@ -95,38 +95,55 @@ def _checked_axes(ax: AxesOption, n_groups: int) -> NDArray[Any]:
     return axes
 
 
-def _checked_points(points: ArrayLike) -> FloatArray:
-    x = np.unique(finite_array(points, "x", "give finite points"))
+def _checked_points(points: ArrayLike, support: Support) -> FloatArray:
+    x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))
     if len(x) < 2:
-        raise ValueError("x has too few points to draw a curve; give at least two different ones")
+        raise ValueError(
+            "x has too few points to draw a curve; give two or more different ones in the support"
+        )
     return x
 
 
-def _with_spikes(x: FloatArray, sample: Sample, chosen: list[int]) -> FloatArray:
+def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
     """A heavily tied value can have a peak so narrow that it would fall between the points."""
-    values, spikes = sample.by_group(), []
-    for group in chosen:
-        distinct, counts = np.unique(values[group], return_counts=True)
-        spikes += distinct[counts > max(1, _SPIKE_SHARE * counts.sum())].tolist()
-    return np.union1d(x, np.clip(spikes, x[0], x[-1]))
+    spikes = [
+        rows.lower[rows.is_observed & (rows.counts > max(1, _SPIKE_SHARE * rows.total))]
+        for rows in groups
+    ]
+    return np.union1d(x, np.concatenate(spikes).clip(x[0], x[-1]))
+
+
+def _just_inside(x: FloatArray, support: Support) -> FloatArray:
+    """The density is 0 on the boundary itself, and a curve should not plunge to meet that."""
+    inside = x.copy()
+    for end, neighbour in ((0, 1), (-1, -2)):
+        if x[end] in (support.low, support.high):
+            inside[end] += (x[neighbour] - x[end]) / 4
+    return inside
 
 
 def _panels(
-    posterior: "MixturePosterior", sample: Sample, x: FloatArray, chosen: list[int], level: float
+    posterior: "MixturePosterior",
+    sample: Sample,
+    x: FloatArray,
+    chosen: list[tuple[int, Rows]],
+    level: float,
 ) -> list[_Panel]:
-    density, values = posterior.density(x, level=level), sample.by_group()
+    limits, x = (float(x[0]), float(x[-1])), _just_inside(x, sample.scaling.support)
+    density = posterior.density(x, level=level)
     shared = posterior.density(x, part="shared").mean if len(sample.labels) > 1 else None
     return [
         _Panel(
             name=_as_text(sample.labels[group]),
-            values=values[group],
+            rows=rows,
+            limits=limits,
             x=x,
             mean=density.mean[group],
             lower=density.lower[group],
             upper=density.upper[group],
             shared=None if shared is None else shared[group],
         )
-        for group in chosen
+        for group, rows in chosen
     ]
 
 
@@ -146,11 +163,11 @@ def _draw_figure(panels: list[_Panel], sample: Sample, level: float) -> NDArray[
     axes = _new_grid(len(panels))
     heights = _draw_panels(axes, panels, sample, level)
     if max(heights) <= _COMPARABLE_HEIGHTS * min(heights):
-        _share_height(axes, max(heights))
+        _share_height(axes, panels, max(heights))
     figure = axes[0].figure
     figure.supxlabel(_value_label(sample), fontsize="medium")
     figure.supylabel("density", fontsize="medium")
-    figure.legend(*_legend_entries(axes), loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(*_legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
     return axes
 
 
@@ -169,11 +186,21 @@ def _new_grid(n_panels: int) -> NDArray[Any]:
     return axes[:n_panels]
 
 
-def _share_height(axes: NDArray[Any], height: float) -> None:
+def _share_height(axes: NDArray[Any], panels: list[_Panel], height: float) -> None:
     for panel in axes[1:]:
         panel.sharey(axes[0])
         panel.tick_params(labelleft=panel.get_subplotspec().is_first_col())
-    axes[0].set_ylim(0, height)
+    _set_height(axes[0], panels, height)
+
+
+def _set_height(ax: Axes, panels: list[_Panel], height: float) -> None:
+    """Censored rows are drawn under the zero line, where there is no density to mark."""
+    if all(panel.rows.is_observed.all() or panel.rows.is_binned for panel in panels):
+        ax.set_ylim(0, height)
+        return
+    ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, height))
+    ax.set_yticks(ticks[ticks <= height])
+    ax.set_ylim(-height * FOOT / (1 - FOOT), height)
 
 
 def _legend_entries(axes: NDArray[Any]) -> tuple[list[Any], list[str]]:
@@ -189,24 +216,41 @@ def _draw_panels(
     axes: NDArray[Any], panels: list[_Panel], sample: Sample, level: float
 ) -> list[float]:
     """Return the height of each panel."""
-    distinct = np.unique(sample.values)
+    support = sample.scaling.support
     for ax, panel in zip(axes, panels, strict=True):
-        tallest_bar = _draw_data(ax, panel, sample, distinct)
+        is_inner = _away_from_boundary(panel.x, panel, support)
+        peak = float(panel.mean.max(where=is_inner, initial=0))
+        bars = draw_rows(ax, panel.rows, panel.limits, peak)
         _draw_curves(ax, panel, level)
-        # The band of a tiny group can be so tall that it would flatten everything else.
-        tallest_curve = min(panel.upper.max(), 3 * panel.mean.max())
-        ax.set_xlim(panel.x[0], panel.x[-1])
-        ax.set_ylim(0, 1.05 * max(tallest_bar, tallest_curve) or 1)
+        ax.set_xlim(panel.limits)
+        _set_height(ax, panels, 1.05 * _height(panel, bars, support) or 1)
         _write_title(ax, panel, sample)
     return [ax.get_ylim()[1] for ax in axes]
+
+
+def _away_from_boundary(x: FloatArray, panel: _Panel, support: Support) -> NDArray[np.bool_]:
+    zone = _BOUNDARY_ZONE * (panel.limits[1] - panel.limits[0])
+    return (x > support.low + zone) & (x < support.high - zone)
+
+
+def _height(panel: _Panel, bars: Bars | None, support: Support) -> float:
+    """Enough for everything, but for spikes that would flatten the rest. They run off the top."""
+    curve = np.minimum(panel.upper, 3 * panel.mean.max())  # a tiny group has a very tall band
+    x, heights = panel.x, curve
+    if bars is not None and bars.heights.any():
+        x = np.concatenate([x, bars.middles])
+        heights = np.concatenate(
+            [curve.clip(max=_TALLEST_SPIKE * bars.heights.max()), bars.heights]
+        )
+    inner = heights.max(where=_away_from_boundary(x, panel, support), initial=0)
+    return float(min(heights.max(), _TALLEST_SPIKE * inner))
 
 
 def _write_title(ax: Axes, panel: _Panel, sample: Sample) -> None:
     if len(sample.labels) > 1:
         prefix = f"{_as_text(sample.group_name)} " if sample.group_name else ""
         ax.set_title(prefix + panel.name, loc="left", fontsize="medium")
-    hidden = len(panel.values) - len(panel.visible_values)
-    size = f"n = {len(panel.values):,}" + (f" ({hidden:,} off the axis)" if hidden else "")
+    size = panel.rows.describe(panel.limits)
     ax.set_title(size, loc="right", fontsize="small", color="0.35")
 
 
@@ -229,51 +273,7 @@ def _draw_overlay(ax: Axes, panels: list[_Panel], sample: Sample) -> None:
         cycle, colour = divmod(index, _N_COLOURS)
         lines += ax.plot(panel.x, panel.mean, _LINE_STYLES[cycle], color=f"C{colour}")
         _draw_band(ax, panel, f"C{colour}")
-    ax.set(xlim=panels[0].x[[0, -1]], ylim=(0, None))
+    height = max(_height(panel, None, sample.scaling.support) for panel in panels)
+    ax.set(xlim=panels[0].limits, ylim=(0, 1.05 * height or 1))
     names = [panel.name for panel in panels]
     ax.legend(lines, names, title=_as_text(sample.group_name or ""), frameon=False)
-
-
-def _draw_data(ax: Axes, panel: _Panel, sample: Sample, distinct: FloatArray) -> float:
-    """Draw a histogram or a rug, and return the height that it needs."""
-    if len(panel.values) < _FEWEST_HISTOGRAM_ROWS or np.ptp(panel.values) == 0:
-        marks, foot = np.unique(panel.visible_values), ax.get_xaxis_transform()
-        ax.vlines(marks, 0, 0.08, transform=foot, color="0.25", linewidth=0.8, zorder=3)
-        return 0.0
-    edges = _bin_edges(panel, sample, distinct)
-    # Dividing by the whole group's size keeps the bars on the scale of the curve.
-    heights = np.histogram(panel.values, edges)[0] / (len(panel.values) * np.diff(edges))
-    ax.stairs(heights, edges, fill=True, color=_DATA_COLOUR, linewidth=0, label="data")
-    return float(heights.max())
-
-
-def _bin_edges(panel: _Panel, sample: Sample, distinct: FloatArray) -> FloatArray:
-    """Edges between the values that rounding allows, so that no bar gets more than its share."""
-    low, high = panel.x[[0, -1]]
-    width, origin = _bin_width(panel), low
-    if sample.resolution:
-        width = sample.resolution * max(1, round(width / sample.resolution))
-        origin = distinct[len(distinct) // 2] - sample.resolution / 2
-    first, last = math.floor((low - origin) / width), math.ceil((high - origin) / width)
-    edges = origin + width * np.arange(first, last + 1)
-    if sample.has_ties and not sample.resolution:
-        edges = _centre_in_gaps(edges, distinct, longest=3 * width)
-    return np.unique(edges)
-
-
-def _bin_width(panel: _Panel) -> float:
-    """Freedman and Diaconis's rule, with the spread read from the fitted peak.
-
-    Quartiles would span separate modes, and give bars too wide to show any of them.
-    """
-    span = float(panel.x[-1] - panel.x[0])
-    n_bins = _BINS_PER_PEAK * span * panel.mean.max() * len(panel.values) ** (1 / 3)
-    return span / float(np.clip(n_bins, *_BIN_COUNTS))
-
-
-def _centre_in_gaps(edges: FloatArray, distinct: FloatArray, longest: float) -> FloatArray:
-    """Move each edge to the middle of its gap between values, unless that gap is a real one."""
-    bounds = np.concatenate([[-np.inf], distinct, [np.inf]])
-    gap = np.searchsorted(distinct, edges)
-    below, above = bounds[gap], bounds[gap + 1]
-    return np.where(above - below <= longest, (below + above) / 2, edges)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import bnpfast as bnp
 from tests.unit.fits import Y, short_fit, two_groups
 
 
@@ -109,6 +110,66 @@ def test_tiny_and_constant_groups_get_a_rug():
     assert [len(ax.patches) for ax in (large, tiny, constant)] == [1, 0, 0]
     assert [mark[0, 0] for mark in tiny.collections[0].get_segments()] == sorted(Y)
     assert 0.5 in constant.lines[0].get_xdata()  # or the curve would miss its peak
+
+
+def test_counts_weigh_the_bars_without_being_expanded():
+    counts = 10**8 * np.array([1, 4, 6, 4, 1])
+    (ax,) = short_fit(np.arange(5), counts=counts, chains=1).plot()
+    heights, _ = histogram(ax)
+    assert_allclose(heights[heights > 0], counts / counts.sum())
+    assert ax.get_title("right") == "n = 1,600,000,000"
+
+
+def test_bars_leave_no_gaps_between_logarithms_of_counts():
+    y = np.log(np.repeat([1, 2, 3, 4, 5], 200))
+    heights, edges = histogram(short_fit(y).plot()[0])
+    assert heights[(edges[1:] > y.min()) & (edges[:-1] < y.max())].all()
+    assert heights @ np.diff(edges) == pytest.approx(1)
+
+
+def test_each_groups_bars_follow_its_own_rounding():
+    y = np.concatenate([np.repeat(np.arange(9), 50), np.repeat(np.arange(900) / 100, 2)])
+    coarse, fine = short_fit(y, [0] * 450 + [1] * 1800).plot()
+    assert_allclose(histogram(coarse)[1] % 1, 0.5)
+    assert np.diff(histogram(fine)[1]).max() < 1
+
+
+def test_censored_rows_are_ranges_under_the_axis_and_not_bars():
+    lower = np.arange(20.0)
+    upper = np.where(lower < 10, lower, np.inf)
+    (ax,) = short_fit(bnp.Interval(lower, upper)).plot()
+    ranges, observed = ax.collections[:2]
+    assert not ax.patches
+    assert_allclose(ranges.get_segments()[0][:, 0], [10, ax.get_xlim()[1]])
+    assert_allclose(observed.get_offsets()[:, 0], lower[:10])
+    assert ax.get_ylim()[0] < 0 == min(ax.get_yticks())
+    assert ax.get_title("right") == "n = 20 (10 censored)"
+
+
+def test_a_rare_censored_row_is_left_out_of_the_bars():
+    y = two_groups()[0]
+    (ax,) = short_fit(bnp.Interval([*y, 0], [*y, np.inf])).plot()
+    heights, edges = histogram(ax)
+    assert heights @ np.diff(edges) == pytest.approx(120 / 121)
+    assert len(ax.collections[0].get_segments()) == 1
+
+
+def test_a_frequency_table_is_its_own_histogram():
+    (ax,) = short_fit(bnp.Interval([0, 1, 4], [1, 3, 8]), counts=[20, 40, 40]).plot()
+    heights, edges = histogram(ax)
+    assert_allclose(edges, [0, 1, 3, 4, 8])
+    assert_allclose(heights, [0.2, 0.2, 0, 0.1])
+
+
+@pytest.mark.parametrize("decimals", [2, 15])
+def test_a_spike_on_the_boundary_does_not_flatten_the_picture(decimals):
+    y = [*np.random.default_rng(0).beta(3, 3, 200).round(decimals), *[0] * 100, 1]
+    (ax,) = short_fit(y, model=bnp.Mixture(support=(0, 1)), warmup=300, draws=300).plot()
+    heights, edges = histogram(ax)
+    assert ax.get_xlim() == (edges[0], edges[-1]) == (0, 1)
+    assert heights @ np.diff(edges) == pytest.approx(1)
+    assert ax.get_ylim()[1] < 6 * np.interp(0.5, *ax.lines[0].get_data())
+    assert ax.get_title("right") == "n = 301 (100 at 0, 1 at 1)"
 
 
 def test_given_axes_are_used(posterior):

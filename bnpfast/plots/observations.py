@@ -1,0 +1,186 @@
+"""Draws a group's rows beneath its density: as a histogram, a rug or a stack of ranges."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.rounding import widen
+from bnpfast.data.sample import Sample
+from bnpfast.data.scaling import values_at_ranks
+from bnpfast.data.support import Support
+
+Limits: TypeAlias = tuple[float, float]
+
+FOOT = 0.28  # the share of a panel's height that a stack of ranges takes
+_MOST_RANGES = 36
+_MOST_CENSORED_SHARE = 0.02  # with more, the observed rows alone would give a false shape
+_FEWEST_HISTOGRAM_ROWS = 15  # a smaller group gets a rug, as does a constant one
+_BIN_COUNTS = (12, 120)  # the fewest and the most across the axis
+_BINS_PER_PEAK = 1.5
+_BAR_COLOUR, _RANGE_COLOUR, _MARK_COLOUR = "#d4d4d4", "0.55", "0.25"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One group's entries in order, as recorded and as the cells that they were rounded to."""
+
+    lower: FloatArray
+    upper: FloatArray
+    cell_lower: FloatArray
+    cell_upper: FloatArray
+    counts: FloatArray
+    step: float | None  # of the cells, if they are even
+    support: Support
+
+    @property
+    def total(self) -> float:
+        return float(self.counts.sum())
+
+    @property
+    def is_observed(self) -> NDArray[np.bool_]:
+        return np.equal(self.lower, self.upper)
+
+    @property
+    def is_binned(self) -> bool:
+        """Whether the rows are a frequency table, which is a histogram already."""
+        is_bin = np.isfinite(self.upper - self.lower) & ~self.is_observed
+        return bool(is_bin.all() and (self.lower[1:] >= self.upper[:-1]).all())
+
+    def describe(self, limits: Limits) -> str:
+        """The number of rows, and of those that the picture cannot show as they are."""
+        kinds = {
+            "censored": ~self.is_observed & (not self.is_binned),
+            f"at {self.support.low:g}": self.upper == self.support.low,
+            f"at {self.support.high:g}": self.lower == self.support.high,
+            "off the axis": (self.upper < limits[0]) | (self.lower > limits[1]),
+        }
+        notes = [f"{self.counts[of].sum():,.0f} {kind}" for kind, of in kinds.items() if of.any()]
+        return f"n = {self.total:,.0f}" + (f" ({', '.join(notes)})" if notes else "")
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    edges: FloatArray
+    heights: FloatArray
+
+    @property
+    def middles(self) -> FloatArray:
+        return self.edges[:-1] / 2 + self.edges[1:] / 2
+
+
+def rows_by_group(sample: Sample, groups: Iterable[int]) -> list[Rows]:
+    """Bars must respect the recording grid even if the fit was told to take values as exact."""
+    table, support = sample.recorded, sample.scaling.support
+    widened = widen(table, sample.resolution or None)
+    cells, bounds = widened.cells, np.append(0, np.cumsum(table.group_sizes, dtype=np.intp))
+
+    def rows_of(group: int) -> Rows:
+        own = slice(bounds[group], bounds[group + 1])
+        return Rows(
+            lower=table.lower[own],
+            upper=table.upper[own],
+            cell_lower=cells.lower[own].clip(min=support.low),
+            cell_upper=cells.upper[own].clip(max=support.high),
+            counts=table.counts[own],
+            step=widened.roundings[group].resolution,
+            support=support,
+        )
+
+    return [rows_of(group) for group in groups]
+
+
+def draw_rows(ax: Axes, rows: Rows, limits: Limits, peak: float) -> Bars | None:
+    """Return the histogram, if there is one. `peak` is the height of the fitted density."""
+    if rows.is_binned:
+        edges = np.union1d(rows.lower, rows.upper)
+        return _draw_bars(ax, _bars(rows, edges, rows.lower, rows.counts))
+    censored = rows.counts[~rows.is_observed].sum()
+    if censored > _MOST_CENSORED_SHARE * rows.total:
+        _draw_ranges(ax, rows, np.arange(len(rows.counts)), limits)
+        return None
+    if censored > 0:
+        _draw_ranges(ax, rows, np.flatnonzero(~rows.is_observed), limits)
+    values, counts = rows.lower[rows.is_observed], rows.counts[rows.is_observed]
+    if rows.total < _FEWEST_HISTOGRAM_ROWS or len(values) == 1:
+        foot = ax.get_xaxis_transform()
+        ax.vlines(values, 0, 0.08, transform=foot, color=_MARK_COLOUR, linewidth=0.8, zorder=3)
+        return None
+    return _draw_bars(ax, _bars(rows, _bin_edges(rows, limits, peak), values, counts))
+
+
+def _bars(rows: Rows, edges: FloatArray, values: FloatArray, counts: FloatArray) -> Bars:
+    """Dividing by the whole group's size keeps the bars on the scale of the curve."""
+    totals = np.histogram(values, edges, weights=counts)[0]
+    return Bars(edges, totals / (rows.total * np.diff(edges)))
+
+
+def _draw_bars(ax: Axes, bars: Bars) -> Bars:
+    ax.stairs(bars.heights, bars.edges, fill=True, color=_BAR_COLOUR, linewidth=0, label="data")
+    return bars
+
+
+def _bin_edges(rows: Rows, limits: Limits, peak: float) -> FloatArray:
+    """Edges between the values that rounding allows, so that no bar gets more than its share."""
+    low, high = limits
+    lower, upper = rows.cell_lower[rows.is_observed], rows.cell_upper[rows.is_observed]
+    width = _bin_width(high - low, peak, rows.total)
+    if not rows.step:
+        edges = np.linspace(low, high, round((high - low) / width) + 1)
+        return np.union1d(_out_of_cells(edges, lower, upper), _beside_boundary(rows, limits))
+    width = rows.step * max(1, round(width / rows.step))
+    origin = upper[(len(upper) - 1) // 2]
+    first, last = math.floor((low - origin) / width), math.ceil((high - origin) / width)
+    edges = origin + width * np.arange(first, last + 1)
+    return np.unique(edges.clip(rows.support.low, rows.support.high))
+
+
+def _beside_boundary(rows: Rows, limits: Limits) -> list[float]:
+    """Edges that give rows on the boundary a thin bar of their own."""
+    width = (limits[1] - limits[0]) / _BIN_COUNTS[1]
+    edges = []
+    if rows.upper[0] == rows.support.low == limits[0]:
+        edges.append(max(limits[0] + width, rows.cell_upper[0]))
+    if rows.lower[-1] == rows.support.high == limits[1]:
+        edges.append(min(limits[1] - width, rows.cell_lower[-1]))
+    return edges
+
+
+def _bin_width(span: float, peak: float, n_rows: float) -> float:
+    """Freedman and Diaconis's rule, with the spread read from the fitted peak.
+
+    Quartiles would span separate modes, and give bars too wide to show any of them.
+    """
+    return span / float(np.clip(_BINS_PER_PEAK * span * peak * n_rows ** (1 / 3), *_BIN_COUNTS))
+
+
+def _out_of_cells(edges: FloatArray, lower: FloatArray, upper: FloatArray) -> FloatArray:
+    """Move each edge that cuts one of some sorted cells to that cell's nearer end."""
+    cell = np.searchsorted(upper, edges).clip(max=len(upper) - 1)
+    below, above = lower[cell], upper[cell]
+    nearer = np.where((edges - below < above - edges) & np.isfinite(below), below, above)
+    return np.where((below < edges) & (edges < above), nearer, edges)
+
+
+def _draw_ranges(ax: Axes, rows: Rows, entries: NDArray[np.intp], limits: Limits) -> None:
+    """Stack the rows under the zero line. Evenly spaced ones stand for a large number."""
+    counts = rows.counts[entries]
+    n_shown = int(min(counts.sum(), _MOST_RANGES))
+    places = (np.arange(n_shown) + 0.5) / n_shown
+    lower, upper = (
+        values_at_ranks(ends[entries], counts, places * counts.sum())
+        for ends in (rows.lower, rows.upper)
+    )
+    levels, foot = FOOT * (0.93 - 0.9 * places), ax.get_xaxis_transform()
+    seen = lower == upper
+    starts, ends = lower[~seen].clip(*limits), upper[~seen].clip(*limits)
+    ax.axhline(0, color="0.25", linewidth=0.5)
+    label = "censored rows" + (" (a sample)" if n_shown < counts.sum() else "")
+    ax.hlines(levels[~seen], starts, ends, _RANGE_COLOUR, transform=foot, lw=0.7, label=label)
+    if seen.any():
+        ax.scatter(lower[seen], levels[seen], 4, _MARK_COLOUR, transform=foot, label="observed")
