@@ -78,7 +78,8 @@ def test_odd_rows_do_not_spoil_the_rest(values, label):
     x, step = np.linspace(-14, 14, 1401, retstep=True)
     extended = np.append(y, values), np.append(groups, [label] * len(values))
     clean, odd = (
-        short_fit(*data, warmup=500, draws=1000).density(x) for data in ((y, groups), extended)
+        short_fit(*data, warmup=500, draws=3000, thin=10).density(x)
+        for data in ((y, groups), extended)
     )
     # An estimate from 100 rows is itself about 0.1 from the truth in total variation.
     assert (np.abs(odd.mean[:2] - clean.mean).sum(axis=1) * step / 2 < 0.05).all()

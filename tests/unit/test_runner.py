@@ -137,7 +137,7 @@ try:
     short_fit(*two_groups(), warmup=int(sys.argv[2]), draws=10**6, thin=10)
 except KeyboardInterrupt as interrupt:
     with open(sys.argv[1], "wb") as file:
-        pickle.dump(interrupt, file)
+        pickle.dump((type(interrupt), str(interrupt), interrupt.posterior), file)
 """
 
 
@@ -147,9 +147,8 @@ def interrupted_fit(directory, warmup):
 
 
 def test_control_c_keeps_the_finished_draws(tmp_path):
-    interrupt = interrupted_fit(tmp_path, warmup=20)
-    posterior = interrupt.posterior
-    assert isinstance(interrupt, bnp.Interrupted)
+    kind, _, posterior = interrupted_fit(tmp_path, warmup=20)
+    assert kind is bnp.Interrupted
     assert not posterior.converged
     assert "interrupted" in str(posterior.summary())
     n_draws = posterior.draws["sigma"].shape[1]
@@ -158,6 +157,12 @@ def test_control_c_keeps_the_finished_draws(tmp_path):
 
 
 def test_control_c_during_warmup_has_no_draws_to_keep(tmp_path):
-    interrupt = interrupted_fit(tmp_path, warmup=10**9)
-    assert interrupt.posterior is None
-    assert "warm-up" in str(interrupt)
+    _, message, posterior = interrupted_fit(tmp_path, warmup=10**9)
+    assert posterior is None
+    assert "warm-up" in message
+
+
+@pytest.mark.xfail(reason="Interrupted holds a closure, and has no __reduce__", strict=False)
+def test_an_interrupt_can_cross_between_processes():
+    copy = pickle.loads(pickle.dumps(bnp.Interrupted(lambda: "draws")))
+    assert copy.posterior == "draws"
