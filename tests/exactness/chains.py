@@ -1,4 +1,7 @@
-"""Runs one chain of the C core on a tiny sample, and reads from it what the oracle knows."""
+"""Runs one chain of the C core, and compares it with the oracle on a tiny sample."""
+
+from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,10 +13,13 @@ from bnpfast.records import Records
 from tests.exactness.agreement import assert_agrees, partition_traces
 from tests.exactness.enumeration import exact_posterior
 
+BASE_PARAMETERS = ("mean", "kappa", "shape", "scale")
 KERNEL = {"mean": 0.3, "kappa": 0.25, "shape": 1.5, "scale": 0.6}
 Y = np.array([-1.6, -1.2, 1.9, -1.4, 2.3, 0.2])
 GROUPS = {1: [0, 0, 0, 0, 0, 0], 2: [0, 0, 0, 1, 1, 1], 3: [0, 0, 1, 1, 2, 2]}
 X = np.array([-1.5, 0.4, 5.0])
+STEERING_EDGES = np.linspace(-4, 4, 42)
+WARMUP = 500
 PROCESSES = {
     "stable": bnp.Stable,
     "dirichlet": bnp.Dirichlet,
@@ -41,29 +47,57 @@ def build_process(process, **parameters):
     return PROCESSES[process](**{name: as_prior(name, v) for name, v in parameters.items()})
 
 
-def start_chain(process, z, kernel, lower, upper, groups, *, by_cells, instruction_set):
-    # By cells, the extra edges make some cells span several intervals.
-    edges = np.union1d([lower, upper], [-1.7, 2.1]) if by_cells else np.linspace(-4, 4, 42)
-    return native.Chain(
+@dataclass(frozen=True)
+class Table:
+    """The core's entries, group by group: `counts` rows lie from `lower` to `upper`."""
+
+    groups: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of_rows(cls, groups, lower, upper):
+        """Merges equal rows. The order is kept if they are neighbours."""
+        tally = Counter(zip(groups, lower, upper, strict=True))
+        groups, *ends = map(np.array, zip(*tally, strict=True))
+        return cls(groups, *np.array([*ends, list(tally.values())], float))
+
+    def edges(self):
+        """Those of the entries, and two more so that some cells span several intervals."""
+        edges = np.union1d([self.lower, self.upper], [-1.7, 2.1])
+        return edges[np.isfinite(edges)]
+
+
+def start_chain(
+    process, z, kernel, table, *, edges=None, by_cells=False, floor=0, schedule=None, **options
+):
+    """`floor` is that of the scale, and `schedule` holds changes to the default one."""
+    floors = dict.fromkeys(BASE_PARAMETERS, 0) | {"scale": floor}
+    chain = native.Chain(
         core_process(process, z),
-        [core_parameter(kernel[name]) for name in ("mean", "kappa", "shape", "scale")],
-        np.bincount(groups).astype(np.uintp),
-        lower,
-        None if (lower == upper).all() else upper,
-        None,
-        edges[np.isfinite(edges)],
+        [core_parameter(kernel[name], floor=floors[name]) for name in BASE_PARAMETERS],
+        np.bincount(table.groups).astype(np.uintp),
+        table.lower,
+        None if (table.lower == table.upper).all() else table.upper,
+        None if (table.counts == 1).all() else table.counts,
+        edges,
         by_cells,
-        seed=1,
-        start_shared=True,
-        start_fragmented=False,
-        instruction_set=instruction_set,
+        **{"seed": 1, "start_shared": True, "start_fragmented": False} | options,
     )
+    if schedule:
+        chain.schedule = chain.schedule | schedule
+    return chain
+
+
+def keep_draws(chain, n_draws, thin):
+    return Records(*chain.advance(chain.sweeps + n_draws * thin, np.inf, thin))
 
 
 def _labelled_traces(chain, groups, n_draws, thin):
     pieces, labels = [], []
     for _ in range(n_draws):
-        pieces.append(Records(*chain.advance(chain.sweeps + thin, np.inf, thin)))
+        pieces.append(keep_draws(chain, 1, thin))
         labels.append(chain.labels())
     recorded = recorded_traces(Records.join(pieces), groups)
     from_labels = partition_traces(np.array(labels), groups)
@@ -94,34 +128,33 @@ def assert_chain_is_exact(
     *,
     z,
     schedule=None,
-    y=Y,
+    rows=(Y, Y),
     kernel=KERNEL,
-    resolution=0.0,
     by_cells=False,
     instruction_set=None,
     n_draws=20_000,
     thin=5,
     **process,
 ):
-    groups = GROUPS[n_groups]
+    """`rows` holds the lower and the upper ends. Returns the chain."""
+    groups, (lower, upper) = GROUPS[n_groups], rows
+    table = Table.of_rows(groups, lower, upper)
     chain = start_chain(
         build_process(**process),
         as_prior("z", z),
         kernel,
-        np.subtract(y, resolution / 2),
-        np.add(y, resolution / 2),
-        groups,
+        table,
+        edges=table.edges() if by_cells else STEERING_EDGES,
         by_cells=by_cells,
+        schedule=schedule,
         instruction_set=instruction_set,
     )
-    chain.schedule = chain.schedule | (schedule or {})
-    chain.advance(500, np.inf, 0)
+    chain.advance(WARMUP, np.inf, 0)
     if by_cells:
-        traces = recorded_traces(
-            Records(*chain.advance(500 + n_draws * thin, np.inf, thin)), groups
-        )
+        traces = recorded_traces(keep_draws(chain, n_draws, thin), groups)
     else:
         traces = _labelled_traces(chain, groups, n_draws, thin)
-    exact = exact_posterior(y, groups, z=z, kernel=kernel, x=X, resolution=resolution, **process)
-    names = traces.keys() & exact.keys()
-    assert_agrees({n: traces[n] for n in sorted(names)}, {n: exact[n] for n in sorted(names)})
+    exact = exact_posterior(lower, groups, upper=upper, z=z, kernel=kernel, x=X, **process)
+    names = sorted(traces.keys() & exact.keys())
+    assert_agrees({name: traces[name] for name in names}, {name: exact[name] for name in names})
+    return chain

@@ -3,10 +3,12 @@
 This is the oracle for the samplers, so it shares no code with them.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.special import logsumexp
 
-from tests.exactness.marginal_likelihood import log_marginals, log_rounded_marginals
+from tests.exactness.marginal_likelihood import log_interval_marginals, log_marginals
 from tests.exactness.partition_prior import Model, list_partitions, partition_prior
 
 
@@ -22,7 +24,7 @@ def exact_posterior(
     strength=None,
     tilt=1.0,
     x=(),
-    resolution=0.0,
+    upper=None,
 ):
     """Posterior summaries of up to seven observations in up to three groups.
 
@@ -41,8 +43,8 @@ def exact_posterior(
         The exponential tilt of the generalized gamma process.
     x : sequence
         Where to evaluate the predictive density.
-    resolution : float
-        If positive, each y is only known to lie within resolution / 2 of its value.
+    upper : sequence, optional
+        If given, observation i is only known to lie from y[i] to upper[i]. Either may be infinite.
 
     Returns
     -------
@@ -50,19 +52,19 @@ def exact_posterior(
         `log_evidence`; `p_n_clusters_total[k - 1]`; `mean_n_clusters[group]`; `coclustering`;
         `mean_n_shared`, of clusters that span groups; `mean_n_in_shared_urn`; `mean_sigma`,
         `mean_z` and, where the process has one, `mean_mass` or `mean_strength`; `partitions`, from
-        labels numbered by first appearance to probability; and, unless y is rounded,
-        `density[group, i]` at `x[i]`.
+        labels numbered by first appearance to probability; and `density[group, i]` at `x[i]`.
     """
-    y, groups = np.asarray(y, dtype=float), tuple(map(int, groups))
+    intervals = tuple(zip(y, y if upper is None else upper, strict=True))
+    groups = tuple(map(int, groups))
     if len(y) != len(groups) or set(groups) not in ({0}, {0, 1}, {0, 1, 2}):
         raise ValueError(f"groups is {groups}; give each y one of up to three groups, from zero")
     model = Model(process, *map(_hashable, (z, sigma, mass, strength)), tilt)
-    log_evidence, posterior = _weigh_partitions(model, kernel, y, groups, resolution)
+    log_evidence, posterior = _weigh_partitions(model, kernel, intervals, groups)
     _, means_given_partition = partition_prior(model, groups)
     result = {"log_evidence": log_evidence, **_summarise(posterior, np.array(groups))}
     result |= {f"mean_{name}": posterior @ means for name, means in means_given_partition.items()}
-    if not resolution:
-        result["density"] = np.exp(_log_evidence_with(x, model, kernel, y, groups) - log_evidence)
+    extended = _log_evidence_with(x, model, kernel, intervals, groups)
+    result["density"] = np.exp(extended - log_evidence)
     return result
 
 
@@ -70,25 +72,31 @@ def _hashable(parameter):
     return tuple(parameter) if np.ndim(parameter) else parameter
 
 
-def _weigh_partitions(model, kernel, y, groups, resolution=0.0):
+@cache
+def _log_marginals_by_subset(intervals, **kernel):
+    lower, upper = np.array(intervals, dtype=float).T
+    if (lower == upper).all():
+        return log_marginals(lower, **kernel)
+    return log_interval_marginals(lower, upper, **kernel)
+
+
+def _weigh_partitions(model, kernel, intervals, groups):
     """The log evidence, and the posterior probability of each partition."""
     prior, _ = partition_prior(model, groups)
-    if resolution:
-        by_subset = log_rounded_marginals(y, resolution, **kernel)
-    else:
-        by_subset = log_marginals(y, **kernel)
-    subsets = _cluster_members(len(y)) @ 2 ** np.arange(len(y))
+    by_subset = _log_marginals_by_subset(intervals, **kernel)
+    subsets = _cluster_members(len(groups)) @ 2 ** np.arange(len(groups))
     with np.errstate(divide="ignore"):  # z = 1 rules some partitions out.
         log_joint = np.log(prior) + by_subset[subsets].sum(axis=1)
     log_evidence = logsumexp(log_joint)
     return log_evidence, np.exp(log_joint - log_evidence)
 
 
-def _log_evidence_with(x, model, kernel, y, groups):
+def _log_evidence_with(x, model, kernel, intervals, groups):
     """The log evidence once one more observation, x[i], has joined a group: (group, i)."""
+    extended = [(*intervals, (point, point)) for point in x]
     return np.array(
         [
-            [_weigh_partitions(model, kernel, [*y, point], (*groups, group))[0] for point in x]
+            [_weigh_partitions(model, kernel, rows, (*groups, group))[0] for rows in extended]
             for group in range(max(groups) + 1)
         ]
     )

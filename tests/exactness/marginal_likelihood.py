@@ -31,47 +31,52 @@ def log_marginals(y, *, mean, kappa, shape, scale):
     )
 
 
-def log_rounded_marginals(y, resolution, *, mean, kappa, shape, scale):
-    """Log probability that each value of a subset lies within resolution / 2 of its y.
+def log_interval_marginals(lower, upper, *, mean, kappa, shape, scale):
+    """Log probability that each value of a subset lies in its interval, whose ends may be infinite.
 
-    Given the unrounded values, the integrand is Gaussian in M and log-Gamma in log V. Mixing over
-    them keeps it that smooth, so evenly spaced nodes converge geometrically.
+    A value with equal ends is exact, and contributes its density. Given the exact values, the
+    integrand is Gaussian in M and log-Gamma in log V. Mixing over them keeps it that smooth, so
+    evenly spaced nodes converge geometrically.
     """
-    members, deviations = membership(len(y)), np.asarray(y) - mean
+    members, ends = membership(len(lower)), np.array([lower, upper]) - mean
+    landmarks = np.where(np.isfinite(ends), ends, 0)
     terms = []
-    for variance, log_weight in _variance_rule(deviations, resolution, shape, scale):
-        centres, log_weights = _centre_rule(deviations, resolution, kappa, variance)
-        distances = np.abs(deviations[:, None] - centres)
-        log_intervals = _log_interval_probability(distances, resolution, np.sqrt(variance))
-        terms.append(log_weight + logsumexp(members @ log_intervals + log_weights, axis=1))
+    for variance, log_weight in _variance_rule(landmarks, shape, scale):
+        centres, log_weights = _centre_rule(landmarks, kappa, variance)
+        log_chances = log_normal_likelihood(*ends[..., None], centres, np.sqrt(variance))
+        terms.append(log_weight + logsumexp(members @ log_chances + log_weights, axis=1))
     log_probabilities = logsumexp(terms, axis=0)
-    log_probabilities[0] = 0.0  # The nodes cover only the posteriors of nonempty subsets.
+    log_probabilities[0] = 0.0  # Exactly, as every partition is padded with empty clusters.
     return log_probabilities
 
 
-def _variance_rule(deviations, resolution, shape, scale):
-    """Pairs (V, log weight) that cover the posterior of V given any subset."""
-    largest_shape = shape + len(deviations) / 2
-    largest_scale = scale + np.sum((np.abs(deviations) + resolution / 2) ** 2) / 2
+def log_normal_likelihood(lower, upper, centre, deviation):
+    """Log probability of an interval, or log density where its ends are equal."""
+    low, high = (lower - centre) / deviation, (upper - centre) / deviation
+    # Reflecting each interval into the lower tail avoids subtracting two numbers near one.
+    near, far = log_ndtr(np.minimum(high, -low)), log_ndtr(np.minimum(low, -high))
+    with np.errstate(divide="ignore"):  # Exact values have probability zero.
+        log_probability = near + np.log(-np.expm1(far - near))
+    log_density = -(low**2 + np.log(2 * np.pi * deviation**2)) / 2
+    return np.where(lower == upper, log_density, log_probability)
+
+
+def _variance_rule(landmarks, shape, scale):
+    """Pairs (V, log weight) that cover the prior of V, and its posterior given any subset."""
+    largest_shape = shape + landmarks.shape[1] / 2
+    largest_scale = scale + np.sum(np.max(landmarks**2, axis=0)) / 2
     lowest = scale / gammainccinv(largest_shape, TAIL_PROBABILITY)
-    highest = largest_scale / gammaincinv(shape + 1 / 2, TAIL_PROBABILITY)
+    highest = largest_scale / gammaincinv(shape, TAIL_PROBABILITY)
     step = 0.5 / np.sqrt(largest_shape + 1)
     variances = np.exp(np.arange(np.log(lowest), np.log(highest), step))
     log_prior = shape * np.log(scale / variances) - scale / variances - gammaln(shape)
     return zip(variances, log_prior + np.log(step), strict=True)
 
 
-def _centre_rule(deviations, resolution, kappa, variance):
-    """Nodes M - mean, and log weights, that cover the posterior of M given V and any subset."""
-    margin = resolution / 2 + TAIL_DEVIATIONS * np.sqrt(variance / (kappa + 1))
-    step = 0.8 * np.sqrt(variance / (kappa + len(deviations)))
-    centres = np.arange(min(deviations.min(), 0) - margin, max(deviations.max(), 0) + margin, step)
+def _centre_rule(landmarks, kappa, variance):
+    """Nodes M - mean, and log weights, that cover the prior of M given V, and any posterior."""
+    margin = TAIL_DEVIATIONS * np.sqrt(variance / kappa)
+    step = 0.8 * np.sqrt(variance / (kappa + landmarks.shape[1]))
+    centres = np.arange(landmarks.min(initial=0) - margin, landmarks.max(initial=0) + margin, step)
     log_prior = -(kappa * centres**2 / variance + np.log(2 * np.pi * variance / kappa)) / 2
     return centres, log_prior + np.log(step)
-
-
-def _log_interval_probability(distances, width, deviation):
-    # Reflecting each interval into the lower tail avoids subtracting two numbers near one.
-    near = log_ndtr((width / 2 - distances) / deviation)
-    far = log_ndtr((-width / 2 - distances) / deviation)
-    return near + np.log(-np.expm1(far - near))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
 from tests.exactness.enumeration import exact_posterior
-from tests.exactness.marginal_likelihood import log_marginals, log_rounded_marginals
+from tests.exactness.marginal_likelihood import log_interval_marginals, log_marginals
 from tests.exactness.partition_prior import Model, list_partitions, partition_prior
 from tests.shared_files import read_reference
 
@@ -111,28 +111,41 @@ def test_vanishing_tilt_gives_the_stable_process(tilt):
     assert tilted["partitions"] == pytest.approx(stable["partitions"], abs=1e-5)
 
 
-@pytest.mark.parametrize("resolution", [0.1, 3.0])
-def test_one_rounded_value_has_a_student_probability(resolution):
+@pytest.mark.parametrize(
+    "ends", [(1.95, 2.05), (0.5, 3.5), (-np.inf, -4), (9, np.inf), (-np.inf, np.inf)], ids=str
+)
+def test_one_interval_has_a_student_probability(ends):
     spread = np.sqrt(KERNEL["scale"] / KERNEL["shape"] * (1 + 1 / KERNEL["kappa"]))
-    cdf = stats.t(2 * KERNEL["shape"], KERNEL["mean"], spread).cdf
-    probability = cdf(2 + resolution / 2) - cdf(2 - resolution / 2)
-    assert log_rounded_marginals([2.0], resolution, **KERNEL)[1] == pytest.approx(
-        np.log(probability), abs=1e-8
+    below = stats.t(2 * KERNEL["shape"], KERNEL["mean"], spread).cdf(ends)
+    assert log_interval_marginals(ends[:1], ends[1:], **KERNEL)[1] == pytest.approx(
+        np.log(below[1] - below[0]), abs=1e-8
     )
 
 
-@pytest.mark.parametrize("y", [(1.0, 1.0), (-2.0, 1.0)], ids=str)
-def test_two_rounded_values_integrate_their_joint_density(y):
-    def density(first, second):
-        return np.exp(log_marginals([first, second], **KERNEL)[-1])
+def joint_density(*values):
+    return np.exp(log_marginals(values, **KERNEL)[-1])
 
-    probability, _ = integrate.dblquad(density, y[1] - 0.5, y[1] + 0.5, y[0] - 0.5, y[0] + 0.5)
-    assert log_rounded_marginals(y, 1.0, **KERNEL)[-1] == pytest.approx(np.log(probability))
+
+@pytest.mark.parametrize(
+    "ends", [((0.5, 1.5), (0.5, 1.5)), ((-2.5, -1.5), (0, 3)), ((-np.inf, 0), (2, np.inf))], ids=str
+)
+def test_two_intervals_integrate_their_joint_density(ends):
+    probability, _ = integrate.nquad(joint_density, ends, opts={"epsrel": 1e-6})
+    marginals = log_interval_marginals(*zip(*ends, strict=True), **KERNEL)
+    assert marginals[-1] == pytest.approx(np.log(probability))
+
+
+def test_a_censored_value_among_exact_ones_integrates_their_joint_density():
+    density, _ = integrate.quad(joint_density, 1, np.inf, args=(-0.4, 2.0))
+    marginals = log_interval_marginals([-0.4, 2.0, 1], [-0.4, 2.0, np.inf], **KERNEL)
+    assert_allclose(marginals[:4], log_marginals([-0.4, 2.0], **KERNEL), atol=1e-8)
+    assert marginals[-1] == pytest.approx(np.log(density))
 
 
 def test_fine_rounding_leaves_the_posterior_unchanged():
-    model = {"process": "dirichlet", "kernel": KERNEL, "z": 0.5, "mass": 1.0}
-    rounded = exact_posterior(Y, GROUPS, resolution=1e-3, **model)
+    model = {"process": "dirichlet", "kernel": KERNEL, "z": 0.5, "mass": 1.0, "x": [0.3]}
+    rounded = exact_posterior(np.subtract(Y, 5e-4), GROUPS, upper=np.add(Y, 5e-4), **model)
     unrounded = exact_posterior(Y, GROUPS, **model)
     assert rounded["partitions"] == pytest.approx(unrounded["partitions"], abs=1e-6)
+    assert_allclose(rounded["density"], unrounded["density"], rtol=1e-6)
     assert rounded["log_evidence"] == pytest.approx(unrounded["log_evidence"] + 5 * np.log(1e-3))

@@ -14,16 +14,22 @@ from scipy import special, stats
 
 import bnpfast as bnp
 from bnpfast._core import native
-from bnpfast.priors import core_parameter
-from bnpfast.processes import core_process
 from bnpfast.records import Records
 from tests.exactness.agreement import assert_agrees
-from tests.exactness.chains import KERNEL, build_process
+from tests.exactness.chains import (
+    BASE_PARAMETERS,
+    KERNEL,
+    STEERING_EDGES,
+    Table,
+    build_process,
+    keep_draws,
+    start_chain,
+)
 from tests.exactness.enumeration import exact_posterior
 
-BASE_PARAMETERS = ("mean", "kappa", "shape", "scale")
 N_JUMPS = 40  # of each urn, in the forward simulation
 WARMUP = 1000
+ALWAYS_GLIDING = {"glides": 1, "glide_persistence": 1, "glide_length": 2, "glide_step": 1}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Case:
     floor: float = 0.0  # of the scale
     n_steps: int = 20_000
     sweeps_per_step: int = 2
+    trajectories: bool = False
 
     def priors(self):
         parameters = vars(self.process) | vars(self)
@@ -58,6 +65,12 @@ CASES = {
         f"{name}, six groups": Case(process, (4, 1, 2, 3, 1, 2), n_steps=30_000)
         for name, process in PROCESSES.items()
     },
+    **{
+        f"{name}, trajectories": Case(
+            PROCESSES[name], (4, 1, 2, 3), n_steps=30_000, trajectories=True
+        )
+        for name in ("stable", "generalized gamma")
+    },
     "binding floor": Case(PROCESSES["stable"], (4,), floor=2.2),
     # Many rows pin their atoms down, so the atoms are kept alike to let the clusters move.
     "several tiles of rows": Case(
@@ -70,6 +83,7 @@ CASES = {
         scale=20.0,
         n_steps=60_000,
         sweeps_per_step=1,
+        trajectories=True,
     ),
 }
 
@@ -83,34 +97,30 @@ def law_of(prior):
     return stats.norm(prior.mean, prior.sd)
 
 
-def start_chain(case, values):
-    base = [
-        core_parameter(getattr(case, name), floor=case.floor if name == "scale" else 0)
-        for name in BASE_PARAMETERS
-    ]
-    return native.Chain(
-        core_process(case.process, case.z),
-        base,
-        np.array(case.sizes, np.uintp),
-        values,
-        seed=1,
-        start_shared=True,
-        start_fragmented=False,
+def start_case(case, values):
+    groups = np.repeat(np.arange(len(case.sizes)), case.sizes)
+    return start_chain(
+        case.process,
+        case.z,
+        vars(case),
+        Table.of_rows(groups, values, values),
+        floor=case.floor,
+        **({"edges": STEERING_EDGES, "schedule": ALWAYS_GLIDING} if case.trajectories else {}),
     )
 
 
 @cache
 def successive_conditional_draws(case):
     rng = np.random.default_rng(0)
-    chain = start_chain(case, rng.normal(size=sum(case.sizes)))
+    chain = start_case(case, rng.normal(size=sum(case.sizes)))
     first = native.ATOM_COLUMNS["parameters"]
     steps = []
     for _ in range(WARMUP + case.n_steps):
-        tables = chain.advance(chain.sweeps + case.sweeps_per_step, np.inf, case.sweeps_per_step)
-        steps.append(Records(*tables))
+        steps.append(keep_draws(chain, 1, case.sweeps_per_step))
         atoms = steps[-1].atoms.take(chain.labels(), axis=0)
         noise = rng.standard_normal(len(atoms))
         chain.set_values(atoms[:, first] + noise / np.sqrt(atoms[:, first + 1]))
+    assert not case.trajectories or chain.glide_acceptance > 0.5
     return read_draws(Records.join(steps[WARMUP:]))
 
 
