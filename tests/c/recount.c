@@ -185,7 +185,7 @@ void check_caches(const bnp_chain *chain)
     check_latents(&chain->urns);
 }
 
-static void check_weights(const bnp_urns *urns)
+void check_urn_weights(const bnp_urns *urns)
 {
     for (size_t urn = 0; urn <= urns->n_groups; urn++) {
         const double log_z = urn == BNP_SHARED_URN ? urns->log_not_z : urns->log_z;
@@ -241,7 +241,7 @@ static void check_holdings(const bnp_chain *chain)
 void check_swept_state(const bnp_chain *chain)
 {
     check_caches(chain);
-    check_weights(&chain->urns);
+    check_urn_weights(&chain->urns);
     check_atoms(&chain->partition);
     (chain->observations.in_cells ? check_holdings : check_imputed_values)(chain);
 }

@@ -7,7 +7,10 @@
 /* Holds after every move. */
 void check_caches(const bnp_chain *chain);
 
-/* Holds after a whole sweep: the above, and the urn weights, the jumps, the atoms and the rows. */
+/* Holds whenever rows are about to be reassigned. */
+void check_urn_weights(const bnp_urns *urns);
+
+/* Holds after a whole sweep: both of the above, and the jumps, the atoms and the rows. */
 void check_swept_state(const bnp_chain *chain);
 
 #endif

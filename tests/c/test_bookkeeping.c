@@ -133,6 +133,22 @@ TEST(a_sweep_after_new_values_recounts_them)
     bnp_chain_free(chain);
 }
 
+TEST(a_trajectory_leaves_urn_weights_that_match_its_shares)
+{
+    scenario setting = table_scenario(3, 10, 4);
+    setting.process.z = fixed(0.1);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
+    CHECK(bnp_chain_mark(chain, 1) == BNP_OK);
+    const double first_scale = chain->urns.scales[0];
+    for (int step = 0; step < 50; step++) {
+        CHECK(bnp_chain_glide(chain) == BNP_OK);
+        check_urn_weights(&chain->urns);
+    }
+    CHECK(chain->urns.scales[0] != first_scale);
+    bnp_chain_free(chain);
+}
+
 typedef struct {
     bnp_move *move;
     bool needs_both_urns;

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
-from tests.exactness.cases import CENSORED, ONE_OF_EACH, ROUNDED, describe
+from tests.exactness.cases import CENSORED, ONE_OF_EACH, ROUNDED, STABLE, describe
 from tests.exactness.chains import (
     GROUPS,
     KERNEL,
@@ -37,6 +37,29 @@ def test_by_cells_against_enumeration(process, rows, n_groups):
         n_groups, z=0.5, rows=rows, by_cells=True, schedule=GLIDING, **process
     )
     assert chain.glide_acceptance > 0.7
+
+
+@pytest.mark.parametrize(
+    ("persistence", "sigma", "z"),
+    [
+        pytest.param(0.5, 0.3, 0.3, id="shared rows outside the pool"),
+        pytest.param(40, 0.5, 0.7, id="many empty atoms"),
+    ],
+)
+def test_each_term_of_the_groups_shares(persistence, sigma, z):
+    """These reach the partition only through the shares, so each needs a case it dominates."""
+    schedule = GLIDING | {"glide_persistence": persistence, "glide_length": 3}
+    chain = assert_chain_is_exact(
+        3, z=z, process="stable", sigma=sigma, schedule=schedule, n_draws=30_000, thin=2
+    )
+    assert chain.glide_acceptance > 0.7
+
+
+def test_rejection_corrects_steps_that_are_too_long():
+    chain = assert_chain_is_exact(
+        3, z=0.3, schedule=GLIDING | {"glide_step": 4}, n_draws=40_000, thin=2, **STABLE
+    )
+    assert 0.1 < chain.glide_acceptance < 0.7
 
 
 def acceptance_of_small_steps(process, table, **layout):
