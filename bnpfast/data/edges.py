@@ -15,6 +15,7 @@ _WIDEST = 2.0**-3
 FINEST_STEP = 2.0**-30
 _FEWEST_TESTED_ROWS = 16
 _PIECES_BESIDE_A_FEATURE = 8
+_STEERING_WIDTH, _STEERING_CELLS = 2.0**-5, 24
 SNAP_STEP = 2.0**-16
 
 
@@ -68,6 +69,13 @@ def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
         starts, width = halves[deeper].ravel(), width / 2
         parent_tilt, beside_feature = np.repeat(tilt[deeper], 2), np.repeat(feature[deeper], 2)
     return np.sinh(_beside_rows(np.unique(np.concatenate(cuts)), profile))
+
+
+def steering_edges(profile: Profile) -> FloatArray:
+    """Edges that only steer proposals. They can be fewer, but must not leave wide gaps by the rows."""
+    occupied = np.unique(np.floor(profile.points / _STEERING_WIDTH))
+    lattice = np.unique(occupied[:, None] + np.arange(-1, 3)) * _STEERING_WIDTH
+    return np.union1d(cut_line(profile, _STEERING_CELLS, FINEST_STEP), np.sinh(lattice))
 
 
 def _beside_rows(cuts: FloatArray, profile: Profile) -> FloatArray:

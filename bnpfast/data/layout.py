@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._core import native
-from bnpfast.data.edges import Profile, cut_line
+from bnpfast.data.edges import Profile, cut_line, steering_edges
 from bnpfast.data.rounding import find_heaps
 from bnpfast.data.table import Table, build_table, distinct
 
@@ -16,7 +16,6 @@ _FEWEST_ROWS_FOR_CELLS = 10_000
 _FEWEST_ROWS_PER_CELL = 8
 _MOST_ROWS_BY_ROWS = 20_000_000
 
-_STEERING_CELLS = 32  # at least, when they only steer trajectories
 _POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
 _MOST_PROFILED_GROUPS = 32
 _MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
@@ -52,7 +51,7 @@ def lay_out(table: Table, *, may_coarsen: bool, finest: float) -> Layout:
             f"there are {n_rows:,.0f} rows, and resolution=0 takes at most {_MOST_ROWS_BY_ROWS:,}; "
             'leave resolution="auto"'
         )
-    return Layout(table, cut_line(_Line(table).profile(), _STEERING_CELLS, finest))
+    return Layout(table, steering_edges(_Line(table).profile()))
 
 
 class _Line:

@@ -56,24 +56,24 @@ static double kick(const double *base, const double *atom, double weight, const 
     return -step * (0.5 / centre_rows(base, weight) + 0.25 / precision_mass(base, weight));
 }
 
-static double drift_precision(double mass, double step, const double *momentum, double *atom)
+static double drift_centre(double rows, double step, double *atom, double *momentum)
 {
-    const double speed = momentum[ALONG_PRECISION] / mass;
-    atom[LOG_PEAK] += 0.5 * step * speed;
-    atom[PRECISION] = exp(2 * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI));
-    return 0.25 * step * speed * speed;
+    const double shift = step * momentum[ALONG_CENTRE] / (rows * atom[PRECISION]);
+    const double action = 0.5 * shift * momentum[ALONG_CENTRE];
+    atom[CENTRE] += shift;
+    momentum[ALONG_PRECISION] += action;
+    return action;
 }
 
 static double drift(const double *base, double weight, double step, double *atom, double *momentum)
 {
     const double rows = centre_rows(base, weight);
-    const double mass = precision_mass(base, weight);
-    const double impulse = drift_precision(mass, 0.5 * step, momentum, atom);
-    const double shift = step * momentum[ALONG_CENTRE] / (rows * atom[PRECISION]);
-    const double action = 0.5 * shift * momentum[ALONG_CENTRE];
-    atom[CENTRE] += shift;
-    momentum[ALONG_PRECISION] += action;
-    return impulse + action / rows + drift_precision(mass, 0.5 * step, momentum, atom);
+    double action = drift_centre(rows, 0.5 * step, atom, momentum);
+    const double speed = momentum[ALONG_PRECISION] / precision_mass(base, weight);
+    atom[LOG_PEAK] += 0.5 * step * speed;
+    atom[PRECISION] = exp(2 * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI));
+    action += drift_centre(rows, 0.5 * step, atom, momentum);
+    return action / rows + 0.25 * step * speed * speed;
 }
 
 const bnp_kernel_flow bnp_gaussian_flow = {

@@ -1,5 +1,4 @@
 /* Normal atoms and values that are known only to lie in an interval. */
-#include "base/memory.h"
 #include "base/sort.h"
 #include "base/special.h"
 #include "kernels/gaussian.h"
@@ -7,20 +6,19 @@
 
 /* In standard deviations. Beyond the first, the vector routines give 0 anyway. */
 static const double exact_reach = 35;
-static const double rough_reach = 7;
+static const double rough_reach = 6.5;
 
 static void cover(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
                   bnp_footprint *footprint)
 {
     const double inverse_sd = sqrt(atom[PRECISION]);
     const double reach = (exact ? exact_reach : rough_reach) / inverse_sd;
-    const size_t last = grid.n_edges - 1;
-    const size_t below = bnp_lower_bound(grid.edges + 1, last, 1, atom[CENTRE] - reach);
-    const size_t first = below - below % BNP_PADDING;
-    const size_t above =
-        first + bnp_lower_bound(grid.edges + first, last - first, 1, atom[CENTRE] + reach);
+    /* Footprints come in whole blocks, so only each block's first edge is searched. */
+    const double *starts = grid.edges + BNP_PADDING;
+    const size_t n_starts = grid.n_edges / BNP_PADDING - 1;
+    const size_t first = BNP_PADDING * bnp_lower_bound(starts, n_starts, BNP_PADDING, atom[CENTRE] - reach);
     footprint->first = first;
-    footprint->end = bnp_min_size(bnp_padded(above + 2), grid.n_edges);
+    footprint->end = BNP_PADDING * (1 + bnp_lower_bound(starts - 1, n_starts, BNP_PADDING, atom[CENTRE] + reach));
     simd->normal_masses(grid.edges + first, footprint->end - first, atom[CENTRE], inverse_sd,
                         footprint->heights + first, footprint->masses + first);
 }

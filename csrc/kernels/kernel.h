@@ -48,7 +48,7 @@ typedef struct {
 
 /* What a family on the line adds for values that are known only to lie in an interval. */
 typedef struct {
-    /* If not `exact`, it may leave out tails with a probability below 1e-11. */
+    /* If not `exact`, it may leave out tails with a probability below 1e-10. */
     void (*cover)(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
                   bnp_footprint *footprint);
     /* Sets the score, as in bnp_kernel_flow, of the sum of ratios[i] weight masses[i]. `rises` is

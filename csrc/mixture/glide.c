@@ -20,24 +20,25 @@ typedef struct {
     bnp_pool *pool;
     size_t n_moving_groups; /* all or none */
     double n_rows;
+    double own_rate; /* c z (1 + g)^sigma */
     double total_amount; /* sum(v) */
 } trajectory;
 
 static void place(bnp_amount *amount, double x)
 {
-    const double tail = exp(-0.5 * fabs(x));
-    const double root = (x > 0 ? 0.5 * x : 0) + log1p(tail);
-    const double logistic = (x > 0 ? 1 : tail) / (1 + tail);
+    const double inverse_length = 1 / sqrt(x * x + 4);
+    const double sum = fabs(x) + (x * x + 4) * inverse_length;
+    const double root = x > 0 ? 0.25 * sum : 1 / sum;
     amount->x = x;
     amount->value = root * root;
-    amount->log_slope = logistic / root;
-    amount->bend = 0.5 * (1 - logistic - amount->log_slope);
+    amount->log_slope = 2 * inverse_length;
+    amount->bend = -x * inverse_length * inverse_length;
 }
 
 static void launch(bnp_amount *amount, double value, bnp_rng *rng)
 {
     const double root = sqrt(value);
-    place(amount, 2 * (root + log(-expm1(-root))));
+    place(amount, 2 * root - 0.5 / root);
     amount->momentum = bnp_random_normal(rng);
 }
 
@@ -86,8 +87,7 @@ static double group_energy(const trajectory *path, size_t group)
     const bnp_urns *urns = &chain->urns;
     const bnp_occupancy *occupancy = &chain->partition.occupancy;
     const bnp_pool_group *state = &path->pool->groups[group];
-    const double growth = 1 + urns->sigma * chain->marking.count_per_rate; /* (1 + g)^sigma */
-    return bnp_urns_rate(urns, urns->log_z, 0) * growth * state->latent.psi -
+    return path->own_rate * state->latent.psi -
            bnp_urns_group_term(urns, &state->latent, (double)occupancy->rows[group],
                                state->transient_shared_rows,
                                (double)occupancy->clusters[bnp_own_urn(group)]);
@@ -101,11 +101,11 @@ static double group_force(const trajectory *path, size_t group)
     const bnp_occupancy *occupancy = &chain->partition.occupancy;
     const bnp_pool_group *state = &path->pool->groups[group];
     const double rows = (double)occupancy->rows[group];
-    const double growth = 1 + urns->sigma * chain->marking.count_per_rate;
+    const double r_to_sigma = urns->tilted + urns->sigma * state->latent.psi;
     const double along_log_r = state->score + state->transient_shared_rows - rows +
                                urns->sigma * (double)occupancy->clusters[bnp_own_urn(group)] -
-                               bnp_urns_rate(urns, urns->log_z, state->latent.log_r) * growth;
-    return rows + along_log_r * exp(state->latent.log_u - state->latent.log_r);
+                               path->own_rate * r_to_sigma;
+    return rows + along_log_r * (urns->tilted ? exp(state->latent.log_u - state->latent.log_r) : 1);
 }
 
 static double energy(const trajectory *path)
@@ -141,7 +141,8 @@ static void kick_atoms(const trajectory *path, double step)
         const double from_atom =
             flow->kick(chain->base, atom_of(path, j), jump, score, step, momentum_of(path, j)) /
             step;
-        const double from_mark = marks < 40 ? marks / expm1(marks) : 0;
+        /* Near marks / expm1(marks). Forces only steer, so they need not be exact. */
+        const double from_mark = 1 / (1 + marks * (0.5 + marks * (1.0 / 6 + marks * marks / 40)));
         push(weight, score[0] + jump * (from_atom - 1) - chain->urns.sigma + from_mark, step);
     }
 }
@@ -247,6 +248,7 @@ bnp_status bnp_chain_glide(bnp_chain *chain)
     for (size_t group = 0; group < n_groups; group++) {
         path.n_rows += (double)chain->partition.occupancy.rows[group];
     }
+    path.own_rate = bnp_urns_rate(&chain->urns, chain->urns.log_z, 0) * (1 + chain->urns.sigma * chain->marking.count_per_rate);
     chain->glides_tried++;
     start(&path);
     const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);

@@ -156,6 +156,7 @@ static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, 
     self->lower[row] =
         data->by_cells ? self->edges[self->cells[entry].first] : lower_of(data, entry);
     self->upper[row] = data->by_cells ? self->edges[self->cells[entry].end] : upper_of(data, entry);
+    self->widest = fmax(self->widest, self->upper[row] - self->lower[row]);
     partition->values[row] = bnp_value_within(self->lower[row], self->upper[row], rng);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     /* For the rows of the partition, which are shuffled within each group. */
     uint32_t *places;      /* where the shuffle put each row */
     double *lower, *upper; /* both NULL if all values are exact */
+    double widest;         /* of those intervals */
 
     double *edges; /* NULL if none were given */
     bnp_grid grid;

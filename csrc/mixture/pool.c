@@ -96,15 +96,28 @@ static bnp_status reserve_columns(bnp_pool *pool, size_t count, size_t n_edges)
     return BNP_OK;
 }
 
+/* Besides counting a row in its interval, moves a little of a count from one neighbour to the
+ * other. The log likelihood of the counts then matches the row's own to first order. */
+static void count_row(bnp_grid grid, double value, double *interval_rows)
+{
+    const size_t i = bnp_lower_bound(grid.edges + 1, grid.n_edges - 2, 1, value);
+    const double *edge = grid.edges + i;
+    interval_rows[i] += 1;
+    if (i > 0 && edge[2] - edge[-1] < 6 * (edge[1] - edge[0])) {
+        const double lean = (2 * value - edge[0] - edge[1]) / (edge[2] + edge[1] - edge[0] - edge[-1]);
+        interval_rows[i - 1] -= lean;
+        interval_rows[i + 1] += lean;
+    }
+}
+
 static void count_rows(bnp_chain *chain, size_t group, double *interval_rows)
 {
     const bnp_partition *partition = &chain->partition;
-    const bnp_grid grid = chain->observations.grid;
     const size_t first = partition->groups[group].first_row;
     for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
-        const size_t interval =
-            bnp_lower_bound(grid.edges + 1, grid.n_edges - 2, 1, partition->values[row]);
-        interval_rows[interval] += !bnp_partition_is_transient(partition, partition->labels[row]);
+        if (!bnp_partition_is_transient(partition, partition->labels[row])) {
+            count_row(chain->observations.grid, partition->values[row], interval_rows);
+        }
     }
     chain->work += 20 * (double)partition->occupancy.rows[group];
 }

@@ -5,8 +5,8 @@
 
 #include "mixture/observations.h"
 
-/* A positive amount in the coordinate x, where it is softplus(x / 2)^2. That is near exp(x) when
- * small, and has unit information about a Poisson mean when large. */
+/* A positive amount in the coordinate x, where it is (x + sqrt(x^2 + 4))^2 / 16. The information
+ * about x in a Poisson count with that mean is below 1, and near 1 for large amounts. */
 typedef struct {
     double x, momentum;
     double value;

@@ -23,10 +23,10 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .attachments = per_group,
         .shares = fmax(0.5, size / n_groups),
         .splits = 1,
-        .glides = 0.25,
+        .glides = 0.1,
         .glide_persistence = 0.1,
         .glide_length = 0.5 * sqrt(rows),
-        .glide_step = 2,
+        .glide_step = 2.5,
     };
 }
 
