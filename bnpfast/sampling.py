@@ -59,6 +59,10 @@ class Interrupted(KeyboardInterrupt):
         """Gathering the draws can take a while, and Ctrl-C should not wait for that."""
         return self._recover() if self._recover else None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets it cross from a worker process, with the draws but without the running chains."""
+        return type(self), (None,), {"args": self.args, "posterior": self.posterior}
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:

@@ -1,5 +1,4 @@
 /* Normal atoms and values that are known only to lie in an interval. */
-#include "base/sort.h"
 #include "base/special.h"
 #include "kernels/gaussian.h"
 #include "random/variates.h"
@@ -8,35 +7,45 @@
 static const double exact_reach = 35;
 static const double rough_reach = 6.5;
 
+/* The last multiple i of BNP_PADDING with edges[i - back] below `value`, or 0. An atom moves little
+ * in one step, so walking from its previous block is faster than a search. */
+static size_t block_of(bnp_grid grid, double value, size_t i, size_t back)
+{
+    while (i > 0 && !(grid.edges[i - back] < value)) {
+        i -= BNP_PADDING;
+    }
+    while (i + BNP_PADDING < grid.n_edges && grid.edges[i + BNP_PADDING - back] < value) {
+        i += BNP_PADDING;
+    }
+    return i;
+}
+
 static void cover(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
                   bnp_footprint *footprint)
 {
     const double inverse_sd = sqrt(atom[PRECISION]);
     const double reach = (exact ? exact_reach : rough_reach) / inverse_sd;
-    /* Footprints come in whole blocks, so only each block's first edge is searched. */
-    const double *starts = grid.edges + BNP_PADDING;
-    const size_t n_starts = grid.n_edges / BNP_PADDING - 1;
-    const size_t first = BNP_PADDING * bnp_lower_bound(starts, n_starts, BNP_PADDING, atom[CENTRE] - reach);
-    footprint->first = first;
-    footprint->end = BNP_PADDING * (1 + bnp_lower_bound(starts - 1, n_starts, BNP_PADDING, atom[CENTRE] + reach));
-    simd->normal_masses(grid.edges + first, footprint->end - first, atom[CENTRE], inverse_sd,
+    const size_t first = footprint->first =
+        block_of(grid, atom[CENTRE] - reach, footprint->first, 0);
+    const size_t last = footprint->end - (footprint->end > 0 ? BNP_PADDING : 0);
+    footprint->end = BNP_PADDING + block_of(grid, atom[CENTRE] + reach, last, 1);
+    simd->normal_masses(grid.edges + first, footprint->end - first, atom[CENTRE], inverse_sd, exact,
                         footprint->heights + first, footprint->masses + first);
 }
 
 /* Summing by parts turns differences of the density into differences of the ratios. */
 static void score(const bnp_simd *simd, const double *atom, double weight, bnp_grid grid,
-                  const bnp_footprint *footprint, const double *ratios, const double *rises,
-                  double *out)
+                  const bnp_footprint *footprint, const double *ratios, double *out)
 {
     const size_t first = footprint->first;
     const size_t count = footprint->end - first;
     const double scale = weight * sqrt(atom[PRECISION]);
-    double moments[2];
-    simd->moments(footprint->heights + first, rises + first, grid.edges + first, count,
-                  atom[CENTRE], moments);
-    out[0] = weight * simd->dot(footprint->masses + first, ratios + first, count);
-    out[1 + ALONG_CENTRE] = scale * moments[0];
-    out[1 + ALONG_PRECISION] = -0.5 * scale * moments[1];
+    double sums[3];
+    simd->footprint_sums(grid.edges + first, count, atom[CENTRE], footprint->heights + first,
+                         footprint->masses + first, ratios + first, sums);
+    out[0] = weight * sums[0];
+    out[1 + ALONG_CENTRE] = scale * sums[1];
+    out[1 + ALONG_PRECISION] = -0.5 * scale * sums[2];
 }
 
 static double log_upper_tail(double z)

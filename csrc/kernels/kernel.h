@@ -39,7 +39,8 @@ typedef struct {
 } bnp_grid;
 
 /* One atom over the part of a grid that it reaches. The arrays are indexed like the grid, and are
- * set only from `first` to before `end`, both multiples of BNP_PADDING. */
+ * set only from `first` to before `end`, both multiples of BNP_PADDING. Start those
+ * from 0, or from an earlier footprint on the same grid. */
 typedef struct {
     size_t first, end;
     double *masses;  /* of the intervals; one more entry is readable */
@@ -48,14 +49,13 @@ typedef struct {
 
 /* What a family on the line adds for values that are known only to lie in an interval. */
 typedef struct {
-    /* If not `exact`, it may leave out tails with a probability below 1e-10. */
+    /* If not `exact`, it keeps about 7 digits, and may leave out tails of less than 1e-10. */
     void (*cover)(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
                   bnp_footprint *footprint);
-    /* Sets the score, as in bnp_kernel_flow, of the sum of ratios[i] weight masses[i]. `rises` is
-     * the ratio above each edge less the one below it. */
+    /* Sets the score, as in bnp_kernel_flow, of the sum of ratios[i] weight masses[i]. The entry
+     * before `ratios` must be finite, and is ignored. */
     void (*score)(const bnp_simd *simd, const double *atom, double weight, bnp_grid grid,
-                  const bnp_footprint *footprint, const double *ratios, const double *rises,
-                  double *score);
+                  const bnp_footprint *footprint, const double *ratios, double *score);
     double (*log_mass)(const double *atom, double lower, double upper);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
 } bnp_kernel_intervals;

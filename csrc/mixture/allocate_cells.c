@@ -15,7 +15,7 @@ static double weigh_by_footprints(const bnp_pool *pool, size_t group, size_t int
     const size_t n_columns = bnp_pool_n_columns(pool, group);
     double total = 0;
     for (size_t column = 0; column < n_columns; column++) {
-        const bnp_footprint *footprint = &pool->footprints[column];
+        const bnp_footprint *footprint = &pool->footprints[bnp_pool_atom_of(pool, group, column)];
         const bool reaches = interval - footprint->first < footprint->end - footprint->first;
         chances[column] = reaches ? weights[column] * footprint->masses[interval] : 0;
         total += chances[column];

@@ -20,7 +20,7 @@ typedef struct {
     bnp_pool *pool;
     size_t n_moving_groups; /* all or none */
     double n_rows;
-    double own_rate; /* c z (1 + g)^sigma */
+    double own_rate;     /* c z (1 + g)^sigma */
     double total_amount; /* sum(v) */
 } trajectory;
 
@@ -228,7 +228,10 @@ static void follow(trajectory *path)
     const double dimension = 3 * (double)path->pool->n_atoms + (double)path->n_moving_groups;
     const double step = chain->schedule.glide_step * (0.5 + 0.5 * bnp_rng_uniform(&chain->rng)) /
                         sqrt(sqrt(dimension));
-    const double length = chain->schedule.glide_length * (0.5 + bnp_rng_uniform(&chain->rng));
+    /* An atom of weight G needs a length near sqrt(G), so spread the time evenly over the scales.
+     */
+    const double length =
+        chain->schedule.glide_length / (3.05 * (0.05 + bnp_rng_uniform(&chain->rng)));
     kick(path, 0.5 * step);
     for (size_t left = 1 + (size_t)(length / step); left > 0; left--) {
         drift(path, step);
@@ -245,10 +248,9 @@ bnp_status bnp_chain_glide(bnp_chain *chain)
         return BNP_OK;
     }
     path.n_moving_groups = n_groups > 1 && path.pool->urn_starts[1] > 0 ? n_groups : 0;
-    for (size_t group = 0; group < n_groups; group++) {
-        path.n_rows += (double)chain->partition.occupancy.rows[group];
-    }
-    path.own_rate = bnp_urns_rate(&chain->urns, chain->urns.log_z, 0) * (1 + chain->urns.sigma * chain->marking.count_per_rate);
+    path.n_rows = (double)bnp_occupancy_rows(&chain->partition.occupancy, n_groups);
+    path.own_rate = bnp_urns_rate(&chain->urns, chain->urns.log_z, 0) *
+                    (1 + chain->urns.sigma * chain->marking.count_per_rate);
     chain->glides_tried++;
     start(&path);
     const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);

@@ -41,6 +41,7 @@ static bnp_status reserve_atoms(bnp_pool *pool, const bnp_kernel *kernel, size_t
     if (count > pool->capacity) {
         const size_t capacity = bnp_roomy(count);
         BNP_TRY(BNP_ALLOCATE(pool->slots, capacity));
+        BNP_TRY(BNP_ALLOCATE(pool->footprints, capacity));
         BNP_TRY(BNP_ALLOCATE(pool->weights, capacity));
         BNP_TRY(BNP_ALLOCATE(pool->atoms, capacity * kernel->atom_size));
         BNP_TRY(BNP_ALLOCATE(pool->momenta, capacity * kernel->flow->n_coordinates));
@@ -79,21 +80,29 @@ static double transient_shared_rows(const bnp_partition *partition, size_t group
     return rows;
 }
 
+static size_t column_stride(size_t n_edges)
+{
+    return 2 * n_edges + BNP_PADDING;
+}
+
 static bnp_status reserve_columns(bnp_pool *pool, size_t count, size_t n_edges)
 {
     if (count > pool->column_capacity) {
         const size_t capacity = bnp_roomy(count);
-        const size_t stride = 2 * n_edges + BNP_PADDING;
-        BNP_TRY(BNP_ALLOCATE(pool->footprints, capacity));
         BNP_TRY(BNP_ALLOCATE(pool->column_numbers, 3 * capacity));
-        BNP_TRY(BNP_ALLOCATE(pool->footprint_space, capacity * stride));
-        for (size_t column = 0; column < capacity; column++) {
-            pool->footprints[column].heights = pool->footprint_space + column * stride;
-            pool->footprints[column].masses = pool->footprints[column].heights + n_edges;
-        }
+        BNP_TRY(BNP_ALLOCATE(pool->footprint_space, capacity * column_stride(n_edges)));
         pool->column_capacity = capacity;
     }
     return BNP_OK;
+}
+
+static void place_footprints(bnp_pool *pool, size_t urn, size_t n_edges)
+{
+    size_t column = urn == BNP_SHARED_URN ? 0 : pool->urn_starts[1];
+    for (size_t j = pool->urn_starts[urn]; j < pool->urn_starts[urn + 1]; j++, column++) {
+        pool->footprints[j].heights = pool->footprint_space + column * column_stride(n_edges);
+        pool->footprints[j].masses = pool->footprints[j].heights + n_edges;
+    }
 }
 
 /* Besides counting a row in its interval, moves a little of a count from one neighbour to the
@@ -104,7 +113,8 @@ static void count_row(bnp_grid grid, double value, double *interval_rows)
     const double *edge = grid.edges + i;
     interval_rows[i] += 1;
     if (i > 0 && edge[2] - edge[-1] < 6 * (edge[1] - edge[0])) {
-        const double lean = (2 * value - edge[0] - edge[1]) / (edge[2] + edge[1] - edge[0] - edge[-1]);
+        const double lean =
+            (2 * value - edge[0] - edge[1]) / (edge[2] + edge[1] - edge[0] - edge[-1]);
         interval_rows[i - 1] -= lean;
         interval_rows[i + 1] += lean;
     }
@@ -175,6 +185,9 @@ bnp_status bnp_pool_gather(bnp_chain *chain)
         (chain->observations.in_cells ? count_cells : count_rows)(
             chain, group, pool->interval_rows + group * n_edges);
         BNP_TRY(reserve_columns(pool, bnp_pool_n_columns(pool, group), n_edges));
+    }
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        place_footprints(pool, urn, n_edges);
     }
     return BNP_OK;
 }

@@ -34,8 +34,9 @@ typedef struct {
     double *cell_rows;     /* [n_cells] in the pool */
     double *interval_rows; /* [n_groups][n_edges] in the pool, less those of wide cells */
 
-    /* A group's *columns* are the shared atoms and then its own. */
-    bnp_footprint *footprints; /* by column */
+    /* A group's *columns* are the shared atoms and then its own. The footprints' arrays go by
+     * column, so they hold one own urn at a time. */
+    bnp_footprint *footprints; /* by atom */
     double *footprint_space;
     double *column_numbers; /* three scratch numbers per column */
     size_t column_capacity;
@@ -69,10 +70,10 @@ static inline double bnp_pool_weight_of(const bnp_pool *pool, size_t group, size
 /* pool_likelihood.c */
 
 enum {
-    BNP_POOL_LINES = 6
+    BNP_POOL_LINES = 5
 };
 
-/* Sets the footprints of one urn's atoms in their columns. */
+/* Sets the footprints of one urn's atoms. */
 void bnp_pool_cover(bnp_chain *chain, size_t urn, bool exact);
 
 /* Exact, or -infinity if it underflows. */

@@ -9,28 +9,22 @@
 typedef struct {
     double *shared_expected, *expected;
     double *shared_ratios; /* summed over the groups, times their scales */
-    double *rises;
-    double *below;      /* the rows expected below each edge */
-    double *wide_rises; /* of the wide cells' ratios */
+    double *below;         /* the rows expected below each edge */
+    double *wide_rises;    /* of the wide cells' ratios */
 } lines;
 
 static lines lines_of(const bnp_chain *chain)
 {
     double *start = chain->scratch.pool.lines;
     const size_t n = chain->observations.grid.n_edges;
-    return (lines){start, start + n, start + 2 * n, start + 3 * n, start + 4 * n, start + 5 * n};
-}
-
-static size_t first_column(const bnp_pool *pool, size_t urn)
-{
-    return urn == BNP_SHARED_URN ? 0 : pool->urn_starts[1];
+    return (lines){start, start + n, start + 2 * n, start + 3 * n, start + 4 * n};
 }
 
 void bnp_pool_cover(bnp_chain *chain, size_t urn, bool exact)
 {
     const bnp_kernel *kernel = chain->kernel;
     bnp_pool *pool = &chain->scratch.pool;
-    bnp_footprint *footprint = pool->footprints + first_column(pool, urn);
+    bnp_footprint *footprint = pool->footprints + pool->urn_starts[urn];
     for (size_t j = pool->urn_starts[urn]; j < pool->urn_starts[urn + 1]; j++, footprint++) {
         kernel->intervals->cover(chain->simd, pool->atoms + j * kernel->atom_size,
                                  chain->observations.grid, exact, footprint);
@@ -42,7 +36,7 @@ static void add_expected(bnp_chain *chain, size_t urn, bool exact, double *expec
 {
     const bnp_pool *pool = &chain->scratch.pool;
     bnp_pool_cover(chain, urn, exact);
-    const bnp_footprint *footprint = pool->footprints + first_column(pool, urn);
+    const bnp_footprint *footprint = pool->footprints + pool->urn_starts[urn];
     for (size_t j = pool->urn_starts[urn]; j < pool->urn_starts[urn + 1]; j++, footprint++) {
         chain->simd->add_scaled(footprint->masses + footprint->first,
                                 footprint->end - footprint->first, pool->weights[j].value,
@@ -176,21 +170,15 @@ static void take_ratios(bnp_chain *chain, size_t group, const lines *grid)
     }
 }
 
-static void score_urn(bnp_chain *chain, size_t urn, const double *ratios, double *rises)
+static void score_urn(bnp_chain *chain, size_t urn, const double *ratios)
 {
     const bnp_kernel *kernel = chain->kernel;
     const bnp_pool *pool = &chain->scratch.pool;
     const bnp_grid grid = chain->observations.grid;
-    if (pool->urn_starts[urn] == pool->urn_starts[urn + 1]) {
-        return;
-    }
-    /* The entry before `ratios` belongs to another line, but the lowest edge has no height. */
-    memcpy(rises, ratios, grid.n_edges * sizeof *rises);
-    chain->simd->add_scaled(ratios - 1, grid.n_edges, -1, rises);
-    const bnp_footprint *footprint = pool->footprints + first_column(pool, urn);
+    const bnp_footprint *footprint = pool->footprints + pool->urn_starts[urn];
     for (size_t j = pool->urn_starts[urn]; j < pool->urn_starts[urn + 1]; j++, footprint++) {
         kernel->intervals->score(chain->simd, pool->atoms + j * kernel->atom_size,
-                                 pool->weights[j].value, grid, footprint, ratios, rises,
+                                 pool->weights[j].value, grid, footprint, ratios,
                                  pool->scores + j * (1 + kernel->flow->n_coordinates));
     }
 }
@@ -200,15 +188,16 @@ void bnp_pool_score(bnp_chain *chain)
     const size_t n_edges = chain->observations.grid.n_edges;
     const lines grid = lines_of(chain);
     const double *ratios = grid.expected;
-    expect_shared(chain, &grid, false);
+    const bool exact = chain->observations.all_rows > 1e10; /* beyond that, 7 digits are too few */
+    expect_shared(chain, &grid, exact);
     memset(grid.shared_ratios, 0, n_edges * sizeof(double));
     for (size_t group = 0; group < chain->partition.n_groups; group++) {
         bnp_pool_group *state = &chain->scratch.pool.groups[group];
-        expect_group(chain, group, &grid, false);
+        expect_group(chain, group, &grid, exact);
         take_ratios(chain, group, &grid);
         state->score = state->scale * chain->simd->dot(ratios, grid.shared_expected, n_edges);
         chain->simd->add_scaled(ratios, n_edges, state->scale, grid.shared_ratios);
-        score_urn(chain, bnp_own_urn(group), ratios, grid.rises);
+        score_urn(chain, bnp_own_urn(group), ratios);
     }
-    score_urn(chain, BNP_SHARED_URN, grid.shared_ratios, grid.rises);
+    score_urn(chain, BNP_SHARED_URN, grid.shared_ratios);
 }

@@ -3,29 +3,32 @@
 #include "mixture/chain.h"
 
 enum {
-    SWEEPS_PER_DOUBLING = 100
+    SWEEPS_PER_DOUBLING = 80
 };
 
-/* Tuned on real and simulated data for effective draws per second. */
+/* Tuned on real and simulated data for effective draws per second. It depends on the size of the
+ * data alone, never on the chain's past. */
 static bnp_schedule default_schedule(const bnp_chain *chain)
 {
     const double n_groups = (double)chain->partition.n_groups;
-    double rows = 0;
-    for (size_t group = 0; group < chain->partition.n_groups; group++) {
-        rows += (double)chain->partition.occupancy.rows[group];
-    }
-    const double size = fmin(rows / 1000, 10);
-    const double per_group = fmax(size, 0.5 * n_groups);
+    const double rows =
+        (double)bnp_occupancy_rows(&chain->partition.occupancy, chain->partition.n_groups);
+    const bool in_cells = chain->observations.in_cells;
+    const double size =
+        fmin(rows / 600, 10); /* moves of whole clusters cost the same at any size */
+    const double length = fmin(3 * sqrt(sqrt(rows)), 400);
+    /* In the time that it takes to reassign one row. */
+    const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
     return (bnp_schedule){
-        .persistence = chain->observations.in_cells ? 1 : 0.3,
+        .persistence = in_cells ? 1 : 0.25,
         .urn_flips = 1,
-        .urn_changes = 0.25 * per_group,
-        .attachments = per_group,
-        .shares = fmax(0.5, size / n_groups),
-        .splits = 1,
-        .glides = 0.1,
-        .glide_persistence = 0.1,
-        .glide_length = 0.5 * sqrt(rows),
+        .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
+        .attachments = fmax(size, 0.2 * n_groups),
+        .shares = fmax(0.25, size / n_groups),
+        .splits = fmin(size, 1),
+        .glides = in_cells ? 0.5 : fmin(0.4, 2 * rows / glide_cost),
+        .glide_persistence = 0.15,
+        .glide_length = length,
         .glide_step = 2.5,
     };
 }

@@ -31,7 +31,8 @@ static bnp_status move_rows(bnp_chain *chain)
     const bnp_schedule *schedule = &chain->schedule;
     const bool all_have_atoms = chain->sweeps > 0;
     /* Finely rounded values hardly move, so most sweeps can spare themselves the work. */
-    if (all_have_atoms && observations->lower != NULL && !observations->in_cells && bnp_rng_uniform(&chain->rng) < 0.1 + 20 * observations->widest) {
+    if (all_have_atoms && observations->lower != NULL && !observations->in_cells &&
+        bnp_rng_uniform(&chain->rng) < 0.1 + 20 * observations->widest) {
         impute_rows(chain);
     }
     const bool gliding = all_have_atoms && observations->edges != NULL &&

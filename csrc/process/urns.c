@@ -129,6 +129,15 @@ static double mass_term(const bnp_urns *urns, double exponent, double k)
            k * log(prior.rate + exponent);
 }
 
+size_t bnp_occupancy_rows(const bnp_occupancy *occupancy, size_t n_groups)
+{
+    size_t rows = 0;
+    for (size_t group = 0; group < n_groups; group++) {
+        rows += occupancy->rows[group];
+    }
+    return rows;
+}
+
 bnp_urn_counts bnp_occupancy_totals(const bnp_occupancy *occupancy)
 {
     const size_t shared_clusters = occupancy->clusters[BNP_SHARED_URN];

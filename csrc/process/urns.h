@@ -88,6 +88,7 @@ typedef struct {
     double shared_rows, shared_clusters, own_clusters;
 } bnp_urn_counts;
 
+size_t bnp_occupancy_rows(const bnp_occupancy *occupancy, size_t n_groups);
 bnp_urn_counts bnp_occupancy_totals(const bnp_occupancy *occupancy);
 
 double bnp_urns_common_term(const bnp_urns *urns, const bnp_latent *shared, double own_psi,

@@ -33,12 +33,14 @@ INLINE void store(double *target, vector v)
 
 INLINE double sum_lanes(vector v)
 {
-    for (int half = LANES / 2; half > 0; half /= 2) {
-        for (int lane = 0; lane < half; lane++) {
-            v[lane] += v[lane + half];
-        }
+    /* In pairs, which every instruction set can add at once. */
+    typedef double pair __attribute__((vector_size(16)));
+    pair pairs[LANES / 2];
+    memcpy(pairs, &v, sizeof v);
+    for (int i = 1; i < LANES / 2; i++) {
+        pairs[0] += pairs[i];
     }
-    return v[0];
+    return pairs[0][0] + pairs[0][1];
 }
 
 INLINE unsigned mask_bits(vector_mask mask)
@@ -90,31 +92,51 @@ INLINE vector vector_log(vector x)
     return k * (ln2_high + ln2_low) + s * (2 + s2 * (even + s2 * odd));
 }
 
-/* The normal tail beyond z over the density at z, for z from 0 to 36. A rational least-squares fit
- * with a relative error below 1e-15. */
-INLINE vector mills_ratio(vector z)
-{
-    static const double above[] = {
-        1.9717916391150976e-05, 0.0004538365718552914, 0.005089838663563932,
-        0.03572999735860122,    0.17039916908392583,   0.564124818814184,
-        1.2700504418524878,     1.796103289474892,     1.2533141373155026};
-    static const double below[] = {1.9717916390067332e-05, 0.0004538365720442034,
-                                   0.005109556565262542,   0.03618383461055486,
-                                   0.17544955079299546,    0.5989476139169896,
-                                   1.4304592382765253,     2.2934082786474854,
-                                   2.2309676450824627,     1.0};
-    vector numerator = {0};
-    vector denominator = below[0] + numerator;
-    for (size_t k = 0; k < sizeof above / sizeof *above; k++) {
-        numerator = numerator * z + above[k];
-        denominator = denominator * z + below[k + 1];
-    }
-    return numerator / denominator;
-}
-
 INLINE vector keep_where(vector_mask mask, vector v)
 {
     return (vector)((vector_mask)v & mask);
+}
+
+/* The highest power's coefficient comes first. */
+INLINE vector horner(const double *coefficients, size_t count, vector x)
+{
+    vector sum = coefficients[0] * x + coefficients[1];
+    for (size_t k = 2; k < count; k++) {
+        sum = sum * x + coefficients[k];
+    }
+    return sum;
+}
+
+#define POLYNOMIAL(coefficients, x) horner(coefficients, sizeof(coefficients) / sizeof(double), x)
+
+/* Mills' ratio, the normal tail beyond z over the density at z, as rational least-squares fits for
+ * z from 0 to 36. Their relative errors are below 1e-15 and 1e-7. */
+static const double mills_above[] = {
+    1.9717916391150976e-05, 0.0004538365718552914, 0.005089838663563932,
+    0.03572999735860122,    0.17039916908392583,   0.564124818814184,
+    1.2700504418524878,     1.796103289474892,     1.2533141373155026};
+static const double mills_below[] = {1.9717916390067332e-05, 0.0004538365720442034,
+                                     0.005109556565262542,   0.03618383461055486,
+                                     0.17544955079299546,    0.5989476139169896,
+                                     1.4304592382765253,     2.2934082786474854,
+                                     2.2309676450824627,     1.0};
+static const double rough_mills_above[] = {0.012242252310845789, 0.11444291180444939,
+                                           0.49599609447435933, 1.147053709617856,
+                                           1.2533141373155003};
+static const double rough_mills_below[] = {0.012242231123204314, 0.11444475633227,
+                                           0.5081763792405813,   1.2625934146636606,
+                                           1.7131021298214304,   1.0};
+
+/* The standard normal density, with a relative error below 1e-8. */
+INLINE vector rough_normal_density(vector z)
+{
+    static const double power_of_two[] = {
+        6.164920064741367e-05, 0.0005342181567245944, 0.0038370597884896693, 0.02214272124188874,
+        0.09583651075708259,   0.27652571984502433,   0.3989422804014327};
+    const vector exponent = z * z * -0x1.71547652b82fep-1;
+    const vector shifted = exponent + integer_shifter;
+    const vector power = POLYNOMIAL(power_of_two, exponent - (shifted - integer_shifter));
+    return (vector)((vector_bits)power + ((vector_bits)shifted << 52));
 }
 
 static void uniforms(bnp_wide_rng *rng, size_t n, double *out)
@@ -174,20 +196,34 @@ static void add_scaled(const double *x, size_t n, double weight, double *sum)
     }
 }
 
-static void normal_masses(const double *edges, size_t n, double centre, double inverse_sd,
-                          double *heights, double *masses)
+/* The smaller tail at each edge, with the sign that it has in the distribution function. */
+INLINE void signed_tails(const double *edges, size_t n, double centre, double inverse_sd,
+                         bool exact, double *heights, double *tails)
 {
-    /* First the smaller tail at each edge, with the sign that it has in the distribution function.
-     */
     const uint64_t sign_bit = UINT64_C(1) << 63;
     for (size_t i = 0; i < n; i += LANES) {
         const vector z = (centre - load(edges + i)) * inverse_sd;
-        const vector height = vector_exp(-0.5 * z * z - 0.91893853320467274178);
-        const vector distance =
-            keep_where((vector_mask)(height > 0), (vector)((vector_bits)z & ~sign_bit));
+        const vector_mask near = (vector_mask)(z * z < -2 * BNP_SMALLEST_EXPONENT);
+        const vector distance = keep_where(near, (vector)((vector_bits)z & ~sign_bit));
+        const vector height =
+            keep_where(near, exact ? vector_exp(-0.5 * z * z - 0.91893853320467274178)
+                                   : rough_normal_density(z));
+        const vector mills =
+            exact
+                ? POLYNOMIAL(mills_above, distance) / POLYNOMIAL(mills_below, distance)
+                : POLYNOMIAL(rough_mills_above, distance) / POLYNOMIAL(rough_mills_below, distance);
         store(heights + i, height);
-        store(masses + i, (vector)((vector_bits)(height * mills_ratio(distance)) |
-                                   ((vector_bits)z & sign_bit)));
+        store(tails + i, (vector)((vector_bits)(height * mills) | ((vector_bits)z & sign_bit)));
+    }
+}
+
+static void normal_masses(const double *edges, size_t n, double centre, double inverse_sd,
+                          bool exact, double *heights, double *masses)
+{
+    if (exact) { /* a constant, so that each gets its own loop */
+        signed_tails(edges, n, centre, inverse_sd, true, heights, masses);
+    } else {
+        signed_tails(edges, n, centre, inverse_sd, false, heights, masses);
     }
     for (size_t i = 0; i < n; i += LANES) {
         const vector low = load(masses + i);
@@ -218,17 +254,19 @@ static double log_likelihood(const double *counts, const double *totals, size_t 
     return mask_bits(lost) != 0 ? -__builtin_inf() : sum_lanes(sum);
 }
 
-static void moments(const double *a, const double *b, const double *x, size_t n, double centre,
-                    double *out)
+static void footprint_sums(const double *edges, size_t n, double centre, const double *heights,
+                           const double *masses, const double *ratios, double *out)
 {
-    vector sums[2] = {{0}};
+    vector sums[3] = {{0}};
     for (size_t i = 0; i < n; i += LANES) {
-        const vector product = load(a + i) * load(b + i);
-        sums[0] += product;
-        sums[1] += product * (load(x + i) - centre);
+        const vector term = load(heights + i) * (load(ratios + i) - load(ratios + i - 1));
+        sums[0] += load(masses + i) * load(ratios + i);
+        sums[1] += term;
+        sums[2] += term * (load(edges + i) - centre);
     }
-    out[0] = sum_lanes(sums[0]);
-    out[1] = sum_lanes(sums[1]);
+    for (int k = 0; k < 3; k++) {
+        out[k] = sum_lanes(sums[k]);
+    }
 }
 
 static void pick_columns(const bnp_columns *columns, size_t n, const double *uniforms,
@@ -310,7 +348,7 @@ const bnp_simd TABLE = {
     .normal_masses = normal_masses,
     .ratios = ratios,
     .log_likelihood = log_likelihood,
-    .moments = moments,
+    .footprint_sums = footprint_sums,
     .pick_columns = pick_columns,
     .find_exception = find_exception,
     .dot = dot,

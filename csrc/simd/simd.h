@@ -55,20 +55,22 @@ typedef struct {
 
     /* For n increasing edges, n a multiple of BNP_PADDING: the standard normal density at each
      * standardised edge, and the normal probability from it to the next, which is 0 for the last.
-     * Both tails keep their relative precision. Reads edges[n] and masses[n]. */
+     * Both tails keep their relative precision, which is 1e-7 if not `exact`. Reads edges[n] and
+     * masses[n]. */
     void (*normal_masses)(const double *edges, size_t n, double centre, double inverse_sd,
-                          double *heights, double *masses);
+                          bool exact, double *heights, double *masses);
 
     /* totals = counts / totals, where a total of 0 is taken as tiny. */
     void (*ratios)(const double *counts, size_t n, double *totals);
 
-    /* The sum of counts[i] log(totals[i]), or -infinity if a count meets a tiny total. Like
-     * `moments`, it sums the padding too, where the counts must be 0. */
+    /* The sum of counts[i] log(totals[i]), or -infinity if a count meets a tiny total. It
+     * sums the padding too, where the counts must be 0. */
     double (*log_likelihood)(const double *counts, const double *totals, size_t n);
 
-    /* Sets out[k] to the sum of a[i] b[i] (x[i] - centre)^k, for k = 0 and 1. */
-    void (*moments)(const double *a, const double *b, const double *x, size_t n, double centre,
-                    double *out);
+    /* With rise = ratios[i] - ratios[i - 1], sets out[3] to the sums of masses[i] ratios[i],
+     * heights[i] rise, and heights[i] rise (edges[i] - centre). n is a multiple of BNP_PADDING. */
+    void (*footprint_sums)(const double *edges, size_t n, double centre, const double *heights,
+                           const double *masses, const double *ratios, double *out);
 
     /* Each row i picks a column j in proportion to weights[j] exp(values[j][i]), by inverting
      * uniforms[i]. Writes the picks and the total weights, and overwrites the values. */
