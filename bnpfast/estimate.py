@@ -42,9 +42,8 @@ class Curves:
 def _sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
     """`np.quantile` along a sorted last axis. Sorting is far faster than its selection."""
     position = probability * (ordered.shape[-1] - 1)
-    low: FloatArray = ordered[..., int(position)]
-    high: FloatArray = ordered[..., int(np.ceil(position))]
-    return low + (position - int(position)) * (high - low)
+    low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
+    return np.asarray(low + (position - int(position)) * (high - low))
 
 
 class Estimate:

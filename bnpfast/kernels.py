@@ -17,7 +17,7 @@ _DEFAULT_SCALE = Gamma(shape=1, rate=4)
 
 _SCALE_FLOOR = 1e-12
 _TIED_SCALE_FLOOR = 1e-6
-_HIGHEST_HEAP_FLOOR = 0.03
+_HIGHEST_DETAIL_FLOOR = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,12 +63,12 @@ def core_base(kernel: Gaussian, sample: Sample) -> list[dict[str, float]]:
     """Describe the base measure in the core's units, with defaults for what was left out."""
     centre, spread = sample.scaling.centre, sample.scaling.spread
     # A heap of equal values would drag both defaults to 0, and every small cluster with them.
-    heap_floor = min((sample.bulk_width or 0) ** 2 / 2, _HIGHEST_HEAP_FLOOR)
+    detail_floor = min(sample.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
     base = {
         "mean": core_parameter(_DEFAULT_MEAN),
-        "kappa": core_parameter(_DEFAULT_KAPPA, floor=heap_floor),
+        "kappa": core_parameter(_DEFAULT_KAPPA, floor=detail_floor),
         "shape": core_parameter(_DEFAULT_SHAPE),
-        "scale": core_parameter(_DEFAULT_SCALE, floor=heap_floor),
+        "scale": core_parameter(_DEFAULT_SCALE, floor=detail_floor),
     }
     units = {"mean": {"origin": centre, "unit": spread}, "scale": {"unit": spread * spread}}
     for name in base:

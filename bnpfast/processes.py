@@ -7,7 +7,6 @@ from bnpfast._checks import finite_number
 from bnpfast._core import native
 from bnpfast.priors import Beta, Gamma, core_parameter, fixed_value
 
-_DEFAULT_SIGMA = Beta(1, 3)
 _DEFAULT_MASS = Gamma(shape=2, rate=2)
 
 # Beyond these, a fit is indistinguishable from one at the limit, or has one cluster per row.
@@ -16,7 +15,7 @@ _MASS_RANGE = (1e-12, 1e12)
 
 
 def _check_sigma(sigma: object, *, zero_allowed: bool) -> None:
-    value = fixed_value(sigma, "sigma", Beta)
+    value = None if sigma is None else fixed_value(sigma, "sigma", Beta)
     if value is None or _SMALLEST_SIGMA <= value < 1 or (zero_allowed and value == 0):
         return
     zero = "or 0" if zero_allowed else "or use Dirichlet for 0"
@@ -36,7 +35,7 @@ class Stable:
 
     Parameters
     ----------
-    sigma : float or Beta
+    sigma : float or Beta, optional
         Between 0 and 1.
 
     Examples
@@ -45,7 +44,7 @@ class Stable:
     Stable(sigma=0.25)
     """
 
-    sigma: float | Beta = _DEFAULT_SIGMA
+    sigma: float | Beta | None = None
 
     def __post_init__(self) -> None:
         _check_sigma(self.sigma, zero_allowed=False)
@@ -78,7 +77,7 @@ class GeneralizedGamma:
 
     Parameters
     ----------
-    sigma : float or Beta
+    sigma : float or Beta, optional
         From 0, which is the Dirichlet process, to below 1.
     mass : float or Gamma
         Positive.
@@ -91,7 +90,7 @@ class GeneralizedGamma:
     GeneralizedGamma(sigma=0.3, mass=2, tilt=1.0)
     """
 
-    sigma: float | Beta = _DEFAULT_SIGMA
+    sigma: float | Beta | None = None
     mass: float | Gamma = _DEFAULT_MASS
     tilt: float = 1.0
 
@@ -110,7 +109,7 @@ class PitmanYor:
 
     Parameters
     ----------
-    sigma : float or Beta
+    sigma : float or Beta, optional
         Between 0 and 1.
     strength : float or Gamma
         Positive.
@@ -121,7 +120,7 @@ class PitmanYor:
     PitmanYor(sigma=0.25, strength=1.0)
     """
 
-    sigma: float | Beta = _DEFAULT_SIGMA
+    sigma: float | Beta | None = None
     strength: float | Gamma = 1.0
 
     def __post_init__(self) -> None:
@@ -134,9 +133,16 @@ Process: TypeAlias = Stable | Dirichlet | GeneralizedGamma | PitmanYor
 _FAMILIES = {Stable: "stable", PitmanYor: "pitman_yor"}
 
 
-def core_process(process: Process, z: float | Beta) -> dict[str, object]:
+def default_sigma(n_rows: float) -> Beta:
+    """Clusters multiply as ``n ** sigma``, so larger samples expect less; see docs/priors.md."""
+    return Beta(1, max(3.0, n_rows ** (1 / 3)))
+
+
+def core_process(process: Process, z: float | Beta, n_rows: float = 1) -> dict[str, object]:
     """Describe the process as the core reads it."""
     parameters = {name: getattr(process, name, 0.0) for name in ("sigma", "mass", "strength")}
+    if parameters["sigma"] is None:
+        parameters["sigma"] = default_sigma(n_rows)
     return {
         "family": native.PROCESS_FAMILIES[_FAMILIES.get(type(process), "generalized_gamma")],
         "tilt": getattr(process, "tilt", 1.0),

@@ -32,9 +32,13 @@ class Profile:
         ends = np.maximum.accumulate(np.column_stack([lower, upper]).ravel())
         return cls(np.arcsinh(ends), np.repeat(np.append(0, np.cumsum(counts)), 2)[1:-1])
 
+    def between(self, cuts: FloatArray) -> FloatArray:
+        """The rows from each cut to the next, along the last axis."""
+        return np.asarray(np.diff(np.interp(cuts, self.points, self.rows_below, left=0)))
+
     def rows(self, starts: FloatArray, width: float) -> FloatArray:
         ends = np.stack([starts, starts + width], axis=-1)
-        return np.diff(np.interp(ends, self.points, self.rows_below, left=0))[..., 0]
+        return self.between(ends)[..., 0]
 
 
 def snap_to_lattice(standardised: FloatArray) -> FloatArray:
@@ -72,12 +76,12 @@ def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
 
 
 def steering_edges(profile: Profile) -> FloatArray:
-    """Edges that only steer proposals. They can be fewer, but must not leave wide gaps by the rows."""
+    """Edges that only steer proposals. They can be fewer, but leave no wide gap by the rows."""
     occupied = np.unique(np.floor(profile.points / _STEERING_WIDTH))
     lattice = np.unique(occupied[:, None] + np.arange(-1, 3)) * _STEERING_WIDTH
-    return np.union1d(cut_line(profile, _STEERING_CELLS, FINEST_STEP), np.sinh(lattice))
+    return np.unique(np.append(cut_line(profile, _STEERING_CELLS, FINEST_STEP), np.sinh(lattice)))
 
 
 def _beside_rows(cuts: FloatArray, profile: Profile) -> FloatArray:
-    occupied = np.diff(np.interp(cuts, profile.points, profile.rows_below, left=0)) > 0
-    return cuts[np.append(occupied, True) | np.append(True, occupied)]
+    occupied = profile.between(cuts) > 0
+    return cuts.compress(np.append(occupied, True) | np.append(True, occupied))

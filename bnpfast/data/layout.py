@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.edges import Profile, cut_line, steering_edges
-from bnpfast.data.rounding import find_heaps
+from bnpfast.data.heaps import surplus
 from bnpfast.data.table import Table, build_table, distinct
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
@@ -69,7 +69,8 @@ class _Line:
         is_narrow = (lower > bounds[:-2]) & (upper < bounds[2:])
         self.lower = np.where(is_narrow, lower, self.anchors)
         self.upper = np.where(is_narrow, upper, self.anchors)
-        self.is_heap = find_heaps(self.counts)
+        self.is_heap = surplus(self.counts) > 0
+        self.is_narrow = is_narrow
 
     def profile(
         self, places: FloatArray | None = None, counts: FloatArray | None = None
@@ -80,7 +81,7 @@ class _Line:
         return Profile.of_cells(self.lower[where], self.upper[where], rows)
 
     def heap_edges(self) -> FloatArray:
-        heaps = np.flatnonzero(self.is_heap)
+        heaps = np.flatnonzero(self.is_heap & self.is_narrow)
         tallest = heaps[np.argsort(self.counts[heaps], kind="stable")[-_MOST_HEAPS:]]
         margin = 1e-6 * np.hypot(1, self.anchors[tallest]) * (self.lower == self.upper)[tallest]
         return np.concatenate([self.lower[tallest] - margin, self.upper[tallest] + margin])
@@ -98,7 +99,11 @@ def _by_recorded_cells(table: Table) -> Layout | None:
         return None
     edges = np.union1d(table.lower, table.upper)
     edges = edges[np.isfinite(edges)]
-    return Layout(table, edges, by_cells=True) if len(edges) <= _MOST_RECORDED_EDGES else None
+    return (
+        Layout(_snapped(table, edges), edges, by_cells=True)
+        if len(edges) <= _MOST_RECORDED_EDGES
+        else None
+    )
 
 
 def _by_fine_cells(table: Table, finest: float) -> Layout:
@@ -109,9 +114,17 @@ def _by_fine_cells(table: Table, finest: float) -> Layout:
         for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:
             cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest))
     edges = np.unique(line.between_cells(np.concatenate(cuts)))
-    edges = np.union1d(edges[:: -(-len(edges) // _MOST_EDGES)], [edges[-1], *line.heap_edges()])
+    thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
+    edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
     edges = edges[np.abs(edges) < native.LARGEST_VALUE]
     return Layout(_snapped(table, edges), edges, by_cells=True, is_coarsened=True)
+
+
+def _wide_ends(table: Table, edges: FloatArray) -> FloatArray:
+    """The ends of the entries that an edge cuts, if they are few enough to be edges themselves."""
+    is_cut = np.searchsorted(edges, table.lower, "right") < np.searchsorted(edges, table.upper)
+    ends = np.union1d(table.lower[is_cut], table.upper[is_cut])
+    return ends if len(ends) <= _MOST_RECORDED_EDGES else ends[:0]
 
 
 def _snapped(table: Table, edges: FloatArray) -> Table:

@@ -1,4 +1,4 @@
-"""Reads from tied values the cells that they were rounded to, and where they are heaped."""
+"""Reads from tied values the cells that they were rounded to."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,6 @@ _NEIGHBOURING_GAPS = 2  # on each side
 _LONGEST_BRIDGED_GAP = 3  # in gaps that are usual nearby
 _FEWEST_VALUES_ALONE = 3  # with fewer, a group cannot show a rounding of its own
 _MOST_TELLING_REPEATS = 3  # any more could come from a point mass
-_HEAP_NEIGHBOURS = 3  # on each side
 
 
 @dataclass(frozen=True)
@@ -148,15 +147,3 @@ def _uneven_cells(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, F
 
 def _middles(values: FloatArray) -> FloatArray:
     return values[:-1] / 2 + values[1:] / 2
-
-
-def find_heaps(counts: FloatArray) -> NDArray[np.bool_]:
-    """Which sorted distinct values were seen far more often than their neighbours."""
-    is_heap = np.zeros(len(counts), bool)
-    candidates = np.flatnonzero(counts > 5)
-    if len(counts) > 2 * _HEAP_NEIGHBOURS:
-        padded = np.pad(counts, _HEAP_NEIGHBOURS, mode="reflect")
-        nearby = sliding_window_view(padded, 2 * _HEAP_NEIGHBOURS + 1)[candidates]
-        usual = np.sort(nearby, axis=1)[:, _HEAP_NEIGHBOURS + 1]
-        is_heap[candidates] = counts[candidates] > 2 * usual + 4 * np.sqrt(usual)
-    return is_heap

@@ -12,8 +12,9 @@ from bnpfast._checks import finite_number
 from bnpfast._core import native
 from bnpfast.data.columns import Columns, Interval, read_columns
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
+from bnpfast.data.heaps import surplus, widen_heaps
 from bnpfast.data.layout import Layout, lay_out
-from bnpfast.data.rounding import Rounding, find_heaps, widen
+from bnpfast.data.rounding import Rounding, widen
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
 from bnpfast.data.support import Support
 from bnpfast.data.table import Table, distinct, pilot_rows, tabulate, tabulate_all
@@ -35,7 +36,8 @@ class Sample:
     roundings: tuple[Rounding, ...]  # one for each group
     resolution: float | None  # None if it varies along the line or between groups
     has_ties: bool
-    bulk_width: float | None  # see _bulk_width
+    heap_step: float  # to which heaped values are taken as rounded, or 0
+    finest_detail: float  # that the default priors should expect, in the core's units
     value_name: str | None
     group_name: str | None
 
@@ -62,12 +64,19 @@ def read_sample(
     if width and width > _FARTHEST * scaling.spread:
         raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
     widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
-    cells = _off_the_boundary(widened.cells, recorded, support)
+    cells, heap_step = widened.cells, 0.0
+    finest_detail = _usual_width(_standardised(cells, scaling), recorded.is_observed)
+    if found.has_ties:
+        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
+        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
+        finest_detail = max(finest_detail, _bulk_width(recorded, pooled, scaling))
+        if width is None:
+            cells, heap_step = widen_heaps(cells, recorded, pooled)
     resolutions = {rounding.resolution for rounding in widened.roundings}
     return Sample(
         recorded=recorded,
         layout=lay_out(
-            cells.with_ends(scaling.standardise(cells.lower), scaling.standardise(cells.upper)),
+            _standardised(_off_the_boundary(cells, recorded, support), scaling),
             may_coarsen=width != 0,
             finest=FINEST_STEP if found.snapped is None else SNAP_STEP,
         ),
@@ -76,7 +85,8 @@ def read_sample(
         roundings=widened.roundings,
         resolution=resolutions.pop() if len(resolutions) == 1 else None,
         has_ties=found.has_ties,
-        bulk_width=_bulk_width(recorded, widened.is_pooled, scaling) if found.has_ties else None,
+        heap_step=heap_step,
+        finest_detail=finest_detail,
         value_name=columns.value_name,
         group_name=columns.group_name,
     )
@@ -171,17 +181,26 @@ def _off_the_boundary(cells: Table, recorded: Table, support: Support) -> Table:
     )
 
 
-def _bulk_width(table: Table, is_pooled: NDArray[np.bool_], scaling: Scaling) -> float | None:
-    """If some values are heaped, the shortest range that holds a tenth of the other rows.
+def _standardised(cells: Table, scaling: Scaling) -> Table:
+    return cells.with_ends(scaling.standardise(cells.lower), scaling.standardise(cells.upper))
 
-    Groups with a rounding of their own are left out: beside the rest, they would seem all heaps.
-    """
-    entries = table.is_observed & is_pooled[table.codes]
+
+def _usual_width(cells: Table, is_observed: NDArray[np.bool_]) -> float:
+    """The width of the observed rows' cells. Its lower quartile respects the finer groups."""
+    kept = is_observed & np.isfinite(cells.lower) & np.isfinite(cells.upper)
+    widths, counts = cells.upper[kept] - cells.lower[kept], cells.counts[kept]
+    if not widths.any():
+        return 0.0
+    return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])
+
+
+def _bulk_width(table: Table, entries: NDArray[np.bool_], scaling: Scaling) -> float:
+    """If some values are heaped, the shortest range that holds a tenth of the other rows."""
     values, counts = distinct(table.lower[entries], table.counts[entries])
-    values, is_heap = scaling.standardise(values), find_heaps(counts)
+    values, is_heap = scaling.standardise(values), surplus(counts) > 0
     ordinary = ~is_heap & np.isfinite(values)
     if not (is_heap & np.isfinite(values)).any() or not ordinary.any():
-        return None
+        return 0.0
     rows = counts[ordinary].sum()
     span = min(rows - 1, max(5, rows // 10))
     starts = np.linspace(0, rows - 1 - span, 100)

@@ -174,7 +174,7 @@ class Mixture:
 
 def chain_starter(model: Mixture, sample: Sample) -> Callable[[int, int], native.Chain]:
     """Chains start with everything shared or nothing, and with few clusters or many, in turn."""
-    process = core_process(model.process, model.z)
+    process = core_process(model.process, model.z, sample.recorded.counts.sum())
     base = core_base(model.kernel, sample)
     layout, table = sample.layout, sample.layout.table
     upper = None if (table.lower == table.upper).all() else table.upper

@@ -86,6 +86,8 @@ def _how_values_were_read(sample: Sample) -> Iterator[str]:
     table, support = sample.recorded, sample.scaling.support
     if table.is_observed.any():
         yield from _rounding_lines(sample)
+    if sample.heap_step:
+        yield f"Rows heaped on round numbers are taken at a resolution of {sample.heap_step:.4g}."
     if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {_counted(censored, 'row')}."
     if support.is_bounded:

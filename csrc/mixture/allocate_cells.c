@@ -9,21 +9,26 @@
 #include "random/variates.h"
 
 /* Sets each column's chance of a row of the cell, up to a factor, and returns their sum. */
-static double weigh_by_footprints(const bnp_pool *pool, size_t group, size_t interval,
+static double weigh_by_footprints(const bnp_chain *chain, size_t group, const bnp_cell *cell,
                                   const double *weights, double *chances)
 {
+    const bnp_pool *pool = &chain->scratch.pool;
     const size_t n_columns = bnp_pool_n_columns(pool, group);
     double total = 0;
     for (size_t column = 0; column < n_columns; column++) {
         const bnp_footprint *footprint = &pool->footprints[bnp_pool_atom_of(pool, group, column)];
-        const bool reaches = interval - footprint->first < footprint->end - footprint->first;
-        chances[column] = reaches ? weights[column] * footprint->masses[interval] : 0;
-        total += chances[column];
+        const size_t first = cell->first > footprint->first ? cell->first : footprint->first;
+        const size_t end = bnp_min_size(cell->end, footprint->end);
+        const double *masses = footprint->masses + first;
+        const double mass = first + 1 < end ? chain->simd->sum(masses, end - first)
+                            : first < end   ? *masses
+                                            : 0;
+        total += chances[column] = weights[column] * mass;
     }
     return total;
 }
 
-/* For a wide cell, or one so far from every atom that its chances underflow. */
+/* For a cell so far from every atom that its chances underflow. */
 static void weigh_by_logarithms(bnp_chain *chain, size_t group, const bnp_cell *cell,
                                 const double *weights, double *chances)
 {
@@ -102,10 +107,8 @@ static bnp_status allocate_group(bnp_chain *chain, size_t group)
         if (pool->cell_rows[i] == 0) {
             continue;
         }
-        const bool wide = cell->end - cell->first > 1;
-        const double total =
-            wide ? 0 : weigh_by_footprints(pool, group, cell->first, weights, chances);
-        if (chain->sweeps == 0 && (n_columns == 0 || (!wide && total < unexplained))) {
+        const double total = weigh_by_footprints(chain, group, cell, weights, chances);
+        if (chain->sweeps == 0 && total < unexplained) {
             BNP_TRY(open_cluster_for(chain, group, (uint32_t)i));
             continue;
         }

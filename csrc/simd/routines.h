@@ -317,6 +317,20 @@ static size_t find_exception(const bnp_columns *columns, size_t start, size_t n,
     return n;
 }
 
+static double sum_of(const double *x, size_t n)
+{
+    vector sum = {0};
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        sum += load(x + i);
+    }
+    double total = sum_lanes(sum);
+    for (; i < n; i++) {
+        total += x[i];
+    }
+    return total;
+}
+
 static double dot(const double *a, const double *b, size_t n)
 {
     vector even = {0}; /* two sums hide some of the latency of addition */
@@ -351,5 +365,6 @@ const bnp_simd TABLE = {
     .footprint_sums = footprint_sums,
     .pick_columns = pick_columns,
     .find_exception = find_exception,
+    .sum = sum_of,
     .dot = dot,
 };

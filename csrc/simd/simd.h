@@ -82,7 +82,8 @@ typedef struct {
     size_t (*find_exception)(const bnp_columns *columns, size_t start, size_t n,
                              const double *uniforms, const double *totals);
 
-    /* The sum of a[i] b[i]. Reads exactly n entries. */
+    /* The sums of x[i] and of a[i] b[i]. Both read exactly n entries. */
+    double (*sum)(const double *x, size_t n);
     double (*dot)(const double *a, const double *b, size_t n);
 } bnp_simd;
 

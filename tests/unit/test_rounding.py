@@ -135,24 +135,23 @@ def test_logarithms_of_small_counts_leave_no_comb(n):
     assert distance(posterior, x, stats.norm.pdf(x, 1.2, 0.35)) < TOLERATED[n]
 
 
-CELL_ENDS_MOVE = pytest.mark.xfail(
-    reason="fine cells move the ends of a rounded cell that spans other groups' values"
-)
-
-
-@pytest.mark.parametrize(
-    ("decimals", "n"),
-    [
-        *((2, n) for n in SIZES),
-        *((15, n) for n in SIZES[:-1]),
-        pytest.param(15, SIZES[-1], marks=CELL_ENDS_MOVE),
-    ],
-)
+@pytest.mark.parametrize("n", SIZES)
+@pytest.mark.parametrize("decimals", [2, 15])
 def test_groups_of_different_precision_leave_no_comb(decimals, n):
     x, y = np.linspace(-8, 8, 801), quantiles(n, sd=1.5)
     posterior = settled_fit(*stacked(y.round(), y.round(decimals)))
     for group in (0, 1):
         assert distance(posterior, x, stats.norm.pdf(x, 0, 1.5), group) < TOLERATED[n]
+
+
+@pytest.mark.parametrize("n", SIZES[1:])
+@pytest.mark.parametrize("decimals", [0, 15])
+def test_a_liking_for_round_numbers_leaves_no_comb(decimals, n):
+    x, y = np.linspace(40, 200, 1601), 120 + quantiles(n, sd=18)
+    recorded = np.where(np.arange(n) % 2, y.round(-1), y.round(decimals))
+    posterior = settled_fit(recorded)
+    assert "resolution of 10" in str(posterior.summary())
+    assert distance(posterior, x, stats.norm.pdf(x, 120, 18)) < TOLERATED[n]
 
 
 @pytest.mark.parametrize("shares", [[0.7, 0.3], [0.1, 0.2, 0.4, 0.2, 0.1]], ids=["0/1", "Likert"])

@@ -162,7 +162,6 @@ def test_control_c_during_warmup_has_no_draws_to_keep(tmp_path):
     assert "warm-up" in message
 
 
-@pytest.mark.xfail(reason="Interrupted holds a closure, and has no __reduce__", strict=False)
 def test_an_interrupt_can_cross_between_processes():
     copy = pickle.loads(pickle.dumps(bnp.Interrupted(lambda: "draws")))
     assert copy.posterior == "draws"

@@ -1,0 +1,68 @@
+"""Values that were recorded far more often than their neighbours.
+
+A lone heap is a point mass. A run of them on round numbers means that some people rounded more than
+others, so the surplus rows of every heap are taken as rounded to that coarser grid.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.table import Table, build_table, distinct
+
+_NEIGHBOURS = 3  # on each side
+_SHORTEST_RUN = 5  # fewer could be point masses
+_TOLERANCE = 0.01  # of a step
+_LEAST_SHARE = 0.1  # of the rows
+
+
+def surplus(counts: FloatArray) -> FloatArray:
+    """For sorted distinct values, the rows that each heap has beyond its neighbours, or 0."""
+    excess = np.zeros(len(counts))
+    candidates = np.flatnonzero(counts > 5)
+    if len(counts) > 2 * _NEIGHBOURS:
+        padded = np.pad(counts, _NEIGHBOURS, mode="reflect")
+        nearby = sliding_window_view(padded, 2 * _NEIGHBOURS + 1)[candidates]
+        usual, high = np.sort(nearby, axis=1)[:, [_NEIGHBOURS, _NEIGHBOURS + 1]].T
+        is_heap = counts[candidates] > 2 * high + 4 * np.sqrt(high)
+        excess[candidates] = is_heap * (counts[candidates] - usual)
+    return excess
+
+
+def widen_heaps(cells: Table, recorded: Table, entries: NDArray[np.bool_]) -> tuple[Table, float]:
+    """If those entries favour round numbers, return wider cells for their heaps and the step."""
+    values, totals = distinct(recorded.lower[entries], recorded.counts[entries])
+    excess = surplus(totals)
+    step = _preferred_step(values[excess > 0], excess[excess > 0], totals.sum())
+    if step == 0:
+        return cells, step
+    coarse = np.zeros(len(entries))
+    places = np.searchsorted(values, recorded.lower[entries])
+    coarse[entries] = np.rint(recorded.counts[entries] * (excess / totals)[places])
+    lower = np.append(cells.lower, recorded.lower - step / 2)
+    upper = np.append(cells.upper, recorded.upper + step / 2)
+    counts = np.append(cells.counts - coarse, coarse)
+    kept, n_groups = counts > 0, len(cells.group_sizes)
+    codes = np.tile(cells.codes, 2)[kept]
+    return build_table(codes, n_groups, lower[kept], upper[kept], counts[kept]), step
+
+
+def _preferred_step(heaps: FloatArray, rows: FloatArray, all_rows: float) -> float:
+    """The longest gap from the tallest heap to another tall one that explains them all, or 0."""
+    if len(heaps) < _SHORTEST_RUN:
+        return 0.0
+    origin, *others = heaps[np.argsort(-rows, kind="stable")[: 2 * _SHORTEST_RUN]].tolist()
+    steps: list[float] = sorted((abs(other - origin) for other in others), reverse=True)
+    return next((step for step in steps if _explains((heaps - origin) / step, rows, all_rows)), 0.0)
+
+
+def _explains(positions: FloatArray, rows: FloatArray, all_rows: float) -> bool:
+    """A run of whole positions must be heaped, and stand clear above any heaps between them."""
+    held = np.abs(positions - np.rint(positions)) < _TOLERANCE
+    points, heights = distinct(np.rint(positions[held]), rows[held])
+    if np.count_nonzero(np.diff(points) == 1) < _SHORTEST_RUN - 1:
+        return False
+    rivals = rows[~held][rows[~held] > 0.75 * np.interp(positions[~held], points, heights)]
+    stands_clear = heights @ heights > 2 * (rivals @ rivals)  # squares let the tall ones decide
+    return bool(stands_clear and heights.sum() >= _LEAST_SHARE * all_rows)
