@@ -26,7 +26,7 @@ demo: $(VENV)/has-all $(EXTENSION) ## Run the paper's simulation study, into dem
 	$(BIN)/python -m examples.paper_study
 
 bench: $(VENV)/has-bench $(EXTENSION) ## Run the benchmarks
-	$(BIN)/python -m pytest benchmarks
+	$(BIN)/python -m pytest benchmarks -s --benchmark-disable
 
 test-install: $(VENV)/has-test ## Install a wheel, an sdist and a git URL, and run the README
 	$(BIN)/python -m pytest -q tests/packaging

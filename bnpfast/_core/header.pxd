@@ -74,7 +74,7 @@ cdef extern from "include/bnpfast.h" nogil:
         pass
 
     ctypedef struct bnp_schedule:
-        double persistence, urn_flips, urn_changes, attachments, shares, splits
+        double persistence, urn_flips, urn_changes, attachments, shares, splits, births
         double glides, glide_persistence, glide_length, glide_step
 
     ctypedef struct bnp_chain_options:

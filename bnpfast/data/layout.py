@@ -20,7 +20,8 @@ _POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
 _MOST_PROFILED_GROUPS = 32
 _MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
 _MOST_EDGES = 2000
-_MOST_HEAPS = 250
+_MOST_HEAPS, _MOST_WIDE_ENDS = 100, 150
+_NARROWEST_CELL = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,12 @@ class _Line:
     def heap_edges(self) -> FloatArray:
         heaps = np.flatnonzero(self.is_heap & self.is_narrow)
         tallest = heaps[np.argsort(self.counts[heaps], kind="stable")[-_MOST_HEAPS:]]
-        margin = 1e-6 * np.hypot(1, self.anchors[tallest]) * (self.lower == self.upper)[tallest]
-        return np.concatenate([self.lower[tallest] - margin, self.upper[tallest] + margin])
+        anchors = self.anchors[tallest]
+        margin = 10 * _NARROWEST_CELL * np.hypot(1, anchors)
+        return np.append(
+            np.minimum(self.lower[tallest], anchors - margin),
+            np.maximum(self.upper[tallest], anchors + margin),
+        )
 
     def between_cells(self, edges: FloatArray) -> FloatArray:
         """Move each edge that cuts a rounded value's cell to that cell's nearer end."""
@@ -99,11 +104,14 @@ def _by_recorded_cells(table: Table) -> Layout | None:
         return None
     edges = np.union1d(table.lower, table.upper)
     edges = edges[np.isfinite(edges)]
-    return (
-        Layout(_snapped(table, edges), edges, by_cells=True)
-        if len(edges) <= _MOST_RECORDED_EDGES
-        else None
-    )
+    if len(edges) > _MOST_RECORDED_EDGES or not _stand_apart(edges).all():
+        return None
+    return Layout(_snapped(table, edges), edges, by_cells=True)
+
+
+def _stand_apart(edges: FloatArray) -> NDArray[np.bool_]:
+    """Whether each is far enough from the one before for their cell to have an accurate mass."""
+    return np.diff(edges, prepend=-np.inf) > _NARROWEST_CELL * np.hypot(1, edges)
 
 
 def _by_fine_cells(table: Table, finest: float) -> Layout:
@@ -116,15 +124,16 @@ def _by_fine_cells(table: Table, finest: float) -> Layout:
     edges = np.unique(line.between_cells(np.concatenate(cuts)))
     thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
     edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
-    edges = edges[np.abs(edges) < native.LARGEST_VALUE]
+    edges = edges[(np.abs(edges) < native.LARGEST_VALUE) & _stand_apart(edges)]
     return Layout(_snapped(table, edges), edges, by_cells=True, is_coarsened=True)
 
 
 def _wide_ends(table: Table, edges: FloatArray) -> FloatArray:
-    """The ends of the entries that an edge cuts, if they are few enough to be edges themselves."""
+    """The commonest ends of the entries that an edge cuts. The rarer ones will move a little."""
     is_cut = np.searchsorted(edges, table.lower, "right") < np.searchsorted(edges, table.upper)
-    ends = np.union1d(table.lower[is_cut], table.upper[is_cut])
-    return ends if len(ends) <= _MOST_RECORDED_EDGES else ends[:0]
+    ends = np.concatenate([table.lower[is_cut], table.upper[is_cut]])
+    ends, rows = distinct(ends, np.tile(table.counts[is_cut], 2))
+    return ends[np.argsort(rows, kind="stable")[-_MOST_WIDE_ENDS:]]
 
 
 def _snapped(table: Table, edges: FloatArray) -> Table:

@@ -172,7 +172,9 @@ class Mixture:
         )
 
 
-def chain_starter(model: Mixture, sample: Sample) -> Callable[[int, int], native.Chain]:
+def chain_starter(
+    model: Mixture, sample: Sample, instruction_set: str | None = None
+) -> Callable[[int, int], native.Chain]:
     """Chains start with everything shared or nothing, and with few clusters or many, in turn."""
     process = core_process(model.process, model.z, sample.recorded.counts.sum())
     base = core_base(model.kernel, sample)
@@ -192,6 +194,7 @@ def chain_starter(model: Mixture, sample: Sample) -> Callable[[int, int], native
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),
+            instruction_set=instruction_set.encode() if instruction_set else None,
         )
 
     return start

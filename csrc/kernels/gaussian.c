@@ -160,18 +160,18 @@ static double log_marginal(const double *base, const double *stats)
            stats[COUNT] * BNP_LOG_SQRT_2PI;
 }
 
-static void set_atom(double centre, double precision, double *atom)
-{
-    atom[CENTRE] = centre;
-    atom[PRECISION] = precision;
-    atom[LOG_PEAK] = 0.5 * log(precision) - BNP_LOG_SQRT_2PI;
-}
-
 static void draw_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
 {
     const normal_inverse_gamma law = posterior_of(base, stats);
     const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
-    set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision), precision, atom);
+    bnp_gaussian_set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision),
+                          precision, atom);
+}
+
+void bnp_gaussian_draw_prior_atom(const double *base, bnp_rng *rng, double *atom)
+{
+    const double no_rows[STATS_SIZE] = {0};
+    draw_atom(base, no_rows, rng, atom);
 }
 
 static double draw_value(const double *atom, bnp_rng *rng)
@@ -182,7 +182,7 @@ static double draw_value(const double *atom, bnp_rng *rng)
 static void typical_atom(const double *base, const double *stats, double *atom)
 {
     const normal_inverse_gamma law = posterior_of(base, stats);
-    set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
+    bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
 }
 
 static void log_density(const bnp_simd *simd, const double *atom, bnp_rows rows, double *out)

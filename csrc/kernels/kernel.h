@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     const double *edges;
     size_t n_edges;
+    size_t n_finite; /* they start at edges[1] */
 } bnp_grid;
 
 /* One atom over the part of a grid that it reaches. The arrays are indexed like the grid, and are
@@ -58,6 +59,10 @@ typedef struct {
                   const bnp_footprint *footprint, const double *ratios, double *score);
     double (*log_mass)(const double *atom, double lower, double upper);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
+    /* Proposes an atom, narrow ones included, where the grid is fine. */
+    void (*propose_atom)(const double *base, bnp_grid grid, bnp_rng *rng, double *atom);
+    /* The log of that proposal's density over the base measure's. */
+    double (*log_proposal_odds)(const double *base, bnp_grid grid, const double *atom);
 } bnp_kernel_intervals;
 
 typedef struct {

@@ -17,13 +17,8 @@ static double weigh_by_footprints(const bnp_chain *chain, size_t group, const bn
     double total = 0;
     for (size_t column = 0; column < n_columns; column++) {
         const bnp_footprint *footprint = &pool->footprints[bnp_pool_atom_of(pool, group, column)];
-        const size_t first = cell->first > footprint->first ? cell->first : footprint->first;
-        const size_t end = bnp_min_size(cell->end, footprint->end);
-        const double *masses = footprint->masses + first;
-        const double mass = first + 1 < end ? chain->simd->sum(masses, end - first)
-                            : first < end   ? *masses
-                                            : 0;
-        total += chances[column] = weights[column] * mass;
+        total += chances[column] =
+            weights[column] * bnp_footprint_mass(footprint, cell, chain->simd);
     }
     return total;
 }

@@ -152,11 +152,18 @@ bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
 
 bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
 {
-    const double settings[] = {schedule->persistence,  schedule->urn_flips,
-                               schedule->urn_changes,  schedule->attachments,
-                               schedule->shares,       schedule->splits,
-                               schedule->glides,       schedule->glide_persistence,
-                               schedule->glide_length, 1 / schedule->glide_step};
+    const double settings[] = {schedule->persistence,
+                               schedule->urn_flips,
+                               schedule->urn_changes,
+                               schedule->attachments,
+                               schedule->shares,
+                               schedule->splits,
+                               schedule->births,
+                               schedule->glides,
+                               schedule->glide_persistence,
+                               schedule->glide_length,
+                               schedule->glide_step,
+                               schedule->glide_length / schedule->glide_step};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (!(settings[i] >= 0 && settings[i] <= 1e6)) {
             return BNP_ERROR_ARGUMENT;

@@ -70,6 +70,9 @@ void bnp_chain_grow_if_due(bnp_chain *chain);
 /* mark.c: makes each cluster persistent or transient, and adds the empty persistent atoms. */
 bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 
+/* births.c: adds and removes persistent atoms. Their rows must be reassigned next. */
+bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, size_t attempts_per_urn);
+
 /* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
 bnp_status bnp_chain_glide(bnp_chain *chain);
 

@@ -9,8 +9,6 @@
  * This leaves invariant the law of those quantities given the marks, the transient clusters with
  * their rows, sum(u) and the hyperparameters. The shares are v / sum(v), where sum(v) is an
  * auxiliary Gamma(n) variable, so that v has the scale of a count. */
-#include <string.h>
-
 #include "base/special.h"
 #include "mixture/chain.h"
 #include "random/variates.h"
@@ -74,8 +72,8 @@ static void set_latents(trajectory *path)
     }
     for (size_t group = 0; group < path->n_moving_groups; group++) {
         bnp_pool_group *state = &path->pool->groups[group];
-        state->latent =
-            bnp_urns_latent(urns, shared->log_u + log(state->amount.value / path->total_amount));
+        state->latent = bnp_urns_latent(urns, shared->log_u + state->log_excess +
+                                                  log(state->amount.value / path->total_amount));
         state->scale = exp(state->latent.log_r - shared->log_r);
     }
 }
@@ -141,8 +139,7 @@ static void kick_atoms(const trajectory *path, double step)
         const double from_atom =
             flow->kick(chain->base, atom_of(path, j), jump, score, step, momentum_of(path, j)) /
             step;
-        /* Near marks / expm1(marks). Forces only steer, so they need not be exact. */
-        const double from_mark = 1 / (1 + marks * (0.5 + marks * (1.0 / 6 + marks * marks / 40)));
+        const double from_mark = marks < 40 ? marks / expm1(marks) : 0;
         push(weight, score[0] + jump * (from_atom - 1) - chain->urns.sigma + from_mark, step);
     }
 }
@@ -200,7 +197,10 @@ static void start(trajectory *path)
         bnp_random_log_gamma(&chain->rng, path->n_rows) - chain->urns.latents[BNP_SHARED_URN].log_u;
     for (size_t group = 0; group < path->n_moving_groups; group++) {
         bnp_pool_group *state = &pool->groups[group];
-        launch(&state->amount, exp(state->latent.log_u + log_unit), &chain->rng);
+        /* An amount this small no longer moves, so the rest of its logarithm can ride along. */
+        const double log_amount = state->latent.log_u + log_unit;
+        state->log_excess = fmin(log_amount + 400, 0);
+        launch(&state->amount, exp(log_amount - state->log_excess), &chain->rng);
     }
     set_latents(path);
 }
@@ -209,10 +209,8 @@ static void adopt(const trajectory *path)
 {
     bnp_chain *chain = path->chain;
     for (size_t j = 0; j < path->pool->n_atoms; j++) {
-        const int32_t slot = path->pool->slots[j];
-        chain->partition.clusters[slot].jump = path->pool->weights[j].value;
-        memcpy(bnp_partition_atom(&chain->partition, slot), atom_of(path, j),
-               chain->kernel->atom_size * sizeof(double));
+        bnp_partition_set_atom(&chain->partition, path->pool->slots[j], atom_of(path, j),
+                               path->pool->weights[j].value);
     }
     for (size_t group = 0; group < path->n_moving_groups; group++) {
         chain->urns.latents[bnp_own_urn(group)] = path->pool->groups[group].latent;

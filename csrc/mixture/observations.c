@@ -11,7 +11,7 @@ enum {
     CELLS_FROM_ROWS = 8192,
 };
 
-static const double most_rows_by_cells = 0x1p50;
+static const double most_rows_by_cells = 0x1p40;
 
 static double count_of(const bnp_data *data, size_t entry)
 {
@@ -71,7 +71,7 @@ static bnp_status copy_edges(bnp_observations *self, const bnp_data *data)
 {
     const size_t n_edges = bnp_padded(data->n_edges + 2);
     BNP_TRY(BNP_ALLOCATE(self->edges, n_edges + 1));
-    self->grid = (bnp_grid){self->edges, n_edges};
+    self->grid = (bnp_grid){self->edges, n_edges, data->n_edges};
     self->edges[0] = -BNP_LARGEST_VALUE;
     for (size_t i = 0; i < n_edges; i++) {
         self->edges[i + 1] = i < data->n_edges ? data->edges[i] : BNP_LARGEST_VALUE;

@@ -127,6 +127,12 @@ void bnp_partition_switch_urn(bnp_partition *partition, int32_t slot)
     occupancy->all_shared_rows += occupancy->shared_rows[group];
 }
 
+void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double *atom, double jump)
+{
+    partition->clusters[slot].jump = jump;
+    memcpy(bnp_partition_atom(partition, slot), atom, partition->kernel->atom_size * sizeof *atom);
+}
+
 static bnp_status reserve_parts(bnp_group *members, size_t count, size_t stats_size)
 {
     if (count > members->part_capacity) {

@@ -62,6 +62,9 @@ void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn);
 /* Moves a cluster that only one group has rows in to its other urn. Needs no recount. */
 void bnp_partition_switch_urn(bnp_partition *partition, int32_t slot);
 
+void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double *atom,
+                            double jump);
+
 /* Rebuilds a group's parts from its labels. The clusters' `stats` are left to the caller. */
 bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group);
 

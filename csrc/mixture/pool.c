@@ -13,7 +13,10 @@ bnp_status bnp_pool_init(bnp_pool *pool, const bnp_observations *observations)
     BNP_TRY(BNP_ALLOCATE(pool->urn_starts, n_groups + 2));
     BNP_TRY(BNP_ALLOCATE(pool->groups, n_groups));
     if (observations->cells != NULL) {
-        BNP_TRY(BNP_ALLOCATE(pool->cell_rows, observations->cell_starts[n_groups]));
+        const size_t n_cells = observations->cell_starts[n_groups];
+        BNP_TRY(BNP_ALLOCATE(pool->cell_rows, n_cells + BNP_PADDING));
+        BNP_TRY(BNP_ALLOCATE(pool->cell_expected, n_cells));
+        BNP_TRY(BNP_ALLOCATE(pool->cell_changes, n_cells));
     }
     BNP_TRY(BNP_ALLOCATE(pool->interval_rows, n_groups * n_edges));
     return BNP_ALLOCATE(pool->lines, BNP_POOL_LINES * n_edges);
@@ -29,6 +32,8 @@ void bnp_pool_free(bnp_pool *pool)
     bnp_memory_free(pool->momenta);
     bnp_memory_free(pool->scores);
     bnp_memory_free(pool->cell_rows);
+    bnp_memory_free(pool->cell_expected);
+    bnp_memory_free(pool->cell_changes);
     bnp_memory_free(pool->interval_rows);
     bnp_memory_free(pool->footprints);
     bnp_memory_free(pool->footprint_space);

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     bnp_amount amount; /* in proportion to u */
+    double log_excess; /* what the amount lacks if it would underflow */
     bnp_latent latent;
     double scale;                 /* r_l / r_0 */
     double score;                 /* the log likelihood's derivative in log(scale) */
@@ -31,7 +32,8 @@ typedef struct {
     bnp_amount *weights;
     double *atoms, *momenta, *scores; /* one record per atom */
 
-    double *cell_rows;     /* [n_cells] in the pool */
+    double *cell_rows;                    /* [n_cells] in the pool */
+    double *cell_expected, *cell_changes; /* [n_cells] */
     double *interval_rows; /* [n_groups][n_edges] in the pool, less those of wide cells */
 
     /* A group's *columns* are the shared atoms and then its own. The footprints' arrays go by
@@ -67,6 +69,17 @@ static inline double bnp_pool_weight_of(const bnp_pool *pool, size_t group, size
     return scale * pool->weights[bnp_pool_atom_of(pool, group, column)].value;
 }
 
+static inline double bnp_footprint_mass(const bnp_footprint *footprint, const bnp_cell *cell,
+                                        const bnp_simd *simd)
+{
+    const size_t first = cell->first > footprint->first ? cell->first : footprint->first;
+    const size_t end = cell->end < footprint->end ? cell->end : footprint->end;
+    if (first + 1 < end) {
+        return simd->sum(footprint->masses + first, end - first);
+    }
+    return first < end ? footprint->masses[first] : 0;
+}
+
 /* pool_likelihood.c */
 
 enum {
@@ -75,6 +88,9 @@ enum {
 
 /* Sets the footprints of one urn's atoms. */
 void bnp_pool_cover(bnp_chain *chain, size_t urn, bool exact);
+
+/* Sets the rows that the atoms expect in each cell. */
+void bnp_pool_expect_cells(bnp_chain *chain);
 
 /* Exact, or -infinity if it underflows. */
 double bnp_pool_log_likelihood(bnp_chain *chain);

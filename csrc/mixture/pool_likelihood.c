@@ -80,19 +80,33 @@ static double visit_wide_cells(const bnp_chain *chain, size_t group, const lines
         }
         double expected = grid->below[cell->end] - grid->below[cell->first];
         if (expected < cancellation) {
-            expected = 0;
-            for (size_t interval = cell->first; interval < cell->end; interval++) {
-                expected += grid->expected[interval];
-            }
+            expected = chain->simd->sum(grid->expected + cell->first, cell->end - cell->first);
         }
         if (scoring) {
-            grid->wide_rises[cell->first] += rows / expected;
-            grid->wide_rises[cell->end] -= rows / expected;
+            const double ratio = expected > BNP_TINY_TOTAL ? rows / expected : 0;
+            grid->wide_rises[cell->first] += ratio;
+            grid->wide_rises[cell->end] -= ratio;
         } else {
             sum += expected < BNP_TINY_TOTAL ? -INFINITY : rows * log(expected);
         }
     }
     return sum;
+}
+
+void bnp_pool_expect_cells(bnp_chain *chain)
+{
+    const bnp_observations *observations = &chain->observations;
+    const lines grid = lines_of(chain);
+    const bnp_footprint whole = {.end = observations->grid.n_edges, .masses = grid.expected};
+    expect_shared(chain, &grid, true);
+    for (size_t group = 0; group < observations->n_groups; group++) {
+        expect_group(chain, group, &grid, true);
+        for (size_t i = observations->cell_starts[group]; i < observations->cell_starts[group + 1];
+             i++) {
+            chain->scratch.pool.cell_expected[i] =
+                bnp_footprint_mass(&whole, &observations->cells[i], chain->simd);
+        }
+    }
 }
 
 static double log_likelihood_of_cells(bnp_chain *chain)

@@ -20,14 +20,15 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     /* In the time that it takes to reassign one row. */
     const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
     return (bnp_schedule){
-        .persistence = in_cells ? 4 : 0.25,
+        .persistence = in_cells ? 2 : 0.25,
         .urn_flips = 1,
         .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
         .splits = fmin(size, 1),
-        .glides = in_cells ? 0.3 : fmin(0.4, 2 * rows / glide_cost),
-        .glide_persistence = in_cells ? 0.5 : 0.2,
+        .births = 24,
+        .glides = in_cells ? 0.4 : fmin(0.4, 2 * rows / glide_cost),
+        .glide_persistence = in_cells ? 0.4 : 0.2,
         .glide_length = length,
         .glide_step = 2.5,
     };

@@ -38,6 +38,9 @@ static bnp_status move_rows(bnp_chain *chain)
     const bool gliding = all_have_atoms && observations->edges != NULL &&
                          bnp_rng_uniform(&chain->rng) < schedule->glides;
     BNP_TRY(bnp_chain_mark(chain, gliding ? schedule->glide_persistence : schedule->persistence));
+    if (all_have_atoms && observations->in_cells && schedule->births >= 1) {
+        BNP_TRY(bnp_chain_births_and_deaths(chain, (size_t)schedule->births));
+    }
     if (gliding) {
         BNP_TRY(bnp_chain_glide(chain));
     }

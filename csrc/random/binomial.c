@@ -55,7 +55,7 @@ static double binomial_by_rejection(bnp_rng *rng, double trials, double chance)
 double bnp_random_binomial(bnp_rng *rng, double trials, double chance)
 {
     const double lesser = chance > 0.5 ? 1 - chance : chance;
-    const double successes = trials * lesser < 10 ? binomial_by_inversion(rng, trials, lesser)
-                                                  : binomial_by_rejection(rng, trials, lesser);
+    const double successes = trials * lesser >= 10 ? binomial_by_rejection(rng, trials, lesser)
+                                                   : binomial_by_inversion(rng, trials, lesser);
     return chance > 0.5 ? trials - successes : successes;
 }

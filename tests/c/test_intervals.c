@@ -71,14 +71,14 @@ static bnp_grid even_grid(size_t n_inner)
     for (size_t i = 0; i < n_edges; i++) {
         edges[i + 1] = i < n_inner ? 10 * (double)i / (double)n_inner - 5 : BNP_LARGEST_VALUE;
     }
-    return (bnp_grid){edges, n_edges};
+    return (bnp_grid){edges, n_edges, n_inner};
 }
 
 static void check_cover(const bnp_simd *simd, bnp_grid grid, bool exact)
 {
     const double mean = uniform_between(-8, 8);
     const double sd = pow(10, uniform_between(-3, 2));
-    const double dropped = exact ? 1e-100 * BNP_TINY_TOTAL : 1e-11;
+    const double dropped = exact ? 1e-100 * BNP_TINY_TOTAL : 1e-10;
     double atom[N_ATOM_PARAMETERS];
     set_normal_atom(mean, 1 / (sd * sd), atom);
     bnp_footprint footprint = {.masses = NEW(double, grid.n_edges + 1),
@@ -90,7 +90,11 @@ static void check_cover(const bnp_simd *simd, bnp_grid grid, bool exact)
         const double expected =
             exp(log_normal_mass((grid.edges[i] - mean) / sd, (grid.edges[i + 1] - mean) / sd));
         const bool covered = footprint.first <= i && i < footprint.end;
-        CHECK_NEAR(covered ? footprint.masses[i] : 0, expected, 1e-9 * expected + dropped);
+        /* Rough masses are differences of tails that have 7 digits. */
+        const double nearest = fmax(0, fmax(grid.edges[i] - mean, mean - grid.edges[i + 1])) / sd;
+        const double roughness = exact ? 0 : 2e-7 * normal_cdf(-nearest, 1);
+        CHECK_NEAR(covered ? footprint.masses[i] : 0, expected,
+                   1e-9 * expected + dropped + roughness);
     }
 }
 

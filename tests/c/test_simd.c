@@ -205,12 +205,14 @@ static double *awkward_edges(size_t n)
 }
 
 /* A tail's relative error grows as z^2, through the rounding of z itself. */
-static double error_at(double z, double value)
+static double error_at(double z, double value, bool exact)
 {
-    return 2 * exp_error * (1 + z * z) * value + exp(BNP_SMALLEST_EXPONENT);
+    const double rough_error = 1e-7;
+    return (2 * exp_error * (1 + z * z) + (exact ? 0 : rough_error)) * value +
+           exp(BNP_SMALLEST_EXPONENT);
 }
 
-static void check_normal_masses(const bnp_simd *simd, size_t length)
+static void check_normal_masses(const bnp_simd *simd, size_t length, bool exact)
 {
     const size_t n = bnp_padded(length + 1);
     const double *edges = awkward_edges(n);
@@ -218,22 +220,28 @@ static void check_normal_masses(const bnp_simd *simd, size_t length)
     const double inverse_sd = pow(10, uniform_between(-2, 1));
     double *heights = NEW(double, n);
     double *masses = random_array(n + 1, -1, 1);
-    simd->normal_masses(edges, n, centre, inverse_sd, heights, masses);
+    simd->normal_masses(edges, n, centre, inverse_sd, exact, heights, masses);
     for (size_t i = 0; i + 1 < n; i++) {
         const double low = (edges[i] - centre) * inverse_sd;
         const double high = (edges[i + 1] - centre) * inverse_sd;
         const double height = exp(-0.5 * low * low - BNP_LOG_SQRT_2PI);
         const double nearest = fmax(0, fmax(low, -high));
-        CHECK_NEAR(heights[i], height, error_at(low, height));
+        CHECK_NEAR(heights[i], height, error_at(low, height, exact));
         CHECK_NEAR(masses[i], exp(log_normal_mass(low, high)),
-                   error_at(nearest, 2 * normal_cdf(-nearest, 1)));
+                   error_at(nearest, 2 * normal_cdf(-nearest, 1), exact));
     }
     CHECK(masses[n - 1] == 0);
 }
 
+static void check_both_normal_masses(const bnp_simd *simd, size_t length)
+{
+    check_normal_masses(simd, length, true);
+    check_normal_masses(simd, length, false);
+}
+
 TEST(simd_normal_masses_keep_their_precision_in_both_tails)
 {
-    for_each_set_and_length(check_normal_masses);
+    for_each_set_and_length(check_both_normal_masses);
 }
 
 /* Zero in the padding, and in some other places. */
@@ -303,29 +311,47 @@ TEST(simd_log_likelihood_matches_its_twin_and_reports_underflow)
     for_each_set_and_length(check_log_likelihood);
 }
 
-static void check_moments(const bnp_simd *simd, size_t n)
+static void check_footprint_sums(const bnp_simd *simd, size_t length)
 {
-    const double *a = random_counts(n);
-    const double *b = random_array(bnp_padded(n), -1, 1);
-    const double *x = random_array(bnp_padded(n), -5, 5);
+    const size_t n = bnp_padded(length);
+    const double *edges = random_array(n, -5, 5);
+    const double *heights = random_array(n, 0, 1);
+    const double *masses = random_array(n, 0, 1);
+    const double *ratios = random_array(n + 1, 0, 2) + 1;
     const double centre = uniform_between(-3, 3);
-    double out[2];
-    simd->moments(a, b, x, n, centre, out);
-    for (int power = 0; power < 2; power++) {
-        double sum = 0;
-        double magnitude = 0;
-        for (size_t i = 0; i < n; i++) {
-            const double term = a[i] * b[i] * pow(x[i] - centre, power);
-            sum += term;
-            magnitude += fabs(term);
-        }
-        CHECK_NEAR(out[power], sum, (double)n * few_roundings * magnitude);
+    double out[3];
+    double sums[3] = {0};
+    simd->footprint_sums(edges, n, centre, heights, masses, ratios, out);
+    for (size_t i = 0; i < n; i++) {
+        const double rise = ratios[i] - (ratios - 1)[i];
+        sums[0] += masses[i] * ratios[i];
+        sums[1] += heights[i] * rise;
+        sums[2] += heights[i] * rise * (edges[i] - centre);
+    }
+    const double largest_term = 16;
+    for (int k = 0; k < 3; k++) {
+        CHECK_NEAR(out[k], sums[k], (double)(n * n) * few_roundings * largest_term);
     }
 }
 
-TEST(simd_moments_match_their_twin)
+TEST(simd_footprint_sums_match_their_twin)
 {
-    for_each_set_and_length(check_moments);
+    for_each_set_and_length(check_footprint_sums);
+}
+
+static void check_sum(const bnp_simd *simd, size_t n)
+{
+    const double *x = random_array(n, 0, 1);
+    double sum = 0;
+    for (size_t i = 0; i < n; i++) {
+        sum += x[i];
+    }
+    CHECK_NEAR(simd->sum(x, n), sum, (double)n * few_roundings * sum);
+}
+
+TEST(simd_sum_matches_its_twin)
+{
+    for_each_set_and_length(check_sum);
 }
 
 /* Up to six columns, of which one may have no weight. */

@@ -27,6 +27,7 @@ PROCESSES = {
     "pitman_yor": bnp.PitmanYor,
 }
 NO_MOVES = {
+    "births": 0,
     "urn_flips": 0,
     "urn_changes": 0,
     "attachments": 0,

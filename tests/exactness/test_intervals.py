@@ -53,5 +53,20 @@ def test_clusters_narrower_than_a_cell(method):
     ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=2), ids=describe
 )
 def test_cells_without_trajectories(process, n_groups):
-    sweeps = {"by_cells": True, "schedule": {"glides": 0}, "n_draws": 10_000, "thin": 60}
+    sweeps = {
+        "by_cells": True,
+        "schedule": {"glides": 0, "births": 0},
+        "n_draws": 10_000,
+        "thin": 60,
+    }
     assert_chain_is_exact(n_groups, z=0.5, rows=ROUNDED, **sweeps, **process)
+
+
+@pytest.mark.parametrize(
+    ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=1), ids=describe
+)
+@pytest.mark.parametrize("rows", [ROUNDED, CENSORED], ids=["rounded", "censored"])
+def test_births_and_deaths(rows, process, n_groups):
+    schedule = {"glides": 0, "births": 20, "persistence": 3}
+    sweeps = {"by_cells": True, "schedule": schedule, "n_draws": 10_000, "thin": 5}
+    assert_chain_is_exact(n_groups, z=0.5, rows=rows, **sweeps, **process)

@@ -1,0 +1,66 @@
+"""Effective draws per CPU second on the paper's design at n = 300, against BNPmix."""
+
+import numpy as np
+import pytest
+
+import bnpfast as bnp
+from benchmarks.bnpmix import SAME_MODEL, run_bnpmix
+from benchmarks.measuring import report, timed, timed_once, worst_ess
+from bnpfast._core import native
+from bnpfast.data.sample import read_sample
+from bnpfast.mixture.model import chain_starter
+from examples.paper_design import simulate
+
+GRID = np.linspace(-8, 8, 30)  # as many points as BNPmix uses by default
+RUN = {"chains": 4, "warmup": 500, "draws": 5000}
+
+
+def fit_with_density_draws(y, groups):
+    posterior = SAME_MODEL.fit(y, groups, rng=0, threads=1, **RUN)
+    return posterior.draws["n_clusters_total"], posterior.density(GRID).draws
+
+
+def best_chain_ess(draws):
+    """BNPmix's chains often stick in different modes. This credits all with the best one's figure."""
+    return len(draws) * max(worst_ess(chain[None]) for chain in draws)
+
+
+@pytest.mark.parametrize("sample", range(10, 15))
+def test_against_bnpmix(benchmark, sample):
+    y, groups = simulate(300, rng=sample)
+    peer = run_bnpmix(y, groups, GRID, **RUN)
+    (clusters, density), seconds = timed_once(benchmark, fit_with_density_draws, y, groups)
+    speed = peer.seconds / seconds
+    ratios = {
+        "clusters_ratio": speed * worst_ess(clusters) / best_chain_ess(peer.n_clusters),
+        "density_ratio": speed * worst_ess(density) / best_chain_ess(peer.density),
+    }
+    report(
+        benchmark,
+        microseconds_per_draw=1e6 * seconds / (RUN["chains"] * (RUN["warmup"] + RUN["draws"])),
+        sweep_ratio=speed,
+        clusters_per_second=worst_ess(clusters) / seconds,
+        density_per_second=worst_ess(density) / seconds,
+        **ratios,
+    )
+    assert min(ratios.values()) >= 20
+
+
+@pytest.mark.parametrize("instruction_set", native.instruction_sets())
+def test_sweep_on_each_instruction_set(benchmark, instruction_set):
+    start = chain_starter(SAME_MODEL, read_sample(*simulate(300, rng=10)), instruction_set)
+    sweeps = 50_000
+    _, seconds = timed_once(benchmark, start(0, 0).advance, sweeps, np.inf, 1)
+    report(benchmark, microseconds_per_sweep=1e6 * seconds / sweeps)
+
+
+def test_default_fit(benchmark):
+    """The cost of a converged fit, and how much of it goes on anything but sweeps."""
+
+    def fit_all(**options):
+        return [bnp.Mixture().fit(*simulate(300, rng=seed), rng=0, **options) for seed in range(20)]
+
+    posteriors, seconds = timed_once(benchmark, fit_all, threads=1)
+    first_round = [timed(getattr, p, "converged")[1] for p in fit_all(draws=1000, threads=1)]
+    report(benchmark, seconds_per_fit=seconds / 20, seconds_per_check=np.max(first_round))
+    assert all(posterior.converged for posterior in posteriors)

@@ -1,0 +1,182 @@
+/* Births and deaths of persistent atoms, by cells, with the pool's allocation summed out.
+ *
+ * An empty atom from the base measure rarely lands on a narrow peak, and takes long to grow. This
+ * proposes atoms of any weight where the cells are fine. The persistent atoms of an urn are a
+ * Poisson process, so each step is a Metropolis-Hastings move as in Geyer and Moeller (1994), and
+ * leaves their law invariant given the marks, the transient clusters and u. */
+#include "base/special.h"
+#include "mixture/chain.h"
+#include "random/variates.h"
+
+static const double lightest_log_weight = -1;
+
+typedef struct {
+    bnp_chain *chain;
+    size_t urn;
+    size_t first_group, end_group; /* that the urn serves */
+    double log_weight_range;
+    double log_constant; /* the factors of a birth's ratio that are the same for every atom */
+    size_t n_persistent;
+} nursery;
+
+static nursery nursery_of(bnp_chain *chain, size_t urn, double range)
+{
+    const bnp_partition *partition = &chain->partition;
+    const size_t *starts = chain->scratch.pool.urn_starts;
+    return (nursery){
+        .chain = chain,
+        .urn = urn,
+        .first_group = urn == BNP_SHARED_URN ? 0 : urn - 1,
+        .end_group = urn == BNP_SHARED_URN ? partition->n_groups : urn,
+        .log_weight_range = range,
+        .log_constant = log(chain->urns.rates[urn] * range) - bnp_log_gamma(1 - chain->urns.sigma),
+        .n_persistent = starts[urn + 1] - starts[urn],
+    };
+}
+
+/* Sets the rows that an atom of this weight adds to each cell that the urn serves. */
+static void spread_atom(const nursery *self, const double *atom, double weight)
+{
+    bnp_chain *chain = self->chain;
+    const bnp_observations *observations = &chain->observations;
+    const bnp_pool *pool = &chain->scratch.pool;
+    bnp_footprint footprint = {.heights = pool->lines,
+                               .masses = pool->lines + observations->grid.n_edges};
+    chain->kernel->intervals->cover(chain->simd, atom, observations->grid, true, &footprint);
+    for (size_t group = self->first_group; group < self->end_group; group++) {
+        const double scaled =
+            weight * (self->urn == BNP_SHARED_URN ? chain->urns.scales[group] : 1);
+        const size_t *cells = observations->cell_starts + group;
+        for (size_t i = cells[0]; i < cells[1]; i++) {
+            pool->cell_changes[i] =
+                scaled * bnp_footprint_mass(&footprint, &observations->cells[i], chain->simd);
+        }
+        chain->work += 8 * (double)(cells[1] - cells[0]);
+    }
+    chain->work += 300 + 2 * (double)(footprint.end - footprint.first);
+}
+
+static void apply_changes(const nursery *self)
+{
+    const bnp_pool *pool = &self->chain->scratch.pool;
+    const size_t *starts = self->chain->observations.cell_starts;
+    for (size_t i = starts[self->first_group]; i < starts[self->end_group]; i++) {
+        const double expected = pool->cell_expected[i] + pool->cell_changes[i];
+        pool->cell_expected[i] = expected > 0 ? expected : 0; /* against rounding */
+    }
+}
+
+static double log_likelihood_gain(const nursery *self)
+{
+    const bnp_chain *chain = self->chain;
+    const bnp_pool *pool = &chain->scratch.pool;
+    const size_t end = chain->observations.cell_starts[self->end_group];
+    double *ratios = chain->scratch.tiles;
+    double gain = 0;
+    for (size_t first = chain->observations.cell_starts[self->first_group]; first < end;
+         first += BNP_TILE) {
+        const size_t count = bnp_min_size(BNP_TILE, end - first);
+        for (size_t i = 0; i < count; i++) {
+            const double ratio =
+                1 + pool->cell_changes[first + i] / (pool->cell_expected[first + i] + 1e-200);
+            ratios[i] = ratio > 0 ? ratio : 0;
+        }
+        for (size_t i = count; i < bnp_padded(count); i++) {
+            ratios[i] = 1;
+        }
+        gain += chain->simd->log_likelihood(pool->cell_rows + first, ratios, count);
+    }
+    return gain;
+}
+
+/* Tests adding an atom (direction 1) or removing it (-1), and if so updates the expected rows. */
+static bool accepts(nursery *self, const double *atom, double weight, double direction)
+{
+    bnp_chain *chain = self->chain;
+    const double log_weight = log(weight);
+    if (log_weight < lightest_log_weight ||
+        log_weight > lightest_log_weight + self->log_weight_range) {
+        return false;
+    }
+    const double n_with_it = (double)self->n_persistent + (direction > 0);
+    const double log_birth_ratio =
+        self->log_constant - chain->urns.sigma * log_weight - weight +
+        log(-expm1(-chain->marking.reach * weight) / n_with_it) -
+        chain->kernel->intervals->log_proposal_odds(chain->base, chain->observations.grid, atom);
+    spread_atom(self, atom, direction * weight);
+    if (!(direction * log_birth_ratio + log_likelihood_gain(self) >
+          bnp_random_log_uniform(&chain->rng))) {
+        return false;
+    }
+    apply_changes(self);
+    self->n_persistent += direction > 0 ? 1 : (size_t)-1;
+    return true;
+}
+
+static bnp_status try_birth(nursery *self)
+{
+    bnp_chain *chain = self->chain;
+    bnp_partition *partition = &chain->partition;
+    double *atom = chain->scratch.atoms;
+    const double weight =
+        exp(lightest_log_weight + self->log_weight_range * bnp_rng_uniform(&chain->rng));
+    chain->kernel->intervals->propose_atom(chain->base, chain->observations.grid, &chain->rng,
+                                           atom);
+    if (accepts(self, atom, weight, 1)) {
+        int32_t slot;
+        BNP_TRY(bnp_partition_open(partition, self->urn, &slot));
+        bnp_partition_set_atom(partition, slot, atom, weight);
+    }
+    return BNP_OK;
+}
+
+static void try_death(nursery *self)
+{
+    bnp_partition *partition = &self->chain->partition;
+    size_t skipped = bnp_rng_index(&self->chain->rng, self->n_persistent);
+    BNP_FOR_EACH_CLUSTER (slot, partition, self->urn) {
+        if (!bnp_partition_is_transient(partition, slot) && skipped-- == 0) {
+            if (accepts(self, bnp_partition_atom(partition, slot), partition->clusters[slot].jump,
+                        -1)) {
+                bnp_partition_close(partition, slot);
+            }
+            return;
+        }
+    }
+}
+
+/* False if some rows are so far from every atom that the likelihood underflows. */
+static bool expect_rows(bnp_chain *chain)
+{
+    const bnp_pool *pool = &chain->scratch.pool;
+    const size_t n_cells = chain->observations.cell_starts[chain->partition.n_groups];
+    bnp_pool_expect_cells(chain);
+    for (size_t i = 0; i < n_cells; i++) {
+        if (pool->cell_rows[i] > 0 && pool->cell_expected[i] < BNP_TINY_TOTAL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, size_t attempts_per_urn)
+{
+    BNP_TRY(bnp_pool_gather(chain));
+    if (!expect_rows(chain)) {
+        return BNP_OK;
+    }
+    const size_t n_groups = chain->partition.n_groups;
+    const double rows = (double)bnp_occupancy_rows(&chain->partition.occupancy, n_groups);
+    const double range = 2 + 0.75 * log(rows) - lightest_log_weight; /* heavier ones never fit */
+    for (size_t urn = 0; urn <= n_groups; urn++) {
+        nursery self = nursery_of(chain, urn, range);
+        for (size_t left = chain->urns.rates[urn] > 0 ? attempts_per_urn : 0; left > 0; left--) {
+            if (bnp_rng_coin(&chain->rng)) {
+                BNP_TRY(try_birth(&self));
+            } else {
+                try_death(&self);
+            }
+        }
+    }
+    return BNP_OK;
+}
