@@ -18,7 +18,7 @@ def timed_once(benchmark, function, *arguments, **options):
 
 
 def worst_ess(draws):
-    """ArviZ's bulk figure, so that no side is judged by its own code. Draws are (chain, draw, ...)."""
+    """ArviZ's bulk figure, so no side is judged by its own code. Draws are (chain, draw, ...)."""
     return float(np.min(array_stats.ess(np.moveaxis(draws, (0, 1), (-2, -1)), method="bulk")))
 
 

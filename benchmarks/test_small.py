@@ -15,13 +15,19 @@ GRID = np.linspace(-8, 8, 30)  # as many points as BNPmix uses by default
 RUN = {"chains": 4, "warmup": 500, "draws": 5000}
 
 
-def fit_with_density_draws(y, groups):
-    posterior = SAME_MODEL.fit(y, groups, rng=0, threads=1, **RUN)
-    return posterior.draws["n_clusters_total"], posterior.density(GRID).draws
+def our_speed(y, groups, repeats=8):
+    """Seconds and effective sample sizes of one run, on average. Drawing the densities counts."""
+
+    def run(seed):
+        posterior = SAME_MODEL.fit(y, groups, rng=seed, threads=1, **RUN)
+        return posterior.draws["n_clusters_total"], posterior.density(GRID).draws
+
+    runs = (timed(run, seed) for seed in range(repeats))
+    return np.mean([[seconds, *map(worst_ess, draws)] for draws, seconds in runs], axis=0)
 
 
 def best_chain_ess(draws):
-    """BNPmix's chains often stick in different modes. This credits all with the best one's figure."""
+    """BNPmix's chains often stick in different modes. This credits each with the best figure."""
     return len(draws) * max(worst_ess(chain[None]) for chain in draws)
 
 
@@ -29,18 +35,18 @@ def best_chain_ess(draws):
 def test_against_bnpmix(benchmark, sample):
     y, groups = simulate(300, rng=sample)
     peer = run_bnpmix(y, groups, GRID, **RUN)
-    (clusters, density), seconds = timed_once(benchmark, fit_with_density_draws, y, groups)
+    seconds, clusters, density = benchmark.pedantic(our_speed, (y, groups), rounds=1)
     speed = peer.seconds / seconds
     ratios = {
-        "clusters_ratio": speed * worst_ess(clusters) / best_chain_ess(peer.n_clusters),
-        "density_ratio": speed * worst_ess(density) / best_chain_ess(peer.density),
+        "clusters_ratio": speed * clusters / best_chain_ess(peer.n_clusters),
+        "density_ratio": speed * density / best_chain_ess(peer.density),
     }
     report(
         benchmark,
         microseconds_per_draw=1e6 * seconds / (RUN["chains"] * (RUN["warmup"] + RUN["draws"])),
         sweep_ratio=speed,
-        clusters_per_second=worst_ess(clusters) / seconds,
-        density_per_second=worst_ess(density) / seconds,
+        clusters_per_second=clusters / seconds,
+        density_per_second=density / seconds,
         **ratios,
     )
     assert min(ratios.values()) >= 20

@@ -2,9 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from bnpfast._chain_pool import ChainPool, Sampler
@@ -13,7 +13,7 @@ from bnpfast._progress import Progress, ProgressOption
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.records import Records
 
-DEFAULT_BUDGET = 3e10
+DEFAULT_BUDGET = 1e11
 _DEFAULT_WARMUP = 500
 _MOST_CHAINS = 1000
 _MOST_DRAWS = 20_000_000  # in all chains together
@@ -24,6 +24,7 @@ _HELD_DRAWS = 1000
 _FEWEST_HELD_DRAWS = 250
 _HELD_BYTES = 256e6
 _FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
+_LEAST_WORK_PER_DRAW = 6e4  # so that checking a draw costs far less than making it
 
 Ending: TypeAlias = Literal["finished", "budget", "interrupt"]
 
@@ -103,10 +104,10 @@ def run_chains(
     samplers = [start_chain(index, seed) for index, seed in enumerate(seeds)]
     pool = ChainPool(samplers, options.threads, Progress(options.progress))
     warmup = _DEFAULT_WARMUP if options.warmup is None else options.warmup
-    thin = options.thin or 1
     try:
         if options.draws is None:
-            return _run_until_converged(pool, summarise, warmup, thin, options.budget)
+            return _run_until_converged(pool, summarise, warmup, options.thin, options.budget)
+        thin = options.thin or 1
         pool.advance("warming up", warmup, thin=0, until_work=math.inf)
         pool.advance("sampling", options.draws * thin, thin=thin, until_work=math.inf)
         return summarise(pool.kept(), "finished")
@@ -121,30 +122,42 @@ def _run_until_converged(
     pool: ChainPool,
     summarise: Callable[[list[Records], Ending], _P],
     warmup: int,
-    thin: int,
+    thin: int | None,
     budget: float,
 ) -> _P:
-    """Double the span of the draws until they pass, always holding the same number of them."""
+    """Lengthen the span of the draws until they pass, thinning so that their number is bounded."""
     pool.advance("warming up", warmup, thin=0, until_work=budget / 3)
+    if thin is None:
+        work_per_sweep = min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
+        thin = 1 + int(_LEAST_WORK_PER_DRAW / max(work_per_sweep, _LEAST_WORK_PER_DRAW / 6))
     pool.advance("sampling", _FIRST_DRAWS * thin, thin=thin, until_work=math.inf)
     bytes_per_draw = sum(records.nbytes for records in pool.kept()) / _FIRST_DRAWS
     held = max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, int(_HELD_BYTES / bytes_per_draw)))
-    missing = held - _FIRST_DRAWS
-    while True:
-        pool.advance("sampling", missing * thin, thin=thin, until_work=budget)
+    for draws, stride in _extensions(pool, held, thin):
+        pool.advance("sampling", draws * stride, thin=stride, until_work=budget)
         spent = any(sampler.work >= budget for sampler in pool.samplers)
         posterior = summarise(pool.kept(), "budget" if spent else "finished")
-        if pool.call(lambda: posterior.converged):  # noqa: B023 (it is called at once)
+        if pool.call(partial(getattr, posterior, "converged")):
             return posterior
         if spent:
-            warnings.warn(
-                "the chains used up their budget without converging; summary() says what did not "
-                "settle, and a larger budget= runs them for longer",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
-            return posterior
+            break
+    warnings.warn(
+        "the chains used up their budget without converging; summary() says what did not settle, "
+        "and a larger budget= runs them for longer",
+        ConvergenceWarning,
+        stacklevel=4,
+    )
+    return posterior
+
+
+def _extensions(pool: ChainPool, held: int, thin: int) -> Iterator[tuple[int, int]]:
+    """The draws to add before each check, and their thinning. Makes room for them as it goes."""
+    yield held - _FIRST_DRAWS, thin
+    survivors = 2 * held // 5
+    while True:
         # The oldest fifth becomes warm-up, so a slow start is forgotten as the run grows.
-        survivors = 2 * held // 5
         pool.keep_only(slice(held + 1 - 2 * survivors, None, 2))
-        thin, missing = 2 * thin, held - survivors
+        thin *= 2
+        halfway = (held - survivors) // 2
+        yield halfway, thin
+        yield held - survivors - halfway, thin

@@ -7,7 +7,11 @@ from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import values_at_ranks
 
 _MOST_CHECKED_VALUES = 240  # groups times points
-_CHECKED_POINTS = (3, 24)  # the fewest and the most
+_FEWEST_CHECKED_POINTS = 3
+_MOST_CHECKED_POINTS = 24
+_FINER_BY_CELLS = (
+    4  # a large sample resolves more detail, and its checks cost less beside its sweeps
+)
 _FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's width beyond it
 _OPEN_MARGINS = 4
 
@@ -27,8 +31,9 @@ def _balanced_quantiles(sample: Sample, probabilities: FloatArray) -> FloatArray
 
 def checked_points(sample: Sample) -> FloatArray:
     """Quantiles, which find the peaks, and evenly spaced points, which find the valleys."""
-    count = int(np.clip(_MOST_CHECKED_VALUES // len(sample.labels), *_CHECKED_POINTS))
-    n_even = count // 3
+    count = min(_MOST_CHECKED_VALUES // len(sample.labels), _MOST_CHECKED_POINTS)
+    count = max(count * (_FINER_BY_CELLS if sample.layout.by_cells else 1), _FEWEST_CHECKED_POINTS)
+    n_even = 2 * count // 5
     n_quantiles = count - n_even
     quantiles = _balanced_quantiles(sample, (np.arange(n_quantiles) + 0.5) / n_quantiles)
     even = np.linspace(quantiles[0], quantiles[-1], n_even + 2)[1:-1]

@@ -126,7 +126,7 @@ class Mixture:
         warmup : int, optional
             Sweeps to discard at the start of each chain; 500 by default.
         thin : int, optional
-            Sweeps per kept draw; 1 by default. Without `draws`, it doubles as the run grows.
+            Sweeps per kept draw. With `draws` it is 1 by default; without, it grows with the run.
         budget : float
             Without `draws`, the work that each chain may spend, counted in kernel evaluations.
         rng : int or numpy.random.Generator, optional

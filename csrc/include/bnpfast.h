@@ -139,7 +139,7 @@ typedef struct {
     double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
     /* Mean numbers of proposals per sweep. */
     double urn_flips, urn_changes, attachments, shares, splits;
-    double births; /* proposals of a birth or a death in each urn, by cells */
+    double births; /* by cells, the most proposals of a birth or a death in each urn */
     /* The chance that a sweep starts with a Hamiltonian trajectory of the persistent atoms, the
      * persistence of such a sweep, the trajectory's mean length in standard deviations, and its
      * longest step in one dimension. Trajectories need the data's edges. */

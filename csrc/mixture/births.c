@@ -159,7 +159,7 @@ static bool expect_rows(bnp_chain *chain)
     return true;
 }
 
-bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, size_t attempts_per_urn)
+bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts)
 {
     BNP_TRY(bnp_pool_gather(chain));
     if (!expect_rows(chain)) {
@@ -170,7 +170,10 @@ bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, size_t attempts_per_urn
     const double range = 2 + 0.75 * log(rows) - lightest_log_weight; /* heavier ones never fit */
     for (size_t urn = 0; urn <= n_groups; urn++) {
         nursery self = nursery_of(chain, urn, range);
-        for (size_t left = chain->urns.rates[urn] > 0 ? attempts_per_urn : 0; left > 0; left--) {
+        /* Atoms come and go in proportion to the rate, so proposals do too. */
+        const double rate = chain->urns.rates[urn];
+        for (size_t left = rate > 0 ? (size_t)(most_attempts * fmin(0.1 + rate / 4, 1)) : 0;
+             left > 0; left--) {
             if (bnp_rng_coin(&chain->rng)) {
                 BNP_TRY(try_birth(&self));
             } else {

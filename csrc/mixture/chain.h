@@ -71,7 +71,7 @@ void bnp_chain_grow_if_due(bnp_chain *chain);
 bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 
 /* births.c: adds and removes persistent atoms. Their rows must be reassigned next. */
-bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, size_t attempts_per_urn);
+bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts);
 
 /* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
 bnp_status bnp_chain_glide(bnp_chain *chain);

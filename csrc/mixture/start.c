@@ -16,7 +16,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     const bool in_cells = chain->observations.in_cells;
     const double size =
         fmin(rows / 600, 10); /* moves of whole clusters cost the same at any size */
-    const double length = fmin(3 * sqrt(sqrt(rows)), 400);
+    const double length = fmin(2.5 * sqrt(sqrt(rows)), 400);
     /* In the time that it takes to reassign one row. */
     const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
     return (bnp_schedule){
@@ -26,11 +26,11 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
         .splits = fmin(size, 1),
-        .births = 24,
-        .glides = in_cells ? 0.4 : fmin(0.4, 2 * rows / glide_cost),
+        .births = 32,
+        .glides = in_cells ? 0.6 : fmin(0.4, 2 * rows / glide_cost),
         .glide_persistence = in_cells ? 0.4 : 0.2,
         .glide_length = length,
-        .glide_step = 2.5,
+        .glide_step = 2.2,
     };
 }
 

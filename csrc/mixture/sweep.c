@@ -39,7 +39,7 @@ static bnp_status move_rows(bnp_chain *chain)
                          bnp_rng_uniform(&chain->rng) < schedule->glides;
     BNP_TRY(bnp_chain_mark(chain, gliding ? schedule->glide_persistence : schedule->persistence));
     if (all_have_atoms && observations->in_cells && schedule->births >= 1) {
-        BNP_TRY(bnp_chain_births_and_deaths(chain, (size_t)schedule->births));
+        BNP_TRY(bnp_chain_births_and_deaths(chain, schedule->births));
     }
     if (gliding) {
         BNP_TRY(bnp_chain_glide(chain));

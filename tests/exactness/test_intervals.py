@@ -67,6 +67,6 @@ def test_cells_without_trajectories(process, n_groups):
 )
 @pytest.mark.parametrize("rows", [ROUNDED, CENSORED], ids=["rounded", "censored"])
 def test_births_and_deaths(rows, process, n_groups):
-    schedule = {"glides": 0, "births": 20, "persistence": 3}
+    schedule = {"glides": 0, "births": 50, "persistence": 3}
     sweeps = {"by_cells": True, "schedule": schedule, "n_draws": 10_000, "thin": 5}
     assert_chain_is_exact(n_groups, z=0.5, rows=rows, **sweeps, **process)
