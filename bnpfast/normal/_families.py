@@ -20,20 +20,22 @@ def normal(loc: Floats, scale: Floats) -> Distribution:
 def student_t(df: Floats, loc: Floats, scale: Floats) -> Distribution:
     moments = np.where(df > 1, loc, np.nan), np.square(scale) * df / _excess(df, 2)
     name = _name("StudentT", df=df, loc=loc, scale=scale)
-    return Distribution(name, Affine(StandardT(df), loc, scale), moments, form="symmetric")
+    law = Affine(StandardT(df), loc, scale)
+    return Distribution(name, law, moments, form="symmetric", tail_index=df)
 
 
 @quietly
 def gamma(shape: Floats, rate: Floats) -> Distribution:
     mean = np.divide(shape, rate)
     law = log_inverse_gamma(shape, rate).negated()
-    return positive(_name("Gamma", shape=shape, rate=rate), law, (mean, mean / rate))
+    return positive(_name("Gamma", shape=shape, rate=rate), law, (mean, mean / rate), np.inf)
 
 
 @quietly
 def inverse_gamma(shape: Floats, scale: Floats) -> Distribution:
     name = _name("InverseGamma", shape=shape, scale=scale)
-    return positive(name, log_inverse_gamma(shape, scale), _inverse_gamma_moments(shape, scale))
+    law = log_inverse_gamma(shape, scale)
+    return positive(name, law, _inverse_gamma_moments(shape, scale), shape)
 
 
 @quietly
@@ -41,13 +43,19 @@ def sample_variance(m: int, shape: Floats, scale: Floats) -> Distribution:
     """The variance of `m` normal points whose own variance is inverse gamma."""
     law = Affine(LogF((m - 1) / 2, shape), np.log(scale) - np.log(shape))
     name = _name("F", dfn=m - 1, dfd=2 * shape, scale=scale / shape)
-    return positive(name, law, sample_variance_moments(m, *_inverse_gamma_moments(shape, scale)))
+    moments = sample_variance_moments(m, *_inverse_gamma_moments(shape, scale))
+    return positive(name, law, moments, shape)
 
 
 def positive(
-    name: str, log_law: Law, moments: tuple[Floats, Floats], form: Form = "unimodal"
+    name: str,
+    log_law: Law,
+    moments: tuple[Floats, Floats],
+    tail_index: Floats,
+    form: Form = "unimodal",
 ) -> Distribution:
-    return Distribution(name, Exponentiated(log_law), moments, lowest=0.0, form=form)
+    law = Exponentiated(log_law)
+    return Distribution(name, law, moments, lowest=0.0, form=form, tail_index=tail_index)
 
 
 def log_inverse_gamma(shape: Floats, scale: Floats) -> Affine:

@@ -87,7 +87,8 @@ class ModelAverage(NormalBelief):
         name = " + ".join(f"{w:.4g} * {part!r}" for w, part in zip(weights, parts, strict=True))
         law = Average(self._log_probabilities[possible], tuple(part._law for part in parts))
         moments = _mixed_moments(weights, parts)
-        return Distribution(name, law, moments, lowest=parts[0].support()[0])
+        tail_index = min(float(part._tail_index) for part in parts)
+        return Distribution(name, law, moments, lowest=parts[0]._lowest, tail_index=tail_index)
 
 
 def average_models(
@@ -112,9 +113,9 @@ def average_models(
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
-    >>> priors = [NormalInverseGamma(mean=m, kappa=1, shape=2, scale=2) for m in (3, 5)]
-    >>> average_models(priors, [4.1, 5.2, 6.0]).probabilities.round(3)
+    >>> import bnpfast as bnp
+    >>> priors = [bnp.NormalInverseGamma(mean=m, kappa=1, shape=2, scale=2) for m in (3, 5)]
+    >>> bnp.average_models(priors, [4.1, 5.2, 6.0]).probabilities.round(3)
     array([0.172, 0.828])
     """
     models = _single_models(priors)
@@ -139,9 +140,9 @@ def log_bayes_factor(
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
-    >>> near, far = (NormalInverseGamma(mean=m, kappa=1, shape=2, scale=2) for m in (5, 3))
-    >>> print(f"{log_bayes_factor(near, far, [4.1, 5.2, 6.0]):.3f}")
+    >>> import bnpfast as bnp
+    >>> near, far = (bnp.NormalInverseGamma(mean=m, kappa=1, shape=2, scale=2) for m in (5, 3))
+    >>> print(f"{bnp.log_bayes_factor(near, far, [4.1, 5.2, 6.0]):.3f}")
     1.570
     """
     first, second, data = _model(first, "first"), _model(second, "second"), summarize(y, counts)

@@ -25,8 +25,8 @@ class NormalBelief(Frozen, ABC):
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
-    >>> belief = NormalInverseGamma(mean=0, kappa=1, shape=3, scale=3)
+    >>> import bnpfast as bnp
+    >>> belief = bnp.NormalInverseGamma(mean=0, kappa=1, shape=3, scale=3)
     >>> belief.marginal_variance(), belief.marginal_precision()
     (InverseGamma(shape=3.0, scale=3.0), Gamma(shape=3.0, rate=3.0))
     >>> print(f"{belief.pdf(0, 1):.4f}")
@@ -59,8 +59,8 @@ class NormalBelief(Frozen, ABC):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> NormalInverseGamma(mean=0, kappa=2, shape=3, scale=3).future_mean(2)
+        >>> import bnpfast as bnp
+        >>> bnp.NormalInverseGamma(mean=0, kappa=2, shape=3, scale=3).future_mean(2)
         StudentT(df=6.0, loc=0.0, scale=1.0)
         """
         return self._future_mean(whole_number(m, "m", least=1))
@@ -70,8 +70,8 @@ class NormalBelief(Frozen, ABC):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> NormalInverseGamma(mean=0, kappa=2, shape=3, scale=3).future_variance(5)
+        >>> import bnpfast as bnp
+        >>> bnp.NormalInverseGamma(mean=0, kappa=2, shape=3, scale=3).future_variance(5)
         F(dfn=4, dfd=6.0, scale=1.0)
         """
         return self._future_variance(whole_number(m, "m", least=2))
@@ -98,8 +98,8 @@ class NormalBelief(Frozen, ABC):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> posterior = NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
+        >>> import bnpfast as bnp
+        >>> posterior = bnp.NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
         >>> means, variances = posterior.sample(1000, rng=0)
         >>> means.shape, variances.shape
         ((1000,), (1000,))
@@ -115,8 +115,8 @@ class NormalBelief(Frozen, ABC):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> posterior = NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
+        >>> import bnpfast as bnp
+        >>> posterior = bnp.NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
         >>> posterior.sample_future(5, 1000, rng=0).shape
         (1000, 5)
         """
@@ -138,8 +138,8 @@ class NormalBelief(Frozen, ABC):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> posterior = NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
+        >>> import bnpfast as bnp
+        >>> posterior = bnp.NormalInverseGamma.noninformative().update([4.1, 5.2, 6.0])
         >>> means, variances = posterior.sample_future_summary(10**9, 1000, rng=0)
         >>> variances.shape
         (1000,)

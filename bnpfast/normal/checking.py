@@ -102,10 +102,10 @@ def predictive_check(
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
+    >>> import bnpfast as bnp
     >>> y = np.append(np.linspace(-1, 1, 50), -10)
-    >>> posterior = NormalInverseGamma.noninformative().update(y)
-    >>> predictive_check(posterior, y, np.min, rng=0).p_value < 0.01
+    >>> posterior = bnp.NormalInverseGamma.noninformative().update(y)
+    >>> bnp.predictive_check(posterior, y, np.min, rng=0).p_value < 0.01
     True
     """
     simulate = getattr(posterior, "sample_future", posterior)

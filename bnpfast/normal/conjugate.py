@@ -43,7 +43,8 @@ class NormalInverseGamma(NormalModel):
 
     Examples
     --------
-    >>> prior = NormalInverseGamma(mean=5, kappa=1, shape=2, scale=2)
+    >>> import bnpfast as bnp
+    >>> prior = bnp.NormalInverseGamma(mean=5, kappa=1, shape=2, scale=2)
     >>> posterior = prior.update([4.0, 6.0, 8.0])
     >>> posterior
     NormalInverseGamma(mean=5.75, kappa=4.0, shape=3.5, scale=6.375)
@@ -76,7 +77,8 @@ class NormalInverseGamma(NormalModel):
 
         Examples
         --------
-        >>> NormalInverseGamma.from_prior_variance(mean=1.9, kappa=1, df=1, variance=0.01)
+        >>> import bnpfast as bnp
+        >>> bnp.NormalInverseGamma.from_prior_variance(mean=1.9, kappa=1, df=1, variance=0.01)
         NormalInverseGamma(mean=1.9, kappa=1.0, shape=0.5, scale=0.005)
         """
         given = _parameters(mean, kappa=kappa, df=df, variance=variance)
@@ -91,7 +93,8 @@ class NormalInverseGamma(NormalModel):
 
         Examples
         --------
-        >>> NormalInverseGamma.noninformative().update([4.0, 6.0, 8.0])
+        >>> import bnpfast as bnp
+        >>> bnp.NormalInverseGamma.noninformative().update([4.0, 6.0, 8.0])
         NormalInverseGamma(mean=6.0, kappa=3.0, shape=1.0, scale=4.0)
         """
         prior = object.__new__(cls)
@@ -131,7 +134,8 @@ class NormalInverseGamma(NormalModel):
 
         Examples
         --------
-        >>> prior = NormalInverseGamma(mean=0, kappa=1, shape=2, scale=2)
+        >>> import bnpfast as bnp
+        >>> prior = bnp.NormalInverseGamma(mean=0, kappa=1, shape=2, scale=2)
         >>> prior.update([[1.0, 2.0], [4.0, 8.0]]).mean
         array([1., 4.])
         >>> prior.update([1.0, 2.0], counts=[5, 2]).kappa

@@ -27,8 +27,8 @@ class NormalModel(NormalBelief):
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
-    >>> model = NormalInverseGamma(mean=0, kappa=4, shape=3, scale=3)
+    >>> import bnpfast as bnp
+    >>> model = bnp.NormalInverseGamma(mean=0, kappa=4, shape=3, scale=3)
     >>> model.conditional_mean(variance=1), model.conditional_variance(mean=1)
     (Normal(loc=0.0, scale=0.5), InverseGamma(shape=3.5, scale=5.0))
     """
@@ -49,8 +49,8 @@ class NormalModel(NormalBelief):
 
         Examples
         --------
-        >>> from bnpfast.normal import NormalInverseGamma
-        >>> prior = NormalInverseGamma(mean=5, kappa=1, shape=2, scale=2)
+        >>> import bnpfast as bnp
+        >>> prior = bnp.NormalInverseGamma(mean=5, kappa=1, shape=2, scale=2)
         >>> print(f"{prior.log_evidence([4.1, 5.2, 6.0]):.4f}")
         -4.6057
         """

@@ -31,8 +31,9 @@ class SampleSummary(Frozen):
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma
-    >>> NormalInverseGamma.noninformative().update(SampleSummary(n=9, mean=1.8, variance=0.5))
+    >>> import bnpfast as bnp
+    >>> summary = bnp.SampleSummary(n=9, mean=1.8, variance=0.5)
+    >>> bnp.NormalInverseGamma.noninformative().update(summary)
     NormalInverseGamma(mean=1.8, kappa=9.0, shape=4.0, scale=2.0)
     """
 

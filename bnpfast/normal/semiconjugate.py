@@ -39,7 +39,8 @@ class _SemiConjugateModel(NormalModel):
 
         Examples
         --------
-        >>> prior = SemiConjugateNormal(mean=5, sd=2, shape=2, scale=2)
+        >>> import bnpfast as bnp
+        >>> prior = bnp.SemiConjugateNormal(mean=5, sd=2, shape=2, scale=2)
         >>> prior.update([4.0, 6.0]).update([8.0]).data
         SampleSummary(n=3.0, mean=6.0, variance=4.0)
         """
@@ -54,13 +55,14 @@ class _SemiConjugateModel(NormalModel):
     @quietly
     def marginal_variance(self) -> Distribution:
         """The distribution of the variance."""
-        return self._positive("marginal_variance()", self._log_variance(), self._lattice.moments(1))
+        law, moments = self._log_variance(), self._lattice.moments(1)
+        return self._positive("marginal_variance()", law, moments, self._density.shape)
 
     @quietly
     def marginal_precision(self) -> Distribution:
         """The distribution of the reciprocal of the variance."""
         law = self._log_variance().negated()
-        return self._positive("marginal_precision()", law, self._lattice.moments(-1))
+        return self._positive("marginal_precision()", law, self._lattice.moments(-1), np.inf)
 
     def _future_mean(self, m: int) -> Distribution:
         return self._mean_of(m, "predictive()" if m == 1 else f"future_mean({m})")
@@ -69,15 +71,19 @@ class _SemiConjugateModel(NormalModel):
     def _future_variance(self, m: int) -> Distribution:
         law = future_log_variance(self._lattice, m)
         moments = _families.sample_variance_moments(m, *self._lattice.moments(1))
-        return self._positive(f"future_variance({m})", law, moments)
+        return self._positive(f"future_variance({m})", law, moments, self._density.shape)
 
     @quietly
     def _mean_of(self, m: float, call: str) -> Distribution:
         law = FutureMean.of(self._lattice, m)
-        return Distribution(f"{self!r}.{call}", law, law.moments())
+        # The mean keeps its prior's normal tails; future points inherit the variance's.
+        tail_index = np.inf if np.isinf(m) else 2 * self._density.shape
+        return Distribution(f"{self!r}.{call}", law, law.moments(), tail_index=tail_index)
 
-    def _positive(self, call: str, log_law: Law, moments: tuple[Floats, Floats]) -> Distribution:
-        return _families.positive(f"{self!r}.{call}", log_law, moments, form="any")
+    def _positive(
+        self, call: str, log_law: Law, moments: tuple[Floats, Floats], tail_index: float
+    ) -> Distribution:
+        return _families.positive(f"{self!r}.{call}", log_law, moments, tail_index, form="any")
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
         means, log_variances = self._lattice.draw_pairs(shape, rng)
@@ -126,7 +132,8 @@ class SemiConjugateNormal(_SemiConjugateModel):
 
     Examples
     --------
-    >>> prior = SemiConjugateNormal(mean=5, sd=2, shape=2, scale=2)
+    >>> import bnpfast as bnp
+    >>> prior = bnp.SemiConjugateNormal(mean=5, sd=2, shape=2, scale=2)
     >>> np.round(prior.update([4.0, 6.0, 8.0]).marginal_mean().interval(0.95), 2)
     array([4.07, 7.46])
     """
@@ -161,7 +168,8 @@ class SemiConjugatePosterior(_SemiConjugateModel):
     --------
     When prior and data conflict, either may be right:
 
-    >>> prior = SemiConjugateNormal(mean=0, sd=1, shape=1, scale=0.1)
+    >>> import bnpfast as bnp
+    >>> prior = bnp.SemiConjugateNormal(mean=0, sd=1, shape=1, scale=0.1)
     >>> posterior = prior.update([7.8, 7.9, 8.0, 8.0, 8.1, 8.2, 8.3, 7.7])
     >>> np.round(posterior.marginal_mean().highest_density(0.95), 2)
     array([[-0.5 ,  3.76],

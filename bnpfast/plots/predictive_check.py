@@ -24,10 +24,10 @@ def plot_predictive_check(check: PredictiveCheck, *, ax: Axes | None = None) -> 
 
     Examples
     --------
-    >>> from bnpfast.normal import NormalInverseGamma, predictive_check
+    >>> import bnpfast as bnp
     >>> y = [4.1, 5.2, 6.0, 5.5, 4.8]
-    >>> posterior = NormalInverseGamma.noninformative().update(y)
-    >>> ax = plot_predictive_check(predictive_check(posterior, y, np.median, rng=0))
+    >>> posterior = bnp.NormalInverseGamma.noninformative().update(y)
+    >>> ax = plot_predictive_check(bnp.predictive_check(posterior, y, np.median, rng=0))
     >>> ax.get_xlabel()
     'median'
     >>> plt.close(ax.figure)

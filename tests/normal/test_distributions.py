@@ -44,11 +44,11 @@ def distribution(request, belief):
     ],
 )
 def test_closed_forms_match_scipy(ours, scipys):
-    x, q = [[-1, 0.2], [1.5, 30]], [0, 0.01, 0.5, 0.9, 1]
-    calls = dict.fromkeys(["pdf", "logpdf", "cdf", "sf"], (x,))
-    calls |= dict.fromkeys(["logcdf", "logsf"], (1.5,))
-    calls |= dict.fromkeys(["ppf", "isf", "interval"], (q,))
-    calls |= dict.fromkeys(["mean", "var", "std", "median", "support"], ())
+    x, q = [[-1, 0.2, np.nan], [1.5, 30, 60]], [0, 0.01, 0.5, 0.9, 1, np.nan]
+    calls = dict.fromkeys(["pdf", "logpdf", "cdf", "sf", "logcdf", "logsf"], (x,))
+    calls |= dict.fromkeys(["ppf", "isf"], ([*q, -0.1, 1.1],))
+    calls |= {"interval": (q,), "moment": (2,)}
+    calls |= dict.fromkeys(["mean", "var", "std", "median", "support", "stats", "entropy"], ())
     for method, arguments in calls.items():
         expected = getattr(scipys, method)(*arguments)
         assert_allclose(getattr(ours, method)(*arguments), expected, rtol=1e-8, err_msg=method)
@@ -60,6 +60,7 @@ def test_shapes_and_ends(distribution):
         assert isinstance(method(0.5), float)
         assert method(np.full((2, 3), 0.5)).shape == (2, 3)
         assert method([]).shape == (0,)
+        assert_allclose(method([np.nan, 0.5]), [np.nan, method(0.5)])
     assert isinstance(distribution.rvs(random_state=0), float)
     assert distribution.cdf(ends).tolist() == distribution.sf(ends[::-1]).tolist() == [0, 1]
     assert distribution.pdf(ends).tolist() == [0, 0]

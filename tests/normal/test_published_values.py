@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bnpfast import Mixture
 from bnpfast.normal import NormalInverseGamma, SemiConjugateNormal, predictive_check
 from tests.shared_files import read_data
 
@@ -20,6 +21,11 @@ def test_normal_model_misses_newcombs_minimum_but_not_his_variance():
     posterior = NormalInverseGamma.noninformative().update(y)
     assert predictive_check(posterior, y, np.min, rng=0).p_value < 0.001
     assert predictive_check(posterior, y, np.var, rng=0).p_value > 0.9
+
+
+def test_a_mixture_copes_with_newcombs_minimum():
+    y = read_data("newcomb")["value"]
+    assert predictive_check(Mixture().fit(y, rng=0), y, np.min, rng=0).p_value > 0.05
 
 
 def test_conjugate_midge():
