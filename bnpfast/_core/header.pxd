@@ -75,7 +75,7 @@ cdef extern from "include/bnpfast.h" nogil:
 
     ctypedef struct bnp_schedule:
         double persistence, urn_flips, urn_changes, attachments, shares, splits, births
-        double glides, glide_persistence, glide_length, glide_step
+        double glides, glide_persistence, glide_length, glide_step, shared_glide_length
 
     ctypedef struct bnp_chain_options:
         uint64_t seed

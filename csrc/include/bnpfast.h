@@ -75,7 +75,7 @@ typedef struct {
  *
  * The `edges` cut the line into intervals that are narrow beside the clusters. By rows, they only
  * steer proposals, and may be left out. By cells, each entry is widened to the nearest edges, and a
- * sweep costs the same whatever the counts. */
+ * sweep makes no pass over the rows, of which there may be 2^40. */
 typedef struct {
     size_t n_groups;
     const size_t *group_sizes; /* [n_groups] in entries, each at least 1 */
@@ -144,6 +144,9 @@ typedef struct {
      * persistence of such a sweep, the trajectory's mean length in standard deviations, and its
      * longest step in one dimension. Trajectories need the data's edges. */
     double glides, glide_persistence, glide_length, glide_step;
+    /* By rows, a trajectory of the shared atoms alone comes first. Its steps cost the same for any
+     * number of groups, so it can be longer. A length of 0 leaves either kind out. */
+    double shared_glide_length;
 } bnp_schedule;
 
 typedef struct {

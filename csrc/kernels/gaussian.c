@@ -90,42 +90,105 @@ static void start_base(const bnp_parameter *priors, bnp_rng *rng, double *base)
     complete_base(base);
 }
 
-static void update_positive(const bnp_parameter *prior, double shape, double rate, bnp_rng *rng,
-                            double *value)
+/* The atoms' density holds a parameter as x^shape exp(-rate x). */
+typedef struct {
+    double shape, rate;
+} gamma_factor;
+
+/* Indexed by KAPPA and SCALE. */
+static void find_width_factors(const double *base, const double *atoms, size_t n_atoms,
+                               gamma_factor *factors)
 {
-    if (prior->learnt) {
-        *value = bnp_truncated_gamma_step(rng, prior->a + shape, prior->b + rate, floor_of(prior),
-                                          *value);
+    factors[KAPPA] = (gamma_factor){0.5 * (double)n_atoms, 0};
+    factors[SCALE] = (gamma_factor){base[SHAPE] * (double)n_atoms, 0};
+    for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
+        const double distance = atom[CENTRE] - base[MEAN];
+        factors[KAPPA].rate += 0.5 * atom[PRECISION] * distance * distance;
+        factors[SCALE].rate += atom[PRECISION];
     }
+}
+
+static const enum base_field widths[] = {KAPPA, SCALE};
+
+static void update_mean(const bnp_parameter *prior, const double *atoms, size_t n_atoms,
+                        bnp_rng *rng, double *base)
+{
+    double precision = 1 / (prior->b * prior->b);
+    double weighted_sum = precision * prior->a;
+    for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
+        precision += base[KAPPA] * atom[PRECISION];
+        weighted_sum += base[KAPPA] * atom[PRECISION] * atom[CENTRE];
+    }
+    base[MEAN] = weighted_sum / precision + bnp_random_normal(rng) / sqrt(precision);
 }
 
 static void update_base(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
                         bnp_rng *rng, double *base)
 {
-    if (!priors[MEAN].learnt && !priors[KAPPA].learnt && !priors[SCALE].learnt) {
-        return;
-    }
-    const double *const end = atoms + n_atoms * ATOM_SIZE;
-    double precisions = 0;
-    double weighted_centres = 0;
-    for (const double *atom = atoms; atom < end; atom += ATOM_SIZE) {
-        precisions += atom[PRECISION];
-        weighted_centres += atom[PRECISION] * atom[CENTRE];
-    }
     if (priors[MEAN].learnt) {
-        const double prior_precision = 1 / (priors[MEAN].b * priors[MEAN].b);
-        const double precision = prior_precision + base[KAPPA] * precisions;
-        base[MEAN] =
-            (prior_precision * priors[MEAN].a + base[KAPPA] * weighted_centres) / precision +
-            bnp_random_normal(rng) / sqrt(precision);
+        update_mean(&priors[MEAN], atoms, n_atoms, rng, base);
     }
-    double squares = 0;
-    for (const double *atom = atoms; atom < end; atom += ATOM_SIZE) {
-        squares += atom[PRECISION] * (atom[CENTRE] - base[MEAN]) * (atom[CENTRE] - base[MEAN]);
+    gamma_factor factors[SCALE + 1];
+    find_width_factors(base, atoms, n_atoms, factors);
+    for (size_t i = 0; i < 2; i++) {
+        const bnp_parameter *prior = &priors[widths[i]];
+        const gamma_factor factor = factors[widths[i]];
+        if (prior->learnt) {
+            base[widths[i]] =
+                bnp_truncated_gamma_step(rng, prior->a + factor.shape, prior->b + factor.rate,
+                                         floor_of(prior), base[widths[i]]);
+        }
     }
-    update_positive(&priors[KAPPA], 0.5 * (double)n_atoms, 0.5 * squares, rng, &base[KAPPA]);
-    update_positive(&priors[SCALE], base[SHAPE] * (double)n_atoms, precisions, rng, &base[SCALE]);
+    if (priors[KAPPA].learnt || priors[SCALE].learnt) {
+        complete_base(base);
+    }
+}
+
+/* In each atom's centre and log precision. */
+static double log_base_density(const bnp_parameter *priors, const double *base, const double *atoms,
+                               size_t n_atoms)
+{
+    double sum = -(double)n_atoms * (bnp_log_gamma(base[SHAPE]) + BNP_LOG_SQRT_2PI);
+    for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
+        sum += (2 * base[SHAPE] + 1) * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI);
+    }
+    gamma_factor factors[SCALE + 1];
+    find_width_factors(base, atoms, n_atoms, factors);
+    for (size_t i = 0; i < 2; i++) {
+        const gamma_factor factor = factors[widths[i]];
+        if (priors != NULL && priors[widths[i]].learnt) {
+            const bnp_parameter *prior = &priors[widths[i]];
+            sum += bnp_log_rising(prior->a, factor.shape) -
+                   prior->a * log1p(factor.rate / prior->b) -
+                   factor.shape * log(prior->b + factor.rate);
+        } else {
+            sum += factor.shape * log(base[widths[i]]) - factor.rate * base[widths[i]];
+        }
+    }
+    return sum;
+}
+
+static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
+                          bnp_rng *rng, double *base)
+{
+    gamma_factor factors[SCALE + 1];
+    find_width_factors(base, atoms, n_atoms, factors);
+    double drawn[SCALE + 1] = {[KAPPA] = base[KAPPA], [SCALE] = base[SCALE]};
+    for (size_t i = 0; i < 2; i++) {
+        const bnp_parameter *prior = &priors[widths[i]];
+        const gamma_factor factor = factors[widths[i]];
+        if (prior->learnt) {
+            drawn[widths[i]] =
+                bnp_random_gamma(rng, prior->a + factor.shape) / (prior->b + factor.rate);
+            if (!(drawn[widths[i]] > floor_of(prior))) {
+                return false;
+            }
+        }
+    }
+    base[KAPPA] = drawn[KAPPA];
+    base[SCALE] = drawn[SCALE];
     complete_base(base);
+    return true;
 }
 
 static void tally(bnp_rows rows, const int32_t *labels, double *stats)
@@ -168,12 +231,6 @@ static void draw_atom(const double *base, const double *stats, bnp_rng *rng, dou
                           precision, atom);
 }
 
-void bnp_gaussian_draw_prior_atom(const double *base, bnp_rng *rng, double *atom)
-{
-    const double no_rows[STATS_SIZE] = {0};
-    draw_atom(base, no_rows, rng, atom);
-}
-
 static double draw_value(const double *atom, bnp_rng *rng)
 {
     return atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
@@ -207,6 +264,8 @@ const bnp_kernel bnp_kernel_gaussian = {
     .start_base = start_base,
     .complete_base = complete_base,
     .update_base = update_base,
+    .log_base_density = log_base_density,
+    .redraw_widths = redraw_widths,
     .tally = tally,
     .combine = combine,
     .log_marginal = log_marginal,

@@ -29,21 +29,12 @@ enum coordinate {
     N_COORDINATES,
 };
 
-/* The rate of the precision's Gamma law, given the centre. */
-static inline double bnp_gaussian_precision_rate(const double *base, const double *atom)
-{
-    const double distance = atom[CENTRE] - base[MEAN];
-    return base[SCALE] + 0.5 * base[KAPPA] * distance * distance;
-}
-
 static inline void bnp_gaussian_set_atom(double centre, double precision, double *atom)
 {
     atom[CENTRE] = centre;
     atom[PRECISION] = precision;
     atom[LOG_PEAK] = 0.5 * log(precision) - BNP_LOG_SQRT_2PI;
 }
-
-void bnp_gaussian_draw_prior_atom(const double *base, bnp_rng *rng, double *atom);
 
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;

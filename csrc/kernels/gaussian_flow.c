@@ -21,6 +21,13 @@ static double precision_mass(const double *base, double weight)
     return 0.5 * weight + spare_rows + base[SHAPE];
 }
 
+/* The rate of the precision's Gamma law, given the centre. */
+static double precision_rate(const double *base, const double *atom)
+{
+    const double distance = atom[CENTRE] - base[MEAN];
+    return base[SCALE] + 0.5 * base[KAPPA] * distance * distance;
+}
+
 static void draw_momentum(const double *base, const double *atom, double weight, bnp_rng *rng,
                           double *momentum)
 {
@@ -34,8 +41,7 @@ static double energy(const double *base, const double *atom, double weight, cons
 {
     const double rows = centre_rows(base, weight);
     const double mass = precision_mass(base, weight);
-    return bnp_gaussian_precision_rate(base, atom) * atom[PRECISION] -
-           2 * base[SHAPE] * atom[LOG_PEAK] +
+    return precision_rate(base, atom) * atom[PRECISION] - 2 * base[SHAPE] * atom[LOG_PEAK] +
            0.5 * (momentum[ALONG_CENTRE] * momentum[ALONG_CENTRE] / (rows * atom[PRECISION]) +
                   momentum[ALONG_PRECISION] * momentum[ALONG_PRECISION] / mass + log(rows * mass));
 }
@@ -46,7 +52,7 @@ static double kick(const double *base, const double *atom, double weight, const 
     const double pull = base[KAPPA] * atom[PRECISION] * (atom[CENTRE] - base[MEAN]);
     momentum[ALONG_CENTRE] += step * (score[1 + ALONG_CENTRE] - pull);
     momentum[ALONG_PRECISION] += step * (score[1 + ALONG_PRECISION] + base[SHAPE] -
-                                         bnp_gaussian_precision_rate(base, atom) * atom[PRECISION]);
+                                         precision_rate(base, atom) * atom[PRECISION]);
     return -step * (0.5 / centre_rows(base, weight) + 0.25 / precision_mass(base, weight));
 }
 

@@ -82,44 +82,28 @@ static double draw_within(const double *atom, double lower, double upper, bnp_rn
     return value < lower ? lower : value > upper ? upper : value; /* against rounding */
 }
 
-/* Half of the proposals come from the base measure. The others are centred anywhere in a random
- * finite interval, with a standard deviation that is log-uniform from a quarter of its width up. */
+/* Proposals are centred anywhere in a random finite interval, with a standard deviation that is
+ * log-uniform from a quarter of its width up. */
 static const double log_sd_range = 6;
 
-static double grid_proposal_share(bnp_grid grid)
+static void propose_atom(bnp_grid grid, bnp_rng *rng, double *atom)
 {
-    return grid.n_finite > 1 ? 0.5 : 0;
-}
-
-static void propose_atom(const double *base, bnp_grid grid, bnp_rng *rng, double *atom)
-{
-    if (bnp_rng_uniform(rng) >= grid_proposal_share(grid)) {
-        bnp_gaussian_draw_prior_atom(base, rng, atom);
-        return;
-    }
     const double *edge = grid.edges + 1 + bnp_rng_index(rng, grid.n_finite - 1);
     const double width = edge[1] - edge[0];
     const double sd = 0.25 * width * exp(log_sd_range * bnp_rng_uniform(rng));
     bnp_gaussian_set_atom(edge[0] + width * bnp_rng_uniform(rng), 1 / (sd * sd), atom);
 }
 
-static double log_proposal_odds(const double *base, bnp_grid grid, const double *atom)
+static double log_proposal_density(bnp_grid grid, const double *atom)
 {
-    const double share = grid_proposal_share(grid);
     const size_t interval = bnp_lower_bound(grid.edges + 1, grid.n_finite, 1, atom[CENTRE]);
     const double log_width = log(grid.edges[interval + 1] - grid.edges[interval]);
-    const double log_precision = 2 * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI);
-    const double log_stretch = -0.5 * log_precision - log_width - log(0.25);
+    const double log_stretch = -atom[LOG_PEAK] - BNP_LOG_SQRT_2PI - log_width - log(0.25);
     if (interval == 0 || interval == grid.n_finite || log_stretch < 0 ||
         log_stretch > log_sd_range) {
-        return log(1 - share);
+        return -INFINITY;
     }
-    /* Both are densities in the centre and the log precision. */
-    const double from_grid = -log_width - log(2 * log_sd_range * (double)(grid.n_finite - 1));
-    const double from_base = (base[SHAPE] + 0.5) * log_precision -
-                             bnp_gaussian_precision_rate(base, atom) * atom[PRECISION] -
-                             base[LOG_NORMALISER] - BNP_LOG_SQRT_2PI;
-    return bnp_log_add(log(1 - share), log(share) + from_grid - from_base);
+    return -log_width - log(2 * log_sd_range * (double)(grid.n_finite - 1));
 }
 
 const bnp_kernel_intervals bnp_gaussian_intervals = {
@@ -128,5 +112,5 @@ const bnp_kernel_intervals bnp_gaussian_intervals = {
     .log_mass = log_mass,
     .draw_within = draw_within,
     .propose_atom = propose_atom,
-    .log_proposal_odds = log_proposal_odds,
+    .log_proposal_density = log_proposal_density,
 };

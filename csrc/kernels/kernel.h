@@ -59,10 +59,10 @@ typedef struct {
                   const bnp_footprint *footprint, const double *ratios, double *score);
     double (*log_mass)(const double *atom, double lower, double upper);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
-    /* Proposes an atom, narrow ones included, where the grid is fine. */
-    void (*propose_atom)(const double *base, bnp_grid grid, bnp_rng *rng, double *atom);
-    /* The log of that proposal's density over the base measure's. */
-    double (*log_proposal_odds)(const double *base, bnp_grid grid, const double *atom);
+    /* Proposes an atom, narrow ones included, where the grid is fine. Needs two finite edges. */
+    void (*propose_atom)(bnp_grid grid, bnp_rng *rng, double *atom);
+    /* That proposal's density, in the same coordinates as `log_base_density`. */
+    double (*log_proposal_density)(bnp_grid grid, const double *atom);
 } bnp_kernel_intervals;
 
 typedef struct {
@@ -76,6 +76,14 @@ typedef struct {
     /* A Markov step on the learnt parameters, given the `atoms` of the occupied clusters. */
     void (*update_base)(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
                         bnp_rng *rng, double *base);
+    /* The joint density of some atoms under the base measure. With `priors`, the learnt parameters
+     * that set the atoms' widths are integrated out, as if they had no floors; it may be NULL. */
+    double (*log_base_density)(const bnp_parameter *priors, const double *base, const double *atoms,
+                               size_t n_atoms);
+    /* Draws those parameters given the atoms. If one falls below its floor, returns false and
+     * leaves `base` as it was. */
+    bool (*redraw_widths)(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
+                          bnp_rng *rng, double *base);
 
     /* Adds row i to the record at stats + labels[i] * stats_size. */
     void (*tally)(bnp_rows rows, const int32_t *labels, double *stats);

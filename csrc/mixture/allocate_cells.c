@@ -168,7 +168,7 @@ static void impute_small_clusters(bnp_chain *chain)
 
 bnp_status bnp_chain_allocate_cells(bnp_chain *chain)
 {
-    BNP_TRY(bnp_pool_gather(chain));
+    BNP_TRY(bnp_pool_gather(chain, BNP_ALL_URNS));
     bnp_pool_cover(chain, BNP_SHARED_URN, true);
     const bnp_holdings old = chain->holdings;
     chain->holdings = chain->scratch.holdings;

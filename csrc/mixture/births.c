@@ -4,14 +4,24 @@
  * proposes atoms of any weight where the cells are fine. The persistent atoms of an urn are a
  * Poisson process, so each step is a Metropolis-Hastings move as in Geyer and Moeller (1994), and
  * leaves their law invariant given the marks, the transient clusters and u. */
+#include <string.h>
+
 #include "base/special.h"
 #include "mixture/chain.h"
 #include "random/variates.h"
 
 static const double lightest_log_weight = -1;
 
+typedef enum {
+    FROM_BASE,
+    FROM_GRID,
+    /* A base measure that has learnt wide atoms would veto a narrow one, so it moves too. */
+    FROM_GRID_WITH_BASE,
+} proposal_kind;
+
 typedef struct {
     bnp_chain *chain;
+    proposal_kind kind;
     size_t urn;
     size_t first_group, end_group; /* that the urn serves */
     double log_weight_range;
@@ -89,27 +99,69 @@ static double log_likelihood_gain(const nursery *self)
     return gain;
 }
 
-/* Tests adding an atom (direction 1) or removing it (-1), and if so updates the expected rows. */
-static bool accepts(nursery *self, const double *atom, double weight, double direction)
+/* Lists every atom but the one in `slot` in the scratch space, then `atom`. Returns their number.
+ */
+static size_t list_atoms(bnp_chain *chain, int32_t slot, const double *atom)
+{
+    const bnp_partition *partition = &chain->partition;
+    const size_t size = chain->kernel->atom_size;
+    size_t count = 0;
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        BNP_FOR_EACH_CLUSTER (other, partition, urn) {
+            memcpy(chain->scratch.dense_atoms + count * size, bnp_partition_atom(partition, other),
+                   size * sizeof *atom);
+            count += other != slot;
+        }
+    }
+    memcpy(chain->scratch.dense_atoms + count * size, atom, size * sizeof *atom);
+    chain->work += 500 + 20 * (double)count;
+    return count + 1;
+}
+
+/* The log of the atom's density under the model over that under the proposal. */
+static double log_importance(const nursery *self, const double *atom, size_t n_listed)
+{
+    const bnp_chain *chain = self->chain;
+    const bnp_kernel *kernel = chain->kernel;
+    if (self->kind == FROM_BASE) {
+        return 0;
+    }
+    const double *listed = chain->scratch.dense_atoms;
+    const double model =
+        self->kind == FROM_GRID
+            ? kernel->log_base_density(NULL, chain->base, atom, 1)
+            : kernel->log_base_density(chain->base_priors, chain->base, listed, n_listed) -
+                  kernel->log_base_density(chain->base_priors, chain->base, listed, n_listed - 1);
+    return model - kernel->intervals->log_proposal_density(chain->observations.grid, atom);
+}
+
+/* Tests removing the atom in `slot`, or adding it if that is BNP_NO_SLOT. If it passes, updates
+ * everything but the partition. */
+static bool accepts(nursery *self, int32_t slot, const double *atom, double weight)
 {
     bnp_chain *chain = self->chain;
+    const bool birth = slot == BNP_NO_SLOT;
+    const bool with_base = self->kind == FROM_GRID_WITH_BASE;
+    const size_t n_listed = with_base ? list_atoms(chain, slot, atom) : 0;
     const double log_weight = log(weight);
-    if (log_weight < lightest_log_weight ||
-        log_weight > lightest_log_weight + self->log_weight_range) {
-        return false;
-    }
-    const double n_with_it = (double)self->n_persistent + (direction > 0);
     const double log_birth_ratio =
         self->log_constant - chain->urns.sigma * log_weight - weight +
-        log(-expm1(-chain->marking.reach * weight) / n_with_it) -
-        chain->kernel->intervals->log_proposal_odds(chain->base, chain->observations.grid, atom);
-    spread_atom(self, atom, direction * weight);
-    if (!(direction * log_birth_ratio + log_likelihood_gain(self) >
-          bnp_random_log_uniform(&chain->rng))) {
+        log(-expm1(-chain->marking.reach * weight) / (double)(self->n_persistent + birth)) +
+        log_importance(self, atom, n_listed);
+    const double heaviness = (log_weight - lightest_log_weight) / self->log_weight_range;
+    if (heaviness < 0 || heaviness > 1 || !isfinite(log_birth_ratio)) { /* it has no way back */
+        return false;
+    }
+    spread_atom(self, atom, birth ? weight : -weight);
+    const double log_ratio =
+        (birth ? log_birth_ratio : -log_birth_ratio) + log_likelihood_gain(self);
+    if (!(log_ratio > bnp_random_log_uniform(&chain->rng)) ||
+        (with_base && !chain->kernel->redraw_widths(chain->base_priors, chain->scratch.dense_atoms,
+                                                    n_listed - !birth, &chain->rng, chain->base))) {
         return false;
     }
     apply_changes(self);
-    self->n_persistent += direction > 0 ? 1 : (size_t)-1;
+    self->n_persistent += birth ? 1 : (size_t)-1;
     return true;
 }
 
@@ -120,14 +172,18 @@ static bnp_status try_birth(nursery *self)
     double *atom = chain->scratch.atoms;
     const double weight =
         exp(lightest_log_weight + self->log_weight_range * bnp_rng_uniform(&chain->rng));
-    chain->kernel->intervals->propose_atom(chain->base, chain->observations.grid, &chain->rng,
-                                           atom);
-    if (accepts(self, atom, weight, 1)) {
+    if (self->kind == FROM_BASE) {
+        chain->kernel->draw_atom(chain->base, bnp_partition_empty_stats(partition), &chain->rng,
+                                 atom);
+    } else {
+        chain->kernel->intervals->propose_atom(chain->observations.grid, &chain->rng, atom);
+    }
+    if (accepts(self, BNP_NO_SLOT, atom, weight)) {
         int32_t slot;
         BNP_TRY(bnp_partition_open(partition, self->urn, &slot));
         bnp_partition_set_atom(partition, slot, atom, weight);
     }
-    return BNP_OK;
+    return bnp_chain_reserve_slots(chain);
 }
 
 static void try_death(nursery *self)
@@ -136,13 +192,24 @@ static void try_death(nursery *self)
     size_t skipped = bnp_rng_index(&self->chain->rng, self->n_persistent);
     BNP_FOR_EACH_CLUSTER (slot, partition, self->urn) {
         if (!bnp_partition_is_transient(partition, slot) && skipped-- == 0) {
-            if (accepts(self, bnp_partition_atom(partition, slot), partition->clusters[slot].jump,
-                        -1)) {
+            if (accepts(self, slot, bnp_partition_atom(partition, slot),
+                        partition->clusters[slot].jump)) {
                 bnp_partition_close(partition, slot);
             }
             return;
         }
     }
+}
+
+static proposal_kind choose_kind(bnp_chain *chain)
+{
+    const double u = bnp_rng_uniform(&chain->rng);
+    if (chain->observations.grid.n_finite < 2 || u < 0.5) {
+        return FROM_BASE;
+    }
+    /* Moving the base reads every urn's atoms, so with many urns each does it rarely. */
+    return u > 1 - fmin(0.35, 2 / (double)chain->partition.n_groups) ? FROM_GRID_WITH_BASE
+                                                                     : FROM_GRID;
 }
 
 /* False if some rows are so far from every atom that the likelihood underflows. */
@@ -161,7 +228,8 @@ static bool expect_rows(bnp_chain *chain)
 
 bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts)
 {
-    BNP_TRY(bnp_pool_gather(chain));
+    BNP_TRY(bnp_pool_gather(chain, BNP_ALL_URNS));
+    BNP_TRY(bnp_chain_reserve_slots(chain));
     if (!expect_rows(chain)) {
         return BNP_OK;
     }
@@ -174,6 +242,7 @@ bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts)
         const double rate = chain->urns.rates[urn];
         for (size_t left = rate > 0 ? (size_t)(most_attempts * fmin(0.1 + rate / 4, 1)) : 0;
              left > 0; left--) {
+            self.kind = choose_kind(chain);
             if (bnp_rng_coin(&chain->rng)) {
                 BNP_TRY(try_birth(&self));
             } else {

@@ -163,7 +163,9 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
                                schedule->glide_persistence,
                                schedule->glide_length,
                                schedule->glide_step,
-                               schedule->glide_length / schedule->glide_step};
+                               schedule->shared_glide_length,
+                               (schedule->glide_length + schedule->shared_glide_length) /
+                                   schedule->glide_step};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (!(settings[i] >= 0 && settings[i] <= 1e6)) {
             return BNP_ERROR_ARGUMENT;

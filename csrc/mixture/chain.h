@@ -74,7 +74,7 @@ bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts);
 
 /* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
-bnp_status bnp_chain_glide(bnp_chain *chain);
+bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_length);
 
 /* allocate.c: reassigns every row, given the marked atoms and jumps, which it leaves stale. */
 bnp_status bnp_chain_allocate(bnp_chain *chain);

@@ -219,7 +219,7 @@ static void adopt(const trajectory *path)
     bnp_urns_refresh_weights(&chain->urns);
 }
 
-static void follow(trajectory *path)
+static void follow(trajectory *path, double mean_length)
 {
     bnp_chain *chain = path->chain;
     /* The error in the energy grows as the dimension times the fourth power of the step. */
@@ -228,8 +228,7 @@ static void follow(trajectory *path)
                         sqrt(sqrt(dimension));
     /* An atom of weight G needs a length near sqrt(G), so spread the time evenly over the scales.
      */
-    const double length =
-        chain->schedule.glide_length / (3.05 * (0.05 + bnp_rng_uniform(&chain->rng)));
+    const double length = mean_length / (3.05 * (0.05 + bnp_rng_uniform(&chain->rng)));
     kick(path, 0.5 * step);
     for (size_t left = 1 + (size_t)(length / step); left > 0; left--) {
         drift(path, step);
@@ -237,15 +236,16 @@ static void follow(trajectory *path)
     }
 }
 
-bnp_status bnp_chain_glide(bnp_chain *chain)
+bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_length)
 {
     const size_t n_groups = chain->partition.n_groups;
     trajectory path = {.chain = chain, .pool = &chain->scratch.pool};
-    BNP_TRY(bnp_pool_gather(chain));
+    BNP_TRY(bnp_pool_gather(chain, scope));
     if (path.pool->n_atoms == 0) {
         return BNP_OK;
     }
-    path.n_moving_groups = n_groups > 1 && path.pool->urn_starts[1] > 0 ? n_groups : 0;
+    path.n_moving_groups =
+        path.pool->n_counted_groups > 1 && path.pool->urn_starts[1] > 0 ? n_groups : 0;
     path.n_rows = (double)bnp_occupancy_rows(&chain->partition.occupancy, n_groups);
     path.own_rate = bnp_urns_rate(&chain->urns, chain->urns.log_z, 0) *
                     (1 + chain->urns.sigma * chain->marking.count_per_rate);
@@ -253,7 +253,7 @@ bnp_status bnp_chain_glide(bnp_chain *chain)
     start(&path);
     const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);
     if (isfinite(allowed)) {
-        follow(&path);
+        follow(&path, mean_length);
         const double reached = energy(&path);
         if (isfinite(reached) && reached < allowed) {
             adopt(&path);

@@ -60,7 +60,7 @@ static void gather_urn(bnp_pool *pool, const bnp_partition *partition, size_t ur
 {
     const size_t atom_size = partition->kernel->atom_size;
     BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        if (!bnp_partition_is_transient(partition, slot)) {
+        if (bnp_pool_holds(pool, partition, slot)) {
             const size_t j = pool->n_atoms++;
             pool->slots[j] = slot;
             pool->weights[j].value = partition->clusters[slot].jump;
@@ -130,7 +130,7 @@ static void count_rows(bnp_chain *chain, size_t group, double *interval_rows)
     const bnp_partition *partition = &chain->partition;
     const size_t first = partition->groups[group].first_row;
     for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
-        if (!bnp_partition_is_transient(partition, partition->labels[row])) {
+        if (bnp_pool_holds(&chain->scratch.pool, partition, partition->labels[row])) {
             count_row(chain->observations.grid, partition->values[row], interval_rows);
         }
     }
@@ -167,11 +167,13 @@ static void count_cells(bnp_chain *chain, size_t group, double *interval_rows)
     }
 }
 
-bnp_status bnp_pool_gather(bnp_chain *chain)
+bnp_status bnp_pool_gather(bnp_chain *chain, bnp_pool_scope scope)
 {
     const bnp_partition *partition = &chain->partition;
     bnp_pool *pool = &chain->scratch.pool;
     BNP_TRY(reserve_atoms(pool, chain->kernel, partition->occupancy.all_clusters));
+    pool->scope = scope;
+    pool->n_counted_groups = scope == BNP_ALL_URNS ? partition->n_groups : 1;
     pool->n_atoms = 0;
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         gather_urn(pool, partition, urn);
@@ -180,15 +182,15 @@ bnp_status bnp_pool_gather(bnp_chain *chain)
         subtract_transient_holdings(chain);
     }
     const size_t n_edges = chain->observations.grid.n_edges;
-    memset(pool->interval_rows, 0, partition->n_groups * n_edges * sizeof(double));
+    memset(pool->interval_rows, 0, pool->n_counted_groups * n_edges * sizeof(double));
     for (size_t group = 0; group < partition->n_groups; group++) {
         pool->groups[group] = (bnp_pool_group){
             .latent = chain->urns.latents[bnp_own_urn(group)],
-            .scale = chain->urns.scales[group],
+            .scale = scope == BNP_ALL_URNS ? chain->urns.scales[group] : 1,
             .transient_shared_rows = transient_shared_rows(partition, group),
         };
         (chain->observations.in_cells ? count_cells : count_rows)(
-            chain, group, pool->interval_rows + group * n_edges);
+            chain, group, pool->interval_rows + group % pool->n_counted_groups * n_edges);
         BNP_TRY(reserve_columns(pool, bnp_pool_n_columns(pool, group), n_edges));
     }
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {

@@ -24,7 +24,16 @@ typedef struct {
     bool has_wide_cells;          /* that span several intervals */
 } bnp_pool_group;
 
+typedef enum {
+    BNP_ALL_URNS,
+    /* By rows. Given which rows are in the shared urn, they all follow one mixture, so the groups
+     * can be counted as one. */
+    BNP_SHARED_URN_ALONE,
+} bnp_pool_scope;
+
 typedef struct {
+    bnp_pool_scope scope;
+    size_t n_counted_groups;
     size_t n_atoms, capacity;
     size_t *urn_starts; /* [n_groups + 2] atoms are ordered by urn */
     bnp_pool_group *groups;
@@ -49,7 +58,14 @@ bnp_status bnp_pool_init(bnp_pool *pool, const bnp_observations *observations);
 void bnp_pool_free(bnp_pool *pool);
 
 /* Copies the persistent atoms with the values of their weights, and counts their rows. */
-bnp_status bnp_pool_gather(bnp_chain *chain);
+bnp_status bnp_pool_gather(bnp_chain *chain, bnp_pool_scope scope);
+
+static inline bool bnp_pool_holds(const bnp_pool *pool, const bnp_partition *partition,
+                                  int32_t slot)
+{
+    return !bnp_partition_is_transient(partition, slot) &&
+           (pool->scope == BNP_ALL_URNS || partition->clusters[slot].urn == BNP_SHARED_URN);
+}
 
 static inline size_t bnp_pool_n_columns(const bnp_pool *pool, size_t group)
 {

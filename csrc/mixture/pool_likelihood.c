@@ -134,8 +134,7 @@ static double log_likelihood_of_tile(bnp_chain *chain, size_t group, size_t firs
     double *expected = in_pool + BNP_TILE_STRIDE;
     double *log_density = expected + BNP_TILE_STRIDE;
     for (size_t i = 0; i < bnp_padded(count); i++) {
-        in_pool[i] =
-            i < count && !bnp_partition_is_transient(partition, partition->labels[first + i]);
+        in_pool[i] = i < count && bnp_pool_holds(pool, partition, partition->labels[first + i]);
         expected[i] = 0;
     }
     const size_t n_columns = bnp_pool_n_columns(pool, group);
@@ -205,7 +204,7 @@ void bnp_pool_score(bnp_chain *chain)
     const bool exact = chain->observations.all_rows > 1e10; /* beyond that, 7 digits are too few */
     expect_shared(chain, &grid, exact);
     memset(grid.shared_ratios, 0, n_edges * sizeof(double));
-    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+    for (size_t group = 0; group < chain->scratch.pool.n_counted_groups; group++) {
         bnp_pool_group *state = &chain->scratch.pool.groups[group];
         expect_group(chain, group, &grid, exact);
         take_ratios(chain, group, &grid);

@@ -16,7 +16,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     const bool in_cells = chain->observations.in_cells;
     const double size =
         fmin(rows / 600, 10); /* moves of whole clusters cost the same at any size */
-    const double length = fmin(2.5 * sqrt(sqrt(rows)), 400);
+    const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
     /* In the time that it takes to reassign one row. */
     const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
     return (bnp_schedule){
@@ -27,9 +27,10 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .shares = fmax(0.25, size / n_groups),
         .splits = fmin(size, 1),
         .births = 32,
-        .glides = in_cells ? 0.6 : fmin(0.4, 2 * rows / glide_cost),
-        .glide_persistence = in_cells ? 0.4 : 0.2,
+        .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),
+        .glide_persistence = 0.4,
         .glide_length = length,
+        .shared_glide_length = n_groups > 20 ? fmin(0.7 * sqrt(rows), 400) : 0,
         .glide_step = 2.2,
     };
 }

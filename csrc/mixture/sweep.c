@@ -41,8 +41,12 @@ static bnp_status move_rows(bnp_chain *chain)
     if (all_have_atoms && observations->in_cells && schedule->births >= 1) {
         BNP_TRY(bnp_chain_births_and_deaths(chain, schedule->births));
     }
-    if (gliding) {
-        BNP_TRY(bnp_chain_glide(chain));
+    /* This one comes first, as it reads which rows are shared, and the next leaves that stale. */
+    if (gliding && !observations->in_cells && schedule->shared_glide_length > 0) {
+        BNP_TRY(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, schedule->shared_glide_length));
+    }
+    if (gliding && schedule->glide_length > 0) {
+        BNP_TRY(bnp_chain_glide(chain, BNP_ALL_URNS, schedule->glide_length));
     }
     return observations->in_cells ? bnp_chain_allocate_cells(chain) : bnp_chain_allocate(chain);
 }

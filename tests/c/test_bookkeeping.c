@@ -142,7 +142,7 @@ TEST(a_trajectory_leaves_urn_weights_that_match_its_shares)
     CHECK(bnp_chain_mark(chain, 1) == BNP_OK);
     const double first_scale = chain->urns.scales[0];
     for (int step = 0; step < 50; step++) {
-        CHECK(bnp_chain_glide(chain) == BNP_OK);
+        CHECK(bnp_chain_glide(chain, BNP_ALL_URNS, chain->schedule.glide_length) == BNP_OK);
         check_urn_weights(&chain->urns);
     }
     CHECK(chain->urns.scales[0] != first_scale);

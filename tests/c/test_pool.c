@@ -18,7 +18,7 @@ static bnp_chain *chain_with_pool(const scenario *setting)
     bnp_chain *chain = new_chain(setting);
     CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
     CHECK(bnp_chain_mark(chain, 0.5) == BNP_OK);
-    CHECK(bnp_pool_gather(chain) == BNP_OK);
+    CHECK(bnp_pool_gather(chain, BNP_ALL_URNS) == BNP_OK);
     return chain;
 }
 

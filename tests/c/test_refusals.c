@@ -189,7 +189,7 @@ TEST(schedules_out_of_range_are_refused)
                         &schedule.shares,       &schedule.splits,
                         &schedule.glides,       &schedule.glide_persistence,
                         &schedule.glide_length, &schedule.glide_step,
-                        &schedule.births};
+                        &schedule.births,       &schedule.shared_glide_length};
     for (size_t k = 0; k < LENGTH(fields); k++) {
         describe_case("field %zu", k);
         schedule = bnp_chain_schedule(chain);

@@ -3,9 +3,15 @@
 Each test has a false-alarm rate of at most 1e-4.
 """
 
+from itertools import product
+
 import numpy as np
 import pytest
+from scipy.special import roots_genlaguerre
 
+import bnpfast as bnp
+from bnpfast._core import native
+from tests.exactness.agreement import assert_agrees
 from tests.exactness.cases import (
     CENSORED,
     LEARNT,
@@ -16,7 +22,18 @@ from tests.exactness.cases import (
     describe,
     with_groups_in_turn,
 )
-from tests.exactness.chains import KERNEL, assert_chain_is_exact
+from tests.exactness.chains import (
+    GROUPS,
+    KERNEL,
+    WARMUP,
+    Table,
+    assert_chain_is_exact,
+    build_process,
+    keep_draws,
+    recorded_traces,
+    start_chain,
+)
+from tests.exactness.enumeration import exact_posterior
 
 # By cells, a row changes cluster only if the old and the new one are both persistent.
 BY_CELLS = {"by_cells": True, "schedule": {"persistence": 5}, "thin": 10}
@@ -70,3 +87,36 @@ def test_births_and_deaths(rows, process, n_groups):
     schedule = {"glides": 0, "births": 50, "persistence": 3}
     sweeps = {"by_cells": True, "schedule": schedule, "n_draws": 10_000, "thin": 5}
     assert_chain_is_exact(n_groups, z=0.5, rows=rows, **sweeps, **process)
+
+
+def exact_with_learnt_widths(kappa, scale, n_nodes=8):
+    """Averages the enumerated posterior over two Gamma priors, by Gauss-Laguerre quadrature."""
+    rules = [roots_genlaguerre(n_nodes, prior.shape - 1) for prior in (kappa, scale)]
+    results, weights = [], []
+    for (first, first_weight), (second, second_weight) in product(
+        *(zip(*r, strict=True) for r in rules)
+    ):
+        widths = {"kappa": first / kappa.rate, "scale": second / scale.rate}
+        exact = exact_posterior(
+            ROUNDED[0], GROUPS[2], upper=ROUNDED[1], z=0.5, kernel=KERNEL | widths, **STABLE
+        )
+        results.append(exact | widths)
+        weights.append(first_weight * second_weight * np.exp(exact["log_evidence"]))
+    names = ["p_n_clusters_total", "mean_n_clusters", "mean_n_shared", "kappa", "scale"]
+    return {name: np.average([r[name] for r in results], axis=0, weights=weights) for name in names}
+
+
+def test_births_that_move_the_base_measure():
+    priors = {"kappa": bnp.Gamma(shape=3, rate=12), "scale": bnp.Gamma(shape=3, rate=6)}
+    table = Table.of_rows(GROUPS[2], *ROUNDED)
+    layout = {"edges": table.edges(), "by_cells": True}
+    schedule = {"glides": 0, "births": 100, "persistence": 3}
+    chain = start_chain(
+        build_process(**STABLE), 0.5, KERNEL | priors, table, schedule=schedule, **layout
+    )
+    chain.advance(WARMUP, np.inf, 0)
+    records = keep_draws(chain, 20_000, 3)
+    _, kappa, _, scale = records.draws[:, native.DRAW_COLUMNS["base"] :].T
+    traces = recorded_traces(records, GROUPS[2]) | {"kappa": kappa, "scale": scale}
+    exact = exact_with_learnt_widths(**priors)
+    assert_agrees({name: traces[name] for name in exact}, exact)

@@ -30,6 +30,16 @@ def test_by_rows_against_enumeration(process, n_groups):
     assert chain.glide_acceptance > 0.7
 
 
+@pytest.mark.parametrize(
+    ("process", "n_groups"), list(zip(ONE_OF_EACH, [2, 3, 3, 2], strict=True)), ids=describe
+)
+@pytest.mark.parametrize("then_all", [0, 1])
+def test_shared_atoms_alone_against_enumeration(then_all, process, n_groups):
+    schedule = GLIDING | {"shared_glide_length": 3, "glide_length": then_all}
+    chain = assert_chain_is_exact(n_groups, z=0.3, schedule=schedule, thin=3, **process)
+    assert chain.glide_acceptance > 0.7
+
+
 @pytest.mark.parametrize(("rows", "n_groups"), [(ROUNDED, 1), (CENSORED, 2), (ROUNDED, 3)])
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_by_cells_against_enumeration(process, rows, n_groups):
