@@ -15,7 +15,7 @@ _DEFAULT_KAPPA = Gamma(shape=1, rate=5)
 _DEFAULT_SHAPE = 1.0
 _DEFAULT_SCALE = Gamma(shape=1, rate=4)
 
-_SCALE_FLOOR = 1e-12
+_SCALE_FLOOR = 1e-30
 _TIED_SCALE_FLOOR = 1e-6
 _HIGHEST_DETAIL_FLOOR = 0.03
 
@@ -77,9 +77,15 @@ def core_base(kernel: Gaussian, sample: Sample) -> list[dict[str, float]]:
             _require_in_range(base[name], name, given)
     scale = base["scale"]
     if scale["learnt"]:
-        floor = _TIED_SCALE_FLOOR if sample.has_ties and sample.resolution == 0 else _SCALE_FLOOR
+        floor = _TIED_SCALE_FLOOR if _has_exact_ties(sample) else _SCALE_FLOOR
         scale["floor"] = max(scale["floor"], floor * min(1, scale["a"] / scale["b"]))
     return list(base.values())
+
+
+def _has_exact_ties(sample: Sample) -> bool:
+    """A cluster can collapse onto them. Pairs arise by chance, and are too weak to do it."""
+    table = sample.layout.table
+    return bool((table.counts[table.is_observed] > 2).any())
 
 
 def _require_in_range(parameter: dict[str, float], name: str, given: object) -> None:

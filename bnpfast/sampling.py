@@ -13,7 +13,7 @@ from bnpfast._progress import Progress, ProgressOption
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.records import Records
 
-DEFAULT_BUDGET = 1e11
+_LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
 _DEFAULT_WARMUP = 500
 _MOST_CHAINS = 1000
 _MOST_DRAWS = 20_000_000  # in all chains together
@@ -73,7 +73,7 @@ class RunOptions:
     draws: int | None
     warmup: int | None
     thin: int | None
-    budget: float
+    budget: float | None
     rng: Seed
     threads: int | None
     progress: ProgressOption
@@ -89,15 +89,22 @@ class RunOptions:
         for name, (least, most) in limits.items():
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, whole_number(value, name, least=least, most=most))
-        positive_number(self.budget, "budget")
+        if self.budget is not None:
+            positive_number(self.budget, "budget")
         if not isinstance(self.progress, bool) and self.progress != "auto":
             raise ValueError(f'progress is {self.progress!r:.60}; give True, False or "auto"')
+
+
+def default_budget(n_groups: int) -> float:
+    """With many groups, a sweep is dearer and there are more quantities that must all settle."""
+    return max(_LEAST_BUDGET, _BUDGET_PER_GROUP * n_groups)
 
 
 def run_chains(
     start_chain: Callable[[int, int], Sampler],
     summarise: Callable[[list[Records], Ending], _P],
     options: RunOptions,
+    n_groups: int,
 ) -> _P:
     """Run the chains ``start_chain(index, seed)`` and return what `summarise` makes of them."""
     seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
@@ -106,7 +113,8 @@ def run_chains(
     warmup = _DEFAULT_WARMUP if options.warmup is None else options.warmup
     try:
         if options.draws is None:
-            return _run_until_converged(pool, summarise, warmup, options.thin, options.budget)
+            budget = options.budget or default_budget(n_groups)
+            return _run_until_converged(pool, summarise, warmup, options.thin, budget)
         thin = options.thin or 1
         pool.advance("warming up", warmup, thin=0, until_work=math.inf)
         pool.advance("sampling", options.draws * thin, thin=thin, until_work=math.inf)

@@ -12,7 +12,7 @@ import numpy as np
 from bnpfast._arrays import FloatArray
 
 _WIDEST = 2.0**-3
-FINEST_STEP = 2.0**-22
+FINEST_STEP = 2.0**-40
 _FEWEST_TESTED_ROWS = 16
 _PIECES_BESIDE_A_FEATURE = 8
 _STEERING_WIDTH, _STEERING_CELLS = 2.0**-5, 24

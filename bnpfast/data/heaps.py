@@ -9,12 +9,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast.data.scaling import values_at_ranks
 from bnpfast.data.table import Table, build_table, distinct
 
 _NEIGHBOURS = 3  # on each side
 _SHORTEST_RUN = 5  # fewer could be point masses
 _TOLERANCE = 0.01  # of a step
 _LEAST_SHARE = 0.1  # of the rows
+_WIDEST_DETAIL = 0.25  # of the spread
+_HARMLESS_ROWS = 10.0
+_MOST_LONE_HEAPS = 10
 
 
 def surplus(counts: FloatArray) -> FloatArray:
@@ -28,6 +32,31 @@ def surplus(counts: FloatArray) -> FloatArray:
         is_heap = counts[candidates] > 2 * high + 4 * np.sqrt(high)
         excess[candidates] = is_heap * (counts[candidates] - usual)
     return excess
+
+
+def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: bool) -> float:
+    """The narrowest cluster that the priors should expect, or 0 if no value is heaped.
+
+    It starts from the shortest range that holds a tenth of the other rows. That width also blurs a
+    point mass, so it is lowered until the blur hides too few rows to dent the density around it.
+    """
+    excess, is_finite = surplus(counts), np.isfinite(values)
+    heaps, ordinary = (excess > 0) & is_finite, (excess == 0) & is_finite
+    if not (heaps.any() and ordinary.any()):
+        return 0.0
+    others, rows = values[ordinary], counts[ordinary]
+    span = min(rows.sum() - 1, max(5, rows.sum() // 10))
+    starts = np.linspace(0, rows.sum() - 1 - span, 100)
+    low, high = values_at_ranks(others, rows, np.stack([starts, starts + span]))
+    detail = min(float((high - low).min()), _WIDEST_DETAIL)
+    if blur_all:
+        return detail
+    blur = np.outer([-2, 2], detail / np.sqrt(excess[heaps]))
+    hidden = np.diff(np.interp(values[heaps] + blur, others, np.cumsum(rows)), axis=0)[0]
+    # Among many heaps, those that the blur would drown are a comb, and better drowned.
+    shown = hidden if len(hidden) <= _MOST_LONE_HEAPS else hidden[hidden < excess[heaps]]
+    most_hidden = shown.max(initial=_HARMLESS_ROWS)
+    return detail * _HARMLESS_ROWS / float(most_hidden)
 
 
 def widen_heaps(cells: Table, recorded: Table, entries: NDArray[np.bool_]) -> tuple[Table, float]:

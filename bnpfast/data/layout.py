@@ -21,7 +21,9 @@ _MOST_PROFILED_GROUPS = 32
 _MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
 _MOST_EDGES = 2000
 _MOST_HEAPS, _MOST_WIDE_ENDS = 100, 150
-_NARROWEST_CELL = 1e-7
+_MOST_GRADED_HEAPS = 4
+_NARROWEST_CELL = 1e-13
+_POINT_CELL = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,12 +86,18 @@ class _Line:
     def heap_edges(self) -> FloatArray:
         heaps = np.flatnonzero(self.is_heap & self.is_narrow)
         tallest = heaps[np.argsort(self.counts[heaps], kind="stable")[-_MOST_HEAPS:]]
+        peaks = tallest[-_MOST_GRADED_HEAPS:]
+        tallest = np.append(tallest, [0, -1])  # no observed value may fall in an open-ended cell
         anchors = self.anchors[tallest]
-        margin = 10 * _NARROWEST_CELL * np.hypot(1, anchors)
-        return np.append(
+        margin = _POINT_CELL * np.hypot(1, anchors)
+        ends = (
             np.minimum(self.lower[tallest], anchors - margin),
             np.maximum(self.upper[tallest], anchors + margin),
         )
+        # A peak as narrow as the priors allow must not share a wide cell with ordinary rows.
+        steps = np.outer([-1, 1], _POINT_CELL * 4.0 ** np.arange(1, 8)).ravel()
+        graded = self.anchors[peaks, None] + np.hypot(1, self.anchors[peaks, None]) * steps
+        return np.concatenate([*ends, self.between_cells(graded.ravel())])
 
     def between_cells(self, edges: FloatArray) -> FloatArray:
         """Move each edge that cuts a rounded value's cell to that cell's nearer end."""
@@ -110,7 +118,7 @@ def _by_recorded_cells(table: Table) -> Layout | None:
 
 
 def _stand_apart(edges: FloatArray) -> NDArray[np.bool_]:
-    """Whether each is far enough from the one before for their cell to have an accurate mass."""
+    """False for an edge that differs from the one before by little more than rounding error."""
     return np.diff(edges, prepend=-np.inf) > _NARROWEST_CELL * np.hypot(1, edges)
 
 
@@ -124,7 +132,8 @@ def _by_fine_cells(table: Table, finest: float) -> Layout:
     edges = np.unique(line.between_cells(np.concatenate(cuts)))
     thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
     edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
-    edges = edges[(np.abs(edges) < native.LARGEST_VALUE) & _stand_apart(edges)]
+    edges = edges[np.abs(edges) < native.LARGEST_VALUE]
+    edges = edges[_stand_apart(edges)]
     return Layout(_snapped(table, edges), edges, by_cells=True, is_coarsened=True)
 
 

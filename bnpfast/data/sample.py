@@ -12,12 +12,12 @@ from bnpfast._checks import finite_number
 from bnpfast._core import native
 from bnpfast.data.columns import Columns, Interval, read_columns
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
-from bnpfast.data.heaps import surplus, widen_heaps
+from bnpfast.data.heaps import detail_beside_heaps, widen_heaps
 from bnpfast.data.layout import Layout, lay_out
 from bnpfast.data.rounding import Rounding, widen
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
 from bnpfast.data.support import Support
-from bnpfast.data.table import Table, distinct, pilot_rows, tabulate, tabulate_all
+from bnpfast.data.table import Table, build_table, distinct, pilot_rows, tabulate, tabulate_all
 
 Resolution: TypeAlias = float | Literal["auto"]
 
@@ -25,6 +25,7 @@ _SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
 _FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
 _FEWEST_UNTIED_ROWS = 32  # of a group's pilot, to show that it is not rounded
 _LEAST_UNTIED_SHARE = 0.7  # of its distinct values
+_MOST_MERGED_SHARE = 5e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +70,13 @@ def read_sample(
     if found.has_ties:
         # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
         pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-        finest_detail = max(finest_detail, _bulk_width(recorded, pooled, scaling))
         if width is None:
             cells, heap_step = widen_heaps(cells, recorded, pooled)
+        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
+        heap_detail = detail_beside_heaps(
+            scaling.standardise(values), totals, blur_all=heap_step > 0
+        )
+        finest_detail = max(finest_detail, heap_detail)
     resolutions = {rounding.resolution for rounding in widened.roundings}
     return Sample(
         recorded=recorded,
@@ -108,7 +113,10 @@ def _tabulate(columns: Columns, support: Support, *, may_snap: bool) -> _Tabulat
     if may_snap and columns.upper is None and (rows := pilot_rows(columns)) is not None:
         pilot = tabulate(columns, rows)
         if (continuous := _continuous_groups(pilot)).any():
-            return _tabulate_snapped(columns, support, pilot, continuous)
+            scaling = _checked_scaling(pilot, columns, support)
+            continuous &= _survive_snapping(pilot, scaling)
+            if continuous.any():
+                return _tabulate_snapped(columns, scaling, pilot, continuous)
     table = tabulate_all(columns)
     if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
         label = columns.groups.labels[empty[0]]
@@ -124,11 +132,18 @@ def _continuous_groups(pilot: Table) -> NDArray[np.bool_]:
     return np.asarray(untied > (_LEAST_UNTIED_SHARE * pilot.group_sizes).clip(_FEWEST_UNTIED_ROWS))
 
 
+def _survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
+    """False for a group with a cluster so narrow that many of its values would merge into one."""
+    snapped = snap_to_lattice(scaling.standardise(pilot.lower))
+    merged = build_table(pilot.codes, len(pilot.group_sizes), snapped, None, None)
+    most = np.array([counts.max(initial=0) for counts in merged.by_group(merged.counts)])
+    return np.asarray(most <= 8 + _MOST_MERGED_SHARE * pilot.group_sizes)
+
+
 def _tabulate_snapped(
-    columns: Columns, support: Support, pilot: Table, continuous: NDArray[np.bool_]
+    columns: Columns, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
 ) -> _Tabulation:
     """Millions of different values would fill the memory, so they move to a very fine lattice."""
-    scaling = _checked_scaling(pilot, columns, support)
 
     def snap(group: int, values: FloatArray) -> FloatArray:
         if not continuous[group]:
@@ -192,19 +207,3 @@ def _usual_width(cells: Table, is_observed: NDArray[np.bool_]) -> float:
     if not widths.any():
         return 0.0
     return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])
-
-
-def _bulk_width(table: Table, entries: NDArray[np.bool_], scaling: Scaling) -> float:
-    """If some values are heaped, the shortest range that holds a tenth of the other rows."""
-    values, counts = distinct(table.lower[entries], table.counts[entries])
-    values, is_heap = scaling.standardise(values), surplus(counts) > 0
-    ordinary = ~is_heap & np.isfinite(values)
-    if not (is_heap & np.isfinite(values)).any() or not ordinary.any():
-        return 0.0
-    rows = counts[ordinary].sum()
-    span = min(rows - 1, max(5, rows // 10))
-    starts = np.linspace(0, rows - 1 - span, 100)
-    low, high = values_at_ranks(
-        values[ordinary], counts[ordinary], np.stack([starts, starts + span])
-    )
-    return float((high - low).min())

@@ -17,7 +17,7 @@ from bnpfast.kernels import Gaussian, core_base
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.priors import Beta, Gamma, Normal, fixed_value
 from bnpfast.processes import Process, Stable, core_process
-from bnpfast.sampling import DEFAULT_BUDGET, RunOptions, run_chains
+from bnpfast.sampling import RunOptions, run_chains
 
 _UNIFORM = Beta(1, 1)
 
@@ -101,7 +101,7 @@ class Mixture:
         draws: int | None = None,
         warmup: int | None = None,
         thin: int | None = None,
-        budget: float = DEFAULT_BUDGET,
+        budget: float | None = None,
         rng: Seed = None,
         threads: int | None = None,
         progress: ProgressOption = "auto",
@@ -127,8 +127,9 @@ class Mixture:
             Sweeps to discard at the start of each chain; 500 by default.
         thin : int, optional
             Sweeps per kept draw. With `draws` it is 1 by default; without, it grows with the run.
-        budget : float
+        budget : float, optional
             Without `draws`, the work that each chain may spend, counted in kernel evaluations.
+            By default 1e11, or 3e8 per group if that is more.
         rng : int or numpy.random.Generator, optional
             The same seed gives the same draws, at any number of threads.
         threads : int, optional
@@ -167,9 +168,8 @@ class Mixture:
             progress=progress,
         )
         sample = read_sample(y, groups, counts, resolution, read_support(self.support))
-        return run_chains(
-            chain_starter(self, sample), partial(MixturePosterior, self, sample), options
-        )
+        summarise = partial(MixturePosterior, self, sample)
+        return run_chains(chain_starter(self, sample), summarise, options, len(sample.labels))
 
 
 def chain_starter(
