@@ -42,6 +42,10 @@ class Check:
     def passed(self) -> bool:
         return self.rhat <= self.target.rhat and self.ess >= self.target.ess
 
+    @property
+    def passed_easily(self) -> bool:
+        return self.passed and self.rhat - 1 <= 0.7 * (self.target.rhat - 1)
+
 
 def diagnose(traces: FloatArray) -> FloatArray:
     """R-hat and ESS along a new last axis, for traces of shape (..., chain, draw)."""

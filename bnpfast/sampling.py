@@ -10,10 +10,11 @@ from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 from bnpfast._chain_pool import ChainPool, Sampler
 from bnpfast._checks import Seed, generator, positive_number, whole_number
 from bnpfast._progress import Progress, ProgressOption
-from bnpfast.diagnostics import ConvergenceWarning
+from bnpfast.diagnostics import Check, ConvergenceWarning
 from bnpfast.records import Records
 
 _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
+_CHEAP_SHARE = 0.015  # of the budget
 _DEFAULT_WARMUP = 500
 _MOST_CHAINS = 1000
 _MOST_DRAWS = 20_000_000  # in all chains together
@@ -32,6 +33,9 @@ Ending: TypeAlias = Literal["finished", "budget", "interrupt"]
 class _Posterior(Protocol):
     @property
     def converged(self) -> bool: ...
+
+    @property
+    def checks(self) -> list[Check]: ...
 
 
 _P = TypeVar("_P", bound=_Posterior)
@@ -143,11 +147,11 @@ def _run_until_converged(
     held = max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, int(_HELD_BYTES / bytes_per_draw)))
     for draws, stride in _extensions(pool, held, thin):
         pool.advance("sampling", draws * stride, thin=stride, until_work=budget)
-        spent = any(sampler.work >= budget for sampler in pool.samplers)
-        posterior = summarise(pool.kept(), "budget" if spent else "finished")
-        if pool.call(partial(getattr, posterior, "converged")):
+        spent = max(sampler.work for sampler in pool.samplers) / budget
+        posterior = summarise(pool.kept(), "budget" if spent >= 1 else "finished")
+        if pool.call(partial(_may_stop, posterior, spent)):
             return posterior
-        if spent:
+        if spent >= 1:
             break
     warnings.warn(
         "the chains used up their budget without converging; summary() says what did not settle, "
@@ -156,6 +160,13 @@ def _run_until_converged(
         stacklevel=4,
     )
     return posterior
+
+
+def _may_stop(posterior: _Posterior, spent: float) -> bool:
+    """A run that is still cheap aims for a margin, so that points it did not check pass too."""
+    return posterior.converged and (
+        spent > _CHEAP_SHARE or all(check.passed_easily for check in posterior.checks)
+    )
 
 
 def _extensions(pool: ChainPool, held: int, thin: int) -> Iterator[tuple[int, int]]:

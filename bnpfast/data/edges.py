@@ -75,7 +75,7 @@ def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
     return np.sinh(_beside_rows(np.unique(np.concatenate(cuts)), profile))
 
 
-def steering_edges(profile: Profile) -> FloatArray:
+def cut_line_for_steering(profile: Profile) -> FloatArray:
     """Edges that only steer proposals. They can be fewer, but leave no wide gap by the rows."""
     occupied = np.unique(np.floor(profile.points / _STEERING_WIDTH))
     lattice = np.unique(occupied[:, None] + np.arange(-1, 3)) * _STEERING_WIDTH

@@ -2,28 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bnpfast._arrays import FloatArray
-from bnpfast._core import native
-from bnpfast.data.edges import Profile, cut_line, steering_edges
-from bnpfast.data.heaps import surplus
-from bnpfast.data.table import Table, build_table, distinct
+from bnpfast.data.cells import fine_edges, in_cells, recorded_edges, steering_edges
+from bnpfast.data.table import Table
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
 _FEWEST_ROWS_FOR_CELLS = 10_000
 _FEWEST_ROWS_PER_CELL = 8
 _MOST_ROWS_BY_ROWS = 20_000_000
-
-_POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
-_MOST_PROFILED_GROUPS = 32
-_MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
-_MOST_EDGES = 2000
-_MOST_HEAPS, _MOST_WIDE_ENDS = 100, 150
-_MOST_GRADED_HEAPS = 4
-_NARROWEST_CELL = 1e-13
-_POINT_CELL = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,124 +27,22 @@ def lay_out(table: Table, *, may_coarsen: bool, finest: float) -> Layout:
     n_rows = table.counts.sum()
     if n_rows < _FEWEST_ROWS_FOR_TRAJECTORIES:
         return Layout(table, None)
-    if n_rows >= _FEWEST_ROWS_FOR_CELLS:
-        layout = _by_recorded_cells(table) or (
-            _by_fine_cells(table, finest) if may_coarsen else None
-        )
-        if layout and n_rows >= min(
-            _FEWEST_ROWS_PER_CELL * len(layout.table.counts), _MOST_ROWS_BY_ROWS
-        ):
+    if n_rows >= _FEWEST_ROWS_FOR_CELLS and (layout := _by_cells(table, may_coarsen, finest)):
+        is_shorter = n_rows >= _FEWEST_ROWS_PER_CELL * len(layout.table.counts)
+        if is_shorter or n_rows > _MOST_ROWS_BY_ROWS:
             return layout
     if n_rows > _MOST_ROWS_BY_ROWS:
         raise ValueError(
             f"there are {n_rows:,.0f} rows, and resolution=0 takes at most {_MOST_ROWS_BY_ROWS:,}; "
             'leave resolution="auto"'
         )
-    return Layout(table, steering_edges(_Line(table).profile()))
+    return Layout(table, steering_edges(table))
 
 
-class _Line:
-    """The entries of all groups along the line. Censored ones count at their anchors."""
-
-    def __init__(self, table: Table) -> None:
-        anchors = np.nan_to_num(table.anchors())
-        self.anchors, first, self.places = np.unique(
-            anchors, return_index=True, return_inverse=True
-        )
-        self.counts = np.bincount(self.places, table.counts).astype(np.float64)
-        lower, upper = table.lower[first], table.upper[first]
-        # A cell that reaches past a neighbour's anchor is censoring, not rounding.
-        bounds = np.concatenate([[-np.inf], self.anchors, [np.inf]])
-        is_narrow = (lower > bounds[:-2]) & (upper < bounds[2:])
-        self.lower = np.where(is_narrow, lower, self.anchors)
-        self.upper = np.where(is_narrow, upper, self.anchors)
-        self.is_heap = surplus(self.counts) > 0
-        self.is_narrow = is_narrow
-
-    def profile(
-        self, places: FloatArray | None = None, counts: FloatArray | None = None
-    ) -> Profile:
-        """Of all the entries or of some. Heaps are left out, as they get cells of their own."""
-        where, rows = (slice(None), self.counts) if places is None else distinct(places, counts)
-        rows = np.where(self.is_heap[where], 1, rows)
-        return Profile.of_cells(self.lower[where], self.upper[where], rows)
-
-    def heap_edges(self) -> FloatArray:
-        heaps = np.flatnonzero(self.is_heap & self.is_narrow)
-        tallest = heaps[np.argsort(self.counts[heaps], kind="stable")[-_MOST_HEAPS:]]
-        peaks = tallest[-_MOST_GRADED_HEAPS:]
-        tallest = np.append(tallest, [0, -1])  # no observed value may fall in an open-ended cell
-        anchors = self.anchors[tallest]
-        margin = _POINT_CELL * np.hypot(1, anchors)
-        ends = (
-            np.minimum(self.lower[tallest], anchors - margin),
-            np.maximum(self.upper[tallest], anchors + margin),
-        )
-        # A peak as narrow as the priors allow must not share a wide cell with ordinary rows.
-        steps = np.outer([-1, 1], _POINT_CELL * 4.0 ** np.arange(1, 8)).ravel()
-        graded = self.anchors[peaks, None] + np.hypot(1, self.anchors[peaks, None]) * steps
-        return np.concatenate([*ends, self.between_cells(graded.ravel())])
-
-    def between_cells(self, edges: FloatArray) -> FloatArray:
-        """Move each edge that cuts a rounded value's cell to that cell's nearer end."""
-        cell = np.minimum(np.searchsorted(self.upper, edges), len(self.upper) - 1)
-        lower, upper = self.lower[cell], self.upper[cell]
-        nearer = np.where(edges - lower < upper - edges, lower, upper)
-        return np.where((lower < edges) & (edges < upper), nearer, edges)
-
-
-def _by_recorded_cells(table: Table) -> Layout | None:
-    if (table.lower == table.upper).any():
+def _by_cells(table: Table, may_coarsen: bool, finest: float) -> Layout | None:
+    if (edges := recorded_edges(table)) is not None:
+        return Layout(in_cells(table, edges), edges, by_cells=True)
+    if not may_coarsen:
         return None
-    edges = np.union1d(table.lower, table.upper)
-    edges = edges[np.isfinite(edges)]
-    if len(edges) > _MOST_RECORDED_EDGES or not _stand_apart(edges).all():
-        return None
-    return Layout(_snapped(table, edges), edges, by_cells=True)
-
-
-def _stand_apart(edges: FloatArray) -> NDArray[np.bool_]:
-    """False for an edge that differs from the one before by little more than rounding error."""
-    return np.diff(edges, prepend=-np.inf) > _NARROWEST_CELL * np.hypot(1, edges)
-
-
-def _by_fine_cells(table: Table, finest: float) -> Layout:
-    line = _Line(table)
-    cuts = [cut_line(line.profile(), _POOLED_CELLS, finest)]
-    if len(table.group_sizes) > 1:
-        parts = list(zip(table.by_group(line.places), table.by_group(table.counts), strict=True))
-        for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:
-            cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest))
-    edges = np.unique(line.between_cells(np.concatenate(cuts)))
-    thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
-    edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
-    edges = edges[np.abs(edges) < native.LARGEST_VALUE]
-    edges = edges[_stand_apart(edges)]
-    return Layout(_snapped(table, edges), edges, by_cells=True, is_coarsened=True)
-
-
-def _wide_ends(table: Table, edges: FloatArray) -> FloatArray:
-    """The commonest ends of the entries that an edge cuts. The rarer ones will move a little."""
-    is_cut = np.searchsorted(edges, table.lower, "right") < np.searchsorted(edges, table.upper)
-    ends = np.concatenate([table.lower[is_cut], table.upper[is_cut]])
-    ends, rows = distinct(ends, np.tile(table.counts[is_cut], 2))
-    return ends[np.argsort(rows, kind="stable")[-_MOST_WIDE_ENDS:]]
-
-
-def _snapped(table: Table, edges: FloatArray) -> Table:
-    """Move each entry's ends to the nearest edges, or give it the whole cell that it lies in."""
-    bounds = np.concatenate([[-np.inf], edges, [np.inf]])
-
-    def nearest(ends: FloatArray) -> NDArray[np.intp]:
-        inner = 1 + np.searchsorted(edges[:-1] / 2 + edges[1:] / 2, ends)
-        return np.where(np.isinf(ends), np.where(ends > 0, len(bounds) - 1, 0), inner)
-
-    first, end = nearest(table.lower), nearest(table.upper)
-    within = first == end
-    first[within] = np.searchsorted(edges, table.anchors()[within])
-    end[within] = first[within] + 1
-    # One whole number per pair of edges, which sorts far faster than the pairs would.
-    keys = (first * len(bounds) + end).astype(np.float64)
-    merged = build_table(table.codes, len(table.group_sizes), keys, None, table.counts)
-    first, end = np.divmod(merged.lower.astype(np.intp), len(bounds))
-    return merged.with_ends(bounds[first], bounds[end])
+    edges = fine_edges(table, finest)
+    return Layout(in_cells(table, edges), edges, by_cells=True, is_coarsened=True)

@@ -2,10 +2,6 @@
  * while they are small, so a large fit finds its structure cheaply and then takes in more rows. */
 #include "mixture/chain.h"
 
-enum {
-    SWEEPS_PER_DOUBLING = 80
-};
-
 /* Tuned on real and simulated data for effective draws per second. It depends on the size of the
  * data alone, never on the chain's past. */
 static bnp_schedule default_schedule(const bnp_chain *chain)
@@ -14,8 +10,8 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     const double rows =
         (double)bnp_occupancy_rows(&chain->partition.occupancy, chain->partition.n_groups);
     const bool in_cells = chain->observations.in_cells;
-    const double size =
-        fmin(rows / 600, 10); /* moves of whole clusters cost the same at any size */
+    /* Moves of whole clusters cost the same at any size, so larger samples afford more. */
+    const double size = fmin(rows / 600, 10);
     const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
     /* In the time that it takes to reassign one row. */
     const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
@@ -58,8 +54,9 @@ static void admit_rows(bnp_chain *chain)
 
 void bnp_chain_grow_if_due(bnp_chain *chain)
 {
+    const uint64_t sweeps_per_doubling = 80;
     if (bnp_observations_are_partial(&chain->observations) &&
-        chain->sweeps == SWEEPS_PER_DOUBLING) {
+        chain->sweeps == sweeps_per_doubling) {
         bnp_observations_grow(&chain->observations, &chain->rng);
         admit_rows(chain);
     }

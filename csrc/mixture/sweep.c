@@ -25,6 +25,23 @@ static void impute_rows(bnp_chain *chain)
     }
 }
 
+static bnp_status move_persistent_atoms(bnp_chain *chain, bool gliding)
+{
+    const bnp_schedule *schedule = &chain->schedule;
+    const bool in_cells = chain->observations.in_cells;
+    if (in_cells && schedule->births >= 1) {
+        BNP_TRY(bnp_chain_births_and_deaths(chain, schedule->births));
+    }
+    /* This one comes first, as it reads which rows are shared, and the next leaves that stale. */
+    if (gliding && !in_cells && schedule->shared_glide_length > 0) {
+        BNP_TRY(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, schedule->shared_glide_length));
+    }
+    if (gliding && schedule->glide_length > 0) {
+        BNP_TRY(bnp_chain_glide(chain, BNP_ALL_URNS, schedule->glide_length));
+    }
+    return BNP_OK;
+}
+
 static bnp_status move_rows(bnp_chain *chain)
 {
     const bnp_observations *observations = &chain->observations;
@@ -38,15 +55,8 @@ static bnp_status move_rows(bnp_chain *chain)
     const bool gliding = all_have_atoms && observations->edges != NULL &&
                          bnp_rng_uniform(&chain->rng) < schedule->glides;
     BNP_TRY(bnp_chain_mark(chain, gliding ? schedule->glide_persistence : schedule->persistence));
-    if (all_have_atoms && observations->in_cells && schedule->births >= 1) {
-        BNP_TRY(bnp_chain_births_and_deaths(chain, schedule->births));
-    }
-    /* This one comes first, as it reads which rows are shared, and the next leaves that stale. */
-    if (gliding && !observations->in_cells && schedule->shared_glide_length > 0) {
-        BNP_TRY(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, schedule->shared_glide_length));
-    }
-    if (gliding && schedule->glide_length > 0) {
-        BNP_TRY(bnp_chain_glide(chain, BNP_ALL_URNS, schedule->glide_length));
+    if (all_have_atoms) {
+        BNP_TRY(move_persistent_atoms(chain, gliding));
     }
     return observations->in_cells ? bnp_chain_allocate_cells(chain) : bnp_chain_allocate(chain);
 }
