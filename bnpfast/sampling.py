@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from bnpfast._chain_pool import ChainPool, Sampler
 from bnpfast._checks import Seed, generator, positive_number, whole_number
@@ -14,7 +14,8 @@ from bnpfast.diagnostics import Check, ConvergenceWarning
 from bnpfast.records import Records
 
 _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
-_CHEAP_SHARE = 0.015  # of the budget
+_CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
+_READING_WORK_PER_ROW = 50
 _DEFAULT_WARMUP = 500
 _MOST_CHAINS = 1000
 _MOST_DRAWS = 20_000_000  # in all chains together
@@ -99,16 +100,27 @@ class RunOptions:
             raise ValueError(f'progress is {self.progress!r:.60}; give True, False or "auto"')
 
 
-def default_budget(n_groups: int) -> float:
-    """With many groups, a sweep is dearer and there are more quantities that must all settle."""
-    return max(_LEAST_BUDGET, _BUDGET_PER_GROUP * n_groups)
+class _Allowance(NamedTuple):
+    """The work that each chain of an open-ended run may spend, and how much of it is cheap."""
+
+    budget: float
+    cheap: float
+
+
+def _allowance(budget: float | None, n_groups: int, n_rows: float) -> _Allowance:
+    # With many groups, a sweep is dearer and there are more quantities that must all settle.
+    budget = budget or max(_LEAST_BUDGET, _BUDGET_PER_GROUP * n_groups)
+    least, most = (share * budget for share in _CHEAP_SHARES)
+    return _Allowance(budget, min(max(least, _READING_WORK_PER_ROW * n_rows), most))
 
 
 def run_chains(
     start_chain: Callable[[int, int], Sampler],
     summarise: Callable[[list[Records], Ending], _P],
     options: RunOptions,
+    *,
     n_groups: int,
+    n_rows: float,
 ) -> _P:
     """Run the chains ``start_chain(index, seed)`` and return what `summarise` makes of them."""
     seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
@@ -117,8 +129,8 @@ def run_chains(
     warmup = _DEFAULT_WARMUP if options.warmup is None else options.warmup
     try:
         if options.draws is None:
-            budget = options.budget or default_budget(n_groups)
-            return _run_until_converged(pool, summarise, warmup, options.thin, budget)
+            allowance = _allowance(options.budget, n_groups, n_rows)
+            return _run_until_converged(pool, summarise, warmup, options.thin, allowance)
         thin = options.thin or 1
         pool.advance("warming up", warmup, thin=0, until_work=math.inf)
         pool.advance("sampling", options.draws * thin, thin=thin, until_work=math.inf)
@@ -135,9 +147,10 @@ def _run_until_converged(
     summarise: Callable[[list[Records], Ending], _P],
     warmup: int,
     thin: int | None,
-    budget: float,
+    allowance: _Allowance,
 ) -> _P:
     """Lengthen the span of the draws until they pass, thinning so that their number is bounded."""
+    budget = allowance.budget
     pool.advance("warming up", warmup, thin=0, until_work=budget / 3)
     if thin is None:
         work_per_sweep = min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
@@ -147,11 +160,11 @@ def _run_until_converged(
     held = max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, int(_HELD_BYTES / bytes_per_draw)))
     for draws, stride in _extensions(pool, held, thin):
         pool.advance("sampling", draws * stride, thin=stride, until_work=budget)
-        spent = max(sampler.work for sampler in pool.samplers) / budget
-        posterior = summarise(pool.kept(), "budget" if spent >= 1 else "finished")
-        if pool.call(partial(_may_stop, posterior, spent)):
+        spent = max(sampler.work for sampler in pool.samplers)
+        posterior = summarise(pool.kept(), "budget" if spent >= budget else "finished")
+        if pool.call(partial(_may_stop, posterior, is_cheap=spent < allowance.cheap)):
             return posterior
-        if spent >= 1:
+        if spent >= budget:
             break
     warnings.warn(
         "the chains used up their budget without converging; summary() says what did not settle, "
@@ -162,10 +175,10 @@ def _run_until_converged(
     return posterior
 
 
-def _may_stop(posterior: _Posterior, spent: float) -> bool:
+def _may_stop(posterior: _Posterior, *, is_cheap: bool) -> bool:
     """A run that is still cheap aims for a margin, so that points it did not check pass too."""
     return posterior.converged and (
-        spent > _CHEAP_SHARE or all(check.passed_easily for check in posterior.checks)
+        not is_cheap or all(check.passed_easily for check in posterior.checks)
     )
 
 

@@ -169,7 +169,13 @@ class Mixture:
         )
         sample = read_sample(y, groups, counts, resolution, read_support(self.support))
         summarise = partial(MixturePosterior, self, sample)
-        return run_chains(chain_starter(self, sample), summarise, options, len(sample.labels))
+        return run_chains(
+            chain_starter(self, sample),
+            summarise,
+            options,
+            n_groups=len(sample.labels),
+            n_rows=sample.recorded.counts.sum(),
+        )
 
 
 def chain_starter(
