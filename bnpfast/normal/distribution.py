@@ -61,7 +61,9 @@ class Distribution(Frozen):
     def __repr__(self) -> str:
         return self._name
 
-    __eq__ = object.__eq__
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
     __hash__ = object.__hash__
 
     @quietly

@@ -79,7 +79,8 @@ static double draw_within(const double *atom, double lower, double upper, bnp_rn
     const double z = bnp_random_normal_between(rng, (lower - atom[CENTRE]) * inverse_sd,
                                                (upper - atom[CENTRE]) * inverse_sd);
     const double value = atom[CENTRE] + z / inverse_sd;
-    return value < lower ? lower : value > upper ? upper : value; /* against rounding */
+    return value >= lower && value <= upper ? value
+                                            : fmin(fmax(value, lower), upper); /* rounding */
 }
 
 /* Proposals are centred anywhere in a random finite interval, with a standard deviation that is

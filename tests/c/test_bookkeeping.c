@@ -149,6 +149,24 @@ TEST(a_trajectory_leaves_urn_weights_that_match_its_shares)
     bnp_chain_free(chain);
 }
 
+TEST(a_trajectory_of_the_shared_atoms_leaves_the_groups_shares_alone)
+{
+    scenario setting = make_scenario(12, 20);
+    setting.process.z = fixed(0.1);
+    lay_edges(&setting, 0.25);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
+    CHECK(bnp_chain_mark(chain, 1) == BNP_OK);
+    const double first_scale = chain->urns.scales[0];
+    chain->glides_accepted = 0;
+    for (int step = 0; step < 50; step++) {
+        CHECK(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, 1) == BNP_OK);
+    }
+    CHECK(chain->glides_accepted > 0);
+    CHECK_NEAR(chain->urns.scales[0], first_scale, 1e-12);
+    bnp_chain_free(chain);
+}
+
 typedef struct {
     bnp_move *move;
     bool needs_both_urns;
