@@ -8,6 +8,7 @@ chance or a gentle slope can explain, the density changes on that scale, and it 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 
@@ -35,6 +36,11 @@ class Profile:
     def between(self, cuts: FloatArray) -> FloatArray:
         """The rows from each cut to the next, along the last axis."""
         return np.asarray(np.diff(np.interp(cuts, self.points, self.rows_below, left=0)))
+
+    def has_detail(self, starts: FloatArray, width: float) -> NDArray[np.bool_]:
+        """Whether each range holds the ends of several entries. If not, halving shows nothing."""
+        third = np.searchsorted(self.points, starts) + 2
+        return (third < len(self.points)) & (self.points.take(third, mode="clip") <= starts + width)
 
     def rows(self, starts: FloatArray, width: float) -> FloatArray:
         ends = np.stack([starts, starts + width], axis=-1)
@@ -70,6 +76,7 @@ def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
             pieces = np.arange(_PIECES_BESIDE_A_FEATURE) * width / _PIECES_BESIDE_A_FEATURE
             cuts.append((starts[flank, None] + pieces).ravel())
         deeper = feature | (rows > min(_FEWEST_TESTED_ROWS, total / fewest_cells)) & (rows > 2)
+        deeper[deeper] = profile.has_detail(starts[deeper], width)
         starts, width = halves[deeper].ravel(), width / 2
         parent_tilt, beside_feature = np.repeat(tilt[deeper], 2), np.repeat(feature[deeper], 2)
     return np.sinh(_beside_rows(np.unique(np.concatenate(cuts)), profile))

@@ -43,7 +43,7 @@ void bnp_pool_free(bnp_pool *pool)
 
 static bnp_status reserve_atoms(bnp_pool *pool, const bnp_kernel *kernel, size_t count)
 {
-    if (count > pool->capacity) {
+    if (count >= pool->capacity) {
         const size_t capacity = bnp_roomy(count);
         BNP_TRY(BNP_ALLOCATE(pool->slots, capacity));
         BNP_TRY(BNP_ALLOCATE(pool->footprints, capacity));
@@ -92,7 +92,7 @@ static size_t column_stride(size_t n_edges)
 
 static bnp_status reserve_columns(bnp_pool *pool, size_t count, size_t n_edges)
 {
-    if (count > pool->column_capacity) {
+    if (count >= pool->column_capacity) {
         const size_t capacity = bnp_roomy(count);
         BNP_TRY(BNP_ALLOCATE(pool->column_numbers, 3 * capacity));
         BNP_TRY(BNP_ALLOCATE(pool->footprint_space, capacity * column_stride(n_edges)));

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnpfast as bnp
+from bnpfast.data.sample import read_sample
 from examples.paper_design import simulate
 from tests.unit.fits import short_fit
 
@@ -65,3 +66,10 @@ def test_many_rows_on_the_boundary():
     y = np.append(np.exp(normal(50_000)), np.zeros(50_000))
     posterior = fit(y, model=bnp.Mixture(support="positive"))
     assert_allclose(posterior.density([1.0]).mean, PEAK / 2, rtol=0.03)
+
+
+def test_huge_counts_do_not_multiply_the_cells():
+    x = np.linspace(-4, 4, 2001)
+    sample = read_sample(x, counts=np.ceil(1e9 * stats.norm.pdf(x)))
+    assert sample.layout.by_cells
+    assert len(sample.layout.edges) < 1000
