@@ -110,12 +110,12 @@ def test_births_that_move_the_base_measure():
     priors = {"kappa": bnp.Gamma(shape=3, rate=12), "scale": bnp.Gamma(shape=3, rate=6)}
     table = Table.of_rows(GROUPS[2], *ROUNDED)
     layout = {"edges": table.edges(), "by_cells": True}
-    schedule = {"glides": 0, "births": 100, "persistence": 3}
+    schedule = {"glides": 0, "births": 300, "persistence": 0.7}
     chain = start_chain(
         build_process(**STABLE), 0.5, KERNEL | priors, table, schedule=schedule, **layout
     )
     chain.advance(WARMUP, np.inf, 0)
-    records = keep_draws(chain, 20_000, 3)
+    records = keep_draws(chain, 250_000, 1)
     _, kappa, _, scale = records.draws[:, native.DRAW_COLUMNS["base"] :].T
     traces = recorded_traces(records, GROUPS[2]) | {"kappa": kappa, "scale": scale}
     exact = exact_with_learnt_widths(**priors)
