@@ -7,6 +7,15 @@ import pandas as pd
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+ENUMERATED_CASES = [
+    "stable",
+    "stable_learnt",
+    "stable_independent",
+    "stable_three_groups",
+    "dirichlet",
+    "generalized_gamma",
+    "pitman_yor",
+]
 
 
 def _existing(path):

@@ -8,7 +8,7 @@ from scipy import integrate, special, stats
 from tests.exactness.enumeration import exact_posterior
 from tests.exactness.marginal_likelihood import log_interval_marginals, log_marginals
 from tests.exactness.partition_prior import Model, list_partitions, partition_prior
-from tests.shared_files import read_reference
+from tests.shared_files import ENUMERATED_CASES, read_reference
 
 KERNEL = {"mean": 0.5, "kappa": 0.3, "shape": 1.5, "scale": 0.7}
 Y = [-1.4, 0.2, 2.6, -1.1, 2.3]
@@ -23,18 +23,7 @@ def pitman_yor_law(labels, sigma, strength):
     return opening * joining / special.poch(strength + 1, len(labels) - 1)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "stable",
-        "stable_learnt",
-        "stable_independent",
-        "stable_three_groups",
-        "dirichlet",
-        "generalized_gamma",
-        "pitman_yor",
-    ],
-)
+@pytest.mark.parametrize("name", ENUMERATED_CASES)
 def test_matches_the_reference(name):
     case = read_reference("mixture")[name]
     reference = case.pop("exact")

@@ -11,17 +11,8 @@ import bnpfast as bnp
 from examples.paper_study import MODELS, PUBLISHED, fit_sample, table_row
 from tests.exactness.agreement import FALSE_ALARM_RATE, N_BATCHES, assert_agrees
 from tests.exactness.chains import as_prior, build_process
-from tests.shared_files import read_data, read_reference
+from tests.shared_files import ENUMERATED_CASES, read_data, read_reference
 
-ENUMERATED_CASES = [
-    "stable",
-    "stable_learnt",
-    "stable_independent",
-    "stable_three_groups",
-    "dirichlet",
-    "generalized_gamma",
-    "pitman_yor",
-]
 # Medians over 20 samples of the paper's design, from a separate exact sampler, to two decimals.
 INDEPENDENT_STUDY = {
     "dependent": (7.58, 3.16, 0.59, 0.86, 0.66, 0.16),
