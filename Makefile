@@ -48,7 +48,7 @@ $(VENV)/has-%: $(VENV)/has-build-tools
 
 # Directories count as sources, so that removing a file also rebuilds.
 $(EXTENSION): $(shell find csrc) $(BINDINGS) $(PACKAGING) | $(VENV)/has-build-tools
-	$(BIN)/python setup.py -q build_ext --inplace --force
+	$(BIN)/python setup.py -q build_clib build_ext --inplace --force
 
 # ---- C ----
 
@@ -98,7 +98,7 @@ mypy:
 	$(BIN)/mypy
 
 stubtest: $(EXTENSION)
-	$(BIN)/python -m mypy.stubtest bnpfast._core.native
+	$(BIN)/python -m mypy.stubtest bnpfast._core
 
 clang-format:
 	@echo $@
@@ -114,4 +114,4 @@ format: $(VENV)/has-lint ## Reformat the Python and C sources
 	@$(BIN)/clang-format -i $(C_FILES)
 
 clean: ## Remove what was built, but keep the environment
-	rm -rf build dist demo-output $(EXTENSION)
+	rm -rf build dist demo-output bnpfast/_core/*.so

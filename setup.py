@@ -1,4 +1,4 @@
-"""Builds the C core and its Cython bindings as one abi3 extension."""
+"""Builds the C core as a static library, and each Cython binding as an abi3 extension."""
 
 from pathlib import Path
 
@@ -6,32 +6,39 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 
-def files(pattern: str) -> list[str]:
-    return sorted(path.as_posix() for path in Path("csrc").rglob(pattern))
+def files(folder: str, pattern: str) -> list[str]:
+    return sorted(path.as_posix() for path in Path(folder).rglob(pattern))
 
 
-native = Extension(
-    "bnpfast._core.native",
-    sources=["bnpfast/_core/native.pyx", *files("*.c")],
-    depends=files("*.h"),
-    include_dirs=["csrc"],
-    # No -march: each instruction set is compiled in its own file and chosen at run time.
-    extra_compile_args=[
-        "-std=c11",
-        "-O3",
-        "-ffp-contract=fast",
-        "-fno-math-errno",
-        "-fvisibility=hidden",
-    ],
-    libraries=["m"],
-    define_macros=[("Py_LIMITED_API", "0x030B0000")],
-    py_limited_api=True,
-)
+# No -march: each instruction set is compiled in its own file and chosen at run time.
+FLAGS = ["-std=c11", "-ffp-contract=fast", "-fno-math-errno", "-fvisibility=hidden"]
 
-# Left on, these add unused names to the module that its stub would have to list.
-directives = {"auto_pickle": False, "autotestdict": False}
+core = {
+    "sources": files("csrc", "*.c"),
+    "obj_deps": {"": files("csrc", "*.h")},
+    "include_dirs": ["csrc"],
+    "cflags": [*FLAGS, "-O3"],
+}
+
+bindings = [
+    Extension(
+        source.removesuffix(".pyx").replace("/", "."),
+        sources=[source],
+        depends=files("csrc", "*.[ch]"),
+        include_dirs=["csrc/include"],
+        extra_compile_args=[*FLAGS, "-O1"],
+        libraries=["bnpfast", "m"],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        py_limited_api=True,
+    )
+    for source in files("bnpfast/_core", "*.pyx")
+]
+
+# Left on, these add unused names to a module that its stub would have to list.
+directives = {"auto_pickle": False, "autotestdict": False, "language_level": 3}
 
 setup(
-    ext_modules=cythonize([native], build_dir="build/cython", compiler_directives=directives),
+    libraries=[("bnpfast", core)],
+    ext_modules=cythonize(bindings, build_dir="build/cython", compiler_directives=directives),
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

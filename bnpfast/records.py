@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
-from bnpfast._core import native
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,7 @@ class Records:
 
     @property
     def atom_counts(self) -> NDArray[np.intp]:
-        return self.draws[:, native.DRAW_COLUMNS["n_clusters"]].astype(np.intp)
+        return self.draws[:, 0].astype(np.intp)
 
     @property
     def nbytes(self) -> int:

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 
-cdef extern from "include/bnpfast.h" nogil:
+cdef extern from "bnpfast.h" nogil:
     ctypedef enum bnp_status:
         BNP_OK
         BNP_ERROR_NO_MEMORY
@@ -62,13 +62,19 @@ cdef extern from "include/bnpfast.h" nogil:
 
     ctypedef struct bnp_draws:
         size_t n_draws, n_groups, n_atoms
-        size_t draw_columns, atom_columns
+        size_t draw_columns, group_columns, atom_columns
         double *draws
         double *groups
         double *atoms
         size_t draw_capacity, atom_capacity
 
     void bnp_draws_free(bnp_draws *draws)
+
+    ctypedef struct bnp_state:
+        unsigned char *bytes
+        size_t size
+
+    void bnp_state_free(bnp_state *state)
 
     ctypedef struct bnp_chain:
         pass

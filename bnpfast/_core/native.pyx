@@ -1,10 +1,12 @@
-# cython: language_level=3
 """Unwraps arrays, releases the GIL, calls the C core, and turns a status into an exception."""
 
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 cimport bnpfast._core.header as c
+from bnpfast._core.plumbing cimport (
+    borrow_tables, check, optional_array, require_length, take_tables
+)
 
 import numpy as np
 
@@ -34,32 +36,6 @@ ATOM_COLUMNS = {
 }
 
 ctypedef c.bnp_parameter gaussian_base[4]
-
-
-cdef check(c.bnp_status status):
-    if status != c.BNP_OK:
-        error = MemoryError if status == c.BNP_ERROR_NO_MEMORY else ValueError
-        raise error(c.bnp_status_message(status).decode())
-
-
-cdef require_length(Py_ssize_t length, Py_ssize_t expected):
-    if length != expected:
-        raise ValueError(f"an array has length {length} where {expected} is needed")
-
-
-cdef const double *optional_array(const double[::1] array, Py_ssize_t length) except? NULL:
-    if array is None:
-        return NULL
-    require_length(array.shape[0], length)
-    return &array[0] if length > 0 else NULL
-
-
-cdef copy_table(const double *source, shape):
-    table = np.empty(shape)
-    cdef double[::1] flat = table.reshape(-1)
-    if flat.shape[0] > 0:
-        memcpy(&flat[0], source, flat.shape[0] * sizeof(double))
-    return table
 
 
 def instruction_sets():
@@ -144,17 +120,7 @@ cdef class Chain:
             status = c.bnp_chain_advance(
                 self.chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
             )
-        try:
-            check(status)
-            if kept.n_draws == 0:
-                return None
-            return (
-                copy_table(kept.draws, (kept.n_draws, kept.draw_columns)),
-                copy_table(kept.groups, (kept.n_draws, kept.n_groups, c.BNP_GROUP_COLUMNS)),
-                copy_table(kept.atoms, (kept.n_atoms, kept.atom_columns)),
-            )
-        finally:
-            c.bnp_draws_free(&kept)
+        return take_tables(status, &kept)
 
     def labels(self):
         labels = np.empty(self.n_rows, np.int32)
@@ -165,17 +131,6 @@ cdef class Chain:
     def set_values(self, const double[::1] values):
         require_length(values.shape[0], self.n_rows)
         check(c.bnp_chain_set_values(self.chain, &values[0]))
-
-
-cdef c.bnp_draws borrow_tables(
-    const double[:, ::1] draws, const double[:, :, ::1] groups, const double[:, ::1] atoms
-) except *:
-    require_length(groups.shape[0], draws.shape[0])
-    require_length(groups.shape[2], c.BNP_GROUP_COLUMNS)
-    return c.bnp_draws(
-        draws.shape[0], groups.shape[1], atoms.shape[0], draws.shape[1], atoms.shape[1],
-        <double *>&draws[0, 0], <double *>&groups[0, 0, 0], <double *>&atoms[0, 0], 0, 0,
-    )
 
 
 def density(

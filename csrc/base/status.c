@@ -15,6 +15,8 @@ const char *bnp_status_message(bnp_status status)
         return "an argument is out of range, or does not match the object it is used with";
     case BNP_ERROR_INSTRUCTION_SET:
         return "the instruction set is not one that this build can use on this processor";
+    case BNP_ERROR_STATE:
+        return "the saved state is damaged, or belongs to another model or other data";
     }
     return "unknown status";
 }

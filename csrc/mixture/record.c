@@ -2,49 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/draws.h"
 #include "mixture/chain.h"
-
-void bnp_draws_free(bnp_draws *draws)
-{
-    bnp_memory_free(draws->draws);
-    bnp_memory_free(draws->groups);
-    bnp_memory_free(draws->atoms);
-    *draws = (bnp_draws){0};
-}
-
-static bnp_status match_columns(const bnp_chain *chain, bnp_draws *draws)
-{
-    const size_t draw_columns = BNP_DRAW_BASE + chain->kernel->n_parameters;
-    const size_t atom_columns = BNP_ATOM_PARAMETERS + chain->kernel->atom_size;
-    if (draws->draw_capacity == 0) {
-        draws->n_groups = chain->partition.n_groups;
-        draws->draw_columns = draw_columns;
-        draws->atom_columns = atom_columns;
-    }
-    const bool matches = draws->n_groups == chain->partition.n_groups &&
-                         draws->draw_columns == draw_columns && draws->atom_columns == atom_columns;
-    return matches && draws->n_draws <= draws->draw_capacity ? BNP_OK : BNP_ERROR_ARGUMENT;
-}
-
-static bnp_status make_room(bnp_draws *draws, size_t more_atoms)
-{
-    if (draws->n_draws == draws->draw_capacity) {
-        const size_t old = draws->n_draws;
-        const size_t capacity = bnp_roomy(2 * old);
-        const size_t group_columns = draws->n_groups * BNP_GROUP_COLUMNS;
-        BNP_TRY(BNP_GROW(draws->draws, old * draws->draw_columns, capacity * draws->draw_columns));
-        BNP_TRY(BNP_GROW(draws->groups, old * group_columns, capacity * group_columns));
-        draws->draw_capacity = capacity;
-    }
-    if (draws->n_atoms + more_atoms > draws->atom_capacity) {
-        const size_t capacity = bnp_roomy(draws->n_atoms + more_atoms);
-        BNP_TRY(BNP_GROW(draws->atoms, draws->n_atoms * draws->atom_columns,
-                         capacity * draws->atom_columns));
-        draws->atom_capacity = capacity;
-    }
-    return BNP_OK;
-}
 
 /* Returns the number of clusters that several groups share. */
 static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
@@ -91,8 +50,10 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 {
     const bnp_urns *urns = &chain->urns;
     const size_t n_clusters = chain->partition.occupancy.all_clusters;
-    BNP_TRY(match_columns(chain, draws));
-    BNP_TRY(make_room(draws, n_clusters));
+    const bnp_draws_shape shape = {urns->n_groups, BNP_DRAW_BASE + chain->kernel->n_parameters,
+                                   BNP_GROUP_COLUMNS,
+                                   BNP_ATOM_PARAMETERS + chain->kernel->atom_size};
+    BNP_TRY(bnp_draws_reserve(draws, shape, n_clusters));
     double *row = draws->draws + draws->n_draws * draws->draw_columns;
     row[BNP_DRAW_SIGMA] = urns->sigma;
     row[BNP_DRAW_Z] = urns->process.z.learnt ? exp(urns->log_z) : urns->process.z.value;

@@ -28,3 +28,30 @@ void bnp_wide_rng_seed(bnp_wide_rng *wide, bnp_rng *source)
         }
     }
 }
+
+/* A stream of all zeros would stay so for ever. */
+static void archive_words(uint64_t *words, size_t stride, bnp_archive *archive)
+{
+    uint64_t any = 0;
+    for (size_t word = 0; word < 4; word++) {
+        bnp_archive_bytes(archive, &words[word * stride], sizeof *words);
+        any |= words[word * stride];
+    }
+    bnp_archive_require(archive, any != 0);
+}
+
+void bnp_rng_archive(bnp_rng *rng, bnp_archive *archive)
+{
+    size_t has_spare = rng->has_spare_normal;
+    archive_words(rng->words, 1, archive);
+    bnp_archive_number(archive, &rng->spare_normal, -40, 40);
+    bnp_archive_count(archive, &has_spare, 0, 1);
+    rng->has_spare_normal = has_spare;
+}
+
+void bnp_wide_rng_archive(bnp_wide_rng *wide, bnp_archive *archive)
+{
+    for (size_t stream = 0; stream < BNP_WIDE_STREAMS; stream++) {
+        archive_words((uint64_t *)wide + stream, BNP_WIDE_STREAMS, archive);
+    }
+}

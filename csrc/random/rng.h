@@ -2,9 +2,7 @@
 #ifndef BNP_RANDOM_RNG_H
 #define BNP_RANDOM_RNG_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/archive.h"
 
 #define BNP_ROTATE(x, bits) (((x) << (bits)) | ((x) >> (64 - (bits))))
 
@@ -38,6 +36,9 @@ typedef struct {
 /* Different pairs of seed and stream give unrelated sequences. */
 void bnp_rng_seed(bnp_rng *rng, uint64_t seed, uint64_t stream);
 void bnp_wide_rng_seed(bnp_wide_rng *wide, bnp_rng *source);
+
+void bnp_rng_archive(bnp_rng *rng, bnp_archive *archive);
+void bnp_wide_rng_archive(bnp_wide_rng *wide, bnp_archive *archive);
 
 static inline uint64_t bnp_rng_bits(bnp_rng *rng)
 {

@@ -1,0 +1,71 @@
+"""What every binding needs: statuses become exceptions, and tables become arrays and back."""
+
+from libc.string cimport memcpy
+
+cimport bnpfast._core.header as c
+
+
+cdef inline check(c.bnp_status status):
+    if status != c.BNP_OK:
+        error = MemoryError if status == c.BNP_ERROR_NO_MEMORY else ValueError
+        raise error(c.bnp_status_message(status).decode())
+
+
+cdef inline require_length(Py_ssize_t length, Py_ssize_t expected):
+    if length != expected:
+        raise ValueError(f"an array has length {length} where {expected} is needed")
+
+
+cdef inline const double *optional_array(const double[::1] array, Py_ssize_t length) except? NULL:
+    if array is None:
+        return NULL
+    require_length(array.shape[0], length)
+    return &array[0] if length > 0 else NULL
+
+
+cdef inline copy_table(const double *source, shape):
+    import numpy as np
+    table = np.empty(shape)
+    cdef double[::1] flat = table.reshape(-1)
+    if flat.shape[0] > 0:
+        memcpy(&flat[0], source, flat.shape[0] * sizeof(double))
+    return table
+
+
+cdef inline take_tables(c.bnp_status status, c.bnp_draws *kept):
+    """Release what a chain kept, and return it as three arrays, or None if there are no draws."""
+    try:
+        check(status)
+        if kept.n_draws == 0:
+            return None
+        return (
+            copy_table(kept.draws, (kept.n_draws, kept.draw_columns)),
+            copy_table(kept.groups, (kept.n_draws, kept.n_groups, kept.group_columns)),
+            copy_table(kept.atoms, (kept.n_atoms, kept.atom_columns)),
+        )
+    finally:
+        c.bnp_draws_free(kept)
+
+
+cdef inline c.bnp_draws borrow_tables(
+    const double[:, ::1] draws, const double[:, :, ::1] groups, const double[:, ::1] atoms
+) except *:
+    require_length(groups.shape[0], draws.shape[0])
+    cdef c.bnp_draws tables = c.bnp_draws(
+        draws.shape[0], groups.shape[1], atoms.shape[0],
+        draws.shape[1], groups.shape[2], atoms.shape[1],
+        <double *>&draws[0, 0], NULL, NULL, 0, 0,
+    )
+    if groups.shape[1] * groups.shape[2] > 0:
+        tables.groups = <double *>&groups[0, 0, 0]
+    if atoms.shape[0] > 0:
+        tables.atoms = <double *>&atoms[0, 0]
+    return tables
+
+
+cdef inline bytes take_state(c.bnp_status status, c.bnp_state *state):
+    try:
+        check(status)
+        return (<char *>state.bytes)[:state.size]
+    finally:
+        c.bnp_state_free(state)

@@ -1,0 +1,104 @@
+#include "base/archive.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+void bnp_state_free(bnp_state *state)
+{
+    bnp_memory_free(state->bytes);
+    *state = (bnp_state){0};
+}
+
+static bnp_archive with_layout(bnp_archive archive, size_t layout)
+{
+    bnp_archive_count(&archive, &layout, layout, layout);
+    return archive;
+}
+
+bnp_archive bnp_archive_writer(size_t layout)
+{
+    return with_layout((bnp_archive){0}, layout);
+}
+
+bnp_archive bnp_archive_reader(size_t layout, const unsigned char *bytes, size_t size)
+{
+    return with_layout((bnp_archive){.reading = true, .source = bytes, .size = size}, layout);
+}
+
+bnp_status bnp_archive_finish(bnp_archive *archive, bnp_state *state)
+{
+    if (archive->reading) {
+        bnp_archive_require(archive, archive->position == archive->size);
+        return archive->status;
+    }
+    *state = (bnp_state){archive->written, archive->position};
+    if (archive->status != BNP_OK) {
+        bnp_state_free(state);
+    }
+    return archive->status;
+}
+
+bool bnp_archive_require(bnp_archive *archive, bool condition)
+{
+    if (!condition && archive->reading && archive->status == BNP_OK) {
+        archive->status = BNP_ERROR_STATE;
+    }
+    return archive->status == BNP_OK;
+}
+
+static void write_bytes(bnp_archive *archive, const void *bytes, size_t size)
+{
+    if (archive->status == BNP_OK && size > archive->size - archive->position) {
+        archive->size = bnp_roomy(archive->position + size);
+        archive->status = BNP_GROW(archive->written, archive->position, archive->size);
+    }
+    if (archive->status == BNP_OK) {
+        memcpy(archive->written + archive->position, bytes, size);
+        archive->position += size;
+    }
+}
+
+void bnp_archive_bytes(bnp_archive *archive, void *bytes, size_t size)
+{
+    if (size == 0) {
+        return;
+    }
+    if (!archive->reading) {
+        write_bytes(archive, bytes, size);
+    } else if (bnp_archive_require(archive, size <= archive->size - archive->position)) {
+        memcpy(bytes, archive->source + archive->position, size);
+        archive->position += size;
+    } else {
+        memset(bytes, 0, size);
+    }
+}
+
+void bnp_archive_number(bnp_archive *archive, double *number, double least, double most)
+{
+    bnp_archive_bytes(archive, number, sizeof *number);
+    bnp_archive_require(archive, *number >= least && *number <= most);
+}
+
+void bnp_archive_finite(bnp_archive *archive, double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        bnp_archive_number(archive, numbers + i, -DBL_MAX, DBL_MAX);
+    }
+}
+
+/* A count that fails is read as `least`, so that it is still safe to loop or index with. */
+void bnp_archive_count(bnp_archive *archive, size_t *count, size_t least, size_t most)
+{
+    uint64_t wide = *count;
+    bnp_archive_bytes(archive, &wide, sizeof wide);
+    if (archive->reading) {
+        *count = bnp_archive_require(archive, wide >= least && wide <= most) ? (size_t)wide : least;
+    }
+}
+
+void bnp_archive_length(bnp_archive *archive, size_t *length, size_t bytes_per_item)
+{
+    bnp_archive_count(archive, length, 0, (archive->size - archive->position) / bytes_per_item);
+}

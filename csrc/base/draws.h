@@ -1,0 +1,17 @@
+/* Lets a chain append to the tables of bnp_draws. */
+#ifndef BNP_BASE_DRAWS_H
+#define BNP_BASE_DRAWS_H
+
+#include "base/status.h"
+
+typedef struct {
+    size_t n_groups, draw_columns, group_columns, atom_columns;
+} bnp_draws_shape;
+
+/* Makes room for one more draw with so many atoms. Fails if the tables have another shape. */
+bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t more_atoms);
+
+/* Whether the tables have this shape, and the draws' numbers of atoms are whole and add up. */
+bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape);
+
+#endif

@@ -1,0 +1,87 @@
+/* What every model shares. */
+#ifndef BNPFAST_COMMON_H
+#define BNPFAST_COMMON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status ---- */
+
+typedef enum {
+    BNP_OK = 0,
+    BNP_ERROR_NO_MEMORY,
+    BNP_ERROR_MODEL,
+    BNP_ERROR_DATA,
+    BNP_ERROR_ARGUMENT,
+    BNP_ERROR_INSTRUCTION_SET,
+    BNP_ERROR_STATE,
+} bnp_status;
+
+/* A static string. */
+const char *bnp_status_message(bnp_status status);
+
+/* ---- Instruction sets ---- */
+
+/* Names the instruction sets that this build can use on this processor, fastest first, then NULL.
+ * Calls that take such a name read NULL as the fastest. */
+const char *bnp_instruction_set(size_t rank);
+
+/* ---- Parameters ---- */
+
+/* Fixed at `value`, or learnt under Beta(a, b) on the unit interval, Normal(mean a, sd b) on the
+ * line, or Gamma(shape a, rate b) on the positive numbers. */
+typedef struct {
+    bool learnt;
+    double value;
+    double a, b;
+    double floor; /* truncates the Gamma prior of a base measure's parameter from below */
+} bnp_parameter;
+
+/* ---- Draws ---- */
+
+/* Each model's header names the columns. The first column of a draw is its number of atoms.
+ * Start from {0}, and release with bnp_draws_free. Or point it at tables of your own to read. */
+typedef struct {
+    size_t n_draws, n_groups, n_atoms;
+    size_t draw_columns, group_columns, atom_columns;
+    double *draws;  /* [n_draws][draw_columns] */
+    double *groups; /* [n_draws][n_groups][group_columns] */
+    double *atoms;  /* [n_atoms][atom_columns], draw by draw */
+    size_t draw_capacity, atom_capacity;
+} bnp_draws;
+
+void bnp_draws_free(bnp_draws *draws);
+
+/* ---- Saved states ---- */
+
+/* All that a chain has changed since it was created. Release it with bnp_state_free. */
+typedef struct {
+    unsigned char *bytes;
+    size_t size;
+} bnp_state;
+
+void bnp_state_free(bnp_state *state);
+
+/* ---- Convergence ---- */
+
+typedef struct {
+    double rhat;     /* rank-normalised split R-hat, the larger of bulk and folded */
+    double ess_bulk; /* rank-normalised */
+    double ess_tail; /* the smaller of those of the 5% and 95% quantiles */
+} bnp_diagnostic;
+
+/* `traces` is [n_traces][n_chains][n_draws], finite, with at least 4 draws; `out` is [n_traces].
+ * A trace that is the same constant in all chains has R-hat 1 and full sample sizes. */
+bnp_status bnp_diagnose(const double *traces, size_t n_traces, size_t n_chains, size_t n_draws,
+                        bnp_diagnostic *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

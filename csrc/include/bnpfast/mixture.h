@@ -1,0 +1,181 @@
+/* Dependent mixtures: models, chains and summaries of their draws. */
+#ifndef BNPFAST_MIXTURE_H
+#define BNPFAST_MIXTURE_H
+
+#include "common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Models ---- */
+
+typedef enum {
+    BNP_STABLE,            /* reads sigma */
+    BNP_GENERALIZED_GAMMA, /* reads sigma, mass and tilt; sigma = 0 is the Dirichlet process */
+    BNP_PITMAN_YOR,        /* reads sigma and strength */
+} bnp_process_family;
+
+typedef struct {
+    bnp_process_family family;
+    bnp_parameter z, sigma, mass, strength;
+    double tilt;
+} bnp_process;
+
+typedef enum {
+    BNP_GAUSSIAN, /* base: mean, kappa, shape (always fixed), scale */
+} bnp_kernel_family;
+
+typedef struct {
+    bnp_process process;
+    bnp_kernel_family kernel;
+    const bnp_parameter *base; /* the parameters of the kernel's base measure */
+} bnp_model;
+
+/* ---- Data ---- */
+
+/* Entries, stored group by group. Each says that `counts` rows lie from `lower` to `upper`, which
+ * are equal for exact values and may be infinite for censored ones. Standardise the values: no
+ * finite one may exceed BNP_LARGEST_VALUE.
+ *
+ * The `edges` cut the line into intervals that are narrow beside the clusters. By rows, they only
+ * steer proposals, and may be left out. By cells, each entry is widened to the nearest edges, and a
+ * sweep makes no pass over the rows, of which there may be 2^40. */
+typedef struct {
+    size_t n_groups;
+    const size_t *group_sizes; /* [n_groups] in entries, each at least 1 */
+    const double *lower;       /* [n_entries] */
+    const double *upper;       /* [n_entries], or NULL if all values are exact */
+    const double *counts;      /* [n_entries] whole numbers from 1 up, or NULL if all are 1 */
+    size_t n_edges;
+    const double *edges; /* [n_edges] finite and increasing */
+    bool by_cells;
+} bnp_data;
+
+#define BNP_LARGEST_VALUE 1e60
+
+/* ---- Draws ---- */
+
+/* Columns of the three tables of bnp_draws, whose atoms are the occupied ones, ordered by urn.
+ * Urn 0 is shared, and urn l + 1 is group l's own.
+ * An urn's `rate` is mass * z_a * r_a^sigma, which sets the size of its unoccupied part. */
+enum {
+    BNP_DRAW_N_CLUSTERS,
+    BNP_DRAW_SIGMA,
+    BNP_DRAW_Z,
+    BNP_DRAW_MASS,
+    BNP_DRAW_STRENGTH,
+    BNP_DRAW_N_SHARED,    /* clusters with members from two or more groups */
+    BNP_DRAW_SHARED_RATE, /* of urn 0 */
+    BNP_DRAW_SEED,        /* fixes the unoccupied atoms, which are drawn when they are needed */
+    BNP_DRAW_BASE,        /* the base measure's parameters start here */
+};
+enum {
+    BNP_GROUP_N_CLUSTERS,
+    BNP_GROUP_SHARE,    /* multiplies the weights of urn 0 in this group */
+    BNP_GROUP_OWN_RATE, /* of this group's urn */
+    BNP_GROUP_COLUMNS,
+};
+enum {
+    BNP_ATOM_URN,
+    BNP_ATOM_SIZE,
+    BNP_ATOM_N_GROUPS,
+    BNP_ATOM_WEIGHT,     /* not normalised */
+    BNP_ATOM_PARAMETERS, /* Gaussian: mean, precision, log of the peak density */
+};
+
+/* ---- Chains ---- */
+
+typedef struct bnp_chain bnp_chain;
+
+/* What a sweep does. Each choice leaves the posterior invariant; only mixing and cost differ. */
+typedef struct {
+    double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
+    /* Mean numbers of proposals per sweep. */
+    double urn_flips, urn_changes, attachments, shares, splits;
+    double births; /* by cells, the most proposals of a birth or a death in each urn */
+    /* The chance that a sweep starts with a Hamiltonian trajectory of the persistent atoms, the
+     * persistence of such a sweep, the trajectory's mean length in standard deviations, and its
+     * longest step in one dimension. Trajectories need the data's edges. */
+    double glides, glide_persistence, glide_length, glide_step;
+    /* By rows, a trajectory of the shared atoms alone comes first. Its steps cost the same for any
+     * number of groups, so it can be longer. A length of 0 leaves either kind out. */
+    double shared_glide_length;
+} bnp_schedule;
+
+typedef struct {
+    uint64_t seed;
+    bool start_shared;           /* with every cluster in the shared urn, or with none */
+    bool start_fragmented;       /* with many clusters, or with few */
+    const char *instruction_set; /* may be NULL */
+} bnp_chain_options;
+
+/* Sets *chain to NULL on failure. */
+bnp_status bnp_chain_create(const bnp_model *model, const bnp_data *data,
+                            const bnp_chain_options *options, bnp_chain **chain);
+void bnp_chain_free(bnp_chain *chain);
+
+/* Runs until the chain has made `until_sweep` sweeps over all rows or spent `until_work` in all,
+ * whichever comes first. Unless `draws` is NULL, appends the draw of sweep `until_sweep` and of
+ * every `thin`-th one before it. How a run is cut into calls does not change it. After
+ * BNP_ERROR_NO_MEMORY the chain can only be freed. */
+bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
+                             uint64_t thin, bnp_draws *draws);
+
+uint64_t bnp_chain_sweeps(const bnp_chain *chain);
+
+/* Work so far. One unit is about the cost of evaluating the kernel once. */
+double bnp_chain_work(const bnp_chain *chain);
+
+/* The fraction of Hamiltonian trajectories that were accepted, or NaN before the first. */
+double bnp_chain_glide_acceptance(const bnp_chain *chain);
+
+bnp_schedule bnp_chain_schedule(const bnp_chain *chain);
+bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule);
+
+/* Writes to labels[n_rows] the position of each row's cluster among the atoms of the current draw.
+ * Rows are in the order of their entries. Needs one finished sweep, by rows. */
+bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels);
+
+/* Replaces the exact values[n_rows] between sweeps, keeping the clusters and their atoms. */
+bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values);
+
+/* ---- Summaries ---- */
+
+typedef enum {
+    BNP_PART_ALL,
+    BNP_PART_SHARED, /* clusters with members from two or more groups */
+    BNP_PART_OWN,    /* everything else */
+} bnp_part;
+
+typedef struct {
+    bnp_kernel_family kernel;
+    bnp_part part;
+    size_t first_group, n_groups;
+    size_t n_points;
+    const double *points;
+    const char *instruction_set; /* may be NULL */
+} bnp_density_query;
+
+/* Evaluates each draw's random density. `out` is [query->n_groups][n_points][n_draws]. */
+bnp_status bnp_draws_density(const bnp_draws *draws, const bnp_density_query *query, double *out);
+
+typedef struct {
+    bnp_kernel_family kernel;
+    size_t group;
+    const size_t *counts; /* [n_draws] the number of rows to simulate from each draw */
+    uint64_t seed;
+} bnp_sample_query;
+
+/* Simulates new rows of one group, draw by draw. `out` is as long as the sum of the counts. */
+bnp_status bnp_draws_sample(const bnp_draws *draws, const bnp_sample_query *query, double *out);
+
+/* The log marginal likelihood of values[n_rows] as one cluster, under fixed base parameters. */
+bnp_status bnp_log_marginal(bnp_kernel_family kernel, const bnp_parameter *base,
+                            const double *values, size_t n_rows, double *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
