@@ -6,6 +6,7 @@
 #ifndef BNPFAST_H
 #define BNPFAST_H
 
+#include "bnpfast/clustering.h"
 #include "bnpfast/common.h"
 #include "bnpfast/mixture.h"
 

@@ -1,0 +1,194 @@
+#include "clustering/items.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum {
+    BATCH = 16 /* draws that are transposed together, and fill a cache line of each row */
+};
+
+typedef struct {
+    const uint32_t *blocks;
+    uint32_t n_draws, item;
+} row;
+
+typedef struct {
+    bnp_renumbering renumbering;
+    uint32_t *draw_order;
+    uint32_t *numbers; /* [BATCH][item] */
+    row *rows;
+} workspace;
+
+void bnp_clustering_shuffle(bnp_rng *rng, size_t count, uint32_t *order)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const size_t other = bnp_rng_index(rng, i + 1);
+        order[i] = i;
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
+static void read_blocks(bnp_items *items, const bnp_clustering_draws *draws, workspace *work)
+{
+    const size_t n = draws->n_items;
+    items->first_block[0] = 1;
+    for (size_t start = 0; start < draws->n_draws; start += BATCH) {
+        const size_t count = bnp_min_size(BATCH, draws->n_draws - start);
+        for (size_t k = 0; k < count; k++) {
+            const int32_t *labels = draws->labels + work->draw_order[start + k] * n;
+            uint32_t *first = &items->first_block[start + k];
+            first[1] = bnp_renumber(&work->renumbering, labels, first[0], work->numbers + k * n);
+        }
+        for (size_t i = 0; i < n; i++) {
+            uint32_t *blocks = bnp_items_row(items, i) + start;
+            for (size_t k = 0; k < count; k++) {
+                blocks[k] = work->numbers[k * n + i];
+            }
+        }
+    }
+}
+
+static int compare_blocks(const row *a, const row *b)
+{
+    return memcmp(a->blocks, b->blocks, a->n_draws * sizeof *a->blocks);
+}
+
+static int compare_rows(const void *one, const void *other)
+{
+    const row *a = one;
+    const row *b = other;
+    const int order = compare_blocks(a, b);
+    return order != 0 ? order : (a->item > b->item) - (a->item < b->item);
+}
+
+static bool always_together(const row *a, const row *b)
+{
+    if (compare_blocks(a, b) != 0) {
+        return false;
+    }
+    uint32_t n_alone = 0;
+    for (size_t draw = 0; draw < a->n_draws; draw++) {
+        n_alone += a->blocks[draw] == BNP_ALONE;
+    }
+    return n_alone == 0;
+}
+
+/* Points item_of at the first item that each is always with. */
+static void find_twins(bnp_items *items, size_t n, row *rows)
+{
+    for (uint32_t i = 0; i < n; i++) {
+        rows[i] = (row){bnp_items_row(items, i), (uint32_t)items->n_draws, i};
+    }
+    qsort(rows, n, sizeof *rows, compare_rows);
+    for (size_t k = 0; k < n; k++) {
+        const bool is_twin = k > 0 && always_together(&rows[k - 1], &rows[k]);
+        items->item_of[rows[k].item] = is_twin ? items->item_of[rows[k - 1].item] : rows[k].item;
+    }
+}
+
+static void merge_twins(bnp_items *items, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        if (items->item_of[i] == i) {
+            memmove(bnp_items_row(items, items->count), bnp_items_row(items, i),
+                    items->n_draws * sizeof *items->blocks);
+            items->weights[items->count] = items->weights[i];
+            items->item_of[i] = (uint32_t)items->count++;
+        } else {
+            items->item_of[i] = items->item_of[items->item_of[i]];
+            items->weights[items->item_of[i]] += items->weights[i];
+        }
+    }
+}
+
+/* A stable counting sort. `starts` is scratch for count + 1 numbers. */
+static void sort_by_block(const bnp_items *items, size_t draw, const uint32_t *order,
+                          uint32_t *starts, uint32_t *sorted)
+{
+    const uint32_t before = items->first_block[draw] - 1;
+    const size_t n_blocks = items->first_block[draw + 1] - items->first_block[draw];
+    memset(starts, 0, (n_blocks + 2) * sizeof *starts);
+    for (size_t i = 0; i < items->count; i++) {
+        const uint32_t block = bnp_items_row(items, i)[draw];
+        starts[block == BNP_ALONE ? 1 : block - before + 1]++;
+    }
+    for (size_t k = 1; k <= n_blocks; k++) {
+        starts[k] += starts[k - 1];
+    }
+    for (size_t k = 0; k < items->count; k++) {
+        const uint32_t block = bnp_items_row(items, order[k])[draw];
+        sorted[starts[block == BNP_ALONE ? 0 : block - before]++] = order[k];
+    }
+}
+
+/* Sorts the items by one draw after another, and takes each one's neighbours within its block. At
+ * first those are random members of the block, and later the ones that also agree in earlier draws.
+ * `scratch` is [3 * count + 2]. */
+static void find_mates(bnp_items *items, bnp_rng *rng, uint32_t *scratch)
+{
+    const size_t n = items->count;
+    uint32_t *order = scratch;
+    uint32_t *sorted = scratch + n;
+    bnp_clustering_shuffle(rng, n, order);
+    for (size_t k = 0; k < n * BNP_MATES; k++) {
+        items->mates[k] = (uint32_t)(k / BNP_MATES);
+    }
+    for (size_t pass = 0; pass < BNP_MATES / 2; pass++) {
+        const size_t draw = pass % items->n_draws;
+        sort_by_block(items, draw, order, scratch + 2 * n, sorted);
+        memcpy(order, sorted, n * sizeof *order);
+        for (size_t k = 1; k < n; k++) {
+            const uint32_t block = bnp_items_row(items, order[k])[draw];
+            if (block != BNP_ALONE && block == bnp_items_row(items, order[k - 1])[draw]) {
+                items->mates[(size_t)order[k] * BNP_MATES + 2 * pass] = order[k - 1];
+                items->mates[(size_t)order[k - 1] * BNP_MATES + 2 * pass + 1] = order[k];
+            }
+        }
+    }
+}
+
+static bnp_status build(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng,
+                        workspace *work)
+{
+    const size_t n = draws->n_items;
+    BNP_TRY(bnp_renumbering_init(&work->renumbering, n));
+    BNP_TRY(BNP_ALLOCATE(work->draw_order, draws->n_draws));
+    BNP_TRY(BNP_ALLOCATE(work->numbers, BATCH * n));
+    BNP_TRY(BNP_ALLOCATE(work->rows, n));
+    BNP_TRY(BNP_ALLOCATE(items->blocks, n * draws->n_draws));
+    BNP_TRY(BNP_ALLOCATE(items->first_block, draws->n_draws + 1));
+    BNP_TRY(BNP_ALLOCATE(items->weights, n));
+    BNP_TRY(BNP_ALLOCATE(items->item_of, n));
+    bnp_clustering_weights(draws, items->weights);
+    bnp_clustering_shuffle(rng, draws->n_draws, work->draw_order);
+    read_blocks(items, draws, work);
+    find_twins(items, n, work->rows);
+    merge_twins(items, n);
+    BNP_TRY(BNP_ALLOCATE(items->mates, items->count * BNP_MATES));
+    find_mates(items, rng, work->numbers);
+    return BNP_OK;
+}
+
+bnp_status bnp_items_init(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng)
+{
+    workspace work = {0};
+    items->n_draws = draws->n_draws;
+    const bnp_status status = build(items, draws, rng, &work);
+    bnp_renumbering_free(&work.renumbering);
+    bnp_memory_free(work.draw_order);
+    bnp_memory_free(work.numbers);
+    bnp_memory_free(work.rows);
+    return status;
+}
+
+void bnp_items_free(bnp_items *items)
+{
+    bnp_memory_free(items->blocks);
+    bnp_memory_free(items->first_block);
+    bnp_memory_free(items->weights);
+    bnp_memory_free(items->mates);
+    bnp_memory_free(items->item_of);
+}
