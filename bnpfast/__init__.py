@@ -1,5 +1,6 @@
 """Fast, exact Bayesian nonparametric mixtures for several related groups."""
 
+from bnpfast import prior
 from bnpfast.data.columns import Interval
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.estimate import Estimate
@@ -49,4 +50,5 @@ __all__ = [
     "average_models",
     "log_bayes_factor",
     "predictive_check",
+    "prior",
 ]

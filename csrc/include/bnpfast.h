@@ -9,5 +9,6 @@
 #include "bnpfast/clustering.h"
 #include "bnpfast/common.h"
 #include "bnpfast/mixture.h"
+#include "bnpfast/prior.h"
 
 #endif

@@ -1,0 +1,65 @@
+"""Draws of the Gaussian kernel's base measure, atoms and values, on the whole line."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast import kernels
+from bnpfast._arrays import FloatArray
+from bnpfast.data.scaling import Scaling
+from bnpfast.kernels import Gaussian
+from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
+from bnpfast.priors import Gamma, Normal
+
+_BLOCK = 2**18  # densities held at once
+
+
+def with_defaults(kernel: Gaussian, scaling: Scaling) -> Gaussian:
+    """Spell out, in the data's units, what was left out."""
+    mean, scale, spread = kernels._DEFAULT_MEAN, kernels._DEFAULT_SCALE, scaling.spread
+    defaults = Gaussian(
+        mean=Normal(mean=scaling.centre + spread * mean.mean, sd=spread * mean.sd),
+        kappa=kernels._DEFAULT_KAPPA,
+        shape=kernels._DEFAULT_SHAPE,
+        scale=Gamma(shape=scale.shape, rate=scale.rate / spread**2),
+    )
+    given = {name: value for name, value in vars(kernel).items() if value is not None}
+    return replace(defaults, **given)
+
+
+def draw_base(kernel: Gaussian, rng: np.random.Generator) -> dict[str, float]:
+    """The kernel leaves nothing out."""
+    return {name: draw_parameter(parameter, rng) for name, parameter in vars(kernel).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianAtoms:
+    """The `mean` and `sd` of each cluster: of the values' transform, if there is a `support`."""
+
+    mean: FloatArray
+    sd: FloatArray
+
+    @classmethod
+    def draw(cls, base: dict[str, float], count: int, rng: np.random.Generator) -> Self:
+        precisions = rng.standard_gamma(base["shape"], count).clip(SMALLEST_DRAW)
+        sd = math.sqrt(base["scale"]) / np.sqrt(precisions)
+        return cls(rng.normal(base["mean"], sd / math.sqrt(base["kappa"])), sd)
+
+    def followed_by(self, other: Self) -> Self:
+        return type(self)(np.append(self.mean, other.mean), np.append(self.sd, other.sd))
+
+    def draw_values(self, labels: NDArray[np.int32], rng: np.random.Generator) -> FloatArray:
+        return self.mean[labels] + self.sd[labels] * rng.standard_normal(len(labels))
+
+    def mean_density(self, labels: NDArray[np.int32], points: FloatArray) -> FloatArray:
+        """The average of the densities of these rows' atoms."""
+        clusters, counts = np.unique(labels, return_counts=True)
+        mean, sd = self.mean[clusters], self.sd[clusters]
+        peaks = counts / (len(labels) * math.sqrt(2 * math.pi) * sd)
+        blocks = np.array_split(points, 1 + len(points) * len(clusters) // _BLOCK)
+        with np.errstate(over="ignore"):
+            sums = [np.exp(-0.5 * ((block[:, None] - mean) / sd) ** 2) @ peaks for block in blocks]
+        return np.concatenate(sums)

@@ -1,0 +1,64 @@
+"""Exact draws of a process's parameters and of the partition of the rows, for any kernel."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._core import prior as core
+from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
+from bnpfast.priors import Beta
+from bnpfast.processes import Dirichlet, PitmanYor, Process, Stable, default_sigma
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    labels: NDArray[np.int32]
+    later_labels: NDArray[np.int32]  # (group, row) of further rows from the same measures
+    truth: dict[str, Any]  # parameters and counts, under the names of a posterior's draws
+
+
+def with_default_sigma(process: Process, n_rows: int) -> Process:
+    if isinstance(process, Dirichlet) or process.sigma is not None:
+        return process
+    return replace(process, sigma=default_sigma(n_rows))
+
+
+def draw_partition(
+    process: Process,
+    z: float | Beta,
+    sizes: NDArray[np.uintp],
+    rng: np.random.Generator,
+    n_later: int = 0,
+) -> Partition:
+    """The process's sigma is not left to its default."""
+    truth = {"z": draw_parameter(z, rng), **_draw_process_parameters(process, rng)}
+    tilt = 0.0 if isinstance(process, Stable) else float(getattr(process, "tilt", 1))
+    mass = truth.get("mass", 1.0) * (tilt ** truth["sigma"] if tilt else 1)
+    # Beyond these bounds, the law of the partition is that of the limit.
+    mass = min(max(mass, SMALLEST_DRAW), 1 / SMALLEST_DRAW)
+    labels, by_group, total, shared = core.draw_partition(
+        {"z": truth["z"], "sigma": truth["sigma"], "mass": mass, "tilted": tilt > 0},
+        sizes,
+        n_later=n_later,
+        seed=int(rng.integers(2**63)),
+    )
+    counts = {
+        "n_clusters": by_group.astype(np.int64),
+        "n_clusters_total": total,
+        "n_shared": shared,
+    }
+    n_rows = len(labels) - len(sizes) * n_later
+    return Partition(labels[:n_rows], labels[n_rows:].reshape(len(sizes), n_later), truth | counts)
+
+
+def _draw_process_parameters(process: Process, rng: np.random.Generator) -> dict[str, float]:
+    drawn = {"sigma": 0.0} | {
+        name: draw_parameter(getattr(process, name), rng)
+        for name in ("sigma", "mass", "strength")
+        if hasattr(process, name)
+    }
+    if isinstance(process, PitmanYor):
+        drawn["mass"] = drawn["sigma"] * rng.standard_gamma(drawn["strength"] / drawn["sigma"])
+    return drawn

@@ -1,0 +1,192 @@
+"""Data sets, and their numbers of clusters, drawn from a model's prior."""
+
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._checks import Seed, generator, whole_number
+from bnpfast.data.columns import Interval
+from bnpfast.data.sample import read_sample
+from bnpfast.data.scaling import Scaling
+from bnpfast.data.support import Support, read_support
+from bnpfast.kernels import Gaussian
+from bnpfast.mixture.model import Mixture
+from bnpfast.prior.gaussian import GaussianAtoms, draw_base, with_defaults
+from bnpfast.prior.partitions import draw_partition, with_default_sigma
+
+_DENSITY_ROWS = 10_000
+_MOST_ROWS = 10**8
+_MOST_ROWS_IN_ALL_DRAWS = 10**9
+_MOST_DRAWS = 10**6
+_MOST_COUNTS = 10**8
+_MOST_DENSITIES = 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A data set drawn from the prior, and the truth behind it.
+
+    Attributes
+    ----------
+    y, groups, labels : ndarray of shape (n,)
+        Each row's value, group and cluster. The last two count from 0, by first appearance.
+    truth : dict
+        The parameters and numbers of clusters, under the names of a posterior's `draws`.
+    atoms : GaussianAtoms
+        The `mean` and `sd` of each cluster.
+    density : ndarray of shape (group, point), or None
+        The groups' random densities at `x`, if that was given.
+    model : Mixture
+        The model with its defaults spelled out, so that a fit to `y` has this same prior.
+    """
+
+    y: FloatArray
+    groups: NDArray[np.intp]
+    labels: NDArray[np.int32]
+    truth: dict[str, Any]
+    atoms: GaussianAtoms
+    density: FloatArray | None
+    model: Mixture
+
+
+def simulate(
+    model: Mixture,
+    sizes: int | Iterable[int],
+    *,
+    like: ArrayLike | Interval | None = None,
+    x: ArrayLike | None = None,
+    rng: Seed = None,
+) -> Simulation:
+    """Draw the parameters, the clusters and the values, exactly.
+
+    Parameters
+    ----------
+    model : Mixture
+    sizes : int or iterable of int
+        The rows of each group, at most 1e8 in all.
+    like : array_like or Interval, optional
+        A sample that gives the kernel's defaults their centre and spread. Without it these are 0
+        and 1, on the transformed scale if the model has a `support`.
+    x : array_like of shape (point,), optional
+        Where to evaluate the densities that the rows came from. Each is the average over the atoms
+        of 10,000 further rows: unbiased, and within a standard error of 0.005 on any probability.
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> data = simulate(Mixture(support="positive"), [30, 20], x=[0.5, 1, 2], rng=0)
+    >>> data.y.shape, data.density.shape, bool(data.y.min() > 0)
+    ((50,), (2, 3), True)
+    """
+    group_sizes, rng = _read_sizes(sizes), generator(rng)
+    model = _with_defaults(_checked_model(model), int(group_sizes.sum()), like)
+    points = None if x is None else _read_points(x, len(group_sizes))
+    n_later = 0 if points is None else _DENSITY_ROWS
+    partition = draw_partition(model.process, model.z, group_sizes, rng, n_later)
+    base, support = draw_base(model.kernel, rng), read_support(model.support)
+    atoms = GaussianAtoms.draw(base, partition.truth["n_clusters_total"], rng)
+    y = support.from_line(atoms.draw_values(partition.labels, rng))
+    density = None
+    if points is not None:
+        n_unseen = max(0, int(partition.later_labels.max()) + 1 - len(atoms.mean))
+        all_atoms = atoms.followed_by(GaussianAtoms.draw(base, n_unseen, rng))
+        density = _densities(all_atoms, partition.later_labels, points, support)
+    groups = np.repeat(np.arange(len(group_sizes)), group_sizes.astype(np.intp))
+    truth = partition.truth | {name: base[name] for name in ("mean", "kappa", "scale")}
+    return Simulation(y, groups, partition.labels, truth, atoms, density, model)
+
+
+def simulate_counts(
+    model: Mixture, sizes: int | Iterable[int], *, draws: int = 1000, rng: Seed = None
+) -> dict[str, NDArray[Any]]:
+    """Independent, exact draws of the numbers of clusters in several groups.
+
+    Parameters
+    ----------
+    model : Mixture
+        Only its process and z matter.
+    sizes : int or iterable of int
+        The rows of each group.
+    draws : int
+        At most 1e6, and at most 1e9 divided by the rows.
+    rng : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    dict
+        `n_clusters` of shape (draw, group); `n_clusters_total`, `n_shared` and the process's
+        parameters, of shape (draw,).
+
+    Examples
+    --------
+    >>> counts = simulate_counts(Mixture(z=1), [100, 50], rng=0)
+    >>> counts["n_clusters"].shape, int(counts["n_shared"].max())
+    ((1000, 2), 0)
+    """
+    group_sizes, rng = _read_sizes(sizes), generator(rng)
+    n_rows = int(group_sizes.sum())
+    process = with_default_sigma(_checked_model(model).process, n_rows)
+    most = min(_MOST_DRAWS, _MOST_ROWS_IN_ALL_DRAWS // n_rows, _MOST_COUNTS // len(group_sizes))
+    truths = [
+        draw_partition(process, model.z, group_sizes, rng).truth
+        for _ in range(whole_number(draws, "draws", least=1, most=most))
+    ]
+    return {name: np.array([truth[name] for truth in truths]) for name in truths[0]}
+
+
+def _checked_model(model: Mixture) -> Mixture:
+    if not isinstance(model, Mixture):
+        raise TypeError(f"model is {model!r:.60}; give a Mixture, such as Mixture(process=...)")
+    return model
+
+
+def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | None) -> Mixture:
+    kernel = Gaussian() if model.kernel is None else model.kernel
+    if not isinstance(kernel, Gaussian):
+        raise TypeError(f"the model's kernel is {kernel!r:.60}; only Gaussian() can be simulated")
+    support = read_support(model.support)
+    try:
+        scaling = (
+            Scaling(support, 0, 1) if like is None else read_sample(like, support=support).scaling
+        )
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"like is read as a fit reads y, and {error}") from error
+    process = with_default_sigma(model.process, n_rows)
+    return replace(model, process=process, kernel=with_defaults(kernel, scaling))
+
+
+def _read_sizes(sizes: int | Iterable[int]) -> NDArray[np.uintp]:
+    named: dict[str, object] = {"sizes": sizes}
+    if isinstance(sizes, Iterable) and not isinstance(sizes, str | bytes | Mapping | Set):
+        named = {f"sizes[{index}]": size for index, size in enumerate(sizes)}
+    checked = [whole_number(size, name, least=1) for name, size in named.items()]
+    if not 1 <= sum(checked) <= _MOST_ROWS:
+        raise ValueError(f"sizes sum to {sum(checked):,}; give from 1 to {_MOST_ROWS:,} rows")
+    return np.array(checked, np.uintp)
+
+
+def _read_points(x: ArrayLike, n_groups: int) -> FloatArray:
+    points = np.atleast_1d(finite_array(x, "x", "give finite points"))
+    if points.ndim != 1:
+        raise ValueError(f"x has shape {points.shape}; give a list of points")
+    if n_groups * _DENSITY_ROWS > _MOST_ROWS or n_groups * len(points) > _MOST_DENSITIES:
+        raise ValueError(
+            f"x has {len(points):,} points for {n_groups:,} groups; ask for at most "
+            f"{_MOST_DENSITIES:,} densities in all, of {_MOST_ROWS // _DENSITY_ROWS:,} groups"
+        )
+    return points
+
+
+def _densities(
+    atoms: GaussianAtoms, labels: NDArray[np.int32], points: FloatArray, support: Support
+) -> FloatArray:
+    on_line = support.to_line(points)
+    return np.array([atoms.mean_density(rows, on_line) for rows in labels]) * support.slope(points)

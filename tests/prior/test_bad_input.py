@@ -1,0 +1,38 @@
+"""Each refusal names the argument and the remedy."""
+
+import numpy as np
+import pytest
+
+import bnpfast as bnp
+from bnpfast.prior import calibrate, correlation, n_clusters, simulate, simulate_counts
+
+MODEL, PROCESS = bnp.Mixture(), bnp.Stable(sigma=0.5)
+REFUSALS = [
+    (lambda: simulate(PROCESS, 5), TypeError, "model is Stable.*give a Mixture"),
+    (lambda: simulate(MODEL, []), ValueError, "sizes sum to 0"),
+    (lambda: simulate(MODEL, [5, 0]), ValueError, r"sizes\[1\] is 0"),
+    (lambda: simulate(MODEL, 2.5), TypeError, "sizes is 2.5"),
+    (lambda: simulate(MODEL, {1: 20, 2: 30}), TypeError, "sizes is {1: 20"),
+    (lambda: simulate(MODEL, [10**8, 1]), ValueError, "to 100,000,000 rows"),
+    (lambda: simulate(MODEL, 5, like=[1, np.nan]), ValueError, r"like.*\[1\] is NaN"),
+    (lambda: simulate(MODEL, 5, x=[0, np.inf]), ValueError, r"x\[1\] is inf"),
+    (lambda: simulate(MODEL, 5, x=[[0.0]]), ValueError, "x has shape"),
+    (lambda: simulate(MODEL, [1] * 10_001, x=[0]), ValueError, "10,000 groups"),
+    (lambda: simulate_counts(MODEL, 10**7), ValueError, "draws is 1000; give at most 100"),
+    (lambda: n_clusters(MODEL, 5), TypeError, "a model's .process"),
+    (lambda: n_clusters(PROCESS, 0), ValueError, "n is 0"),
+    (lambda: n_clusters(PROCESS, 10**7 + 1), ValueError, "at most 10,000,000"),
+    (lambda: correlation(PROCESS, [0.5, 1.5]), ValueError, r"z\[1\] is 1.5"),
+    (lambda: correlation(PROCESS, np.nan), ValueError, "z is NaN"),
+    (lambda: calibrate(PROCESS, n=9, clusters=3), TypeError, "without parentheses"),
+    (lambda: calibrate(bnp.Stable, n=9, clusters=3, mass=1), TypeError, "Stable has no mass"),
+    (lambda: calibrate(bnp.Stable, n=9, clusters=3, sigma=0.5), ValueError, "leave out sigma"),
+    (lambda: calibrate(bnp.Dirichlet, n=9, clusters=10), ValueError, "between 1 and 9;"),
+    (lambda: calibrate(bnp.Dirichlet, n=9, clusters=1), ValueError, "between 1 and 9;"),
+]
+
+
+@pytest.mark.parametrize(("call", "error", "message"), REFUSALS, ids=[r[2] for r in REFUSALS])
+def test_refusal(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
