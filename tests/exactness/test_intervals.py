@@ -34,6 +34,7 @@ from tests.exactness.chains import (
     start_chain,
 )
 from tests.exactness.enumeration import exact_posterior
+from tests.exactness.test_joint_distribution import assert_keeps_priors, read_draws
 
 # By cells, a row changes cluster only if the old and the new one are both persistent.
 BY_CELLS = {"by_cells": True, "schedule": {"persistence": 5}, "thin": 10}
@@ -120,3 +121,24 @@ def test_births_that_move_the_base_measure():
     traces = recorded_traces(records, GROUPS[2]) | {"kappa": kappa, "scale": scale}
     exact = exact_with_learnt_widths(**priors)
     assert_agrees({name: traces[name] for name in exact}, exact)
+
+
+@pytest.mark.parametrize("mean_scale", [0.2, 1])
+def test_births_that_move_a_vague_base_measure(mean_scale):
+    """A row that could be anywhere vetoes no atom, and leaves the posterior equal to the prior.
+
+    With few atoms and vague priors, each birth or death then moves kappa and the scale a long way.
+    So holding them fixed in the ratio, or redrawing them from the wrong atoms, bends their laws.
+    """
+    priors = {
+        "kappa": bnp.Gamma(shape=0.5, rate=0.5),
+        "scale": bnp.Gamma(shape=0.5, rate=0.5 / mean_scale),
+    }
+    table = Table.of_rows([0], [-np.inf], [np.inf])
+    layout = {"edges": np.linspace(-2, 2, 5), "by_cells": True}
+    schedule = {"glides": 0, "births": 200, "persistence": 0.7}
+    chain = start_chain(
+        bnp.Dirichlet(mass=1), 0, KERNEL | priors, table, schedule=schedule, **layout
+    )
+    chain.advance(WARMUP, np.inf, 0)
+    assert_keeps_priors(read_draws(keep_draws(chain, 100_000, 1)), priors)
