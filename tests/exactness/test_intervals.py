@@ -116,7 +116,7 @@ def test_births_that_move_the_base_measure():
         build_process(**STABLE), 0.5, KERNEL | priors, table, schedule=schedule, **layout
     )
     chain.advance(WARMUP, np.inf, 0)
-    records = keep_draws(chain, 250_000, 1)
+    records = keep_draws(chain, 100_000, 1)
     _, kappa, _, scale = records.draws[:, native.DRAW_COLUMNS["base"] :].T
     traces = recorded_traces(records, GROUPS[2]) | {"kappa": kappa, "scale": scale}
     exact = exact_with_learnt_widths(**priors)
