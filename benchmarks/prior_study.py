@@ -7,7 +7,7 @@ import numpy as np
 import bnpfast as bnp
 from benchmarks.measuring import timed
 from benchmarks.scoring import related_cases, score, unrelated_cases
-from bnpfast.data.sample import read_sample
+from bnpfast.data.reading import read_sample
 from examples.paper_design import simulate
 
 SEED = 1

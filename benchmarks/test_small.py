@@ -7,8 +7,8 @@ import bnpfast as bnp
 from benchmarks.bnpmix import SAME_MODEL, run_bnpmix
 from benchmarks.measuring import report, timed, timed_once, worst_ess
 from bnpfast._core import native
-from bnpfast.data.sample import read_sample
-from bnpfast.mixture.model import chain_starter
+from bnpfast.data.reading import read_sample
+from bnpfast.mixture.problem import MixtureProblem
 from examples.paper_design import simulate
 
 GRID = np.linspace(-8, 8, 30)  # as many points as BNPmix uses by default
@@ -54,9 +54,11 @@ def test_against_bnpmix(benchmark, sample):
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())
 def test_sweep_on_each_instruction_set(benchmark, instruction_set):
-    start = chain_starter(SAME_MODEL, read_sample(*simulate(300, rng=10)), instruction_set)
+    problem = MixtureProblem.of(SAME_MODEL, read_sample(*simulate(300, rng=10)))
     sweeps = 50_000
-    _, seconds = timed_once(benchmark, start(0, 0).advance, sweeps, np.inf, 1)
+    _, seconds = timed_once(
+        benchmark, problem.start_chain(0, 0, instruction_set).advance, sweeps, np.inf, 1
+    )
     report(benchmark, microseconds_per_sweep=1e6 * seconds / sweeps)
 
 

@@ -19,9 +19,10 @@ from bnpfast.normal import (
     log_bayes_factor,
     predictive_check,
 )
+from bnpfast.posterior import load
 from bnpfast.priors import Beta, Gamma, Normal
 from bnpfast.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
-from bnpfast.sampling import Interrupted
+from bnpfast.running.runner import Interrupted
 
 __version__ = "0.1.0"
 
@@ -48,6 +49,7 @@ __all__ = [
     "SemiConjugatePosterior",
     "Stable",
     "average_models",
+    "load",
     "log_bayes_factor",
     "predictive_check",
     "prior",

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from bnpfast._arrays import FloatArray
 from bnpfast._core import native
+from bnpfast.storage.codec import saved
 
 _FEWEST_DRAWS = 4
 
@@ -16,7 +16,9 @@ class ConvergenceWarning(UserWarning):
     """A fit used up its budget before its chains agreed."""
 
 
-class Target(NamedTuple):
+@saved
+@dataclass(frozen=True)
+class Target:
     rhat: float
     ess: float
 
@@ -25,6 +27,7 @@ CURVE_TARGET = Target(rhat=1.01, ess=400)
 COUNT_TARGET = Target(rhat=1.05, ess=0)
 
 
+@saved
 @dataclass(frozen=True)
 class Check:
     """The worst R-hat and ESS among a family of quantities, such as the density at many points.

@@ -1,15 +1,22 @@
-"""A curve for each group, with pointwise credible bands."""
+"""A curve for each group, with credible bands."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
+from bnpfast.interop.frames import frame, label_column
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BLOCK_VALUES = 1 << 22  # 32 MB
+_MOST_DRAWN_VALUES = 10**9
 
 
 @dataclass(frozen=True)
@@ -43,58 +50,146 @@ def _sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
     """`np.quantile` along a sorted last axis. Sorting is far faster than its selection."""
     position = probability * (ordered.shape[-1] - 1)
     low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
-    return np.asarray(low + (position - int(position)) * (high - low))
+    with np.errstate(invalid="ignore"):  # draws may be infinite
+        return np.where(low == high, low, low + (position - int(position)) * (high - low))
+
+
+def _draws_below(ordered: FloatArray) -> NDArray[np.intp]:
+    """For each value along a sorted last axis, how many others are no greater."""
+    is_last = np.ones(ordered.shape, bool)
+    is_last[..., :-1] = ordered[..., 1:] != ordered[..., :-1]
+    ends = np.where(is_last, np.arange(ordered.shape[-1]), ordered.shape[-1])
+    return np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
+
+
+def _envelope_ranks(curves: Curves, level: float) -> NDArray[np.intp]:
+    """For each group, how far in from both ends a band may start and still hold whole curves.
+
+    This is the rank envelope of Besag, Green, Higdon and Mengersen (1995). A curve is ranked among
+    the others only, or else the band would hold the draws more often than it holds new ones.
+    """
+    depths = np.full((curves.n_groups, curves.n_chains * curves.n_draws), np.iinfo(np.intp).max)
+    for (groups, _), block in curves.blocks():
+        order = block.argsort(axis=-1)
+        ordered = np.take_along_axis(block, order, -1)
+        depth = np.minimum(_draws_below(ordered), _draws_below(ordered[..., ::-1])[..., ::-1])
+        by_draw = np.empty_like(depth)
+        np.put_along_axis(by_draw, order, depth, -1)
+        depths[groups] = np.minimum(depths[groups], by_draw.min(axis=1))
+    deepest = np.sort(depths, axis=1)[:, int((1 - level) * depths.shape[1])]
+    return np.asarray((deepest - 1).clip(0, (depths.shape[1] - 1) // 2))
 
 
 class Estimate:
     """The posterior of one curve per group, at the points that were asked for.
 
+    A comparison of two groups has no group axis, and a single number has no point axis.
+
     Attributes
     ----------
-    mean, lower, upper : ndarray of shape (group, point)
-        The posterior mean, and the ends of the equal-tailed credible interval at each point.
+    mean, median, lower, upper : ndarray of shape (group, point)
+        `lower` and `upper` are the ends of equal-tailed credible intervals.
     level : float
-        The probability that each interval holds.
+        The probability of each interval or, if `simultaneous`, of a group's whole band.
     draws : ndarray of shape (chain, draw, group, point)
         Computed only when asked for.
+    groups, points
+        What the axes stand for, or None for an axis that is absent.
     """
 
-    def __init__(self, curves: Curves, level: float) -> None:
-        self._curves = curves
-        self.level = credible_level(level)
+    def __init__(
+        self,
+        curves: Curves,
+        level: float,
+        *,
+        groups: Sequence[Hashable] | None,
+        points: FloatArray | None,
+        point_name: str = "x",
+        simultaneous: bool = False,
+    ) -> None:
+        if not isinstance(simultaneous, bool | np.bool_):
+            raise TypeError(f"simultaneous is {simultaneous!r:.60}; give True or False")
+        self._curves, self._point_name = curves, point_name
+        self.level, self.simultaneous = credible_level(level), bool(simultaneous)
+        self.groups, self.points = None if groups is None else list(groups), points
+        self._shape = tuple(len(axis) for axis in (groups, points) if axis is not None)
+
+    @classmethod
+    def of_number(cls, draws: FloatArray, level: float) -> Self:
+        """From draws of shape (chain, draw)."""
+        n_chains, n_draws = draws.shape
+        curves = Curves(partial(_copy_of, draws.reshape(1, 1, -1)), n_chains, n_draws, 1, 1)
+        return cls(curves, level, groups=None, points=None)
 
     def __repr__(self) -> str:
-        curves = self._curves
-        return f"<Estimate: {curves.n_groups} groups, {curves.n_points} points, level {self.level}>"
+        if not self._shape:
+            return (
+                f"{self.mean:.4g} ({self.level:.0%} interval {self.lower:.4g} to {self.upper:.4g})"
+            )
+        axes = (("groups", self.groups), ("points", self.points))
+        sizes = "".join(f"{len(axis)} {name}, " for name, axis in axes if axis is not None)
+        return f"<Estimate: {sizes}level {self.level}>"
 
     @cached_property
     def _statistics(self) -> FloatArray:
-        result = np.empty((3, self._curves.n_groups, self._curves.n_points))
+        result = np.empty((4, self._curves.n_groups, self._curves.n_points))
         tail = (1 - self.level) / 2
-        for place, block in self._curves.blocks():
-            result[0][place] = block.mean(axis=-1)
+        ranks = _envelope_ranks(self._curves, self.level) if self.simultaneous else None
+        for (groups, points), block in self._curves.blocks():
+            mean = block.mean(axis=-1)
             block.sort(axis=-1)
-            result[1][place] = _sorted_quantile(block, tail)
-            result[2][place] = _sorted_quantile(block, 1 - tail)
-        return result
+            if ranks is None:
+                band = [_sorted_quantile(block, tail), _sorted_quantile(block, 1 - tail)]
+            else:
+                rank = ranks[groups, None, None]
+                band = [np.take_along_axis(block, end, -1)[..., 0] for end in (rank, -1 - rank)]
+            result[:, groups, points] = mean, _sorted_quantile(block, 0.5), *band
+        return result.reshape(4, *self._shape)
 
     @property
-    def mean(self) -> FloatArray:
-        return self._statistics[0, ...]
+    def mean(self) -> Any:
+        return self._statistics[0]
 
     @property
-    def lower(self) -> FloatArray:
-        return self._statistics[1, ...]
+    def median(self) -> Any:
+        return self._statistics[1]
 
     @property
-    def upper(self) -> FloatArray:
-        return self._statistics[2, ...]
+    def lower(self) -> Any:
+        return self._statistics[2]
+
+    @property
+    def upper(self) -> Any:
+        return self._statistics[3]
 
     @cached_property
     def draws(self) -> FloatArray:
         curves = self._curves
-        values = np.empty((curves.n_groups, curves.n_points, curves.n_chains * curves.n_draws))
+        count = curves.n_chains * curves.n_draws
+        if count * curves.n_groups * curves.n_points > _MOST_DRAWN_VALUES:
+            raise ValueError(
+                f"the draws would hold over {_MOST_DRAWN_VALUES:,} numbers; ask for fewer points, "
+                "or use .mean, .lower and .upper, which never hold them all"
+            )
+        values = np.empty((curves.n_groups, curves.n_points, count))
         for place, block in curves.blocks():
             values[place] = block
-        shape = (curves.n_groups, curves.n_points, curves.n_chains, curves.n_draws)
-        return values.reshape(shape).transpose(2, 3, 0, 1)
+        values = values.reshape(*self._shape, curves.n_chains, curves.n_draws)
+        return np.moveaxis(values, (-2, -1), (0, 1))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each group and point."""
+        group, point = np.indices((self._curves.n_groups, self._curves.n_points)).reshape(2, -1)
+        columns: dict[str, Any] = {}
+        if self.groups is not None:
+            columns["group"] = label_column(self.groups, group)
+        if self.points is not None and self.points.ndim == 1:
+            columns[self._point_name] = self.points[point]
+        elif self.points is not None:
+            columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
+        names = ("mean", "median", "lower", "upper")
+        return frame(columns | dict(zip(names, self._statistics.reshape(4, -1), strict=True)))
+
+
+def _copy_of(values: FloatArray, groups: slice, points: slice) -> FloatArray:
+    return values[groups, points].copy()

@@ -8,6 +8,7 @@ from bnpfast._core import native
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
+from bnpfast.storage.codec import saved
 
 # In units of the data's robust centre and spread. docs/priors.md gives the reasons.
 _DEFAULT_MEAN = Normal(mean=0, sd=1)
@@ -20,6 +21,7 @@ _TIED_SCALE_FLOOR = 1e-6
 _HIGHEST_DETAIL_FLOOR = 0.03
 
 
+@saved
 @dataclass(frozen=True, kw_only=True)
 class Gaussian:
     """Normal components with ``V ~ InverseGamma(shape, scale)`` and ``M ~ N(mean, V / kappa)``.

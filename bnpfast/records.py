@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast.storage.codec import saved
 
 
+@saved
 @dataclass(frozen=True, eq=False)
 class Records:
     """The core's three tables, whose columns `bnpfast.h` describes."""
@@ -28,6 +30,14 @@ class Records:
             return self
         atoms = self.atoms.compress(np.repeat(is_kept, self.atom_counts), axis=0)
         return Records(self.draws[is_kept], self.groups[is_kept], atoms)
+
+    def spread_over(self, most: int) -> "Records":
+        """At most so many draws, evenly spaced."""
+        return self[:: -(-len(self) // max(most, 1))]
+
+    @property
+    def first_atoms(self) -> NDArray[np.intp]:
+        return np.cumsum(self.atom_counts) - self.atom_counts
 
     @property
     def tables(self) -> tuple[FloatArray, FloatArray, FloatArray]:

@@ -26,9 +26,13 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef enum bnp_kernel_family:
         BNP_GAUSSIAN
 
+    ctypedef struct bnp_kernel_choice:
+        bnp_kernel_family family
+        size_t dimension
+
     ctypedef struct bnp_model:
         bnp_process process
-        bnp_kernel_family kernel
+        bnp_kernel_choice kernel
         const bnp_parameter *base
 
     ctypedef struct bnp_data:
@@ -57,6 +61,7 @@ cdef extern from "bnpfast.h" nogil:
         BNP_ATOM_URN
         BNP_ATOM_SIZE
         BNP_ATOM_N_GROUPS
+        BNP_ATOM_LONE_ENTRY
         BNP_ATOM_WEIGHT
         BNP_ATOM_PARAMETERS
 
@@ -101,29 +106,71 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
     bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
     bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
+    bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)
+    bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
+
+    ctypedef struct bnp_posterior:
+        const bnp_draws *draws
+        bnp_kernel_choice kernel
+        const char *instruction_set
+
+    bnp_status bnp_posterior_check(const bnp_posterior *posterior)
+    bnp_status bnp_posterior_moments(
+        const bnp_posterior *posterior, double *means, double *variances)
+    bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out)
+
+    ctypedef enum bnp_curve:
+        BNP_DENSITY
+        BNP_CDF
+        BNP_QUANTILE
 
     ctypedef enum bnp_part:
         BNP_PART_ALL
         BNP_PART_SHARED
         BNP_PART_OWN
 
-    ctypedef struct bnp_density_query:
-        bnp_kernel_family kernel
+    ctypedef struct bnp_curve_query:
+        bnp_curve curve
         bnp_part part
         size_t first_group, n_groups, n_points
         const double *points
-        const char *instruction_set
 
-    bnp_status bnp_draws_density(
-        const bnp_draws *draws, const bnp_density_query *query, double *out)
+    bnp_status bnp_posterior_curves(
+        const bnp_posterior *posterior, const bnp_curve_query *query, double *out)
 
     ctypedef struct bnp_sample_query:
-        bnp_kernel_family kernel
         size_t group
         const size_t *counts
         uint64_t seed
 
-    bnp_status bnp_draws_sample(const bnp_draws *draws, const bnp_sample_query *query, double *out)
+    bnp_status bnp_posterior_sample(
+        const bnp_posterior *posterior, const bnp_sample_query *query, double *out)
+
+    ctypedef struct bnp_row_query:
+        size_t n_rows
+        const size_t *groups
+        const double *lower
+        const double *upper
+
+    ctypedef struct bnp_affinity:
+        size_t n_clusters
+        const size_t *starts
+        const size_t *clusters
+        const double *shares
+
+    bnp_status bnp_posterior_log_likelihood(
+        const bnp_posterior *posterior, const bnp_row_query *query, double *out)
+    bnp_status bnp_posterior_leave_one_out(
+        const bnp_posterior *posterior, const bnp_row_query *query, size_t first_entry,
+        const double *counts, double *out)
+    bnp_status bnp_posterior_labels(
+        const bnp_posterior *posterior, const bnp_row_query *query, uint64_t seed, int32_t *out)
+    bnp_status bnp_posterior_membership(
+        const bnp_posterior *posterior, const bnp_row_query *query, const bnp_affinity *affinity,
+        double *out)
+    bnp_status bnp_pareto_harmonic_means(
+        const double *log_likelihood, size_t n_draws, size_t n_rows, double *log_means,
+        double *shapes)
 
     ctypedef struct bnp_diagnostic:
         double rhat, ess_bulk, ess_tail
@@ -131,5 +178,5 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_diagnose(
         const double *traces, size_t n_traces, size_t n_chains, size_t n_draws, bnp_diagnostic *out)
     bnp_status bnp_log_marginal(
-        bnp_kernel_family kernel, const bnp_parameter *base, const double *values, size_t n_rows,
+        bnp_kernel_choice kernel, const bnp_parameter *base, const double *values, size_t n_rows,
         double *out)

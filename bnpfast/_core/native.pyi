@@ -8,7 +8,7 @@ from bnpfast._arrays import FloatArray
 
 LARGEST_VALUE: float
 PROCESS_FAMILIES: dict[str, int]
-PARTS: dict[str, int]
+KERNEL_FAMILIES: dict[str, int]
 DRAW_COLUMNS: dict[str, int]
 GROUP_COLUMNS: dict[str, int]
 ATOM_COLUMNS: dict[str, int]
@@ -43,27 +43,10 @@ class Chain:
     def advance(
         self, until_sweep: int, until_work: float, thin: int
     ) -> tuple[FloatArray, FloatArray, FloatArray] | None: ...
+    def state(self) -> bytes: ...
+    def restore(self, state: bytes) -> None: ...
     def labels(self) -> NDArray[np.int32]: ...
     def set_values(self, values: FloatArray) -> None: ...
 
-def density(
-    draws: FloatArray,
-    groups: FloatArray,
-    atoms: FloatArray,
-    points: FloatArray,
-    *,
-    first_group: int,
-    n_groups: int,
-    part: int,
-) -> FloatArray: ...
-def sample(
-    draws: FloatArray,
-    groups: FloatArray,
-    atoms: FloatArray,
-    counts: NDArray[np.uintp],
-    *,
-    group: int,
-    seed: int,
-) -> FloatArray: ...
 def diagnose(traces: FloatArray) -> FloatArray: ...
 def log_marginal(base: Sequence[Mapping[str, float]], values: FloatArray) -> float: ...

@@ -1,11 +1,11 @@
-"""Unwraps arrays, releases the GIL, calls the C core, and turns a status into an exception."""
+"""The chains of a mixture, and the diagnostics of any chains."""
 
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 cimport bnpfast._core.header as c
 from bnpfast._core.plumbing cimport (
-    borrow_tables, check, optional_array, require_length, take_tables
+    check, optional_array, require_length, take_state, take_tables
 )
 
 import numpy as np
@@ -16,7 +16,7 @@ PROCESS_FAMILIES = {
     "generalized_gamma": c.BNP_GENERALIZED_GAMMA,
     "pitman_yor": c.BNP_PITMAN_YOR,
 }
-PARTS = {"all": c.BNP_PART_ALL, "shared": c.BNP_PART_SHARED, "own": c.BNP_PART_OWN}
+KERNEL_FAMILIES = {"gaussian": c.BNP_GAUSSIAN}
 DRAW_COLUMNS = {
     "sigma": c.BNP_DRAW_SIGMA,
     "z": c.BNP_DRAW_Z,
@@ -68,7 +68,7 @@ cdef class Chain:
         bytes instruction_set=None,
     ):
         cdef gaussian_base priors = base
-        cdef c.bnp_model model = c.bnp_model(process, c.BNP_GAUSSIAN, &priors[0])
+        cdef c.bnp_model model = c.bnp_model(process, c.bnp_kernel_choice(c.BNP_GAUSSIAN, 1), &priors[0])
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
         cdef c.bnp_status status
@@ -122,6 +122,13 @@ cdef class Chain:
             )
         return take_tables(status, &kept)
 
+    def state(self):
+        cdef c.bnp_state state = c.bnp_state(NULL, 0)
+        return take_state(c.bnp_chain_save(self.chain, &state), &state)
+
+    def restore(self, bytes state not None):
+        check(c.bnp_chain_restore(self.chain, state, len(state)))
+
     def labels(self):
         labels = np.empty(self.n_rows, np.int32)
         cdef int32_t[::1] out = labels
@@ -131,46 +138,6 @@ cdef class Chain:
     def set_values(self, const double[::1] values):
         require_length(values.shape[0], self.n_rows)
         check(c.bnp_chain_set_values(self.chain, &values[0]))
-
-
-def density(
-    const double[:, ::1] draws,
-    const double[:, :, ::1] groups,
-    const double[:, ::1] atoms,
-    const double[::1] points,
-    *,
-    size_t first_group,
-    size_t n_groups,
-    c.bnp_part part,
-):
-    """Return each draw's density, with shape (group, point, draw)."""
-    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
-    cdef c.bnp_density_query query = c.bnp_density_query(
-        c.BNP_GAUSSIAN, part, first_group, n_groups, points.shape[0], &points[0], NULL
-    )
-    result = np.empty((n_groups, points.shape[0], draws.shape[0]))
-    cdef double[:, :, ::1] out = result
-    cdef double *first = &out[0, 0, 0]
-    cdef c.bnp_status status
-    with nogil:
-        status = c.bnp_draws_density(&tables, &query, first)
-    check(status)
-    return result
-
-
-def sample(draws, groups, atoms, const size_t[::1] counts, *, size_t group, uint64_t seed):
-    """Return `counts[i]` new rows from each draw i, in that order."""
-    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
-    require_length(counts.shape[0], tables.n_draws)
-    cdef c.bnp_sample_query query = c.bnp_sample_query(c.BNP_GAUSSIAN, group, &counts[0], seed)
-    result = np.empty(np.sum(counts))
-    cdef double[::1] out = result
-    cdef double *first = &out[0] if out.shape[0] > 0 else NULL
-    cdef c.bnp_status status
-    with nogil:
-        status = c.bnp_draws_sample(&tables, &query, first)
-    check(status)
-    return result
 
 
 def diagnose(const double[:, :, ::1] traces):
@@ -189,5 +156,6 @@ def diagnose(const double[:, :, ::1] traces):
 def log_marginal(base, const double[::1] values):
     cdef gaussian_base fixed = base
     cdef double result
-    check(c.bnp_log_marginal(c.BNP_GAUSSIAN, fixed, &values[0], values.shape[0], &result))
+    cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(c.BNP_GAUSSIAN, 1)
+    check(c.bnp_log_marginal(kernel, fixed, &values[0], values.shape[0], &result))
     return result

@@ -110,9 +110,13 @@ def _wide_ends(table: Table, edges: FloatArray) -> FloatArray:
     return ends[np.argsort(rows, kind="stable")[-_MOST_WIDE_ENDS:]]
 
 
-def in_cells(table: Table, edges: FloatArray) -> Table:
-    """Move each entry's ends to the nearest edges, or give it the whole cell that it lies in."""
-    bounds = np.concatenate([[-np.inf], edges, [np.inf]])
+def cell_bounds(edges: FloatArray) -> FloatArray:
+    return np.concatenate([[-np.inf], edges, [np.inf]])
+
+
+def cell_ends(table: Table, edges: FloatArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Among the `cell_bounds`, the nearest to each entry's ends, or those of the cell it is in."""
+    bounds = cell_bounds(edges)
 
     def nearest(ends: FloatArray) -> NDArray[np.intp]:
         inner = 1 + np.searchsorted(edges[:-1] / 2 + edges[1:] / 2, ends)
@@ -122,6 +126,11 @@ def in_cells(table: Table, edges: FloatArray) -> Table:
     within = first == end
     first[within] = np.searchsorted(edges, table.anchors()[within])
     end[within] = first[within] + 1
+    return first, end
+
+
+def in_cells(table: Table, edges: FloatArray) -> Table:
+    bounds, (first, end) = cell_bounds(edges), cell_ends(table, edges)
     # One whole number per pair of edges, which sorts far faster than the pairs would.
     keys = (first * len(bounds) + end).astype(np.float64)
     merged = build_table(table.codes, len(table.group_sizes), keys, None, table.counts)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import DROP_OR_IMPUTE, numeric_array, require_all
 from bnpfast.data.groups import Groups, encode_groups
 from bnpfast.data.support import Support
+from bnpfast.storage.codec import saved
 
 _MOST_ROWS = 10**12
 
@@ -33,6 +34,7 @@ class Interval:
     upper: ArrayLike
 
 
+@saved
 @dataclass(frozen=True, eq=False)
 class Columns:
     """One entry per row of input. Values keep their dtype, so a huge array is not copied."""

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, Sized
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 from numbers import Real
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import is_missing, refuse_masked, require_all
+from bnpfast._arrays import FloatArray, is_missing, refuse_masked, require_all
+from bnpfast.storage.codec import saved
 
 _REMEDY = "give that row a label, or drop it"
 _MOST_GROUPS = 20_000
@@ -18,12 +20,53 @@ _LOOKUP_SIZE = 1 << 16
 _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
 
+@saved
 @dataclass(frozen=True)
 class Groups:
     """The distinct labels in order, and each row's position among them."""
 
     labels: tuple[Hashable, ...]
     codes: NDArray[np.unsignedinteger[Any]]  # as narrow as can be
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class Roster:
+    """The groups of a fit: their labels, their numbers of rows, and their column's name."""
+
+    labels: tuple[Hashable, ...]
+    sizes: FloatArray
+    name: str | None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.sizes.sum())
+
+    def position(self, label: Hashable, argument: str = "group") -> int:
+        """The only group need not be named."""
+        if label is None and len(self) == 1:
+            return 0
+        if not _can_hash(label) or label not in self._positions:
+            raise ValueError(f"{argument} is {label!r:.60}; give one of {list(self.labels)!r:.200}")
+        return self._positions[label]
+
+    def positions(self, groups: Any, n_rows: int) -> NDArray[np.uintp]:
+        """For new rows, from a label for each or one label for all."""
+        is_one = isinstance(groups, str | bytes) or not isinstance(groups, Iterable)
+        if is_one or (
+            isinstance(groups, tuple) and _can_hash(groups) and groups in self._positions
+        ):
+            return np.full(n_rows, self.position(groups, "groups"), np.uintp)
+        found = encode_groups(groups, n_rows)
+        known = [self.position(label, "a label in groups") for label in found.labels]
+        return np.array(known, np.uintp).take(found.codes)
+
+    @cached_property
+    def _positions(self) -> dict[Hashable, int]:
+        return {label: position for position, label in enumerate(self.labels)}
 
 
 def encode_groups(groups: Any, n_rows: int) -> Groups:

@@ -59,13 +59,18 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
     return detail * _HARMLESS_ROWS / float(most_hidden)
 
 
-def widen_heaps(cells: Table, recorded: Table, entries: NDArray[np.bool_]) -> tuple[Table, float]:
-    """If those entries favour round numbers, return wider cells for their heaps and the step."""
+def widen_heaps(
+    cells: Table, recorded: Table, entries: NDArray[np.bool_]
+) -> tuple[Table, Table, float]:
+    """If those entries favour round numbers, give their heaps' surplus rows wider cells.
+
+    Returns all the cells, the one that most of each recorded entry's rows are in, and the step.
+    """
     values, totals = distinct(recorded.lower[entries], recorded.counts[entries])
     excess = surplus(totals)
     step = _preferred_step(values[excess > 0], excess[excess > 0], totals.sum())
     if step == 0:
-        return cells, step
+        return cells, cells, step
     coarse = np.zeros(len(entries))
     places = np.searchsorted(values, recorded.lower[entries])
     coarse[entries] = np.rint(recorded.counts[entries] * (excess / totals)[places])
@@ -74,7 +79,9 @@ def widen_heaps(cells: Table, recorded: Table, entries: NDArray[np.bool_]) -> tu
     counts = np.append(cells.counts - coarse, coarse)
     kept, n_groups = counts > 0, len(cells.group_sizes)
     codes = np.tile(cells.codes, 2)[kept]
-    return build_table(codes, n_groups, lower[kept], upper[kept], counts[kept]), step
+    main = np.arange(len(entries)) + len(entries) * (2 * coarse > cells.counts)
+    all_cells = build_table(codes, n_groups, lower[kept], upper[kept], counts[kept])
+    return all_cells, cells.with_ends(lower[main], upper[main]), step
 
 
 def _preferred_step(heaps: FloatArray, rows: FloatArray, all_rows: float) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bnpfast._arrays import FloatArray
 from bnpfast.data.cells import fine_edges, in_cells, recorded_edges, steering_edges
 from bnpfast.data.table import Table
+from bnpfast.storage.codec import saved
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
 _FEWEST_ROWS_FOR_CELLS = 10_000
@@ -12,6 +13,7 @@ _FEWEST_ROWS_PER_CELL = 8
 _MOST_ROWS_BY_ROWS = 20_000_000
 
 
+@saved
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The fields of the core's `bnp_data`."""

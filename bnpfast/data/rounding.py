@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast.data.grids import CONVINCING, TOLERANCE, Grid, find_grid
 from bnpfast.data.table import Table, distinct
+from bnpfast.storage.codec import saved
 
 _MOST_ACCIDENTAL_TIES = 0.02  # of the rows
 _NEIGHBOURING_GAPS = 2  # on each side
@@ -17,6 +18,7 @@ _FEWEST_VALUES_ALONE = 3  # with fewer, a group cannot show a rounding of its ow
 _MOST_TELLING_REPEATS = 3  # any more could come from a point mass
 
 
+@saved
 @dataclass(frozen=True)
 class Rounding:
     """How a group's values are taken to have been recorded."""

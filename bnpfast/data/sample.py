@@ -1,36 +1,32 @@
 """A user's measurements, as they were recorded and as the core reads them."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
-from bnpfast._checks import finite_number
-from bnpfast._core import native
-from bnpfast.data.columns import Columns, Interval, read_columns
-from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
-from bnpfast.data.heaps import detail_beside_heaps, widen_heaps
-from bnpfast.data.layout import Layout, lay_out
-from bnpfast.data.rounding import Rounding, widen
-from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
-from bnpfast.data.support import Support
-from bnpfast.data.table import Table, build_table, distinct, pilot_rows, tabulate, tabulate_all
-
-Resolution: TypeAlias = float | Literal["auto"]
-
-_SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
-_FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
-_FEWEST_UNTIED_ROWS = 32  # of a group's pilot, to show that it is not rounded
-_LEAST_UNTIED_SHARE = 0.7  # of its distinct values
-_MOST_MERGED_SHARE = 5e-4
+from bnpfast.data.cells import cell_bounds, cell_ends
+from bnpfast.data.entries import Entries
+from bnpfast.data.groups import Roster
+from bnpfast.data.kept_rows import KeptRows
+from bnpfast.data.layout import Layout
+from bnpfast.data.rounding import Rounding
+from bnpfast.data.scaling import Scaling
+from bnpfast.data.table import Table
+from bnpfast.storage.codec import saved
 
 
+@saved
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Answers about rows are worked out for the recorded entries, and then spread over the rows."""
+
+    rows: KeptRows | None  # None if they never were in this process
     recorded: Table  # in the user's units, before allowing for rounding
+    cells: Table  # the same entries in the core's units, with rounded values as intervals
     layout: Layout
     scaling: Scaling
     labels: tuple[Hashable, ...]
@@ -42,168 +38,71 @@ class Sample:
     value_name: str | None
     group_name: str | None
 
+    def roster(self) -> Roster:
+        return Roster(self.labels, self.recorded.group_rows, self.group_name)
 
-@dataclass(frozen=True, eq=False)
-class _Tabulation:
-    table: Table
-    scaling: Scaling
-    has_ties: bool  # other than those that snapping makes
-    snapped: NDArray[np.bool_] | None = None  # for each group
+    def core_data(self) -> dict[str, Any]:
+        table = self.layout.table
+        return {
+            "group_sizes": table.group_sizes,
+            "lower": table.lower,
+            "upper": None if table.is_observed.all() else table.upper,
+            "counts": table.counts,
+            "edges": self.layout.edges,
+            "by_cells": self.layout.by_cells,
+        }
 
+    def entries(self) -> Entries:
+        return Entries.of_table(self.cells)
 
-def read_sample(
-    y: ArrayLike | Interval,
-    groups: Iterable[Hashable] | None = None,
-    counts: ArrayLike | None = None,
-    resolution: Resolution = "auto",
-    support: Support = Support(),  # noqa: B008 (it is immutable)
-) -> Sample:
-    width = _given_width(resolution)
-    columns = read_columns(y, groups, counts, support)
-    found = _tabulate(columns, support, may_snap=width is None)
-    recorded, scaling = found.table, found.scaling
-    if width and width > _FARTHEST * scaling.spread:
-        raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
-    widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
-    cells, heap_step = widened.cells, 0.0
-    finest_detail = _usual_width(_standardised(cells, scaling), recorded.is_observed)
-    if found.has_ties:
-        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
-        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-        if width is None:
-            cells, heap_step = widen_heaps(cells, recorded, pooled)
-        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
-        heap_detail = detail_beside_heaps(
-            scaling.standardise(values), totals, blur_all=heap_step > 0
+    def fitted_entries(self) -> Entries:
+        """Those that the chains saw."""
+        return Entries.of_table(self.layout.table)
+
+    def fitted_places(self) -> NDArray[np.intp] | None:
+        """Each entry's place among the fitted ones, or None if they are the same."""
+        layout, cells = self.layout, self.cells
+        if layout.by_cells and layout.edges is not None:
+            lower, upper = cell_bounds(layout.edges)[np.stack(cell_ends(cells, layout.edges))]
+            return layout.table.find(cells.codes, lower, upper)
+        return layout.table.find(cells.codes, cells.lower, cells.upper) if self.heap_step else None
+
+    def n_input_rows(self) -> int:
+        return len(self._kept_rows().columns)
+
+    def entry_of_rows(self) -> NDArray[np.intp]:
+        """-1 for a row that was counted 0 times."""
+        return self._kept_rows().entries(self.recorded)
+
+    def _kept_rows(self) -> KeptRows:
+        if self.rows is None:
+            raise ValueError(
+                "this fit never held its rows; use predict() and log_predictive(), which take "
+                "rows as arguments"
+            )
+        return self.rows
+
+    def log_units(self) -> FloatArray:
+        """Turns each entry's log likelihood into a log density in the user's units.
+
+        A rounded value gets the mean density over its cell. A censored one keeps its probability.
+        """
+        cells, scaling = self.cells, self.scaling
+        with np.errstate(all="ignore"):
+            logs = np.log(scaling.slope(self.recorded.lower))
+            if not cells.is_observed.all():
+                widths = scaling.widths(cells.lower, cells.upper)
+                logs = np.where(cells.is_observed, logs, -np.log(widths))
+        return np.where(self.recorded.is_observed & np.isfinite(logs), logs, 0)
+
+    def of_group(self, group: int) -> "Sample":
+        """Its values are read, scaled and cut into cells just as they are here."""
+        return replace(
+            self,
+            rows=None,
+            recorded=self.recorded.of_group(group),
+            cells=self.cells.of_group(group),
+            layout=replace(self.layout, table=self.layout.table.of_group(group)),
+            labels=self.labels[group : group + 1],
+            roundings=self.roundings[group : group + 1],
         )
-        finest_detail = max(finest_detail, heap_detail)
-    resolutions = {rounding.resolution for rounding in widened.roundings}
-    return Sample(
-        recorded=recorded,
-        layout=lay_out(
-            _standardised(_off_the_boundary(cells, recorded, support), scaling),
-            may_coarsen=width != 0,
-            finest=FINEST_STEP if found.snapped is None else SNAP_STEP,
-        ),
-        scaling=scaling,
-        labels=columns.groups.labels,
-        roundings=widened.roundings,
-        resolution=resolutions.pop() if len(resolutions) == 1 else None,
-        has_ties=found.has_ties,
-        heap_step=heap_step,
-        finest_detail=finest_detail,
-        value_name=columns.value_name,
-        group_name=columns.group_name,
-    )
-
-
-def _given_width(resolution: Resolution) -> float | None:
-    if isinstance(resolution, str):
-        if resolution != "auto":
-            raise ValueError(f'resolution is {resolution!r:.60}; give "auto", 0 or a width')
-        return None
-    if finite_number(resolution, "resolution") < 0:
-        raise ValueError(
-            f"resolution is {resolution}; give the width that y was rounded to, or 0 if it is exact"
-        )
-    return float(resolution)
-
-
-def _tabulate(columns: Columns, support: Support, *, may_snap: bool) -> _Tabulation:
-    if may_snap and columns.upper is None and (rows := pilot_rows(columns)) is not None:
-        pilot = tabulate(columns, rows)
-        if (continuous := _continuous_groups(pilot)).any():
-            scaling = _checked_scaling(pilot, columns, support)
-            continuous &= _survive_snapping(pilot, scaling)
-            if continuous.any():
-                return _tabulate_snapped(columns, scaling, pilot, continuous)
-    table = tabulate_all(columns)
-    if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
-        label = columns.groups.labels[empty[0]]
-        raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
-    scaling = _checked_scaling(table, columns, support)
-    return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
-
-
-def _continuous_groups(pilot: Table) -> NDArray[np.bool_]:
-    values, totals = distinct(pilot.lower, pilot.counts)
-    is_untied = totals[np.searchsorted(values, pilot.lower)] == 1
-    untied = np.bincount(pilot.codes, is_untied, len(pilot.group_sizes))
-    return np.asarray(untied > (_LEAST_UNTIED_SHARE * pilot.group_sizes).clip(_FEWEST_UNTIED_ROWS))
-
-
-def _survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
-    """False for a group with a cluster so narrow that many of its values would merge into one."""
-    snapped = snap_to_lattice(scaling.standardise(pilot.lower))
-    merged = build_table(pilot.codes, len(pilot.group_sizes), snapped, None, None)
-    most = np.array([counts.max(initial=0) for counts in merged.by_group(merged.counts)])
-    return np.asarray(most <= 8 + _MOST_MERGED_SHARE * pilot.group_sizes)
-
-
-def _tabulate_snapped(
-    columns: Columns, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
-) -> _Tabulation:
-    """Millions of different values would fill the memory, so they move to a very fine lattice."""
-
-    def snap(group: int, values: FloatArray) -> FloatArray:
-        if not continuous[group]:
-            return values
-        return scaling.restore(snap_to_lattice(scaling.standardise(values)))
-
-    table = tabulate_all(columns, snap)
-    has_ties = _has_ties(pilot, pilot.is_observed) or _has_ties(table, ~continuous[table.codes])
-    return _Tabulation(table, scaling, has_ties, continuous)
-
-
-def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
-    if (table.counts[entries] > 1).any():
-        return True
-    values = np.sort(table.lower[entries])
-    return bool((values[1:] == values[:-1]).any())
-
-
-def _checked_scaling(table: Table, columns: Columns, support: Support) -> Scaling:
-    anchors = table.with_ends(support.to_line(table.lower), support.to_line(table.upper)).anchors()
-    known = np.isfinite(anchors)
-    if not known.any():
-        raise ValueError(
-            "y has no row with a positive count and a finite value inside the support; give one"
-        )
-    centre, spread = robust_centre_and_spread(*distinct(anchors[known], table.counts[known]))
-    low, high = _SPREAD_RANGE
-    if not low <= spread <= high:
-        raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
-    if not support.is_bounded:  # a logarithm is never too far
-        remedy = "that is too far from the rest to compute with, so drop or correct that row"
-        columns.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
-    return Scaling(support, centre, spread)
-
-
-def _off_the_boundary(cells: Table, recorded: Table, support: Support) -> Table:
-    """An end of the support has no place on the line, so a value there is "too near to tell".
-
-    Its cell reaches halfway to the nearest value inside, unless rounding has already given it one.
-    """
-    at_low, at_high = cells.upper <= support.low, cells.lower >= support.high
-    if not (at_low.any() or at_high.any()):
-        return cells
-    ends = np.concatenate([recorded.lower, recorded.upper])
-    inside = ends[(ends > support.low) & (ends < support.high)]
-    first = max(support.low / 2 + inside.min() / 2, np.nextafter(support.low, np.inf))
-    last = min(support.high / 2 + inside.max() / 2, np.nextafter(support.high, -np.inf))
-    return cells.with_ends(
-        np.where(at_high, last, cells.lower), np.where(at_low, first, cells.upper)
-    )
-
-
-def _standardised(cells: Table, scaling: Scaling) -> Table:
-    return cells.with_ends(scaling.standardise(cells.lower), scaling.standardise(cells.upper))
-
-
-def _usual_width(cells: Table, is_observed: NDArray[np.bool_]) -> float:
-    """The width of the observed rows' cells. Its lower quartile respects the finer groups."""
-    kept = is_observed & np.isfinite(cells.lower) & np.isfinite(cells.upper)
-    widths, counts = cells.upper[kept] - cells.lower[kept], cells.counts[kept]
-    if not widths.any():
-        return 0.0
-    return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])

@@ -6,10 +6,12 @@ import numpy as np
 
 from bnpfast._arrays import FloatArray
 from bnpfast.data.support import Support
+from bnpfast.storage.codec import saved
 
 _NORMAL_DECILE_RANGE = 2.5631
 
 
+@saved
 @dataclass(frozen=True)
 class Scaling:
     """The core works on ``(support.to_line(y) - centre) / spread``."""
@@ -24,6 +26,12 @@ class Scaling:
 
     def restore(self, standardised: FloatArray) -> FloatArray:
         return self.support.from_line(self.centre + self.spread * standardised)
+
+    def widths(self, lower: FloatArray, upper: FloatArray) -> FloatArray:
+        """Of standardised intervals, in the user's units."""
+        if self.support.is_bounded:
+            return self.restore(upper) - self.restore(lower)
+        return self.spread * (upper - lower)
 
     def slope(self, y: FloatArray) -> FloatArray:
         """Turns a density in the core's units into one in the user's."""

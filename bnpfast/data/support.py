@@ -10,10 +10,12 @@ import numpy as np
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import finite_number
+from bnpfast.storage.codec import saved
 
 SupportOption: TypeAlias = tuple[float | None, float | None] | Literal["positive"] | None
 
 
+@saved
 @dataclass(frozen=True)
 class Support:
     """The transform is ``log(y - low) - log(high - y)``, less the term of an infinite end."""

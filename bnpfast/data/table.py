@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast.data.columns import Columns
+from bnpfast.storage.codec import saved
 
 PIECE_ROWS = 1 << 21
 
@@ -16,6 +17,7 @@ PIECE_ROWS = 1 << 21
 Snap: TypeAlias = Callable[[int, FloatArray], FloatArray]
 
 
+@saved
 @dataclass(frozen=True, eq=False)
 class Table:
     """Entries by group and then by value, so nothing depends on the order that rows came in."""
@@ -43,12 +45,45 @@ class Table:
     def with_ends(self, lower: FloatArray, upper: FloatArray) -> "Table":
         return Table(self.group_sizes, lower, upper, self.counts)
 
+    def of_group(self, group: int) -> "Table":
+        lower, upper, counts = (
+            self.by_group(column)[group] for column in (self.lower, self.upper, self.counts)
+        )
+        return Table(self.group_sizes[group : group + 1], lower, upper, counts)
+
+    def find(
+        self, codes: NDArray[Any], lower: FloatArray, upper: FloatArray | None
+    ) -> NDArray[np.intp]:
+        """The entry of each of some rows. A value with none of its own gets the nearest."""
+        wanted = _sort_keys(lower, upper)
+        own_keys = self.by_group(_sort_keys(self.lower, None if upper is None else self.upper))
+        found, start = np.empty(len(wanted), np.intp), 0
+        for keys, rows in zip(own_keys, rows_by_code(codes, len(own_keys)), strict=True):
+            rows = rows[np.argsort(wanted[rows])]  # searching in order is several times faster
+            place = np.searchsorted(keys, wanted[rows]).clip(max=len(keys) - 1)
+            if upper is None:
+                gaps = np.abs(keys[np.stack([(place - 1).clip(0), place])] - wanted[rows])
+                place -= gaps[0] < gaps[1]
+            found[rows] = start + place
+            start += len(keys)
+        return found
+
     def anchors(self) -> FloatArray:
         """A value to stand for each entry: its middle or its one finite end, or else NaN."""
         low = np.where(np.isfinite(self.lower), self.lower, self.upper)
         high = np.where(np.isfinite(self.upper), self.upper, self.lower)
         with np.errstate(invalid="ignore"):
             return np.where(low == high, low, low / 2 + high / 2)
+
+
+def _sort_keys(lower: FloatArray, upper: FloatArray | None) -> NDArray[Any]:
+    """Complex numbers sort by one part and then the other."""
+    return lower if upper is None else np.column_stack([lower, upper]).view(np.complex128)[:, 0]
+
+
+def rows_by_code(codes: NDArray[Any], n_groups: int) -> list[NDArray[np.intp]]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(1, n_groups, dtype=codes.dtype)))
 
 
 def distinct(values: NDArray[Any], counts: FloatArray | None) -> tuple[NDArray[Any], FloatArray]:
@@ -74,16 +109,13 @@ def build_table(
     snap: Snap | None = None,
 ) -> Table:
     """Merge equal rows. `upper` is None for observed values."""
-    # Complex numbers sort by one part and then the other.
-    keys = lower if upper is None else np.column_stack([lower, upper]).view(np.complex128)[:, 0]
-    order = np.argsort(codes, kind="stable")
-    starts = np.searchsorted(codes[order], np.arange(1, n_groups, dtype=codes.dtype))
+    keys = _sort_keys(lower, upper)
     found = [
         distinct(
             keys[rows] if snap is None else snap(group, lower[rows]),
             None if counts is None else counts[rows],
         )
-        for group, rows in enumerate(np.split(order, starts))
+        for group, rows in enumerate(rows_by_code(codes, n_groups))
     ]
     merged, totals = (np.concatenate(parts) for parts in zip(*found, strict=True))
     sizes = np.array([len(part) for part, _ in found], np.uintp)

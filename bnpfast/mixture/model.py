@@ -1,27 +1,28 @@
 """The dependent mixture model."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import Self, Unpack
 
 from numpy.typing import ArrayLike
 
-from bnpfast._checks import Seed
-from bnpfast._core import native
-from bnpfast._progress import ProgressOption
 from bnpfast.data.columns import Interval, measurements
-from bnpfast.data.sample import Resolution, Sample, read_sample
+from bnpfast.data.reading import Resolution, read_sample
 from bnpfast.data.support import SupportOption, read_support
-from bnpfast.kernels import Gaussian, core_base
+from bnpfast.kernels import Gaussian
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.priors import Beta, Gamma, Normal, fixed_value
-from bnpfast.processes import Process, Stable, core_process
-from bnpfast.sampling import RunOptions, run_chains
+from bnpfast.processes import Process, Stable
+from bnpfast.running.options import RunKeywords, read_options
+from bnpfast.running.runner import run_chains
+from bnpfast.storage.codec import saved
 
 _UNIFORM = Beta(1, 1)
 
 
+@saved
 @dataclass(frozen=True, kw_only=True)
 class Mixture:
     """A mixture for each of several groups, which draw on one shared random measure and their own.
@@ -97,14 +98,7 @@ class Mixture:
         *,
         counts: ArrayLike | None = None,
         resolution: Resolution = "auto",
-        chains: int = 4,
-        draws: int | None = None,
-        warmup: int | None = None,
-        thin: int | None = None,
-        budget: float | None = None,
-        rng: Seed = None,
-        threads: int | None = None,
-        progress: ProgressOption = "auto",
+        **run: Unpack[RunKeywords],
     ) -> MixturePosterior:
         """Draw from the posterior.
 
@@ -120,7 +114,7 @@ class Mixture:
             The width to which `y` was rounded, or 0 for exact values. "auto" reads it from ties.
             Unless it is 0, a large sample is reduced to fine cells.
         chains : int
-            Independent chains, from dispersed starts.
+            Independent chains, from dispersed starts; 4 by default.
         draws : int, optional
             Draws to keep in each chain. By default, the chains run until they have converged.
         warmup : int, optional
@@ -136,6 +130,10 @@ class Mixture:
             By default, one per chain, up to the number of cores.
         progress : bool or "auto"
             "auto" shows a bar in a terminal or notebook once a run has taken a second.
+        checkpoint : str or path, optional
+            A file in which the run is kept as it goes. The same call carries on from it.
+        executor : concurrent.futures.Executor, optional
+            Where the chains make their sweeps, with the same draws as in this process.
 
         Returns
         -------
@@ -157,50 +155,7 @@ class Mixture:
         >>> post.draws["n_clusters"].shape
         (4, 100, 2)
         """
-        options = RunOptions(
-            chains=chains,
-            draws=draws,
-            warmup=warmup,
-            thin=thin,
-            budget=budget,
-            rng=rng,
-            threads=threads,
-            progress=progress,
-        )
+        options = read_options(run)
         sample = read_sample(y, groups, counts, resolution, read_support(self.support))
-        summarise = partial(MixturePosterior, self, sample)
-        return run_chains(
-            chain_starter(self, sample),
-            summarise,
-            options,
-            n_groups=len(sample.labels),
-            n_rows=sample.recorded.counts.sum(),
-        )
-
-
-def chain_starter(
-    model: Mixture, sample: Sample, instruction_set: str | None = None
-) -> Callable[[int, int], native.Chain]:
-    """Chains start with everything shared or nothing, and with few clusters or many, in turn."""
-    process = core_process(model.process, model.z, sample.recorded.counts.sum())
-    base = core_base(model.kernel, sample)
-    layout, table = sample.layout, sample.layout.table
-    upper = None if (table.lower == table.upper).all() else table.upper
-
-    def start(index: int, seed: int) -> native.Chain:
-        return native.Chain(
-            process,
-            base,
-            table.group_sizes,
-            table.lower,
-            upper,
-            table.counts,
-            layout.edges,
-            layout.by_cells,
-            seed=seed,
-            start_shared=index % 2 == 0,
-            start_fragmented=index % 4 in (1, 2),
-            instruction_set=instruction_set.encode() if instruction_set else None,
-        )
-
-    return start
+        problem = MixtureProblem.of(self, sample)
+        return run_chains(problem, partial(MixturePosterior, problem), options)

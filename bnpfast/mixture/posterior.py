@@ -1,33 +1,46 @@
 """What a fitted mixture knows."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, finite_array
-from bnpfast._checks import Seed, generator, whole_number
-from bnpfast._core import native
-from bnpfast.data.landmarks import checked_points, plot_range
-from bnpfast.data.sample import Sample
-from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
-from bnpfast.estimate import Curves, Estimate
-from bnpfast.mixture.named_draws import cluster_counts, named_draws
-from bnpfast.mixture.summary import Summary, summarise
-from bnpfast.records import Records
-from bnpfast.sampling import Ending
+from bnpfast._arrays import FloatArray
+from bnpfast._checks import Seed, generator
+from bnpfast._core.clustering import LOSSES
+from bnpfast.data.columns import Interval
+from bnpfast.data.queries import read_points, read_probabilities
+from bnpfast.diagnostics import Check
+from bnpfast.estimate import Estimate
+from bnpfast.mixture import likelihood, replicates
+from bnpfast.mixture.anchors import Anchors, draw_anchors
+from bnpfast.mixture.borrowing import Borrowing, score_borrowing
+from bnpfast.mixture.checks import check_counts, check_density
+from bnpfast.mixture.cluster_counts import ClusterCounts
+from bnpfast.mixture.coclustering import coclustering
+from bnpfast.mixture.comparison import Comparison
+from bnpfast.mixture.curves import CurveName, Part, curves
+from bnpfast.mixture.named_draws import named_draws
+from bnpfast.mixture.partition import Loss, Partition
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.scores import LeaveOneOut, Waic
+from bnpfast.mixture.summary import sections
+from bnpfast.normal.checking import PredictiveCheck
+from bnpfast.posterior import Posterior
+from bnpfast.running.options import RunKeywords, read_options
+from bnpfast.running.runner import run_chains
+from bnpfast.summary import Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from bnpfast.mixture.model import Mixture
 
-_MOST_SIMULATED = 10**9
 
-
-class MixturePosterior:
+class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
     """The result of `Mixture.fit`.
 
     Attributes
@@ -43,27 +56,9 @@ class MixturePosterior:
     (2, 3)
     """
 
-    def __init__(
-        self, model: "Mixture", sample: Sample, chains: list[Records], ending: Ending
-    ) -> None:
-        self.model = model
-        self._sample = sample
-        self._records = Records.join(chains)
-        self._shape = (len(chains), len(chains[0]))
-        self._ending = ending
-
-    def __repr__(self) -> str:
-        n_chains, n_draws = self._shape
-        return (
-            f"<MixturePosterior: {self._sample.recorded.counts.sum():,.0f} rows in "
-            f"{len(self.groups):,} groups, "
-            f"{n_chains} chains of {n_draws:,} draws>"
-        )
-
     @property
-    def groups(self) -> list[Hashable]:
-        """The labels, in the order of every group axis: sorted, or a categorical's own order."""
-        return list(self._sample.labels)
+    def model(self) -> "Mixture":
+        return self._problem.model
 
     @cached_property
     def draws(self) -> Mapping[str, NDArray[Any]]:
@@ -78,10 +73,14 @@ class MixturePosterior:
         ``shared_weight`` (per group)
             The shared clusters' part of the weight that the group gives to occupied clusters.
         """
-        return named_draws(self._records, self._shape, self.model.process, self._sample.scaling)
+        return named_draws(
+            self._run.records, self._run.shape, self.model.process, self._problem.scaling
+        )
+
+    # ---- Curves ----
 
     def density(
-        self, x: ArrayLike, *, level: float = 0.95, part: Literal["all", "shared", "own"] = "all"
+        self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
     ) -> Estimate:
         """Each group's density, with bands from draws of the whole random density.
 
@@ -90,7 +89,9 @@ class MixturePosterior:
         x : array_like of shape (point,)
             Where to evaluate it.
         level : float
-            The probability of each pointwise band.
+            The probability of the band at each point.
+        simultaneous : bool
+            Make `level` the probability that a group's band holds at all of the points at once.
         part : "all", "shared" or "own"
             "shared" keeps only clusters with members from two or more groups, and "own" the rest.
 
@@ -101,12 +102,77 @@ class MixturePosterior:
         >>> bool(band.lower[0, 0] < band.mean[0, 0] < band.upper[0, 0])
         True
         """
-        points = np.atleast_1d(finite_array(x, "x", "give finite points"))
-        if points.ndim != 1:
-            raise ValueError(f"x has shape {points.shape}; pass a flat list of points")
-        if part not in native.PARTS:
-            raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
-        return Estimate(self._density_curves(points, part), level)
+        return self._estimate("density", read_points(x), level, simultaneous, part)
+
+    def cdf(
+        self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
+    ) -> Estimate:
+        """Each group's distribution function. The options are those of `density`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.cdf([5.0]).mean.shape
+        (2, 1)
+        """
+        return self._estimate("cdf", read_points(x), level, simultaneous, part)
+
+    def quantile(
+        self, p: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """Each group's quantiles, for probabilities strictly between 0 and 1.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.quantile([0.25, 0.5, 0.75]).upper.shape
+        (2, 3)
+        """
+        return self._estimate("quantile", read_probabilities(p), level, simultaneous, "all")
+
+    def _estimate(
+        self, curve: CurveName, points: FloatArray, level: float, simultaneous: bool, part: Part
+    ) -> Estimate:
+        return Estimate(
+            curves(self._problem, self._run, curve, points, part),
+            level,
+            groups=self.groups,
+            points=points,
+            point_name="p" if curve == "quantile" else "x",
+            simultaneous=simultaneous,
+        )
+
+    def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> Comparison:
+        """How group `a` differs from group `b`, with credible intervals of probability `level`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> bool(post.compare("b", "a").probability_greater.mean > 0.5)
+        True
+        """
+        return Comparison(self._problem, self._run, a, b, level)
+
+    # ---- New rows ----
+
+    def log_predictive(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+        """The log predictive density of each new row, or its log probability if it is an interval.
+
+        `groups` has a label for each row, or is one label for all of them.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.log_predictive([0.5, 9.1], ["a", "b"]).shape
+        (2,)
+        """
+        new = self._problem.read_new_rows(y, groups)
+        (values,) = likelihood.log_predictive(self._problem, self._run.records, new.entries)
+        return new.in_given_order(values + new.log_units)
 
     def sample(self, size: int, group: Hashable = None, *, rng: Seed = None) -> FloatArray:
         """Independent values from a group's predictive density. One group need not be named.
@@ -132,25 +198,178 @@ class MixturePosterior:
         >>> bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).sample_future(4, 100, rng=0).shape
         (100, 4)
         """
-        m = whole_number(m, "m", least=1, most=_MOST_SIMULATED)
-        size = whole_number(size, "size", least=0, most=_MOST_SIMULATED // m)
-        position, rng, records = self._position_of(group), generator(rng), self._records
-        sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
-        counts, seed = (m * sets).astype(np.uintp), int(rng.integers(2**63))
-        values = native.sample(*records.tables, counts, group=position, seed=seed)
-        return self._sample.scaling.restore(values.reshape(size, m)[rng.permutation(size)])
+        position = self._problem.roster.position(group)
+        return replicates.simulate(self._problem, self._run.records, position, m, size, rng)
 
-    @property
-    def converged(self) -> bool:
-        """Whether every one of the `checks` passed, in a run that was not interrupted."""
-        return (
-            self._ending != "interrupt" and self._count_check.passed and self._density_check.passed
+    # ---- Clusters ----
+
+    def n_clusters(self) -> ClusterCounts:
+        """The posterior of the number of clusters: in all, shared, and in each group.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> round(float(post.n_clusters().total.sum()), 9)
+        1.0
+        """
+        return ClusterCounts.of(self.groups, self.draws)
+
+    def partition(self, loss: Loss = "vi") -> Partition:
+        """The partition of the rows with the least expected loss, and a table of its clusters.
+
+        Parameters
+        ----------
+        loss : "vi" or "binder"
+            Variation of information, or Binder's loss, which tends to split off doubtful rows.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.partition().labels[:5]
+        array([0, 0, 0, 1, 1])
+        """
+        if not isinstance(loss, str) or loss not in LOSSES:
+            raise ValueError(f'loss is {loss!r:.60}; give "vi" or "binder"')
+        if loss not in self._partitions:
+            self._partitions[loss] = Partition(self._problem, self._anchors, loss)
+        return self._partitions[loss]
+
+    @cached_property
+    def _partitions(self) -> dict[Loss, Partition]:
+        return {}
+
+    @cached_property
+    def _anchors(self) -> Anchors:
+        self._require_data("a partition")
+        return draw_anchors(self._problem, self._run.records)
+
+    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
+        """Each new row's likeliest cluster of `partition()`, or -1 for none of them.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.predict([0.8, 9.1], ["a", "b"])
+        array([0, 1])
+        """
+        return self.partition().predict(y, groups)
+
+    def membership(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+        """The probability that each new row is in each cluster of `partition()`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> bool(post.membership(9.1, "b")[0, 1] > 0.5)
+        True
+        """
+        return self.partition().membership(y, groups)
+
+    def coclustering(self, rows: ArrayLike | slice | None = None) -> FloatArray:
+        """The probability that each pair of some input rows is in one cluster.
+
+        Parameters
+        ----------
+        rows : row numbers, a mask or a slice, optional
+            At most 5,000. By default, all of them.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.coclustering(rows=[0, 1, 3]).shape
+        (3, 3)
+        """
+        self._require_data("coclustering")
+        return coclustering(self._problem, self._run.records, rows)
+
+    # ---- Checks ----
+
+    def loo(self) -> LeaveOneOut:
+        """The log score of each row given all the others, with a diagnostic for each.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.loo().pointwise.shape
+        (6,)
+        """
+        self._require_data("loo")
+        found = likelihood.leave_one_out(self._problem, self._run.records)
+        return LeaveOneOut(self._problem.data, *found)
+
+    def waic(self) -> Waic:
+        """The same score by the widely applicable information criterion. `loo` is more accurate.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.waic().p > 0
+        True
+        """
+        self._require_data("waic")
+        found = likelihood.widely_applicable(self._problem, self._run.records)
+        return Waic(self._problem.data, *found)
+
+    def predictive_check(
+        self,
+        statistic: Callable[[FloatArray], ArrayLike],
+        group: Hashable = None,
+        *,
+        size: int | None = None,
+        rng: Seed = None,
+    ) -> PredictiveCheck:
+        """Compare a statistic of a group's rows with its values in replicates of them.
+
+        The replicates are rounded as the data were. There are `size` of them: by default 4,000,
+        or as few as 40 for a very large group.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.predictive_check(np.median, "a", rng=0).p_value > 0.05
+        True
+        """
+        self._require_data("a predictive check")
+        position = self._problem.roster.position(group)
+        return replicates.check_group(
+            self._problem, self._run.records, position, statistic, size, rng
         )
 
-    @property
-    def checks(self) -> list[Check]:
-        """The worst R-hat and effective sample size of the density and of the cluster counts."""
-        return [self._density_check, self._count_check]
+    def borrowing(self, **run: Unpack[RunKeywords]) -> Borrowing:
+        """Score this fit against each group fitted alone and all of them pooled, by `loo`.
+
+        The other fits have the same priors, and take the run options of `Mixture.fit`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> list(post.borrowing(rng=0).gain)
+        ['separate', 'pooled']
+        """
+        self._require_data("borrowing")
+        options = read_options(run)
+        if len(self.groups) == 1:
+            raise ValueError("there is only one group, so there is nothing to borrow from")
+        if options.checkpoint is not None:
+            raise TypeError("borrowing makes several fits, so it takes no checkpoint")
+        options = replace(options, rng=generator(options.rng))
+        return score_borrowing(
+            self, lambda problem: run_chains(problem, partial(MixturePosterior, problem), options)
+        )
+
+    def _check_convergence(self) -> list[Check]:
+        return [check_density(self._problem, self._run), check_counts(self._problem, self._run)]
+
+    # ---- Display ----
 
     def summary(self) -> Summary:
         """A readable account of the clusters, the parameters and convergence.
@@ -161,7 +380,8 @@ class MixturePosterior:
         >>> print(bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).summary())  # doctest: +ELLIPSIS
         Mixture of 4 rows in 1 group...
         """
-        return summarise(self.model, self._sample, self.draws, self.checks, self._ending)
+        parts = sections(self._problem, self._run, self.draws, self.checks)
+        return Summary(parts, self.draws, self._axes())
 
     def plot(
         self,
@@ -190,59 +410,5 @@ class MixturePosterior:
         """
         from bnpfast.plots.density import plot_densities
 
-        points = np.linspace(*plot_range(self._sample), 400) if x is None else x
-        return plot_densities(self, self._sample, points, groups, level, ax)
-
-    def _position_of(self, group: Hashable) -> int:
-        labels = self._sample.labels
-        if group is None and len(labels) == 1:
-            return 0
-        if group not in labels:
-            raise ValueError(f"group is {group!r:.60}; give one of {list(labels)!r:.200}")
-        return labels.index(group)
-
-    def _density_curves(self, x: FloatArray, part: str) -> Curves:
-        scaling = self._sample.scaling
-        evaluate = partial(
-            _densities, self._records, scaling.standardise(x), scaling.slope(x), part
-        )
-        return Curves(evaluate, *self._shape, len(self._sample.labels), len(x))
-
-    @cached_property
-    def _count_check(self) -> Check:
-        counts = cluster_counts(self._records, self._shape)
-        per_group = np.moveaxis(counts["n_clusters"], -1, 0)
-        totals = np.stack([counts["n_clusters_total"], counts["n_shared"]])
-        names = [
-            "the total number of clusters",
-            "the number of shared clusters",
-            *(f"the number of clusters in group {label!r}" for label in self._sample.labels),
-        ]
-        figures = diagnose(np.concatenate([totals, per_group]))
-        return judge("cluster counts", figures, COUNT_TARGET, names.__getitem__)
-
-    @cached_property
-    def _density_check(self) -> Check:
-        x, labels = checked_points(self._sample), self._sample.labels
-        figures = np.empty((len(labels), len(x), 2))
-        for place, block in self._density_curves(x, "all").blocks():
-            figures[place] = diagnose(block.reshape(*block.shape[:2], *self._shape))
-
-        def describe(group: int, point: int) -> str:
-            return f"the density of group {labels[group]!r} at {x[point]:.6g}"
-
-        return judge("density", figures, CURVE_TARGET, describe)
-
-
-def _densities(
-    records: Records, x: FloatArray, slopes: FloatArray, part: str, groups: slice, points: slice
-) -> FloatArray:
-    values = native.density(
-        *records.tables,
-        x[points],
-        first_group=groups.start,
-        n_groups=groups.stop - groups.start,
-        part=native.PARTS[part],
-    )
-    values *= slopes[points, None]
-    return values
+        points = np.linspace(*self._problem.plot_range, 400) if x is None else x
+        return plot_densities(self, self._problem.data, points, groups, level, ax)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray, finite_array
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.data.columns import Interval
-from bnpfast.data.sample import read_sample
+from bnpfast.data.reading import read_sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.data.support import Support, read_support
 from bnpfast.kernels import Gaussian

@@ -10,5 +10,6 @@
 #include "bnpfast/common.h"
 #include "bnpfast/mixture.h"
 #include "bnpfast/prior.h"
+#include "bnpfast/summaries.h"
 
 #endif

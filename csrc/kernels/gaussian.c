@@ -46,25 +46,39 @@ static double log_normaliser(normal_inverse_gamma law)
     return bnp_log_gamma(law.shape) - law.shape * log(law.scale) - 0.5 * log(law.kappa);
 }
 
-/* The predictive is a Student t law, in proportion to (1 + curvature d^2)^-(shape + 1/2). */
-static double predictive_curvature(const double *base)
+static bool priors_are_valid(const bnp_kernel *self, const bnp_parameter *priors)
 {
-    return base[KAPPA] / (2 * base[SCALE] * (1 + base[KAPPA]));
-}
-
-static bool priors_are_valid(const bnp_parameter *priors)
-{
+    (void)self;
     return bnp_parameter_is_location(&priors[MEAN]) && bnp_parameter_is_positive(&priors[KAPPA]) &&
            !priors[SHAPE].learnt && bnp_parameter_is_positive(&priors[SHAPE]) &&
            bnp_parameter_is_positive(&priors[SCALE]);
 }
 
-static void complete_base(double *base)
+static bool base_is_valid(const bnp_kernel *self, const double *base)
+{
+    (void)self;
+    return base[KAPPA] > 0 && base[SHAPE] > 0 && base[SCALE] > 0;
+}
+
+static bool atom_is_valid(const bnp_kernel *self, const double *atom)
+{
+    (void)self;
+    return atom[PRECISION] > 0;
+}
+
+static void derive_base(double *base)
 {
     base[LOG_NORMALISER] =
         log_normaliser((normal_inverse_gamma){base[MEAN], base[KAPPA], base[SHAPE], base[SCALE]});
     base[PREDICTIVE_LOG_PEAK] = bnp_log_rising(base[SHAPE], 0.5) +
-                                0.5 * log(2 * predictive_curvature(base)) - BNP_LOG_SQRT_2PI;
+                                0.5 * log(2 * bnp_gaussian_predictive_curvature(base)) -
+                                BNP_LOG_SQRT_2PI;
+}
+
+static void complete_base(const bnp_kernel *self, double *base)
+{
+    (void)self;
+    derive_base(base);
 }
 
 static double floor_of(const bnp_parameter *prior)
@@ -80,14 +94,16 @@ static double start_positive(const bnp_parameter *prior, bnp_rng *rng)
     return fmax(prior->a / prior->b * exp(2 - 4 * bnp_rng_uniform(rng)), 2 * floor_of(prior));
 }
 
-static void start_base(const bnp_parameter *priors, bnp_rng *rng, double *base)
+static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_rng *rng,
+                       double *base)
 {
+    (void)self;
     const bnp_parameter *mean = &priors[MEAN];
     base[MEAN] = mean->learnt ? mean->a + fmin(mean->b, 1) * bnp_random_normal(rng) : mean->value;
     base[KAPPA] = start_positive(&priors[KAPPA], rng);
     base[SHAPE] = priors[SHAPE].value;
     base[SCALE] = start_positive(&priors[SCALE], rng);
-    complete_base(base);
+    derive_base(base);
 }
 
 /* The atoms' density holds a parameter as x^shape exp(-rate x). */
@@ -122,9 +138,10 @@ static void update_mean(const bnp_parameter *prior, const double *atoms, size_t 
     base[MEAN] = weighted_sum / precision + bnp_random_normal(rng) / sqrt(precision);
 }
 
-static void update_base(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
-                        bnp_rng *rng, double *base)
+static void update_base(const bnp_kernel *self, const bnp_parameter *priors, const double *atoms,
+                        size_t n_atoms, bnp_rng *rng, double *base)
 {
+    (void)self;
     if (priors[MEAN].learnt) {
         update_mean(&priors[MEAN], atoms, n_atoms, rng, base);
     }
@@ -140,7 +157,7 @@ static void update_base(const bnp_parameter *priors, const double *atoms, size_t
         }
     }
     if (priors[KAPPA].learnt || priors[SCALE].learnt) {
-        complete_base(base);
+        derive_base(base);
     }
 }
 
@@ -187,12 +204,13 @@ static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size
     }
     base[KAPPA] = drawn[KAPPA];
     base[SCALE] = drawn[SCALE];
-    complete_base(base);
+    derive_base(base);
     return true;
 }
 
-static void tally(bnp_rows rows, const int32_t *labels, double *stats)
+static void tally(const bnp_kernel *self, bnp_rows rows, const int32_t *labels, double *stats)
 {
+    (void)self;
     for (size_t i = 0; i < rows.count; i++) {
         double *record = stats + (size_t)labels[i] * STATS_SIZE;
         if (record[COUNT] == 0) {
@@ -205,8 +223,9 @@ static void tally(bnp_rows rows, const int32_t *labels, double *stats)
     }
 }
 
-static void combine(double *stats, const double *other, double sign)
+static void combine(const bnp_kernel *self, double *stats, const double *other, double sign)
 {
+    (void)self;
     if (stats[COUNT] == 0) {
         stats[PIVOT] = other[PIVOT];
     }
@@ -217,50 +236,69 @@ static void combine(double *stats, const double *other, double sign)
     stats[SQUARES] += sign * (other[SQUARES] + shift * (other[SUM] + sum));
 }
 
-static double log_marginal(const double *base, const double *stats)
+static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
 {
+    (void)self;
     return log_normaliser(posterior_of(base, stats)) - base[LOG_NORMALISER] -
            stats[COUNT] * BNP_LOG_SQRT_2PI;
 }
 
-static void draw_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
+static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
+                      double *atom)
 {
+    (void)self;
     const normal_inverse_gamma law = posterior_of(base, stats);
     const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
     bnp_gaussian_set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision),
                           precision, atom);
 }
 
-static double draw_value(const double *atom, bnp_rng *rng)
+static void draw_value(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value)
 {
-    return atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+    (void)self;
+    *value = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
 }
 
-static void typical_atom(const double *base, const double *stats, double *atom)
+static void moments(const bnp_kernel *self, const double *atom, double *means, double *variances)
 {
+    (void)self;
+    *means = atom[CENTRE];
+    *variances = 1 / atom[PRECISION];
+}
+
+static void typical_atom(const bnp_kernel *self, const double *base, const double *stats,
+                         double *atom)
+{
+    (void)self;
     const normal_inverse_gamma law = posterior_of(base, stats);
     bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
 }
 
-static void log_density(const bnp_simd *simd, const double *atom, bnp_rows rows, double *out)
+static void log_density(const bnp_kernel *self, const bnp_simd *simd, const double *atom,
+                        bnp_rows rows, double *out)
 {
+    (void)self;
     simd->parabola(rows.values, rows.count, atom[CENTRE], 0.5 * atom[PRECISION], atom[LOG_PEAK],
                    out);
 }
 
-static void log_prior_predictive(const bnp_simd *simd, const double *base, bnp_rows rows,
-                                 double *out)
+static void log_prior_predictive(const bnp_kernel *self, const bnp_simd *simd, const double *base,
+                                 bnp_rows rows, double *out)
 {
-    simd->log_bell(rows.values, rows.count, base[MEAN], predictive_curvature(base),
+    (void)self;
+    simd->log_bell(rows.values, rows.count, base[MEAN], bnp_gaussian_predictive_curvature(base),
                    base[SHAPE] + 0.5, base[PREDICTIVE_LOG_PEAK], out);
 }
 
-const bnp_kernel bnp_kernel_gaussian = {
+static const bnp_kernel table = {
+    .dimension = 1,
     .n_parameters = SCALE + 1,
     .base_size = BASE_SIZE,
     .atom_size = ATOM_SIZE,
     .stats_size = STATS_SIZE,
     .priors_are_valid = priors_are_valid,
+    .base_is_valid = base_is_valid,
+    .atom_is_valid = atom_is_valid,
     .start_base = start_base,
     .complete_base = complete_base,
     .update_base = update_base,
@@ -271,9 +309,16 @@ const bnp_kernel bnp_kernel_gaussian = {
     .log_marginal = log_marginal,
     .draw_atom = draw_atom,
     .draw_value = draw_value,
+    .moments = moments,
     .typical_atom = typical_atom,
     .log_density = log_density,
     .log_prior_predictive = log_prior_predictive,
     .intervals = &bnp_gaussian_intervals,
     .flow = &bnp_gaussian_flow,
 };
+
+bool bnp_gaussian_init(bnp_kernel *kernel, size_t dimension)
+{
+    *kernel = table;
+    return dimension == 1;
+}

@@ -36,6 +36,12 @@ static inline void bnp_gaussian_set_atom(double centre, double precision, double
     atom[LOG_PEAK] = 0.5 * log(precision) - BNP_LOG_SQRT_2PI;
 }
 
+/* The predictive is a Student t law, in proportion to (1 + curvature d^2)^-(shape + 1/2). */
+static inline double bnp_gaussian_predictive_curvature(const double *base)
+{
+    return base[KAPPA] / (2 * base[SCALE] * (1 + base[KAPPA]));
+}
+
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;
 

@@ -1,6 +1,7 @@
 /* Normal atoms and values that are known only to lie in an interval. */
 #include "base/sort.h"
 #include "base/special.h"
+#include "base/student.h"
 #include "kernels/gaussian.h"
 #include "random/variates.h"
 
@@ -73,6 +74,22 @@ static double log_mass(const double *atom, double lower, double upper)
     return log_far < log_near ? log_near + log(-expm1(log_far - log_near)) : log_near;
 }
 
+static void masses(const bnp_simd *simd, const double *atom, const double *lower,
+                   const double *upper, size_t count, double *out)
+{
+    simd->normal_between(lower, upper, count, atom[CENTRE], sqrt(atom[PRECISION]), out);
+}
+
+static void prior_predictive_masses(const double *base, const double *lower, const double *upper,
+                                    size_t count, double *out)
+{
+    const double unit = sqrt(bnp_gaussian_predictive_curvature(base));
+    for (size_t i = 0; i < count; i++) {
+        const double low = lower == NULL ? -INFINITY : (lower[i] - base[MEAN]) * unit;
+        out[i] = bnp_student_between(base[SHAPE], low, (upper[i] - base[MEAN]) * unit);
+    }
+}
+
 static double draw_within(const double *atom, double lower, double upper, bnp_rng *rng)
 {
     const double inverse_sd = sqrt(atom[PRECISION]);
@@ -111,6 +128,8 @@ const bnp_kernel_intervals bnp_gaussian_intervals = {
     .cover = cover,
     .score = score,
     .log_mass = log_mass,
+    .masses = masses,
+    .prior_predictive_masses = prior_predictive_masses,
     .draw_within = draw_within,
     .propose_atom = propose_atom,
     .log_proposal_density = log_proposal_density,

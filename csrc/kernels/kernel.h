@@ -9,11 +9,17 @@
 #include "base/status.h"
 #include "simd/simd.h"
 
-/* Consecutive rows. `values` must be readable up to bnp_padded(count). */
+/* Consecutive rows. Column c starts at values + c * stride, and must be readable up to
+ * bnp_padded(count). */
 typedef struct {
     const double *values;
-    size_t count;
+    size_t count, stride;
 } bnp_rows;
+
+static inline bnp_rows bnp_rows_slice(bnp_rows rows, size_t start, size_t count)
+{
+    return (bnp_rows){rows.values + start, count, rows.stride};
+}
 
 /* Hamiltonian dynamics of one atom, which is expected to hold `weight` rows. Its mass is about the
  * information in that many rows, so a step of 1 is about one standard deviation given its members.
@@ -58,6 +64,12 @@ typedef struct {
     void (*score)(const bnp_simd *simd, const double *atom, double weight, bnp_grid grid,
                   const bnp_footprint *footprint, const double *ratios, double *score);
     double (*log_mass)(const double *atom, double lower, double upper);
+    /* Both write out[bnp_padded(count)], the probability from each lower end to its upper one.
+     * `lower` may be NULL, for no lower ends. */
+    void (*masses)(const bnp_simd *simd, const double *atom, const double *lower,
+                   const double *upper, size_t count, double *out);
+    void (*prior_predictive_masses)(const double *base, const double *lower, const double *upper,
+                                    size_t count, double *out);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
     /* Proposes an atom, narrow ones included, where the grid is fine. Needs two finite edges. */
     void (*propose_atom)(bnp_grid grid, bnp_rng *rng, double *atom);
@@ -65,17 +77,24 @@ typedef struct {
     double (*log_proposal_density)(bnp_grid grid, const double *atom);
 } bnp_kernel_intervals;
 
-typedef struct {
+typedef struct bnp_kernel bnp_kernel;
+
+struct bnp_kernel {
+    size_t dimension;
     size_t n_parameters, base_size, atom_size, stats_size;
 
-    bool (*priors_are_valid)(const bnp_parameter *priors);
+    bool (*priors_are_valid)(const bnp_kernel *self, const bnp_parameter *priors);
+    /* For records that were saved. Their numbers are known to be finite. */
+    bool (*base_is_valid)(const bnp_kernel *self, const double *base);
+    bool (*atom_is_valid)(const bnp_kernel *self, const double *atom);
     /* Sets the parameters to their fixed values, or to dispersed ones. */
-    void (*start_base)(const bnp_parameter *priors, bnp_rng *rng, double *base);
+    void (*start_base)(const bnp_kernel *self, const bnp_parameter *priors, bnp_rng *rng,
+                       double *base);
     /* Fills in the rest of `base` from its parameters. */
-    void (*complete_base)(double *base);
+    void (*complete_base)(const bnp_kernel *self, double *base);
     /* A Markov step on the learnt parameters, given the `atoms` of the occupied clusters. */
-    void (*update_base)(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
-                        bnp_rng *rng, double *base);
+    void (*update_base)(const bnp_kernel *self, const bnp_parameter *priors, const double *atoms,
+                        size_t n_atoms, bnp_rng *rng, double *base);
     /* The joint density of some atoms under the base measure. With `priors`, the learnt parameters
      * that set the atoms' widths are integrated out, as if they had no floors; it may be NULL. */
     double (*log_base_density)(const bnp_parameter *priors, const double *base, const double *atoms,
@@ -86,26 +105,35 @@ typedef struct {
                           bnp_rng *rng, double *base);
 
     /* Adds row i to the record at stats + labels[i] * stats_size. */
-    void (*tally)(bnp_rows rows, const int32_t *labels, double *stats);
+    void (*tally)(const bnp_kernel *self, bnp_rows rows, const int32_t *labels, double *stats);
     /* Adds `other` to `stats` if sign is 1, and takes it away if sign is -1. */
-    void (*combine)(double *stats, const double *other, double sign);
-    double (*log_marginal)(const double *base, const double *stats);
+    void (*combine)(const bnp_kernel *self, double *stats, const double *other, double sign);
+    double (*log_marginal)(const bnp_kernel *self, const double *base, const double *stats);
 
-    void (*draw_atom)(const double *base, const double *stats, bnp_rng *rng, double *atom);
-    double (*draw_value)(const double *atom, bnp_rng *rng);
+    void (*draw_atom)(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
+                      double *atom);
+    void (*draw_value)(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value);
+    /* Sets means[dimension] and variances[dimension]. */
+    void (*moments)(const bnp_kernel *self, const double *atom, double *means, double *variances);
     /* An atom whose density is close to the predictive one. Only proposals use it. */
-    void (*typical_atom)(const double *base, const double *stats, double *atom);
+    void (*typical_atom)(const bnp_kernel *self, const double *base, const double *stats,
+                         double *atom);
 
     /* Both write out[bnp_padded(rows.count)]. */
-    void (*log_density)(const bnp_simd *simd, const double *atom, bnp_rows rows, double *out);
-    void (*log_prior_predictive)(const bnp_simd *simd, const double *base, bnp_rows rows,
-                                 double *out);
+    void (*log_density)(const bnp_kernel *self, const bnp_simd *simd, const double *atom,
+                        bnp_rows rows, double *out);
+    void (*log_prior_predictive)(const bnp_kernel *self, const bnp_simd *simd, const double *base,
+                                 bnp_rows rows, double *out);
 
     const bnp_kernel_flow *flow;
     const bnp_kernel_intervals *intervals;
-} bnp_kernel;
+};
 
-/* NULL for an unknown family. */
-const bnp_kernel *bnp_kernel_of(bnp_kernel_family family);
+/* Each family fills in its table, and says whether it takes the dimension. */
+typedef bool bnp_family_init(bnp_kernel *kernel, size_t dimension);
+bnp_family_init bnp_gaussian_init;
+
+/* Fails with BNP_ERROR_MODEL for an unknown family, or one that does not take the dimension. */
+bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice);
 
 #endif

@@ -74,9 +74,9 @@ static bnp_status add_cluster_column(tile *at, int32_t slot, size_t first_row)
     BNP_TRY(append_column(transient ? &chain->scratch.transient : &chain->scratch.persistent, slot,
                           weight_of(at, slot), &values));
     const size_t start = first_row - first_row % BNP_PADDING;
-    const bnp_rows rows = {at->rows.values + start, at->rows.count - start};
-    chain->kernel->log_density(chain->simd, bnp_partition_atom(&chain->partition, slot), rows,
-                               values + start);
+    const bnp_rows rows = bnp_rows_slice(at->rows, start, at->rows.count - start);
+    chain->kernel->log_density(chain->kernel, chain->simd,
+                               bnp_partition_atom(&chain->partition, slot), rows, values + start);
     if (transient) {
         chain->simd->exp(values + start, rows.count);
     }
@@ -93,7 +93,7 @@ static bnp_status fill_columns(tile *at)
         (new_shared_rate(at) + new_own_rate(at)) * chain->marking.unmarked_per_rate;
     double *values;
     BNP_TRY(append_column(&chain->scratch.transient, BNP_NO_SLOT, new_weight, &values));
-    chain->kernel->log_prior_predictive(chain->simd, chain->base, at->rows, values);
+    chain->kernel->log_prior_predictive(chain->kernel, chain->simd, chain->base, at->rows, values);
     chain->simd->exp(values, at->rows.count);
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_SHARED_URN) {
         BNP_TRY(add_cluster_column(at, slot, 0));
@@ -141,9 +141,9 @@ static bnp_status open_transient(tile *at, size_t row)
                                &at->labels[row]));
     const int32_t slot = at->labels[row];
     partition->clusters[slot].jump = BNP_TRANSIENT;
-    chain->kernel->tally((bnp_rows){at->rows.values + row, 1}, &slot, partition->stats);
-    chain->kernel->draw_atom(chain->base, bnp_partition_stats(partition, slot), &chain->rng,
-                             bnp_partition_atom(partition, slot));
+    chain->kernel->tally(chain->kernel, bnp_rows_slice(at->rows, row, 1), &slot, partition->stats);
+    chain->kernel->draw_atom(chain->kernel, chain->base, bnp_partition_stats(partition, slot),
+                             &chain->rng, bnp_partition_atom(partition, slot));
     return add_cluster_column(at, slot, row);
 }
 
@@ -162,13 +162,14 @@ static double log_weight_at(const tile *at, size_t row, const bnp_cluster_column
 {
     const bnp_chain *chain = at->chain;
     const int32_t slot = set->slots[column];
-    const bnp_rows one = {at->rows.values + row, 1};
+    const bnp_rows one = bnp_rows_slice(at->rows, row, 1);
     double log_density[BNP_PADDING];
     if (slot == BNP_NO_SLOT) {
-        chain->kernel->log_prior_predictive(chain->simd, chain->base, one, log_density);
+        chain->kernel->log_prior_predictive(chain->kernel, chain->simd, chain->base, one,
+                                            log_density);
     } else {
-        chain->kernel->log_density(chain->simd, bnp_partition_atom(&chain->partition, slot), one,
-                                   log_density);
+        chain->kernel->log_density(chain->kernel, chain->simd,
+                                   bnp_partition_atom(&chain->partition, slot), one, log_density);
     }
     return log(set->columns.weights[column]) + log_density[0];
 }
@@ -280,7 +281,7 @@ bnp_status bnp_chain_allocate(bnp_chain *chain)
         const size_t first = partition->groups[at.group].first_row;
         const size_t end = first + partition->occupancy.rows[at.group];
         for (size_t row = first; row < end; row += BNP_TILE) {
-            at.rows = (bnp_rows){partition->values + row, bnp_min_size(BNP_TILE, end - row)};
+            at.rows = bnp_partition_rows(partition, row, bnp_min_size(BNP_TILE, end - row));
             at.labels = partition->labels + row;
             BNP_TRY(allocate_tile(&at));
         }

@@ -77,8 +77,8 @@ static bnp_status open_cluster_for(bnp_chain *chain, size_t group, uint32_t cell
     BNP_TRY(bnp_partition_open(
         partition, bnp_urns_has_own(&chain->urns) ? bnp_own_urn(group) : BNP_SHARED_URN, &slot));
     const double value = bnp_value_within(edges[range->first], edges[range->end], &chain->rng);
-    chain->kernel->tally((bnp_rows){&value, 1}, &slot, partition->stats);
-    chain->kernel->typical_atom(chain->base, bnp_partition_stats(partition, slot),
+    chain->kernel->tally(chain->kernel, (bnp_rows){&value, 1, 1}, &slot, partition->stats);
+    chain->kernel->typical_atom(chain->kernel, chain->base, bnp_partition_stats(partition, slot),
                                 bnp_partition_atom(partition, slot));
     return bnp_holdings_append(&chain->holdings,
                                (bnp_holding){slot, cell, chain->scratch.pool.cell_rows[cell]});
@@ -138,6 +138,20 @@ static void tally_holdings(bnp_partition *partition, size_t group, const void *c
     }
 }
 
+bnp_status bnp_chain_recount_cells(bnp_chain *chain)
+{
+    const bnp_holdings *holdings = &chain->holdings;
+    size_t position = 0;
+    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+        const size_t end = chain->observations.cell_starts[group + 1];
+        while (position < holdings->count && holdings->items[position].cell < end) {
+            position++;
+        }
+        chain->scratch.holding_starts[group + 1] = position;
+    }
+    return bnp_partition_recount_by(&chain->partition, tally_holdings, chain);
+}
+
 /* Gives each small cluster the full statistics of exact values, drawn from its atom. */
 static void impute_small_clusters(bnp_chain *chain)
 {
@@ -153,7 +167,7 @@ static void impute_small_clusters(bnp_chain *chain)
             const double value =
                 kernel->intervals->draw_within(bnp_partition_atom(partition, holding->slot),
                                                edges[cell->first], edges[cell->end], &chain->rng);
-            kernel->tally((bnp_rows){&value, 1}, &holding->slot, partition->tallies);
+            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &holding->slot, partition->tallies);
         }
     }
     const size_t bytes = kernel->stats_size * sizeof(double);
@@ -178,9 +192,8 @@ bnp_status bnp_chain_allocate_cells(bnp_chain *chain)
     for (size_t group = 0; group < chain->partition.n_groups; group++) {
         BNP_TRY(keep_transient(chain, group, &old, &position));
         BNP_TRY(allocate_group(chain, group));
-        chain->scratch.holding_starts[group + 1] = chain->holdings.count;
     }
-    BNP_TRY(bnp_partition_recount_by(&chain->partition, tally_holdings, chain));
+    BNP_TRY(bnp_chain_recount_cells(chain));
     impute_small_clusters(chain);
     return BNP_OK;
 }

@@ -173,8 +173,8 @@ static bnp_status try_birth(nursery *self)
     const double weight =
         exp(lightest_log_weight + self->log_weight_range * bnp_rng_uniform(&chain->rng));
     if (self->kind == FROM_BASE) {
-        chain->kernel->draw_atom(chain->base, bnp_partition_empty_stats(partition), &chain->rng,
-                                 atom);
+        chain->kernel->draw_atom(chain->kernel, chain->base, bnp_partition_empty_stats(partition),
+                                 &chain->rng, atom);
     } else {
         chain->kernel->intervals->propose_atom(chain->observations.grid, &chain->rng, atom);
     }

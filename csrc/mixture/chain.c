@@ -64,12 +64,13 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain)
 static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp_data *data,
                              const bnp_chain_options *options)
 {
-    const bnp_kernel *kernel = chain->kernel = bnp_kernel_of(model->kernel);
+    const bnp_kernel *kernel = chain->kernel = &chain->family;
+    BNP_TRY(bnp_kernel_init(&chain->family, model->kernel));
     chain->simd = bnp_simd_select(options->instruction_set);
     if (chain->simd == NULL) {
         return BNP_ERROR_INSTRUCTION_SET;
     }
-    if (kernel == NULL || !kernel->priors_are_valid(model->base)) {
+    if (!kernel->priors_are_valid(kernel, model->base)) {
         return BNP_ERROR_MODEL;
     }
     bnp_rng_seed(&chain->rng, options->seed, 0);

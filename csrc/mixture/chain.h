@@ -38,7 +38,8 @@ enum {
 };
 
 struct bnp_chain {
-    const bnp_kernel *kernel;
+    bnp_kernel family;
+    const bnp_kernel *kernel; /* points at it */
     const bnp_simd *simd;
     bnp_parameter *base_priors;
     bnp_observations observations;
@@ -67,6 +68,9 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain);
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options);
 void bnp_chain_grow_if_due(bnp_chain *chain);
 
+/* Unless the schedule is the caller's own, sets the one that suits the rows in use. */
+void bnp_chain_plan(bnp_chain *chain);
+
 /* mark.c: makes each cluster persistent or transient, and adds the empty persistent atoms. */
 bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 
@@ -81,6 +85,9 @@ bnp_status bnp_chain_allocate(bnp_chain *chain);
 
 /* allocate_cells.c: the same once the chain is in cells. */
 bnp_status bnp_chain_allocate_cells(bnp_chain *chain);
+
+/* Rebuilds the partition's counts from the holdings. */
+bnp_status bnp_chain_recount_cells(bnp_chain *chain);
 
 /* sweep.c */
 bnp_status bnp_chain_sweep(bnp_chain *chain);

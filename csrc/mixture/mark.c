@@ -20,8 +20,8 @@ static bnp_status mark_urn(bnp_chain *chain, size_t urn)
         int32_t slot;
         BNP_TRY(bnp_partition_open(partition, urn, &slot));
         partition->clusters[slot].jump = bnp_marking_draw_jump(marking, &chain->rng);
-        chain->kernel->draw_atom(chain->base, bnp_partition_empty_stats(partition), &chain->rng,
-                                 bnp_partition_atom(partition, slot));
+        chain->kernel->draw_atom(chain->kernel, chain->base, bnp_partition_empty_stats(partition),
+                                 &chain->rng, bnp_partition_atom(partition, slot));
     }
     return BNP_OK;
 }

@@ -38,7 +38,7 @@ static bnp_status attach(bnp_chain *chain, bnp_anchor anchor)
     const double *part = bnp_partition_stats(partition, anchor.slot);
     const double *others = bnp_partition_stats(partition, host);
     double *whole = bnp_move_copy_stats(chain, 0, others);
-    chain->kernel->combine(whole, part, 1);
+    chain->kernel->combine(chain->kernel, whole, part, 1);
     if (accepts(chain, anchor.group, part, others, whole, 1)) {
         bnp_move_set_stats(chain, host, whole);
         BNP_TRY(bnp_partition_move_part(partition, anchor.group, anchor.slot, host));
@@ -53,7 +53,7 @@ static bnp_status detach(bnp_chain *chain, bnp_anchor anchor)
     const double *part = bnp_partition_part(partition, anchor.group, anchor.slot);
     const double *whole = bnp_partition_stats(partition, anchor.slot);
     double *others = bnp_move_copy_stats(chain, 0, whole);
-    chain->kernel->combine(others, part, -1);
+    chain->kernel->combine(chain->kernel, others, part, -1);
     if (!accepts(chain, anchor.group, part, others, whole, -1)) {
         return BNP_OK;
     }

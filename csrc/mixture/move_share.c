@@ -14,10 +14,10 @@ static double log_affinity(bnp_chain *chain, const double *gathered, double gath
 {
     const bnp_kernel *kernel = chain->kernel;
     double *both = bnp_move_copy_stats(chain, 1, gathered);
-    kernel->combine(both, candidate, 1);
+    kernel->combine(kernel, both, candidate, 1);
     chain->work += 150;
-    return kernel->log_marginal(chain->base, both) - gathered_marginal -
-           kernel->log_marginal(chain->base, candidate) + log(candidate[0]);
+    return kernel->log_marginal(kernel, chain->base, both) - gathered_marginal -
+           kernel->log_marginal(kernel, chain->base, candidate) + log(candidate[0]);
 }
 
 /* Lists a group's options in the scratch arrays by slot, and returns their number. Adding none
@@ -27,7 +27,7 @@ static size_t list_options(bnp_chain *chain, size_t group, const double *gathere
                            const double *extra)
 {
     const bnp_partition *partition = &chain->partition;
-    const double marginal = chain->kernel->log_marginal(chain->base, gathered);
+    const double marginal = chain->kernel->log_marginal(chain->kernel, chain->base, gathered);
     double *log_weights = chain->scratch.numbers;
     int32_t *slots = chain->scratch.slot_numbers;
     size_t count = 1;
@@ -84,7 +84,8 @@ static bnp_status share(bnp_chain *chain, bnp_anchor anchor)
         log_ratio -= log(chain->scratch.numbers[chosen]);
         if (slot != BNP_NO_SLOT) {
             log_ratio += stage_part(chain, group, bnp_partition_stats(partition, slot), 1);
-            chain->kernel->combine(gathered, bnp_partition_stats(partition, slot), 1);
+            chain->kernel->combine(chain->kernel, gathered, bnp_partition_stats(partition, slot),
+                                   1);
         }
     }
     if (change->n_listed == 1) {
@@ -110,7 +111,7 @@ static double charge_for_sharing(bnp_chain *chain, bnp_anchor anchor, double mar
         bnp_normalise_log_weights(chain->scratch.numbers, count);
         margin += log(chain->scratch.numbers[part != NULL ? count - 1 : 0]);
         if (part != NULL) {
-            chain->kernel->combine(gathered, part, 1);
+            chain->kernel->combine(chain->kernel, gathered, part, 1);
         }
     }
     return margin;

@@ -69,13 +69,13 @@ static void seed_sides(bnp_chain *chain, split *move)
         const double *part = bnp_partition_part(partition, anchors[1].group, anchors[0].slot);
         bnp_move_copy_stats(chain, 0, bnp_partition_stats(partition, anchors[0].slot));
         if (part != NULL) {
-            chain->kernel->combine(move->stats[0], part, -1);
+            chain->kernel->combine(chain->kernel, move->stats[0], part, -1);
         }
     }
     const bool first_is_in = move->crossing && anchors[0].group != anchors[1].group;
     for (int32_t side = first_is_in ? 1 : 0; side < 2; side++) {
-        const bnp_rows row = {partition->values + anchors[side].row, 1};
-        chain->kernel->tally(row, &side, move->stats[0]);
+        const bnp_rows row = bnp_partition_rows(partition, anchors[side].row, 1);
+        chain->kernel->tally(chain->kernel, row, &side, move->stats[0]);
     }
 }
 
@@ -90,13 +90,14 @@ static double allocate_batch(bnp_chain *chain, split *move, size_t start, size_t
     double *values = chain->scratch.tiles;
     double *log_odds = values + BNP_TILE_STRIDE; /* of the second side */
     double *lesser_odds = log_odds + BNP_TILE_STRIDE;
-    const bnp_rows rows = {values, count};
+    const bnp_rows rows = {values, count, BNP_TILE_STRIDE};
     for (size_t i = 0; i < count; i++) {
         values[i] = partition->values[members[i]];
     }
     for (size_t side = 0; side < 2; side++) {
-        kernel->typical_atom(chain->base, move->stats[side], chain->scratch.atoms);
-        kernel->log_density(chain->simd, chain->scratch.atoms, rows, side ? log_odds : lesser_odds);
+        kernel->typical_atom(kernel, chain->base, move->stats[side], chain->scratch.atoms);
+        kernel->log_density(kernel, chain->simd, chain->scratch.atoms, rows,
+                            side ? log_odds : lesser_odds);
     }
     const double log_prior_odds = log(move->counts[1] / move->counts[0]);
     for (size_t i = 0; i < count; i++) {
@@ -117,7 +118,7 @@ static double allocate_batch(bnp_chain *chain, split *move, size_t start, size_t
         normaliser *= 1 + lesser_odds[i];
         n_second += sides[i];
     }
-    kernel->tally(rows, sides, move->stats[0]);
+    kernel->tally(kernel, rows, sides, move->stats[0]);
     move->counts[0] += (double)count - n_second;
     move->counts[1] += n_second;
     chain->work += 200 + 20 * (double)count;
@@ -190,7 +191,7 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
     const double *const sides[2] = {bnp_partition_stats(partition, first),
                                     bnp_partition_stats(partition, second)};
     double *whole = bnp_move_copy_stats(chain, 2, sides[0]);
-    chain->kernel->combine(whole, sides[1], 1);
+    chain->kernel->combine(chain->kernel, whole, sides[1], 1);
     /* The chance of the reverse split can only lower the margin, so most merges end here. */
     const double margin = margin_of(chain, move, sides, whole, -1, 0);
     if (!(margin > 0 && bnp_move_accept(chain, margin + allocate_members(chain, move, -margin)))) {

@@ -21,7 +21,7 @@ bnp_anchor bnp_anchor_anywhere(bnp_chain *chain)
 double bnp_cluster_score(const bnp_chain *chain, const double *stats)
 {
     return bnp_log_rising(1 - chain->urns.sigma, stats[0] - 1) +
-           chain->kernel->log_marginal(chain->base, stats);
+           chain->kernel->log_marginal(chain->kernel, chain->base, stats);
 }
 
 bnp_change *bnp_move_begin(bnp_chain *chain)

@@ -149,6 +149,7 @@ double bnp_value_within(double lower, double upper, bnp_rng *rng)
 static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, size_t row,
                     bnp_rng *rng, bnp_partition *partition)
 {
+    self->entries[row] = (uint32_t)entry;
     if (self->lower == NULL) {
         partition->values[row] = data->lower[entry];
         return;
@@ -207,6 +208,7 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
     self->halvings = halvings_down_to(self, FIRST_ROWS);
     BNP_TRY(init_partition(self, kernel, partition));
     BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE(self->entries, partition->n_rows));
     if (data->upper != NULL || data->by_cells) {
         BNP_TRY(BNP_ALLOCATE(self->lower, partition->n_rows));
         BNP_TRY(BNP_ALLOCATE(self->upper, partition->n_rows));
@@ -221,6 +223,7 @@ void bnp_observations_free(bnp_observations *self)
 {
     bnp_memory_free(self->group_rows);
     bnp_memory_free(self->places);
+    bnp_memory_free(self->entries);
     bnp_memory_free(self->lower);
     bnp_memory_free(self->upper);
     bnp_memory_free(self->edges);

@@ -21,6 +21,7 @@ typedef struct {
 
     /* For the rows of the partition, which are shuffled within each group. */
     uint32_t *places;      /* where the shuffle put each row */
+    uint32_t *entries;     /* that each row came from */
     double *lower, *upper; /* both NULL if all values are exact */
     double widest;         /* of those intervals */
 

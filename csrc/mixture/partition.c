@@ -35,7 +35,8 @@ bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel
         partition->groups[group].first_row = partition->n_rows;
         partition->n_rows += group_sizes[group];
     }
-    BNP_TRY(BNP_ALLOCATE(partition->values, partition->n_rows + BNP_PADDING));
+    partition->stride = partition->n_rows + BNP_PADDING;
+    BNP_TRY(BNP_ALLOCATE(partition->values, kernel->dimension * partition->stride));
     BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, n_groups));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, n_groups));
@@ -171,8 +172,9 @@ static void tally_labels(bnp_partition *partition, size_t group, const void *con
 {
     (void)context;
     const size_t first = partition->groups[group].first_row;
-    const bnp_rows rows = {partition->values + first, partition->occupancy.rows[group]};
-    partition->kernel->tally(rows, partition->labels + first, partition->tallies);
+    const bnp_rows rows = bnp_partition_rows(partition, first, partition->occupancy.rows[group]);
+    partition->kernel->tally(partition->kernel, rows, partition->labels + first,
+                             partition->tallies);
 }
 
 static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally *tally,
@@ -243,7 +245,8 @@ bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally, 
         BNP_TRY(count_group(partition, group, tally, context));
         const bnp_group *members = &partition->groups[group];
         for (size_t part = 0; part < members->n_parts; part++) {
-            partition->kernel->combine(bnp_partition_stats(partition, members->part_slots[part]),
+            partition->kernel->combine(partition->kernel,
+                                       bnp_partition_stats(partition, members->part_slots[part]),
                                        members->part_stats + part * stats_size, 1);
         }
     }

@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
     const bnp_kernel *kernel;
     size_t n_groups, n_rows;
-    double *values;  /* [n_rows], padded */
+    double *values; /* [dimension][stride] */
+    size_t stride;
     int32_t *labels; /* [n_rows] */
     bnp_group *groups;
     bnp_occupancy occupancy;
@@ -86,6 +87,12 @@ const double *bnp_partition_part(const bnp_partition *partition, size_t group, i
 #define BNP_FOR_EACH_CLUSTER(slot, partition, urn)                                                 \
     for (int32_t slot = (partition)->urn_heads[urn]; (slot) != BNP_NO_SLOT;                        \
          (slot) = (partition)->clusters[slot].next)
+
+static inline bnp_rows bnp_partition_rows(const bnp_partition *partition, size_t first,
+                                          size_t count)
+{
+    return (bnp_rows){partition->values + first, count, partition->stride};
+}
 
 static inline double *bnp_partition_stats(const bnp_partition *partition, int32_t slot)
 {

@@ -5,11 +5,26 @@
 #include "base/draws.h"
 #include "mixture/chain.h"
 
+/* Sets the scratch number of each cluster's slot to the entry of one of its rows. */
+static void find_members(const bnp_chain *chain)
+{
+    const bnp_partition *partition = &chain->partition;
+    int32_t *members = chain->scratch.slot_numbers;
+    for (size_t i = 0; i < chain->holdings.count; i++) {
+        members[chain->holdings.items[i].slot] = (int32_t)chain->holdings.items[i].cell;
+    }
+    const size_t n_rows = chain->observations.in_cells ? 0 : partition->n_rows;
+    for (size_t row = 0; row < n_rows; row++) {
+        members[partition->labels[row]] = (int32_t)chain->observations.entries[row];
+    }
+}
+
 /* Returns the number of clusters that several groups share. */
 static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
 {
     const bnp_partition *partition = &chain->partition;
     size_t n_shared = 0;
+    find_members(chain);
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
             const bnp_cluster *cluster = &partition->clusters[slot];
@@ -17,6 +32,8 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
             row[BNP_ATOM_URN] = (double)urn;
             row[BNP_ATOM_SIZE] = bnp_partition_size(partition, slot);
             row[BNP_ATOM_N_GROUPS] = (double)cluster->n_groups;
+            row[BNP_ATOM_LONE_ENTRY] =
+                row[BNP_ATOM_SIZE] == 1 ? chain->scratch.slot_numbers[slot] : -1;
             row[BNP_ATOM_WEIGHT] = cluster->jump;
             memcpy(row + BNP_ATOM_PARAMETERS, bnp_partition_atom(partition, slot),
                    chain->kernel->atom_size * sizeof *row);

@@ -31,6 +31,13 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     };
 }
 
+void bnp_chain_plan(bnp_chain *chain)
+{
+    if (!chain->has_custom_schedule) {
+        chain->schedule = default_schedule(chain);
+    }
+}
+
 static void admit_rows(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
@@ -47,16 +54,14 @@ static void admit_rows(bnp_chain *chain)
     chain->holdings.count = 0;
     chain->sweeps = 0;
     chain->glides_tried = chain->glides_accepted = 0;
-    if (!chain->has_custom_schedule) {
-        chain->schedule = default_schedule(chain);
-    }
+    bnp_chain_plan(chain);
 }
 
 void bnp_chain_grow_if_due(bnp_chain *chain)
 {
     const uint64_t sweeps_per_doubling = 80;
     if (bnp_observations_are_partial(&chain->observations) &&
-        chain->sweeps == sweeps_per_doubling) {
+        chain->sweeps >= sweeps_per_doubling) {
         bnp_observations_grow(&chain->observations, &chain->rng);
         admit_rows(chain);
     }
@@ -77,7 +82,7 @@ static void set_first_weights(bnp_urns *urns, const bnp_chain_options *options)
 
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options)
 {
-    chain->kernel->start_base(chain->base_priors, &chain->rng, chain->base);
+    chain->kernel->start_base(chain->kernel, chain->base_priors, &chain->rng, chain->base);
     admit_rows(chain);
     set_first_weights(&chain->urns, options);
 }

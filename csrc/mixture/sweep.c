@@ -113,13 +113,13 @@ static void update_atoms_and_base(bnp_chain *chain)
                 bnp_random_gamma(&chain->rng, stats[0] - chain->urns.sigma);
             double *atom = bnp_partition_atom(partition, slot);
             if (!chain->observations.in_cells || stats[0] <= BNP_LARGEST_IMPUTED_CLUSTER) {
-                kernel->draw_atom(chain->base, stats, &chain->rng, atom);
+                kernel->draw_atom(kernel, chain->base, stats, &chain->rng, atom);
             }
             memcpy(dense, atom, kernel->atom_size * sizeof *dense);
             dense += kernel->atom_size;
         }
     }
-    kernel->update_base(chain->base_priors, chain->scratch.dense_atoms,
+    kernel->update_base(kernel, chain->base_priors, chain->scratch.dense_atoms,
                         partition->occupancy.all_clusters, &chain->rng, chain->base);
 }
 

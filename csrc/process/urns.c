@@ -181,3 +181,36 @@ double bnp_urns_rate(const bnp_urns *urns, double log_z, double log_r)
 {
     return exp(urns->log_mass + log_z + urns->sigma * (urns->log_tilt + log_r));
 }
+
+/* A fixed parameter is kept too, so that a state of another model is refused. */
+static void archive_parameter(double *value, bool learnt, double least, double most,
+                              bnp_archive *archive)
+{
+    const double slack = 1e-9 * fmin(fabs(*value), 1); /* between builds of the logarithm */
+    bnp_archive_number(archive, value, learnt ? least : *value - slack,
+                       learnt ? most : *value + slack);
+}
+
+void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive)
+{
+    const bnp_process *process = &urns->process;
+    const double widest_log = 1e18;
+    archive_parameter(&urns->sigma, process->sigma.learnt, 1e-14, 1 - 1e-14, archive);
+    archive_parameter(&urns->log_z, process->z.learnt, -201, 0, archive);
+    archive_parameter(&urns->log_not_z, process->z.learnt, -201, 0, archive);
+    archive_parameter(&urns->strength,
+                      process->family == BNP_PITMAN_YOR && process->strength.learnt, 1e-100, 1e100,
+                      archive);
+    archive_parameter(&urns->log_mass, prior_of_mass(urns).random, -widest_log, widest_log,
+                      archive);
+    bnp_archive_number(archive, &urns->own_psi, 0, 1e300);
+    for (size_t urn = 0; urn <= urns->n_groups; urn++) {
+        double log_u = urns->latents[urn].log_u;
+        const double most = urn == BNP_SHARED_URN ? widest_log : urns->latents[0].log_u + 1e-3;
+        bnp_archive_number(archive, &log_u, -widest_log, most);
+        urns->latents[urn] = bnp_urns_latent(urns, log_u);
+        bnp_archive_require(archive, isfinite(urns->latents[urn].psi));
+    }
+    bnp_urns_refresh_weights(urns);
+    bnp_archive_require(archive, bnp_urns_rate(urns, 0, urns->latents[0].log_r) < 1e200);
+}

@@ -12,7 +12,6 @@
 #ifndef BNP_PROCESS_URNS_H
 #define BNP_PROCESS_URNS_H
 
-#include "base/status.h"
 #include "random/rng.h"
 
 enum {
@@ -57,6 +56,8 @@ typedef struct {
 /* Checks the process and starts its parameters at random. `urns` must be zeroed. */
 bnp_status bnp_urns_init(bnp_urns *urns, const bnp_process *process, size_t n_groups, bnp_rng *rng);
 void bnp_urns_free(bnp_urns *urns);
+/* For the end of a sweep, when the weights follow from the rest. */
+void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive);
 
 static inline bool bnp_urns_has_shared(const bnp_urns *urns)
 {

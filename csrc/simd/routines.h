@@ -196,24 +196,28 @@ static void add_scaled(const double *x, size_t n, double weight, double *sum)
     }
 }
 
-/* The smaller tail at each edge, with the sign that it has in the distribution function. */
+/* The smaller tail at a value that is z standard deviations below the centre, with the sign that it
+ * has in the distribution function. */
+INLINE vector signed_tail(vector z, bool exact, vector *height)
+{
+    const uint64_t sign_bit = UINT64_C(1) << 63;
+    const vector_mask near = (vector_mask)(z * z < -2 * BNP_SMALLEST_EXPONENT);
+    const vector distance = keep_where(near, (vector)((vector_bits)z & ~sign_bit));
+    *height = keep_where(near, exact ? vector_exp(-0.5 * z * z - 0.91893853320467274178)
+                                     : rough_normal_density(z));
+    const vector mills =
+        exact ? POLYNOMIAL(mills_above, distance) / POLYNOMIAL(mills_below, distance)
+              : POLYNOMIAL(rough_mills_above, distance) / POLYNOMIAL(rough_mills_below, distance);
+    return (vector)((vector_bits)(*height * mills) | ((vector_bits)z & sign_bit));
+}
+
 INLINE void signed_tails(const double *edges, size_t n, double centre, double inverse_sd,
                          bool exact, double *heights, double *tails)
 {
-    const uint64_t sign_bit = UINT64_C(1) << 63;
     for (size_t i = 0; i < n; i += LANES) {
-        const vector z = (centre - load(edges + i)) * inverse_sd;
-        const vector_mask near = (vector_mask)(z * z < -2 * BNP_SMALLEST_EXPONENT);
-        const vector distance = keep_where(near, (vector)((vector_bits)z & ~sign_bit));
-        const vector height =
-            keep_where(near, exact ? vector_exp(-0.5 * z * z - 0.91893853320467274178)
-                                   : rough_normal_density(z));
-        const vector mills =
-            exact
-                ? POLYNOMIAL(mills_above, distance) / POLYNOMIAL(mills_below, distance)
-                : POLYNOMIAL(rough_mills_above, distance) / POLYNOMIAL(rough_mills_below, distance);
+        vector height;
+        store(tails + i, signed_tail((centre - load(edges + i)) * inverse_sd, exact, &height));
         store(heights + i, height);
-        store(tails + i, (vector)((vector_bits)(height * mills) | ((vector_bits)z & sign_bit)));
     }
 }
 
@@ -234,6 +238,42 @@ static void normal_masses(const double *edges, size_t n, double centre, double i
         store(masses + i, keep_where((vector_mask)(mass > 0), mass));
     }
     masses[n - 1] = 0;
+}
+
+static void normal_between(const double *lower, const double *upper, size_t n, double centre,
+                           double inverse_sd, double *out)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        vector height;
+        vector mass = signed_tail((centre - load(upper + i)) * inverse_sd, true, &height);
+        vector_mask holds_centre = (vector_mask)(load(upper + i) > centre);
+        if (lower != NULL) {
+            mass -= signed_tail((centre - load(lower + i)) * inverse_sd, true, &height);
+            holds_centre &= (vector_mask)(load(lower + i) <= centre);
+        }
+        mass += keep_where(holds_centre, 1 + (vector){0});
+        store(out + i, keep_where((vector_mask)(mass > 0), mass));
+    }
+}
+
+INLINE vector larger(vector a, vector b)
+{
+    const vector_mask first = (vector_mask)(a > b);
+    return (vector)(((vector_mask)a & first) | ((vector_mask)b & ~first));
+}
+
+static void log_in_place(double *x, size_t n)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        store(x + i, vector_log(larger(load(x + i), 1e-300 + (vector){0})));
+    }
+}
+
+static void raise_peaks(const double *x, size_t n, double *peaks)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        store(peaks + i, larger(load(x + i), load(peaks + i)));
+    }
 }
 
 static void ratios(const double *counts, size_t n, double *totals)
@@ -360,6 +400,9 @@ const bnp_simd TABLE = {
     .add_exp = add_exp,
     .add_scaled = add_scaled,
     .normal_masses = normal_masses,
+    .normal_between = normal_between,
+    .log = log_in_place,
+    .raise_peaks = raise_peaks,
     .ratios = ratios,
     .log_likelihood = log_likelihood,
     .footprint_sums = footprint_sums,

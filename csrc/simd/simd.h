@@ -60,6 +60,14 @@ typedef struct {
     void (*normal_masses)(const double *edges, size_t n, double centre, double inverse_sd,
                           bool exact, double *heights, double *masses);
 
+    /* The normal probability from each lower end, or from -infinity if `lower` is NULL, to its
+     * upper one. Both tails keep their relative precision. */
+    void (*normal_between)(const double *lower, const double *upper, size_t n, double centre,
+                           double inverse_sd, double *out);
+    /* x = log(x), where anything below 1e-300 is taken as that. */
+    void (*log)(double *x, size_t n);
+    /* peaks = max(peaks, x) */
+    void (*raise_peaks)(const double *x, size_t n, double *peaks);
     /* totals = counts / totals, where a total of 0 is taken as tiny. */
     void (*ratios)(const double *counts, size_t n, double *totals);
 

@@ -2,92 +2,169 @@
 
 #include <string.h>
 
+#include "base/draws.h"
 #include "base/memory.h"
 #include "base/sort.h"
 #include "process/levy.h"
 #include "process/urns.h"
 
-static const double dropped_variance = 0.01;
-
-static bool tables_fit(const bnp_draws *draws, const bnp_kernel *kernel)
+bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior, bnp_detail detail)
 {
-    if (draws->draw_columns != BNP_DRAW_BASE + kernel->n_parameters ||
-        draws->atom_columns != BNP_ATOM_PARAMETERS + kernel->atom_size) {
-        return false;
+    const bnp_kernel *kernel = &measure->kernel;
+    *measure = (bnp_measure){.simd = bnp_simd_select(posterior->instruction_set),
+                             .draws = posterior->draws,
+                             .detail = detail};
+    if (measure->simd == NULL) {
+        return BNP_ERROR_INSTRUCTION_SET;
     }
-    double n_atoms = 0;
-    for (size_t draw = 0; draw < draws->n_draws; draw++) {
-        const double *row = draws->draws + draw * draws->draw_columns;
-        if (!(row[BNP_DRAW_N_CLUSTERS] >= 1 && row[BNP_DRAW_SIGMA] >= 0 &&
-              row[BNP_DRAW_SIGMA] < 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53)) {
-            return false;
-        }
-        n_atoms += row[BNP_DRAW_N_CLUSTERS];
-    }
-    return n_atoms == (double)draws->n_atoms;
-}
-
-bnp_status bnp_measure_reader_init(bnp_measure_reader *reader, const bnp_draws *draws,
-                                   bnp_kernel_family kernel)
-{
-    const bnp_kernel *family = bnp_kernel_of(kernel);
-    *reader = (bnp_measure_reader){.kernel = family, .draws = draws, .atoms = draws->atoms};
-    if (family == NULL || !tables_fit(draws, family)) {
+    BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel));
+    const bnp_draws_shape shape = {posterior->draws->n_groups, BNP_DRAW_BASE + kernel->n_parameters,
+                                   BNP_GROUP_COLUMNS, BNP_ATOM_PARAMETERS + kernel->atom_size};
+    if (!bnp_draws_fit(posterior->draws, shape)) {
         return BNP_ERROR_ARGUMENT;
     }
-    BNP_TRY(BNP_ALLOCATE(reader->base, family->base_size + family->stats_size + family->atom_size));
-    reader->no_stats = reader->base + family->base_size;
-    reader->atom = reader->no_stats + family->stats_size;
+    BNP_TRY(
+        BNP_ALLOCATE(measure->base, kernel->base_size + kernel->stats_size + kernel->atom_size));
+    measure->no_stats = measure->base + kernel->base_size;
+    measure->atom = measure->no_stats + kernel->stats_size;
     return BNP_OK;
 }
 
-void bnp_measure_reader_free(bnp_measure_reader *reader)
+void bnp_measure_free(bnp_measure *measure)
 {
-    bnp_memory_free(reader->base);
+    bnp_memory_free(measure->base);
+    bnp_memory_free(measure->shared.rows);
+    bnp_memory_free(measure->own.rows);
 }
 
-bool bnp_measure_reader_next(bnp_measure_reader *reader)
+static const double *draw_row(const bnp_measure *measure)
 {
-    const bnp_draws *draws = reader->draws;
-    if (reader->next_draw == draws->n_draws) {
-        return false;
+    return measure->draws->draws + measure->draw * measure->draws->draw_columns;
+}
+
+static bool is_amount(double x)
+{
+    return x >= 0 && x <= 1e250;
+}
+
+static bnp_status reserve(bnp_urn_atoms *atoms, size_t count, size_t columns)
+{
+    if (count >= atoms->capacity) {
+        BNP_TRY(BNP_GROW(atoms->rows, atoms->count * columns, bnp_roomy(count) * columns));
+        atoms->capacity = bnp_roomy(count);
     }
-    const size_t draw = reader->next_draw++;
-    reader->row = draws->draws + draw * draws->draw_columns;
-    reader->groups = draws->groups + draw * draws->n_groups * BNP_GROUP_COLUMNS;
-    reader->atoms += reader->n_atoms * draws->atom_columns;
-    reader->n_atoms = (size_t)reader->row[BNP_DRAW_N_CLUSTERS];
+    return BNP_OK;
+}
+
+static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_atoms *atoms)
+{
+    const size_t columns = measure->draws->atom_columns;
+    const double *table = measure->draws->atoms + measure->first_atom * columns;
+    size_t j = bnp_lower_bound(table + BNP_ATOM_URN, measure->n_atoms, columns, (double)urn);
+    atoms->first_occupied = j;
+    atoms->count = 0;
+    atoms->total = 0;
+    for (; j < measure->n_atoms && table[j * columns + BNP_ATOM_URN] == (double)urn; j++) {
+        BNP_TRY(reserve(atoms, atoms->count + 1, columns));
+        memcpy(atoms->rows + atoms->count++ * columns, table + j * columns,
+               columns * sizeof *table);
+        atoms->total += table[j * columns + BNP_ATOM_WEIGHT];
+    }
+    atoms->n_occupied = atoms->count;
+    return BNP_OK;
+}
+
+static bnp_status draw_unoccupied(bnp_measure *measure, size_t urn, double rate,
+                                  bnp_urn_atoms *atoms)
+{
+    const size_t columns = measure->draws->atom_columns;
+    const double sigma = draw_row(measure)[BNP_DRAW_SIGMA];
     /* The dust holds the fraction (1 + reach)^(sigma - 2) of the variance. */
-    reader->reach = pow(dropped_variance, 1 / (reader->row[BNP_DRAW_SIGMA] - 2)) - 1;
-    memcpy(reader->base, reader->row + BNP_DRAW_BASE,
-           reader->kernel->n_parameters * sizeof(double));
-    reader->kernel->complete_base(reader->base);
-    return true;
+    const double reach = pow(measure->detail == BNP_FOR_LABELS ? 1e-4 : 0.01, 1 / (sigma - 2)) - 1;
+    const bnp_marking marking =
+        bnp_marking_make(sigma, reach, rate, 1000 + 100 * (double)atoms->n_occupied);
+    bnp_rng rng;
+    bnp_rng_seed(&rng, (uint64_t)draw_row(measure)[BNP_DRAW_SEED], urn);
+    const size_t end = atoms->count + bnp_marking_draw_count(&marking, rate, &rng);
+    BNP_TRY(reserve(atoms, end, columns));
+    while (atoms->count < end) {
+        double *row = memset(atoms->rows + atoms->count++ * columns, 0, columns * sizeof *row);
+        measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, &rng,
+                                  row + BNP_ATOM_PARAMETERS);
+        atoms->total += row[BNP_ATOM_WEIGHT] = bnp_marking_draw_jump(&marking, &rng);
+    }
+    atoms->dust = bnp_marking_draw_unmarked(&marking, rate, &rng);
+    return BNP_OK;
 }
 
-double bnp_measure_reader_visit(bnp_measure_reader *reader, size_t urn, bnp_atom_visitor *visit,
-                                void *context)
+static bnp_status fill_urn(bnp_measure *measure, size_t urn, double rate, bnp_urn_atoms *atoms)
 {
-    size_t n_occupied = 0;
-    const size_t first = bnp_lower_bound(reader->atoms + BNP_ATOM_URN, reader->n_atoms,
-                                         reader->draws->atom_columns, (double)urn);
-    for (size_t j = first; j < reader->n_atoms; j++, n_occupied++) {
-        const double *row = reader->atoms + j * reader->draws->atom_columns;
-        if (row[BNP_ATOM_URN] != (double)urn) {
-            break;
+    if (!is_amount(rate)) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    BNP_TRY(copy_occupied(measure, urn, atoms));
+    atoms->dust = rate;
+    if (measure->detail != BNP_OCCUPIED_ONLY) {
+        BNP_TRY(draw_unoccupied(measure, urn, rate, atoms));
+    }
+    atoms->total += atoms->dust;
+    return BNP_OK;
+}
+
+static bnp_status open_draw(bnp_measure *measure)
+{
+    const bnp_kernel *kernel = &measure->kernel;
+    const double *row = draw_row(measure);
+    measure->n_atoms = (size_t)row[BNP_DRAW_N_CLUSTERS];
+    memcpy(measure->base, row + BNP_DRAW_BASE, kernel->n_parameters * sizeof *row);
+    kernel->complete_base(kernel, measure->base);
+    bool valid = measure->n_atoms >= 1 && row[BNP_DRAW_SIGMA] >= 0 && row[BNP_DRAW_SIGMA] < 1 &&
+                 row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53;
+    for (size_t i = 0; i < kernel->n_parameters; i++) {
+        valid &= isfinite(measure->base[i]) != 0;
+    }
+    if (!valid || !kernel->base_is_valid(kernel, measure->base)) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    return fill_urn(measure, BNP_SHARED_URN, row[BNP_DRAW_SHARED_RATE], &measure->shared);
+}
+
+bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context)
+{
+    measure->first_atom = 0;
+    for (measure->draw = 0; measure->draw < measure->draws->n_draws; measure->draw++) {
+        BNP_TRY(open_draw(measure));
+        BNP_TRY(visit(measure, context));
+        measure->first_atom += measure->n_atoms;
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
+{
+    const bnp_draws *draws = measure->draws;
+    if (group >= draws->n_groups) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    const double *row =
+        draws->groups + (measure->draw * draws->n_groups + group) * BNP_GROUP_COLUMNS;
+    BNP_TRY(fill_urn(measure, bnp_own_urn(group), row[BNP_GROUP_OWN_RATE], &measure->own));
+    measure->own_factor = 1 / (measure->own.total + row[BNP_GROUP_SHARE] * measure->shared.total);
+    measure->shared_factor = row[BNP_GROUP_SHARE] * measure->own_factor;
+    return is_amount(row[BNP_GROUP_SHARE]) && measure->own_factor > 0 ? BNP_OK : BNP_ERROR_ARGUMENT;
+}
+
+bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,
+                         bnp_rows *rows)
+{
+    const size_t stride = bnp_padded(count) + BNP_PADDING;
+    BNP_TRY(BNP_ALLOCATE(*copy, n_columns * stride));
+    for (size_t column = 0; column < n_columns; column++) {
+        for (size_t i = 0; i < count; i++) {
+            const double value = columns[column * count + i];
+            (*copy)[column * stride + i] = fmax(-BNP_LARGEST_VALUE, fmin(value, BNP_LARGEST_VALUE));
         }
-        visit(context, row[BNP_ATOM_WEIGHT], row + BNP_ATOM_PARAMETERS, row[BNP_ATOM_N_GROUPS] > 1);
     }
-    const double rate = urn == BNP_SHARED_URN
-                            ? reader->row[BNP_DRAW_SHARED_RATE]
-                            : reader->groups[(urn - 1) * BNP_GROUP_COLUMNS + BNP_GROUP_OWN_RATE];
-    const bnp_marking marking = bnp_marking_make(reader->row[BNP_DRAW_SIGMA], reader->reach, rate,
-                                                 1000 + 100 * (double)n_occupied);
-    bnp_rng rng;
-    bnp_rng_seed(&rng, (uint64_t)reader->row[BNP_DRAW_SEED], urn);
-    for (size_t left = bnp_marking_draw_count(&marking, rate, &rng); left > 0; left--) {
-        reader->kernel->draw_atom(reader->base, reader->no_stats, &rng, reader->atom);
-        visit(context, bnp_marking_draw_jump(&marking, &rng), reader->atom, false);
-    }
-    return bnp_marking_draw_unmarked(&marking, rate, &rng);
+    *rows = (bnp_rows){*copy, count, stride};
+    return BNP_OK;
 }

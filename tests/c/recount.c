@@ -24,7 +24,8 @@ static size_t tally_labelled_rows(const bnp_partition *partition, size_t group, 
     size_t count = 0;
     for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
         if (partition->labels[row] == slot) {
-            partition->kernel->tally((bnp_rows){partition->values + row, 1}, &only_record, stats);
+            partition->kernel->tally(partition->kernel, bnp_partition_rows(partition, row, 1),
+                                     &only_record, stats);
             count++;
         }
     }
@@ -59,8 +60,8 @@ static void check_stats(const bnp_chain *chain, const double *cached, const doub
 {
     CHECK(cached[0] == fresh[0]);
     if (!chain->observations.in_cells) { /* by cells, the exact values are not kept */
-        CHECK_CACHED(chain->kernel->log_marginal(chain->base, cached),
-                     chain->kernel->log_marginal(chain->base, fresh));
+        CHECK_CACHED(chain->kernel->log_marginal(chain->kernel, chain->base, cached),
+                     chain->kernel->log_marginal(chain->kernel, chain->base, fresh));
     }
 }
 

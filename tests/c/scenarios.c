@@ -26,7 +26,7 @@ static scenario with_group_sizes(size_t n_groups, const size_t *sizes)
 {
     scenario setting = {
         .process = {BNP_GENERALIZED_GAMMA, learnt(1, 1), learnt(1, 2), learnt(2, 2), .tilt = 1},
-        .kernel = BNP_GAUSSIAN,
+        .kernel = {BNP_GAUSSIAN, 1},
         .base = {learnt(0, 2), learnt(1, 10), fixed(2), learnt(1, 5)},
         .n_groups = n_groups,
         .group_sizes = NEW(size_t, n_groups),

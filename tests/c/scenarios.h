@@ -26,7 +26,7 @@ void set_normal_atom(double mean, double precision, double *atom);
 /* Its arrays are test memory, which a test may spoil. */
 typedef struct {
     bnp_process process;
-    bnp_kernel_family kernel;
+    bnp_kernel_choice kernel;
     bnp_parameter base[N_BASE_PARAMETERS];
     size_t n_groups, n_entries, n_edges;
     size_t *group_sizes;

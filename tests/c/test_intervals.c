@@ -7,7 +7,9 @@
 
 static const bnp_kernel_intervals *gaussian_intervals(void)
 {
-    return bnp_kernel_of(BNP_GAUSSIAN)->intervals;
+    bnp_kernel kernel;
+    CHECK(bnp_gaussian_init(&kernel, 1));
+    return kernel.intervals;
 }
 
 /* The scale is a power of two, so that standardising adds no rounding. */

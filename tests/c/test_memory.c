@@ -51,15 +51,16 @@ static bnp_status sample_and_evaluate(const scenario *setting, bnp_chain **chain
     enum {
         N_SWEEPS = 10 /* enough for the tables of draws to grow */
     };
-    const bnp_density_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
+    const bnp_posterior posterior = {draws, setting->kernel, NULL};
+    const bnp_curve_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
     const size_t counts[N_SWEEPS] = {1, 0, 2};
     double density[N_SWEEPS];
     double new_rows[3];
     bnp_diagnostic diagnostic;
     BNP_TRY(create_chain(setting, chain));
     BNP_TRY(bnp_chain_advance(*chain, N_SWEEPS, INFINITY, 1, draws));
-    BNP_TRY(bnp_draws_density(draws, &query, density));
-    BNP_TRY(bnp_draws_sample(draws, &(bnp_sample_query){.counts = counts}, new_rows));
+    BNP_TRY(bnp_posterior_curves(&posterior, &query, density));
+    BNP_TRY(bnp_posterior_sample(&posterior, &(bnp_sample_query){.counts = counts}, new_rows));
     return bnp_diagnose(density, 1, 1, N_SWEEPS, &diagnostic);
 }
 

@@ -90,7 +90,7 @@ TEST(unknown_families_and_instruction_sets_are_refused)
     setting.process.family = (bnp_process_family)unknown;
     CHECK(status_of(&setting) == BNP_ERROR_MODEL);
     setting = valid;
-    setting.kernel = (bnp_kernel_family)unknown;
+    setting.kernel.family = (bnp_kernel_family)unknown;
     // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
     CHECK(status_of(&setting) == BNP_ERROR_MODEL);
     setting = valid;
@@ -226,15 +226,17 @@ static bnp_status append_draw(size_t n_groups, bnp_draws *draws)
 static bnp_status density_status(const bnp_draws *draws, size_t first_group, const char *set)
 {
     const double point = 0;
-    const bnp_density_query query = {BNP_GAUSSIAN, BNP_PART_ALL, first_group, 1, 1, &point, set};
-    return bnp_draws_density(draws, &query, NEW(double, draws->n_draws));
+    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, set};
+    const bnp_curve_query query = {BNP_DENSITY, BNP_PART_ALL, first_group, 1, 1, &point};
+    return bnp_posterior_curves(&posterior, &query, NEW(double, draws->n_draws));
 }
 
 static bnp_status sample_status(const bnp_draws *draws, size_t group)
 {
     const size_t count = 1;
-    return bnp_draws_sample(draws, &(bnp_sample_query){.group = group, .counts = &count},
-                            NEW(double, count));
+    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, NULL};
+    return bnp_posterior_sample(&posterior, &(bnp_sample_query){.group = group, .counts = &count},
+                                NEW(double, count));
 }
 
 TEST(draws_that_do_not_fit_are_refused)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import bnpfast as bnp
-from bnpfast._core import native
+from bnpfast._core import native, summaries
 from bnpfast.priors import core_parameter
 from bnpfast.processes import core_process
 from bnpfast.records import Records
@@ -95,6 +95,12 @@ def keep_draws(chain, n_draws, thin):
     return Records(*chain.advance(chain.sweeps + n_draws * thin, np.inf, thin))
 
 
+def densities(records, x):
+    """With shape (group, point, draw)."""
+    measures = summaries.Measures(*records.tables, native.KERNEL_FAMILIES["gaussian"], 1)
+    return measures.curves(0, x[None], first_group=0, n_groups=records.groups.shape[1], part=0)
+
+
 def _labelled_traces(chain, groups, n_draws, thin):
     pieces, labels = [], []
     for _ in range(n_draws):
@@ -111,7 +117,7 @@ def recorded_traces(records, groups):
     columns = native.DRAW_COLUMNS
     draw_of_atom = np.repeat(np.arange(len(records)), records.atom_counts)
     in_shared_urn = records.atoms[:, native.ATOM_COLUMNS["urn"]] == 0
-    density = native.density(*records.tables, X, first_group=0, n_groups=max(groups) + 1, part=0)
+    density = densities(records, X)
     return {
         "p_n_clusters_total": records.atom_counts[:, None] == 1 + np.arange(len(groups)),
         "mean_n_clusters": records.groups[..., native.GROUP_COLUMNS["n_clusters"]],

@@ -10,7 +10,14 @@ from scipy import optimize, special
 import bnpfast as bnp
 from bnpfast._core import native
 from tests.exactness.agreement import assert_agrees
-from tests.exactness.chains import BASE_PARAMETERS, WARMUP, Table, keep_draws, start_chain
+from tests.exactness.chains import (
+    BASE_PARAMETERS,
+    WARMUP,
+    Table,
+    densities,
+    keep_draws,
+    start_chain,
+)
 from tests.exactness.marginal_likelihood import log_normal_likelihood
 
 # At a thousand rows, each of these moves the posterior by about a standard deviation.
@@ -101,7 +108,7 @@ def summaries(table, *, thin, **layout):
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 10_000, thin)
     columns = native.DRAW_COLUMNS
-    density = native.density(*records.tables, np.arange(-3.0, 4), first_group=0, n_groups=2, part=0)
+    density = densities(records, np.arange(-3.0, 4))
     base = dict(zip(BASE_PARAMETERS, records.draws[:, columns["base"] :].T, strict=True))
     return base | {
         "density": density.transpose(2, 0, 1),

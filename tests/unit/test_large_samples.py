@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast.data.sample import read_sample
+from bnpfast.data.reading import read_sample
 from examples.paper_design import simulate
 from tests.unit.fits import short_fit
 

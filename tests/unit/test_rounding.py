@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from bnpfast.data.reading import read_sample
 from bnpfast.data.rounding import EXACT, UNEVEN
-from bnpfast.data.sample import read_sample
 from tests.unit.fits import short_fit
 
 SIZES = [20, 300, 10**6]

@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
-from bnpfast import _chain_pool, _progress, diagnostics
+from bnpfast import diagnostics
+from bnpfast.running import pool
+from bnpfast.running import progress as progress_module
 from tests.unit.fits import assert_same_draws, run_python, short_fit, two_groups
 
 DATA = two_groups()
@@ -23,7 +25,7 @@ def test_threads_do_not_change_the_draws(threads, draws):
 
 def test_the_length_of_a_piece_does_not_change_the_draws(monkeypatch):
     expected = short_fit(*DATA, thin=3)
-    monkeypatch.setattr(_chain_pool, "_WORK_PER_PIECE", 1)
+    monkeypatch.setattr(pool, "_WORK_PER_PIECE", 1)
     assert_same_draws(short_fit(*DATA, thin=3), expected)
 
 
@@ -113,7 +115,7 @@ def test_a_long_run_thins_so_that_its_draws_stay_bounded():
 )
 def test_progress_bar(progress, in_terminal, is_long, shown, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: in_terminal)
-    monkeypatch.setattr(_progress, "_PATIENCE_SECONDS", 0 if is_long else np.inf)
+    monkeypatch.setattr(progress_module, "_PATIENCE_SECONDS", 0 if is_long else np.inf)
     short_fit(progress=progress)
     output = capsys.readouterr()
     assert output.out == ""
@@ -124,7 +126,7 @@ def test_progress_bar(progress, in_terminal, is_long, shown, capsys, monkeypatch
 INTERRUPTED_FIT = """
 import pickle, signal, sys
 import bnpfast as bnp
-from bnpfast._progress import Progress
+from bnpfast.running.progress import Progress
 from tests.unit.fits import short_fit, two_groups
 
 def press_control_c(self, stage, done, total):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import trapezoid
 
 import bnpfast as bnp
-from bnpfast.data.sample import read_sample
+from bnpfast.data.reading import read_sample
 from bnpfast.data.support import Support, read_support
 from tests.unit.fits import assert_same_draws, short_fit
 

@@ -8,7 +8,7 @@ from scipy import stats
 import bnpfast as bnp
 from bnpfast.data import groups as group_module
 from bnpfast.data import table as table_module
-from bnpfast.data.sample import read_sample
+from bnpfast.data.reading import read_sample
 from bnpfast.data.support import Support
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 

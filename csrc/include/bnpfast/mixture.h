@@ -1,4 +1,4 @@
-/* Dependent mixtures: models, chains and summaries of their draws. */
+/* Dependent mixtures: models, data and chains. */
 #ifndef BNPFAST_MIXTURE_H
 #define BNPFAST_MIXTURE_H
 
@@ -27,8 +27,13 @@ typedef enum {
 } bnp_kernel_family;
 
 typedef struct {
+    bnp_kernel_family family;
+    size_t dimension; /* the number of values in a row */
+} bnp_kernel_choice;
+
+typedef struct {
     bnp_process process;
-    bnp_kernel_family kernel;
+    bnp_kernel_choice kernel;
     const bnp_parameter *base; /* the parameters of the kernel's base measure */
 } bnp_model;
 
@@ -80,6 +85,7 @@ enum {
     BNP_ATOM_URN,
     BNP_ATOM_SIZE,
     BNP_ATOM_N_GROUPS,
+    BNP_ATOM_LONE_ENTRY, /* the entry of its only row, or -1 if it has more */
     BNP_ATOM_WEIGHT,     /* not normalised */
     BNP_ATOM_PARAMETERS, /* Gaussian: mean, precision, log of the peak density */
 };
@@ -140,38 +146,16 @@ bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels);
 /* Replaces the exact values[n_rows] between sweeps, keeping the clusters and their atoms. */
 bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values);
 
-/* ---- Summaries ---- */
+/* Saves a chain between sweeps. */
+bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state);
+/* Puts a new chain, created from the same model, data and options, in a saved state. It then makes
+ * the draws that the saved one would have. After a failure it can only be freed. */
+bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size);
 
-typedef enum {
-    BNP_PART_ALL,
-    BNP_PART_SHARED, /* clusters with members from two or more groups */
-    BNP_PART_OWN,    /* everything else */
-} bnp_part;
-
-typedef struct {
-    bnp_kernel_family kernel;
-    bnp_part part;
-    size_t first_group, n_groups;
-    size_t n_points;
-    const double *points;
-    const char *instruction_set; /* may be NULL */
-} bnp_density_query;
-
-/* Evaluates each draw's random density. `out` is [query->n_groups][n_points][n_draws]. */
-bnp_status bnp_draws_density(const bnp_draws *draws, const bnp_density_query *query, double *out);
-
-typedef struct {
-    bnp_kernel_family kernel;
-    size_t group;
-    const size_t *counts; /* [n_draws] the number of rows to simulate from each draw */
-    uint64_t seed;
-} bnp_sample_query;
-
-/* Simulates new rows of one group, draw by draw. `out` is as long as the sum of the counts. */
-bnp_status bnp_draws_sample(const bnp_draws *draws, const bnp_sample_query *query, double *out);
+/* ---- One cluster ---- */
 
 /* The log marginal likelihood of values[n_rows] as one cluster, under fixed base parameters. */
-bnp_status bnp_log_marginal(bnp_kernel_family kernel, const bnp_parameter *base,
+bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out);
 
 #ifdef __cplusplus

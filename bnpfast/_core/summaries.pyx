@@ -1,0 +1,153 @@
+"""What the draws of a mixture say about curves and rows."""
+
+from libc.stdint cimport int32_t, uint64_t
+
+cimport bnpfast._core.header as c
+from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, require_length
+
+import numpy as np
+
+CURVES = {"density": c.BNP_DENSITY, "cdf": c.BNP_CDF, "quantile": c.BNP_QUANTILE}
+PARTS = {"all": c.BNP_PART_ALL, "shared": c.BNP_PART_SHARED, "own": c.BNP_PART_OWN}
+
+
+cdef double *start_of(array) except? NULL:
+    cdef double[::1] flat = array.reshape(-1)
+    return &flat[0] if flat.shape[0] > 0 else NULL
+
+
+cdef class Measures:
+    """The random measures of some draws. `bnpfast/summaries.h` documents the methods.
+
+    Points and rows have shape (dimension, count), with a count of at least 1.
+    """
+
+    cdef object arrays  # keeps the tables alive
+    cdef c.bnp_draws tables
+    cdef c.bnp_posterior posterior
+
+    def __cinit__(self, draws, groups, atoms, c.bnp_kernel_family family, size_t dimension):
+        self.arrays = (draws, groups, atoms)
+        self.tables = borrow_tables(draws, groups, atoms)
+        self.posterior = c.bnp_posterior(&self.tables, c.bnp_kernel_choice(family, dimension), NULL)
+
+    cdef c.bnp_row_query row_query(
+        self, const size_t[::1] groups, const double[:, ::1] lower, const double[::1] upper
+    ) except *:
+        require_length(lower.shape[0], self.posterior.kernel.dimension)
+        require_length(lower.shape[1], groups.shape[0])
+        return c.bnp_row_query(
+            groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, groups.shape[0])
+        )
+
+    def check(self):
+        check(c.bnp_posterior_check(&self.posterior))
+
+    def moments(self):
+        result = np.empty((2, self.tables.n_atoms, self.posterior.kernel.dimension))
+        check(c.bnp_posterior_moments(&self.posterior, start_of(result[0]), start_of(result[1])))
+        return result
+
+    def common_mass(self):
+        result = np.empty((self.tables.n_groups, self.tables.n_draws))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_common_mass(&self.posterior, out)
+        check(status)
+        return result
+
+    def curves(
+        self,
+        c.bnp_curve curve,
+        const double[:, ::1] points not None,
+        *,
+        size_t first_group,
+        size_t n_groups,
+        c.bnp_part part,
+    ):
+        require_length(points.shape[0], self.posterior.kernel.dimension)
+        cdef c.bnp_curve_query query = c.bnp_curve_query(
+            curve, part, first_group, n_groups, points.shape[1], &points[0, 0]
+        )
+        result = np.empty((n_groups, points.shape[1], self.tables.n_draws))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_curves(&self.posterior, &query, out)
+        check(status)
+        return result
+
+    def sample(self, const size_t[::1] counts not None, *, size_t group, uint64_t seed):
+        require_length(counts.shape[0], self.tables.n_draws)
+        cdef c.bnp_sample_query query = c.bnp_sample_query(group, &counts[0], seed)
+        result = np.empty((np.sum(counts), self.posterior.kernel.dimension))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_sample(&self.posterior, &query, out)
+        check(status)
+        return result
+
+    def log_likelihood(self, groups, lower, upper):
+        cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
+        result = np.empty((self.tables.n_draws, query.n_rows))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_log_likelihood(&self.posterior, &query, out)
+        check(status)
+        return result
+
+    def leave_one_out(self, groups, lower, upper, size_t first_entry, counts):
+        cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
+        cdef const double *rows = optional_array(counts, query.n_rows)
+        result = np.empty((self.tables.n_draws, query.n_rows))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_leave_one_out(&self.posterior, &query, first_entry, rows, out)
+        check(status)
+        return result
+
+    def labels(self, groups, lower, upper, uint64_t seed):
+        cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
+        result = np.empty((self.tables.n_draws, query.n_rows), np.int32)
+        cdef int32_t[:, ::1] view = result
+        cdef int32_t *out = &view[0, 0]
+        with nogil:
+            status = c.bnp_posterior_labels(&self.posterior, &query, seed, out)
+        check(status)
+        return result
+
+    def membership(
+        self,
+        groups,
+        lower,
+        upper,
+        size_t n_clusters,
+        const size_t[::1] starts not None,
+        const size_t[::1] clusters not None,
+        const double[::1] shares not None,
+    ):
+        cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
+        require_length(starts.shape[0], self.tables.n_atoms + 1)
+        require_length(clusters.shape[0], starts[self.tables.n_atoms])
+        cdef c.bnp_affinity affinity = c.bnp_affinity(
+            n_clusters, &starts[0], NULL, optional_array(shares, clusters.shape[0])
+        )
+        if clusters.shape[0] > 0:
+            affinity.clusters = &clusters[0]
+        result = np.empty((n_clusters, query.n_rows))
+        cdef double *out = start_of(result)
+        with nogil:
+            status = c.bnp_posterior_membership(&self.posterior, &query, &affinity, out)
+        check(status)
+        return result
+
+
+def pareto_harmonic_means(const double[:, ::1] log_likelihood not None):
+    """Return each column's log harmonic mean and Pareto shape, with shape (2, column)."""
+    cdef size_t n_draws = log_likelihood.shape[0], n_rows = log_likelihood.shape[1]
+    cdef const double *source = &log_likelihood[0, 0]
+    result = np.empty((2, n_rows))
+    cdef double *out = start_of(result)
+    with nogil:
+        status = c.bnp_pareto_harmonic_means(source, n_draws, n_rows, out, out + n_rows)
+    check(status)
+    return result

@@ -1,0 +1,62 @@
+"""Rows, or sets of equal rows, as the core's summaries read them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """In the core's units, and sorted by group."""
+
+    groups: NDArray[np.uintp]
+    lower: FloatArray  # (dimension, entry)
+    upper: FloatArray | None = None  # (entry,), or None if all values are exact
+    counts: FloatArray | None = None  # None if all are 1
+
+    @classmethod
+    def of_table(cls, table: Table) -> Self:
+        upper = None if table.is_observed.all() else table.upper
+        return cls(table.codes.astype(np.uintp), table.lower[None], upper, table.counts)
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __getitem__(self, kept: slice | NDArray[np.intp]) -> "Entries":
+        upper, counts = (None if part is None else part[kept] for part in (self.upper, self.counts))
+        return Entries(self.groups[kept], self.lower[:, kept], upper, counts)
+
+    @property
+    def weights(self) -> FloatArray:
+        return np.ones(len(self)) if self.counts is None else self.counts
+
+    @property
+    def query(self) -> tuple[NDArray[np.uintp], FloatArray, FloatArray | None]:
+        return self.groups, np.ascontiguousarray(self.lower), self.upper
+
+    def log_widths(self) -> FloatArray:
+        """Of the intervals that have two finite ends, and 0 for the other entries."""
+        if self.upper is None:
+            return np.zeros(len(self))
+        with np.errstate(all="ignore"):
+            logs = np.log(self.upper - self.lower[0])
+        return np.where(np.isfinite(logs), logs, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Rows that a user asks about. Entry i is the user's row ``order[i]``."""
+
+    entries: Entries
+    order: NDArray[np.intp]
+    log_units: FloatArray  # turns each entry's log likelihood into the user's units
+
+    def in_given_order(self, values: NDArray[Any]) -> NDArray[Any]:
+        result = np.empty_like(values)
+        result[self.order] = values
+        return result

@@ -1,0 +1,57 @@
+"""The input's rows in their own order, kept so that answers about rows can follow it."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast.data.columns import Columns
+from bnpfast.data.table import Table
+from bnpfast.storage.codec import saved
+
+_MOST_COPIED_ROWS = 20_000_000
+_SAMPLED_ROWS = 100_000
+
+
+def _arrays(columns: Columns) -> dict[str, NDArray[Any]]:
+    named = {name: getattr(columns, name) for name in ("lower", "upper", "counts")}
+    return {name: array for name, array in named.items() if array is not None}
+
+
+def _checksum(columns: Columns) -> int:
+    """A sample of the rows notices reordering, and a sum of all their bits notices edits."""
+    stride = len(columns) // _SAMPLED_ROWS + 1
+    parts = [
+        part.tobytes()
+        for array in _arrays(columns).values()
+        for part in (array[::stride], array.view(f"u{array.itemsize}").sum(dtype=np.uint64))
+    ]
+    return zlib.crc32(b"".join(parts))
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class KeptRows:
+    columns: Columns
+    checksum: int | None  # if they are too large to copy, and so still the user's own arrays
+
+    @classmethod
+    def of(cls, columns: Columns) -> Self:
+        if len(columns) > _MOST_COPIED_ROWS:
+            return cls(columns, _checksum(columns))
+        copies: dict[str, Any] = {name: array.copy() for name, array in _arrays(columns).items()}
+        return cls(replace(columns, **copies), None)
+
+    def entries(self, recorded: Table) -> NDArray[np.intp]:
+        """Each row's entry, or -1 for a row that was counted 0 times."""
+        columns = self.columns
+        if self.checksum is not None and _checksum(columns) != self.checksum:
+            raise ValueError(
+                "y has been changed since the fit, and was too large to copy; restore it, or use "
+                "predict() and log_predictive(), which take the rows as arguments"
+            )
+        lower = columns.lower.astype(np.float64, copy=False)
+        found = recorded.find(columns.groups.codes, lower, columns.upper)
+        return found if columns.counts is None else np.where(columns.counts > 0, found, -1)

@@ -1,0 +1,56 @@
+"""Says in words how a sample's values were read."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+
+from bnpfast.data.rounding import Rounding
+from bnpfast.data.sample import Sample
+from bnpfast.summary import MOST_LISTED, counted, printable
+
+_MOST_NAMED_GROUPS = 6  # in a sentence
+
+
+def how_values_were_read(sample: Sample) -> Iterator[str]:
+    table, support = sample.recorded, sample.scaling.support
+    if table.is_observed.any():
+        yield from _rounding_lines(sample)
+    if sample.heap_step:
+        yield f"Rows heaped on round numbers are taken at a resolution of {sample.heap_step:.4g}."
+    if censored := int(table.counts[~table.is_observed].sum()):
+        yield f"Censored: {counted(censored, 'row')}."
+    if support.is_bounded:
+        yield f"Support {support}; mean and scale below are on the transformed scale."
+    at_ends = (table.upper == support.low) | (table.lower == support.high)
+    if on_boundary := int(table.counts[at_ends].sum()):
+        yield f"On the boundary, and taken as too near it to tell: {counted(on_boundary, 'row')}."
+    if sample.layout.is_coarsened and sample.layout.edges is not None:
+        yield f"The line is cut into {len(sample.layout.edges) + 1:,} fine cells, for speed."
+
+
+def _rounding_lines(sample: Sample) -> Iterator[str]:
+    groups_by_wording: dict[str, list[Hashable]] = {}
+    for label, rounding in zip(sample.labels, sample.roundings, strict=True):
+        groups_by_wording.setdefault(_in_words(rounding), []).append(label)
+    if len(groups_by_wording) == 1:
+        yield f"Values are taken as {next(iter(groups_by_wording))}."
+        return
+    yield "The groups were recorded differently. Values are taken as"
+    for wording, labels in islice(groups_by_wording.items(), MOST_LISTED):
+        yield f"  {wording} in {_some_groups(labels)}"
+    if len(groups_by_wording) > MOST_LISTED:
+        yield "  ... and in other ways in the rest"
+
+
+def _in_words(rounding: Rounding) -> str:
+    if rounding.step is None:
+        return "rounded where they are tied, to the resolution of the values around them"
+    if rounding.step == 0:
+        return "exact (resolution 0)"
+    rounded = f"rounded to a resolution of {rounding.step:.4g}"
+    return f"logarithms of numbers {rounded}" if rounding.before_logarithm else rounded
+
+
+def _some_groups(labels: Sequence[Hashable]) -> str:
+    names = ", ".join(map(printable, labels[:_MOST_NAMED_GROUPS]))
+    more = len(labels) - _MOST_NAMED_GROUPS
+    return f"group{'s' * (len(labels) > 1)} {names}" + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,48 @@
+"""Checks the points and the new rows that users ask a posterior about."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray, finite_array, require_all
+from bnpfast.data.columns import Interval, read_columns
+from bnpfast.data.entries import Entries, NewRows
+from bnpfast.data.groups import Roster
+from bnpfast.data.scaling import Scaling
+from bnpfast.data.support import Support
+
+_MOST_POINTS = 10**7
+
+
+def read_points(x: ArrayLike, name: str = "x") -> FloatArray:
+    """A copy, because an estimate reads them later."""
+    points = np.atleast_1d(finite_array(x, name, "give finite points"))
+    if points.ndim != 1:
+        raise ValueError(f"{name} has shape {points.shape}; pass a flat list of points")
+    if len(points) > _MOST_POINTS:
+        raise ValueError(f"{name} has {len(points):,} points; give at most {_MOST_POINTS:,}")
+    return points.copy()
+
+
+def read_probabilities(p: ArrayLike) -> FloatArray:
+    points = read_points(p, "p")
+    require_all((points > 0) & (points < 1), points, "p", "give probabilities between 0 and 1")
+    return points
+
+
+def read_new_rows(
+    y: ArrayLike | Interval, groups: Any, scaling: Scaling, roster: Roster
+) -> NewRows:
+    """A value outside the support is allowed, and has no density."""
+    columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
+    codes = roster.positions(groups, len(columns))
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    lower = columns.lower[order].astype(np.float64, copy=False)
+    with np.errstate(divide="ignore"):
+        log_units = np.log(scaling.slope(lower))
+    upper = None
+    if columns.upper is not None:
+        upper = scaling.standardise(columns.upper[order])
+        log_units = np.where(upper > scaling.standardise(lower), 0, log_units)
+    return NewRows(Entries(codes[order], scaling.standardise(lower)[None], upper), order, log_units)

@@ -1,0 +1,1 @@
+"""Hands results to other libraries, each of which is imported on use."""

@@ -1,0 +1,33 @@
+"""Draws as ArviZ takes them."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._extras import require
+
+
+def _coordinates(labels: list[Hashable]) -> list[Any]:
+    """NetCDF holds only one kind of label to an axis, and no tuples."""
+    is_plain = {type(label) for label in labels} in ({str}, {int}, {float}, {bool})
+    return labels if is_plain else list(map(str, labels))
+
+
+def to_arviz(
+    draws: Mapping[str, NDArray[Any]], axes: Mapping[str, Mapping[str, list[Hashable]]]
+) -> Any:
+    arviz, xarray = require("arviz", extra="arviz"), require("xarray", extra="arviz")
+    n_chains, n_draws = next(iter(draws.values())).shape[:2]
+    coordinates: dict[str, Any] = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
+    for named in axes.values():
+        coordinates |= {axis: _coordinates(labels) for axis, labels in named.items()}
+    posterior = xarray.Dataset(
+        {name: (("chain", "draw", *axes[name]), values.copy()) for name, values in draws.items()},
+        coordinates,
+        {"inference_library": "bnpfast"},
+    )
+    if arviz.__version__.startswith("0."):
+        return arviz.InferenceData(posterior=posterior)
+    return xarray.DataTree.from_dict({"posterior": posterior})

@@ -1,0 +1,64 @@
+"""The posterior of the number of clusters."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.interop.frames import frame
+from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_LISTED_GROUPS = 12
+_SMALLEST_SHOWN = 0.005
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClusterCounts(Readable):
+    """Entry k of each array is the posterior probability of k clusters.
+
+    Attributes
+    ----------
+    total, shared : ndarray of shape (k,)
+        In all the data, and with members from two or more groups.
+    by_group : ndarray of shape (group, k)
+        With members from each group.
+    """
+
+    groups: list[Hashable]
+    total: FloatArray
+    shared: FloatArray
+    by_group: FloatArray
+
+    @classmethod
+    def of(cls, groups: list[Hashable], draws: Mapping[str, NDArray[Any]]) -> Self:
+        def law(counts: NDArray[Any]) -> FloatArray:
+            return np.bincount(counts.ravel(), minlength=length) / counts.size
+
+        length = int(draws["n_clusters_total"].max()) + 1
+        by_group = np.array([law(counts) for counts in np.moveaxis(draws["n_clusters"], -1, 0)])
+        return cls(groups, law(draws["n_clusters_total"]), law(draws["n_shared"]), by_group)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each number of clusters."""
+        columns = {
+            "clusters": np.arange(len(self.total)),
+            "total": self.total,
+            "shared": self.shared,
+        }
+        columns |= {f"group[{g}]": law for g, law in zip(self.groups, self.by_group, strict=True)}
+        return frame(columns).set_index("clusters")
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        shown = self.groups[:_MOST_LISTED_GROUPS]
+        laws = np.vstack([self.total, self.shared, self.by_group[: len(shown)]])
+        counts = np.flatnonzero(laws.max(axis=0) >= min(_SMALLEST_SHOWN, laws.max()))
+        rows = [[str(k), *(f"{p:.2f}" for p in laws[:, k])] for k in counts[:MOST_LISTED]]
+        is_cut = len(counts) > MOST_LISTED or len(self.groups) > len(shown)
+        headings = ["clusters", "total", "shared", *map(printable, shown)]
+        return [TextTable([headings, *rows], "... and more, in to_pandas()" if is_cut else "")]

@@ -1,0 +1,79 @@
+"""The clusters of a point partition, side by side."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast.interop.frames import frame
+from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_LISTED_GROUPS = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClusterTable(Readable):
+    """A row for each cluster, in the order of their labels, which is by size.
+
+    Attributes
+    ----------
+    location, spread : ndarray of shape (cluster,)
+        The mean and standard deviation of the components that its members are in, as posterior
+        medians. With a `support`, they are taken on the transformed scale and mapped back.
+    rows, weights : ndarray of shape (cluster, group)
+        Its rows in each group, as counts and as shares of the group.
+    probability_shared : ndarray of shape (cluster,)
+        That a random member's component has rows from two or more groups.
+    """
+
+    groups: list[Hashable]
+    location: FloatArray
+    spread: FloatArray
+    rows: FloatArray
+    probability_shared: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def weights(self) -> FloatArray:
+        return np.asarray(self.rows / self.rows.sum(axis=0))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        columns: dict[str, Any] = {
+            "cluster": np.arange(len(self)),
+            "rows": self.rows.sum(axis=1).astype(np.int64),
+            "location": self.location,
+            "spread": self.spread,
+            "probability_shared": self.probability_shared,
+        }
+        columns |= {f"weight[{g}]": w for g, w in zip(self.groups, self.weights.T, strict=True)}
+        return frame(columns).set_index("cluster")
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        shown = self.groups[:_MOST_LISTED_GROUPS]
+        headings = ["cluster", "rows", "location", "spread", "P(shared)", *map(printable, shown)]
+        weights = self.weights[:, : len(shown)]
+        rows = [
+            [
+                str(k),
+                f"{self.rows[k].sum():,.0f}",
+                *_to_precision(self.location[k], self.spread[k]),
+                f"{self.probability_shared[k]:.2f}",
+                *(f"{weight:.1%}" if weight else "-" for weight in weights[k]),
+            ]
+            for k in range(min(len(self), MOST_LISTED))
+        ]
+        is_cut = len(self) > MOST_LISTED or len(self.groups) > len(shown)
+        return [TextTable([headings, *rows], "... and more, in to_pandas()" if is_cut else "")]
+
+
+def _to_precision(location: float, spread: float) -> tuple[str, str]:
+    """Enough digits to show the location on the scale of the spread, whatever the offset."""
+    digits = 3 + int(np.log10(max(1, abs(location) / spread))) if spread > 0 else 3
+    return f"{location:.{digits}g}", f"{spread:.3g}"

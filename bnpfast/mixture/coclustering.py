@@ -1,0 +1,51 @@
+"""The posterior probability that two rows are in one cluster."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray, require_all
+from bnpfast._core import clustering
+from bnpfast.mixture.anchors import draw_labels
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.records import Records
+
+_MOST_ROWS = 5000
+_LABELS, _FEWEST_DRAWS = 4_000_000, 1000
+
+
+def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
+    chosen = (
+        range(n_rows)[rows or slice(None)] if isinstance(rows, slice | None) else np.asarray(rows)
+    )
+    if not isinstance(chosen, range):
+        if chosen.dtype == bool and chosen.shape == (n_rows,):
+            chosen = np.flatnonzero(chosen)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+            raise TypeError(f"rows is {rows!r:.60}; give row numbers, or a mask of all the rows")
+    if not 1 <= len(chosen) <= _MOST_ROWS:
+        raise ValueError(
+            f"a co-clustering matrix takes 1 to {_MOST_ROWS:,} rows, not {len(chosen):,}; choose "
+            "some with rows=, or use partition(), whose labels and certainty cover every row"
+        )
+    numbers = np.asarray(chosen)
+    require_all((numbers >= -n_rows) & (numbers < n_rows), numbers, "rows", f"there are {n_rows:,}")
+    return numbers.astype(np.intp) % n_rows
+
+
+def coclustering(
+    problem: MixtureProblem, records: Records, rows: ArrayLike | slice | None
+) -> FloatArray:
+    sample = problem.data
+    numbers = _read_rows(rows, sample.n_input_rows())
+    distinct, repeats = np.unique(numbers, return_inverse=True)
+    entries = sample.entry_of_rows()[distinct]
+    require_all(
+        entries[repeats] >= 0, numbers, "rows", "that row has a count of 0, so leave it out"
+    )
+    order = np.argsort(entries, kind="stable")
+    records = records.spread_over(max(_LABELS // len(order), _FEWEST_DRAWS))
+    matrix = clustering.coclustering(
+        draw_labels(problem, records, sample.entries()[entries[order]])
+    )
+    places = np.argsort(order)[repeats]
+    return matrix[np.ix_(places, places)]

@@ -1,0 +1,146 @@
+"""How two groups differ."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray
+from bnpfast._checks import credible_level
+from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast.data.queries import read_points, read_probabilities
+from bnpfast.estimate import Curves, Estimate
+from bnpfast.interop.frames import frame
+from bnpfast.mixture.curves import CurveName, curves
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.records import Records
+from bnpfast.running.problem import Run
+from bnpfast.summary import Readable, TextTable, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CELLS_PER_GROUP = 192
+_GRID_DRAWS = 16
+_BLOCK_DRAWS = 4000
+
+
+class Comparison(Readable):
+    """Group `a` against group `b`. Every difference is `a` less `b`, taken draw by draw.
+
+    Attributes
+    ----------
+    probability_greater : Estimate
+        The chance that a value from `a` exceeds one from `b`.
+    distance : Estimate
+        Total variation: the most that the two can differ on the probability of any set of values.
+    shared_mass : Estimate
+        The probability that both groups draw from the very same components.
+    """
+
+    def __init__(
+        self, problem: MixtureProblem, run: Run, a: Hashable, b: Hashable, level: float
+    ) -> None:
+        self._problem, self._run, self.level = problem, run, credible_level(level)
+        self._pair = problem.roster.position(a, "a"), problem.roster.position(b, "b")
+        if self._pair[0] == self._pair[1]:
+            raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
+        self.a, self.b = (problem.roster.labels[group] for group in self._pair)
+
+    def density(self, x: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The difference of the densities, with shape (point,)."""
+        return self._difference("density", read_points(x), simultaneous)
+
+    def cdf(self, x: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The difference of the distribution functions, with shape (point,)."""
+        return self._difference("cdf", read_points(x), simultaneous)
+
+    def quantile(self, p: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The difference of the quantiles, or shift function, with shape (point,)."""
+        return self._difference("quantile", read_probabilities(p), simultaneous)
+
+    @cached_property
+    def probability_greater(self) -> Estimate:
+        return self._number(self._on_cells[0])
+
+    @cached_property
+    def distance(self) -> Estimate:
+        return self._number(self._on_cells[1])
+
+    @cached_property
+    def shared_mass(self) -> Estimate:
+        masses = self._problem.measures(self._run.records).common_mass()
+        return self._number(masses[list(self._pair)].min(axis=0))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The single numbers, a row each."""
+        numbers = self._numbers()
+        columns: dict[str, Any] = {
+            name: [getattr(number, name) for number in numbers.values()]
+            for name in ("mean", "median", "lower", "upper")
+        }
+        return frame({"quantity": list(numbers), **columns}).set_index("quantity")
+
+    def _numbers(self) -> dict[str, Estimate]:
+        medians = self.quantile(0.5).draws
+        return {
+            "median difference": Estimate.of_number(medians[..., 0], self.level),
+            "probability greater": self.probability_greater,
+            "distance": self.distance,
+            "shared mass": self.shared_mass,
+        }
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        rows = [
+            [name, f"{number.mean:.3g}", f"{number.lower:.3g} to {number.upper:.3g}"]
+            for name, number in self._numbers().items()
+        ]
+        title = f"{printable(self.a)} against {printable(self.b)}"
+        return [TextTable([[title, "mean", f"{100 * self.level:g}% interval"], *rows])]
+
+    def _number(self, draws: FloatArray) -> Estimate:
+        return Estimate.of_number(draws.reshape(self._run.shape), self.level)
+
+    def _difference(self, curve: CurveName, points: FloatArray, simultaneous: bool) -> Estimate:
+        evaluate = partial(
+            _subtract, curves(self._problem, self._run, curve, points).evaluate, *self._pair
+        )
+        return Estimate(
+            Curves(evaluate, *self._run.shape, 1, len(points)),
+            self.level,
+            groups=None,
+            points=points,
+            point_name="p" if curve == "quantile" else "x",
+            simultaneous=simultaneous,
+        )
+
+    def _both(self, records: Records, curve: CurveName, points: FloatArray) -> FloatArray:
+        """In the core's units, with shape (2, point, draw)."""
+        evaluate = partial(self._problem.measures(records).curves, CURVES[curve], points[None])
+        return np.vstack(
+            [evaluate(first_group=group, n_groups=1, part=PARTS["all"]) for group in self._pair]
+        )
+
+    @cached_property
+    def _on_cells(self) -> FloatArray:
+        """P(a > b) and the distance in each draw, from the two laws' masses on fine cells."""
+        records = self._run.records
+        # Cosine spacing puts more of the cells in the tails, where they would be widest.
+        levels = (1 - np.cos(np.pi * np.arange(1, _CELLS_PER_GROUP) / _CELLS_PER_GROUP)) / 2
+        quantiles = self._both(records.spread_over(_GRID_DRAWS), "quantile", levels)
+        edges, found = np.unique(np.median(quantiles, axis=-1)), []
+        for start in range(0, len(records), _BLOCK_DRAWS):
+            below = self._both(records[start : start + _BLOCK_DRAWS], "cdf", edges)
+            a, b = np.diff(below, axis=1, prepend=0, append=1)
+            found.append(
+                [(a * (b.cumsum(axis=0) - b / 2)).sum(axis=0), np.abs(a - b).sum(axis=0) / 2]
+            )
+        return np.hstack(found).clip(0, 1)
+
+
+def _subtract(
+    evaluate: Callable[[slice, slice], FloatArray], a: int, b: int, _: slice, points: slice
+) -> FloatArray:
+    return evaluate(slice(a, a + 1), points) - evaluate(slice(b, b + 1), points)

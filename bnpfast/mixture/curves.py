@@ -1,0 +1,51 @@
+"""Draws of each group's density, distribution function and quantiles, in the user's units."""
+
+from functools import partial
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast.estimate import Curves
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.running.problem import Run
+
+CurveName: TypeAlias = Literal["density", "cdf", "quantile"]
+Part: TypeAlias = Literal["all", "shared", "own"]
+
+
+def curves(
+    problem: MixtureProblem, run: Run, curve: CurveName, points: FloatArray, part: Part = "all"
+) -> Curves:
+    if not isinstance(part, str) or part not in PARTS:
+        raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
+    evaluate = partial(_evaluate, problem, run, curve, points, part)
+    return Curves(evaluate, *run.shape, len(problem.roster), len(points))
+
+
+def _evaluate(
+    problem: MixtureProblem,
+    run: Run,
+    curve: CurveName,
+    all_points: FloatArray,
+    part: Part,
+    groups: slice,
+    chosen: slice,
+) -> FloatArray:
+    scaling, points = problem.scaling, all_points[chosen]
+    standard = points if curve == "quantile" else scaling.standardise(points)
+    values = problem.measures(run.records).curves(
+        CURVES[curve],
+        np.ascontiguousarray(standard.reshape(len(points), -1).T),
+        first_group=groups.start,
+        n_groups=groups.stop - groups.start,
+        part=PARTS[part],
+    )
+    if curve == "quantile":
+        return scaling.restore(values)
+    if curve == "density":
+        values *= scaling.slope(points)[:, None]
+        return values
+    values[:, standard == -np.inf] = 0
+    return np.minimum(values, 1, out=values)

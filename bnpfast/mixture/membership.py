@@ -1,0 +1,85 @@
+"""Ties each draw's atoms to the clusters of a point partition, and through them any row."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import native
+from bnpfast.data.entries import Entries
+from bnpfast.data.table import distinct
+from bnpfast.mixture.anchors import Anchors
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.row_functions import evaluate_rows
+
+_TOLERANCE = 1e-3  # of an interpolated probability
+
+
+class Overlaps:
+    """The rows that each occupied atom of each draw has in common with each cluster."""
+
+    def __init__(
+        self, problem: MixtureProblem, anchors: Anchors, clusters: NDArray[np.int32]
+    ) -> None:
+        self._records, self._measures = anchors.records, problem.measures(anchors.records)
+        self.n_clusters, labels = int(clusters.max()) + 1, anchors.labels
+        is_occupied = (labels >= 0) & (labels < self._records.atom_counts[:, None])
+        pairs = (self._records.first_atoms[:, None] + labels) * self.n_clusters + clusters
+        weights = anchors.weights
+        if weights is not None:
+            weights = np.broadcast_to(weights, labels.shape)[is_occupied]
+        pairs, self._rows = distinct(pairs[is_occupied], weights)
+        self._atoms, self._clusters = np.divmod(pairs, self.n_clusters)
+        self._sizes = np.bincount(clusters, anchors.weights)
+
+    def probabilities(self, entries: Entries) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+        """Blocks of shape (cluster + 1, entry), whose last row is for a cluster not in the list."""
+        shares = self._rows / np.bincount(self._atoms, self._rows)[self._atoms]
+        starts = np.searchsorted(self._atoms, np.arange(len(self._records.atoms) + 1))
+        affinity = (starts.astype(np.uintp), self._clusters.astype(np.uintp), shares)
+
+        def in_clusters(block: Entries) -> FloatArray:
+            groups, lower, upper = block.query
+            return self._measures.membership(groups, lower, upper, self.n_clusters, *affinity)
+
+        for rows, values in evaluate_rows(
+            in_clusters,
+            entries,
+            self._records,
+            width=4 * (self.n_clusters + len(entries.lower)),
+            tolerance=_TOLERANCE,
+        ):
+            block = np.empty((self.n_clusters + 1, len(rows)))
+            total = np.maximum(values, 0, out=block[:-1]).sum(axis=0)
+            block[-1] = np.maximum(1 - total, 0)
+            block /= np.maximum(total, 1)
+            yield rows, block
+
+    def shared_probabilities(self) -> FloatArray:
+        """That a random member of each cluster is in an atom that two or more groups occupy."""
+        is_shared = self._records.atoms[self._atoms, native.ATOM_COLUMNS["n_groups"]] > 1
+        shared_rows = np.bincount(self._clusters, self._rows * is_shared, self.n_clusters)
+        return np.minimum(shared_rows / (self._sizes * len(self._records)), 1)
+
+    def centres_and_spreads(self) -> FloatArray:
+        """Of the blend of each cluster's atoms, as medians over draws: (2, cluster, dimension)."""
+        draws = np.repeat(np.arange(len(self._records)), self._records.atom_counts)[self._atoms]
+        cells, cell_of = np.unique(self._clusters * len(self._records) + draws, return_inverse=True)
+        shares = self._rows / np.bincount(cell_of, self._rows)[cell_of]
+
+        def blend(values: FloatArray) -> FloatArray:
+            return np.column_stack([np.bincount(cell_of, shares * column) for column in values.T])
+
+        means, variances = self._measures.moments()[:, self._atoms]
+        centres = blend(means)
+        spreads = np.sqrt(blend(variances + (means - centres[cell_of]) ** 2))
+        starts = np.searchsorted(cells // len(self._records), np.arange(1, self.n_clusters))
+        by_cluster = np.split(np.stack([centres, spreads]), starts, axis=1)
+        return np.stack([_median_or_nan(values) for values in by_cluster], axis=1)
+
+
+def _median_or_nan(values: FloatArray) -> FloatArray:
+    if values.shape[1] == 0:  # a lone row that no draw happened to put in an occupied atom
+        return np.full((2, values.shape[2]), np.nan)
+    return np.asarray(np.median(values, axis=1))

@@ -1,0 +1,187 @@
+"""One partition of the rows that stands for the posterior, and how sure it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._checks import credible_level
+from bnpfast._core import clustering
+from bnpfast.data.columns import Interval
+from bnpfast.interop.frames import frame
+from bnpfast.mixture.anchors import Anchors
+from bnpfast.mixture.cluster_table import ClusterTable
+from bnpfast.mixture.membership import Overlaps
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.summary import Readable, TextTable, counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Loss: TypeAlias = Literal["vi", "binder"]
+
+_MOST_PROBABILITIES = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class CredibleBall:
+    """The smallest ball around a partition that holds `level` of the posterior.
+
+    Attributes
+    ----------
+    radius : float
+        In the units of the loss.
+    rows : ndarray
+        The input rows that the bounds label: all of them, or the subsample of a large fit.
+    coarsest, finest, farthest : ndarray
+        Wade and Ghahramani's (2018) bounds: the draws in the ball with the fewest clusters, with
+        the most, and at the greatest distance.
+    """
+
+    level: float
+    radius: float
+    rows: NDArray[np.intp]
+    coarsest: NDArray[np.intp]
+    finest: NDArray[np.intp]
+    farthest: NDArray[np.intp]
+
+
+class Partition(Readable):
+    """The partition with the least expected loss. Clusters are numbered from 0, largest first.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (row,)
+        Each input row's cluster, or -1 for a row with a count of 0.
+    certainty : ndarray of shape (row,)
+        Each row's `membership` of that cluster.
+    clusters : ClusterTable
+    n_clusters : int
+    expected_loss : float
+        Variation of information in bits, or Binder's loss as the share of pairs that are wrong.
+    """
+
+    def __init__(self, problem: MixtureProblem, anchors: Anchors, loss: Loss) -> None:
+        self._problem, self._anchors, self.loss = problem, anchors, loss
+        labels, weights, code = anchors.labels, anchors.weights, clustering.LOSSES[loss]
+        found = clustering.search(labels, weights, loss=code, seed=0)
+        self._distances = clustering.distances(labels, weights, found, loss=code)
+        self.expected_loss = float(self._distances.mean())
+        self._overlaps = Overlaps(problem, anchors, found)
+        chosen, self._certainty = self._label_entries(found)
+        self._count_rows(chosen)
+
+    def _label_entries(self, found: NDArray[np.int32]) -> tuple[NDArray[np.intp], FloatArray]:
+        """If the search saw only a subsample, every entry goes to its likeliest cluster."""
+        anchors, entries = self._anchors, self._problem.data.entries()
+        chosen, certainty = np.empty(len(entries), np.intp), np.empty(len(entries))
+        chosen[anchors.entries] = found
+        is_lone = np.bincount(found, anchors.weights) < 1.5
+        for rows, block in self._overlaps.probabilities(entries):
+            if anchors.weights is not None:
+                chosen[rows] = block[:-1].argmax(axis=0)
+            own = chosen[rows]
+            certainty[rows] = block[own, np.arange(len(rows))] + is_lone[own] * block[-1]
+        return chosen, certainty.clip(0, 1)
+
+    def _count_rows(self, chosen: NDArray[np.intp]) -> None:
+        """Renumber the clusters by their final sizes, and leave out any that got no row."""
+        entries, n_groups = self._problem.data.entries(), len(self._problem.roster)
+        cells = chosen * n_groups + entries.groups.astype(np.intp)
+        rows = np.bincount(cells, entries.weights, self._overlaps.n_clusters * n_groups)
+        sizes = rows.reshape(-1, n_groups).sum(axis=1)
+        self._kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        self.n_clusters = len(self._kept)
+        numbers = np.empty(len(sizes), np.intp)
+        numbers[self._kept] = np.arange(self.n_clusters)
+        self._labels, self._rows = numbers[chosen], rows.reshape(-1, n_groups)[self._kept]
+
+    @cached_property
+    def _entry_of_rows(self) -> NDArray[np.intp]:
+        return self._problem.data.entry_of_rows()
+
+    @cached_property
+    def labels(self) -> NDArray[np.intp]:
+        return np.append(self._labels, -1)[self._entry_of_rows]
+
+    @cached_property
+    def certainty(self) -> FloatArray:
+        return np.append(self._certainty, np.nan)[self._entry_of_rows]
+
+    @cached_property
+    def clusters(self) -> ClusterTable:
+        scaling = self._problem.scaling
+        centre, spread = self._overlaps.centres_and_spreads()[:, self._kept, 0]
+        return ClusterTable(
+            groups=list(self._problem.roster.labels),
+            location=scaling.restore(centre),
+            spread=scaling.widths(centre - spread, centre + spread) / 2,
+            rows=self._rows.astype(np.float64),
+            probability_shared=self._overlaps.shared_probabilities()[self._kept],
+        )
+
+    def credible_ball(self, level: float = 0.95) -> CredibleBall:
+        """How far from this partition the posterior reaches."""
+        level, distances = credible_level(level), self._distances
+        radius = float(np.quantile(distances, level, method="inverted_cdf"))
+        inside = np.flatnonzero(distances <= radius)
+        inside = inside[np.argsort(-distances[inside], kind="stable")]
+        ordered = np.sort(self._anchors.labels[inside], axis=1)
+        sizes = 1 + ((np.diff(ordered) != 0) | (ordered[:, 1:] < 0)).sum(axis=1)
+        rows, anchors = self._anchor_rows()
+        bounds = self._anchors.labels[inside[[sizes.argmin(), sizes.argmax(), 0]]][:, anchors]
+        return CredibleBall(level, radius, rows, *map(_numbered_from_zero, bounds))
+
+    def _anchor_rows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Pairs off each entry's anchors with its input rows, in order, while both last."""
+        anchored = self._anchors.entries
+        rows = np.flatnonzero(np.isin(self._entry_of_rows, anchored, kind="table"))
+        rows = rows[np.argsort(self._entry_of_rows[rows], kind="stable")]
+        entries = self._entry_of_rows[rows]
+        turns = np.arange(len(rows)) - np.searchsorted(entries, entries)
+        anchors = np.searchsorted(anchored, entries) + turns
+        is_paired = anchors < np.searchsorted(anchored, entries, side="right")
+        order = np.argsort(rows[is_paired])
+        return rows[is_paired][order], anchors[is_paired][order]
+
+    def membership(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+        """The probability that each new row belongs to each cluster, with shape (row, cluster).
+
+        What a row lacks of 1 is the probability that it belongs to none of them.
+        """
+        new = self._problem.read_new_rows(y, groups)
+        if len(new.order) * self.n_clusters > _MOST_PROBABILITIES:
+            raise ValueError(
+                f"{len(new.order):,} rows by {self.n_clusters:,} clusters is over "
+                f"{_MOST_PROBABILITIES:,} numbers; pass the rows in batches, or use predict()"
+            )
+        result = np.empty((len(new.order), self.n_clusters))
+        for rows, block in self._overlaps.probabilities(new.entries):
+            result[new.order[rows]] = block[self._kept].T
+        return result
+
+    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
+        """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
+        new = self._problem.read_new_rows(y, groups)
+        result, options = np.empty(len(new.order), np.intp), np.append(self._kept, -1)
+        for rows, block in self._overlaps.probabilities(new.entries):
+            result[new.order[rows]] = block[options].argmax(axis=0)
+        return np.where(result < self.n_clusters, result, -1)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each row of the input."""
+        return frame({"cluster": self.labels, "certainty": self.certainty})
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        loss = "variation of information" if self.loss == "vi" else "Binder loss"
+        title = f"{counted(self.n_clusters, 'cluster')}, expected {loss} {self.expected_loss:.3g}."
+        return [title, *self.clusters._sections()]
+
+
+def _numbered_from_zero(labels: NDArray[np.int32]) -> NDArray[np.intp]:
+    distinct = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
+    return np.unique(distinct, return_inverse=True)[1]

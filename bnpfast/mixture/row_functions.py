@@ -1,0 +1,106 @@
+"""Evaluates a function of each row in bounded memory and, on the line, in bounded time.
+
+A posterior mean costs draws times atoms for each value. But it is smooth in the value, so beyond a
+few thousand values it is evaluated at some of them, and a spline fills in the rest. A gap between
+knots is split until the spline is seen to be within a tolerance in its middle.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import native
+from bnpfast.data.entries import Entries
+from bnpfast.data.table import rows_by_code
+from bnpfast.records import Records
+
+# Returns an array of shape (quantity, entry). An interval's are per unit of its width.
+RowFunction: TypeAlias = Callable[[Entries], FloatArray]
+Blocks: TypeAlias = Iterator[tuple[NDArray[np.intp], FloatArray]]
+
+_BLOCK_VALUES = 1 << 21
+_MOST_DIRECT_ROWS = 2000  # in a group
+_FIRST_KNOTS = 65  # by rank, and as many by value
+_LANDMARK_DRAWS = 8
+_WIDEST_POINT = 2e-3  # a wider interval is not a function of its middle alone
+
+
+def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
+    step = max(8, _BLOCK_VALUES // values_per_row)
+    return [slice(start, start + step) for start in range(0, n_rows, step)]
+
+
+def evaluate_rows(
+    function: RowFunction, entries: Entries, records: Records, *, width: int, tolerance: float
+) -> Blocks:
+    """Yield some entries' positions, and their values. `function` holds `width` numbers a row."""
+
+    def directly(chosen: NDArray[np.intp]) -> Blocks:
+        for block in block_slices(len(chosen), width):
+            yield chosen[block], function(entries[chosen[block]])
+
+    def at(chosen: NDArray[np.intp]) -> FloatArray:
+        return np.hstack([values for _, values in directly(chosen)])
+
+    is_direct = np.ones(len(entries), bool)
+    for rows, x in _crowded_groups(entries):
+        is_direct[rows] = False
+        spline, n_quantities = _fit_spline(at, rows, x, _atom_centres(records), tolerance)
+        for block in block_slices(len(rows), n_quantities):
+            yield rows[block], spline(x[block])
+    yield from directly(np.flatnonzero(is_direct))
+
+
+def _crowded_groups(entries: Entries) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+    """The points of each group that has many, and their values, in increasing order."""
+    if len(entries.lower) > 1 or len(entries) <= _MOST_DIRECT_ROWS:
+        return
+    lower = entries.lower[0]
+    upper = lower if entries.upper is None else entries.upper
+    with np.errstate(invalid="ignore"):
+        is_point = (upper - lower <= _WIDEST_POINT) & (np.abs(lower) < native.LARGEST_VALUE)
+        middles = lower / 2 + upper / 2
+    for rows in rows_by_code(entries.groups, int(entries.groups[-1]) + 1):
+        rows = rows[is_point[rows]]
+        if len(rows) > _MOST_DIRECT_ROWS:
+            rows = rows[np.argsort(middles[rows])]
+            yield rows, middles[rows]
+
+
+def _atom_centres(records: Records) -> FloatArray:
+    """A narrow peak could hide between knots, but there is an atom at its top."""
+    return records.spread_over(_LANDMARK_DRAWS).atoms[:, native.ATOM_COLUMNS["parameters"]]
+
+
+def _fit_spline(
+    at: Callable[[NDArray[np.intp]], FloatArray],
+    rows: NDArray[np.intp],
+    x: FloatArray,
+    landmarks: FloatArray,
+    tolerance: float,
+) -> tuple[Callable[[FloatArray], Any], int]:
+    from scipy.interpolate import CubicSpline
+
+    is_first = np.append(True, x[1:] > x[:-1])
+    rows, x = rows[is_first], x[is_first]
+    by_value = np.searchsorted(x, np.append(np.linspace(x[0], x[-1], _FIRST_KNOTS), landmarks))
+    by_rank = np.linspace(0, len(x) - 1, _FIRST_KNOTS).astype(np.intp)
+    knots = np.union1d(by_value.clip(max=len(x) - 1), by_rank)
+    values, is_open = at(rows[knots]), np.ones(len(knots), bool)
+    if len(knots) == 1:
+        return lambda points: values.repeat(len(points), axis=1), len(values)
+    while True:
+        spline = CubicSpline(x[knots], values, axis=1)
+        gaps = np.flatnonzero(is_open[:-1] & (np.diff(knots) > 1))
+        if len(gaps) == 0:
+            return spline, len(values)
+        left, right = knots[gaps], knots[gaps + 1]
+        middles = np.searchsorted(x, x[left] / 2 + x[right] / 2).clip(left + 1, right - 1)
+        found = at(rows[middles])
+        missed = ~(np.abs(spline(x[middles]) - found).max(axis=0) <= tolerance)
+        is_open[gaps] = missed
+        knots, is_open = np.insert(knots, gaps + 1, middles), np.insert(is_open, gaps + 1, missed)
+        values = np.insert(values, gaps + 1, found, axis=1)

@@ -1,0 +1,95 @@
+"""How long chains warm up and sample. A run is a sequence of legs, each chosen after the last."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bnpfast.data.groups import Roster
+from bnpfast.running.options import RunOptions
+from bnpfast.running.pool import ChainPool
+from bnpfast.storage.codec import saved
+
+_LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
+_CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
+_READING_WORK_PER_ROW = 50
+_DEFAULT_WARMUP = 500
+
+# An open-ended run holds this many draws a chain, or fewer if they would pass the size limit.
+_HELD_DRAWS = 1000
+_FEWEST_HELD_DRAWS = 250
+_HELD_BYTES = 256e6
+_FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
+_LEAST_WORK_PER_DRAW = 6e4  # so that checking a draw costs far less than making it
+
+
+@saved
+@dataclass(frozen=True)
+class Leg:
+    """A stretch of sweeps. Only a "trial" is followed by a check of convergence."""
+
+    kind: Literal["warm-up", "first", "trial", "last"]
+    goals: tuple[int, ...]  # each chain's sweeps at its end
+    thin: int  # 0 keeps no draws
+    held: int = 0  # the most draws that an open-ended run holds
+
+
+class Plan:
+    """`spent` is the work that earlier runs of the chains did, which the budget does not count."""
+
+    def __init__(self, options: RunOptions, roster: Roster, spent: float = 0) -> None:
+        self._options = options
+        # With many groups, a sweep is dearer and there are more quantities that must all settle.
+        budget = options.budget or max(_LEAST_BUDGET, _BUDGET_PER_GROUP * len(roster))
+        least, most = (share * budget for share in _CHEAP_SHARES)
+        self.cheap = min(max(least, _READING_WORK_PER_ROW * roster.n_rows), most)
+        self.budget = spent + budget
+
+    def work_limit(self, leg: Leg) -> float:
+        if leg.kind == "trial":
+            return self.budget
+        return self.budget / 3 if leg.kind == "warm-up" and not self._options.draws else math.inf
+
+    def warm_up(self) -> Leg:
+        sweeps = _DEFAULT_WARMUP if self._options.warmup is None else self._options.warmup
+        return Leg("warm-up", (sweeps,) * self._options.chains, thin=0)
+
+    def resumed(self, pool: ChainPool, thin: int) -> Leg:
+        if self._options.draws:
+            return _onward(pool, Leg("last", (), thin), self._options.draws)
+        return _next_trial(pool, Leg("trial", (), thin, max(_held_draws(pool), pool.n_draws)))
+
+    def after(self, leg: Leg, pool: ChainPool) -> Leg:
+        draws, thin = self._options.draws, self._options.thin
+        if leg.kind == "warm-up" and draws:
+            return _onward(pool, Leg("last", (), thin or 1), draws)
+        if leg.kind == "warm-up":
+            return _onward(pool, Leg("first", (), thin or _first_thinning(pool)), _FIRST_DRAWS)
+        if leg.kind == "first":
+            trial = Leg("trial", (), leg.thin, _held_draws(pool))
+            return _onward(pool, trial, trial.held - _FIRST_DRAWS)
+        return _next_trial(pool, leg)
+
+
+def _onward(pool: ChainPool, leg: Leg, draws: int) -> Leg:
+    return replace(leg, goals=tuple(sampler.sweeps + draws * leg.thin for sampler in pool.samplers))
+
+
+def _first_thinning(pool: ChainPool) -> int:
+    work_per_sweep = min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
+    return 1 + int(_LEAST_WORK_PER_DRAW / max(work_per_sweep, _LEAST_WORK_PER_DRAW / 6))
+
+
+def _held_draws(pool: ChainPool) -> int:
+    affordable = int(_HELD_BYTES * pool.n_draws / pool.n_bytes)
+    return max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, affordable))
+
+
+def _next_trial(pool: ChainPool, leg: Leg) -> Leg:
+    """Lengthen the span of the draws, thinning so that their number is bounded."""
+    held, survivors = leg.held, 2 * leg.held // 5
+    if pool.n_draws < held:
+        pool.keep_only(slice(pool.n_draws))
+        return _onward(pool, leg, held - pool.n_draws)
+    # The oldest fifth becomes warm-up, so a slow start is forgotten as the run grows.
+    pool.keep_only(slice(held + 1 - 2 * survivors, held, 2))
+    return _onward(pool, replace(leg, thin=2 * leg.thin), (held - survivors) // 2)

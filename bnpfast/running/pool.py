@@ -1,0 +1,137 @@
+"""Advances chains on threads, in pieces short enough for the main thread to stay responsive."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from bnpfast.records import Records
+from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables
+from bnpfast.running.remote import REMOTE_PIECES, RemoteChain
+from bnpfast.storage.codec import saved
+
+_Result = TypeVar("_Result")
+_WORK_PER_PIECE = 4e7  # a few hundredths of a second
+_POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class ChainSoFar:
+    bookmark: Bookmark
+    records: Records | None = None
+
+
+def gather(chains: Sequence[ChainSoFar], thin: int, ending: Ending) -> Run | None:
+    """The draws of the chains that have any, cut to the same number."""
+    kept = [(chain.bookmark, chain.records) for chain in chains if chain.records is not None]
+    if not kept:
+        return None
+    n_draws = min(len(records) for _, records in kept)
+    joined = Records.join([records[:n_draws] for _, records in kept])
+    return Run(joined, len(kept), thin, ending, tuple(bookmark for bookmark, _ in kept))
+
+
+class ChainPool:
+    """Chains take turns on the threads, so at any moment they have about as many draws each."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        chains: Sequence[ChainSoFar],
+        threads: int | None,
+        executor: Executor | None,
+    ) -> None:
+        self._bookmarks = [replace(chain.bookmark, state=None) for chain in chains]
+        self._pieces = [[] if chain.records is None else [chain.records] for chain in chains]
+        self._running: dict[Future[None], int] = {}
+        self.samplers: list[Sampler]
+        if executor is None:
+            self.samplers = [chain.bookmark.open(problem) for chain in chains]
+            self._work_per_piece, n_threads = _WORK_PER_PIECE, threads or usable_cores()
+        else:
+            self.samplers = [RemoteChain(problem, chain.bookmark, executor) for chain in chains]
+            self._work_per_piece, n_threads = REMOTE_PIECES * _WORK_PER_PIECE, len(chains)
+        self._threads = ThreadPoolExecutor(min(n_threads, len(chains)), "bnpfast")
+
+    def advance(
+        self,
+        goals: Sequence[int],
+        thin: int,
+        until_work: float,
+        show: Callable[[int, int], None],
+        should_pause: Callable[[], bool],
+    ) -> bool:
+        """Take each chain to its goal in sweeps, keeping every `thin`-th draw, or none for 0.
+
+        Returns False if it paused first. Either way, no chain is then running.
+        """
+        reached = [sampler.sweeps for sampler in self.samplers]
+
+        def has_further(chain: int) -> bool:
+            return reached[chain] < goals[chain] and self.samplers[chain].work < until_work
+
+        def start_piece(chain: int) -> None:
+            piece = self._threads.submit(self._run_piece, chain, goals[chain], thin, until_work)
+            self._running[piece] = chain
+
+        for chain in filter(has_further, range(len(goals))):
+            start_piece(chain)
+        while self._running:
+            for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                chain = self._running.pop(future)
+                future.result()
+                reached[chain] = self.samplers[chain].sweeps
+                if has_further(chain) and not should_pause():
+                    start_piece(chain)
+            show(sum(reached), sum(goals))
+        return not any(map(has_further, range(len(goals))))
+
+    def _run_piece(self, chain: int, goal: int, thin: int, until_work: float) -> None:
+        sampler = self.samplers[chain]
+        tables: Tables | None = sampler.advance(
+            goal, min(sampler.work + self._work_per_piece, until_work), thin
+        )
+        if tables is not None:
+            self._pieces[chain].append(Records(*tables))
+
+    def call(self, function: Callable[[], _Result]) -> _Result:
+        """Run other long work where it does not block Ctrl-C."""
+        future = self._threads.submit(function)
+        while not wait([future], _POLL_SECONDS).done:
+            pass
+        return future.result()
+
+    @property
+    def has_draws(self) -> bool:
+        return any(self._pieces)
+
+    @property
+    def n_draws(self) -> int:
+        """That every chain has."""
+        return min(sum(map(len, pieces)) for pieces in self._pieces)
+
+    @property
+    def n_bytes(self) -> int:
+        return sum(piece.nbytes for pieces in self._pieces for piece in pieces)
+
+    def chains(self, *, with_states: bool) -> list[ChainSoFar]:
+        self._pieces = [[Records.join(pieces)] if pieces else [] for pieces in self._pieces]
+        return [
+            ChainSoFar(replace(mark, state=sampler.state() if with_states else None), *pieces)
+            for mark, sampler, pieces in zip(
+                self._bookmarks, self.samplers, self._pieces, strict=True
+            )
+        ]
+
+    def keep_only(self, kept: slice) -> None:
+        self._pieces = [[Records.join(pieces)[kept]] for pieces in self._pieces]
+
+    def close(self, *, wait: bool = False) -> None:
+        """A thread that is still busy ends after its present piece."""
+        self._threads.shutdown(wait=wait, cancel_futures=True)

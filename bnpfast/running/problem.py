@@ -1,0 +1,83 @@
+"""What the runner needs of a model, and what it hands back."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, Self, TypeAlias
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.groups import Roster
+from bnpfast.records import Records
+from bnpfast.storage.codec import saved
+
+Tables: TypeAlias = tuple[FloatArray, FloatArray, FloatArray]
+Ending: TypeAlias = Literal["finished", "budget", "interrupt"]
+
+
+class Sampler(Protocol):
+    """Any model's chain; `bnp_chain_advance` and `bnp_chain_restore` document it."""
+
+    @property
+    def sweeps(self) -> int: ...
+    @property
+    def work(self) -> float: ...
+    def advance(self, until_sweep: int, until_work: float, thin: int) -> Tables | None: ...
+    def state(self) -> bytes: ...
+
+
+class LocalSampler(Sampler, Protocol):
+    def restore(self, state: bytes) -> None: ...
+
+
+class Problem(Protocol):
+    """A model with its defaults resolved, and its data. It is a frozen dataclass marked `saved`."""
+
+    @property
+    def roster(self) -> Roster: ...
+    @property
+    def has_data(self) -> bool: ...
+    def without_data(self) -> Self: ...
+    def start_chain(self, index: int, seed: int) -> LocalSampler:
+        """The same arguments must give the same chain."""
+
+    def check_draws(self, records: Records) -> None:
+        """Raise ValueError if they could not have come from this problem."""
+
+
+@saved
+@dataclass(frozen=True)
+class Bookmark:
+    """Enough to take up a chain where it was left, or to start it if it has no state."""
+
+    index: int
+    seed: int
+    state: bytes | None = None
+
+    def open(self, problem: Problem) -> Sampler:
+        sampler = problem.start_chain(self.index, self.seed)
+        if self.state is not None:
+            sampler.restore(self.state)
+        return sampler
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Equally many draws from each of some chains."""
+
+    records: Records  # chain by chain
+    n_chains: int
+    thin: int
+    ending: Ending
+    bookmarks: tuple[Bookmark, ...] = ()  # none if the chains cannot go on
+
+    def __post_init__(self) -> None:
+        is_even = self.n_chains >= 1 and len(self.records) % self.n_chains == 0
+        if not (is_even and self.thin >= 1 and len(self.bookmarks) in (0, self.n_chains)):
+            raise ValueError("the draws do not match the chains")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_chains, len(self.records) // self.n_chains
+
+    def by_chain(self) -> list[Records]:
+        n_chains, n_draws = self.shape
+        return [self.records[chain * n_draws : (chain + 1) * n_draws] for chain in range(n_chains)]

@@ -1,0 +1,150 @@
+"""Takes chains through their plan, until they are done, out of budget or interrupted."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, Generic, Protocol, TypeVar
+
+from bnpfast._checks import generator
+from bnpfast.diagnostics import Check, ConvergenceWarning
+from bnpfast.running.checkpoint import Checkpoint, Position
+from bnpfast.running.options import RunOptions
+from bnpfast.running.plan import Leg, Plan
+from bnpfast.running.pool import ChainPool, ChainSoFar, gather
+from bnpfast.running.problem import Bookmark, Ending, Problem, Run
+from bnpfast.running.progress import Progress
+
+
+class _Posterior(Protocol):
+    _run: Run
+
+    @property
+    def checks(self) -> Sequence[Check]: ...
+
+
+_P = TypeVar("_P", bound=_Posterior)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a fit.
+
+    Attributes
+    ----------
+    posterior
+        The draws that were finished, or None if the chains were still warming up. At a prompt or
+        in a notebook, it is ``sys.last_value.posterior``.
+    """
+
+    def __init__(self, recover: Callable[[], Any] | None) -> None:
+        super().__init__(
+            "the fit was stopped early; its finished draws are in this exception's .posterior"
+            if recover
+            else "the fit was stopped during warm-up, before it had any draws"
+        )
+        self._recover = recover
+
+    @cached_property
+    def posterior(self) -> Any:
+        """Gathering the draws can take a while, and Ctrl-C should not wait for that."""
+        return self._recover() if self._recover else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets it cross from a worker process, with the draws but without the running chains."""
+        return type(self), (None,), {"args": self.args, "posterior": self.posterior}
+
+
+def run_chains(problem: Problem, summarise: Callable[[Run], _P], options: RunOptions) -> _P:
+    """Run new chains, or those of a checkpoint, and return what `summarise` makes of them."""
+    seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
+    plan = Plan(options, problem.roster)
+    chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
+    position, checkpoint = Position(chains, plan.warm_up()), None
+    if options.checkpoint is not None:
+        checkpoint = Checkpoint(options.checkpoint, problem, options)
+        position = checkpoint.position(position)
+    pool = ChainPool(problem, position.chains, options.threads, options.executor)
+    return _Runner(pool, plan, position.leg, summarise, options, checkpoint).run()
+
+
+def resume_chains(
+    problem: Problem, run: Run, summarise: Callable[[Run], _P], options: RunOptions
+) -> _P:
+    chains = list(map(ChainSoFar, run.bookmarks, run.by_chain()))
+    pool = ChainPool(problem, chains, options.threads, options.executor)
+    plan = Plan(options, problem.roster, spent=max(sampler.work for sampler in pool.samplers))
+    return _Runner(pool, plan, plan.resumed(pool, run.thin), summarise, options, None).run()
+
+
+class _Runner(Generic[_P]):
+    def __init__(
+        self,
+        pool: ChainPool,
+        plan: Plan,
+        leg: Leg,
+        summarise: Callable[[Run], _P],
+        options: RunOptions,
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._pool, self._plan, self._leg = pool, plan, leg
+        self._summarise, self._checkpoint = summarise, checkpoint
+        self._progress = Progress(options.progress)
+
+    def run(self) -> _P:
+        try:
+            while (posterior := self._finish_leg()) is None:
+                self._leg = self._plan.after(self._leg, self._pool)
+            self._write_checkpoint(posterior._run.ending)
+        except KeyboardInterrupt:
+            raise Interrupted(self._recover if self._pool.has_draws else None) from None
+        finally:
+            self._pool.close()
+            self._progress.close()
+        if posterior._run.ending == "budget" and not all(c.passed for c in posterior.checks):
+            warnings.warn(
+                "the chains used up their budget without converging; summary() says what did not "
+                "settle, and resume() runs them for longer",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return self._with_states(posterior)
+
+    def _finish_leg(self) -> _P | None:
+        """Return the posterior if the run ends here."""
+        leg, pool = self._leg, self._pool
+        show = partial(self._progress.show, "sampling" if leg.thin else "warming up")
+        is_due = self._checkpoint.is_due if self._checkpoint else lambda: False
+        while not pool.advance(leg.goals, leg.thin, self._plan.work_limit(leg), show, is_due):
+            self._write_checkpoint()
+        if leg.kind == "last":
+            return self._posterior("finished")
+        if leg.kind != "trial":
+            return None
+        spent = max(sampler.work for sampler in pool.samplers)
+        if spent >= self._plan.budget:
+            return self._posterior("budget")
+        posterior = self._posterior("finished")
+        checks = pool.call(lambda: posterior.checks)
+        # A run that is still cheap aims for a margin, so that points it did not check pass too.
+        is_cheap = spent < self._plan.cheap
+        return posterior if all(c.passed_easily if is_cheap else c.passed for c in checks) else None
+
+    def _posterior(self, ending: Ending) -> _P:
+        run = gather(self._pool.chains(with_states=False), self._leg.thin, ending)
+        assert run is not None
+        return self._summarise(run)
+
+    def _with_states(self, posterior: _P) -> _P:
+        """Only the last of a run's posteriors needs them, and they can be large."""
+        chains = self._pool.chains(with_states=True)
+        bookmarks = tuple(chain.bookmark for chain in chains if chain.records is not None)
+        posterior._run = replace(posterior._run, bookmarks=bookmarks)
+        return posterior
+
+    def _recover(self) -> _P:
+        self._pool.close(wait=True)
+        return self._with_states(self._posterior("interrupt"))
+
+    def _write_checkpoint(self, ending: Ending = "interrupt") -> None:
+        if self._checkpoint is not None:
+            self._checkpoint.write(Position(self._pool.chains(with_states=True), self._leg, ending))

@@ -1,0 +1,1 @@
+"""Saved files: one .npz of plain arrays and a JSON description, with no pickles."""

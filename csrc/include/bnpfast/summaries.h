@@ -1,0 +1,117 @@
+/* What the draws of a mixture say about curves and rows. */
+#ifndef BNPFAST_SUMMARIES_H
+#define BNPFAST_SUMMARIES_H
+
+#include "mixture.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Draws that chains recorded, and the kernel of their model. Calls only read it. */
+typedef struct {
+    const bnp_draws *draws;
+    bnp_kernel_choice kernel;
+    const char *instruction_set; /* may be NULL */
+} bnp_posterior;
+
+/* Fails if the tables could not have come from a chain. Every call below checks what it reads. */
+bnp_status bnp_posterior_check(const bnp_posterior *posterior);
+
+/* Sets means[n_atoms][dimension] and variances[n_atoms][dimension]. */
+bnp_status bnp_posterior_moments(const bnp_posterior *posterior, double *means, double *variances);
+
+/* Sets out[n_groups][n_draws] to the probability that each group gives to the shared urn. */
+bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out);
+
+/* ---- Curves ---- */
+
+typedef enum {
+    BNP_DENSITY,
+    BNP_CDF,      /* in one dimension */
+    BNP_QUANTILE, /* in one dimension, of the whole law, at points strictly between 0 and 1 */
+} bnp_curve;
+
+typedef enum {
+    BNP_PART_ALL,
+    BNP_PART_SHARED, /* clusters with members from two or more groups */
+    BNP_PART_OWN,    /* everything else */
+} bnp_part;
+
+typedef struct {
+    bnp_curve curve;
+    bnp_part part;
+    size_t first_group, n_groups;
+    size_t n_points;
+    const double *points; /* [dimension][n_points] */
+} bnp_curve_query;
+
+/* Evaluates each draw's random distribution. `out` is [query->n_groups][n_points][n_draws]. */
+bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
+                                double *out);
+
+/* ---- New rows ---- */
+
+typedef struct {
+    size_t group;
+    const size_t *counts; /* [n_draws] the number of rows to simulate from each draw */
+    uint64_t seed;
+} bnp_sample_query;
+
+/* Simulates rows of one group, draw by draw. `out` is [sum of the counts][dimension]. */
+bnp_status bnp_posterior_sample(const bnp_posterior *posterior, const bnp_sample_query *query,
+                                double *out);
+
+/* ---- Given rows ---- */
+
+/* Rows as in bnp_data. Neighbours of the same group are worked on together, so sort by group. */
+typedef struct {
+    size_t n_rows;
+    const size_t *groups; /* [n_rows] */
+    const double *lower;  /* [dimension][n_rows] */
+    const double *upper;  /* [n_rows] in one dimension, or NULL if all values are exact */
+} bnp_row_query;
+
+/* Sets out[n_draws][n_rows] to the log density of each exact row, and to the log probability of
+ * each interval, under each draw's random distribution. */
+bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bnp_row_query *query,
+                                        double *out);
+
+/* The same for rows that are the fitted entries from `first_entry` on, with their `counts` (or NULL
+ * for ones), but given only what the other rows occupy. The harmonic mean of a row's values over
+ * the draws estimates its leave-one-out predictive, with no approximation but Monte Carlo's. */
+bnp_status bnp_posterior_leave_one_out(const bnp_posterior *posterior, const bnp_row_query *query,
+                                       size_t first_entry, const double *counts, double *out);
+
+/* Draws each row's atom, into out[n_draws][n_rows]. Occupied atoms have their position in their
+ * draw, unoccupied ones have higher numbers, and -1 is an atom that no other row has. The rows
+ * must be sorted by group. */
+bnp_status bnp_posterior_labels(const bnp_posterior *posterior, const bnp_row_query *query,
+                                uint64_t seed, int32_t *out);
+
+/* Atom j of the table belongs to cluster clusters[i] by the fraction shares[i], for each i from
+ * starts[j] to before starts[j + 1]. */
+typedef struct {
+    size_t n_clusters;
+    const size_t *starts; /* [n_atoms + 1] */
+    const size_t *clusters;
+    const double *shares;
+} bnp_affinity;
+
+/* Sets out[n_clusters][n_rows] to the posterior probability that each row is in each cluster. */
+bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_row_query *query,
+                                    const bnp_affinity *affinity, double *out);
+
+/* ---- Importance sampling ---- */
+
+/* From log_likelihood[n_draws][n_rows], sets each row's log harmonic mean, with Pareto-smoothed
+ * weights, and the shape of their tail (Vehtari, Simpson, Gelman, Yao and Gabry, 2024). With too
+ * few draws to fit a tail, the shape is infinite. */
+bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draws, size_t n_rows,
+                                     double *log_means, double *shapes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

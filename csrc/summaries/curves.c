@@ -1,0 +1,210 @@
+/* The random densities, distribution functions and quantiles of recorded draws. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "summaries/measure.h"
+
+enum line {
+    ONE_ATOM,
+    PREDICTIVE, /* the curve of the dust */
+    SHARED,
+    VALUES,
+    SLOPES,
+    GUESSES,
+    LOWS,
+    HIGHS,
+    N_LINES,
+};
+
+typedef struct {
+    const bnp_curve_query *query;
+    bnp_rows points;
+    double *copy, *space;
+    double *lines[N_LINES];
+    double *out;
+} evaluator;
+
+static void set_predictive(const bnp_measure *measure, bnp_curve curve, bnp_rows points,
+                           double *out)
+{
+    const bnp_kernel *kernel = &measure->kernel;
+    if (curve == BNP_CDF) {
+        kernel->intervals->prior_predictive_masses(measure->base, NULL, points.values, points.count,
+                                                   out);
+        return;
+    }
+    kernel->log_prior_predictive(kernel, measure->simd, measure->base, points, out);
+    measure->simd->exp(out, points.count);
+}
+
+/* Adds `factor` times one urn's curve to `sum`. The dust's curve must be in place. */
+static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp_urn_atoms *urn,
+                    bnp_curve curve, bnp_rows points, double factor, double *sum)
+{
+    const bnp_kernel *kernel = &measure->kernel;
+    const bnp_simd *simd = measure->simd;
+    const bnp_part part = self->query->part;
+    double *one = self->lines[ONE_ATOM];
+    for (size_t j = 0; j < urn->count; j++) {
+        const double *row = urn->rows + j * measure->draws->atom_columns;
+        if (part != BNP_PART_ALL && (part == BNP_PART_SHARED) != (row[BNP_ATOM_N_GROUPS] > 1)) {
+            continue;
+        }
+        const double *atom = row + BNP_ATOM_PARAMETERS;
+        if (curve == BNP_CDF) {
+            kernel->intervals->masses(simd, atom, NULL, points.values, points.count, one);
+            simd->add_scaled(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
+        } else {
+            kernel->log_density(kernel, simd, atom, points, one);
+            simd->add_exp(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
+        }
+    }
+    if (part != BNP_PART_SHARED) {
+        simd->add_scaled(self->lines[PREDICTIVE], points.count, factor * urn->dust, sum);
+    }
+}
+
+static double *cleared(const evaluator *self, enum line line)
+{
+    return memset(self->lines[line], 0, bnp_padded(self->points.count) * sizeof(double));
+}
+
+static double *first_output(const bnp_measure *measure, const evaluator *self, size_t group)
+{
+    return self->out + group * self->points.count * measure->draws->n_draws + measure->draw;
+}
+
+static void write_line(const bnp_measure *measure, const evaluator *self, size_t group,
+                       const double *values)
+{
+    double *out = first_output(measure, self, group);
+    for (size_t i = 0; i < self->points.count; i++) {
+        out[i * measure->draws->n_draws] = values[i];
+    }
+}
+
+/* The shared urn's curve serves every group. */
+static bnp_status evaluate_draw(bnp_measure *measure, void *context)
+{
+    const evaluator *self = context;
+    const bnp_curve_query *query = self->query;
+    set_predictive(measure, query->curve, self->points, self->lines[PREDICTIVE]);
+    add_urn(measure, self, &measure->shared, query->curve, self->points, 1, cleared(self, SHARED));
+    for (size_t group = 0; group < query->n_groups; group++) {
+        BNP_TRY(bnp_measure_choose_group(measure, query->first_group + group));
+        double *values = cleared(self, VALUES);
+        measure->simd->add_scaled(self->lines[SHARED], self->points.count, measure->shared_factor,
+                                  values);
+        add_urn(measure, self, &measure->own, query->curve, self->points, measure->own_factor,
+                values);
+        write_line(measure, self, group, values);
+    }
+    return BNP_OK;
+}
+
+static void evaluate_guesses(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
+                             double *sum)
+{
+    const bnp_rows guesses = {self->lines[GUESSES], self->points.count, 0};
+    set_predictive(measure, curve, guesses, self->lines[PREDICTIVE]);
+    add_urn(measure, self, &measure->shared, curve, guesses, measure->shared_factor, sum);
+    add_urn(measure, self, &measure->own, curve, guesses, measure->own_factor, sum);
+}
+
+/* Newton's step if it is short and stays in the bracket, or else a bisection that is geometric far
+ * out. Returns false if the guess was already good. */
+static bool improve_guess(const evaluator *self, size_t i, bool may_leap)
+{
+    const double target = self->points.values[i];
+    const double shortfall = target - self->lines[VALUES][i];
+    double *guess = self->lines[GUESSES] + i;
+    double *low = self->lines[LOWS] + i;
+    double *high = self->lines[HIGHS] + i;
+    if (fabs(shortfall) <= 1e-10 * fmin(target, 1 - target) + 1e-15 * target) {
+        return false;
+    }
+    *(shortfall > 0 ? low : high) = *guess;
+    const double reach = 0.5 * (1 + fabs(*guess));
+    const double step = fmax(-reach, fmin(shortfall / self->lines[SLOPES][i], reach));
+    double next = *guess + step;
+    if (!(may_leap && next > *low && next < *high)) {
+        next =
+            *high - *low < reach ? 0.5 * (*low + *high) : sinh(0.5 * (asinh(*low) + asinh(*high)));
+    }
+    const bool moves = next > *low && next < *high;
+    *guess = moves ? next : *guess;
+    return moves;
+}
+
+static void solve_group(const bnp_measure *measure, const evaluator *self, size_t group)
+{
+    const double *out = first_output(measure, self, group);
+    for (size_t i = 0; i < self->points.count; i++) { /* from the previous draw's answers */
+        self->lines[GUESSES][i] = measure->draw > 0 ? (out - 1)[i * measure->draws->n_draws] : 0;
+        self->lines[LOWS][i] = -BNP_LARGEST_VALUE;
+        self->lines[HIGHS][i] = BNP_LARGEST_VALUE;
+    }
+    bool improved = true;
+    for (int step = 0; improved && step < 300; step++) {
+        evaluate_guesses(measure, self, BNP_CDF, cleared(self, VALUES));
+        evaluate_guesses(measure, self, BNP_DENSITY, cleared(self, SLOPES));
+        improved = false;
+        for (size_t i = 0; i < self->points.count; i++) {
+            improved |= improve_guess(self, i, step < 12 || step % 2 == 0);
+        }
+    }
+    write_line(measure, self, group, self->lines[GUESSES]);
+}
+
+static bnp_status invert_draw(bnp_measure *measure, void *context)
+{
+    const evaluator *self = context;
+    for (size_t group = 0; group < self->query->n_groups; group++) {
+        BNP_TRY(bnp_measure_choose_group(measure, self->query->first_group + group));
+        solve_group(measure, self, group);
+    }
+    return BNP_OK;
+}
+
+static bool query_fits(const bnp_measure *measure, const bnp_curve_query *query)
+{
+    const size_t n_groups = measure->draws->n_groups;
+    bool fits = query->first_group <= n_groups && query->n_groups <= n_groups - query->first_group;
+    fits &= (unsigned)query->curve <= BNP_QUANTILE && (unsigned)query->part <= BNP_PART_OWN;
+    fits &= query->curve == BNP_DENSITY || measure->kernel.intervals != NULL;
+    for (size_t i = 0; query->curve == BNP_QUANTILE && i < query->n_points; i++) {
+        fits &= query->part == BNP_PART_ALL && query->points[i] > 0 && query->points[i] < 1;
+    }
+    return fits;
+}
+
+static bnp_status evaluate(bnp_measure *measure, const bnp_posterior *posterior, evaluator *self)
+{
+    const bnp_curve_query *query = self->query;
+    BNP_TRY(bnp_measure_init(measure, posterior, BNP_FOR_CURVES));
+    if (!query_fits(measure, query)) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    BNP_TRY(bnp_rows_copy(query->points, measure->kernel.dimension, query->n_points, &self->copy,
+                          &self->points));
+    BNP_TRY(BNP_ALLOCATE(self->space, N_LINES * self->points.stride));
+    for (size_t line = 0; line < N_LINES; line++) {
+        self->lines[line] = self->space + line * self->points.stride;
+    }
+    return bnp_measure_for_each_draw(
+        measure, query->curve == BNP_QUANTILE ? invert_draw : evaluate_draw, self);
+}
+
+bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
+                                double *out)
+{
+    bnp_measure measure;
+    evaluator self = {.query = query};
+    self.out = out;
+    const bnp_status status = evaluate(&measure, posterior, &self);
+    bnp_memory_free(self.copy);
+    bnp_memory_free(self.space);
+    bnp_measure_free(&measure);
+    return status;
+}

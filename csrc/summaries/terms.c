@@ -1,0 +1,165 @@
+#include "summaries/terms.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+/* Keeps a row's total above 0 when the atom that suits it best has a weight that underflowed. */
+static const double lightest_weight = 1e-100;
+
+static void exact_terms(const bnp_terms *terms, const double *atom, bnp_rows rows, double *out)
+{
+    const bnp_measure *measure = &terms->measure;
+    const bnp_kernel *kernel = &measure->kernel;
+    if (atom == NULL) {
+        kernel->log_prior_predictive(kernel, measure->simd, measure->base, rows, out);
+    } else {
+        kernel->log_density(kernel, measure->simd, atom, rows, out);
+    }
+}
+
+/* The two tails of a narrower interval would cancel, so it counts as its density times its width.
+ */
+static bool is_point(double lower, double upper)
+{
+    return upper - lower <= 1e-9 * (1 + fabs(lower));
+}
+
+static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, const double *upper,
+                           bool has_points, double *out)
+{
+    const bnp_measure *measure = &terms->measure;
+    const bnp_kernel_intervals *intervals = measure->kernel.intervals;
+    if (atom == NULL) {
+        intervals->prior_predictive_masses(measure->base, rows.values, upper, rows.count, out);
+    } else {
+        intervals->masses(measure->simd, atom, rows.values, upper, rows.count, out);
+    }
+    measure->simd->log(out, rows.count);
+    if (has_points) {
+        exact_terms(terms, atom, rows, terms->scratch);
+        for (size_t i = 0; i < rows.count; i++) {
+            out[i] = is_point(rows.values[i], upper[i]) ? terms->scratch[i] : out[i];
+        }
+    }
+}
+
+static bnp_status reserve_columns(bnp_terms *terms, size_t count)
+{
+    if (count > terms->capacity) {
+        terms->capacity = bnp_roomy(count);
+        BNP_TRY(BNP_ALLOCATE(terms->columns.weights, terms->capacity));
+        BNP_TRY(BNP_ALLOCATE(terms->columns.values, terms->capacity * BNP_TILE_STRIDE));
+    }
+    terms->columns.count = count;
+    return BNP_OK;
+}
+
+static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double *upper,
+                        bool has_points)
+{
+    const bnp_measure *measure = &terms->measure;
+    const bool is_dust = j + 1 == terms->columns.count;
+    const double *atom = is_dust ? NULL : bnp_measure_row(measure, j) + BNP_ATOM_PARAMETERS;
+    const double weight = is_dust ? bnp_measure_dust(measure) : bnp_measure_weight(measure, j);
+    terms->columns.weights[j] = weight + lightest_weight;
+    if (upper == NULL) {
+        exact_terms(terms, atom, rows, bnp_terms_column(terms, j));
+    } else {
+        interval_terms(terms, atom, rows, upper, has_points, bnp_terms_column(terms, j));
+    }
+}
+
+static void subtract_peaks(bnp_terms *terms, size_t n_rows)
+{
+    const bnp_simd *simd = terms->measure.simd;
+    for (size_t i = 0; i < bnp_padded(n_rows); i++) {
+        terms->peaks[i] = -1e300;
+    }
+    for (size_t j = 0; j < terms->columns.count; j++) {
+        simd->raise_peaks(bnp_terms_column(terms, j), n_rows, terms->peaks);
+    }
+    for (size_t j = 0; j < terms->columns.count; j++) {
+        simd->add_scaled(terms->peaks, n_rows, -1, bnp_terms_column(terms, j));
+    }
+}
+
+bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, size_t omitted)
+{
+    const bnp_rows rows = bnp_rows_slice(terms->lower, first_row, n_rows);
+    const double *upper = terms->upper.values == NULL ? NULL : terms->upper.values + first_row;
+    size_t n_points = 0;
+    for (size_t i = 0; upper != NULL && i < n_rows; i++) {
+        n_points += is_point(rows.values[i], upper[i]);
+    }
+    BNP_TRY(reserve_columns(terms, bnp_measure_n_components(&terms->measure) + 1));
+    for (size_t j = 0; j < terms->columns.count; j++) {
+        fill_column(terms, j, rows, n_points < n_rows ? upper : NULL, n_points > 0);
+    }
+    for (size_t i = 0; omitted != SIZE_MAX && i < n_rows; i++) {
+        bnp_terms_column(terms, omitted)[i] = -INFINITY;
+    }
+    subtract_peaks(terms, n_rows);
+    for (size_t i = 0; n_points > 0 && i < n_rows; i++) {
+        const double width = upper[i] - rows.values[i];
+        terms->peaks[i] += width > 0 && is_point(rows.values[i], upper[i]) ? log(width) : 0;
+    }
+    return BNP_OK;
+}
+
+typedef struct {
+    bnp_terms terms;
+    bnp_tile_visitor *visit;
+    void *context;
+} walk;
+
+static bnp_status visit_tiles(bnp_measure *measure, void *context)
+{
+    walk *self = context;
+    bnp_terms *terms = &self->terms;
+    const size_t *groups = terms->query->groups;
+    for (size_t first = 0, end = 0; first < terms->query->n_rows; first = end) {
+        const size_t limit = bnp_min_size(first + BNP_TILE, terms->query->n_rows);
+        while (end < limit && groups[end] == groups[first]) {
+            end++;
+        }
+        terms->first_row = first;
+        terms->n_rows = end - first;
+        terms->starts_group = first == 0 || groups[first] != groups[first - 1];
+        if (terms->starts_group) {
+            BNP_TRY(bnp_measure_choose_group(measure, groups[first]));
+        }
+        BNP_TRY(bnp_terms_fill(terms, first, end - first, SIZE_MAX));
+        BNP_TRY(self->visit(terms, self->context));
+    }
+    return BNP_OK;
+}
+
+static bnp_status run(walk *self, const bnp_posterior *posterior, bnp_detail detail)
+{
+    bnp_terms *terms = &self->terms;
+    const bnp_row_query *query = terms->query;
+    BNP_TRY(bnp_measure_init(&terms->measure, posterior, detail));
+    BNP_TRY(bnp_rows_copy(query->lower, terms->measure.kernel.dimension, query->n_rows,
+                          &terms->lower_copy, &terms->lower));
+    if (query->upper != NULL) {
+        if (terms->measure.kernel.intervals == NULL) {
+            return BNP_ERROR_ARGUMENT;
+        }
+        BNP_TRY(bnp_rows_copy(query->upper, 1, query->n_rows, &terms->upper_copy, &terms->upper));
+    }
+    return bnp_measure_for_each_draw(&terms->measure, visit_tiles, self);
+}
+
+bnp_status bnp_terms_for_each_tile(const bnp_posterior *posterior, const bnp_row_query *query,
+                                   bnp_detail detail, bnp_tile_visitor *visit, void *context)
+{
+    walk self = {.terms = {.query = query}, .visit = visit, .context = context};
+    const bnp_status status = run(&self, posterior, detail);
+    bnp_memory_free(self.terms.lower_copy);
+    bnp_memory_free(self.terms.upper_copy);
+    bnp_memory_free(self.terms.columns.weights);
+    bnp_memory_free(self.terms.columns.values);
+    bnp_measure_free(&self.terms.measure);
+    return status;
+}
