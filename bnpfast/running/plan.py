@@ -14,10 +14,10 @@ _CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
 _READING_WORK_PER_ROW = 50
 _DEFAULT_WARMUP = 500
 
-# An open-ended run holds this many draws a chain, or fewer if they would pass the size limit.
+# An open-ended run holds this many draws a chain, or fewer if they are very large or dear.
 _HELD_DRAWS = 1000
 _FEWEST_HELD_DRAWS = 250
-_HELD_BYTES = 256e6
+_HELD_BYTES, _HELD_WORK = 256e6, 1.5e10
 _FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
 _LEAST_WORK_PER_DRAW = 6e4  # so that checking a draw costs far less than making it
 
@@ -74,14 +74,17 @@ def _onward(pool: ChainPool, leg: Leg, draws: int) -> Leg:
     return replace(leg, goals=tuple(sampler.sweeps + draws * leg.thin for sampler in pool.samplers))
 
 
+def _work_per_sweep(pool: ChainPool) -> float:
+    return min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
+
+
 def _first_thinning(pool: ChainPool) -> int:
-    work_per_sweep = min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
-    return 1 + int(_LEAST_WORK_PER_DRAW / max(work_per_sweep, _LEAST_WORK_PER_DRAW / 6))
+    return 1 + int(_LEAST_WORK_PER_DRAW / max(_work_per_sweep(pool), _LEAST_WORK_PER_DRAW / 6))
 
 
 def _held_draws(pool: ChainPool) -> int:
-    affordable = int(_HELD_BYTES * pool.n_draws / pool.n_bytes)
-    return max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, affordable))
+    by_size, by_work = _HELD_BYTES * pool.n_draws / pool.n_bytes, _HELD_WORK / _work_per_sweep(pool)
+    return int(max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, by_size, by_work)))
 
 
 def _next_trial(pool: ChainPool, leg: Leg) -> Leg:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from bnpfast.records import Records
-from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables
+from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables, Threaded
 from bnpfast.running.remote import REMOTE_PIECES, RemoteChain
 from bnpfast.storage.codec import saved
 
@@ -54,6 +54,9 @@ class ChainPool:
         if executor is None:
             self.samplers = [chain.bookmark.open(problem) for chain in chains]
             self._work_per_piece, n_threads = _WORK_PER_PIECE, threads or usable_cores()
+            for sampler in self.samplers:
+                if isinstance(sampler, Threaded):
+                    sampler.threads = max(1, min(n_threads, usable_cores()) // len(chains))
         else:
             self.samplers = [RemoteChain(problem, chain.bookmark, executor) for chain in chains]
             self._work_per_piece, n_threads = REMOTE_PIECES * _WORK_PER_PIECE, len(chains)

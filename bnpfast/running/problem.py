@@ -1,7 +1,7 @@
 """What the runner needs of a model, and what it hands back."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self, TypeAlias
+from typing import Literal, Protocol, Self, TypeAlias, runtime_checkable
 
 from bnpfast._arrays import FloatArray
 from bnpfast.data.groups import Roster
@@ -25,6 +25,13 @@ class Sampler(Protocol):
 
 class LocalSampler(Sampler, Protocol):
     def restore(self, state: bytes) -> None: ...
+
+
+@runtime_checkable
+class Threaded(Protocol):
+    """A chain that can share a sweep among threads, with the same draws at any number of them."""
+
+    threads: int
 
 
 class Problem(Protocol):
