@@ -1,34 +1,50 @@
-/* Lowers an estimate's cost, by moving single items and by trying changes to whole clusters. */
+/* Lowers an estimate's cost by moving single items, and keeps what it takes to undo the moves. */
 #ifndef BNP_CLUSTERING_DESCENT_H
 #define BNP_CLUSTERING_DESCENT_H
 
-#include "clustering/estimate.h"
+#include "clustering/race.h"
 
 typedef struct {
     bnp_estimate *estimate;
     bnp_rng *rng;
     double caution; /* of the races */
 
+    /* Once the large clusters have settled, their clear members can be left asleep, and the others
+     * can afford to consider clusters that none of their mates is in. */
+    bool is_focused;
+
     uint32_t *queue; /* a ring of the items that may want to move */
     bool *is_queued;
     size_t queue_start, n_queued;
 
-    uint32_t *moved;   /* the items that have moved since the trial began */
+    uint32_t *moved;   /* the items that have moved since the last commit or undo */
     uint32_t *origins; /* [item] their clusters then, and BNP_NO_ITEM for the rest */
     size_t n_moved;
 
-    uint32_t *chosen; /* [item] scratch */
+    bnp_race_result *doubts; /* [item] from the last sweep; an empty rival is BNP_NO_ITEM */
+
+    /* Scratch, for the items that a change is about. */
+    uint32_t *chosen;
+    size_t n_chosen;
 } bnp_descent;
 
 /* Start from {0}. It borrows the estimate and the generator. */
 bnp_status bnp_descent_init(bnp_descent *descent, bnp_estimate *estimate, bnp_rng *rng);
 void bnp_descent_free(bnp_descent *descent);
 
-/* Gives every item its best cluster, in random order, until none moves or after `most` sweeps. */
-void bnp_descent_sweep(bnp_descent *descent, size_t most);
+/* Gives every item its best cluster, in random order, and commits. Returns whether any moved. */
+bool bnp_descent_sweep(bnp_descent *descent);
 
-/* Merges, splits, rebuilds and replaces clusters, lets the items settle, and undoes what did not
- * help. Stops when every cluster has had about `patience` trials in vain, or after so much work. */
-void bnp_descent_try_changes(bnp_descent *descent, size_t patience, double work);
+/* Moves an item whatever the cost. */
+void bnp_descent_force(bnp_descent *descent, uint32_t item, uint32_t target);
+
+/* Takes the chosen items out, and puts each in turn where it is best among those that are in. */
+void bnp_descent_reallocate(bnp_descent *descent);
+
+/* Lets the items around the forced ones move, and those around them, until none wants to. */
+void bnp_descent_settle(bnp_descent *descent);
+
+void bnp_descent_commit(bnp_descent *descent);
+void bnp_descent_undo(bnp_descent *descent);
 
 #endif

@@ -255,11 +255,15 @@ static double weight_within(const bnp_estimate *estimate, uint32_t item, uint32_
     return estimate->members[item].cluster == cluster ? estimate->items->weights[item] : 0;
 }
 
+static double bond(const bnp_estimate *estimate, double a, double w)
+{
+    return estimate->loss == BNP_LOSS_VI && a > 0 ? a * log1p(w / a) + w * log1p(a / w) : 2 * a * w;
+}
+
 double bnp_estimate_whole_bond(const bnp_estimate *estimate, uint32_t item, uint32_t cluster)
 {
-    const double w = estimate->items->weights[item];
-    const double a = estimate->clusters[cluster].weight - weight_within(estimate, item, cluster);
-    return estimate->loss == BNP_LOSS_VI && a > 0 ? a * log1p(w / a) + w * log1p(a / w) : 2 * a * w;
+    const double rest = estimate->clusters[cluster].weight - weight_within(estimate, item, cluster);
+    return bond(estimate, rest, estimate->items->weights[item]);
 }
 
 static void overlaps_by_tally(bnp_estimate *estimate, const double *tally, const uint32_t *blocks,
@@ -290,10 +294,34 @@ static void overlaps_by_members(bnp_estimate *estimate, uint32_t item, uint32_t 
     }
 }
 
+/* For bonds that add over members: those of Binder's loss, and any with a single item. */
+static double bonds_by_pairs(bnp_estimate *estimate, uint32_t item, uint32_t cluster, size_t start,
+                             size_t count)
+{
+    const bnp_membership *members = estimate->members;
+    const double *weights = estimate->items->weights;
+    const uint32_t *blocks = bnp_estimate_row(estimate, item) + start;
+    double sum = 0;
+    for (uint32_t i = estimate->clusters[cluster].head; i != BNP_NO_ITEM; i = members[i].next) {
+        const uint32_t *others = bnp_estimate_row(estimate, i) + start;
+        int n_together = 0;
+        for (size_t draw = 0; draw < count && i != item; draw++) {
+            n_together += (blocks[draw] == others[draw]) & (blocks[draw] != BNP_ALONE);
+        }
+        sum += n_together * bond(estimate, weights[i], weights[item]);
+        estimate->work += (double)count / 6 + CALL_WORK;
+    }
+    return sum;
+}
+
 double bnp_estimate_block_bonds(bnp_estimate *estimate, uint32_t item, uint32_t cluster,
                                 size_t start, size_t count)
 {
     double *tally = estimate->clusters[cluster].tally;
+    if (estimate->clusters[cluster].size == 1 ||
+        (estimate->loss == BNP_LOSS_BINDER && tally == NULL)) {
+        return bonds_by_pairs(estimate, item, cluster, start, count);
+    }
     if (tally == NULL) {
         overlaps_by_members(estimate, item, cluster, start, count);
     } else {

@@ -17,12 +17,13 @@
 
 enum {
     BNP_MOST_TALLIES = 64,
-    BNP_HEAVY_CLUSTERS = 6,
+    BNP_HEAVY_CLUSTERS = 3,
 };
 
 typedef struct {
     uint32_t size, head; /* its items are a linked list */
     uint32_t rank;       /* its place in `ranked` */
+    bool is_barred;      /* from entering a race, as when it already has */
     double weight;
     double cost;   /* NaN until it is needed */
     double *tally; /* [block], or NULL */

@@ -143,8 +143,8 @@ static void find_mates(bnp_items *items, bnp_rng *rng, uint32_t *scratch)
         for (size_t k = 1; k < n; k++) {
             const uint32_t block = bnp_items_row(items, order[k])[draw];
             if (block != BNP_ALONE && block == bnp_items_row(items, order[k - 1])[draw]) {
-                items->mates[(size_t)order[k] * BNP_MATES + 2 * pass] = order[k - 1];
-                items->mates[(size_t)order[k - 1] * BNP_MATES + 2 * pass + 1] = order[k];
+                bnp_items_mates(items, order[k])[2 * pass] = order[k - 1];
+                bnp_items_mates(items, order[k - 1])[2 * pass + 1] = order[k];
             }
         }
     }

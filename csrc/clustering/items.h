@@ -33,6 +33,11 @@ static inline uint32_t *bnp_items_row(const bnp_items *items, size_t item)
     return items->blocks + item * items->n_draws;
 }
 
+static inline uint32_t *bnp_items_mates(const bnp_items *items, size_t item)
+{
+    return items->mates + item * BNP_MATES;
+}
+
 /* Fills order[count] with a random permutation. */
 void bnp_clustering_shuffle(bnp_rng *rng, size_t count, uint32_t *order);
 

@@ -7,111 +7,126 @@
 enum {
     FIRST_LAP = 32, /* draws */
     LAP_GROWTH = 3,
+    MOST_RUNNERS = 1 + BNP_HEAVY_CLUSTERS + BNP_MATES + BNP_MOST_OTHERS,
+    RACE_WORK = 64, /* the fixed cost of a race, and of each runner */
 };
 
+/* Gains are measured from the item being alone. */
 typedef struct {
     uint32_t cluster;
     double whole_bond, block_bonds;
-    double highest; /* a likely bound on its gain */
+    double lowest, highest; /* likely bounds on the gain */
 } runner;
 
-/* Gains are measured from the item being alone. The first runner is its own cluster. */
 typedef struct {
     bnp_estimate *estimate;
     uint32_t item;
     double caution;
     size_t n_runners, n_read;
-    runner runners[1 + BNP_MATES + BNP_HEAVY_CLUSTERS];
+    runner *runners; /* the first is the item's own cluster, which never drops out */
 } race;
 
+/* Without a branch, as most clusters are repeats and no processor can predict which. */
 static void enter(race *r, uint32_t cluster)
 {
-    for (size_t k = 0; k < r->n_runners; k++) {
-        if (r->runners[k].cluster == cluster) {
-            return;
-        }
-    }
-    if (r->estimate->clusters[cluster].size > 0) {
-        const double bond = bnp_estimate_whole_bond(r->estimate, r->item, cluster);
-        r->runners[r->n_runners++] = (runner){cluster, bond, 0, bond};
-    }
+    bnp_estimate_cluster *c = &r->estimate->clusters[cluster];
+    r->runners[r->n_runners].cluster = cluster;
+    r->n_runners += (size_t)(!c->is_barred & (c->size > 0));
+    c->is_barred |= c->size > 0;
 }
 
-static double gain(const runner *one, size_t n_read)
+static void line_up(race *r, size_t n_others, size_t first_other)
 {
-    return 2 * one->block_bonds / (double)n_read - one->whole_bond;
+    bnp_estimate *estimate = r->estimate;
+    const uint32_t *mates = bnp_items_mates(estimate->items, r->item);
+    enter(r, estimate->members[r->item].cluster);
+    for (size_t k = 0; k < BNP_HEAVY_CLUSTERS; k++) {
+        enter(r, estimate->heavy[k]);
+    }
+    for (size_t k = 0; k < BNP_MATES; k++) {
+        enter(r, estimate->members[mates[k]].cluster);
+    }
+    for (size_t k = 0; k < bnp_min_size(n_others, estimate->n_clusters); k++) {
+        enter(r, estimate->ranked[(first_other + k) % estimate->n_clusters]);
+    }
+    for (runner *one = r->runners; one < r->runners + r->n_runners; one++) {
+        const double bond = bnp_estimate_whole_bond(estimate, r->item, one->cluster);
+        *one = (runner){one->cluster, bond, 0, -bond, bond};
+        estimate->clusters[one->cluster].is_barred = false;
+    }
+    estimate->work += (double)(RACE_WORK * (r->n_runners + 1));
 }
 
-/* A block's bond lies from 0 to the whole bond, so their mean bounds their variance. */
-static double margin(const race *r, const runner *one, size_t n_read)
+/* Reads on to draw `end`. A block's bond lies from 0 to the whole bond, so the mean of the bonds
+ * bounds their variance. After the last draw, both bounds are the gain itself. */
+static void advance(const race *r, runner *one, size_t end)
 {
-    const double n = (double)n_read;
-    const double mean = one->block_bonds / n;
-    const double variance = mean * (one->whole_bond - mean);
-    const double error = (variance > 0 ? sqrt(variance / n) : 0) + one->whole_bond / n;
-    return 2 * r->caution * error * sqrt(1 - n / (double)r->estimate->n_draws);
+    one->block_bonds +=
+        bnp_estimate_block_bonds(r->estimate, r->item, one->cluster, r->n_read, end - r->n_read);
+    const double per_draw = 1 / (double)end;
+    const double mean = one->block_bonds * per_draw;
+    const double variance = fabs(mean * (one->whole_bond - mean));
+    const double error = sqrt(variance * per_draw) + one->whole_bond * per_draw;
+    const double margin = r->caution * error * sqrt(1 - (double)end / (double)r->estimate->n_draws);
+    one->lowest = 2 * (mean - margin) - one->whole_bond;
+    one->highest = 2 * (mean + margin) - one->whole_bond;
 }
 
-/* Reads on to draw `end`, and drops rivals. Returns a likely floor of the own cluster's gain. */
+/* Advances every runner that can still win, and returns the gain that the winner must reach. */
 static double run_lap(race *r, size_t end)
 {
-    double own_lowest = 0;
-    double bar = 0;
-    for (runner *one = r->runners; one < r->runners + r->n_runners; one++) {
-        if (one == r->runners ? one->whole_bond > 0 : one->highest > bar) {
-            one->block_bonds += bnp_estimate_block_bonds(r->estimate, r->item, one->cluster,
-                                                         r->n_read, end - r->n_read);
-            const double spread = margin(r, one, end);
-            const double lowest = gain(one, end) - spread;
-            one->highest = lowest + 2 * spread;
-            own_lowest = one == r->runners ? lowest : own_lowest;
-            bar = lowest > bar ? lowest : bar;
-        } else {
-            one->highest = -INFINITY;
+    if (r->runners[0].whole_bond > 0) {
+        advance(r, r->runners, end);
+    }
+    double bar = r->runners[0].lowest > 0 ? r->runners[0].lowest : 0;
+    size_t kept = 1;
+    for (runner *one = r->runners + 1; one < r->runners + r->n_runners; one++) {
+        if (one->highest >= bar) {
+            advance(r, one, end);
+            bar = one->lowest > bar ? one->lowest : bar;
+            r->runners[kept++] = *one;
         }
     }
+    r->n_runners = kept;
+    r->n_read = end;
+    return bar;
+}
+
+static void drop_stragglers(race *r, double bar)
+{
     size_t kept = 1;
     for (size_t k = 1; k < r->n_runners; k++) {
         r->runners[kept] = r->runners[k];
         kept += r->runners[k].highest >= bar;
     }
     r->n_runners = kept;
-    r->n_read = end;
-    return own_lowest;
 }
 
-/* Once all draws are read, any rivals that are left tie for the best gain. */
-static uint32_t winner(const race *r)
+static bnp_race_result finish(const race *r)
 {
     const runner *own = r->runners;
-    const double to_beat = gain(own, r->n_read) + 1e-10 * own->whole_bond;
-    if (r->n_runners > 1) {
-        const runner *rival = &r->runners[1];
-        const bool wins = gain(rival, r->n_read) - 1e-10 * rival->whole_bond > to_beat;
-        return wins ? rival->cluster : own->cluster;
+    runner best = {.cluster = bnp_estimate_empty_cluster(r->estimate)};
+    best.lowest = own->whole_bond > 0 ? 0 : -INFINITY; /* no rival to an item that is alone */
+    for (size_t k = 1; k < r->n_runners; k++) {
+        best = r->runners[k].lowest > best.lowest ? r->runners[k] : best;
     }
-    return to_beat < 0 ? bnp_estimate_empty_cluster(r->estimate) : own->cluster;
+    const double bond = fmax(own->whole_bond, best.whole_bond);
+    return (bnp_race_result){best.cluster,
+                             bond > 0 ? (own->lowest - best.lowest) / bond : INFINITY};
 }
 
-uint32_t bnp_clustering_race(bnp_estimate *estimate, uint32_t item, double caution)
+bnp_race_result bnp_clustering_race(bnp_estimate *estimate, uint32_t item,
+                                    const bnp_race_rules *rules)
 {
-    race r; /* the runners are left unset, as clearing them takes as long as a short race */
-    r.estimate = estimate;
-    r.item = item;
-    r.caution = caution;
-    r.n_runners = r.n_read = 0;
-    enter(&r, estimate->members[item].cluster);
-    for (size_t k = 0; k < BNP_HEAVY_CLUSTERS; k++) {
-        enter(&r, estimate->heavy[k]);
-    }
-    for (size_t k = 0; k < BNP_MATES; k++) {
-        enter(&r, estimate->members[estimate->items->mates[(size_t)item * BNP_MATES + k]].cluster);
-    }
-    estimate->work += BNP_MATES * (double)(r.n_runners + 1);
-    for (size_t end = FIRST_LAP; r.n_read < estimate->n_draws; end *= LAP_GROWTH) {
-        if (run_lap(&r, bnp_min_size(end, estimate->n_draws)) >= 0 && r.n_runners == 1) {
-            return r.runners[0].cluster;
+    runner runners[MOST_RUNNERS];
+    race r = {.estimate = estimate, .item = item, .caution = rules->caution, .runners = runners};
+    line_up(&r, rules->n_others, rules->first_other);
+    for (size_t end = FIRST_LAP; end < estimate->n_draws; end *= LAP_GROWTH) {
+        drop_stragglers(&r, run_lap(&r, end));
+        if (r.n_runners == 1 && runners[0].lowest >= 0) {
+            return (bnp_race_result){runners[0].cluster, INFINITY};
         }
     }
-    return winner(&r);
+    run_lap(&r, estimate->n_draws);
+    return finish(&r);
 }

@@ -4,9 +4,26 @@
 
 #include "clustering/estimate.h"
 
-/* The runners are the item's own cluster, those of its mates, the heaviest, and an empty one. One
- * drops out when it trails by `caution` standard errors on both sides. That can miss a move, but
- * another cluster wins only if it lowers the cost over the whole window. */
-uint32_t bnp_clustering_race(bnp_estimate *estimate, uint32_t item, double caution);
+enum {
+    BNP_MOST_OTHERS = 64
+};
+
+/* The runners are the item's own cluster, those of its mates, the heaviest, an empty one, and up to
+ * BNP_MOST_OTHERS others. One drops out when it trails by `caution` standard errors on both sides.
+ * That can miss a move, but never makes a wrong one. */
+typedef struct {
+    double caution;
+    size_t n_others, first_other; /* by rank */
+} bnp_race_rules;
+
+/* The best cluster other than the item's own, and what moving there adds to the cost over the whole
+ * window, relative to the larger bond. The regret is infinite if the own cluster won early. */
+typedef struct {
+    uint32_t rival;
+    double regret;
+} bnp_race_result;
+
+bnp_race_result bnp_clustering_race(bnp_estimate *estimate, uint32_t item,
+                                    const bnp_race_rules *rules);
 
 #endif

@@ -1,21 +1,26 @@
 /* The search for the partition with the least mean loss.
  *
  * Like SALSO (Dahl, Johnson and Mueller, 2022), it descends from several starts by moving items and
- * rebuilding clusters. Unlike it, each start sees only a small window of the draws, and only the
- * best of them go on with all draws. */
+ * rebuilding clusters. Unlike it, each start finds its clusters from a small window of the draws,
+ * starts end once they agree, and the best is then polished with all draws. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "clustering/descent.h"
 #include "clustering/exhaustive.h"
+#include "clustering/trials.h"
 
 enum {
-    N_STARTS = 6,
-    N_FINALISTS = 2,
-    WINDOW = 96,
+    WINDOW = 128, /* draws */
+    LEAST_STARTS = 3,
+    MOST_STARTS = 20,
+    POLISH_ROUNDS = 2,
+    LAST_SWEEPS = 4,
 };
+
+/* Costs that differ by less are taken for one solution with slightly different borders. */
+static const double agreement = 2e-4;
 
 typedef struct {
     double weight;
@@ -27,88 +32,106 @@ typedef struct {
     bnp_items items;
     bnp_estimate estimate;
     bnp_descent descent;
-    uint32_t *partitions; /* [N_STARTS][item] */
-    double costs[N_STARTS];
-    standing *standings; /* [cluster] */
+    uint32_t *current, *best; /* [item] */
+    standing *standings;      /* [cluster] */
 } search;
 
-static uint32_t *partition(const search *s, size_t start)
-{
-    return s->partitions + start * s->items.count;
-}
-
-static void save(search *s, size_t start)
+static void save(const search *s, uint32_t *clusters)
 {
     for (size_t item = 0; item < s->items.count; item++) {
-        partition(s, start)[item] = s->estimate.members[item].cluster;
+        clusters[item] = s->estimate.members[item].cluster;
     }
 }
 
-static void restore(search *s, size_t start)
+static void start_alone(search *s)
 {
-    bnp_estimate_assign(&s->estimate, 0, s->items.n_draws, partition(s, start));
+    for (uint32_t item = 0; item < s->items.count; item++) {
+        s->current[item] = item;
+    }
 }
 
-/* Every item alone, all together, or as in one draw. */
-static void write_start(const search *s, size_t start, size_t draw)
+static void start_from_draw(search *s, size_t draw)
 {
     const uint32_t first_block = s->items.first_block[draw];
-    uint32_t next_alone = start == 0 ? 0 : s->items.first_block[draw + 1] - first_block;
+    uint32_t next_alone = s->items.first_block[draw + 1] - first_block;
     for (size_t item = 0; item < s->items.count; item++) {
-        const uint32_t block = start == 0 ? BNP_ALONE : bnp_items_row(&s->items, item)[draw];
-        const uint32_t cluster = block == BNP_ALONE ? next_alone++ : block - first_block;
-        partition(s, start)[item] = start == 1 ? 0 : cluster;
+        const uint32_t block = bnp_items_row(&s->items, item)[draw];
+        s->current[item] = block == BNP_ALONE ? next_alone++ : block - first_block;
     }
 }
 
-/* The work of reading so many draws a few times over, with a floor that small problems can afford.
- */
-static double allowance(const search *s, size_t n_draws, double passes)
+/* The work of reading so many draws `count` times, or more where that is very little. */
+static double passes(const search *s, size_t n_draws, double count)
 {
-    return passes * fmax((double)(s->items.count * n_draws), 1e5);
+    return count * fmax((double)(s->items.count * n_draws), 2e4);
 }
 
-static void explore(search *s, size_t start)
+static void explore(search *s, bool from_draw)
 {
     const size_t window = bnp_min_size(WINDOW, s->items.n_draws);
     const size_t first_draw = bnp_rng_index(&s->rng, s->items.n_draws - window + 1);
-    write_start(s, start, first_draw + bnp_rng_index(&s->rng, window));
-    bnp_estimate_assign(&s->estimate, first_draw, window, partition(s, start));
-    s->descent.caution = 1;
-    bnp_descent_sweep(&s->descent, 2);
-    bnp_descent_try_changes(&s->descent, 6, allowance(s, window, 20));
-    save(s, start);
-    restore(s, start);
-    s->costs[start] = bnp_estimate_cost(&s->estimate);
+    if (from_draw) {
+        start_from_draw(s, first_draw + bnp_rng_index(&s->rng, window));
+    } else {
+        start_alone(s);
+    }
+    bnp_estimate_assign(&s->estimate, first_draw, window, s->current);
+    s->descent.caution = 0.7;
+    bnp_descent_sweep(&s->descent);
+    bnp_clustering_reshape(&s->descent, passes(s, window, 30));
+    save(s, s->current);
 }
 
-static size_t cheapest(const double *costs)
+/* Fits the current partition's borders to all draws, and keeps it if it costs less than `least`. */
+static double judge(search *s, double least)
 {
-    size_t best = 0;
-    for (size_t start = 1; start < N_STARTS; start++) {
-        best = costs[start] < costs[best] ? start : best;
+    bnp_estimate_assign(&s->estimate, 0, s->items.n_draws, s->current);
+    s->descent.caution = 1;
+    bnp_descent_sweep(&s->descent);
+    const double cost = bnp_estimate_cost(&s->estimate);
+    if (cost < least) {
+        save(s, s->best);
     }
-    return best;
+    return cost;
+}
+
+/* Goes on until three starts, and a third of all, agree on the least cost. */
+static void find_best_start(search *s)
+{
+    /* One cluster often has the least variation of information, yet no single merge leads there. */
+    memset(s->current, 0, s->items.count * sizeof *s->current);
+    double least = judge(s, INFINITY);
+    size_t n_agreeing = 0;
+    for (size_t count = 1; count <= MOST_STARTS; count++) {
+        explore(s, count % 2 == 0);
+        const double cost = judge(s, least);
+        n_agreeing = cost < least - agreement ? 1 : n_agreeing + (cost < least + agreement);
+        least = fmin(least, cost);
+        const bool agreed = n_agreeing >= LEAST_STARTS && 3 * n_agreeing >= count;
+        const bool spent = s->estimate.work > passes(s, s->items.n_draws, 200);
+        if (agreed || (spent && count >= LEAST_STARTS)) {
+            return;
+        }
+    }
+}
+
+static void focus(search *s)
+{
+    s->descent.caution = 3;
+    s->descent.is_focused = true;
 }
 
 static void search_locally(search *s)
 {
-    for (size_t start = 0; start < N_STARTS; start++) {
-        explore(s, start);
+    find_best_start(s);
+    bnp_estimate_assign(&s->estimate, 0, s->items.n_draws, s->best);
+    focus(s);
+    /* Binder's loss leaves the items at a border in small clusters, with many local minima. */
+    const double effort = s->estimate.loss == BNP_LOSS_BINDER ? 80 : 8;
+    for (size_t round = 0; round < POLISH_ROUNDS; round++) {
+        bnp_descent_sweep(&s->descent);
+        bnp_clustering_polish(&s->descent, passes(s, s->items.n_draws, effort));
     }
-    double waiting[N_STARTS];
-    memcpy(waiting, s->costs, sizeof waiting);
-    s->descent.caution = 2;
-    for (size_t k = 0; k < N_FINALISTS; k++) {
-        const size_t start = cheapest(waiting);
-        waiting[start] = INFINITY;
-        restore(s, start);
-        bnp_descent_sweep(&s->descent, 2);
-        save(s, start);
-        s->costs[start] = bnp_estimate_cost(&s->estimate);
-    }
-    restore(s, cheapest(s->costs));
-    bnp_descent_try_changes(&s->descent, 24, allowance(s, s->items.n_draws, 20));
 }
 
 static int compare_standings(const void *one, const void *other)
@@ -129,7 +152,7 @@ static void write_labels(search *s, size_t n_labels, int32_t *labels)
             (standing){estimate->clusters[k].weight, item, k};
     }
     qsort(s->standings, estimate->n_clusters, sizeof *s->standings, compare_standings);
-    uint32_t *label_of = s->partitions;
+    uint32_t *label_of = s->current;
     for (uint32_t label = 0; label < estimate->n_clusters; label++) {
         label_of[s->standings[label].cluster] = label;
     }
@@ -144,16 +167,20 @@ static bnp_status run(search *s, const bnp_clustering_draws *draws, bnp_clusteri
     BNP_TRY(bnp_items_init(&s->items, draws, &s->rng));
     BNP_TRY(bnp_estimate_init(&s->estimate, &s->items, loss));
     BNP_TRY(bnp_descent_init(&s->descent, &s->estimate, &s->rng));
-    BNP_TRY(BNP_ALLOCATE(s->partitions, N_STARTS * s->items.count));
+    BNP_TRY(BNP_ALLOCATE(s->current, s->items.count + 1)); /* later, a label per cluster */
+    BNP_TRY(BNP_ALLOCATE(s->best, s->items.count));
     BNP_TRY(BNP_ALLOCATE(s->standings, s->items.count));
     if (s->items.count <= BNP_EXHAUSTIVE_ITEMS) {
         bnp_clustering_exhaust(&s->estimate);
+        focus(s);
     } else {
         search_locally(s);
     }
     /* This also places items so light that they are lost in the rounding of a cost. */
-    s->descent.caution = 4;
-    bnp_descent_sweep(&s->descent, 10);
+    bool moved = true;
+    for (size_t sweep = 0; sweep < LAST_SWEEPS && moved; sweep++) {
+        moved = bnp_descent_sweep(&s->descent);
+    }
     write_labels(s, draws->n_items, labels);
     return BNP_OK;
 }
@@ -170,7 +197,8 @@ bnp_status bnp_clustering_search(const bnp_clustering_draws *draws, bnp_clusteri
     bnp_items_free(&s.items);
     bnp_estimate_free(&s.estimate);
     bnp_descent_free(&s.descent);
-    bnp_memory_free(s.partitions);
+    bnp_memory_free(s.current);
+    bnp_memory_free(s.best);
     bnp_memory_free(s.standings);
     return status;
 }

@@ -72,4 +72,6 @@ bnp_chain *new_chain(const scenario *setting);
 /* One sweep, even if it is part of the warm-up. */
 void sweep_once(bnp_chain *chain);
 
+void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *setting);
+
 #endif

@@ -31,7 +31,7 @@ void watched_free(void *memory)
 typedef bnp_status job(const scenario *setting);
 
 /* Fails the first allocation, then the second, and so on until the job needs no more. */
-static void fail_each_allocation(job *run, const scenario *setting)
+void fail_each_allocation(job *run, const scenario *setting)
 {
     const size_t live_before = live_blocks;
     bool failed = true;
