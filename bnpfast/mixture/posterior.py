@@ -411,4 +411,4 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         from bnpfast.plots.density import plot_densities
 
         points = np.linspace(*self._problem.plot_range, 400) if x is None else x
-        return plot_densities(self, self._problem.data, points, groups, level, ax)
+        return plot_densities(self, self._problem, points, groups, level, ax)

@@ -172,6 +172,23 @@ def test_a_spike_on_the_boundary_does_not_flatten_the_picture(decimals):
     assert ax.get_title("right") == "n = 301 (100 at 0, 1 at 1)"
 
 
+def test_a_posterior_without_its_data_has_the_same_curves_and_no_bars(posterior, tmp_path):
+    posterior.save(tmp_path / "fit.npz", data=False)
+    for bare, full in zip(bnp.load(tmp_path / "fit.npz").plot(), posterior.plot(), strict=True):
+        assert_allclose(bare.lines[0].get_xydata(), full.lines[0].get_xydata())
+        assert not bare.patches
+        assert (bare.get_title("left"), bare.get_title("right")) == (
+            full.get_title("left"),
+            "n = 60",
+        )
+
+
+def test_long_labels_keep_both_ends():
+    first, _ = short_fit(Y, [f"start {'-' * 500} end {k}" for k in (1, 1, 2, 2)]).plot()
+    title = first.get_title("left")
+    assert (title[:5], title[-5:], len(title)) == ("start", "end 1", 60)
+
+
 def test_given_axes_are_used(posterior):
     figure, given = plt.subplots(1, 2)
     assert list(posterior.plot(ax=list(given))) == list(given)

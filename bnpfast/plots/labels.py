@@ -1,0 +1,32 @@
+"""Users' names and labels as text that matplotlib draws as it stands."""
+
+import numpy as np
+
+_LONGEST = 60  # characters
+
+
+def as_text(label: object, longest: int = _LONGEST) -> str:
+    """Matplotlib would read dollar signs as mathematics, and has no glyphs for control codes.
+
+    A long label loses its middle, as labels often differ only at one end.
+    """
+    if isinstance(label, np.datetime64):
+        label = np.datetime_as_string(label, unit="auto")  # without a trail of zeros
+    text = str(label) if str(label).isprintable() else repr(str(label))
+    if len(text) > longest:
+        text = f"{text[: longest // 2]}…{text[-((longest - 1) // 2) :]}"
+    return text.replace("$", r"\$")
+
+
+def group_title(name: str | None, label: object, longest: int = _LONGEST) -> str:
+    """Such as "site north", or the label alone if its column has no name."""
+    prefix = f"{as_text(name, longest // 2)} " if name else ""
+    return prefix + as_text(label, longest // 2 if name else longest)
+
+
+def value_label(name: str | None) -> str:
+    return as_text(name or "value")
+
+
+def band_label(level: float) -> str:
+    return f"{100 * level:g}% band"

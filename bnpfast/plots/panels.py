@@ -1,0 +1,97 @@
+"""Axes to draw on, whether given or new, and the look that all of the plots share."""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+
+AxesOption: TypeAlias = Axes | Sequence[Axes] | NDArray[Any] | None
+
+MOST_PANELS = 36
+MEAN_COLOUR, SHARED_COLOUR, NOTE_COLOUR = "#0b5394", "#d55e00", "0.35"
+_LINE_STYLES = ("-", "--", ":", "-.")
+_N_COLOURS = 10
+
+
+def choose_groups(groups: Iterable[Hashable] | None, labels: Sequence[Hashable]) -> list[int]:
+    """The positions of the groups that a plot's `groups` argument asks for."""
+    if isinstance(groups, str | bytes) or not isinstance(groups, Iterable | None):
+        raise TypeError(f"groups is {groups!r:.60}; pass a list of labels")
+    positions = {label: position for position, label in enumerate(labels)}
+    wanted = list(labels if groups is None else groups)
+    for row, label in enumerate(wanted):
+        if not isinstance(label, Hashable) or label not in positions:
+            raise ValueError(f"groups[{row}] is {label!r:.60}; choose from the posterior's .groups")
+    if not 1 <= len(wanted) <= MOST_PANELS:
+        raise ValueError(
+            f"there are {len(wanted):,} groups to draw; choose 1 to {MOST_PANELS} with groups="
+        )
+    return [positions[label] for label in wanted]
+
+
+def checked_axes(ax: AxesOption, *counts: int) -> NDArray[Any]:
+    """The user's axes as a flat array, whose length must be one of `counts`."""
+    axes = np.asarray(ax, dtype=object).reshape(-1)
+    if not all(isinstance(item, Axes) for item in axes):
+        raise TypeError(f"ax is {ax!r:.60}; give matplotlib Axes")
+    if len(axes) not in counts:
+        raise ValueError(
+            f"ax has {len(axes)} Axes; give {' or '.join(map(str, sorted({*counts})))}"
+        )
+    return axes
+
+
+def new_axes(
+    n_rows: int, n_columns: int, size: tuple[float, float], **options: Any
+) -> NDArray[Any]:
+    """A flat array of axes in a new figure. The options are those of `Figure.subplots`."""
+    figure = plt.figure(figsize=size, layout="constrained")
+    axes: NDArray[Any] = figure.subplots(n_rows, n_columns, squeeze=False, **options).reshape(-1)
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def new_grid(n_panels: int) -> NDArray[Any]:
+    """Wide panels on one x axis, in a new figure."""
+    n_columns = math.isqrt(n_panels)
+    n_rows = math.ceil(n_panels / n_columns)
+    size = (max(7, 3.2 * n_columns), max(4, 1 + 1.8 * n_rows))
+    axes = new_axes(n_rows, n_columns, size, sharex=True)
+    for unused in axes[n_panels:]:
+        unused.remove()
+    for lowest in axes[n_panels - n_columns : n_panels]:
+        lowest.tick_params(labelbottom=True)
+    return axes[:n_panels]
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Tells up to `MOST_PANELS` overlaid curves apart."""
+    cycle, colour = divmod(index, _N_COLOURS)
+    return {"color": f"C{colour}", "linestyle": _LINE_STYLES[cycle % len(_LINE_STYLES)]}
+
+
+def draw_band(
+    ax: Axes,
+    x: FloatArray,
+    lower: FloatArray,
+    upper: FloatArray,
+    colour: str = MEAN_COLOUR,
+    label: str | None = None,
+) -> None:
+    ax.fill_between(x, lower, upper, color=colour, alpha=0.22, linewidth=0, label=label)
+
+
+def legend_entries(axes: Iterable[Axes]) -> tuple[list[Any], list[str]]:
+    """One entry for each label, though it may be in only some of the panels."""
+    entries: dict[str, Any] = {}
+    for panel in axes:
+        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, handle)
+    return list(entries.values()), list(entries)
