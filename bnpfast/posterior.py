@@ -22,6 +22,8 @@ from bnpfast.summary import Summary
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bnpfast.plots.panels import AxesOption
+
 _Problem = TypeVar("_Problem", bound=Problem)
 
 
@@ -144,6 +146,27 @@ class Posterior(ABC, Generic[_Problem]):
         problem = self._problem if data else self._problem.without_data()
         run = self._run if data else replace(self._run, bookmarks=())
         write_file(path, {"problem": problem, "run": run, "checks": self.checks})
+
+    def plot_traces(
+        self, names: str | list[str] | None = None, *, ax: "AxesOption" = None
+    ) -> NDArray[Any]:
+        """Draw each chain's path through some of the `draws`, and return the axes.
+
+        Parameters
+        ----------
+        names : str or list of str, optional
+            Such as "n_clusters", or "n_clusters[a]" for one group. By default, up to 12 that vary.
+        ax : one Axes per trace, optional
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> len(bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).plot_traces(["sigma", "scale"]))
+        2
+        """
+        from bnpfast.plots.traces import plot_traces
+
+        return plot_traces(self.draws, self._axes(), names, ax)
 
     def to_arviz(self) -> Any:
         """The `draws`, as ArviZ 0.23's ``InferenceData`` or as the ``DataTree`` of ArviZ 1."""

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast.data.groups import Roster
 from bnpfast.interop.frames import frame
 from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 _MOST_LISTED_GROUPS = 12
 _SMALLEST_SHOWN = 0.005
@@ -34,15 +36,31 @@ class ClusterCounts(Readable):
     total: FloatArray
     shared: FloatArray
     by_group: FloatArray
+    group_name: str | None
 
     @classmethod
-    def of(cls, groups: list[Hashable], draws: Mapping[str, NDArray[Any]]) -> Self:
+    def of(cls, roster: Roster, draws: Mapping[str, NDArray[Any]]) -> Self:
         def law(counts: NDArray[Any]) -> FloatArray:
             return np.bincount(counts.ravel(), minlength=length) / counts.size
 
         length = int(draws["n_clusters_total"].max()) + 1
         by_group = np.array([law(counts) for counts in np.moveaxis(draws["n_clusters"], -1, 0)])
-        return cls(groups, law(draws["n_clusters_total"]), law(draws["n_shared"]), by_group)
+        total, shared = law(draws["n_clusters_total"]), law(draws["n_shared"])
+        return cls(list(roster.labels), total, shared, by_group, roster.name)
+
+    def plot(self, *, groups: list[Hashable] | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw a row of bars for the total, the shared clusters and each of up to 36 `groups`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.n_clusters().plot().get_xlabel()
+        'number of clusters'
+        """
+        from bnpfast.plots.cluster_counts import plot_cluster_counts
+
+        return plot_cluster_counts(self, groups, ax)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each number of clusters."""

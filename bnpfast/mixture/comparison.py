@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
@@ -21,6 +21,8 @@ from bnpfast.summary import Readable, TextTable, printable
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from bnpfast.plots.panels import AxesOption
 
 _CELLS_PER_GROUP = 192
 _GRID_DRAWS = 16
@@ -73,6 +75,22 @@ class Comparison(Readable):
     def shared_mass(self) -> Estimate:
         masses = self._problem.measures(self._run.records).common_mass()
         return self._number(masses[list(self._pair)].min(axis=0))
+
+    def plot(
+        self, x: ArrayLike | None = None, *, simultaneous: bool = False, ax: "AxesOption" = None
+    ) -> NDArray[Any]:
+        """Draw the differences of density and CDF at `x`, and of the quantiles, on three axes.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.compare("a", "b").plot()[2].get_ylabel()
+        'difference in quantile'
+        """
+        from bnpfast.plots.comparison import plot_comparison
+
+        return plot_comparison(self, self._problem, x, simultaneous, ax)
 
     def to_pandas(self) -> "pd.DataFrame":
         """The single numbers, a row each."""

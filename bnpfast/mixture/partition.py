@@ -1,6 +1,6 @@
 """One partition of the rows that stands for the posterior, and how sure it is."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -21,6 +21,7 @@ from bnpfast.summary import Readable, TextTable, counted
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 Loss: TypeAlias = Literal["vi", "binder"]
 
@@ -171,6 +172,21 @@ class Partition(Readable):
         for rows, block in self._overlaps.probabilities(new.entries):
             result[new.order[rows]] = block[options].argmax(axis=0)
         return np.where(result < self.n_clusters, result, -1)
+
+    def plot(self, *, groups: list[Hashable] | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw the share of each of up to 36 `groups` in each cluster, and whether it is shared.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.partition().plot().get_xlabel()
+        'group'
+        """
+        from bnpfast.plots.sharing import plot_sharing
+
+        group_name, value_name = self._problem.roster.name, self._problem.value_name
+        return plot_sharing(self.clusters, groups, ax, group_name=group_name, value_name=value_name)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each row of the input."""

@@ -213,7 +213,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> round(float(post.n_clusters().total.sum()), 9)
         1.0
         """
-        return ClusterCounts.of(self.groups, self.draws)
+        return ClusterCounts.of(self._problem.roster, self.draws)
 
     def partition(self, loss: Loss = "vi") -> Partition:
         """The partition of the rows with the least expected loss, and a table of its clusters.

@@ -64,7 +64,7 @@ def plot_densities(
     chosen = choose_groups(groups, problem.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
     rows = rows_by_group(problem.data, chosen) if problem.has_data else []
-    x = _with_spikes(_checked_points(points, problem.scaling.support), rows)
+    x = _with_spikes(checked_points(points, problem.scaling.support), rows)
     panels = _panels(posterior, problem, x, list(zip_longest(chosen, rows)), level)
     if given is None:
         return _draw_figure(panels, problem, level)
@@ -78,7 +78,7 @@ def plot_densities(
     return given
 
 
-def _checked_points(points: ArrayLike, support: Support) -> FloatArray:
+def checked_points(points: ArrayLike, support: Support) -> FloatArray:
     x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))
     if len(x) < 2:
         raise ValueError(
@@ -96,7 +96,7 @@ def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
     return np.unique(np.concatenate([x, *spikes]).clip(x[0], x[-1]))
 
 
-def _just_inside(x: FloatArray, support: Support) -> FloatArray:
+def just_inside(x: FloatArray, support: Support) -> FloatArray:
     """The density is 0 on the boundary itself, and a curve should not plunge to meet that."""
     inside = x.copy()
     for end, neighbour in ((0, 1), (-1, -2)):
@@ -112,7 +112,7 @@ def _panels(
     chosen: list[tuple[int, Rows | None]],
     level: float,
 ) -> list[_Panel]:
-    limits, x = (float(x[0]), float(x[-1])), _just_inside(x, problem.scaling.support)
+    limits, x = (float(x[0]), float(x[-1])), just_inside(x, problem.scaling.support)
     density = posterior.density(x, level=level)
     shared = posterior.density(x, part="shared").mean if len(problem.roster) > 1 else None
     return [

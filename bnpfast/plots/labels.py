@@ -20,8 +20,8 @@ def as_text(label: object, longest: int = _LONGEST) -> str:
 
 def group_title(name: str | None, label: object, longest: int = _LONGEST) -> str:
     """Such as "site north", or the label alone if its column has no name."""
-    prefix = f"{as_text(name, longest // 2)} " if name else ""
-    return prefix + as_text(label, longest // 2 if name else longest)
+    prefix = f"{as_text(name, longest // 3)} " if name else ""
+    return prefix + as_text(label, longest - len(prefix))
 
 
 def value_label(name: str | None) -> str:

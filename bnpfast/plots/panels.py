@@ -58,6 +58,11 @@ def new_axes(
     return axes
 
 
+def given_or_new(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    chosen: Axes = (new_axes(1, 1, size) if ax is None else checked_axes(ax, 1))[0]
+    return chosen
+
+
 def new_grid(n_panels: int) -> NDArray[Any]:
     """Wide panels on one x axis, in a new figure."""
     n_columns = math.isqrt(n_panels)

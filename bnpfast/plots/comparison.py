@@ -1,0 +1,61 @@
+"""The differences between two groups' densities, distribution functions and quantiles."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.plots.density import checked_points, just_inside
+from bnpfast.plots.labels import band_label, group_title, value_label
+from bnpfast.plots.panels import MEAN_COLOUR, AxesOption, checked_axes, draw_band, new_axes
+
+if TYPE_CHECKING:
+    from bnpfast.mixture.comparison import Comparison
+
+_N_POINTS = 200
+_PROBABILITIES = np.linspace(0.05, 0.95, 37)
+
+
+def plot_comparison(
+    comparison: "Comparison",
+    problem: MixtureProblem,
+    x: ArrayLike | None,
+    simultaneous: bool,
+    ax: AxesOption,
+) -> NDArray[Any]:
+    given = None if ax is None else checked_axes(ax, 3)
+    support, value = problem.scaling.support, value_label(problem.value_name)
+    points = np.linspace(*problem.plot_range, _N_POINTS) if x is None else x
+    points = just_inside(checked_points(points, support), support)
+    density = comparison.density(points, simultaneous=simultaneous)
+    cdf = comparison.cdf(points, simultaneous=simultaneous)
+    shift = comparison.quantile(_PROBABILITIES, simultaneous=simultaneous)
+    axes = new_axes(1, 3, (10.5, 3.4)) if given is None else given
+    band = band_label(comparison.level) + (" (simultaneous)" if simultaneous else "")
+    _draw(axes[0], points, density.mean, density.lower, density.upper, band)
+    _draw(axes[1], points, cdf.mean, cdf.lower, cdf.upper, band)
+    # Heavy tails can leave a quantile without a useful mean.
+    _draw(axes[2], _PROBABILITIES, shift.median, shift.lower, shift.upper, band)
+    axes[0].set(xlabel=value, ylabel="difference in density")
+    axes[1].set(xlabel=value, ylabel="difference in CDF")
+    axes[2].set(xlabel="probability", ylabel="difference in quantile")
+    a, b = (group_title(problem.roster.name, g, 40) for g in (comparison.a, comparison.b))
+    if given is None:
+        axes[0].figure.suptitle(f"{a} minus {b}: {band}", fontsize="medium")
+    else:
+        axes[0].set_title(f"{a} minus {b}", loc="left", fontsize="medium")
+        axes[0].legend(frameon=False, fontsize="small")
+    return axes
+
+
+def _draw(
+    ax: Axes, x: FloatArray, centre: FloatArray, lower: FloatArray, upper: FloatArray, band: str
+) -> None:
+    ax.plot(x, centre, color=MEAN_COLOUR, linewidth=1.5)
+    draw_band(ax, x, lower, upper, label=band)
+    ax.axhline(0, color="0.25", linewidth=0.7)
+    ax.set_xlim(x[0], x[-1])
+    ax.locator_params(axis="x", nbins=4)

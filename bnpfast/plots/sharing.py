@@ -1,0 +1,114 @@
+"""A map of which groups have rows in which clusters."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.plots.labels import as_text
+from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
+
+if TYPE_CHECKING:
+    from bnpfast.mixture.cluster_table import ClusterTable
+
+_MOST_CLUSTERS = 40
+_GAP = 0.4  # of a cell, before the column of probabilities
+_DARK = 0.62  # the shade past which a cell's text is white
+_INCHES_PER_CHARACTER = 0.09
+_EMPTY_COLOUR = "0.96"
+
+
+def plot_sharing(
+    table: "ClusterTable",
+    groups: Iterable[Hashable] | None,
+    ax: Axes | None,
+    *,
+    group_name: str | None,
+    value_name: str | None,
+) -> Axes:
+    chosen = choose_groups(groups, table.groups)
+    weights = table.weights[:, chosen]
+    has_places = table.location.ndim == 1
+    clusters = _heaviest(weights)
+    if has_places:
+        clusters = clusters[np.argsort(table.location[clusters], kind="stable")]
+    cells, names = weights[clusters], _cluster_names(table, clusters, has_places)
+    if n_others := np.count_nonzero(weights.any(axis=1)) - len(clusters):
+        cells = np.vstack([cells, np.delete(weights, clusters, axis=0).sum(axis=0)])
+        names.append(f"{n_others:,} more")
+    ax = given_or_new(ax, (max(5.5, 3.4 + 0.55 * len(chosen)), max(2.5, 1.7 + 0.25 * len(names))))
+    _draw_cells(ax, np.ma.masked_equal(cells, 0), 0, PowerNorm(0.5, 0, 1), "Blues")
+    columns = {k + 0.5: as_text(table.groups[group], 24) for k, group in enumerate(chosen)}
+    if len(table.groups) == 1:
+        columns[0.5] = "all rows"
+    else:
+        shared = np.ma.array(table.probability_shared[clusters, None])
+        _draw_cells(ax, shared, len(chosen) + _GAP, PowerNorm(1, 0, 1.3), "Oranges")
+        columns[len(chosen) + _GAP + 0.5] = "P(shared)"
+    _name_cells(ax, columns, names)
+    ax.set_xlabel(as_text(group_name or "group") if len(table.groups) > 1 else "")
+    ax.set_ylabel(f"cluster, by\n{as_text(value_name or 'value', 24)}" if has_places else "cluster")
+    return ax
+
+
+def _heaviest(weights: FloatArray) -> NDArray[np.intp]:
+    """By their largest share of a group, so that a small group's main cluster is kept."""
+    peaks = weights.max(axis=1)
+    return np.sort(
+        np.argsort(-peaks, kind="stable")[: min(_MOST_CLUSTERS, np.count_nonzero(peaks))]
+    )
+
+
+def _cluster_names(
+    table: "ClusterTable", clusters: NDArray[np.intp], has_places: bool
+) -> list[str]:
+    places = _places(table.location[clusters]) if has_places else [""] * len(clusters)
+    return [
+        f"#{k}{place} (n = {table.rows[k].sum():,.0f})"
+        for k, place in zip(clusters, places, strict=True)
+    ]
+
+
+def _places(locations: FloatArray) -> list[str]:
+    """With enough digits to tell them apart, whatever their offset."""
+    known = locations[np.isfinite(locations)]
+    span = np.ptp(known) if len(known) else 0
+    digits = 4 + int(np.log10(max(1, np.abs(known).max() / span))) if span > 0 else 4
+    return [f" at {x:.{digits}g}" if np.isfinite(x) else "" for x in locations]
+
+
+def _draw_cells(
+    ax: Axes, shares: np.ma.MaskedArray, left: float, shade: PowerNorm, colours: str
+) -> None:
+    n_rows, n_columns = shares.shape
+    x, y = left + np.arange(n_columns + 1), np.arange(n_rows + 1)
+    palette = colormaps[colours].with_extremes(bad=_EMPTY_COLOUR)
+    ax.pcolormesh(x, y, shares, norm=shade, cmap=palette, edgecolors="white", linewidth=1)
+    for row, column in np.argwhere(~np.ma.getmaskarray(shares)):
+        share = shares[row, column]
+        colour = "white" if shade(share) > _DARK else "black"
+        middle = (left + column + 0.5, row + 0.5)
+        ax.text(*middle, _percentage(share), ha="center", va="center", size="small", color=colour)
+
+
+def _percentage(share: float) -> str:
+    """Rounding must not turn a few rows into none, or most into all."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _name_cells(ax: Axes, columns: dict[float, str], rows: list[str]) -> None:
+    inches = 0.55 * ax.get_window_extent().width / ax.figure.dpi / len(columns) + 0.25
+    longest = max((len(name) for name in columns.values() if name != "P(shared)"), default=0)
+    ax.set_xticks(list(columns), list(columns.values()))
+    if _INCHES_PER_CHARACTER * longest > inches:
+        ax.set_xticks(list(columns), list(columns.values()), rotation=40, ha="right")
+    ax.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    ax.set(xlim=(0, max(columns) + 0.5), ylim=(len(rows), 0))
+    ax.tick_params(length=0, labelsize="small")
+    ax.spines[:].set_visible(False)
+    ax.set_title("share of each group's rows", loc="left", fontsize="small", color=NOTE_COLOUR)
