@@ -121,13 +121,20 @@ static void focus(search *s)
     s->descent.is_focused = true;
 }
 
+/* In passes. Each small cluster brings local minima, and Binder's loss makes many at any border. */
+static double polishing_effort(const bnp_estimate *estimate)
+{
+    const double most = 80;
+    return estimate->loss == BNP_LOSS_BINDER ? most
+                                             : fmin(8 + (double)estimate->n_clusters / 4, most);
+}
+
 static void search_locally(search *s)
 {
     find_best_start(s);
     bnp_estimate_assign(&s->estimate, 0, s->items.n_draws, s->best);
     focus(s);
-    /* Binder's loss leaves the items at a border in small clusters, with many local minima. */
-    const double effort = s->estimate.loss == BNP_LOSS_BINDER ? 80 : 8;
+    const double effort = polishing_effort(&s->estimate);
     for (size_t round = 0; round < POLISH_ROUNDS; round++) {
         bnp_descent_sweep(&s->descent);
         bnp_clustering_polish(&s->descent, passes(s, s->items.n_draws, effort));
