@@ -13,8 +13,8 @@ import bnpfast as bnp
 from benchmarks.designs import SHAPES, draw_groups, normals
 from benchmarks.measuring import report, timed_once
 from bnpfast._core.clustering import LOSSES, distances, search
-from bnpfast.data.sample import read_sample
-from bnpfast.mixture.model import chain_starter
+from bnpfast.data.reading import read_sample
+from bnpfast.mixture.problem import MixtureProblem
 
 NARROW = bnp.Mixture(
     process=bnp.Dirichlet(mass=50), kernel=bnp.Gaussian(mean=0, kappa=1e-5, shape=20, scale=20)
@@ -30,7 +30,7 @@ DESIGNS = {
 
 def posterior_labels(model, y, groups, n_draws):
     """Shaped (draw, row), from four chains."""
-    start = chain_starter(model, read_sample(y, groups, resolution=0))
+    start = MixtureProblem.of(model, read_sample(y, groups, resolution=0)).start_chain
     labels = []
     for chain in (start(index, index) for index in range(4)):
         for draw in range(n_draws // 4):
