@@ -15,7 +15,7 @@ static void archive_progress(bnp_chain *chain, bnp_archive *archive)
     bnp_archive_bytes(archive, &chain->draw_seed, sizeof chain->draw_seed);
     bnp_archive_bytes(archive, &chain->sweeps, sizeof chain->sweeps);
     bnp_archive_require(archive, chain->sweeps < UINT64_C(1) << 62);
-    bnp_archive_number(archive, &chain->work, 0, 1e30);
+    bnp_archive_number(archive, &chain->work, 0, 1e18); /* past it, a sweep might add nothing */
     bnp_archive_number(archive, &chain->glides_tried, 0, 1e30);
     bnp_archive_number(archive, &chain->glides_accepted, 0, chain->glides_tried);
 }
@@ -35,10 +35,19 @@ static void archive_rows_in_use(bnp_chain *chain, bnp_archive *archive)
     }
 }
 
+/* No chain reaches a more extreme number, and one could overflow and hang a rejection sampler. */
+static void archive_moderate(double *numbers, size_t count, bnp_archive *archive)
+{
+    for (size_t i = 0; i < count; i++) {
+        bnp_archive_number(archive, numbers + i, -1e150, 1e150);
+        bnp_archive_require(archive, numbers[i] == 0 || fabs(numbers[i]) > 1e-201);
+    }
+}
+
 static void archive_base(bnp_chain *chain, bnp_archive *archive)
 {
     const bnp_kernel *kernel = chain->kernel;
-    bnp_archive_finite(archive, chain->base, kernel->base_size);
+    archive_moderate(chain->base, kernel->base_size, archive);
     bnp_archive_require(archive, kernel->base_is_valid(kernel, chain->base));
 }
 
@@ -53,7 +62,7 @@ static void archive_cluster(bnp_chain *chain, int32_t slot, bnp_archive *archive
     const bnp_kernel *kernel = chain->kernel;
     double *atom = bnp_partition_atom(&chain->partition, slot);
     bnp_archive_number(archive, &chain->partition.clusters[slot].jump, 0, 1e15);
-    bnp_archive_finite(archive, atom, kernel->atom_size);
+    archive_moderate(atom, kernel->atom_size, archive);
     bnp_archive_require(archive, kernel->atom_is_valid(kernel, atom));
 }
 

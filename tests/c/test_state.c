@@ -1,0 +1,199 @@
+/* Saving a chain and restoring it: the same draws, a failed allocation, and damaged bytes. */
+#include <math.h>
+#include <string.h>
+
+#include "recount.h"
+#include "scenarios.h"
+
+static bnp_state state_of(bnp_chain *chain)
+{
+    bnp_state state = {0};
+    CHECK(bnp_chain_save(chain, &state) == BNP_OK);
+    return state;
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size)
+{
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
+static bool same_tables(const bnp_draws *a, const bnp_draws *b)
+{
+    const size_t per_draw = a->n_draws * sizeof(double);
+    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
+           same_bytes(a->draws, b->draws, per_draw * a->draw_columns) &&
+           same_bytes(a->groups, b->groups, per_draw * a->n_groups * BNP_GROUP_COLUMNS) &&
+           same_bytes(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double));
+}
+
+static bnp_status sweep_into(bnp_chain *chain, bnp_draws *draws)
+{
+    return bnp_chain_advance(chain, UINT64_MAX, nextafter(bnp_chain_work(chain), INFINITY), 1,
+                             draws);
+}
+
+static bnp_chain *reborn(bnp_chain *chain, const scenario *setting)
+{
+    bnp_state state = state_of(chain);
+    bnp_chain_free(chain);
+    chain = new_chain(setting);
+    CHECK(bnp_chain_restore(chain, state.bytes, state.size) == BNP_OK);
+    bnp_state_free(&state);
+    return chain;
+}
+
+/* One chain runs on, while its twin is saved and restored before every sweep. */
+static void compare_with_twin(const scenario *setting, uint64_t n_draws)
+{
+    bnp_chain *chains[] = {new_chain(setting), new_chain(setting)};
+    bnp_draws draws[2] = {0};
+    while (draws[0].n_draws < n_draws) {
+        chains[1] = reborn(chains[1], setting);
+        CHECK(sweep_into(chains[0], &draws[0]) == BNP_OK);
+        CHECK(sweep_into(chains[1], &draws[1]) == BNP_OK);
+    }
+    CHECK(same_tables(&draws[0], &draws[1]));
+    CHECK(bnp_chain_work(chains[0]) == bnp_chain_work(chains[1]));
+    for (size_t k = 0; k < LENGTH(chains); k++) {
+        bnp_chain_free(chains[k]);
+        bnp_draws_free(&draws[k]);
+    }
+}
+
+static void check_twin(const scenario *setting)
+{
+    compare_with_twin(setting, 12);
+}
+
+TEST(a_restored_state_gives_the_same_draws)
+{
+    for_each_scenario(check_twin);
+    for_each_scenario_by_cells(check_twin);
+}
+
+TEST(a_state_restored_during_the_growing_warm_up_gives_the_same_draws)
+{
+    const scenario by_rows = growing_scenario();
+    const scenario rows_then_cells = table_scenario(2, 12, 1500);
+    compare_with_twin(&by_rows, 3);
+    compare_with_twin(&rows_then_cells, 3);
+}
+
+TEST(a_state_with_hundreds_of_clusters_gives_the_same_draws)
+{
+    scenario setting = make_scenario(1, 400);
+    setting.process.mass = fixed(1e4);
+    bnp_chain *chain = new_chain(&setting);
+    CHECK(bnp_chain_advance(chain, 8, INFINITY, 1, NULL) == BNP_OK);
+    CHECK(chain->partition.occupancy.all_clusters > 0xff); /* so a label takes two bytes */
+    bnp_chain_free(chain);
+    compare_with_twin(&setting, 10);
+}
+
+TEST(only_a_new_chain_takes_a_state)
+{
+    const scenario setting = make_scenario(2, 5);
+    bnp_chain *chain = new_chain(&setting);
+    sweep_once(chain);
+    bnp_state state = state_of(chain);
+    CHECK(bnp_chain_restore(chain, state.bytes, state.size) == BNP_ERROR_ARGUMENT);
+    bnp_state_free(&state);
+    bnp_chain_free(chain);
+}
+
+static bnp_status save_and_restore(const scenario *setting, bnp_chain **chains, bnp_state *state)
+{
+    BNP_TRY(create_chain(setting, &chains[0]));
+    BNP_TRY(bnp_chain_advance(chains[0], 2, INFINITY, 1, NULL));
+    BNP_TRY(bnp_chain_save(chains[0], state));
+    BNP_TRY(create_chain(setting, &chains[1]));
+    return bnp_chain_restore(chains[1], state->bytes, state->size);
+}
+
+static bnp_status round_trip(const scenario *setting)
+{
+    bnp_chain *chains[] = {NULL, NULL};
+    bnp_state state = {0};
+    const bnp_status status = save_and_restore(setting, chains, &state);
+    bnp_state_free(&state);
+    bnp_chain_free(chains[0]);
+    bnp_chain_free(chains[1]);
+    return status;
+}
+
+TEST(every_allocation_for_a_state_can_fail)
+{
+    scenario settings[] = {make_scenario(2, 40), table_scenario(2, 12, 8)};
+    for (size_t k = 0; k < LENGTH(settings); k++) {
+        settings[k].process.mass = fixed(60); /* many clusters, so that the reader's arrays grow */
+        fail_each_allocation(round_trip, &settings[k]);
+    }
+}
+
+/* Returns whether the bytes were taken. The copy has no slack, so ASan sees any overrun. */
+static bool try_state(const scenario *setting, const unsigned char *bytes, size_t size)
+{
+    bnp_chain *chain = new_chain(setting);
+    const bnp_status status = bnp_chain_restore(chain, bytes, size);
+    CHECK(status == BNP_OK || status == BNP_ERROR_STATE);
+    bnp_draws draws = {0};
+    for (int sweep = 0; status == BNP_OK && sweep < 3; sweep++) {
+        CHECK(sweep_into(chain, &draws) == BNP_OK);
+    }
+    bnp_draws_free(&draws);
+    bnp_chain_free(chain);
+    return status == BNP_OK;
+}
+
+static unsigned char *resized(const bnp_state *state, size_t size)
+{
+    return memcpy(NEW(unsigned char, size), state->bytes, size < state->size ? size : state->size);
+}
+
+static void mutate(unsigned char *bytes, size_t size)
+{
+    const double numbers[] = {0, -1, 1, 2, 0.5, 1e-320, 1e-200, 1e14, 1e25, -1e50, 1e149, NAN};
+    bnp_rng *rng = test_rng();
+    const size_t n_words = size / sizeof(double);
+    unsigned char *word = bytes + sizeof(double) * bnp_rng_index(rng, n_words);
+    switch (bnp_rng_index(rng, 4)) {
+    case 0:
+        bytes[bnp_rng_index(rng, size)] ^= (unsigned char)(1U << bnp_rng_index(rng, 8));
+        break;
+    case 1:
+        bytes[bnp_rng_index(rng, size)] = (unsigned char)bnp_rng_index(rng, 8);
+        break;
+    case 2:
+        memcpy(word, &numbers[bnp_rng_index(rng, LENGTH(numbers))], sizeof(double));
+        break;
+    default:
+        memmove(word, bytes + sizeof(double) * bnp_rng_index(rng, n_words), sizeof(double));
+    }
+}
+
+static size_t n_taken, n_refused;
+
+static void check_mutants(const scenario *setting)
+{
+    bnp_chain *chain = new_chain(setting);
+    CHECK(bnp_chain_advance(chain, 3, INFINITY, 1, NULL) == BNP_OK);
+    bnp_state state = state_of(chain);
+    bnp_chain_free(chain);
+    const size_t sizes[] = {1 + bnp_rng_index(test_rng(), state.size - 1), state.size + 1};
+    for (size_t k = 0; k < LENGTH(sizes); k++) {
+        CHECK(!try_state(setting, resized(&state, sizes[k]), sizes[k]));
+    }
+    for (int mutant = 0; mutant < 20; mutant++) {
+        unsigned char *bytes = resized(&state, state.size);
+        mutate(bytes, state.size);
+        *(try_state(setting, bytes, state.size) ? &n_taken : &n_refused) += 1;
+    }
+    bnp_state_free(&state);
+}
+
+TEST(a_damaged_state_is_refused_or_runs)
+{
+    for_each_scenario(check_mutants);
+    for_each_scenario_by_cells(check_mutants);
+    CHECK(n_taken > 0 && n_refused > 0);
+}
