@@ -17,7 +17,7 @@ from bnpfast.running.problem import Problem, Run
 from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
-from bnpfast.summary import Summary
+from bnpfast.summary import Summary, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,8 +46,9 @@ class Posterior(ABC, Generic[_Problem]):
     def __repr__(self) -> str:
         roster, (n_chains, n_draws) = self._problem.roster, self._run.shape
         return (
-            f"<{type(self).__name__}: {roster.n_rows:,} rows in {len(roster):,} groups, "
-            f"{n_chains} chains of {n_draws:,} draws>"
+            f"<{type(self).__name__}: {counted(roster.n_rows, 'row')} in "
+            f"{counted(len(roster), 'group')}, {counted(n_chains, 'chain')} of "
+            f"{counted(n_draws, 'draw')}>"
         )
 
     @property
@@ -143,9 +144,14 @@ class Posterior(ABC, Generic[_Problem]):
         """
         if not isinstance(data, bool):
             raise TypeError(f"data is {data!r:.60}; give True or False")
-        problem = self._problem if data else self._problem.without_data()
-        run = self._run if data else replace(self._run, bookmarks=())
-        write_file(path, {"problem": problem, "run": run, "checks": self.checks})
+        problem, run = (self._problem, self._run) if data else self._without_data()
+        # A check blames a point such as "the density at 1.234", which is the value of a row.
+        checks = [check if data else replace(check, worst=check.name) for check in self.checks]
+        write_file(path, {"problem": problem, "run": run, "checks": checks})
+
+    def _without_data(self) -> tuple[_Problem, Run]:
+        """A model whose draws repeat anything of its rows also removes that here."""
+        return self._problem.without_data(), self._run.without_chains()
 
     def plot_traces(
         self, names: str | list[str] | None = None, *, ax: "AxesOption" = None
@@ -195,12 +201,21 @@ def load(path: PathLike) -> Any:
     ------
     ValueError
         If the file is cut short, damaged, not bnpfast's, or from a newer release.
+
+    Examples
+    --------
+    >>> import tempfile, bnpfast as bnp
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     bnp.Mixture().fit([0.3, 1.1, 0.7], draws=50, rng=0).save(f"{folder}/fit.npz")
+    ...     load(f"{folder}/fit.npz")
+    <MixturePosterior: 3 rows in 1 group, 4 chains of 50 draws>
     """
     content = read_file(path)
     with refusing(path, "does not hold a posterior"):
         problem = content["problem"]
         run = content["run"] if "run" in content else _run_so_far(content["position"])
-        problem.check_draws(run.records)
+        for records in filter(None, [run.records, *run.ahead]):
+            problem.check_draws(records)
         checks = list(content["checks"]) if "checks" in content else None
         return Posterior._by_problem[type(problem)](problem, run, checks)
 

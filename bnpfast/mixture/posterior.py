@@ -27,10 +27,12 @@ from bnpfast.mixture.named_draws import named_draws
 from bnpfast.mixture.partition import Loss, Partition
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.scores import LeaveOneOut, Waic
+from bnpfast.mixture.sharing import without_traces_of_rows
 from bnpfast.mixture.summary import sections
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.posterior import Posterior
 from bnpfast.running.options import RunKeywords, read_options
+from bnpfast.running.problem import Run
 from bnpfast.running.runner import run_chains
 from bnpfast.summary import Summary
 
@@ -368,6 +370,9 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
 
     def _check_convergence(self) -> list[Check]:
         return [check_density(self._problem, self._run), check_counts(self._problem, self._run)]
+
+    def _without_data(self) -> tuple[MixtureProblem, Run]:
+        return without_traces_of_rows(*super()._without_data())
 
     # ---- Display ----
 

@@ -4,17 +4,17 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from bnpfast.running.options import RunOptions
 from bnpfast.running.plan import Leg
 from bnpfast.running.pool import ChainSoFar
 from bnpfast.running.problem import Ending, Problem
 from bnpfast.storage.codec import encode, saved
-from bnpfast.storage.files import PathLike, read_file, write_file
+from bnpfast.storage.files import PathLike, read_file, refusing, remove_drafts, write_file
 
 _SHORTEST_INTERVAL = 1.0  # seconds
 _RUNNING_PER_WRITING = 30
+_DECISIVE_OPTIONS = ("chains", "draws", "warmup", "thin", "budget")
 
 
 @saved
@@ -26,30 +26,43 @@ class Position:
     leg: Leg
     ending: Ending = "interrupt"
 
+    def __post_init__(self) -> None:
+        if len(self.chains) != len(self.leg.goals):
+            raise ValueError("the chains do not match their goals")
+
 
 class Checkpoint:
     def __init__(self, path: PathLike, problem: Problem, options: RunOptions) -> None:
         self._path, self._problem = path, problem
         self._fingerprint = encode(problem).digest()
-        self._options = {
-            name: getattr(options, name) for name in ("chains", "draws", "warmup", "thin")
-        }
+        self._options = {name: getattr(options, name) for name in _DECISIVE_OPTIONS}
         self._is_seeded = options.rng is not None
         self._due = 0.0
 
     def position(self, start: Position) -> Position:
         """Where the run had got to, or else `start`."""
-        if not Path(self._path).exists():
-            self.write(start)  # a path that cannot be written should fail before the work
-            return start
-        content = read_file(self._path)
-        if difference := self._difference(content, start):
+        if os.path.exists(self._path):
+            position = self._read(start)
+            self._due = time.monotonic() + _SHORTEST_INTERVAL
+        else:
+            self.write(position := start)  # a path that cannot be written fails before the work
+        remove_drafts(self._path)
+        return position
+
+    def _read(self, start: Position) -> Position:
+        try:
+            content = read_file(self._path)
+            if difference := self._difference(content, start):
+                raise ValueError(f"{os.fspath(self._path)} {difference}")
+            position: Position = content["position"]
+            with refusing(self._path, "is damaged"):
+                for chain in position.chains:
+                    if chain.records is not None:
+                        self._problem.check_draws(chain.records)
+        except ValueError as error:
             raise ValueError(
-                f"checkpoint {os.fspath(self._path)} {difference}; give another path, or delete "
-                "that file to start afresh"
-            )
-        position: Position = content["position"]
-        self._due = time.monotonic() + _SHORTEST_INTERVAL
+                f"checkpoint {error}; give another path, or delete that file to start afresh"
+            ) from error
         return position
 
     def _difference(self, content: dict[str, object], start: Position) -> str | None:

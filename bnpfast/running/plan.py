@@ -71,7 +71,7 @@ class Plan:
 
 
 def _onward(pool: ChainPool, leg: Leg, draws: int) -> Leg:
-    return replace(leg, goals=tuple(sampler.sweeps + draws * leg.thin for sampler in pool.samplers))
+    return replace(leg, goals=pool.goals(draws, leg.thin))
 
 
 def _work_per_sweep(pool: ChainPool) -> float:
@@ -91,7 +91,6 @@ def _next_trial(pool: ChainPool, leg: Leg) -> Leg:
     """Lengthen the span of the draws, thinning so that their number is bounded."""
     held, survivors = leg.held, 2 * leg.held // 5
     if pool.n_draws < held:
-        pool.keep_only(slice(pool.n_draws))
         return _onward(pool, leg, held - pool.n_draws)
     # The oldest fifth becomes warm-up, so a slow start is forgotten as the run grows.
     pool.keep_only(slice(held + 1 - 2 * survivors, held, 2))

@@ -34,7 +34,8 @@ def gather(chains: Sequence[ChainSoFar], thin: int, ending: Ending) -> Run | Non
         return None
     n_draws = min(len(records) for _, records in kept)
     joined = Records.join([records[:n_draws] for _, records in kept])
-    return Run(joined, len(kept), thin, ending, tuple(bookmark for bookmark, _ in kept))
+    ahead = tuple(records[n_draws:] if len(records) > n_draws else None for _, records in kept)
+    return Run(joined, len(kept), thin, ending, tuple(bookmark for bookmark, _ in kept), ahead)
 
 
 class ChainPool:
@@ -100,6 +101,9 @@ class ChainPool:
         tables: Tables | None = sampler.advance(
             goal, min(sampler.work + self._work_per_piece, until_work), thin
         )
+        if thin:
+            lag = (sampler.sweeps - goal) % thin
+            self._bookmarks[chain] = replace(self._bookmarks[chain], lag=lag)
         if tables is not None:
             self._pieces[chain].append(Records(*tables))
 
@@ -118,6 +122,16 @@ class ChainPool:
     def n_draws(self) -> int:
         """That every chain has."""
         return min(sum(map(len, pieces)) for pieces in self._pieces)
+
+    def goals(self, more_draws: int, thin: int) -> tuple[int, ...]:
+        """The sweep at which each chain will have so many more than `n_draws`."""
+        wanted = self.n_draws + more_draws
+        return tuple(
+            sampler.sweeps - mark.lag + (wanted - sum(map(len, pieces))) * thin
+            for mark, sampler, pieces in zip(
+                self._bookmarks, self.samplers, self._pieces, strict=True
+            )
+        )
 
     @property
     def n_bytes(self) -> int:

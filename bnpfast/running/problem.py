@@ -1,6 +1,7 @@
 """What the runner needs of a model, and what it hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Literal, Protocol, Self, TypeAlias, runtime_checkable
 
 from bnpfast._arrays import FloatArray
@@ -57,6 +58,7 @@ class Bookmark:
     index: int
     seed: int
     state: bytes | None = None
+    lag: int = 0  # sweeps since the last draw that was kept
 
     def open(self, problem: Problem) -> Sampler:
         sampler = problem.start_chain(self.index, self.seed)
@@ -75,10 +77,12 @@ class Run:
     thin: int
     ending: Ending
     bookmarks: tuple[Bookmark, ...] = ()  # none if the chains cannot go on
+    ahead: tuple[Records | None, ...] = ()  # each one's further draws, if they stopped unevenly
 
     def __post_init__(self) -> None:
-        is_even = self.n_chains >= 1 and len(self.records) % self.n_chains == 0
-        if not (is_even and self.thin >= 1 and len(self.bookmarks) in (0, self.n_chains)):
+        is_even = 1 <= self.n_chains <= len(self.records) and len(self.records) % self.n_chains == 0
+        lengths = {len(self.bookmarks), len(self.ahead)}
+        if not (is_even and self.thin >= 1 and lengths <= {0, self.n_chains}):
             raise ValueError("the draws do not match the chains")
 
     @property
@@ -86,5 +90,13 @@ class Run:
         return self.n_chains, len(self.records) // self.n_chains
 
     def by_chain(self) -> list[Records]:
+        """All that each chain has drawn."""
         n_chains, n_draws = self.shape
-        return [self.records[chain * n_draws : (chain + 1) * n_draws] for chain in range(n_chains)]
+        even = [self.records[chain * n_draws : (chain + 1) * n_draws] for chain in range(n_chains)]
+        return [
+            own if further is None else Records.join([own, further])
+            for own, further in zip_longest(even, self.ahead)
+        ]
+
+    def without_chains(self) -> "Run":
+        return replace(self, bookmarks=(), ahead=())

@@ -94,6 +94,8 @@ class _Runner(Generic[_P]):
         try:
             while (posterior := self._finish_leg()) is None:
                 self._leg = self._plan.after(self._leg, self._pool)
+                if self._checkpoint_is_due():
+                    self._write_checkpoint()
             self._write_checkpoint(posterior._run.ending)
         except KeyboardInterrupt:
             raise Interrupted(self._recover if self._pool.has_draws else None) from None
@@ -113,8 +115,8 @@ class _Runner(Generic[_P]):
         """Return the posterior if the run ends here."""
         leg, pool = self._leg, self._pool
         show = partial(self._progress.show, "sampling" if leg.thin else "warming up")
-        is_due = self._checkpoint.is_due if self._checkpoint else lambda: False
-        while not pool.advance(leg.goals, leg.thin, self._plan.work_limit(leg), show, is_due):
+        work_limit = self._plan.work_limit(leg)
+        while not pool.advance(leg.goals, leg.thin, work_limit, show, self._checkpoint_is_due):
             self._write_checkpoint()
         if leg.kind == "last":
             return self._posterior("finished")
@@ -144,6 +146,9 @@ class _Runner(Generic[_P]):
     def _recover(self) -> _P:
         self._pool.close(wait=True)
         return self._with_states(self._posterior("interrupt"))
+
+    def _checkpoint_is_due(self) -> bool:
+        return self._checkpoint is not None and self._checkpoint.is_due()
 
     def _write_checkpoint(self, ending: Ending = "interrupt") -> None:
         if self._checkpoint is not None:

@@ -4,34 +4,20 @@ The names of the classes marked `saved`, and of their fields, are the file forma
 takes a new format version and a migration.
 """
 
-import datetime
 import hashlib
 import json
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
-from decimal import Decimal
-from numbers import Integral, Real
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast.storage.labels import LABEL_TYPES, take_apart
+
 _Class = TypeVar("_Class", bound=type)
 _CLASSES: dict[str, type] = {}
-
-# Types that group labels may have: how each becomes JSON, and how it comes back.
-_LABEL_TYPES: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    datetime.datetime: (datetime.datetime.isoformat, datetime.datetime.fromisoformat),
-    datetime.date: (datetime.date.isoformat, datetime.date.fromisoformat),
-    datetime.time: (datetime.time.isoformat, datetime.time.fromisoformat),
-    datetime.timedelta: (
-        lambda span: [span.days, span.seconds, span.microseconds],
-        lambda parts: datetime.timedelta(*parts),
-    ),
-    Decimal: (str, Decimal),
-}
-_LABEL_READERS = {kind.__name__: read for kind, (_, read) in _LABEL_TYPES.items()}
 
 
 def saved(cls: _Class) -> _Class:
@@ -45,6 +31,15 @@ def saved(cls: _Class) -> _Class:
 class Encoded:
     tree: str
     arrays: Mapping[str, NDArray[Any]]
+    lost_types: tuple[str, ...] = ()  # of labels that became text
+
+    def warn_of_losses(self, stacklevel: int) -> None:
+        if self.lost_types:
+            warnings.warn(
+                f"labels of type {', '.join(self.lost_types)} are saved as their text, and come "
+                "back as str; use text, numbers, dates or tuples of them to get the same labels",
+                stacklevel=stacklevel + 1,
+            )
 
     def digest(self) -> str:
         digest = hashlib.sha256(self.tree.encode())
@@ -58,27 +53,46 @@ class Encoded:
 class _Encoder:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
+        self.lost_types: set[str] = set()
         self._names: dict[int, str] = {}
+        self._owners_of_texts: dict[str, object] = {}
 
     def encode(self, item: Any, path: str) -> Any:
-        if item is None or isinstance(item, bool | str):
+        if isinstance(item, str):
+            return self._claim(item, item)
+        if item is None or isinstance(item, bool | int | float):
             return item
         if isinstance(item, np.ndarray):
             return {"array": self._keep(item, path)}
-        if isinstance(item, np.datetime64 | np.timedelta64 | np.bool_):
-            return {"scalar": self._keep(np.array(item), path)}
         if isinstance(item, bytes):
             return {"bytes": self._keep(np.frombuffer(item, np.uint8), path)}
-        if isinstance(item, Real):
-            return int(item) if isinstance(item, Integral) else float(item)
         if isinstance(item, tuple | list):
             return [self.encode(part, f"{path}.{i}") for i, part in enumerate(item)]
         if isinstance(item, dict):
             return {"dict": self._encode_fields(item, path)}
-        if is_dataclass(item) and _CLASSES.get(type(item).__name__) is type(item):
-            values = {field.name: getattr(item, field.name) for field in fields(item)}
-            return {type(item).__name__: self._encode_fields(values, path)}
-        return _encode_label(item)
+        for kind in type(item).__mro__:
+            if _CLASSES.get(kind.__name__) is kind:
+                values = {field.name: getattr(item, field.name) for field in fields(kind)}
+                return {kind.__name__: self._encode_fields(values, path)}
+        return self._encode_label(item, path)
+
+    def _encode_label(self, label: Any, path: str) -> Any:
+        if (found := take_apart(label)) is not None:
+            return {found[0]: self.encode(found[1], path)}
+        if isinstance(label, np.generic) and not isinstance(label.item(), np.generic):
+            return self.encode(label.item(), path)
+        self.lost_types.add(type(label).__name__)
+        return self._claim(str(label), label)
+
+    def _claim(self, text: str, owner: object) -> str:
+        """Two labels must not come back as one."""
+        first = self._owners_of_texts.setdefault(text, owner)
+        if first is not owner and first != owner:
+            raise ValueError(
+                f"two different labels would both be saved as the text {text!r:.60}; use text, "
+                "numbers, dates or tuples of them as labels"
+            )
+        return text
 
     def _encode_fields(self, values: dict[str, Any], path: str) -> dict[str, Any]:
         return {name: self.encode(value, f"{path}.{name}") for name, value in values.items()}
@@ -90,19 +104,10 @@ class _Encoder:
         return name
 
 
-def _encode_label(label: object) -> Any:
-    for kind, (write, _) in _LABEL_TYPES.items():
-        if isinstance(label, kind):
-            return {kind.__name__: write(label)}
-    warnings.warn(
-        f"group labels of type {type(label).__name__} are saved as their text", stacklevel=1
-    )
-    return str(label)
-
-
 def encode(item: object) -> Encoded:
     encoder = _Encoder()
-    return Encoded(json.dumps(encoder.encode(item, "")), encoder.arrays)
+    tree = json.dumps(encoder.encode(item, ""))
+    return Encoded(tree, encoder.arrays, tuple(sorted(encoder.lost_types)))
 
 
 def decode(encoded: Encoded) -> Any:
@@ -119,11 +124,9 @@ def _decode(node: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
     match kind:
         case "array":
             return arrays[content]
-        case "scalar":
-            return arrays[content][()]
         case "bytes":
             return arrays[content].tobytes()
-        case _ if kind in _LABEL_READERS:
-            return _LABEL_READERS[kind](content)
+        case _ if kind in LABEL_TYPES:
+            return LABEL_TYPES[kind].build(*_decode(content, arrays))
     build = dict if kind == "dict" else _CLASSES[kind]
     return build(**{name: _decode(value, arrays) for name, value in content.items()})

@@ -1,29 +1,49 @@
 """Writes and reads the .npz container, which docs/saving.md describes."""
 
+import glob
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from bnpfast.storage.codec import Encoded, decode, encode
 
+if TYPE_CHECKING:
+    from zipfile import ZipInfo
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
 _MOST_EXPANSION = 100  # we never compress, but a user may have repacked a file
+_STORED, _DEFLATED = 0, 8  # zipfile unpacks any other method with no bound on its memory
 _VERSION, _TREE, _DIGEST = "bnpfast_format_version", "bnpfast_tree", "bnpfast_sha256"
+
+
+def _regular_file(path: PathLike) -> Path:
+    """Reading a pipe would hang, and replacing a device would break it for everyone."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path is {path!r:.60}; give the path of a file")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ValueError(f"{os.fspath(path)} is a directory, pipe or device; give a file's path")
+    return Path(path)
+
+
+def _draft_prefix(target: Path) -> str:
+    """Short enough for any file system, however long the target's name is."""
+    return f".{target.name[:40]}.{zlib.crc32(os.fsencode(target.name)):08x}."
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """A new file that takes the place of `path` only once all of it is on disk."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    target = _regular_file(path).resolve()
+    draft = target.with_name(f"{_draft_prefix(target)}{secrets.token_hex(4)}.partial")
     try:
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
@@ -36,11 +56,20 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         error.filename = os.fspath(path)
         raise
     finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def remove_drafts(path: PathLike) -> None:
+    """Those that a process left by being killed in the middle of `replacing` this path."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}*.partial"):
         draft.unlink(missing_ok=True)
 
 
 def write_file(path: PathLike, content: dict[str, Any]) -> None:
     encoded = encode(content)
+    encoded.warn_of_losses(stacklevel=3)
     members: dict[str, Any] = {
         _VERSION: np.array(FORMAT_VERSION),
         _TREE: np.array(encoded.tree.encode()),
@@ -53,12 +82,10 @@ def write_file(path: PathLike, content: dict[str, Any]) -> None:
 
 def read_file(path: PathLike) -> dict[str, Any]:
     """Raise ValueError unless the file is exactly what `write_file` wrote."""
-    with Path(path).open("rb") as file:
+    with _regular_file(path).open("rb") as file:
         with refusing(path, "is cut short, damaged or not a bnpfast file"):
             archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            unpacked = sum(member.file_size for member in archive.zip.infolist())
-            if unpacked > _MOST_EXPANSION * os.fstat(file.fileno()).st_size:
-                raise ValueError("it unpacks to far more than its size")
+            _require_modest(archive.zip.infolist(), os.fstat(file.fileno()).st_size)
             version = int(archive[_VERSION].item())
         _require_version(path, version)
         with refusing(path, "is damaged"):
@@ -68,6 +95,13 @@ def read_file(path: PathLike) -> dict[str, Any]:
             if encoded.digest() != digest.decode():
                 raise ValueError("its contents do not match their checksum")
             return dict(decode(encoded))
+
+
+def _require_modest(members: list["ZipInfo"], file_size: int) -> None:
+    if any(member.compress_type not in (_STORED, _DEFLATED) for member in members):
+        raise ValueError("it is not compressed as NumPy would")
+    if sum(member.file_size for member in members) > _MOST_EXPANSION * file_size:
+        raise ValueError("it unpacks to far more than its size")
 
 
 def _require_version(path: PathLike, version: int) -> None:
@@ -85,5 +119,7 @@ def refusing(path: PathLike, verdict: str) -> Iterator[None]:
     """Damaged bytes surface as almost any kind of exception, from zipfile, NumPy or our classes."""
     try:
         yield
+    except ImportError:
+        raise  # the file is sound, but its labels need pandas
     except Exception as error:
         raise ValueError(f"{os.fspath(path)} {verdict} ({error!s:.200})") from error

@@ -1,0 +1,166 @@
+"""A killed job carries on from its checkpoint, and never from another job's."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import bnpfast as bnp
+from bnpfast.running import pool
+from bnpfast.running.checkpoint import Checkpoint
+from bnpfast.storage.files import read_file
+from tests.storage.cases import GROUPS, LAYOUTS, Y, assert_same_run
+from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
+
+# It dies with a checkpoint written but not yet in place, so no clock is involved.
+KILLED_JOB = """
+import os, signal, sys
+from bnpfast.running import checkpoint, pool
+from tests.storage.cases import GROUPS, Y
+from tests.unit.fits import short_fit
+
+writes = iter(range(5))
+os.fsync = lambda _: next(writes, None) is None and os.kill(os.getpid(), signal.SIGKILL)
+checkpoint.Checkpoint.is_due, pool._WORK_PER_PIECE = lambda self: True, 1e6
+short_fit(Y, GROUPS, draws=int(sys.argv[2]) or None, checkpoint=sys.argv[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no SIGKILL")
+@pytest.mark.parametrize("draws", [1000, None])
+def test_a_job_carries_on_after_sigkill(draws, tmp_path):
+    path = tmp_path / "job[1].npz"
+    command = [sys.executable, "-c", KILLED_JOB, path, str(draws or 0)]
+    assert subprocess.run(command, cwd=CHECKOUT, timeout=300).returncode == -signal.SIGKILL
+    assert len(list(tmp_path.iterdir())) == 2
+    so_far = bnp.load(path)
+    assert not so_far.converged
+    # With no seed, only the checkpoint can lead to the same draws.
+    finished = short_fit(Y, GROUPS, draws=draws, rng=None, checkpoint=path)
+    assert finished._run.shape[1] > so_far._run.shape[1]
+    assert_same_run(finished, short_fit(Y, GROUPS, draws=draws))
+    assert list(tmp_path.iterdir()) == [path]
+
+
+class Crash(Exception):
+    pass
+
+
+def fit_with_crashes(monkeypatch, path, work_per_piece, **options):
+    """Start again after every write. Returns the posterior, and the positions on the way."""
+    write, positions = Checkpoint.write, []
+
+    def write_and_crash(self, position):
+        write(self, position)
+        positions.append(position)
+        if position.ending == "interrupt":
+            raise Crash
+
+    monkeypatch.setattr(pool, "_WORK_PER_PIECE", work_per_piece)
+    monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
+    monkeypatch.setattr(Checkpoint, "write", write_and_crash)
+    while True:
+        try:
+            return short_fit(checkpoint=path, **options), positions
+        except Crash:
+            continue
+
+
+@pytest.mark.parametrize(
+    "data",
+    [dict(zip(("y", "groups"), two_groups(1200), strict=True)), LAYOUTS["cells"]],
+    ids=["rows", "cells"],
+)
+def test_crashes_in_the_growing_warm_up(data, tmp_path, monkeypatch):
+    expected = short_fit(**data)
+    work = expected._run.bookmarks[0].open(expected._problem).work
+    found, positions = fit_with_crashes(monkeypatch, tmp_path / "job", work / 10, **data)
+    midway = [position.chains[0].bookmark.open(found._problem) for position in positions]
+    assert sum(chain.work > 0 and chain.sweeps == 0 for chain in midway) >= 3
+    assert_same_run(found, expected)
+
+
+def test_crashes_in_every_leg_of_an_open_ended_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(bnp.diagnostics.Check, "passed", False)
+    options = {"y": Y, "groups": GROUPS, "draws": None, "thin": 1, "budget": 6e7}
+    with pytest.warns(bnp.ConvergenceWarning):
+        expected = short_fit(**options)
+    with pytest.warns(bnp.ConvergenceWarning):
+        found, positions = fit_with_crashes(monkeypatch, tmp_path / "job", 6e6, **options)
+    legs = {(position.leg.kind, position.leg.thin) for position in positions}
+    assert legs >= {("warm-up", 0), ("first", 1), ("trial", 1), ("trial", 2), ("trial", 4)}
+    assert_same_run(found, expected)
+
+
+@pytest.fixture
+def finished(tmp_path):
+    short_fit(Y, GROUPS, checkpoint=tmp_path / "job")
+    return tmp_path / "job"
+
+
+def test_a_finished_checkpoint_is_the_result(finished):
+    expected = short_fit(Y, GROUPS)
+    assert_same_run(short_fit(Y, GROUPS, checkpoint=finished, threads=1), expected)
+    assert_same_draws(bnp.load(finished).resume(draws=3), expected.resume(draws=3))
+
+
+def assert_refused(path, reason, **changes):
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=f"^checkpoint .*{reason}.*give another path"):
+        short_fit(**{"y": Y, "groups": GROUPS, **changes}, checkpoint=path)
+    assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"y": np.append(Y[:-1], np.nextafter(Y[-1], 0))}, "other data"),
+        ({"groups": np.roll(GROUPS, 1)}, "other data"),
+        ({"groups": np.char.upper(GROUPS)}, "other data"),
+        ({"counts": np.full(len(Y), 2)}, "other data"),
+        ({"resolution": 0.5}, "other data"),
+        ({"model": bnp.Mixture(z=0.5)}, "another model"),
+        ({"model": bnp.Mixture(process=bnp.Dirichlet())}, "another model"),
+        ({"model": bnp.Mixture(kernel=bnp.Gaussian(shape=7))}, "another model"),
+        ({"model": bnp.Mixture(support=(-99, 99))}, "another model"),
+        ({"chains": 3}, "chains=2"),
+        ({"draws": None}, "draws=20"),
+        ({"warmup": 21}, "warmup=20"),
+        ({"thin": 2}, "thin=None"),
+        ({"budget": 1e9}, "budget=None"),
+        ({"rng": 1}, "another rng"),
+    ],
+)
+def test_another_jobs_checkpoint_is_refused(change, reason, finished):
+    assert_refused(finished, reason, **change)
+
+
+@pytest.mark.parametrize("content", [b"", b"site,value\nnorth,1.5\n"])
+def test_a_foreign_file_is_left_alone(content, tmp_path):
+    (tmp_path / "job").write_bytes(content)
+    assert_refused(tmp_path / "job", "not a bnpfast file")
+
+
+def test_a_saved_posterior_is_left_alone(tmp_path):
+    short_fit(Y, GROUPS).save(tmp_path / "job")
+    assert_refused(tmp_path / "job", "not a checkpoint")
+
+
+def test_a_path_that_cannot_be_written_fails_before_the_work(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        short_fit(warmup=10**9, checkpoint=tmp_path / "absent" / "job")
+
+
+def test_a_checkpoint_in_warm_up_has_no_posterior(tmp_path, monkeypatch):
+    def crash(*_):
+        raise Crash
+
+    monkeypatch.setattr(pool.ChainPool, "advance", crash)
+    with pytest.raises(Crash):
+        short_fit(checkpoint=tmp_path / "job")
+    assert read_file(tmp_path / "job")["position"].leg.kind == "warm-up"
+    with pytest.raises(ValueError, match="still warming up"):
+        bnp.load(tmp_path / "job")

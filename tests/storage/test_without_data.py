@@ -1,0 +1,92 @@
+"""A file saved with data=False holds no row, and still answers what needs none."""
+
+import json
+import pickle
+import re
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import bnpfast as bnp
+from tests.storage.cases import reloaded
+from tests.unit.fits import short_fit
+
+# An odd number of rows, so that the median is one of them, and one far from the rest.
+Y = np.append(np.random.default_rng(3).normal(np.repeat([50, 60], 15)), 80.123456)
+GROUPS = np.arange(len(Y)) % 2
+
+
+@pytest.fixture(scope="module", params=[None, "positive"])
+def posterior(request):
+    return short_fit(Y, GROUPS, bnp.Mixture(support=request.param), draws=50)
+
+
+def test_what_the_file_holds(posterior, tmp_path):
+    shared = reloaded(posterior, tmp_path, data=False)
+    with np.load(tmp_path / "fit.npz") as archive:
+        tree = archive["bnpfast_tree"].item().decode()
+        arrays = {name for name in archive.files if not name.startswith("bnpfast_")}
+    tables = {f"run.records.{name}" for name in ("draws", "groups", "atoms")}
+    assert arrays == {"problem.roster.sizes", *tables}
+    # A new field must be judged safe to share before it joins this list.
+    fields = json.loads(tree)["dict"]["problem"]["MixtureProblem"]
+    held = {name for name, value in fields.items() if value not in (None, [], {"dict": {}})}
+    assert held == {"model", "roster", "scaling", "notes", "plot_range"}
+    numbers = np.array(re.findall(r"\d+\.\d+", tree), float)
+    assert not np.isclose(numbers[:, None], [*Y, *np.log(Y)], rtol=1e-5).any()
+    assert all(end.is_integer() for end in shared._problem.plot_range)
+    assert (posterior._run.records.atoms[:, 3] >= 0).any()  # the rank of a row that is alone
+    assert (shared._run.records.atoms[:, 3] == -1).all()
+
+
+ANSWERS = {
+    "density": lambda fit: fit.density([49, 55, 61]).draws,
+    "cdf": lambda fit: fit.cdf([49, 55, 61], part="shared").upper,
+    "quantile": lambda fit: fit.quantile([0.1, 0.9]).mean,
+    "log_predictive": lambda fit: fit.log_predictive([50, 70], [0, 1]),
+    "sample": lambda fit: fit.sample(9, 0, rng=0),
+    "compare": lambda fit: fit.compare(0, 1).probability_greater.mean,
+    "n_clusters": lambda fit: fit.n_clusters().total,
+    "draws": lambda fit: fit.to_pandas().to_numpy(float),
+    "checks": lambda fit: [(check.rhat, check.ess, fit.converged) for check in fit.checks],
+}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_answers_that_need_no_rows(name, posterior, tmp_path):
+    shared = reloaded(posterior, tmp_path, data=False)
+    assert_allclose(ANSWERS[name](shared), ANSWERS[name](posterior), rtol=1e-6, atol=1e-12)
+
+
+def test_it_can_be_summarised_pickled_and_saved_again(posterior, tmp_path):
+    shared = reloaded(posterior, tmp_path, data=False)
+    again = reloaded(pickle.loads(pickle.dumps(shared)), tmp_path)
+    assert str(again.summary()) == str(shared.summary())
+    assert str(again.summary()).startswith("Mixture of 31 rows in 2 groups")
+
+
+def test_it_is_plotted_without_histograms(posterior, tmp_path):
+    axes = reloaded(posterior, tmp_path, data=False).plot()
+    plt.close("all")
+    assert [(bool(ax.lines), bool(ax.patches)) for ax in axes] == [(True, False)] * 2
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda fit: fit.resume(draws=1),
+        lambda fit: fit.loo(),
+        lambda fit: fit.waic(),
+        lambda fit: fit.partition(),
+        lambda fit: fit.predict([50], 0),
+        lambda fit: fit.membership([50], 0),
+        lambda fit: fit.coclustering([0, 1]),
+        lambda fit: fit.predictive_check(np.mean, 0),
+        lambda fit: fit.borrowing(),
+    ],
+)
+def test_the_rest_is_refused(ask, posterior, tmp_path):
+    with pytest.raises(ValueError, match=r"needs the data.*data=False"):
+        ask(reloaded(posterior, tmp_path, data=False))
