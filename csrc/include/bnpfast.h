@@ -8,6 +8,7 @@
 
 #include "bnpfast/clustering.h"
 #include "bnpfast/common.h"
+#include "bnpfast/hazard.h"
 #include "bnpfast/mixture.h"
 #include "bnpfast/prior.h"
 #include "bnpfast/summaries.h"

@@ -1,0 +1,152 @@
+"""Bindings of the hazard mixtures; csrc/include/bnpfast/hazard.h documents them."""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+cimport bnpfast._core.hazard_header as h
+cimport bnpfast._core.header as c
+from bnpfast._core.plumbing cimport (
+    borrow_tables, check, optional_array, require_length, take_state, take_tables
+)
+
+import numpy as np
+
+DECAY_RATES = (h.BNP_SLOWEST_DECAY, h.BNP_FASTEST_DECAY)
+DEFAULT_SCHEDULE = h.bnp_hazard_default_schedule()
+FAMILIES = {
+    "box": h.BNP_HAZARD_BOX,
+    "increasing": h.BNP_HAZARD_INCREASING,
+    "decreasing": h.BNP_HAZARD_DECREASING,
+    "decaying": h.BNP_HAZARD_DECAYING,
+    "adaptive": h.BNP_HAZARD_ADAPTIVE,
+}
+CURVES = {
+    "hazard": h.BNP_CURVE_HAZARD,
+    "cumulative": h.BNP_CURVE_CUMULATIVE,
+    "restricted_mean": h.BNP_CURVE_RESTRICTED_MEAN,
+    "inverse": h.BNP_CURVE_INVERSE,
+}
+DRAW_COLUMNS = {
+    "sigma": h.BNP_HAZARD_DRAW_SIGMA,
+    "z": h.BNP_HAZARD_DRAW_Z,
+    "mass": h.BNP_HAZARD_DRAW_MASS,
+    "tilt": h.BNP_HAZARD_DRAW_TILT,
+    "n_shared_atoms": h.BNP_HAZARD_DRAW_N_SHARED,
+}
+GROUP_COLUMNS = {"n_own_atoms": h.BNP_HAZARD_GROUP_N_OWN}
+
+
+cdef class Target:
+    """A model with its data, which any number of chains and threads may share."""
+
+    cdef h.bnp_hazard_target *target
+
+    def __cinit__(
+        self,
+        h.bnp_hazard_model model,
+        const size_t[:, ::1] sizes not None,
+        const double[::1] times not None,
+    ):
+        require_length(sizes.shape[1], h.BNP_LISTS)
+        cdef h.bnp_hazard_data data = h.bnp_hazard_data(
+            sizes.shape[0], &sizes[0, 0], optional_array(times, np.sum(sizes))
+        )
+        cdef c.bnp_status status
+        with nogil:
+            status = h.bnp_hazard_target_create(&model, &data, &self.target)
+        check(status)
+
+    def __dealloc__(self):
+        h.bnp_hazard_target_free(self.target)
+
+
+cdef class Chain:
+    """One Markov chain. Only one thread may use it at a time."""
+
+    cdef h.bnp_hazard_chain *chain
+    cdef Target target  # keeps it alive
+
+    def __cinit__(
+        self,
+        Target target not None,
+        *,
+        uint64_t seed,
+        bint start_shared,
+        dict schedule=None,
+        bytes instruction_set=None,
+    ):
+        cdef h.bnp_hazard_schedule moves = DEFAULT_SCHEDULE | (schedule or {})
+        cdef h.bnp_hazard_chain_options options
+        options = h.bnp_hazard_chain_options(seed, start_shared, &moves, NULL)
+        if instruction_set is not None:
+            options.instruction_set = instruction_set
+        self.target = target
+        check(h.bnp_hazard_chain_create(target.target, &options, &self.chain))
+
+    def __dealloc__(self):
+        h.bnp_hazard_chain_free(self.chain)
+
+    cdef h.bnp_hazard_chain *usable(self) except NULL:
+        if self.chain == NULL:
+            raise ValueError("this chain failed earlier, and cannot be used again")
+        return self.chain
+
+    cdef c.bnp_status drop_if_failed(self, c.bnp_status status) noexcept:
+        if status != c.BNP_OK:
+            h.bnp_hazard_chain_free(self.chain)
+            self.chain = NULL
+        return status
+
+    @property
+    def sweeps(self):
+        return h.bnp_hazard_chain_sweeps(self.usable())
+
+    @property
+    def work(self):
+        return h.bnp_hazard_chain_work(self.usable())
+
+    def advance(self, uint64_t until_sweep, double until_work, uint64_t thin):
+        """Return the three tables of the draws kept, or None. A `thin` of 0 keeps nothing."""
+        cdef h.bnp_hazard_chain *chain = self.usable()
+        cdef c.bnp_draws kept
+        cdef c.bnp_status status
+        memset(&kept, 0, sizeof(kept))
+        with nogil:
+            status = h.bnp_hazard_chain_advance(
+                chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
+            )
+        return take_tables(self.drop_if_failed(status), &kept)
+
+    def state(self):
+        cdef c.bnp_state state
+        cdef c.bnp_status status = h.bnp_hazard_chain_save(self.usable(), &state)
+        return take_state(status, &state)
+
+    def restore(self, bytes state not None):
+        check(self.drop_if_failed(h.bnp_hazard_chain_restore(self.usable(), state, len(state))))
+
+
+def curves(
+    const double[:, ::1] draws,
+    const double[:, :, ::1] groups,
+    const double[:, ::1] atoms,
+    const double[::1] points,
+    *,
+    h.bnp_hazard_curve curve,
+    double rate,
+    size_t first_group,
+    size_t n_groups,
+):
+    """Return each draw's curves, with shape (group, point, draw)."""
+    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
+    cdef h.bnp_hazard_query query = h.bnp_hazard_query(
+        curve, rate, first_group, n_groups, points.shape[0], &points[0]
+    )
+    result = np.empty((n_groups, points.shape[0], draws.shape[0]))
+    cdef double[:, :, ::1] out = result
+    cdef double *first = &out[0, 0, 0]
+    cdef c.bnp_status status
+    with nogil:
+        status = h.bnp_hazard_draws_curves(&tables, &query, first)
+    check(status)
+    return result

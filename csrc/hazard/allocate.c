@@ -1,0 +1,153 @@
+#include "hazard/allocate.h"
+
+#include <string.h>
+
+#include "random/variates.h"
+
+enum {
+    MOST_CLAIMS_PER_SPAN = 64, /* two at each depth */
+    FEW_EVENTS = 12,
+};
+
+bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target)
+{
+    BNP_TRY(BNP_ALLOCATE(allocation->roots, target->n_groups));
+    return BNP_ALLOCATE(allocation->is_taken, target->n_events / 8 + 1);
+}
+
+void bnp_allocation_free(bnp_allocation *allocation)
+{
+    bnp_memory_free(allocation->roots);
+    bnp_memory_free(allocation->nodes.items);
+    bnp_memory_free(allocation->claims.items);
+    bnp_memory_free(allocation->is_taken);
+}
+
+bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_event_pool *pool)
+{
+    allocation->claims.count = allocation->nodes.count = 0;
+    BNP_TRY(BNP_RESERVE(allocation->nodes, 2 * pool->n_cells + 1));
+    memset(allocation->nodes.items, 0, 2 * pool->n_cells * sizeof(bnp_tree_node));
+    for (size_t group = 0; group < pool->n_groups; group++) {
+        allocation->roots[group] = allocation->nodes.count;
+        allocation->nodes.count += 2 * pool->cells[group].count;
+    }
+    return BNP_OK;
+}
+
+static bnp_tree_node *tree_of(const bnp_allocation *allocation, size_t group)
+{
+    return allocation->nodes.items + allocation->roots[group];
+}
+
+bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_event_pool *pool,
+                                size_t group, size_t atom, bnp_lift lift)
+{
+    const bnp_cells *cells = &pool->cells[group];
+    bnp_tree_node *tree = tree_of(allocation, group);
+    uint32_t nodes[MOST_CLAIMS_PER_SPAN + 1];
+    size_t n = 0;
+    size_t low = cells->count + bnp_cells_find(cells, lift.span.first);
+    size_t high = cells->count + bnp_cells_find(cells, lift.span.end);
+    for (; low < high; low = (low + 1) / 2, high /= 2) {
+        nodes[n] = (uint32_t)low;
+        n += low % 2;
+        nodes[n] = (uint32_t)high - 1;
+        n += high % 2;
+    }
+    BNP_TRY(BNP_RESERVE(allocation->claims, n));
+    for (size_t i = 0; i < n; i++) {
+        tree[nodes[i]].level += lift.rise;
+        allocation->claims.items[allocation->claims.count++] =
+            (bnp_claim){(uint32_t)group, nodes[i], atom, lift.rise / tree[nodes[i]].level, 0};
+    }
+    return BNP_OK;
+}
+
+/* Most counts here are so small that one uniform each beats a binomial variate's set-up. */
+static double binomial(bnp_rng *rng, double trials, double chance)
+{
+    if (chance >= 1) {
+        return trials;
+    }
+    if (trials > FEW_EVENTS) {
+        return bnp_random_binomial(rng, trials, chance);
+    }
+    int successes = 0;
+    for (int trial = (int)trials; trial > 0; trial--) {
+        successes += bnp_rng_uniform(rng) < chance;
+    }
+    return successes;
+}
+
+/* Returns the number of events that pass the root. */
+static double climb(bnp_tree_node *tree, const bnp_cells *cells, bnp_rng *rng)
+{
+    for (size_t node = 1; node < 2 * cells->count; node++) {
+        tree[node].total_level = tree[node].level + tree[node / 2].total_level;
+    }
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        const double size = cells->edges[cell + 1] - cells->edges[cell];
+        tree[cells->count + cell].passed = cells->levels[cell] == INFINITY ? 0 : size;
+    }
+    for (size_t node = 2 * cells->count - 1; node > 0; node--) {
+        bnp_tree_node *here = &tree[node];
+        if (here->level > 0) {
+            here->stayed = binomial(rng, here->passed, here->level / here->total_level);
+            here->passed -= here->stayed;
+        }
+        tree[node / 2].passed += here->passed;
+    }
+    return tree[0].passed;
+}
+
+bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_event_pool *pool, bnp_rng *rng)
+{
+    double homeless = 0;
+    for (size_t group = 0; group < pool->n_groups; group++) {
+        if (pool->cells[group].count > 0) {
+            homeless += climb(tree_of(allocation, group), &pool->cells[group], rng);
+        }
+    }
+    /* Backwards, each share is out of the claims still to be served, and the last is exactly 1. */
+    for (size_t i = allocation->claims.count; i-- > 0;) {
+        bnp_claim *claim = &allocation->claims.items[i];
+        bnp_tree_node *node = tree_of(allocation, claim->group) + claim->node;
+        claim->n_events = binomial(rng, node->stayed, claim->share);
+        node->stayed -= claim->n_events;
+    }
+    return homeless == 0;
+}
+
+/* The events that reached a node are exchangeable, so one is traced back without replacement. */
+size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_event_pool *pool,
+                                 const bnp_hazard_target *target, const bnp_claim *claim,
+                                 bnp_rng *rng)
+{
+    const bnp_cells *cells = &pool->cells[claim->group];
+    bnp_tree_node *tree = tree_of(allocation, claim->group);
+    size_t node = claim->node;
+    while (node < cells->count) {
+        const double left = tree[2 * node].passed;
+        const size_t pick = bnp_rng_index(rng, (size_t)(left + tree[2 * node + 1].passed));
+        node = 2 * node + (pick >= (size_t)left);
+        tree[node].passed--;
+    }
+    const double *edges = cells->edges + (node - cells->count);
+    for (;;) {
+        const size_t rank = (size_t)edges[0] + bnp_rng_index(rng, (size_t)(edges[1] - edges[0]));
+        const size_t event = target->events_before[claim->group] + rank;
+        const uint8_t bit = (uint8_t)(1U << event % 8);
+        if ((allocation->is_taken[event / 8] & bit) == 0) {
+            allocation->is_taken[event / 8] |= bit;
+            return rank;
+        }
+    }
+}
+
+void bnp_allocation_unmark(bnp_allocation *allocation, const bnp_hazard_target *target,
+                           size_t group, size_t rank)
+{
+    const size_t event = target->events_before[group] + rank;
+    allocation->is_taken[event / 8] &= (uint8_t)~(1U << event % 8);
+}

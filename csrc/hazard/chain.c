@@ -1,0 +1,113 @@
+/* A chain's life: creation, running and release. */
+#include "hazard/chain.h"
+
+bnp_hazard_schedule bnp_hazard_default_schedule(void)
+{
+    return (bnp_hazard_schedule){.reach = 3,
+                                 .resizes = 0.4,
+                                 .shifts = 0.3,
+                                 .stretches = 0.8,
+                                 .relabels = 0.3,
+                                 .transfers = 0.3};
+}
+
+static bool is_valid_schedule(const bnp_hazard_schedule *schedule)
+{
+    const double settings[] = {schedule->reach,     schedule->resizes,  schedule->shifts,
+                               schedule->stretches, schedule->relabels, schedule->transfers};
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        if (!(settings[i] >= 0 && settings[i] <= 1e3)) {
+            return false;
+        }
+    }
+    return schedule->reach > 0;
+}
+
+static bnp_status init_chain(bnp_hazard_chain *chain, const bnp_hazard_target *target,
+                             const bnp_hazard_chain_options *options)
+{
+    chain->target = target;
+    chain->simd = bnp_simd_select(options->instruction_set);
+    chain->schedule = options->schedule ? *options->schedule : bnp_hazard_default_schedule();
+    if (chain->simd == NULL) {
+        return BNP_ERROR_INSTRUCTION_SET;
+    }
+    if (!is_valid_schedule(&chain->schedule)) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    bnp_rng_seed(&chain->rng, options->seed, 0);
+    chain->draw_seed = bnp_rng_bits(&chain->rng);
+    BNP_TRY(bnp_event_pool_init(&chain->pool, target->n_groups));
+    BNP_TRY(bnp_allocation_init(&chain->allocation, target));
+    bnp_hazard_start_parameters(chain);
+    return bnp_hazard_start_atoms(chain, options->start_shared);
+}
+
+bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
+                                   const bnp_hazard_chain_options *options,
+                                   bnp_hazard_chain **chain)
+{
+    *chain = NULL;
+    BNP_TRY(BNP_ALLOCATE(*chain, 1));
+    const bnp_status status = init_chain(*chain, target, options);
+    if (status != BNP_OK) {
+        bnp_hazard_chain_free(*chain);
+        *chain = NULL;
+    }
+    return status;
+}
+
+void bnp_hazard_chain_free(bnp_hazard_chain *chain)
+{
+    if (chain != NULL) {
+        bnp_memory_free(chain->atoms.items);
+        bnp_memory_free(chain->held.items);
+        bnp_memory_free(chain->spans.items);
+        bnp_memory_free(chain->pinned.items);
+        bnp_memory_free(chain->numbers.items);
+        bnp_event_pool_free(&chain->pool);
+        bnp_allocation_free(&chain->allocation);
+        bnp_memory_free(chain);
+    }
+}
+
+bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_sweep,
+                                    double until_work, uint64_t thin, bnp_draws *draws)
+{
+    if (thin == 0) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    while (chain->sweeps < until_sweep && chain->work < until_work) {
+        BNP_TRY(bnp_hazard_sweep(chain));
+        if (draws != NULL && (until_sweep - chain->sweeps) % thin == 0) {
+            BNP_TRY(bnp_hazard_record(chain, draws));
+        }
+    }
+    return BNP_OK;
+}
+
+uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain)
+{
+    return chain->sweeps;
+}
+
+double bnp_hazard_chain_work(const bnp_hazard_chain *chain)
+{
+    return chain->work;
+}
+
+bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom)
+{
+    const bnp_hazard_target *target = chain->target;
+    BNP_TRY(BNP_RESERVE(chain->spans, target->n_groups));
+    atom->first_span = chain->spans.count;
+    atom->box = bnp_boxes_at(&target->boxes, atom->site);
+    atom->exposure = bnp_hazard_exposure(target, atom->measure, atom->box,
+                                         chain->spans.items + atom->first_span);
+    return BNP_OK;
+}
+
+void bnp_hazard_keep_spans(bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
+{
+    chain->spans.count += bnp_measure_n_groups(chain->target, atom->measure);
+}

@@ -1,0 +1,106 @@
+/* Tabulates the prior law of the exposures once, so that E psi(K) is a short dot product for any
+ * sigma and tilt. This is the chain's only approximation, and only learnt parameters feel it.
+ *
+ * Sites are integrated by the midpoint rule in the centre and by Gauss's in the width. The weight
+ * of each goes to the six nearest nodes, by Lagrange interpolation in log K. */
+#include "hazard/target.h"
+
+enum {
+    ORDER = 6,
+    WIDTH_PANELS = 5,
+    CENTRES_PER_WIDTH = 1024,
+};
+
+static const double node_spacing = 0.375;
+
+typedef struct {
+    double log_first_node;
+    double denominators[ORDER];
+} interpolation;
+
+static void spread_weight(const interpolation *grid, double exposure, double weight,
+                          double *weights)
+{
+    const double position = (log(exposure) - grid->log_first_node) / node_spacing;
+    if (position < 0) {
+        weights[0] += weight * exp(position * node_spacing); /* psi is linear down here */
+        return;
+    }
+    const int first = (int)bnp_clamp(position + 1 - ORDER / 2.0, 0, BNP_EXPOSURE_NODES - ORDER);
+    double terms[ORDER];
+    double product = weight;
+    for (int i = 0; i < ORDER; i++) {
+        terms[i] = product * grid->denominators[i];
+        product *= position - (first + i);
+    }
+    product = 1;
+    for (int i = ORDER - 1; i >= 0; i--) {
+        weights[first + i] += terms[i] * product;
+        product *= position - (first + i);
+    }
+}
+
+/* Centres are placed only where a box meets the times from 0 to 1, however wide their range. */
+static void useful_shares(const bnp_boxes *boxes, double *low, double *high)
+{
+    const bnp_hazard_kernel *kernel = &boxes->kernel;
+    const double range = kernel->high - kernel->low;
+    const double half_width = kernel->family == BNP_HAZARD_BOX ? kernel->widest / 2 : 0;
+    const double memory = kernel->family == BNP_HAZARD_DECAYING ? 40 / kernel->rate : half_width;
+    *low = bnp_clamp((-memory - kernel->low) / range, 0, 1);
+    *high = bnp_clamp((1 + half_width - kernel->low) / range, 0, 1);
+}
+
+static void add_site(bnp_exposure_rule *rule, const bnp_hazard_target *target,
+                     const interpolation *grid, bnp_site site, double weight)
+{
+    const bnp_box box = bnp_boxes_at(&target->boxes, site);
+    double total = 0;
+    for (size_t group = 0; group < target->n_groups; group++) {
+        bnp_span span;
+        const double exposure = bnp_hazard_exposure(target, group + 1, box, &span);
+        spread_weight(grid, exposure, weight, rule->own);
+        total += exposure;
+    }
+    spread_weight(grid, total, weight, rule->shared);
+}
+
+static void add_width(bnp_exposure_rule *rule, const bnp_hazard_target *target,
+                      const interpolation *grid, double width, double weight, size_t n_centres)
+{
+    const bnp_boxes *boxes = &target->boxes;
+    double low = 0;
+    double high = 1;
+    useful_shares(boxes, &low, &high);
+    const double step = (high - low) / (double)n_centres;
+    for (size_t i = 0; i < n_centres; i++) {
+        const double share = low + ((double)i + 0.5) * step;
+        add_site(rule, target, grid, bnp_boxes_site(boxes, width, share), weight * step);
+    }
+    /* On either side, the exposure is constant. */
+    add_site(rule, target, grid, bnp_boxes_site(boxes, width, 0), weight * low);
+    add_site(rule, target, grid, bnp_boxes_site(boxes, width, 1), weight * (1 - high));
+}
+
+void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_hazard_target *target)
+{
+    const bnp_boxes *boxes = &target->boxes;
+    const double log_last_node = log(target->largest_exposures[BNP_SHARED_MEASURE]) + node_spacing;
+    const interpolation grid = {log_last_node - (BNP_EXPOSURE_NODES - 1) * node_spacing,
+                                {-1.0 / 120, 1.0 / 24, -1.0 / 12, 1.0 / 12, -1.0 / 24, 1.0 / 120}};
+    *rule = (bnp_exposure_rule){0};
+    for (int node = 0; node < BNP_EXPOSURE_NODES; node++) {
+        rule->nodes[node] = exp(grid.log_first_node + node * node_spacing);
+    }
+    if (boxes->log_width_span == 0) {
+        add_width(rule, target, &grid, boxes->kernel.widest, 1, (size_t)8 * CENTRES_PER_WIDTH);
+        return;
+    }
+    for (int panel = 0; panel < WIDTH_PANELS; panel++) {
+        for (int side = -1; side <= 1; side += 2) {
+            const double share = (panel + 0.5 + side / sqrt(12)) / WIDTH_PANELS;
+            add_width(rule, target, &grid, bnp_boxes_width(boxes, share), 0.5 / WIDTH_PANELS,
+                      CENTRES_PER_WIDTH);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+#include "hazard/kernel.h"
+
+#include "base/parameter.h"
+
+static const double least_length = 1e-12, greatest_length = 1e12;
+
+static bool is_length(double x)
+{
+    return x >= least_length && x <= greatest_length;
+}
+
+static bool has_range(const bnp_hazard_kernel *kernel)
+{
+    return fabs(kernel->low) <= greatest_length && is_length(kernel->high - kernel->low);
+}
+
+static bool is_valid(const bnp_hazard_kernel *kernel)
+{
+    switch (kernel->family) {
+    case BNP_HAZARD_BOX:
+        return has_range(kernel) && is_length(kernel->widest);
+    case BNP_HAZARD_INCREASING:
+    case BNP_HAZARD_DECREASING:
+        return has_range(kernel);
+    case BNP_HAZARD_DECAYING:
+        return has_range(kernel) && bnp_is_decay_rate(kernel->rate);
+    case BNP_HAZARD_ADAPTIVE:
+        return is_length(kernel->bend) && kernel->narrowest >= 1e-4 &&
+               kernel->narrowest < kernel->widest && kernel->widest <= 8;
+    }
+    return false;
+}
+
+bnp_status bnp_boxes_init(bnp_boxes *boxes, const bnp_hazard_kernel *kernel)
+{
+    if (!is_valid(kernel) || !(kernel->height >= 1e-30 && kernel->height <= 1e30)) {
+        return BNP_ERROR_MODEL;
+    }
+    *boxes = (bnp_boxes){.kernel = *kernel, .largest_area = kernel->height};
+    bnp_hazard_kernel *own = &boxes->kernel;
+    own->rate = kernel->family == BNP_HAZARD_DECAYING ? kernel->rate : 0;
+    if (kernel->family == BNP_HAZARD_ADAPTIVE) {
+        own->low = 0;
+        own->high = 1;
+        boxes->overhang = 0.5;
+        boxes->log_bend = log1p(1 / kernel->bend);
+        boxes->log_width_span = log(kernel->widest / kernel->narrowest);
+    } else {
+        own->narrowest = own->widest = kernel->family == BNP_HAZARD_BOX ? kernel->widest : 1;
+        boxes->largest_area *= fmin(own->widest, 1);
+    }
+    return BNP_OK;
+}
+
+static bnp_box adaptive_box(const bnp_boxes *boxes, bnp_site site)
+{
+    const double bend = boxes->kernel.bend;
+    const double start = bend * (exp(boxes->log_bend * (site.centre - site.width / 2)) - 1);
+    const double end = bend * (exp(boxes->log_bend * (site.centre + site.width / 2)) - 1);
+    return (bnp_box){start, end, boxes->kernel.height / (end - start)};
+}
+
+static bnp_box whole_box(const bnp_boxes *boxes, bnp_site site)
+{
+    const double x = site.centre;
+    const double height = boxes->kernel.height;
+    const double rate = boxes->kernel.rate;
+    switch (boxes->kernel.family) {
+    case BNP_HAZARD_BOX:
+        return (bnp_box){x - site.width / 2, x + site.width / 2, height};
+    case BNP_HAZARD_INCREASING:
+        return (bnp_box){x, INFINITY, height};
+    case BNP_HAZARD_DECREASING:
+        return (bnp_box){0, x, height};
+    case BNP_HAZARD_DECAYING:
+        return (bnp_box){x, INFINITY, height * rate * exp(bnp_clamp(rate * x, -rate - 200, rate))};
+    case BNP_HAZARD_ADAPTIVE:
+        break;
+    }
+    return adaptive_box(boxes, site);
+}
+
+bnp_box bnp_boxes_at(const bnp_boxes *boxes, bnp_site site)
+{
+    const bnp_box box = whole_box(boxes, site);
+    return (bnp_box){bnp_clamp(box.start, 0, BNP_BEYOND_HORIZON),
+                     bnp_clamp(box.end, 0, BNP_BEYOND_HORIZON), box.height};
+}
+
+double bnp_boxes_density(const bnp_boxes *boxes, bnp_site site)
+{
+    const bnp_hazard_kernel *kernel = &boxes->kernel;
+    const double low = kernel->low - boxes->overhang * site.width;
+    const double high = kernel->high + boxes->overhang * site.width;
+    const bool is_possible = site.width >= kernel->narrowest && site.width <= kernel->widest &&
+                             site.centre >= low && site.centre <= high;
+    return is_possible ? 1 / (site.width * (high - low)) : 0;
+}
+
+double bnp_boxes_width(const bnp_boxes *boxes, double share)
+{
+    const bnp_hazard_kernel *kernel = &boxes->kernel;
+    const double width = kernel->narrowest * exp(share * boxes->log_width_span);
+    return bnp_clamp(width, kernel->narrowest, kernel->widest);
+}
+
+static bnp_site site_between(const bnp_boxes *boxes, double width, double low, double high,
+                             double share)
+{
+    const double overhang = boxes->overhang * width;
+    low = bnp_clamp(low, boxes->kernel.low - overhang, boxes->kernel.high + overhang);
+    high = bnp_clamp(high, low, boxes->kernel.high + overhang);
+    return (bnp_site){bnp_clamp(low + share * (high - low), low, high), width};
+}
+
+bnp_site bnp_boxes_site(const bnp_boxes *boxes, double width, double share)
+{
+    return site_between(boxes, width, -INFINITY, INFINITY, share);
+}
+
+bool bnp_boxes_cover(const bnp_boxes *boxes, double time, double width, double share,
+                     bnp_site *site)
+{
+    const bnp_hazard_kernel *kernel = &boxes->kernel;
+    const bool is_bent = kernel->family == BNP_HAZARD_ADAPTIVE;
+    const double centre = is_bent ? log1p(time / kernel->bend) / boxes->log_bend : time;
+    double low = centre - width / 2;
+    double high = centre + width / 2;
+    if (kernel->family == BNP_HAZARD_DECREASING) {
+        low = time;
+        high = INFINITY;
+    } else if (!is_bent && kernel->family != BNP_HAZARD_BOX) {
+        low = time - 1 / fmax(kernel->rate, 1);
+        high = time;
+    }
+    *site = site_between(boxes, width, low, high, share);
+    const bnp_box box = bnp_boxes_at(boxes, *site);
+    return box.start < time && time < box.end;
+}

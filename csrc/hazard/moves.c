@@ -1,0 +1,212 @@
+/* Metropolis steps of the pinned atoms, with the allocation of the pool summed out.
+ *
+ * In its site and log J, an atom has the density
+ *     w_m p(site) J^-sigma exp(-(tilt + K) J) (1 - exp(-reach K J))
+ * times the pool's likelihood. Atoms are picked at random, because their order in the list depends
+ * on which of them held events. */
+#include "hazard/chain.h"
+
+typedef struct {
+    bnp_hazard_chain *chain;
+    bnp_rng *rng;
+    double reach;
+    double log_step_range; /* steps shrink by up to this, as more events sharpen the posterior */
+} mover;
+
+/* The ratio of two densities, as factor * exp(exponent). */
+typedef struct {
+    double factor, exponent;
+} odds;
+
+static bnp_hazard_atom *pick_atom(const mover *state)
+{
+    const bnp_hazard_chain *chain = state->chain;
+    return chain->atoms.items + chain->pinned.items[bnp_rng_index(state->rng, chain->pinned.count)];
+}
+
+/* Symmetric about 0, at most 1 in size, and spread over many scales. */
+static double draw_step(const mover *state)
+{
+    const double scale = exp(-state->log_step_range * bnp_rng_uniform(state->rng));
+    return scale * (2 * bnp_rng_uniform(state->rng) - 1);
+}
+
+static double pin_chance(const mover *state, const bnp_hazard_atom *atom)
+{
+    const double x = state->reach * atom->exposure * atom->jump;
+    if (x > 0.5) {
+        return x > 38 ? 1 : 1 - exp(-x);
+    }
+    return -expm1(-x);
+}
+
+/* Takes in all of an atom's density that depends on its jump or its exposure. */
+static void weigh(const mover *state, const bnp_hazard_atom *old, const bnp_hazard_atom *proposed,
+                  odds *ratio)
+{
+    const bnp_hazard_parameters *parameters = &state->chain->parameters;
+    const bool is_in_range =
+        proposed->jump >= BNP_LEAST_JUMP && proposed->jump <= BNP_GREATEST_JUMP;
+    ratio->factor *= is_in_range ? pin_chance(state, proposed) / pin_chance(state, old) : 0;
+    ratio->exponent += (parameters->tilt + old->exposure) * old->jump -
+                       (parameters->tilt + proposed->exposure) * proposed->jump;
+    if (parameters->sigma > 0) {
+        ratio->exponent += parameters->sigma * log(old->jump / proposed->jump);
+    }
+}
+
+/* Accepts or rejects raising the levels under two atoms. */
+static bnp_status decide(const mover *state, const bnp_hazard_atom *a, double rise_a,
+                         const bnp_hazard_atom *b, double rise_b, odds ratio, bool *accepted)
+{
+    bnp_hazard_chain *chain = state->chain;
+    const bool has_shared = a->measure == BNP_SHARED_MEASURE || b->measure == BNP_SHARED_MEASURE;
+    const size_t n_groups =
+        has_shared ? chain->target->n_groups : 1 + (size_t)(a->measure != b->measure);
+    const size_t own_groups[] = {a->measure - 1, b->measure - 1};
+    for (size_t i = 0; i < n_groups; i++) {
+        const size_t group = has_shared ? i : own_groups[i];
+        bnp_event_pool_propose(&chain->pool, group,
+                               (bnp_lift){bnp_hazard_span_in(chain, a, group), rise_a},
+                               (bnp_lift){bnp_hazard_span_in(chain, b, group), rise_b});
+    }
+    const double threshold = log(bnp_rng_uniform(state->rng) / ratio.factor) - ratio.exponent;
+    return bnp_event_pool_decide(&chain->pool, chain->simd, threshold, accepted);
+}
+
+/* Takes an atom to another site or measure at the same level. That shifts log J by an amount which
+ * does not depend on J, so the Jacobian is 1. */
+static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, size_t measure, bnp_site site)
+{
+    bnp_hazard_chain *chain = state->chain;
+    const bnp_boxes *boxes = &chain->target->boxes;
+    const double prior = bnp_hazard_weight(chain, measure) * bnp_boxes_density(boxes, site);
+    if (prior == 0) {
+        return BNP_OK;
+    }
+    bnp_hazard_atom moved = *atom;
+    moved.measure = measure;
+    moved.site = site;
+    BNP_TRY(bnp_hazard_place(chain, &moved));
+    moved.jump = atom->level / moved.box.height;
+    odds ratio = {
+        prior / (bnp_hazard_weight(chain, atom->measure) * bnp_boxes_density(boxes, atom->site)),
+        0};
+    weigh(state, atom, &moved, &ratio);
+    bool accepted = false;
+    BNP_TRY(decide(state, atom, -atom->level, &moved, atom->level, ratio, &accepted));
+    if (accepted) {
+        bnp_hazard_keep_spans(chain, &moved);
+        *atom = moved;
+    }
+    return BNP_OK;
+}
+
+static bnp_status shift(const mover *state)
+{
+    bnp_hazard_atom *atom = pick_atom(state);
+    const bnp_site site = {atom->site.centre + draw_step(state), atom->site.width};
+    return relocate(state, atom, atom->measure, site);
+}
+
+/* Moves one end of a box and keeps the other. Boxes of one width can only shift. */
+static bnp_status stretch(const mover *state)
+{
+    if (state->chain->target->boxes.log_width_span == 0) {
+        return shift(state);
+    }
+    bnp_hazard_atom *atom = pick_atom(state);
+    const double growth = draw_step(state);
+    const double side = bnp_rng_coin(state->rng) ? 0.5 : -0.5;
+    const bnp_site site = {atom->site.centre + side * growth, atom->site.width + growth};
+    return relocate(state, atom, atom->measure, site);
+}
+
+static bnp_status relabel(const mover *state)
+{
+    bnp_hazard_atom *atom = pick_atom(state);
+    const size_t other = bnp_rng_index(state->rng, state->chain->target->n_groups);
+    return relocate(state, atom, other + (other >= atom->measure), atom->site);
+}
+
+static bnp_hazard_atom with_jump(bnp_hazard_atom atom, double jump)
+{
+    atom.jump = jump;
+    atom.level = jump * atom.box.height;
+    return atom;
+}
+
+/* A walk in the root of (tilt + K) J, which is about the root of the atom's number of events. Its
+ * spread is then about the same for all atoms. */
+static bnp_status resize(const mover *state)
+{
+    bnp_hazard_atom *atom = pick_atom(state);
+    const double root = sqrt((state->chain->parameters.tilt + atom->exposure) * atom->jump);
+    const double growth = fabs(1 + 2.5 * (2 * bnp_rng_uniform(state->rng) - 1) / root);
+    const bnp_hazard_atom resized = with_jump(*atom, atom->jump * growth * growth);
+    odds ratio = {1 / growth, 0};
+    weigh(state, atom, &resized, &ratio);
+    bool accepted = false;
+    BNP_TRY(decide(state, atom, resized.level - atom->level, atom, 0, ratio, &accepted));
+    if (accepted) {
+        *atom = resized;
+    }
+    return BNP_OK;
+}
+
+static bool overlap(const bnp_hazard_atom *a, const bnp_hazard_atom *b)
+{
+    const bool share_a_group = a->measure == b->measure || a->measure == BNP_SHARED_MEASURE ||
+                               b->measure == BNP_SHARED_MEASURE;
+    return a != b && share_a_group && a->box.start < b->box.end && b->box.start < a->box.end;
+}
+
+/* Passes expected events K J from one atom to another, which the data may hardly tell apart. */
+static bnp_status transfer(const mover *state)
+{
+    bnp_hazard_atom *a = pick_atom(state);
+    bnp_hazard_atom *b = pick_atom(state);
+    for (int tries = 1; tries < 4 && !overlap(a, b); tries++) {
+        b = pick_atom(state);
+    }
+    const double passed = draw_step(state) * (a->exposure * a->jump + b->exposure * b->jump);
+    const bnp_hazard_atom new_a = with_jump(*a, a->jump - passed / a->exposure);
+    const bnp_hazard_atom new_b = with_jump(*b, b->jump + passed / b->exposure);
+    if (!overlap(a, b) || !(new_a.jump > 0 && new_b.jump > 0)) {
+        return BNP_OK;
+    }
+    odds ratio = {(a->jump / new_a.jump) * (b->jump / new_b.jump), 0};
+    weigh(state, a, &new_a, &ratio);
+    weigh(state, b, &new_b, &ratio);
+    bool accepted = false;
+    BNP_TRY(decide(state, a, new_a.level - a->level, b, new_b.level - b->level, ratio, &accepted));
+    if (accepted) {
+        *a = new_a;
+        *b = new_b;
+    }
+    return BNP_OK;
+}
+
+static bnp_status repeat(const mover *state, bnp_status (*move)(const mover *), double per_atom)
+{
+    bnp_hazard_chain *chain = state->chain;
+    const double count =
+        floor(per_atom * (double)chain->pinned.count + bnp_rng_uniform(state->rng));
+    for (size_t i = 0; i < (size_t)count; i++) {
+        BNP_TRY(move(state));
+    }
+    chain->work += 250 * count;
+    return BNP_OK;
+}
+
+bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain)
+{
+    const bnp_hazard_schedule *schedule = &chain->schedule;
+    const mover state = {chain, &chain->rng, bnp_hazard_reach(chain),
+                         0.5 * log((double)chain->target->n_events + 1)};
+    BNP_TRY(repeat(&state, relabel, chain->target->n_groups > 1 ? schedule->relabels : 0));
+    BNP_TRY(repeat(&state, transfer, schedule->transfers));
+    BNP_TRY(repeat(&state, resize, schedule->resizes));
+    BNP_TRY(repeat(&state, shift, schedule->shifts));
+    return repeat(&state, stretch, schedule->stretches);
+}

@@ -1,0 +1,117 @@
+/* Saves and restores a chain between sweeps. */
+#include "hazard/chain.h"
+
+enum {
+    LAYOUT = 0x48415a01, /* "HAZ", and a version */
+    ATOM_BYTES = 5 * 8,
+    HELD_BYTES = 3 * 8,
+};
+
+static void archive_parameter(double *value, const bnp_parameter *prior, double least, double most,
+                              bnp_archive *archive)
+{
+    const double fixed = *value;
+    bnp_archive_number(archive, value, prior->learnt ? least : fixed, prior->learnt ? most : fixed);
+}
+
+static void archive_parameters(bnp_hazard_chain *chain, bnp_archive *archive)
+{
+    const bnp_hazard_model *model = &chain->target->model;
+    bnp_hazard_parameters *now = &chain->parameters;
+    archive_parameter(&now->z, &model->z, 1e-101, 1, archive);
+    archive_parameter(&now->not_z, &model->z, 1e-101, 1, archive);
+    archive_parameter(&now->sigma, &model->sigma, 1e-14, 1 - 1e-14, archive);
+    archive_parameter(&now->mass, &model->mass, 1e-100, 1e100, archive);
+    archive_parameter(&now->tilt, &model->tilt, 1e-101, 1e101, archive);
+    bnp_archive_require(archive, fabs(now->z + now->not_z - 1) < 1e-9);
+}
+
+static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
+{
+    size_t count = chain->atoms.count;
+    bnp_archive_length(archive, &count, ATOM_BYTES);
+    BNP_TRY(BNP_RESERVE(chain->atoms, archive->reading ? count : 0));
+    chain->atoms.count = count;
+    for (size_t j = 0; j < count; j++) {
+        bnp_hazard_atom *atom = &chain->atoms.items[j];
+        size_t is_pinned = atom->is_pinned;
+        bnp_archive_count(archive, &atom->measure, 0, chain->target->n_groups);
+        bnp_archive_finite(archive, &atom->site.centre, 1);
+        bnp_archive_finite(archive, &atom->site.width, 1);
+        bnp_archive_number(archive, &atom->jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
+        bnp_archive_count(archive, &is_pinned, 0, 1);
+        atom->is_pinned = is_pinned;
+        bnp_archive_require(archive, bnp_hazard_weight(chain, atom->measure) > 0 &&
+                                         bnp_boxes_density(&chain->target->boxes, atom->site) > 0);
+    }
+    return BNP_OK;
+}
+
+static bnp_status archive_held(bnp_hazard_chain *chain, bnp_archive *archive)
+{
+    size_t count = chain->held.count;
+    bnp_archive_length(archive, &count, HELD_BYTES);
+    BNP_TRY(BNP_RESERVE(chain->held, archive->reading ? count : 0));
+    chain->held.count = count;
+    for (size_t i = 0; i < count; i++) {
+        bnp_held_event *held = &chain->held.items[i];
+        bnp_archive_count(archive, &held->atom, 0, INT32_MAX);
+        bnp_archive_count(archive, &held->group, 0, chain->target->n_groups - 1);
+        bnp_archive_count(archive, &held->rank, 0, INT32_MAX);
+    }
+    return BNP_OK;
+}
+
+static bnp_status archive_chain(bnp_hazard_chain *chain, bnp_archive *archive)
+{
+    size_t sizes[] = {chain->target->n_groups, chain->target->n_events};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        bnp_archive_count(archive, &sizes[i], sizes[i], sizes[i]);
+    }
+    bnp_archive_count(archive, &chain->sweeps, 0, SIZE_MAX / 2);
+    bnp_archive_number(archive, &chain->work, 0, 1e18); /* above this, a sweep might add nothing */
+    bnp_archive_bytes(archive, &chain->draw_seed, sizeof chain->draw_seed);
+    bnp_rng_archive(&chain->rng, archive);
+    archive_parameters(chain, archive);
+    BNP_TRY(archive_atoms(chain, archive));
+    return archive_held(chain, archive);
+}
+
+bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
+{
+    bnp_archive archive = bnp_archive_writer(LAYOUT);
+    (void)archive_chain(chain, &archive); /* fails only when reading */
+    return bnp_archive_finish(&archive, state);
+}
+
+/* Whether the event's atom is light, and covers it. */
+static bool is_rightly_held(const bnp_hazard_chain *chain, const bnp_held_event *held)
+{
+    if (held->atom >= chain->atoms.count) {
+        return false;
+    }
+    const bnp_hazard_atom *atom = &chain->atoms.items[held->atom];
+    const bnp_span span = bnp_hazard_span_in(chain, atom, held->group);
+    return !atom->is_pinned && span.first <= (double)held->rank && (double)held->rank < span.end;
+}
+
+static bnp_status check_events(bnp_hazard_chain *chain)
+{
+    BNP_TRY(bnp_hazard_place_atoms(chain));
+    for (size_t i = 0; i < chain->held.count; i++) {
+        if (!is_rightly_held(chain, &chain->held.items[i])) {
+            return BNP_ERROR_STATE;
+        }
+    }
+    BNP_TRY(bnp_hazard_fill_pool(chain));
+    return bnp_event_pool_is_covered(&chain->pool) ? BNP_OK : BNP_ERROR_STATE;
+}
+
+bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,
+                                    size_t size)
+{
+    bnp_archive archive = bnp_archive_reader(LAYOUT, bytes, size);
+    BNP_TRY(archive_chain(chain, &archive));
+    BNP_TRY(bnp_archive_finish(&archive, NULL));
+    return check_events(chain);
+}

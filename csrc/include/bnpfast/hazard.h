@@ -1,0 +1,161 @@
+/* Dependent hazard mixtures for survival times: models, chains and curves from their draws.
+ *
+ * Group l has the hazard sum J k(t, x), over the atoms (J, x) of the shared measure and of its own.
+ * Divide all times by the horizon first: everything here lives on the times from 0 to 1. */
+#ifndef BNPFAST_HAZARD_H
+#define BNPFAST_HAZARD_H
+
+#include "common.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Models ---- */
+
+typedef enum {
+    BNP_HAZARD_BOX,        /* k = height where |t - x| < widest / 2 */
+    BNP_HAZARD_INCREASING, /* k = height where x <= t */
+    BNP_HAZARD_DECREASING, /* k = height where t < x */
+    BNP_HAZARD_DECAYING,   /* k = height rate exp(-rate (t - x)) where x <= t */
+    /* Boxes of many widths on the scale u = log(1 + t / bend) / log(1 + 1 / bend). The logarithm
+     * of a width h is uniform from `narrowest` to `widest`, and the centre is uniform from -h / 2
+     * to 1 + h / 2. A box's area in time is `height`. */
+    BNP_HAZARD_ADAPTIVE,
+} bnp_hazard_family;
+
+typedef struct {
+    bnp_hazard_family family;
+    double height;
+    double low, high; /* x is uniform between these, except in adaptive boxes */
+    double narrowest, widest, bend;
+    double rate; /* from BNP_SLOWEST_DECAY to BNP_FASTEST_DECAY */
+} bnp_hazard_kernel;
+
+#define BNP_SLOWEST_DECAY 1e-4
+#define BNP_FASTEST_DECAY 200.0
+
+/* Jumps s have the intensity mass w s^(-1-sigma) exp(-tilt s) / Gamma(1 - sigma), where w is 1 - z
+ * in the shared measure and z in each other. `sigma` and `tilt` must not both be fixed at 0. */
+typedef struct {
+    bnp_parameter z, sigma, mass, tilt;
+    bnp_hazard_kernel kernel;
+} bnp_hazard_model;
+
+/* ---- Data ---- */
+
+enum {
+    BNP_LIST_EVENTS,     /* above 0 */
+    BNP_LIST_CENSORINGS, /* the other exits */
+    BNP_LIST_ENTRIES,    /* of the subjects who were not at risk from 0 */
+    BNP_LISTS,
+};
+
+/* The likelihood does not ask which entry goes with which exit, so each group is three sorted lists
+ * of times. A subject is at risk after its entry, up to and including its exit. */
+typedef struct {
+    size_t n_groups;
+    const size_t *sizes; /* [n_groups][BNP_LISTS] */
+    const double *times; /* the lists, end to end */
+} bnp_hazard_data;
+
+/* A model with its data. It never changes, so any number of chains and threads may share one. */
+typedef struct bnp_hazard_target bnp_hazard_target;
+
+/* Sets *target to NULL on failure. Gives BNP_ERROR_DATA if no kernel can cover some event. */
+bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_hazard_data *data,
+                                    bnp_hazard_target **target);
+void bnp_hazard_target_free(bnp_hazard_target *target);
+
+/* ---- Draws ---- */
+
+/* Columns of the three tables of bnp_draws. A draw is a whole set of hazards, so its atoms include
+ * those that hold no event. Measure 0 is shared, and measure l + 1 is group l's own. */
+enum {
+    BNP_HAZARD_DRAW_N_ATOMS,
+    BNP_HAZARD_DRAW_SIGMA,
+    BNP_HAZARD_DRAW_Z,
+    BNP_HAZARD_DRAW_MASS,
+    BNP_HAZARD_DRAW_TILT,
+    BNP_HAZARD_DRAW_N_SHARED, /* atoms of the shared measure that hold events */
+    BNP_HAZARD_DRAW_COLUMNS,
+};
+enum {
+    BNP_HAZARD_GROUP_N_OWN, /* atoms of the group's own measure that hold events */
+    BNP_HAZARD_GROUP_COLUMNS,
+};
+/* An atom adds level exp(-rate t) to the hazard where start <= t < end. The rate is 0 unless the
+ * kernel decays. */
+enum {
+    BNP_HAZARD_ATOM_MEASURE,
+    BNP_HAZARD_ATOM_START,
+    BNP_HAZARD_ATOM_END,
+    BNP_HAZARD_ATOM_LEVEL,
+    BNP_HAZARD_ATOM_COLUMNS,
+};
+
+/* ---- Chains ---- */
+
+typedef struct bnp_hazard_chain bnp_hazard_chain;
+
+/* What a sweep does. Each choice leaves the posterior invariant; only mixing and cost differ. */
+typedef struct {
+    double reach; /* positive; more pins more atoms, so that they can be moved */
+    /* Mean numbers of proposals per pinned atom. */
+    double resizes, shifts, stretches, relabels, transfers;
+} bnp_hazard_schedule;
+
+bnp_hazard_schedule bnp_hazard_default_schedule(void);
+
+typedef struct {
+    uint64_t seed;
+    bool start_shared;                   /* with every atom in the shared measure, or with none */
+    const bnp_hazard_schedule *schedule; /* NULL for the default */
+    const char *instruction_set;         /* may be NULL */
+} bnp_hazard_chain_options;
+
+/* The target must outlive the chain. Sets *chain to NULL on failure. */
+bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
+                                   const bnp_hazard_chain_options *options,
+                                   bnp_hazard_chain **chain);
+void bnp_hazard_chain_free(bnp_hazard_chain *chain);
+
+/* These three behave as bnp_chain_advance, bnp_chain_sweeps and bnp_chain_work do. */
+bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_sweep,
+                                    double until_work, uint64_t thin, bnp_draws *draws);
+uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain);
+double bnp_hazard_chain_work(const bnp_hazard_chain *chain);
+
+/* A state that is restored into a chain with the same model, data and schedule continues draw for
+ * draw. Any other bytes give BNP_ERROR_STATE or a chain that is safe to run. After a failed restore
+ * the chain can only be freed. */
+bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state);
+bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,
+                                    size_t size);
+
+/* ---- Summaries ---- */
+
+typedef enum {
+    BNP_CURVE_HAZARD,
+    BNP_CURVE_CUMULATIVE,      /* the integral of the hazard */
+    BNP_CURVE_RESTRICTED_MEAN, /* the integral of the survival function */
+    BNP_CURVE_INVERSE,         /* when the cumulative hazard reaches each point, or infinity */
+} bnp_hazard_curve;
+
+typedef struct {
+    bnp_hazard_curve curve;
+    double rate; /* of a kernel that decays, and otherwise 0 */
+    size_t first_group, n_groups;
+    size_t n_points;
+    const double *points; /* times from 0 to 1, or for the inverse any numbers above 0 */
+} bnp_hazard_query;
+
+/* Evaluates each draw's curves. `out` is [query->n_groups][n_points][n_draws]. */
+bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_query *query,
+                                   double *out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
