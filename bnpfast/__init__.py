@@ -1,6 +1,6 @@
 """Fast, exact Bayesian nonparametric mixtures for several related groups."""
 
-from bnpfast import prior
+from bnpfast import hazards, prior
 from bnpfast.data.columns import Interval
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.estimate import Estimate
@@ -23,6 +23,8 @@ from bnpfast.posterior import load
 from bnpfast.priors import Beta, Gamma, Normal
 from bnpfast.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
 from bnpfast.running.runner import Interrupted
+from bnpfast.survival.model import HazardMixture
+from bnpfast.survival.posterior import SurvivalPosterior
 
 __version__ = "0.1.0"
 
@@ -35,6 +37,7 @@ __all__ = [
     "Gamma",
     "Gaussian",
     "GeneralizedGamma",
+    "HazardMixture",
     "Interrupted",
     "Interval",
     "Mixture",
@@ -48,7 +51,9 @@ __all__ = [
     "SemiConjugateNormal",
     "SemiConjugatePosterior",
     "Stable",
+    "SurvivalPosterior",
     "average_models",
+    "hazards",
     "load",
     "log_bayes_factor",
     "predictive_check",

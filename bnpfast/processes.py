@@ -1,9 +1,8 @@
 """The random measures behind a mixture, which decide how many clusters it tends to have."""
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeAlias
 
-from bnpfast._checks import finite_number
 from bnpfast._core import native
 from bnpfast.priors import Beta, Gamma, core_parameter, fixed_value
 from bnpfast.storage.codec import saved
@@ -59,8 +58,8 @@ class Dirichlet:
 
     Parameters
     ----------
-    mass : float or Gamma
-        Positive.
+    mass : float or Gamma, optional
+        Positive. By default it is learnt, under a prior that suits the model.
 
     Examples
     --------
@@ -68,10 +67,11 @@ class Dirichlet:
     Dirichlet(mass=1)
     """
 
-    mass: float | Gamma = _DEFAULT_MASS
+    mass: float | Gamma | None = None
 
     def __post_init__(self) -> None:
-        _check_mass(self.mass, "mass")
+        if self.mass is not None:
+            _check_mass(self.mass, "mass")
 
 
 @saved
@@ -83,26 +83,28 @@ class GeneralizedGamma:
     ----------
     sigma : float or Beta, optional
         From 0, which is the Dirichlet process, to below 1.
-    mass : float or Gamma
-        Positive.
-    tilt : float
-        From 0, which is the stable process, up.
+    mass : float or Gamma, optional
+        Positive. By default it is learnt, under a prior that suits the model.
+    tilt : float or Gamma, optional
+        From 0, which is the stable process, up. Only a `HazardMixture` can learn it, and does so
+        by default. A `Mixture`'s default is 1.
 
     Examples
     --------
     >>> GeneralizedGamma(sigma=0.3, mass=2)
-    GeneralizedGamma(sigma=0.3, mass=2, tilt=1.0)
+    GeneralizedGamma(sigma=0.3, mass=2, tilt=None)
     """
 
     sigma: float | Beta | None = None
-    mass: float | Gamma = _DEFAULT_MASS
-    tilt: float = 1.0
+    mass: float | Gamma | None = None
+    tilt: float | Gamma | None = None
 
     def __post_init__(self) -> None:
-        if finite_number(self.tilt, "tilt") != 0:
+        if self.tilt is not None and fixed_value(self.tilt, "tilt", Gamma) != 0:
             _check_mass(self.tilt, "tilt", ", or 0")
-        _check_sigma(self.sigma, zero_allowed=self.tilt > 0)
-        _check_mass(self.mass, "mass")
+        _check_sigma(self.sigma, zero_allowed=self.tilt != 0)
+        if self.mass is not None:
+            _check_mass(self.mass, "mass")
 
 
 @saved
@@ -143,14 +145,29 @@ def default_sigma(n_rows: float) -> Beta:
     return Beta(1, max(3.0, n_rows ** (1 / 3)))
 
 
+def mixture_tilt(process: Process) -> float:
+    """Normalising a measure hides its scale, so a mixture could not learn this."""
+    tilt = getattr(process, "tilt", None)
+    if isinstance(tilt, Gamma):
+        raise TypeError(f"tilt is {tilt}; give a number, as only a HazardMixture can learn it")
+    return 1.0 if tilt is None else tilt
+
+
+def with_mixture_defaults(process: Process, n_rows: float) -> Process:
+    """Fill in the parameters that were left out."""
+    defaults: dict[str, Any] = {"sigma": default_sigma(n_rows), "mass": _DEFAULT_MASS}
+    defaults["tilt"] = mixture_tilt(process)
+    left_out = [field.name for field in fields(process) if getattr(process, field.name) is None]
+    return replace(process, **{name: defaults[name] for name in left_out})
+
+
 def core_process(process: Process, z: float | Beta, n_rows: float = 1) -> dict[str, object]:
     """Describe the process as the core reads it."""
+    process = with_mixture_defaults(process, n_rows)
     parameters = {name: getattr(process, name, 0.0) for name in ("sigma", "mass", "strength")}
-    if parameters["sigma"] is None:
-        parameters["sigma"] = default_sigma(n_rows)
     return {
         "family": native.PROCESS_FAMILIES[_FAMILIES.get(type(process), "generalized_gamma")],
-        "tilt": getattr(process, "tilt", 1.0),
+        "tilt": mixture_tilt(process),
         "z": core_parameter(z),
         **{name: core_parameter(parameter) for name, parameter in parameters.items()},
     }

@@ -40,6 +40,7 @@ cdef class Target:
     """A model with its data, which any number of chains and threads may share."""
 
     cdef h.bnp_hazard_target *target
+    cdef object __weakref__
 
     def __cinit__(
         self,

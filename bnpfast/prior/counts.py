@@ -13,7 +13,7 @@ from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level, whole_number
 from bnpfast._core import prior as core
 from bnpfast.prior.parameters import require_process
-from bnpfast.processes import GeneralizedGamma, Process, core_process
+from bnpfast.processes import GeneralizedGamma, Process, core_process, mixture_tilt
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -105,7 +105,7 @@ def valley_sigma(process: Process, n: int) -> float:
 
     A tilt below 1 shrinks the mass as sigma grows, so their mean can dip.
     """
-    if not (isinstance(process, GeneralizedGamma) and 0 < process.tilt < 1):
+    if not (isinstance(process, GeneralizedGamma) and 0 < mixture_tilt(process) < 1):
         return 0.0
     from scipy.optimize import minimize_scalar
 

@@ -1,6 +1,6 @@
 """Exact draws of a process's parameters and of the partition of the rows, for any kernel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bnpfast._core import prior as core
 from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
 from bnpfast.priors import Beta
-from bnpfast.processes import Dirichlet, PitmanYor, Process, Stable, default_sigma
+from bnpfast.processes import PitmanYor, Process, Stable, mixture_tilt
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +19,6 @@ class Partition:
     truth: dict[str, Any]  # parameters and counts, under the names of a posterior's draws
 
 
-def with_default_sigma(process: Process, n_rows: int) -> Process:
-    if isinstance(process, Dirichlet) or process.sigma is not None:
-        return process
-    return replace(process, sigma=default_sigma(n_rows))
-
-
 def draw_partition(
     process: Process,
     z: float | Beta,
@@ -32,9 +26,9 @@ def draw_partition(
     rng: np.random.Generator,
     n_later: int = 0,
 ) -> Partition:
-    """The process's sigma is not left to its default."""
+    """No parameter of the process is left to its default."""
     truth = {"z": draw_parameter(z, rng), **_draw_process_parameters(process, rng)}
-    tilt = 0.0 if isinstance(process, Stable) else float(getattr(process, "tilt", 1))
+    tilt = 0.0 if isinstance(process, Stable) else float(mixture_tilt(process))
     mass = truth.get("mass", 1.0) * (tilt ** truth["sigma"] if tilt else 1)
     # Beyond these bounds, the law of the partition is that of the limit.
     mass = min(max(mass, SMALLEST_DRAW), 1 / SMALLEST_DRAW)

@@ -16,7 +16,8 @@ from bnpfast.data.support import Support, read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.model import Mixture
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base, with_defaults
-from bnpfast.prior.partitions import draw_partition, with_default_sigma
+from bnpfast.prior.partitions import draw_partition
+from bnpfast.processes import with_mixture_defaults
 
 _DENSITY_ROWS = 10_000
 _MOST_ROWS = 10**8
@@ -133,7 +134,7 @@ def simulate_counts(
     """
     group_sizes, rng = _read_sizes(sizes), generator(rng)
     n_rows = int(group_sizes.sum())
-    process = with_default_sigma(_checked_model(model).process, n_rows)
+    process = with_mixture_defaults(_checked_model(model).process, n_rows)
     most = min(_MOST_DRAWS, _MOST_ROWS_IN_ALL_DRAWS // n_rows, _MOST_COUNTS // len(group_sizes))
     truths = [
         draw_partition(process, model.z, group_sizes, rng).truth
@@ -159,7 +160,7 @@ def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | Non
         )
     except (TypeError, ValueError) as error:
         raise type(error)(f"like is read as a fit reads y, and {error}") from error
-    process = with_default_sigma(model.process, n_rows)
+    process = with_mixture_defaults(model.process, n_rows)
     return replace(model, process=process, kernel=with_defaults(kernel, scaling))
 
 

@@ -20,13 +20,11 @@ typedef struct {
     uint64_t *sort_scratch;
 } workspace;
 
+/* The atoms of one draw. */
 typedef struct {
-    const double *first, *end;
+    const double *atoms;
+    size_t first, end;
 } atom_rows;
-
-#define BNP_FOR_EACH_ROW(atom, rows)                                                               \
-    for (const double *(atom) = (rows).first; (atom) < (rows).end;                                 \
-         (atom) += BNP_HAZARD_ATOM_COLUMNS)
 
 static void add_level(const double *atom, const double *times, size_t n, double *restrict sums)
 {
@@ -58,7 +56,8 @@ static void evaluate_sums(workspace *space, atom_rows rows)
     const bool is_hazard = query->curve == BNP_CURVE_HAZARD;
     memset(space->shared, 0, n * sizeof(double));
     memset(space->values, 0, query->n_groups * n * sizeof(double));
-    BNP_FOR_EACH_ROW (atom, rows) {
+    for (size_t j = rows.first; j < rows.end; j++) {
+        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
         const size_t measure = (size_t)atom[BNP_HAZARD_ATOM_MEASURE];
         const size_t index = measure - 1 - query->first_group; /* may wrap around */
         if (measure != BNP_SHARED_MEASURE && index >= query->n_groups) {
@@ -93,7 +92,8 @@ static void tabulate(workspace *space, atom_rows rows, size_t group)
     size_t n = 0;
     ends[n++] = 0;
     ends[n++] = 1;
-    BNP_FOR_EACH_ROW (atom, rows) {
+    for (size_t j = rows.first; j < rows.end; j++) {
+        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
         for (int side = BNP_HAZARD_ATOM_START; side <= BNP_HAZARD_ATOM_END; side++) {
             ends[n] = atom[side];
             n += applies_to(atom, group) && atom[side] > 0 && atom[side] < 1;
@@ -105,7 +105,8 @@ static void tabulate(workspace *space, atom_rows rows, size_t group)
         space->knot_readings[i] = bnp_clock(space->query->rate, space->knots[i]);
         space->cumulative[i] = 0;
     }
-    BNP_FOR_EACH_ROW (atom, rows) {
+    for (size_t j = rows.first; j < rows.end; j++) {
+        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
         if (applies_to(atom, group)) {
             add_integral(atom, space->query->rate, space->knot_readings, n, space->cumulative);
         }
@@ -245,15 +246,14 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
 bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_query *query,
                                    double *out)
 {
-    static const double no_atoms[1] = {0};
     if (!are_valid_draws(draws) || !is_valid_query(query, draws->n_groups)) {
         return BNP_ERROR_ARGUMENT;
     }
     workspace space = {.query = query};
     const bnp_status status = init_workspace(&space, draws);
-    atom_rows rows = {.end = draws->n_atoms > 0 ? draws->atoms : no_atoms};
+    atom_rows rows = {.atoms = draws->atoms};
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {
-        rows = (atom_rows){rows.end, rows.end + atoms_in(draws, draw) * BNP_HAZARD_ATOM_COLUMNS};
+        rows = (atom_rows){rows.atoms, rows.end, rows.end + atoms_in(draws, draw)};
         evaluate_draw(&space, rows);
         for (size_t i = 0; i < query->n_groups * query->n_points; i++) {
             out[i * draws->n_draws + draw] = space.values[i];

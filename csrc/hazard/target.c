@@ -24,10 +24,11 @@ static bool has_valid_priors(const bnp_hazard_model *model)
 static bool is_sorted_in_range(const bnp_time_list *list)
 {
     double previous = 0;
-    for (size_t i = 0; i < list->size; previous = list->times[i++]) {
+    for (size_t i = 0; i < list->size; i++) {
         if (!(list->times[i] >= previous)) {
             return false;
         }
+        previous = list->times[i];
     }
     return previous <= 1;
 }

@@ -1,7 +1,7 @@
 """Exact posteriors of tiny data sets, by a sum over partitions that shares no code with the core.
 
 The mean of S(t) is the evidence of the data with one more subject, censored at t, over the evidence
-without. Two such subjects give the mean of its square. Parameters are numbers, or frozen SciPy laws.
+without. Two such subjects give the mean of its square. Parameters are numbers or SciPy laws.
 """
 
 from dataclasses import dataclass

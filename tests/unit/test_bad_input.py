@@ -193,7 +193,7 @@ GAMMA, BETA = bnp.Gamma(shape=1, rate=1), bnp.Beta(1, 1)
         (bnp.Dirichlet, "mass", [0, -1, 1e300, BETA, bnp.Gamma(shape=1, rate=1e300)]),
         (bnp.GeneralizedGamma, "sigma", [-0.1, 1]),
         (bnp.GeneralizedGamma, "mass", [0]),
-        (bnp.GeneralizedGamma, "tilt", [-1, GAMMA]),
+        (bnp.GeneralizedGamma, "tilt", [-1, BETA]),
         (bnp.PitmanYor, "sigma", [0, 1]),
         (bnp.PitmanYor, "strength", [0, -0.1, BETA]),
         (bnp.Gaussian, "mean", [GAMMA]),

@@ -1,0 +1,203 @@
+"""Survival bands over Kaplan-Meier steps, with the numbers at risk beneath."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast.plots.labels import as_text, band_label, group_title
+from bnpfast.plots.panels import (
+    MEAN_COLOUR,
+    NOTE_COLOUR,
+    AxesOption,
+    checked_axes,
+    choose_groups,
+    draw_band,
+    line_style,
+    new_axes,
+    new_grid,
+)
+from bnpfast.survival.lifetimes import RiskSet
+from bnpfast.survival.problem import SurvivalProblem
+
+if TYPE_CHECKING:
+    from bnpfast.survival.posterior import SurvivalPosterior
+
+_MOST_OVERLAID = 4
+_MOST_STEPS, _MOST_CENSORING_MARKS = 2000, 100
+_LONGEST_ROW_NAME = 24
+_FIRST_ROW, _ROW_HEIGHT, _MARGIN = 20, 12, 24  # in points, from the axis
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """What is drawn of one group."""
+
+    label: Hashable
+    risk_set: RiskSet | None  # None if the posterior was saved without its data
+    times: FloatArray
+    mean: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+
+
+def plot_survival(
+    posterior: "SurvivalPosterior",
+    problem: SurvivalProblem,
+    t: ArrayLike | None,
+    groups: Iterable[Hashable] | None,
+    level: float,
+    ax: AxesOption,
+) -> NDArray[Any]:
+    """Draw what `SurvivalPosterior.plot` describes, and return a flat array of the axes."""
+    chosen = choose_groups(groups, problem.roster.labels)
+    given = None if ax is None else checked_axes(ax, 1, len(chosen))
+    curves = _curves(posterior, problem, _times(problem, t), chosen, level)
+    axes = _new_axes(len(curves)) if given is None else given
+    if len(axes) == 1:
+        _draw_overlay(axes[0], curves, problem, level)
+        return axes
+    for panel, curve in zip(axes, curves, strict=True):
+        _draw_panel(panel, curve, problem)
+    key = {"handles": _key(level, MEAN_COLOUR, problem.has_data), "frameon": False}
+    if given is None:
+        axes[0].figure.supxlabel(_time_label(problem), fontsize="medium")
+        axes[0].figure.supylabel("survival", fontsize="medium")
+        axes[0].figure.legend(**key, loc="outside upper center", ncols=3)
+        return axes
+    axes[0].legend(**key, fontsize="small")
+    for panel in axes:
+        _label_axes(panel, problem, n_rows=1)
+    return axes
+
+
+def _times(problem: SurvivalProblem, t: ArrayLike | None) -> FloatArray:
+    window = problem.window
+    if t is None:  # closer together at first, where curves are often steepest
+        return window.start + window.span * np.linspace(0, 1, 200) ** 1.5
+    times = np.unique(window.read_times(t))
+    if len(times) < 2:
+        raise ValueError("t has too few times to draw a curve; give two or more different ones")
+    return times
+
+
+def _curves(
+    posterior: "SurvivalPosterior",
+    problem: SurvivalProblem,
+    times: FloatArray,
+    chosen: list[int],
+    level: float,
+) -> list[_Curve]:
+    band = posterior.survival(times, level=level)
+    risk_sets = problem.cohort.recorded.by_group() if problem.cohort else None
+    return [
+        _Curve(
+            problem.roster.labels[group],
+            risk_sets[group] if risk_sets else None,
+            times,
+            *(part[group] for part in (band.mean, band.lower, band.upper)),
+        )
+        for group in chosen
+    ]
+
+
+def _new_axes(n_curves: int) -> NDArray[Any]:
+    if n_curves <= _MOST_OVERLAID:
+        return new_axes(1, 1, (7, 4.4 + 0.17 * n_curves))
+    axes = new_grid(n_curves)
+    axes[0].figure.set_figheight(1.15 * axes[0].figure.get_figheight())
+    return axes
+
+
+def _time_label(problem: SurvivalProblem) -> str:
+    return as_text(problem.time_name or "time")
+
+
+def _label_axes(ax: Axes, problem: SurvivalProblem, n_rows: int) -> None:
+    ax.set_xlabel(_time_label(problem), labelpad=4 + problem.has_data * (4 + _ROW_HEIGHT * n_rows))
+    ax.set_ylabel("survival")
+
+
+def _key(level: float, colour: str, has_data: bool) -> list[Any]:
+    key = [
+        Line2D([], [], color=colour, linewidth=1.8, label="posterior mean"),
+        Patch(color=colour, alpha=0.22, linewidth=0, label=band_label(level)),
+    ]
+    steps = Line2D([], [], color=NOTE_COLOUR, linewidth=0.8, marker="|", label="Kaplan-Meier")
+    return [*key, steps] if has_data else key
+
+
+def _draw_overlay(ax: Axes, curves: list[_Curve], problem: SurvivalProblem, level: float) -> None:
+    ticks, lines = _set_limits(ax, curves[0].times, 6), []
+    is_alone = len(problem.roster) == 1
+    for row, curve in enumerate(curves):
+        style = {"color": MEAN_COLOUR} if is_alone else line_style(row)
+        lines.append(_draw_curve(ax, curve, style, NOTE_COLOUR if is_alone else style["color"]))
+        name = "" if is_alone else f": {as_text(curve.label, _LONGEST_ROW_NAME)}"
+        _write_at_risk(ax, curve, ticks, row, f"at risk{name}", style["color"])
+    key = _key(level, MEAN_COLOUR if is_alone else NOTE_COLOUR, problem.has_data)
+    names = [group_title(problem.roster.name, curve.label) for curve in curves]
+    lines, names = ([], []) if is_alone else (lines, names)
+    labels = [*names, *(handle.get_label() for handle in key)]
+    ax.legend([*lines, *key], labels, frameon=False, fontsize="small")
+    _label_axes(ax, problem, len(curves))
+
+
+def _draw_panel(ax: Axes, curve: _Curve, problem: SurvivalProblem) -> None:
+    ticks = _set_limits(ax, curve.times, 4)
+    ax.tick_params(labelbottom=True)
+    _draw_curve(ax, curve, {"color": MEAN_COLOUR}, NOTE_COLOUR)
+    place = ax.get_subplotspec()
+    name = "at risk" if place is None or place.is_first_col() else ""
+    _write_at_risk(ax, curve, ticks, 0, name, MEAN_COLOUR)
+    ax.set_title(group_title(problem.roster.name, curve.label), loc="left", fontsize="medium")
+
+
+def _set_limits(ax: Axes, times: FloatArray, most_gaps: int) -> FloatArray:
+    """Return the ticks, which are fixed so that the numbers at risk stay under them."""
+    locator = MaxNLocator(most_gaps, steps=[1, 2, 2.5, 5, 10])
+    ticks = np.asarray(locator.tick_values(times[0], times[-1]))
+    ticks = ticks[(ticks >= times[0]) & (ticks <= times[-1])]
+    ax.set(xticks=ticks, xlim=(times[0], times[-1]), ylim=(0, 1.02))
+    return np.asarray(ticks)
+
+
+def _draw_curve(ax: Axes, curve: _Curve, style: dict[str, Any], step_colour: str) -> Line2D:
+    draw_band(ax, curve.times, curve.lower, curve.upper, style["color"])
+    if curve.risk_set is not None:
+        _draw_steps(ax, curve.risk_set, step_colour)
+    return ax.plot(curve.times, curve.mean, linewidth=1.8, **style)[0]
+
+
+def _draw_steps(ax: Axes, risk_set: RiskSet, colour: str) -> None:
+    event_times, estimates = risk_set.kaplan_meier()
+    times = np.concatenate([[0], event_times, [risk_set.last_time]])
+    heights = np.concatenate([[1], estimates])
+    heights = np.append(heights, heights[-1])
+    kept = np.unique(np.linspace(0, len(times) - 1, _MOST_STEPS).round().astype(np.intp))
+    ax.step(times[kept], heights[kept], where="post", color=colour, linewidth=0.8)
+    if len(marks := np.unique(risk_set.censorings)) <= _MOST_CENSORING_MARKS:
+        levels = heights[np.searchsorted(event_times, marks, "right")]
+        ax.plot(marks, levels, "|", color=colour, markersize=5, markeredgewidth=0.8)
+
+
+def _write_at_risk(
+    ax: Axes, curve: _Curve, ticks: FloatArray, row: int, name: str, colour: str
+) -> None:
+    if curve.risk_set is None:
+        return
+    drop = -_FIRST_ROW - _ROW_HEIGHT * row
+    look: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", "color": colour}
+    look |= {"va": "top", "annotation_clip": False}
+    for tick, count in zip(ticks, curve.risk_set.at_risk(ticks), strict=True):
+        ax.annotate(
+            f"{count:,}", (tick, 0), (0, drop), ax.get_xaxis_transform(), ha="center", **look
+        )
+    ax.annotate(name, (0, 0), (-_MARGIN, drop), "axes fraction", ha="right", **look)

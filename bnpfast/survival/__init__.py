@@ -1,0 +1,1 @@
+"""Survival analysis with dependent hazard mixtures."""

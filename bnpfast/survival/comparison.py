@@ -1,0 +1,149 @@
+"""How the survival of two groups differs."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray
+from bnpfast._checks import credible_level
+from bnpfast.estimate import Curves, Estimate
+from bnpfast.records import Records
+from bnpfast.running.problem import Run
+from bnpfast.summary import Readable, TextTable, printable
+from bnpfast.survival import curves
+from bnpfast.survival.problem import SurvivalProblem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN_SHARES = np.array([0.25, 0.5, 0.75, 1])  # of the time for which both groups were followed
+
+
+class SurvivalComparison(Readable):
+    """Group `a` against group `b`, draw by draw. Results have shape (point,).
+
+    Examples
+    --------
+    >>> import bnpfast as bnp
+    >>> time, groups = [1.2, 2.1, 2.9, 4.3, 9.4, 12.5, 14.1, 15.0], list("aaaabbbb")
+    >>> versus = bnp.HazardMixture().fit(time, [1] * 8, groups, rng=0).compare("b", "a")
+    >>> bool(versus.survival(4).mean[0] > 0), bool(versus.restricted_mean(10).mean[0] > 0)
+    (True, True)
+    >>> bool(versus.hazard_ratio(3).median[0] < 1), bool(versus.probability_greater(4)[0] > 0.5)
+    (True, True)
+    """
+
+    def __init__(
+        self, problem: SurvivalProblem, run: Run, a: Hashable, b: Hashable, level: float
+    ) -> None:
+        self._problem, self._run, self.level = problem, run, credible_level(level)
+        self._pair = problem.roster.position(a, "a"), problem.roster.position(b, "b")
+        if self._pair[0] == self._pair[1]:
+            raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
+        self.a, self.b = (problem.roster.labels[group] for group in self._pair)
+
+    def survival(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The probability of surviving past each time in `a`, less that in `b`."""
+        return self._estimate(Estimate, curves.survival, np.subtract, t, simultaneous)
+
+    def restricted_mean(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The mean time survived up to each time in `a`, less that in `b`."""
+        return self._estimate(Estimate, curves.restricted_mean, np.subtract, t, simultaneous)
+
+    def hazard_ratio(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
+        """The hazard of `a` over that of `b`. Its `mean` holds the posterior median.
+
+        A drawn hazard can be 0. The ratio is then 0 or infinite, or 1 if both are.
+        """
+        return self._estimate(curves.UnboundedEstimate, curves.hazard, _ratio, t, simultaneous)
+
+    def probability_greater(self, t: ArrayLike) -> FloatArray:
+        """The posterior probability that survival past each time is higher in `a` than in `b`.
+
+        A draw in which the two are equal counts as one half.
+        """
+        times = self._problem.window.read_times(t)
+        result = np.empty((1, len(times)))
+        for place, block in self._curves(curves.cumulative_hazard, np.subtract, times).blocks():
+            result[place] = (1 - np.sign(block).mean(axis=-1)) / 2
+        return np.asarray(result[0])
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The table that is printed, with a row for each quantity and time."""
+        import pandas as pd
+
+        times = self._shown_times()
+        tables = {name: found.to_pandas() for name, found in self._estimates(times).items()}
+        tables["probability greater"] = pd.DataFrame(
+            {"time": times, "mean": self.probability_greater(times)}
+        )
+        indexed = {name: table.set_index("time") for name, table in tables.items()}
+        return pd.concat(indexed, names=["quantity"])
+
+    def _shown_times(self) -> FloatArray:
+        start, last = self._problem.window.start, self._problem.last_times[list(self._pair)].min()
+        return np.asarray(start + (last - start) * _SHOWN_SHARES)
+
+    def _estimates(self, times: FloatArray) -> dict[str, Estimate]:
+        return {
+            "survival difference": self.survival(times),
+            "restricted mean difference": self.restricted_mean(times),
+            "hazard ratio": self.hazard_ratio(times),
+        }
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        times = self._shown_times()
+        title = f"{printable(self.a)} against {printable(self.b)}"
+        rows = [[title, *(f"at {time:.4g}" for time in times)]]
+        for name, found in self._estimates(times).items():
+            ends = zip(found.lower, found.upper, strict=True)
+            rows.append([name, *(f"{value:.3g}" for value in found.mean)])
+            rows.append(
+                [f"  {100 * self.level:g}% interval", *(f"{a:.3g} to {b:.3g}" for a, b in ends)]
+            )
+        chances = (f"{chance:.3f}" for chance in self.probability_greater(times))
+        return [TextTable([*rows, ["probability of greater survival", *chances]])]
+
+    def _curves(
+        self, curve: curves.Curve, combine: Callable[..., FloatArray], times: FloatArray
+    ) -> Curves:
+        combined = partial(_combined, curve, combine, self._pair)
+        return curves.curves(combined, self._problem, self._run, times, 1)
+
+    def _estimate(
+        self,
+        kind: type[Estimate],
+        curve: curves.Curve,
+        combine: Callable[..., FloatArray],
+        t: ArrayLike,
+        simultaneous: bool,
+    ) -> Estimate:
+        times = self._problem.window.read_times(t)
+        return kind(
+            self._curves(curve, combine, times),
+            self.level,
+            groups=None,
+            points=times,
+            point_name="time",
+            simultaneous=simultaneous,
+        )
+
+
+def _combined(
+    curve: curves.Curve,
+    combine: Callable[..., FloatArray],
+    pair: tuple[int, int],
+    problem: SurvivalProblem,
+    records: Records,
+    times: FloatArray,
+    _: slice,
+) -> FloatArray:
+    return combine(*(curve(problem, records, times, slice(group, group + 1)) for group in pair))
+
+
+def _ratio(a: FloatArray, b: FloatArray) -> FloatArray:
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.asarray(np.divide(a, b, out=np.ones_like(a), where=a != b))

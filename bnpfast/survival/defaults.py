@@ -1,0 +1,128 @@
+"""Scales a model to its data, and describes it as the core reads it. docs/survival.md says why."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bnpfast._core.hazard import DECAY_RATES, FAMILIES
+from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinUhlenbeck
+from bnpfast.priors import Beta, Gamma, core_parameter
+from bnpfast.processes import Dirichlet, Process, Stable, default_sigma
+from bnpfast.survival.lifetimes import RiskSet
+
+DEFAULT_Z = Beta(1.5, 2)
+_MASS = Gamma(shape=8, rate=8 / 3)
+_TILT = Gamma(shape=2, rate=2 / 3)
+_BEND = 0.4  # times the median event time
+_WIDEST, _NARROWEST_FOR_ONE_EVENT, _NARROWEST_AT_MOST = 0.8, 1.3, 0.25
+_LEAST_MEDIAN = 1e-9
+_LENGTH_RANGE = (1e-6, 1e6)  # of the widths and ranges that users give, in horizons
+
+
+@dataclass(frozen=True)
+class Scales:
+    """All that the defaults know of the data, with times counted from 0 to 1."""
+
+    n_events: int
+    median_event: float
+    total_hazard: float  # up to the horizon
+    event_rate: float
+
+    @classmethod
+    def of(cls, pooled: RiskSet) -> Self:
+        """With no events at all, half of one sets the scale."""
+        n_events = len(pooled.events)
+        rate = max(n_events, 0.5) / max(pooled.exposure(), _LEAST_MEDIAN)
+        if n_events == 0:
+            return cls(0, 0.5, rate, rate)
+        median = max(float(pooled.events[n_events // 2]), _LEAST_MEDIAN)
+        return cls(n_events, median, pooled.nelson_aalen(), rate)
+
+
+def core_model(
+    process: Process, z: float | Beta, kernel: HazardKernel, scales: Scales, span: float
+) -> dict[str, Any]:
+    """`span` is the core's unit of time, in the user's units."""
+    described = _core_kernel(kernel, scales, span)
+    excess = 1.0  # of the kernel's height over the one that the default priors suit
+    if kernel.locations is not None:
+        low, high = (end / span for end in kernel.locations)
+        _require_proportion(high - low, "locations", kernel.locations)
+        _require_proportion(max(abs(low), 1), "locations", kernel.locations)
+        height = 1.0 if isinstance(kernel, OrnsteinUhlenbeck) else span
+        if not 1e-30 <= height <= 1e30:
+            raise ValueError(f"time reaches {span:g}; with locations, give it in a nearer unit")
+        ranges = (high - low) / (described["high"] - described["low"])
+        excess = height / (described["height"] * ranges)
+        described |= {"low": low, "high": high, "height": height}
+    parameters = _parameters(process, scales.n_events, excess) | {"z": z}
+    return {"kernel": described} | {name: core_parameter(p) for name, p in parameters.items()}
+
+
+def _parameters(process: Process, n_events: int, excess: float) -> dict[str, float | Beta | Gamma]:
+    """A kernel v times as high gives the same hazards with tilt * v and mass / v ** sigma."""
+    sigma = 0.0 if isinstance(process, Dirichlet) else process.sigma
+    sigma = default_sigma(n_events) if sigma is None else sigma
+    usual_sigma = sigma.a / (sigma.a + sigma.b) if isinstance(sigma, Beta) else sigma
+    mass = getattr(process, "mass", None)
+    tilt = 0.0 if isinstance(process, Stable) else getattr(process, "tilt", None)
+    return {
+        "sigma": sigma,
+        "mass": _scaled(_MASS, excess**-usual_sigma) if mass is None else mass,
+        "tilt": _scaled(_TILT, excess) if tilt is None else tilt,
+    }
+
+
+def _scaled(prior: Gamma, factor: float) -> Gamma:
+    return Gamma(shape=prior.shape, rate=prior.rate / factor)
+
+
+def _require_proportion(length: float, name: str, value: object) -> None:
+    if not _LENGTH_RANGE[0] <= length <= _LENGTH_RANGE[1]:
+        raise ValueError(f"{name} is {value}, out of all proportion to time; check its units")
+
+
+def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str, float]:
+    """Heights are such that jumps which sum to 1 give about the hazard that the data show."""
+    rate = scales.event_rate
+    match kernel:
+        case Box(width=None):
+            narrowest = _NARROWEST_FOR_ONE_EVENT * max(scales.n_events, 1) ** (-1 / 3)
+            widths = {"narrowest": min(narrowest, _NARROWEST_AT_MOST), "widest": _WIDEST}
+            bend = _BEND * scales.median_event
+            return _fields("adaptive", scales.total_hazard, 0, 1) | widths | {"bend": bend}
+        case Box(width=given) if given is not None:
+            width = float(given) / span
+            _require_proportion(width, "width", given)
+            height = rate * (1 + width) / width
+            return _fields("box", height, -width / 2, 1 + width / 2) | {"widest": width}
+        case Increasing():
+            return _fields("increasing", 2 * rate, -0.25, 1)
+        case Decreasing():
+            return _fields("decreasing", 2 * rate, 0, 1.25)
+    assert isinstance(kernel, OrnsteinUhlenbeck)
+    decay = _decay(kernel, scales, span)
+    return _fields("decaying", rate * (1 + 2 / decay), -2 / decay, 1) | {"rate": decay}
+
+
+def _decay(kernel: OrnsteinUhlenbeck, scales: Scales, span: float) -> float:
+    slowest, fastest = DECAY_RATES
+    if kernel.rate is None:
+        return float(np.clip(1 / scales.median_event, slowest, fastest))
+    if not slowest <= kernel.rate * span <= fastest:
+        raise ValueError(
+            f"rate is {kernel.rate}; for times up to {span:g}, give one from {slowest / span:.3g} "
+            f"to {fastest / span:.3g}"
+        )
+    return float(kernel.rate) * span
+
+
+def _fields(family: str, height: float, low: float, high: float) -> dict[str, float]:
+    unused = dict.fromkeys(("narrowest", "widest", "bend", "rate"), 0.0)
+    return {"family": FAMILIES[family], "height": height, "low": low, "high": high, **unused}
+
+
+def default_warmup(n_events: int) -> int:
+    """More events need more atoms, which start small and take sweeps to grow."""
+    return min(100 + 4 * int(n_events**0.5), 1000)

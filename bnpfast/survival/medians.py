@@ -1,0 +1,46 @@
+"""Median survival times, which may lie beyond the horizon."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
+from bnpfast.survival.curves import UnboundedEstimate
+
+
+class Medians(Readable, UnboundedEstimate):
+    """Each group's median survival time. Its arrays have shape (group,).
+
+    Infinity stands for "not reached": survival is still above one half at the horizon.
+
+    Attributes
+    ----------
+    median, mean
+        Both hold the posterior median.
+    probability_reached
+        The probability that survival falls to one half by the horizon.
+    """
+
+    @cached_property
+    def probability_reached(self) -> FloatArray:
+        return np.asarray(np.isfinite(self.draws).mean(axis=(0, 1)))
+
+    def cells(self, group: int) -> list[str]:
+        """The estimate and its interval, in words."""
+        middle, lower, upper = (
+            f"{time:.4g}" if np.isfinite(time) else "not reached"
+            for time in (self.median[group], self.lower[group], self.upper[group])
+        )
+        return [middle, lower if lower == upper else f"{lower} to {upper}"]
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        labels = self.groups or []
+        rows = [[printable(label), *self.cells(i)] for i, label in enumerate(labels[:MOST_LISTED])]
+        heading = ["group", "median", f"{100 * self.level:g}% interval"]
+        return [TextTable([heading, *rows], unlisted_note(len(labels)))]
+
+
+def unlisted_note(n_groups: int) -> str:
+    return f"... and {n_groups - MOST_LISTED:,} more" if n_groups > MOST_LISTED else ""

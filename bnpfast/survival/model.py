@@ -1,0 +1,134 @@
+"""The dependent hazard mixture model."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Unpack
+
+from numpy.typing import ArrayLike
+
+from bnpfast.data.reading import Resolution, _given_width
+from bnpfast.hazards import Box, HazardKernel
+from bnpfast.priors import Beta, Gamma, fixed_value
+from bnpfast.processes import Dirichlet, GeneralizedGamma, Stable
+from bnpfast.running.options import RunKeywords, read_options
+from bnpfast.running.runner import run_chains
+from bnpfast.storage.codec import saved
+from bnpfast.survival.cohort import read_cohort
+from bnpfast.survival.defaults import DEFAULT_Z, default_warmup
+from bnpfast.survival.posterior import SurvivalPosterior
+from bnpfast.survival.problem import SurvivalProblem
+from bnpfast.survival.subjects import read_subjects
+
+_LARGEST_MASS = 1e3  # a draw holds several atoms for each unit of mass
+
+
+@saved
+@dataclass(frozen=True, kw_only=True)
+class HazardMixture:
+    """A hazard for each of several groups, made from one shared random measure and their own.
+
+    A number fixes a parameter and a prior learns it. The defaults need no tuning, in any unit.
+
+    Parameters
+    ----------
+    process : Dirichlet, Stable or GeneralizedGamma
+        The random measures, not normalised: `Dirichlet` stands for the gamma process. A mass or a
+        tilt that is left out is learnt.
+    z : float or Beta
+        The weight of each group's own measure: 0 pools the groups, and 1 separates them.
+    kernel : one of `bnpfast.hazards`
+        The shapes that a hazard can take. The default allows any.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> lifetime, dropout = rng.exponential(np.repeat([1, 3], 100)), rng.exponential(6, 200)
+    >>> time, event = np.minimum(lifetime, dropout), lifetime <= dropout
+    >>> post = HazardMixture().fit(time, event, np.repeat(["control", "treated"], 100), rng=0)
+    >>> post.converged, bool(post.compare("treated", "control").probability_greater(2)[0] > 0.99)
+    (True, True)
+    """
+
+    process: Dirichlet | Stable | GeneralizedGamma = field(default_factory=Dirichlet)
+    z: float | Beta = DEFAULT_Z
+    kernel: HazardKernel = field(default_factory=Box)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.process, Dirichlet | Stable | GeneralizedGamma):
+            raise TypeError(
+                f"process is {self.process!r:.60}; a hazard needs a completely random measure, so "
+                "give Dirichlet(), Stable() or GeneralizedGamma()"
+            )
+        if not isinstance(self.kernel, HazardKernel):
+            raise TypeError(
+                f"kernel is {self.kernel!r:.60}; give hazards.Box(), hazards.Increasing(), "
+                "hazards.Decreasing() or hazards.OrnsteinUhlenbeck()"
+            )
+        z = fixed_value(self.z, "z", Beta)
+        if z is not None and not 0 <= z <= 1:
+            raise ValueError(f"z is {self.z}; give a number from 0 to 1, or a Beta prior")
+        mass = getattr(self.process, "mass", None) or 0
+        if (mass.shape / mass.rate if isinstance(mass, Gamma) else mass) > _LARGEST_MASS:
+            raise ValueError(f"mass is {mass}; for hazards, give at most {_LARGEST_MASS:g}")
+
+    def fit(
+        self,
+        time: ArrayLike,
+        event: ArrayLike,
+        groups: Iterable[Hashable] | None = None,
+        *,
+        entry: ArrayLike | None = None,
+        resolution: Resolution = "auto",
+        horizon: float | None = None,
+        **run: Unpack[RunKeywords],
+    ) -> SurvivalPosterior:
+        """Draw from the posterior.
+
+        Parameters
+        ----------
+        time : array_like of shape (n,)
+            When each subject had the event or was last seen, from 0 up.
+        event : array_like of shape (n,)
+            1 or True for an event, and 0 or False for a censored time.
+        groups : iterable of n labels, optional
+            Each subject's group. Without it, all form one group.
+        entry : array_like of shape (n,), optional
+            When each subject came under observation, if later than 0.
+        resolution : "auto" or float
+            The unit in which `time` was recorded, or 0 for exact times. An event then happened in
+            the unit that ends at its time. "auto" reads it from ties.
+        horizon : float, optional
+            The latest time to be asked about. By default, the last of `time`.
+        **run
+            The options of `Mixture.fit`, from `chains` on. By default the chains run until the
+            survival curves have converged, after a `warmup` that grows with the number of events.
+
+        Returns
+        -------
+        SurvivalPosterior
+
+        Raises
+        ------
+        Interrupted
+            On Ctrl-C, holding the finished draws.
+
+        Warns
+        -----
+        ConvergenceWarning
+            If the budget runs out first.
+
+        Examples
+        --------
+        >>> post = HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], draws=100, rng=0)
+        >>> post.survival([1, 5, 9]).draws.shape
+        (4, 100, 1, 3)
+        """
+        options, width = read_options(run), _given_width(resolution)
+        subjects = read_subjects(time, event, groups, entry)
+        cohort = read_cohort(subjects, width, horizon, from_zero=self.kernel.locations is not None)
+        problem = SurvivalProblem.of(self, subjects, cohort)
+        if options.warmup is None:
+            options = replace(options, warmup=default_warmup(int(problem.n_events.sum())))
+        return run_chains(problem, partial(SurvivalPosterior, problem), options)

@@ -1,0 +1,245 @@
+"""What a fitted hazard mixture knows."""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray, require_all
+from bnpfast._checks import finite_number
+from bnpfast._core.hazard import DRAW_COLUMNS, GROUP_COLUMNS
+from bnpfast.diagnostics import CURVE_TARGET, Check, diagnose, judge
+from bnpfast.estimate import Curves, Estimate
+from bnpfast.posterior import Posterior
+from bnpfast.summary import Summary
+from bnpfast.survival import curves
+from bnpfast.survival.comparison import SurvivalComparison
+from bnpfast.survival.medians import Medians
+from bnpfast.survival.problem import SurvivalProblem
+from bnpfast.survival.summary import sections
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from bnpfast.survival.model import HazardMixture
+
+
+class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
+    """The result of `HazardMixture.fit`.
+
+    Attributes
+    ----------
+    model : HazardMixture
+        The model that was fitted.
+    start : float
+        0, or with late entry the first entry. Curves are conditional on survival to it.
+    horizon : float
+        The latest time that can be asked about.
+
+    Examples
+    --------
+    >>> import bnpfast as bnp
+    >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], list("abab"), rng=0)
+    >>> post.start, post.horizon
+    (0.0, 9.5)
+    """
+
+    @property
+    def model(self) -> "HazardMixture":
+        return self._problem.model
+
+    @property
+    def start(self) -> float:
+        return self._problem.window.start
+
+    @property
+    def horizon(self) -> float:
+        return self._problem.window.horizon
+
+    @cached_property
+    def draws(self) -> Mapping[str, NDArray[Any]]:
+        """Read-only arrays of shape (chain, draw), with a last axis if there is one per group.
+
+        ``sigma``, ``z``, ``mass``, ``tilt``
+            The process's parameters.
+        ``n_shared_atoms``, ``n_own_atoms`` (per group)
+            The atoms of each measure that account for at least one event.
+        """
+        records, shape = self._run.records, self._run.shape
+        draws: dict[str, NDArray[Any]] = {
+            name: records.draws[:, i].reshape(shape) for name, i in DRAW_COLUMNS.items()
+        }
+        for name, column in GROUP_COLUMNS.items():
+            draws[name] = records.groups[..., column].reshape(*shape, -1)
+        draws |= {name: draws[name].astype(np.int64) for name in draws if name.startswith("n_")}
+        for values in draws.values():
+            values.flags.writeable = False
+        return draws
+
+    # ---- Curves ----
+
+    def survival(
+        self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, given: float = 0
+    ) -> Estimate:
+        """Each group's probability of surviving past each time.
+
+        Parameters
+        ----------
+        t : array_like of shape (point,)
+            Times from 0 to the `horizon`.
+        level : float
+            The probability of the band at each time.
+        simultaneous : bool
+            Make `level` the probability that a group's band holds at all of the times at once.
+        given : float
+            Condition on survival to this time.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], list("abab"), rng=0)
+        >>> post.survival([1, 5, 9]).mean.shape
+        (2, 3)
+        """
+        (landmark,) = self._problem.window.read_times(finite_number(given, "given"), "given")
+        times = self._problem.window.read_times(t)
+        require_all(times >= landmark, times, "t", f"give times from given={given} up")
+        return self._estimate(partial(curves.survival, given=landmark), times, level, simultaneous)
+
+    def hazard(self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False) -> Estimate:
+        """Each group's rate of events among those at risk. The options are those of `survival`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], rng=0)
+        >>> bool(post.hazard(3).mean[0, 0] > 0)
+        True
+        """
+        return self._estimate(curves.hazard, t, level, simultaneous)
+
+    def cumulative_hazard(
+        self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """The integral of each group's hazard. The options are those of `survival`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], rng=0)
+        >>> post.cumulative_hazard(0).mean
+        array([[0.]])
+        """
+        return self._estimate(curves.cumulative_hazard, t, level, simultaneous)
+
+    def restricted_mean(
+        self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """The mean time survived up to each time: the area under the survival curve.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], rng=0)
+        >>> bool(3 < post.restricted_mean(9).mean[0, 0] < 9)
+        True
+        """
+        return self._estimate(curves.restricted_mean, t, level, simultaneous)
+
+    def median(self, *, level: float = 0.95) -> Medians:
+        """Each group's median survival time, which is infinite where it is not reached.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> bnp.HazardMixture().fit(range(1, 41), [1] * 3 + [0] * 37, rng=0).median().median
+        array([inf])
+        """
+        halves = self._curves(curves.quantile, np.array([0.5]))
+        return Medians(halves, level, groups=self.groups, points=None)
+
+    def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
+        """How group `a` differs from group `b`, with credible intervals of probability `level`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], list("abab"), rng=0)
+        >>> post.compare("a", "b").survival([3, 6]).mean.shape
+        (2,)
+        """
+        return SurvivalComparison(self._problem, self._run, a, b, level)
+
+    def _curves(self, curve: curves.Curve, points: FloatArray) -> Curves:
+        return curves.curves(curve, self._problem, self._run, points, len(self._problem.roster))
+
+    def _estimate(
+        self, curve: curves.Curve, t: ArrayLike, level: float, simultaneous: bool
+    ) -> Estimate:
+        times = self._problem.window.read_times(t)
+        return Estimate(
+            self._curves(curve, times),
+            level,
+            groups=self.groups,
+            points=times,
+            point_name="time",
+            simultaneous=simultaneous,
+        )
+
+    def _check_convergence(self) -> list[Check]:
+        """The curves alone decide: the data hardly tell the parameters apart."""
+        times, labels = self._problem.checked_times, self.groups
+        assert times is not None
+        figures = np.empty((len(labels), len(times), 2))
+        for place, block in self._curves(curves.survival, times).blocks():
+            figures[place] = diagnose(block.reshape(*block.shape[:2], *self._run.shape))
+
+        def describe(group: int, point: int) -> str:
+            return f"the survival of group {labels[group]!r} at {times[point]:.3g}"
+
+        return [judge("survival", figures, CURVE_TARGET, describe)]
+
+    # ---- Display ----
+
+    def summary(self) -> Summary:
+        """A readable account of the medians, the restricted means, the parameters and convergence.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], rng=0)
+        >>> print(post.summary())  # doctest: +ELLIPSIS
+        Hazard mixture of 4 subjects in 1 group...
+        """
+        return Summary(sections(self, self._problem, self._run), self.draws, self._axes())
+
+    def plot(
+        self,
+        t: ArrayLike | None = None,
+        *,
+        groups: list[Hashable] | None = None,
+        level: float = 0.95,
+        ax: "Axes | list[Axes] | NDArray[Any] | None" = None,
+    ) -> "NDArray[Any]":
+        """Draw the survival bands over Kaplan-Meier steps, with numbers at risk. Needs matplotlib.
+
+        Parameters
+        ----------
+        t : array_like, optional
+            The times to draw. By default, all up to the horizon.
+        groups : list of labels, optional
+            The groups to draw, at most 36. Up to four share one panel.
+        level : float
+            The probability of the band.
+        ax : Axes or one Axes per group, optional
+            Where to draw.
+
+        Returns
+        -------
+        ndarray of Axes
+        """
+        from bnpfast.plots.survival import plot_survival
+
+        return plot_survival(self, self._problem, t, groups, level, ax)

@@ -1,0 +1,108 @@
+"""A hazard mixture with its defaults resolved, and its data: all that its chains start from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import hazard
+from bnpfast.data.groups import Roster
+from bnpfast.records import Records
+from bnpfast.storage.codec import saved
+from bnpfast.survival.cohort import Cohort, Window
+from bnpfast.survival.defaults import Scales, core_model
+from bnpfast.survival.lifetimes import RiskSet
+from bnpfast.survival.refusals import require_covered, require_proper
+from bnpfast.survival.subjects import Subjects
+
+if TYPE_CHECKING:
+    from bnpfast.survival.model import HazardMixture
+
+_MOST_CHECKED_VALUES, _CHECKED_QUANTILES = 400, (3, 10)
+
+# The chains of a problem share one copy of its data, which goes when the last of them does.
+_TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDictionary()
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class SurvivalProblem:
+    """Everything but `cohort` is small, and is kept in a file that is saved without the data."""
+
+    model: "HazardMixture"
+    core_model: Mapping[str, Any]
+    roster: Roster
+    n_events: FloatArray  # by group, as is the next
+    last_times: FloatArray
+    window: Window
+    step: float | None
+    time_name: str | None
+    checked_times: FloatArray | None
+    cohort: Cohort | None
+
+    @classmethod
+    def of(cls, model: "HazardMixture", subjects: Subjects, cohort: Cohort) -> Self:
+        window, roster, standardised = cohort.window, subjects.roster, cohort.standardised()
+        pooled = standardised.pooled()
+        z = model.z if len(roster) > 1 else 1.0  # one group's two measures add up to one
+        described = core_model(model.process, z, model.kernel, Scales.of(pooled), window.span)
+        require_covered(described["kernel"], pooled.events, window)
+        require_proper(described, [pooled, *standardised.by_group()], window)
+        groups = cohort.recorded.by_group()
+        return cls(
+            model=model,
+            core_model=described,
+            roster=roster,
+            n_events=np.array([len(group.events) for group in groups], np.float64),
+            last_times=np.array([group.last_time for group in groups]),
+            window=window,
+            step=cohort.step,
+            time_name=subjects.time_name,
+            checked_times=window.start + window.span * _checked_points(pooled, len(roster)),
+            cohort=cohort,
+        )
+
+    @property
+    def has_data(self) -> bool:
+        return self.cohort is not None
+
+    def without_data(self) -> Self:
+        return replace(self, cohort=None, checked_times=None)
+
+    def start_chain(self, index: int, seed: int) -> hazard.Chain:
+        """Chains start with all shared or nothing, in turn."""
+        assert self.cohort is not None
+        if (target := _TARGETS.get(self)) is None:
+            data = self.cohort.standardised()
+            target = _TARGETS[self] = hazard.Target(self.core_model, data.sizes, data.times)
+        return hazard.Chain(target, seed=seed, start_shared=index % 2 == 0)
+
+    def evaluate(
+        self, records: Records, curve: str, points: FloatArray, groups: slice
+    ) -> FloatArray:
+        """In the core's units, with shape (group, point, draw)."""
+        first, end, _ = groups.indices(len(self.roster))
+        return hazard.curves(
+            *records.tables,
+            points,
+            curve=hazard.CURVES[curve],
+            rate=self.core_model["kernel"]["rate"],
+            first_group=first,
+            n_groups=end - first,
+        )
+
+    def check_draws(self, records: Records) -> None:
+        sizes = {len(self.roster), len(self.n_events), len(self.last_times)}
+        if sizes != {records.groups.shape[1]} or not 0 < self.window.span < np.inf:
+            raise ValueError("the draws do not match the groups")
+        self.evaluate(records, "cumulative", np.ones(1), slice(1))
+
+
+def _checked_points(pooled: RiskSet, n_groups: int) -> FloatArray:
+    """Quantiles of the event times, and then the horizon."""
+    count = int(np.clip(_MOST_CHECKED_VALUES // n_groups, *_CHECKED_QUANTILES))
+    ranks = ((np.arange(count) + 0.5) / count * len(pooled.events)).astype(np.intp)
+    return np.unique([*pooled.events[ranks[: count * len(pooled.events)]], 1.0])

@@ -1,0 +1,115 @@
+"""Spreads the events at a rounded time evenly over the interval that ends at it.
+
+Boxes would otherwise pile onto the ties. Censored subjects stay at risk through their interval, as
+Kaplan and Meier have it, so the curves agree with theirs at the recorded times.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.rounding import widen
+from bnpfast.data.table import Table, distinct
+from bnpfast.survival.subjects import Arm
+
+_FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
+_CROWD = 5  # events at one time
+_READING_SPAN = 1000  # ties are read in one unit, whatever the user's
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    arms: list[Arm]
+    step: float | None  # None if the intervals differ in length
+
+
+def needs_spreading(arms: Sequence[Arm], start: float) -> bool:
+    """One chance tie does no harm, unless it is at the last event."""
+    for arm in arms:
+        if (arm.events == (start if arm.event_entries is None else arm.event_entries)).any():
+            return True
+    events = np.concatenate([arm.events for arm in arms])
+    events.sort()
+    is_repeat = events[1:] == events[:-1]
+    repeats, crowd = np.count_nonzero(is_repeat), int(_FINE_SHARE * len(events))
+    if len(events) - repeats >= _FINE_TIMES:
+        return bool((events[crowd:] == events[:-crowd]).any() or is_repeat[-1])
+    return bool(repeats > 1 or is_repeat[-1:].any())
+
+
+def spread(arms: Sequence[Arm], start: float, width: float | None) -> Spread:
+    """`width` is the length of every interval, or None to read the lengths from the ties."""
+    exits = [distinct(np.concatenate([arm.events, arm.censorings]), None) for arm in arms]
+    grid = np.unique(np.concatenate([[start], *(times for times, _ in exits)]))
+    if width is None:
+        lengths, step = _read_lengths(exits, grid[-1])
+        least = _crowded_lengths(arms, grid)
+    else:
+        lengths, step = [np.full(len(times), width) for times, _ in exits], width
+        least = np.zeros(len(grid))
+    spread_arms = []
+    for group, (arm, (times, _), own) in enumerate(zip(arms, exits, lengths, strict=True)):
+        places = np.searchsorted(grid, arm.events)
+        length = np.maximum(own[np.searchsorted(times, arm.events)], least[places])
+        # Groups take turns to go first, so that their events do not tie again.
+        phases = ((places + group) % len(arms) + 0.5) / len(arms)
+        spread_arms.append(_spread_arm(arm, grid, length, phases))
+    return Spread(spread_arms, step)
+
+
+def _read_lengths(
+    exits: Sequence[tuple[FloatArray, FloatArray]], last: float
+) -> tuple[list[FloatArray], float | None]:
+    """The cell of each group's distinct times, and the length of them all if they have one."""
+    unit = last / _READING_SPAN
+    times, counts = (np.concatenate(parts) for parts in zip(*exits, strict=True))
+    sizes = np.array([len(own) for own, _ in exits], np.uintp)
+    widened = widen(Table(sizes, times / unit, times / unit, counts), None)
+    steps = {rounding.resolution for rounding in widened.roundings}
+    step = steps.pop() if len(steps) == 1 else None
+    lengths = (widened.cells.upper - widened.cells.lower) * unit
+    return widened.cells.by_group(lengths), step * unit if step else None
+
+
+def _crowded_lengths(arms: Sequence[Arm], grid: FloatArray) -> FloatArray:
+    """Many events after a time with none were found at a visit, and happened since the last one.
+
+    The gap to the next event limits that, or a late first event would be spread from the start.
+    """
+    times, counts = distinct(np.concatenate([arm.events for arm in arms]), None)
+    gaps = np.diff(times, prepend=grid[0], append=np.inf)
+    is_crowded = counts >= _CROWD
+    is_crowded[-1:] |= counts[-1:] > 1  # a tie at the very end can make the posterior improper
+    lengths = np.zeros(len(grid))
+    lengths[np.searchsorted(grid, times)] = is_crowded * np.minimum(gaps[:-1], gaps[1:])
+    return lengths
+
+
+def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatArray) -> Arm:
+    start, events, entries = grid[0], arm.events, arm.event_entries
+    is_first, first_end = events == start, _end_of_first_interval(events, lengths, grid)
+    upper = np.where(is_first, first_end, events)
+    lower = np.where(is_first, start, (events - lengths).clip(first_end))
+    if entries is not None:
+        # Whoever entered and had the event at one recorded time did both within its interval.
+        previous = grid[np.searchsorted(grid, events).clip(1) - 1]
+        entries = np.where(entries == events, np.where(lower < upper, lower, previous), entries)
+        lower = np.maximum(lower, entries)
+    first, end = (np.searchsorted(events, events, side) for side in ("left", "right"))
+    shares = (np.arange(len(events)) - first + phases) / (end - first)
+    times = upper - (1 - shares) * (upper - lower)
+    order = np.argsort(times, kind="stable")
+    event_entries = None if entries is None else entries[order]
+    return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)
+
+
+def _end_of_first_interval(events: FloatArray, lengths: FloatArray, grid: FloatArray) -> float:
+    """Events at the very start share the first interval with those at its end, and come first."""
+    start, n_first = float(grid[0]), np.count_nonzero(events == grid[0])
+    if n_first == 0:
+        return start
+    length = min(lengths[0] or np.inf, grid[1] - start)
+    n_later = np.count_nonzero(events == grid[1]) if length > (grid[1] - start) / 2 else 0
+    return start + float(length * n_first / (n_first + n_later))

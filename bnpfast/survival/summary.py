@@ -1,0 +1,70 @@
+"""A fitted hazard mixture in words and small tables."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast.running.problem import Run
+from bnpfast.summary import MOST_LISTED, TextTable, counted, mean_and_interval, printable, verdict
+from bnpfast.survival.medians import unlisted_note
+from bnpfast.survival.problem import SurvivalProblem
+
+if TYPE_CHECKING:
+    from bnpfast.survival.posterior import SurvivalPosterior
+
+_PARAMETERS = ("sigma", "z", "mass", "tilt")
+
+
+def sections(
+    posterior: "SurvivalPosterior", problem: SurvivalProblem, run: Run
+) -> list[str | TextTable]:
+    return [
+        "\n".join([_title(problem, run), *_notes(problem)]),
+        _group_table(posterior, problem),
+        _parameter_table(problem, posterior.draws),
+        verdict(posterior.checks, run.ending),
+    ]
+
+
+def _title(problem: SurvivalProblem, run: Run) -> str:
+    model = problem.model
+    return (
+        f"Hazard mixture of {counted(problem.roster.n_rows, 'subject')} in "
+        f"{counted(len(problem.roster), 'group')}, {type(model.kernel).__name__} kernel, "
+        f"{type(model.process).__name__} process, {counted(run.shape[0], 'chain')} of "
+        f"{counted(run.shape[1], 'draw')}."
+    )
+
+
+def _notes(problem: SurvivalProblem) -> list[str]:
+    window = problem.window
+    notes = [f"The horizon is {window.horizon:.6g}."]
+    if window.start > 0:
+        notes.append(f"Curves are given survival to the first entry, at {window.start:.6g}.")
+    if problem.step != 0:
+        length = "" if problem.step is None else f" of {problem.step:.4g}"
+        notes.append(f"Times are rounded: events are spread over the interval{length} before each.")
+    return notes
+
+
+def _group_table(posterior: "SurvivalPosterior", problem: SurvivalProblem) -> TextTable:
+    roster, medians = problem.roster, posterior.median()
+    until = np.sort(problem.last_times)[(len(roster) - 1) // 2]  # half the groups get this far
+    means = posterior.restricted_mean(until)
+    headings = ["subjects", "events", "median", "95% interval", f"mean to {until:.4g}"]
+    rows = [[printable(roster.name or "group"), *headings, "95% interval"]]
+    for group, label in enumerate(roster.labels[:MOST_LISTED]):
+        counts = (f"{count[group]:,.0f}" for count in (roster.sizes, problem.n_events))
+        mean, lower, upper = (f"{x[group, 0]:.4g}" for x in (means.mean, means.lower, means.upper))
+        rows.append([printable(label), *counts, *medians.cells(group), mean, f"{lower} to {upper}"])
+    return TextTable(rows, unlisted_note(len(roster)))
+
+
+def _parameter_table(
+    problem: SurvivalProblem, draws: Mapping[str, NDArray[Any]]
+) -> TextTable | str:
+    learnt = [name for name in _PARAMETERS if problem.core_model[name]["learnt"]]
+    rows = [[name, *mean_and_interval(draws[name])] for name in learnt]
+    return TextTable([["", "mean", "95% interval"], *rows]) if rows else "No parameter is learnt."
