@@ -64,7 +64,7 @@ test-c: $(C_BUILD)/run-tests ## Run the C tests under sanitizers; ONLY=text sele
 	$(RUN) $< $(ONLY)
 
 $(C_BUILD)/run-tests: $(C_OBJECTS)
-	@$(CC) $(SANITIZE) $(LDFLAGS) $^ -lm -o $@
+	@$(CC) $(SANITIZE) $(LDFLAGS) $^ -lm -pthread -o $@
 
 $(C_BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -27,7 +27,7 @@ bindings = [
         depends=files("csrc", "*.[ch]"),
         include_dirs=["csrc/include"],
         extra_compile_args=[*FLAGS, "-O1"],
-        libraries=["bnpfast", "m"],
+        libraries=["bnpfast", "m", "pthread"],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         py_limited_api=True,
     )

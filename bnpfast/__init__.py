@@ -7,6 +7,7 @@ from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.normal import (
     Distribution,
     ModelAverage,
@@ -31,6 +32,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Beta",
     "ConvergenceWarning",
+    "DiagonalGaussian",
     "Dirichlet",
     "Distribution",
     "Estimate",
@@ -43,6 +45,7 @@ __all__ = [
     "Mixture",
     "MixturePosterior",
     "ModelAverage",
+    "MultivariateGaussian",
     "Normal",
     "NormalInverseGamma",
     "PitmanYor",

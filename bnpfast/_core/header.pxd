@@ -25,6 +25,12 @@ cdef extern from "bnpfast.h" nogil:
 
     ctypedef enum bnp_kernel_family:
         BNP_GAUSSIAN
+        BNP_MULTIVARIATE_GAUSSIAN
+        BNP_DIAGONAL_GAUSSIAN
+
+    enum:
+        BNP_MOST_DIMENSIONS
+        BNP_MOST_DIAGONAL_DIMENSIONS
 
     ctypedef struct bnp_kernel_choice:
         bnp_kernel_family family
@@ -44,6 +50,7 @@ cdef extern from "bnpfast.h" nogil:
         size_t n_edges
         const double *edges
         bint by_cells
+        size_t borrowed_stride
 
     const double BNP_LARGEST_VALUE
 
@@ -87,6 +94,7 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_schedule:
         double persistence, urn_flips, urn_changes, attachments, shares, splits, births
         double glides, glide_persistence, glide_length, glide_step, shared_glide_length
+        double doubt, even_anchors
 
     ctypedef struct bnp_chain_options:
         uint64_t seed
@@ -104,6 +112,8 @@ cdef extern from "bnpfast.h" nogil:
     double bnp_chain_glide_acceptance(const bnp_chain *chain)
     bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
     bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
+    bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
+    size_t bnp_kernel_n_parameters(bnp_kernel_choice kernel)
     bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
     bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
     bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)

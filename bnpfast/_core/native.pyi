@@ -9,6 +9,7 @@ from bnpfast._arrays import FloatArray
 LARGEST_VALUE: float
 PROCESS_FAMILIES: dict[str, int]
 KERNEL_FAMILIES: dict[str, int]
+MOST_DIMENSIONS: dict[str, int]
 DRAW_COLUMNS: dict[str, int]
 GROUP_COLUMNS: dict[str, int]
 ATOM_COLUMNS: dict[str, int]
@@ -18,6 +19,7 @@ def instruction_sets() -> list[str]: ...
 @final
 class Chain:
     schedule: dict[str, float]
+    threads: int
     def __new__(
         cls,
         process: Mapping[str, object],
@@ -32,6 +34,9 @@ class Chain:
         seed: int,
         start_shared: bool,
         start_fragmented: bool,
+        family: int = ...,
+        dimension: int = 1,
+        borrowed_stride: int = 0,
         instruction_set: bytes | None = None,
     ) -> Self: ...
     @property
@@ -49,4 +54,6 @@ class Chain:
     def set_values(self, values: FloatArray) -> None: ...
 
 def diagnose(traces: FloatArray) -> FloatArray: ...
-def log_marginal(base: Sequence[Mapping[str, float]], values: FloatArray) -> float: ...
+def log_marginal(
+    base: Sequence[Mapping[str, float]], values: FloatArray, family: int = ..., dimension: int = 1
+) -> float: ...

@@ -16,7 +16,14 @@ PROCESS_FAMILIES = {
     "generalized_gamma": c.BNP_GENERALIZED_GAMMA,
     "pitman_yor": c.BNP_PITMAN_YOR,
 }
-KERNEL_FAMILIES = {"gaussian": c.BNP_GAUSSIAN}
+KERNEL_FAMILIES = {
+    "gaussian": c.BNP_GAUSSIAN,
+    "multivariate": c.BNP_MULTIVARIATE_GAUSSIAN,
+    "diagonal": c.BNP_DIAGONAL_GAUSSIAN,
+}
+MOST_DIMENSIONS = {
+    "multivariate": c.BNP_MOST_DIMENSIONS, "diagonal": c.BNP_MOST_DIAGONAL_DIMENSIONS
+}
 DRAW_COLUMNS = {
     "sigma": c.BNP_DRAW_SIGMA,
     "z": c.BNP_DRAW_Z,
@@ -31,11 +38,21 @@ ATOM_COLUMNS = {
     "urn": c.BNP_ATOM_URN,
     "size": c.BNP_ATOM_SIZE,
     "n_groups": c.BNP_ATOM_N_GROUPS,
+    "lone_entry": c.BNP_ATOM_LONE_ENTRY,
     "weight": c.BNP_ATOM_WEIGHT,
     "parameters": c.BNP_ATOM_PARAMETERS,
 }
 
-ctypedef c.bnp_parameter gaussian_base[4]
+
+cdef c.bnp_parameter *write_priors(base, c.bnp_kernel_choice kernel, bytearray space) except NULL:
+    """The result lives in `space`."""
+    require_length(len(base), c.bnp_kernel_n_parameters(kernel))
+    space.extend(bytes((len(base) + 1) * sizeof(c.bnp_parameter)))
+    cdef c.bnp_parameter *priors = <c.bnp_parameter *><char *>space
+    cdef Py_ssize_t i
+    for i in range(len(base)):
+        priors[i] = base[i]
+    return priors
 
 
 def instruction_sets():
@@ -46,16 +63,20 @@ def instruction_sets():
 
 
 cdef class Chain:
-    """One Markov chain. Only one thread may use it at a time."""
+    """One Markov chain. Only one thread may use it at a time.
+
+    `lower` and `upper` hold one column after another, each `borrowed_stride` long if that is given.
+    """
 
     cdef c.bnp_chain *chain
-    cdef Py_ssize_t n_rows
+    cdef Py_ssize_t n_rows, dimension, n_threads
+    cdef object borrowed
 
     def __cinit__(
         self,
         process,
         base,
-        const size_t[::1] group_sizes,
+        const size_t[::1] group_sizes not None,
         const double[::1] lower not None,
         const double[::1] upper=None,
         const double[::1] counts=None,
@@ -65,28 +86,38 @@ cdef class Chain:
         uint64_t seed,
         bint start_shared,
         bint start_fragmented,
+        c.bnp_kernel_family family=c.BNP_GAUSSIAN,
+        size_t dimension=1,
+        size_t borrowed_stride=0,
         bytes instruction_set=None,
     ):
-        cdef gaussian_base priors = base
-        cdef c.bnp_model model = c.bnp_model(process, c.bnp_kernel_choice(c.BNP_GAUSSIAN, 1), &priors[0])
+        cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(family, dimension)
+        space = bytearray()
+        cdef c.bnp_model model = c.bnp_model(process, kernel, write_priors(base, kernel, space))
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
         cdef c.bnp_status status
         cdef c.bnp_data data
         data.n_groups = group_sizes.shape[0]
         data.group_sizes = &group_sizes[0]
-        data.lower = optional_array(lower, np.sum(group_sizes))
+        n_entries = sum(np.asarray(group_sizes).tolist())  # Python's integers cannot wrap
+        if borrowed_stride > 0:
+            require_length(min(n_entries, borrowed_stride), n_entries)
+            self.borrowed = (lower, upper)
+        data.borrowed_stride = borrowed_stride
+        data.lower = optional_array(lower, <object>dimension * (borrowed_stride or n_entries))
         data.upper = optional_array(upper, len(lower))
-        data.counts = optional_array(counts, len(lower))
+        data.counts = optional_array(counts, n_entries)
         data.n_edges = 0 if edges is None else len(edges)
         data.edges = optional_array(edges, data.n_edges)
         data.by_cells = by_cells
-        self.n_rows = len(lower) if counts is None else int(np.sum(counts))
+        self.dimension, self.n_threads = dimension, 1
         if instruction_set is not None:
             options.instruction_set = instruction_set
         with nogil:
             status = c.bnp_chain_create(&model, &data, &options, &self.chain)
         check(status)
+        self.n_rows = n_entries if counts is None else int(np.sum(counts))
 
     def __dealloc__(self):
         c.bnp_chain_free(self.chain)
@@ -110,6 +141,15 @@ cdef class Chain:
     @schedule.setter
     def schedule(self, c.bnp_schedule schedule):
         check(c.bnp_chain_set_schedule(self.chain, &schedule))
+
+    @property
+    def threads(self):
+        return self.n_threads
+
+    @threads.setter
+    def threads(self, size_t count):
+        check(c.bnp_chain_set_threads(self.chain, count))
+        self.n_threads = count
 
     def advance(self, uint64_t until_sweep, double until_work, uint64_t thin):
         """Return the three tables of the draws kept, or None. A `thin` of 0 keeps nothing."""
@@ -136,7 +176,7 @@ cdef class Chain:
         return labels
 
     def set_values(self, const double[::1] values):
-        require_length(values.shape[0], self.n_rows)
+        require_length(values.shape[0], self.dimension * self.n_rows)
         check(c.bnp_chain_set_values(self.chain, &values[0]))
 
 
@@ -153,9 +193,13 @@ def diagnose(const double[:, :, ::1] traces):
     return result
 
 
-def log_marginal(base, const double[::1] values):
-    cdef gaussian_base fixed = base
+def log_marginal(
+    base, const double[::1] values, c.bnp_kernel_family family=c.BNP_GAUSSIAN, size_t dimension=1
+):
+    """`values` holds one row after another."""
+    cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(family, dimension)
     cdef double result
-    cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(c.BNP_GAUSSIAN, 1)
-    check(c.bnp_log_marginal(kernel, fixed, &values[0], values.shape[0], &result))
+    space = bytearray()
+    cdef c.bnp_parameter *fixed = write_priors(base, kernel, space)
+    check(c.bnp_log_marginal(kernel, fixed, &values[0], values.shape[0] // dimension, &result))
     return result

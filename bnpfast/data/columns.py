@@ -70,10 +70,10 @@ def read_columns(
     columns = Columns(
         lower=lower,
         upper=upper,
-        counts=None if counts is None else _checked_counts(counts, len(lower)),
+        counts=None if counts is None else checked_counts(counts, len(lower)),
         groups=encode_groups(groups, len(lower)),
-        value_name=_name_of(y),
-        group_name=_name_of(groups),
+        value_name=name_of(y),
+        group_name=name_of(groups),
     )
     if support.is_bounded:
         remedy = f"that is outside support={support}, so correct that row or widen the support"
@@ -127,7 +127,7 @@ def _interval_ends(y: Interval) -> tuple[NDArray[Any], NDArray[Any]]:
     return lower, upper
 
 
-def _checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
+def checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
     remedy = "give the number of times that row was seen, a whole number from 0 up"
     column = _one_column(counts, "counts", remedy)
     _require_length(column, "counts", n_rows, "y")
@@ -139,6 +139,6 @@ def _checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
     return column
 
 
-def _name_of(column: object) -> str | None:
+def name_of(column: object) -> str | None:
     name = getattr(column, "name", None)
     return str(name) or None if name is not None and isinstance(name, Hashable) else None

@@ -30,7 +30,7 @@ def how_values_were_read(sample: Sample) -> Iterator[str]:
 def _rounding_lines(sample: Sample) -> Iterator[str]:
     groups_by_wording: dict[str, list[Hashable]] = {}
     for label, rounding in zip(sample.labels, sample.roundings, strict=True):
-        groups_by_wording.setdefault(_in_words(rounding), []).append(label)
+        groups_by_wording.setdefault(rounding_in_words(rounding), []).append(label)
     if len(groups_by_wording) == 1:
         yield f"Values are taken as {next(iter(groups_by_wording))}."
         return
@@ -41,7 +41,7 @@ def _rounding_lines(sample: Sample) -> Iterator[str]:
         yield "  ... and in other ways in the rest"
 
 
-def _in_words(rounding: Rounding) -> str:
+def rounding_in_words(rounding: Rounding) -> str:
     if rounding.step is None:
         return "rounded where they are tied, to the resolution of the values around them"
     if rounding.step == 0:

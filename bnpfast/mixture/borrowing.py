@@ -12,6 +12,7 @@ from bnpfast.interop.frames import frame
 from bnpfast.mixture.likelihood import leave_one_out
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.scores import LeaveOneOut, total_and_error
+from bnpfast.multivariate.cloud import Cloud
 from bnpfast.priors import core_parameter
 from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
@@ -34,7 +35,9 @@ class Borrowing(Readable):
         Whether all of the fits did.
     """
 
-    def __init__(self, sample: Sample, scores: Mapping[str, LeaveOneOut], converged: bool) -> None:
+    def __init__(
+        self, sample: Sample | Cloud, scores: Mapping[str, LeaveOneOut], converged: bool
+    ) -> None:
         self._sample, self.scores, self.converged = sample, dict(scores), converged
         weights, self.gain, self.gain_se = sample.entries().weights, {}, {}
         for rival in ("separate", "pooled"):
@@ -80,7 +83,7 @@ class Borrowing(Readable):
         return frame(columns)
 
 
-def _rival(problem: MixtureProblem, sample: Sample, z: float) -> MixtureProblem:
+def _rival(problem: MixtureProblem, sample: Sample | Cloud, z: float) -> MixtureProblem:
     """It keeps the priors and the reading of the values, so only the dependence differs."""
     process = {**problem.process, "z": core_parameter(z)}
     model = replace(problem.model, z=z)

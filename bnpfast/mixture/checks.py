@@ -2,12 +2,21 @@
 
 import numpy as np
 
+from bnpfast._arrays import FloatArray
+from bnpfast._core.native import ATOM_COLUMNS
+from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
 from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.mixture.curves import curves
 from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.row_functions import block_slices
+from bnpfast.multivariate.cloud import Cloud
 from bnpfast.running.problem import Run
+
+_MOST_CLOUD_VALUES, _MOST_CLOUD_POINTS = 400, 48
+_SMALLEST_CHECKED_CLUSTER = 10
+_MOST_NAMED = 6  # coordinates
 
 
 def check_counts(problem: MixtureProblem, run: Run) -> Check:
@@ -24,6 +33,8 @@ def check_counts(problem: MixtureProblem, run: Run) -> Check:
 
 
 def check_density(problem: MixtureProblem, run: Run) -> Check:
+    if isinstance(problem.data, Cloud):
+        return _check_cloud_density(problem, problem.data, run)
     x, labels = checked_points(problem.data), problem.roster.labels
     figures = np.empty((len(labels), len(x), 2))
     for place, block in curves(problem, run, "density", x).blocks():
@@ -33,3 +44,31 @@ def check_density(problem: MixtureProblem, run: Run) -> Check:
         return f"the density of group {labels[group]!r} at {x[point]:.6g}"
 
     return judge("density", figures, CURVE_TARGET, describe)
+
+
+def _cloud_points(problem: MixtureProblem, cloud: Cloud, run: Run) -> FloatArray:
+    """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked."""
+    count = int(np.clip(_MOST_CLOUD_VALUES // len(problem.roster), 4, _MOST_CLOUD_POINTS))
+    last = run.records[run.shape[1] - 1 :: run.shape[1]]
+    sizes, (centres, _) = last.atoms[:, ATOM_COLUMNS["size"]], problem.measures(last).moments()
+    by_size = np.argsort(sizes)[np.count_nonzero(sizes < _SMALLEST_CHECKED_CLUSTER) :]
+    chosen = by_size[:: max(1, -(-len(by_size) // (3 * count // 4)))]
+    rows = np.unique(np.linspace(0, len(cloud) - 1, count // 4).astype(np.intp))
+    return np.hstack([centres[chosen].T, cloud.values[:, rows]])
+
+
+def _check_cloud_density(problem: MixtureProblem, cloud: Cloud, run: Run) -> Check:
+    """In logarithms, as a density in many dimensions may not fit in a float."""
+    points, labels = _cloud_points(problem, cloud, run), problem.roster.labels
+    groups = np.arange(len(labels), dtype=np.uintp).repeat(points.shape[1])
+    entries, figures = Entries(groups, np.tile(points, len(labels))), np.empty((len(groups), 2))
+    for block in block_slices(len(entries), len(run.records)):
+        logs = problem.measures(run.records).log_likelihood(*entries[block].query)
+        figures[block] = diagnose(logs.T.reshape(-1, *run.shape))
+
+    def describe(group: int, point: int) -> str:
+        place = ", ".join(f"{x:.4g}" for x in problem.restore(points[:, point])[:_MOST_NAMED])
+        more = ", ..." if problem.dimension > _MOST_NAMED else ""
+        return f"the density of group {labels[group]!r} at ({place}{more})"
+
+    return judge("density", figures.reshape(len(labels), -1, 2), CURVE_TARGET, describe)

@@ -13,7 +13,7 @@ from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_LISTED_GROUPS = 12
+_MOST_LISTED_GROUPS, _MOST_LISTED_COLUMNS = 12, 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,7 +22,7 @@ class ClusterTable(Readable):
 
     Attributes
     ----------
-    location, spread : ndarray of shape (cluster,)
+    location, spread : ndarray of shape (cluster,) or (cluster, column)
         The mean and standard deviation of the components that its members are in, as posterior
         medians. With a `support`, they are taken on the transformed scale and mapped back.
     rows, weights : ndarray of shape (cluster, group)
@@ -32,6 +32,7 @@ class ClusterTable(Readable):
     """
 
     groups: list[Hashable]
+    columns: list[Hashable] | None  # None for one measurement per row
     location: FloatArray
     spread: FloatArray
     rows: FloatArray
@@ -48,29 +49,42 @@ class ClusterTable(Readable):
         columns: dict[str, Any] = {
             "cluster": np.arange(len(self)),
             "rows": self.rows.sum(axis=1).astype(np.int64),
-            "location": self.location,
-            "spread": self.spread,
-            "probability_shared": self.probability_shared,
         }
+        for name, values in (("location", self.location), ("spread", self.spread)):
+            labels = [name] if self.columns is None else [f"{name}[{c}]" for c in self.columns]
+            columns |= dict(zip(labels, values.reshape(len(self), -1).T, strict=True))
+        columns["probability_shared"] = self.probability_shared
         columns |= {f"weight[{g}]": w for g, w in zip(self.groups, self.weights.T, strict=True)}
         return frame(columns).set_index("cluster")
 
     def _sections(self) -> Sequence[str | TextTable]:
         shown = self.groups[:_MOST_LISTED_GROUPS]
-        headings = ["cluster", "rows", "location", "spread", "P(shared)", *map(printable, shown)]
+        headings = ["cluster", "rows", *self._place_headings(), "P(shared)", *map(printable, shown)]
         weights = self.weights[:, : len(shown)]
         rows = [
             [
                 str(k),
                 f"{self.rows[k].sum():,.0f}",
-                *_to_precision(self.location[k], self.spread[k]),
+                *self._place(k),
                 f"{self.probability_shared[k]:.2f}",
                 *(f"{weight:.1%}" if weight else "-" for weight in weights[k]),
             ]
             for k in range(min(len(self), MOST_LISTED))
         ]
         is_cut = len(self) > MOST_LISTED or len(self.groups) > len(shown)
+        is_cut |= len(self.columns or ()) > _MOST_LISTED_COLUMNS
         return [TextTable([headings, *rows], "... and more, in to_pandas()" if is_cut else "")]
+
+    def _place_headings(self) -> list[str]:
+        if self.columns is None:
+            return ["location", "spread"]
+        return [f"at {printable(column)}" for column in self.columns[:_MOST_LISTED_COLUMNS]]
+
+    def _place(self, k: int) -> list[str]:
+        if self.columns is None:
+            return list(_to_precision(self.location[k], self.spread[k]))
+        both = map(_to_precision, self.location[k, :_MOST_LISTED_COLUMNS], self.spread[k])
+        return [location for location, _ in both]
 
 
 def _to_precision(location: float, spread: float) -> tuple[str, str]:

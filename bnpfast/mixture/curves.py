@@ -33,19 +33,19 @@ def _evaluate(
     groups: slice,
     chosen: slice,
 ) -> FloatArray:
-    scaling, points = problem.scaling, all_points[chosen]
-    standard = points if curve == "quantile" else scaling.standardise(points)
+    points = all_points[chosen].reshape(-1, problem.dimension)
+    standard = points.T if curve == "quantile" else problem.standardise(points)
     values = problem.measures(run.records).curves(
         CURVES[curve],
-        np.ascontiguousarray(standard.reshape(len(points), -1).T),
+        np.ascontiguousarray(standard),
         first_group=groups.start,
         n_groups=groups.stop - groups.start,
         part=PARTS[part],
     )
     if curve == "quantile":
-        return scaling.restore(values)
+        return problem.scaling.restore(values)
     if curve == "density":
-        values *= scaling.slope(points)[:, None]
+        values *= np.exp(problem.log_slope(points))[:, None]
         return values
-    values[:, standard == -np.inf] = 0
+    values[:, standard[0] == -np.inf] = 0
     return np.minimum(values, 1, out=values)

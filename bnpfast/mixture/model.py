@@ -1,9 +1,9 @@
 """The dependent mixture model."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self, Unpack
+from typing import Self, Unpack, cast
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +13,9 @@ from bnpfast.data.support import SupportOption, read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
+from bnpfast.multivariate.matrix import n_columns_of
+from bnpfast.multivariate.problem import pose
 from bnpfast.priors import Beta, Gamma, Normal, fixed_value
 from bnpfast.processes import Process, Stable
 from bnpfast.running.options import RunKeywords, read_options
@@ -20,6 +23,7 @@ from bnpfast.running.runner import run_chains
 from bnpfast.storage.codec import saved
 
 _UNIFORM = Beta(1, 1)
+_LARGE_CLOUD, _LARGE_CLOUD_WARMUP = 50_000, 100
 
 
 @saved
@@ -35,8 +39,9 @@ class Mixture:
         The random measures.
     z : float or Beta
         The weight of each group's own measure: 0 pools the groups, and 1 separates them.
-    kernel : Gaussian
-        The components and their base measure.
+    kernel : Gaussian, MultivariateGaussian or DiagonalGaussian
+        The components and their base measure. A `Gaussian` with nothing set, the default, stands
+        for `MultivariateGaussian` when the rows have several measurements.
     support : "positive" or (low, high), optional
         The range of possible values; either end may be None. The components are then normal in the
         logarithm or the logit of the values, and results come back in the values' own units.
@@ -55,7 +60,7 @@ class Mixture:
 
     process: Process = field(default_factory=Stable)
     z: float | Beta = _UNIFORM
-    kernel: Gaussian = field(default_factory=Gaussian)
+    kernel: Gaussian | MultivariateGaussian | DiagonalGaussian = field(default_factory=Gaussian)
     support: SupportOption = None
 
     def __post_init__(self) -> None:
@@ -64,8 +69,11 @@ class Mixture:
                 f"process is {self.process!r:.60}; give Stable(), Dirichlet(), GeneralizedGamma() "
                 "or PitmanYor()"
             )
-        if not isinstance(self.kernel, Gaussian):
-            raise TypeError(f"kernel is {self.kernel!r:.60}; give Gaussian()")
+        if not isinstance(self.kernel, Gaussian | MultivariateGaussian | DiagonalGaussian):
+            raise TypeError(
+                f"kernel is {self.kernel!r:.60}; give Gaussian(), MultivariateGaussian() or "
+                "DiagonalGaussian()"
+            )
         read_support(self.support)
         z = fixed_value(self.z, "z", Beta)
         if z is not None and not 0 <= z <= 1:
@@ -97,28 +105,30 @@ class Mixture:
         groups: Iterable[Hashable] | None = None,
         *,
         counts: ArrayLike | None = None,
-        resolution: Resolution = "auto",
+        resolution: Resolution | Sequence[Resolution] = "auto",
         **run: Unpack[RunKeywords],
     ) -> MixturePosterior:
         """Draw from the posterior.
 
         Parameters
         ----------
-        y : array_like of shape (n,), or Interval
-            One finite measurement per row, or the range that each is known to lie in.
+        y : array_like of shape (n,) or (n, d), data frame, or Interval
+            Finite measurements, or for one per row the range that it is known to lie in.
         groups : iterable of n labels, optional
             Each row's group. Without it, all rows form one group.
         counts : array_like of shape (n,), optional
             The number of times that each row was seen.
         resolution : "auto" or float
             The width to which `y` was rounded, or 0 for exact values. "auto" reads it from ties.
-            Unless it is 0, a large sample is reduced to fine cells.
+            Unless it is 0, a large sample of one measurement is reduced to fine cells.
+            Several measurements may each have their own.
         chains : int
             Independent chains, from dispersed starts; 4 by default.
         draws : int, optional
             Draws to keep in each chain. By default, the chains run until they have converged.
         warmup : int, optional
-            Sweeps to discard at the start of each chain; 500 by default.
+            Sweeps to discard at the start of each chain; 500 by default, or 100 for over 50,000
+            rows of several measurements, which have by then settled on their subsamples.
         thin : int, optional
             Sweeps per kept draw. With `draws` it is 1 by default; without, it grows with the run.
         budget : float, optional
@@ -156,6 +166,12 @@ class Mixture:
         (4, 100, 2)
         """
         options = read_options(run)
-        sample = read_sample(y, groups, counts, resolution, read_support(self.support))
-        problem = MixtureProblem.of(self, sample)
+        if isinstance(self.kernel, Gaussian) and n_columns_of(y) <= 1:
+            support = read_support(self.support)
+            sample = read_sample(y, groups, counts, cast(Resolution, resolution), support)
+            problem = MixtureProblem.of(self, sample)
+        else:
+            problem = pose(self, y, groups, counts, resolution)
+            if options.warmup is None and problem.roster.n_rows > _LARGE_CLOUD:
+                options = replace(options, warmup=_LARGE_CLOUD_WARMUP)
         return run_chains(problem, partial(MixturePosterior, problem), options)

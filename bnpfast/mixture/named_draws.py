@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS, GROUP_COLUMNS
-from bnpfast.data.scaling import Scaling
 from bnpfast.kernels import base_in_data_units
-from bnpfast.processes import PitmanYor, Process
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.multivariate.kernels import bases_in_data_units
+from bnpfast.processes import PitmanYor
 from bnpfast.records import Records
+from bnpfast.running.problem import Run
 
 
 def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:
@@ -23,14 +25,18 @@ def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArra
     return {name: values.astype(np.int64) for name, values in counts.items()}
 
 
-def named_draws(
-    records: Records, shape: tuple[int, int], process: Process, scaling: Scaling
-) -> dict[str, NDArray[Any]]:
-    table = records.draws.reshape(*shape, -1)
+def named_draws(problem: MixtureProblem, run: Run) -> dict[str, NDArray[Any]]:
+    records, shape, process = run.records, run.shape, problem.model.process
+    table, base = records.draws.reshape(*shape, -1), records.draws[:, DRAW_COLUMNS["base"] :]
     names = ["sigma", "z", "mass", *(["strength"] if isinstance(process, PitmanYor) else [])]
+    if problem.is_on_line:
+        named_base = base_in_data_units(base, problem.scaling)
+    else:
+        scalings = [column.scaling for column in problem.columns]
+        named_base = bases_in_data_units(problem.family, base, scalings)
     draws: dict[str, NDArray[Any]] = {
         **{name: table[..., DRAW_COLUMNS[name]] for name in names},
-        **base_in_data_units(table[..., DRAW_COLUMNS["base"] :], scaling),
+        **{name: values.reshape(shape + values.shape[1:]) for name, values in named_base.items()},
         **cluster_counts(records, shape),
         "shared_weight": _shared_weight(records).reshape(*shape, -1),
     }

@@ -17,6 +17,7 @@ from bnpfast.mixture.anchors import Anchors
 from bnpfast.mixture.cluster_table import ClusterTable
 from bnpfast.mixture.membership import Overlaps
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.queries import rows_for
 from bnpfast.summary import Readable, TextTable, counted
 
 if TYPE_CHECKING:
@@ -115,12 +116,17 @@ class Partition(Readable):
 
     @cached_property
     def clusters(self) -> ClusterTable:
-        scaling = self._problem.scaling
-        centre, spread = self._overlaps.centres_and_spreads()[:, self._kept, 0]
+        problem = self._problem
+        centre, spread = self._overlaps.centres_and_spreads()[:, self._kept]
+        spreads = [
+            column.scaling.widths(centre[:, c] - spread[:, c], centre[:, c] + spread[:, c]) / 2
+            for c, column in enumerate(problem.columns)
+        ]
         return ClusterTable(
-            groups=list(self._problem.roster.labels),
-            location=scaling.restore(centre),
-            spread=scaling.widths(centre - spread, centre + spread) / 2,
+            groups=list(problem.roster.labels),
+            columns=None if problem.is_on_line else problem.column_labels,
+            location=problem.restore(centre),
+            spread=spreads[0] if problem.is_on_line else np.stack(spreads, axis=-1),
             rows=self._rows.astype(np.float64),
             probability_shared=self._overlaps.shared_probabilities()[self._kept],
         )
@@ -154,7 +160,7 @@ class Partition(Readable):
 
         What a row lacks of 1 is the probability that it belongs to none of them.
         """
-        new = self._problem.read_new_rows(y, groups)
+        new = rows_for(self._problem, y, groups)
         if len(new.order) * self.n_clusters > _MOST_PROBABILITIES:
             raise ValueError(
                 f"{len(new.order):,} rows by {self.n_clusters:,} clusters is over "
@@ -167,7 +173,7 @@ class Partition(Readable):
 
     def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
         """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
-        new = self._problem.read_new_rows(y, groups)
+        new = rows_for(self._problem, y, groups)
         result, options = np.empty(len(new.order), np.intp), np.append(self._kept, -1)
         for rows, block in self._overlaps.probabilities(new.entries):
             result[new.order[rows]] = block[options].argmax(axis=0)

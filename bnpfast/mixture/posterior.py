@@ -26,9 +26,11 @@ from bnpfast.mixture.curves import CurveName, Part, curves
 from bnpfast.mixture.named_draws import named_draws
 from bnpfast.mixture.partition import Loss, Partition
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.queries import points_for, rows_for
 from bnpfast.mixture.scores import LeaveOneOut, Waic
 from bnpfast.mixture.sharing import without_traces_of_rows
 from bnpfast.mixture.summary import sections
+from bnpfast.multivariate.marginal import project
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.posterior import Posterior
 from bnpfast.running.options import RunKeywords, read_options
@@ -69,15 +71,56 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         ``sigma``, ``z``, ``mass`` (1 for the stable process) and, for Pitman-Yor, ``strength``
             The process's parameters.
         ``mean``, ``kappa``, ``scale``
-            The base measure's, in the units of the data.
+            The base measure's, in the units of the data. With several measurements they have axes
+            for the columns, and `MultivariateGaussian` also has ``df``.
         ``n_clusters`` (per group), ``n_clusters_total``, ``n_shared``
             Numbers of clusters. A shared one has members from two or more groups.
         ``shared_weight`` (per group)
             The shared clusters' part of the weight that the group gives to occupied clusters.
         """
-        return named_draws(
-            self._run.records, self._run.shape, self.model.process, self._problem.scaling
-        )
+        return named_draws(self._problem, self._run)
+
+    def _axes(self) -> Mapping[str, Mapping[str, list[Hashable]]]:
+        axes, columns = dict(super()._axes()), self.columns
+        for name in ("mean", "kappa", "scale"):
+            axes[name] = dict.fromkeys(
+                ("column", "other_column")[: self.draws[name].ndim - 2], columns
+            )
+        return axes
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of the measurements, or their numbers if they had none."""
+        return self._problem.column_labels
+
+    def marginal(self, column: Hashable = None) -> "MixturePosterior":
+        """The posterior of one column on its own, with all of the curves and `compare`.
+
+        Parameters
+        ----------
+        column : name or number
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> y = np.random.default_rng(0).normal(size=(40, 3))
+        >>> bnp.Mixture().fit(y, draws=100, rng=0).marginal(2).quantile(0.5).mean.shape
+        (1, 1)
+        """
+        position = self._problem.position_of_column(column)
+        if self._problem.is_on_line:
+            return self
+        return MixturePosterior(*project(self._problem, self._run, position), self.checks)
+
+    def marginal_density(
+        self, x: ArrayLike, column: Hashable, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """Short for ``marginal(column).density(x)``."""
+        return self.marginal(column).density(x, level=level, simultaneous=simultaneous)
+
+    def _require_line(self, call: str) -> None:
+        if not self._problem.is_on_line:
+            raise ValueError(f"{call} is for one measurement; use marginal(column).{call}(...)")
 
     # ---- Curves ----
 
@@ -88,7 +131,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
 
         Parameters
         ----------
-        x : array_like of shape (point,)
+        x : array_like of shape (point,), or (point, column) for several measurements
             Where to evaluate it.
         level : float
             The probability of the band at each point.
@@ -104,7 +147,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> bool(band.lower[0, 0] < band.mean[0, 0] < band.upper[0, 0])
         True
         """
-        return self._estimate("density", read_points(x), level, simultaneous, part)
+        return self._estimate("density", points_for(self._problem, x), level, simultaneous, part)
 
     def cdf(
         self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
@@ -118,6 +161,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> post.cdf([5.0]).mean.shape
         (2, 1)
         """
+        self._require_line("cdf")
         return self._estimate("cdf", read_points(x), level, simultaneous, part)
 
     def quantile(
@@ -132,6 +176,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> post.quantile([0.25, 0.5, 0.75]).upper.shape
         (2, 3)
         """
+        self._require_line("quantile")
         return self._estimate("quantile", read_probabilities(p), level, simultaneous, "all")
 
     def _estimate(
@@ -156,6 +201,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> bool(post.compare("b", "a").probability_greater.mean > 0.5)
         True
         """
+        self._require_line("compare")
         return Comparison(self._problem, self._run, a, b, level)
 
     # ---- New rows ----
@@ -172,7 +218,7 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         >>> post.log_predictive([0.5, 9.1], ["a", "b"]).shape
         (2,)
         """
-        new = self._problem.read_new_rows(y, groups)
+        new = rows_for(self._problem, y, groups)
         (values,) = likelihood.log_predictive(self._problem, self._run.records, new.entries)
         return new.in_given_order(values + new.log_units)
 
@@ -324,13 +370,14 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         statistic: Callable[[FloatArray], ArrayLike],
         group: Hashable = None,
         *,
+        column: Hashable = None,
         size: int | None = None,
         rng: Seed = None,
     ) -> PredictiveCheck:
         """Compare a statistic of a group's rows with its values in replicates of them.
 
         The replicates are rounded as the data were. There are `size` of them: by default 4,000,
-        or as few as 40 for a very large group.
+        or as few as 40 for a very large group. With several measurements, name a `column`.
 
         Examples
         --------
@@ -340,10 +387,9 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         True
         """
         self._require_data("a predictive check")
-        position = self._problem.roster.position(group)
-        return replicates.check_group(
-            self._problem, self._run.records, position, statistic, size, rng
-        )
+        place = self._problem.roster.position(group), self._problem.position_of_column(column)
+        simulate = partial(self.marginal(column).sample_future, group=group)
+        return replicates.check_group(self._problem, simulate, place, statistic, size, rng)
 
     def borrowing(self, **run: Unpack[RunKeywords]) -> Borrowing:
         """Score this fit against each group fitted alone and all of them pooled, by `loo`.
@@ -393,10 +439,13 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         x: ArrayLike | None = None,
         *,
         groups: list[Hashable] | None = None,
+        columns: list[Hashable] | None = None,
         level: float = 0.95,
         ax: "Axes | list[Axes] | NDArray[Any] | None" = None,
     ) -> "NDArray[Any]":
         """Draw each group's density, band and shared part over its histogram. Needs matplotlib.
+
+        With several measurements it draws a pair plot, with contours over the rows.
 
         Parameters
         ----------
@@ -404,9 +453,11 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
             The points to draw. By default they span the data, less any wild values.
         groups : list of labels, optional
             The groups to draw, at most 36. By default, all of them.
+        columns : list of names or numbers, optional
+            Those of a pair plot, at most 8. By default, the first 5.
         level : float
             The probability of the band.
-        ax : Axes or one Axes per group, optional
+        ax : Axes or one Axes per group, or a square array for a pair plot, optional
             Where to draw. A single Axes for several groups overlays them, without histograms.
 
         Returns
@@ -414,6 +465,14 @@ class MixturePosterior(Posterior[MixtureProblem], problem=MixtureProblem):
         ndarray of Axes
         """
         from bnpfast.plots.density import plot_densities
+        from bnpfast.plots.pairs import plot_pairs
+
+        if not self._problem.is_on_line:
+            if x is not None:
+                raise TypeError("a pair plot takes no x; use marginal(column).plot(x)")
+            return plot_pairs(self, groups, columns, level, ax)
+        if columns is not None:
+            raise TypeError("columns is for a fit of several measurements")
 
         points = np.linspace(*self._problem.plot_range, 400) if x is None else x
         return plot_densities(self, self._problem, points, groups, level, ax)

@@ -1,21 +1,21 @@
 """A mixture with its defaults resolved, and its data: all that its chains start from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
 
+from bnpfast._arrays import FloatArray
 from bnpfast._core import native, summaries
-from bnpfast.data.columns import Interval
-from bnpfast.data.entries import NewRows
 from bnpfast.data.groups import Roster
 from bnpfast.data.landmarks import plot_range
 from bnpfast.data.notes import how_values_were_read
-from bnpfast.data.queries import read_new_rows
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling
-from bnpfast.kernels import core_base
+from bnpfast.kernels import Gaussian, core_base
+from bnpfast.multivariate.cloud import Cloud
 from bnpfast.processes import core_process
 from bnpfast.records import Records
 from bnpfast.storage.codec import saved
@@ -25,32 +25,46 @@ if TYPE_CHECKING:
 
 
 @saved
+@dataclass(frozen=True)
+class Measurement:
+    """One column of the data."""
+
+    name: str | None
+    scaling: Scaling
+    plot_range: tuple[float, float]
+
+    @classmethod
+    def of(cls, sample: Sample, name: str | None) -> Self:
+        return cls(name, sample.scaling, plot_range(sample))
+
+
+@saved
 @dataclass(frozen=True, eq=False)
 class MixtureProblem:
     """Everything but `sample` is small, and is kept in a file that is saved without the data."""
 
     model: "Mixture"
     process: Mapping[str, Any]  # as the core reads them
+    family: Literal["gaussian", "multivariate", "diagonal"]
     base: Sequence[Mapping[str, float]]
     roster: Roster
-    scaling: Scaling
-    value_name: str | None
+    columns: Sequence[Measurement]
     notes: Sequence[str]
-    plot_range: tuple[float, float]
-    sample: Sample | None
+    sample: Sample | Cloud | None
 
     @classmethod
     def of(cls, model: "Mixture", sample: Sample) -> Self:
+        """For one measurement per row."""
+        assert isinstance(model.kernel, Gaussian)
         roster = sample.roster()
         return cls(
             model=model,
             process=core_process(model.process, model.z, roster.n_rows),
+            family="gaussian",
             base=core_base(model.kernel, sample),
             roster=roster,
-            scaling=sample.scaling,
-            value_name=sample.value_name,
+            columns=(Measurement.of(sample, sample.value_name),),
             notes=tuple(how_values_were_read(sample)),
-            plot_range=plot_range(sample),
             sample=sample,
         )
 
@@ -59,7 +73,7 @@ class MixtureProblem:
         return self.sample is not None
 
     @property
-    def data(self) -> Sample:
+    def data(self) -> Sample | Cloud:
         assert self.sample is not None
         return self.sample
 
@@ -77,16 +91,70 @@ class MixtureProblem:
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),
+            family=native.KERNEL_FAMILIES[self.family],
+            dimension=self.dimension,
             instruction_set=instruction_set.encode() if instruction_set else None,
         )
 
     def measures(self, records: Records) -> summaries.Measures:
-        return summaries.Measures(*records.tables, native.KERNEL_FAMILIES["gaussian"], 1)
-
-    def read_new_rows(self, y: ArrayLike | Interval, groups: Any) -> NewRows:
-        return read_new_rows(y, groups, self.scaling, self.roster)
+        family = native.KERNEL_FAMILIES[self.family]
+        return summaries.Measures(*records.tables, family, self.dimension)
 
     def check_draws(self, records: Records) -> None:
         if records.groups.shape[1] != len(self.roster):
             raise ValueError("the draws do not match the groups")
         self.measures(records).check()
+
+    # ---- Columns ----
+
+    @property
+    def is_on_line(self) -> bool:
+        """If so, results have no axis for the columns."""
+        return self.family == "gaussian"
+
+    @property
+    def dimension(self) -> int:
+        return len(self.columns)
+
+    @property
+    def column_labels(self) -> list[Hashable]:
+        return [c if column.name is None else column.name for c, column in enumerate(self.columns)]
+
+    def position_of_column(self, column: Hashable) -> int:
+        """By name, or else by number."""
+        labels = self.column_labels
+        if column is None and len(labels) == 1:
+            return 0
+        if isinstance(column, Hashable) and str(column) in labels:
+            return labels.index(str(column))
+        if isinstance(column, Integral) and -len(labels) <= int(column) < len(labels):
+            return int(column) % len(labels)
+        raise ValueError(f"column is {column!r:.60}; give one of {labels!r:.200}")
+
+    def standardise(self, y: FloatArray) -> FloatArray:
+        """From shape (..., column) to (column, ...)."""
+        return np.stack([col.scaling.standardise(y[..., c]) for c, col in enumerate(self.columns)])
+
+    def restore(self, values: FloatArray) -> FloatArray:
+        """From shape (..., column) to the user's units and shape."""
+        restored = [col.scaling.restore(values[..., c]) for c, col in enumerate(self.columns)]
+        return restored[0] if self.is_on_line else np.stack(restored, axis=-1)
+
+    def log_slope(self, y: FloatArray) -> FloatArray:
+        """Turns log densities at rows of shape (row, column) into the user's units."""
+        with np.errstate(divide="ignore"):
+            logs = [np.log(col.scaling.slope(y[:, c])) for c, col in enumerate(self.columns)]
+        return np.asarray(np.sum(logs, axis=0))
+
+    @property
+    def scaling(self) -> Scaling:
+        """This and the next two are for one measurement per row."""
+        return self.columns[0].scaling
+
+    @property
+    def value_name(self) -> str | None:
+        return self.columns[0].name
+
+    @property
+    def plot_range(self) -> tuple[float, float]:
+        return self.columns[0].plot_range

@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
+from bnpfast._arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
-from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.problem import Measurement, MixtureProblem
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
-
-_LONE_ENTRY = ATOM_COLUMNS["weight"] - 1  # the rank of a row that is alone in its cluster
 
 
 def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixtureProblem, Run]:
@@ -16,20 +17,31 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
 
     The priors in the core's units would give that away, and only chains read them.
     """
-    old = problem.scaling
-    new = replace(old, centre=old.centre - math.remainder(old.centre, old.spread))
-    records = _shifted(run.records, (old.centre - new.centre) / old.spread)
-    low, high = _rounded_outward(*problem.plot_range)
-    plot_range = max(low, old.support.low), min(high, old.support.high)
-    bare = replace(problem, scaling=new, process={}, base=(), plot_range=plot_range)
-    return bare, replace(run, records=records)
+    columns = tuple(map(_blurred, problem.columns))
+    shifts = [
+        (old.scaling.centre - new.scaling.centre) / old.scaling.spread
+        for old, new in zip(problem.columns, columns, strict=True)
+    ]
+    records = _shifted(run.records, np.array(shifts), problem.family)
+    return replace(problem, columns=columns, process={}, base=()), replace(run, records=records)
 
 
-def _shifted(records: Records, shift: float) -> Records:
+def _blurred(column: Measurement) -> Measurement:
+    old, (low, high) = column.scaling, _rounded_outward(*column.plot_range)
+    return replace(
+        column,
+        scaling=replace(old, centre=old.centre - math.remainder(old.centre, old.spread)),
+        plot_range=(max(low, old.support.low), min(high, old.support.high)),
+    )
+
+
+def _shifted(records: Records, shifts: FloatArray, family: str) -> Records:
     draws, atoms = records.draws.copy(), records.atoms.copy()
-    draws[:, DRAW_COLUMNS["base"]] += shift
-    atoms[:, ATOM_COLUMNS["parameters"]] += shift
-    atoms[:, _LONE_ENTRY] = -1
+    for table, first in ((draws, DRAW_COLUMNS["base"]), (atoms, ATOM_COLUMNS["parameters"])):
+        # The means lead the parameters, or for the diagonal family each column's own.
+        step = (table.shape[1] - first) // len(shifts) if family == "diagonal" else 1
+        table[:, first + step * np.arange(len(shifts))] += shifts
+    atoms[:, ATOM_COLUMNS["lone_entry"]] = -1  # the rank of a row that is alone in its cluster
     return Records(draws, records.groups, atoms)
 
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, finite_array
+from bnpfast.data.sample import Sample
 from bnpfast.data.support import Support
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
@@ -63,7 +64,7 @@ def plot_densities(
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, problem.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    rows = rows_by_group(problem.data, chosen) if problem.has_data else []
+    rows = rows_by_group(problem.sample, chosen) if isinstance(problem.sample, Sample) else []
     x = _with_spikes(checked_points(points, problem.scaling.support), rows)
     panels = _panels(posterior, problem, x, list(zip_longest(chosen, rows)), level)
     if given is None:

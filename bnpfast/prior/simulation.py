@@ -92,6 +92,7 @@ def simulate(
     points = None if x is None else _read_points(x, len(group_sizes))
     n_later = 0 if points is None else _DENSITY_ROWS
     partition = draw_partition(model.process, model.z, group_sizes, rng, n_later)
+    assert isinstance(model.kernel, Gaussian)
     base, support = draw_base(model.kernel, rng), read_support(model.support)
     atoms = GaussianAtoms.draw(base, partition.truth["n_clusters_total"], rng)
     y = support.from_line(atoms.draw_values(partition.labels, rng))
@@ -150,7 +151,7 @@ def _checked_model(model: Mixture) -> Mixture:
 
 
 def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | None) -> Mixture:
-    kernel = Gaussian() if model.kernel is None else model.kernel
+    kernel = model.kernel
     if not isinstance(kernel, Gaussian):
         raise TypeError(f"the model's kernel is {kernel!r:.60}; only Gaussian() can be simulated")
     support = read_support(model.support)

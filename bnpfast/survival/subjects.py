@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
-from bnpfast.data.columns import _name_of, _one_column, _require_length
+from bnpfast.data.columns import _one_column, _require_length, name_of
 from bnpfast.data.groups import Roster, encode_groups
 
 _MOST_ROWS = 10**9
@@ -72,8 +72,8 @@ def read_subjects(
     except ValueError as error:  # its messages are worded for a mixture's column
         raise ValueError(str(error).replace(" y ", " time ")) from None
     sizes = np.bincount(found.codes).astype(np.float64)
-    roster = Roster(found.labels, sizes, _name_of(groups))
-    return Subjects(exits, is_event, entries, found.codes, roster, _name_of(time))
+    roster = Roster(found.labels, sizes, name_of(groups))
+    return Subjects(exits, is_event, entries, found.codes, roster, name_of(time))
 
 
 def _times(column: ArrayLike, name: str) -> NDArray[Any]:

@@ -113,11 +113,12 @@ typedef struct {
 
 /* Indexed by KAPPA and SCALE. */
 static void find_width_factors(const double *base, const double *atoms, size_t n_atoms,
-                               gamma_factor *factors)
+                               size_t stride, gamma_factor *factors)
 {
     factors[KAPPA] = (gamma_factor){0.5 * (double)n_atoms, 0};
     factors[SCALE] = (gamma_factor){base[SHAPE] * (double)n_atoms, 0};
-    for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
+    for (size_t j = 0; j < n_atoms; j++) {
+        const double *atom = atoms + j * stride;
         const double distance = atom[CENTRE] - base[MEAN];
         factors[KAPPA].rate += 0.5 * atom[PRECISION] * distance * distance;
         factors[SCALE].rate += atom[PRECISION];
@@ -127,11 +128,12 @@ static void find_width_factors(const double *base, const double *atoms, size_t n
 static const enum base_field widths[] = {KAPPA, SCALE};
 
 static void update_mean(const bnp_parameter *prior, const double *atoms, size_t n_atoms,
-                        bnp_rng *rng, double *base)
+                        size_t stride, bnp_rng *rng, double *base)
 {
     double precision = 1 / (prior->b * prior->b);
     double weighted_sum = precision * prior->a;
-    for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
+    for (size_t j = 0; j < n_atoms; j++) {
+        const double *atom = atoms + j * stride;
         precision += base[KAPPA] * atom[PRECISION];
         weighted_sum += base[KAPPA] * atom[PRECISION] * atom[CENTRE];
     }
@@ -141,12 +143,11 @@ static void update_mean(const bnp_parameter *prior, const double *atoms, size_t 
 static void update_base(const bnp_kernel *self, const bnp_parameter *priors, const double *atoms,
                         size_t n_atoms, bnp_rng *rng, double *base)
 {
-    (void)self;
     if (priors[MEAN].learnt) {
-        update_mean(&priors[MEAN], atoms, n_atoms, rng, base);
+        update_mean(&priors[MEAN], atoms, n_atoms, self->atom_size, rng, base);
     }
     gamma_factor factors[SCALE + 1];
-    find_width_factors(base, atoms, n_atoms, factors);
+    find_width_factors(base, atoms, n_atoms, self->atom_size, factors);
     for (size_t i = 0; i < 2; i++) {
         const bnp_parameter *prior = &priors[widths[i]];
         const gamma_factor factor = factors[widths[i]];
@@ -170,7 +171,7 @@ static double log_base_density(const bnp_parameter *priors, const double *base, 
         sum += (2 * base[SHAPE] + 1) * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI);
     }
     gamma_factor factors[SCALE + 1];
-    find_width_factors(base, atoms, n_atoms, factors);
+    find_width_factors(base, atoms, n_atoms, ATOM_SIZE, factors);
     for (size_t i = 0; i < 2; i++) {
         const gamma_factor factor = factors[widths[i]];
         if (priors != NULL && priors[widths[i]].learnt) {
@@ -189,7 +190,7 @@ static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size
                           bnp_rng *rng, double *base)
 {
     gamma_factor factors[SCALE + 1];
-    find_width_factors(base, atoms, n_atoms, factors);
+    find_width_factors(base, atoms, n_atoms, ATOM_SIZE, factors);
     double drawn[SCALE + 1] = {[KAPPA] = base[KAPPA], [SCALE] = base[SCALE]};
     for (size_t i = 0; i < 2; i++) {
         const bnp_parameter *prior = &priors[widths[i]];
@@ -210,9 +211,9 @@ static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size
 
 static void tally(const bnp_kernel *self, bnp_rows rows, const int32_t *labels, double *stats)
 {
-    (void)self;
+    const size_t stride = self->stats_size; /* longer for one column of the diagonal family */
     for (size_t i = 0; i < rows.count; i++) {
-        double *record = stats + (size_t)labels[i] * STATS_SIZE;
+        double *record = stats + (size_t)labels[i] * stride;
         if (record[COUNT] == 0) {
             record[PIVOT] = rows.values[i];
         }
@@ -259,6 +260,16 @@ static void draw_value(const bnp_kernel *self, const double *atom, bnp_rng *rng,
     *value = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
 }
 
+static void impute(const bnp_kernel *self, const double *atom, const double *lower,
+                   const double *upper, size_t stride, bnp_rng *rng, double *values)
+{
+    (void)self;
+    (void)stride;
+    if (*lower < *upper) {
+        *values = bnp_gaussian_intervals.draw_within(atom, *lower, *upper, rng);
+    }
+}
+
 static void moments(const bnp_kernel *self, const double *atom, double *means, double *variances)
 {
     (void)self;
@@ -274,24 +285,24 @@ static void typical_atom(const bnp_kernel *self, const double *base, const doubl
     bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
 }
 
-static void log_density(const bnp_kernel *self, const bnp_simd *simd, const double *atom,
-                        bnp_rows rows, double *out)
+static void log_density(const bnp_kernel *self, const double *atom, bnp_rows rows, double *out)
 {
-    (void)self;
-    simd->parabola(rows.values, rows.count, atom[CENTRE], 0.5 * atom[PRECISION], atom[LOG_PEAK],
-                   out);
+    self->simd->parabola(rows.values, rows.count, atom[CENTRE], 0.5 * atom[PRECISION],
+                         atom[LOG_PEAK], out);
 }
 
-static void log_prior_predictive(const bnp_kernel *self, const bnp_simd *simd, const double *base,
-                                 bnp_rows rows, double *out)
+static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp_rows rows,
+                                 double *out)
 {
-    (void)self;
-    simd->log_bell(rows.values, rows.count, base[MEAN], bnp_gaussian_predictive_curvature(base),
-                   base[SHAPE] + 0.5, base[PREDICTIVE_LOG_PEAK], out);
+    self->simd->log_bell(rows.values, rows.count, base[MEAN],
+                         bnp_gaussian_predictive_curvature(base), base[SHAPE] + 0.5,
+                         base[PREDICTIVE_LOG_PEAK], out);
 }
 
-static const bnp_kernel table = {
+const bnp_kernel bnp_gaussian = {
     .dimension = 1,
+    .row_cost = 1,
+    .cluster_cost = 150,
     .n_parameters = SCALE + 1,
     .base_size = BASE_SIZE,
     .atom_size = ATOM_SIZE,
@@ -309,6 +320,7 @@ static const bnp_kernel table = {
     .log_marginal = log_marginal,
     .draw_atom = draw_atom,
     .draw_value = draw_value,
+    .impute = impute,
     .moments = moments,
     .typical_atom = typical_atom,
     .log_density = log_density,
@@ -319,6 +331,6 @@ static const bnp_kernel table = {
 
 bool bnp_gaussian_init(bnp_kernel *kernel, size_t dimension)
 {
-    *kernel = table;
+    *kernel = bnp_gaussian;
     return dimension == 1;
 }

@@ -1,5 +1,5 @@
 /* Normal components: V ~ InverseGamma(shape, scale) and M | V ~ N(mean, V / kappa).
- * This header is private to the family's own files. */
+ * This header is private to the family's own files, and to the diagonal family. */
 #ifndef BNP_KERNELS_GAUSSIAN_H
 #define BNP_KERNELS_GAUSSIAN_H
 
@@ -42,6 +42,7 @@ static inline double bnp_gaussian_predictive_curvature(const double *base)
     return base[KAPPA] / (2 * base[SCALE] * (1 + base[KAPPA]));
 }
 
+extern const bnp_kernel bnp_gaussian;
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;
 

@@ -92,12 +92,7 @@ static void prior_predictive_masses(const double *base, const double *lower, con
 
 static double draw_within(const double *atom, double lower, double upper, bnp_rng *rng)
 {
-    const double inverse_sd = sqrt(atom[PRECISION]);
-    const double z = bnp_random_normal_between(rng, (lower - atom[CENTRE]) * inverse_sd,
-                                               (upper - atom[CENTRE]) * inverse_sd);
-    const double value = atom[CENTRE] + z / inverse_sd;
-    return value >= lower && value <= upper ? value
-                                            : fmin(fmax(value, lower), upper); /* rounding */
+    return bnp_random_within(rng, atom[CENTRE], atom[PRECISION], lower, upper);
 }
 
 /* Proposals are centred anywhere in a random finite interval, with a standard deviation that is

@@ -2,18 +2,32 @@
 
 #include "base/memory.h"
 
-bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice)
+bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice, const bnp_simd *simd)
 {
-    static bnp_family_init *const families[] = {[BNP_GAUSSIAN] = bnp_gaussian_init};
+    static bnp_family_init *const families[] = {
+        [BNP_GAUSSIAN] = bnp_gaussian_init,
+        [BNP_MULTIVARIATE_GAUSSIAN] = bnp_multivariate_init,
+        [BNP_DIAGONAL_GAUSSIAN] = bnp_diagonal_init,
+    };
     const bool known = (size_t)choice.family < sizeof families / sizeof *families;
-    return known && families[choice.family](kernel, choice.dimension) ? BNP_OK : BNP_ERROR_MODEL;
+    if (!known || !families[choice.family](kernel, choice.dimension)) {
+        return BNP_ERROR_MODEL;
+    }
+    kernel->simd = simd;
+    return BNP_OK;
+}
+
+size_t bnp_kernel_n_parameters(bnp_kernel_choice choice)
+{
+    bnp_kernel kernel;
+    return bnp_kernel_init(&kernel, choice, NULL) == BNP_OK ? kernel.n_parameters : 0;
 }
 
 bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out)
 {
     bnp_kernel kernel;
-    BNP_TRY(bnp_kernel_init(&kernel, choice));
+    BNP_TRY(bnp_kernel_init(&kernel, choice, bnp_simd_select(NULL)));
     if (!kernel.priors_are_valid(&kernel, base)) {
         return BNP_ERROR_MODEL;
     }

@@ -80,7 +80,10 @@ typedef struct {
 typedef struct bnp_kernel bnp_kernel;
 
 struct bnp_kernel {
+    const bnp_simd *simd;
     size_t dimension;
+    /* In units of work: evaluating or tallying a row, and computing with a whole cluster. */
+    double row_cost, cluster_cost;
     size_t n_parameters, base_size, atom_size, stats_size;
 
     bool (*priors_are_valid)(const bnp_kernel *self, const bnp_parameter *priors);
@@ -113,6 +116,10 @@ struct bnp_kernel {
     void (*draw_atom)(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
                       double *atom);
     void (*draw_value)(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value);
+    /* A Markov step on a row's exact values, given that each lies from `lower` to `upper`. The
+     * columns of all three are `stride` apart. */
+    void (*impute)(const bnp_kernel *self, const double *atom, const double *lower,
+                   const double *upper, size_t stride, bnp_rng *rng, double *values);
     /* Sets means[dimension] and variances[dimension]. */
     void (*moments)(const bnp_kernel *self, const double *atom, double *means, double *variances);
     /* An atom whose density is close to the predictive one. Only proposals use it. */
@@ -120,20 +127,20 @@ struct bnp_kernel {
                          double *atom);
 
     /* Both write out[bnp_padded(rows.count)]. */
-    void (*log_density)(const bnp_kernel *self, const bnp_simd *simd, const double *atom,
-                        bnp_rows rows, double *out);
-    void (*log_prior_predictive)(const bnp_kernel *self, const bnp_simd *simd, const double *base,
-                                 bnp_rows rows, double *out);
+    void (*log_density)(const bnp_kernel *self, const double *atom, bnp_rows rows, double *out);
+    void (*log_prior_predictive)(const bnp_kernel *self, const double *base, bnp_rows rows,
+                                 double *out);
 
+    /* Only a family on the line has these, and `log_base_density` and `redraw_widths`. */
     const bnp_kernel_flow *flow;
     const bnp_kernel_intervals *intervals;
 };
 
 /* Each family fills in its table, and says whether it takes the dimension. */
 typedef bool bnp_family_init(bnp_kernel *kernel, size_t dimension);
-bnp_family_init bnp_gaussian_init;
+bnp_family_init bnp_gaussian_init, bnp_multivariate_init, bnp_diagonal_init;
 
 /* Fails with BNP_ERROR_MODEL for an unknown family, or one that does not take the dimension. */
-bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice);
+bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice, const bnp_simd *simd);
 
 #endif

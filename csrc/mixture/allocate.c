@@ -9,6 +9,8 @@
 #include "mixture/chain.h"
 #include "random/variates.h"
 
+static const double highest_log_density = 600;
+static const double huge_total = 1e150;
 static const double always_an_exception = -1; /* in place of a row's uniform */
 
 enum {
@@ -23,6 +25,7 @@ typedef struct {
     double *totals;   /* of the persistent weights */
     double *uniforms; /* that decide between persistent and transient */
     int32_t *picks;   /* among the persistent columns */
+    double *peaks;    /* that each row's log densities are taken relative to; NULL on the line */
 } tile;
 
 static bnp_status append_column(bnp_cluster_columns *set, int32_t slot, double weight,
@@ -55,52 +58,72 @@ static double weight_of(const tile *at, int32_t slot)
     return scale * (size - chain->urns.sigma) / (1 + chain->marking.reach);
 }
 
-static double new_shared_rate(const tile *at)
+static double new_shared_rate(const bnp_chain *chain, size_t group)
 {
-    return at->chain->urns.scales[at->group] * at->chain->urns.rates[BNP_SHARED_URN];
+    return chain->urns.scales[group] * chain->urns.rates[BNP_SHARED_URN];
 }
 
-static double new_own_rate(const tile *at)
+static double new_rate(const bnp_chain *chain, size_t group)
 {
-    return at->chain->urns.rates[bnp_own_urn(at->group)];
+    return new_shared_rate(chain, group) + chain->urns.rates[bnp_own_urn(group)];
 }
 
-/* Fills a column from about `first_row` on: log densities if persistent, densities if not. */
-static bnp_status add_cluster_column(tile *at, int32_t slot, size_t first_row)
+double bnp_chain_new_weight(const bnp_chain *chain, size_t group)
+{
+    return new_rate(chain, group) * chain->marking.unmarked_per_rate;
+}
+
+/* Appends a cluster's column, with log densities from row `start` on. */
+static bnp_status add_cluster_column(tile *at, int32_t slot, size_t start, double **values)
 {
     bnp_chain *chain = at->chain;
     const bool transient = bnp_partition_is_transient(&chain->partition, slot);
-    double *values;
     BNP_TRY(append_column(transient ? &chain->scratch.transient : &chain->scratch.persistent, slot,
-                          weight_of(at, slot), &values));
-    const size_t start = first_row - first_row % BNP_PADDING;
+                          weight_of(at, slot), values));
     const bnp_rows rows = bnp_rows_slice(at->rows, start, at->rows.count - start);
-    chain->kernel->log_density(chain->kernel, chain->simd,
-                               bnp_partition_atom(&chain->partition, slot), rows, values + start);
-    if (transient) {
-        chain->simd->exp(values + start, rows.count);
-    }
-    chain->work += (double)rows.count;
+    chain->kernel->log_density(chain->kernel, bnp_partition_atom(&chain->partition, slot), rows,
+                               *values + start);
+    chain->work += chain->kernel->row_cost * (double)rows.count;
     return BNP_OK;
 }
 
+/* Leaves log densities in the persistent columns, and densities in the transient ones. */
 static bnp_status fill_columns(tile *at)
 {
     bnp_chain *chain = at->chain;
-    chain->scratch.persistent.columns.count = 0;
-    chain->scratch.transient.columns.count = 0;
-    const double new_weight =
-        (new_shared_rate(at) + new_own_rate(at)) * chain->marking.unmarked_per_rate;
+    bnp_columns *sets[] = {&chain->scratch.transient.columns, &chain->scratch.persistent.columns};
+    sets[0]->count = sets[1]->count = 0;
     double *values;
-    BNP_TRY(append_column(&chain->scratch.transient, BNP_NO_SLOT, new_weight, &values));
-    chain->kernel->log_prior_predictive(chain->kernel, chain->simd, chain->base, at->rows, values);
-    chain->simd->exp(values, at->rows.count);
+    BNP_TRY(append_column(&chain->scratch.transient, BNP_NO_SLOT,
+                          bnp_chain_new_weight(chain, at->group), &values));
+    chain->kernel->log_prior_predictive(chain->kernel, chain->base, at->rows, values);
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_SHARED_URN) {
-        BNP_TRY(add_cluster_column(at, slot, 0));
+        BNP_TRY(add_cluster_column(at, slot, 0, &values));
     }
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, bnp_own_urn(at->group)) {
-        BNP_TRY(add_cluster_column(at, slot, 0));
+        BNP_TRY(add_cluster_column(at, slot, 0, &values));
     }
+    if (at->peaks != NULL) {
+        bnp_columns_subtract_peaks(chain->simd, sets, 2, at->rows.count, at->peaks);
+    }
+    for (size_t j = 0; j < sets[0]->count; j++) {
+        chain->simd->exp(sets[0]->values + j * BNP_TILE_STRIDE, at->rows.count);
+    }
+    return BNP_OK;
+}
+
+/* For a cluster that a row has just opened. Later rows that it suits far better than their peaks
+ * get a total so large that they are placed by logarithms. */
+static bnp_status add_late_column(tile *at, int32_t slot, size_t row)
+{
+    const size_t start = row - row % BNP_PADDING;
+    double *values;
+    BNP_TRY(add_cluster_column(at, slot, start, &values));
+    for (size_t i = start; at->peaks != NULL && i < bnp_padded(at->rows.count); i++) {
+        const double relative = values[i] - at->peaks[i];
+        values[i] = relative < highest_log_density ? relative : highest_log_density;
+    }
+    at->chain->simd->exp(values + start, at->rows.count - start);
     return BNP_OK;
 }
 
@@ -134,9 +157,9 @@ static bnp_status open_transient(tile *at, size_t row)
 {
     bnp_chain *chain = at->chain;
     bnp_partition *partition = &chain->partition;
-    const double shared = new_shared_rate(at);
+    const double shared = new_shared_rate(chain, at->group);
     const bool in_shared = !bnp_urns_has_own(&chain->urns) ||
-                           bnp_rng_uniform(&chain->rng) * (shared + new_own_rate(at)) < shared;
+                           bnp_rng_uniform(&chain->rng) * new_rate(chain, at->group) < shared;
     BNP_TRY(bnp_partition_open(partition, in_shared ? BNP_SHARED_URN : bnp_own_urn(at->group),
                                &at->labels[row]));
     const int32_t slot = at->labels[row];
@@ -144,7 +167,8 @@ static bnp_status open_transient(tile *at, size_t row)
     chain->kernel->tally(chain->kernel, bnp_rows_slice(at->rows, row, 1), &slot, partition->stats);
     chain->kernel->draw_atom(chain->kernel, chain->base, bnp_partition_stats(partition, slot),
                              &chain->rng, bnp_partition_atom(partition, slot));
-    return add_cluster_column(at, slot, row);
+    chain->work += chain->kernel->cluster_cost;
+    return add_late_column(at, slot, row);
 }
 
 static bnp_status join_transient(tile *at, size_t row, size_t column)
@@ -165,16 +189,16 @@ static double log_weight_at(const tile *at, size_t row, const bnp_cluster_column
     const bnp_rows one = bnp_rows_slice(at->rows, row, 1);
     double log_density[BNP_PADDING];
     if (slot == BNP_NO_SLOT) {
-        chain->kernel->log_prior_predictive(chain->kernel, chain->simd, chain->base, one,
-                                            log_density);
+        chain->kernel->log_prior_predictive(chain->kernel, chain->base, one, log_density);
     } else {
-        chain->kernel->log_density(chain->kernel, chain->simd,
-                                   bnp_partition_atom(&chain->partition, slot), one, log_density);
+        chain->kernel->log_density(chain->kernel, bnp_partition_atom(&chain->partition, slot), one,
+                                   log_density);
     }
     return log(set->columns.weights[column]) + log_density[0];
 }
 
-/* For a row so far from every atom that its weights underflow. */
+/* For a row so far from every atom that its weights underflow, or so near one that they overflow.
+ */
 static bnp_status place_by_logarithms(tile *at, size_t row)
 {
     bnp_chain *chain = at->chain;
@@ -212,7 +236,7 @@ static bnp_status place_exception(tile *at, size_t row)
         total += columns->weights[j] * values[j * BNP_TILE_STRIDE];
     }
     chain->work += 100 + 8 * (double)columns->count;
-    if (total < BNP_TINY_TOTAL) {
+    if (total < BNP_TINY_TOTAL || total > huge_total) {
         return place_by_logarithms(at, row);
     }
     double remaining = uniform * total;
@@ -263,27 +287,37 @@ static bnp_status allocate_tile(tile *at)
             BNP_TRY(place_exception(at, row));
         }
     }
-    chain->work += 8 * (double)n;
+    chain->work += (4 + 4 * chain->kernel->row_cost) * (double)n;
     return BNP_OK;
+}
+
+bnp_status bnp_chain_allocate_tile(bnp_chain *chain, size_t group, bnp_rows rows, int32_t *labels)
+{
+    int32_t picks[BNP_TILE];
+    double *lines = chain->scratch.tiles;
+    tile at = {
+        .chain = chain,
+        .group = group,
+        .rows = rows,
+        .totals = lines,
+        .uniforms = lines + BNP_TILE_STRIDE,
+        .picks = picks,
+        .peaks = chain->kernel->dimension > 1 ? lines + (size_t)2 * BNP_TILE_STRIDE : NULL,
+    };
+    at.labels = labels;
+    return allocate_tile(&at);
 }
 
 bnp_status bnp_chain_allocate(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
-    int32_t picks[BNP_TILE];
-    tile at = {
-        .chain = chain,
-        .totals = chain->scratch.tiles,
-        .uniforms = chain->scratch.tiles + BNP_TILE_STRIDE,
-        .picks = picks,
-    };
-    for (at.group = 0; at.group < partition->n_groups; at.group++) {
-        const size_t first = partition->groups[at.group].first_row;
-        const size_t end = first + partition->occupancy.rows[at.group];
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        const size_t first = partition->groups[group].first_row;
+        const size_t end = first + partition->occupancy.rows[group];
         for (size_t row = first; row < end; row += BNP_TILE) {
-            at.rows = bnp_partition_rows(partition, row, bnp_min_size(BNP_TILE, end - row));
-            at.labels = partition->labels + row;
-            BNP_TRY(allocate_tile(&at));
+            const bnp_rows rows =
+                bnp_partition_rows(partition, row, bnp_min_size(BNP_TILE, end - row));
+            BNP_TRY(bnp_chain_allocate_tile(chain, group, rows, partition->labels + row));
         }
     }
     return bnp_partition_recount(partition);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 static bnp_status init_scratch(bnp_scratch *scratch, const bnp_partition *partition,
                                const bnp_observations *observations)
@@ -17,8 +18,8 @@ static bnp_status init_scratch(bnp_scratch *scratch, const bnp_partition *partit
     BNP_TRY(BNP_ALLOCATE(scratch->atoms, kernel->atom_size));
     BNP_TRY(BNP_ALLOCATE(scratch->tiles, (size_t)BNP_SCRATCH_RECORDS * BNP_TILE_STRIDE));
     BNP_TRY(BNP_ALLOCATE(scratch->slot_of, partition->n_groups));
-    BNP_TRY(BNP_ALLOCATE(scratch->members, partition->n_rows));
-    return BNP_ALLOCATE(scratch->sides, partition->n_rows);
+    BNP_TRY(BNP_ALLOCATE(scratch->gathered, kernel->dimension * BNP_TILE_STRIDE));
+    return BNP_ALLOCATE(scratch->flags, partition->n_rows);
 }
 
 static void free_columns(bnp_cluster_columns *set)
@@ -35,8 +36,11 @@ static void free_scratch(bnp_scratch *scratch)
     bnp_memory_free(scratch->atoms);
     bnp_memory_free(scratch->tiles);
     bnp_memory_free(scratch->slot_of);
-    bnp_memory_free(scratch->members);
-    bnp_memory_free(scratch->sides);
+    bnp_memory_free(scratch->gathered);
+    bnp_memory_free(scratch->flags);
+    bnp_memory_free(scratch->blocks.items);
+    bnp_memory_free(scratch->blocks.tallies);
+    bnp_memory_free(scratch->blocks.workspace);
     bnp_memory_free(scratch->numbers);
     bnp_memory_free(scratch->dense_atoms);
     bnp_memory_free(scratch->slot_numbers);
@@ -65,14 +69,15 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
                              const bnp_chain_options *options)
 {
     const bnp_kernel *kernel = chain->kernel = &chain->family;
-    BNP_TRY(bnp_kernel_init(&chain->family, model->kernel));
     chain->simd = bnp_simd_select(options->instruction_set);
     if (chain->simd == NULL) {
         return BNP_ERROR_INSTRUCTION_SET;
     }
+    BNP_TRY(bnp_kernel_init(&chain->family, model->kernel, chain->simd));
     if (!kernel->priors_are_valid(kernel, model->base)) {
         return BNP_ERROR_MODEL;
     }
+    chain->n_threads = 1;
     bnp_rng_seed(&chain->rng, options->seed, 0);
     bnp_wide_rng_seed(&chain->wide_rng, &chain->rng);
     chain->draw_seed = bnp_rng_bits(&chain->rng);
@@ -165,6 +170,8 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
                                schedule->glide_length,
                                schedule->glide_step,
                                schedule->shared_glide_length,
+                               schedule->doubt,
+                               schedule->even_anchors,
                                (schedule->glide_length + schedule->shared_glide_length) /
                                    schedule->glide_step};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
@@ -179,16 +186,28 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
 
 bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
 {
-    const size_t n_rows = chain->partition.n_rows;
-    if (chain->observations.lower != NULL) {
+    const bnp_partition *partition = &chain->partition;
+    const bnp_observations *observations = &chain->observations;
+    if (observations->lower != NULL || observations->places == NULL) {
         return BNP_ERROR_ARGUMENT;
     }
-    if (!bnp_values_are_valid(values, n_rows)) {
+    if (!bnp_values_are_valid(values, chain->kernel->dimension * partition->n_rows)) {
         return BNP_ERROR_DATA;
     }
     /* The next sweep reads only the atoms and the sizes before it recounts. */
-    for (size_t row = 0; row < n_rows; row++) {
-        chain->partition.values[chain->observations.places[row]] = values[row];
+    for (size_t c = 0; c < chain->kernel->dimension; c++) {
+        for (size_t row = 0; row < partition->n_rows; row++) {
+            observations->values[c * partition->stride + observations->places[row]] = *values++;
+        }
     }
+    return BNP_OK;
+}
+
+bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
+{
+    if (n_threads == 0) {
+        return BNP_ERROR_ARGUMENT;
+    }
+    chain->n_threads = bnp_min_size(n_threads, BNP_MOST_THREADS);
     return BNP_OK;
 }

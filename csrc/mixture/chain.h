@@ -14,6 +14,18 @@ typedef struct {
     size_t capacity;
 } bnp_cluster_columns;
 
+/* Rows of one group that one thread reassigns. */
+typedef struct {
+    size_t group, first_row, n_rows;
+    size_t first_tally; /* it has one for each persistent atom, and a spare */
+} bnp_block;
+
+typedef struct {
+    bnp_block *items;
+    double *tallies, *workspace;
+    size_t count, capacity, tally_capacity, workspace_capacity;
+} bnp_blocks;
+
 /* Space that any step may overwrite. */
 typedef struct {
     bnp_change change;
@@ -21,13 +33,14 @@ typedef struct {
     double *atoms;         /* one record */
     double *tiles;         /* BNP_SCRATCH_RECORDS columns */
     int32_t *slot_of;      /* [n_groups] */
-    size_t *members;       /* [n_rows] */
-    int32_t *sides;        /* [n_rows] */
+    double *gathered;      /* a tile of values */
+    uint8_t *flags;        /* [n_rows] */
     size_t slot_capacity;  /* of the next three */
     double *numbers;       /* one per slot */
     double *dense_atoms;   /* one record per slot */
     int32_t *slot_numbers; /* one per slot */
     bnp_cluster_columns persistent, transient;
+    bnp_blocks blocks;
     bnp_pool pool;
     bnp_holdings holdings;
     size_t *holding_starts; /* [n_groups + 1] */
@@ -45,6 +58,7 @@ struct bnp_chain {
     bnp_observations observations;
     bnp_schedule schedule;
     bool has_custom_schedule;
+    size_t n_threads;
 
     bnp_partition partition;
     bnp_holdings holdings; /* in place of the partition's labels, once in cells */
@@ -82,6 +96,15 @@ bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_l
 
 /* allocate.c: reassigns every row, given the marked atoms and jumps, which it leaves stale. */
 bnp_status bnp_chain_allocate(bnp_chain *chain);
+
+/* The same for some rows of one group, at most a tile, with no recount. */
+bnp_status bnp_chain_allocate_tile(bnp_chain *chain, size_t group, bnp_rows rows, int32_t *labels);
+
+/* The weight of a new cluster, for a row of the group. */
+double bnp_chain_new_weight(const bnp_chain *chain, size_t group);
+
+/* allocate_blocks.c: the same as bnp_chain_allocate, on threads. */
+bnp_status bnp_chain_allocate_blocks(bnp_chain *chain);
 
 /* allocate_cells.c: the same once the chain is in cells. */
 bnp_status bnp_chain_allocate_cells(bnp_chain *chain);

@@ -66,7 +66,7 @@ static bnp_status detach(bnp_chain *chain, bnp_anchor anchor)
 
 bnp_status bnp_move_attach_or_detach(bnp_chain *chain)
 {
-    const bnp_anchor anchor = bnp_anchor_anywhere(chain);
+    const bnp_anchor anchor = bnp_anchor_part(chain);
     const bnp_cluster *cluster = &chain->partition.clusters[anchor.slot];
     if (cluster->urn != BNP_SHARED_URN) {
         return attach(chain, anchor);

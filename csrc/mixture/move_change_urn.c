@@ -5,7 +5,7 @@
 bnp_status bnp_move_change_urn(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
-    const bnp_anchor anchor = bnp_anchor_anywhere(chain);
+    const bnp_anchor anchor = bnp_anchor_part(chain);
     const bnp_cluster *cluster = &partition->clusters[anchor.slot];
     if (cluster->n_groups > 1) {
         return BNP_OK;

@@ -15,7 +15,7 @@ static double log_affinity(bnp_chain *chain, const double *gathered, double gath
     const bnp_kernel *kernel = chain->kernel;
     double *both = bnp_move_copy_stats(chain, 1, gathered);
     kernel->combine(kernel, both, candidate, 1);
-    chain->work += 150;
+    chain->work += kernel->cluster_cost;
     return kernel->log_marginal(kernel, chain->base, both) - gathered_marginal -
            kernel->log_marginal(kernel, chain->base, candidate) + log(candidate[0]);
 }
@@ -65,7 +65,7 @@ static bnp_status commit_share(bnp_chain *chain, bnp_anchor anchor, const double
             bnp_partition_close(partition, slot);
         }
     }
-    return bnp_partition_recount_group(partition, anchor.group);
+    return bnp_partition_move_part(partition, anchor.group, anchor.slot, anchor.slot);
 }
 
 static bnp_status share(bnp_chain *chain, bnp_anchor anchor)
@@ -151,7 +151,7 @@ static bnp_status unshare(bnp_chain *chain, bnp_anchor anchor)
 bnp_status bnp_move_share_or_unshare(bnp_chain *chain)
 {
     BNP_TRY(bnp_chain_reserve_slots(chain));
-    const bnp_anchor anchor = bnp_anchor_anywhere(chain);
+    const bnp_anchor anchor = bnp_anchor_part(chain);
     const bnp_cluster *cluster = &chain->partition.clusters[anchor.slot];
     if (cluster->urn != BNP_SHARED_URN) {
         return share(chain, anchor);

@@ -14,7 +14,7 @@ typedef struct {
     bnp_anchor anchors[2];
     bool crossing;
     size_t first_group, end_group; /* of the rows that may change side */
-    size_t n_members;              /* those rows, less the anchors */
+    size_t group, row;             /* where the scan for those rows has got to */
     double *stats[2];              /* adjacent scratch records */
     double counts[2];              /* of the members on each side, plus one */
 } split;
@@ -31,28 +31,40 @@ static bool may_cross(const bnp_chain *chain, const split *move)
            bnp_urns_has_own(&chain->urns);
 }
 
-/* Lists the members, with the side that each is on now. */
-static void list_members(bnp_chain *chain, split *move)
+static void start_scan(const bnp_chain *chain, split *move)
 {
     const bnp_partition *partition = &chain->partition;
-    const bnp_anchor *anchors = move->anchors;
     const bool one_group = second_urn(chain, move) != BNP_SHARED_URN;
-    move->first_group = one_group ? anchors[1].group : 0;
-    move->end_group = one_group ? anchors[1].group + 1 : partition->n_groups;
-    size_t *members = chain->scratch.members;
+    move->first_group = one_group ? move->anchors[1].group : 0;
+    move->end_group = one_group ? move->anchors[1].group + 1 : partition->n_groups;
+    move->group = move->first_group;
+    move->row = partition->groups[move->group].first_row;
+}
+
+/* Lists up to `wanted` more of the *members*: the rows that may change side, less the anchors. */
+static size_t next_members(bnp_chain *chain, split *move, size_t wanted, size_t *members)
+{
+    const bnp_partition *partition = &chain->partition;
+    const bnp_anchor first = move->anchors[0];
+    const bnp_anchor second = move->anchors[1];
     size_t count = 0;
-    for (size_t group = move->first_group; group < move->end_group; group++) {
-        const size_t first = partition->groups[group].first_row;
-        const size_t end = first + partition->occupancy.rows[group];
-        for (size_t row = first; row < end; row++) {
+    while (count < wanted && move->group < move->end_group) {
+        const size_t end =
+            partition->groups[move->group].first_row + partition->occupancy.rows[move->group];
+        size_t row = move->row;
+        for (; row < end && count < wanted; row++) {
             const int32_t label = partition->labels[row];
             members[count] = row;
-            count += ((label == anchors[0].slot) | (label == anchors[1].slot)) &
-                     (row != anchors[0].row) & (row != anchors[1].row);
+            count += ((label == first.slot) | (label == second.slot)) & (row != first.row) &
+                     (row != second.row);
         }
-        chain->work += 2 * (double)(end - first);
+        chain->work += 2 * (double)(row - move->row);
+        move->row = row;
+        if (row == end && ++move->group < move->end_group) {
+            move->row = partition->groups[move->group].first_row;
+        }
     }
-    move->n_members = count;
+    return count;
 }
 
 /* Puts on each side its anchor, and on the first side the rows that cannot change side. */
@@ -81,23 +93,17 @@ static void seed_sides(bnp_chain *chain, split *move)
 
 /* Draws the sides of a batch of members, or reads them from the labels if the clusters are apart.
  * Returns the log chance of those sides. */
-static double allocate_batch(bnp_chain *chain, split *move, size_t start, size_t count)
+static double allocate_batch(bnp_chain *chain, split *move, const size_t *members, size_t count)
 {
     const bnp_kernel *kernel = chain->kernel;
     const bnp_partition *partition = &chain->partition;
-    const size_t *members = chain->scratch.members + start;
-    int32_t *sides = chain->scratch.sides + start;
-    double *values = chain->scratch.tiles;
-    double *log_odds = values + BNP_TILE_STRIDE; /* of the second side */
+    int32_t sides[BNP_TILE];
+    double *log_odds = chain->scratch.tiles; /* of the second side */
     double *lesser_odds = log_odds + BNP_TILE_STRIDE;
-    const bnp_rows rows = {values, count, BNP_TILE_STRIDE};
-    for (size_t i = 0; i < count; i++) {
-        values[i] = partition->values[members[i]];
-    }
+    const bnp_rows rows = bnp_partition_gather(partition, members, count, chain->scratch.gathered);
     for (size_t side = 0; side < 2; side++) {
         kernel->typical_atom(kernel, chain->base, move->stats[side], chain->scratch.atoms);
-        kernel->log_density(kernel, chain->simd, chain->scratch.atoms, rows,
-                            side ? log_odds : lesser_odds);
+        kernel->log_density(kernel, chain->scratch.atoms, rows, side ? log_odds : lesser_odds);
     }
     const double log_prior_odds = log(move->counts[1] / move->counts[0]);
     for (size_t i = 0; i < count; i++) {
@@ -117,25 +123,25 @@ static double allocate_batch(bnp_chain *chain, split *move, size_t start, size_t
         log_chance -= fabs(log_odds[i]) * (sides[i] ^ likelier);
         normaliser *= 1 + lesser_odds[i];
         n_second += sides[i];
+        chain->scratch.flags[members[i]] = (uint8_t)sides[i];
     }
     kernel->tally(kernel, rows, sides, move->stats[0]);
     move->counts[0] += (double)count - n_second;
     move->counts[1] += n_second;
-    chain->work += 200 + 20 * (double)count;
+    chain->work += 50 + kernel->cluster_cost + (14 + 6 * kernel->row_cost) * (double)count;
     return log_chance - log(normaliser);
 }
 
 /* The log chance of proposing the split. Stops early once that falls below `lowest`. */
 static double allocate_members(bnp_chain *chain, split *move, double lowest)
 {
-    list_members(chain, move);
+    start_scan(chain, move);
     seed_sides(chain, move);
     double log_chance = may_cross(chain, move) ? -BNP_LOG_2 : 0;
-    for (size_t done = 0; done < move->n_members && log_chance > lowest;) {
-        const size_t batch = bnp_min_size(2 + done / 2, BNP_TILE);
-        const size_t count = bnp_min_size(batch, move->n_members - done);
-        log_chance += allocate_batch(chain, move, done, count);
-        done += count;
+    size_t members[BNP_TILE];
+    for (size_t done = 0, count = 1; count > 0 && log_chance > lowest; done += count) {
+        count = next_members(chain, move, bnp_min_size(2 + done / 2, BNP_TILE), members);
+        log_chance += count > 0 ? allocate_batch(chain, move, members, count) : 0;
     }
     return log_chance;
 }
@@ -169,11 +175,14 @@ static bnp_status try_split(bnp_chain *chain, split *move)
     BNP_TRY(bnp_partition_open(partition, second_urn(chain, move), &second));
     bnp_move_set_stats(chain, slot, sides[0]);
     bnp_move_set_stats(chain, second, sides[1]);
-    partition->labels[move->anchors[1].row] = second;
-    for (size_t i = 0; i < move->n_members; i++) {
-        partition->labels[chain->scratch.members[i]] = chain->scratch.sides[i] ? second : slot;
-    }
+    chain->scratch.flags[move->anchors[0].row] = 0;
+    chain->scratch.flags[move->anchors[1].row] = 1;
     for (size_t group = move->first_group; group < move->end_group; group++) {
+        const size_t first = partition->groups[group].first_row;
+        for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
+            const bool moves = partition->labels[row] == slot && chain->scratch.flags[row];
+            partition->labels[row] = moves ? second : partition->labels[row];
+        }
         BNP_TRY(bnp_partition_recount_group(partition, group));
     }
     return BNP_OK;

@@ -18,6 +18,18 @@ bnp_anchor bnp_anchor_anywhere(bnp_chain *chain)
     return bnp_anchor_in_group(chain, bnp_rng_index(&chain->rng, chain->partition.n_groups));
 }
 
+bnp_anchor bnp_anchor_part(bnp_chain *chain)
+{
+    const double chance = chain->schedule.even_anchors;
+    if (chance == 0 || bnp_rng_uniform(&chain->rng) > chance) {
+        return bnp_anchor_anywhere(chain);
+    }
+    const size_t group = bnp_rng_index(&chain->rng, chain->partition.n_groups);
+    const bnp_group *members = &chain->partition.groups[group];
+    return (bnp_anchor){.group = group,
+                        .slot = members->part_slots[bnp_rng_index(&chain->rng, members->n_parts)]};
+}
+
 double bnp_cluster_score(const bnp_chain *chain, const double *stats)
 {
     return bnp_log_rising(1 - chain->urns.sigma, stats[0] - 1) +
@@ -34,7 +46,7 @@ double bnp_move_margin(bnp_chain *chain, double log_ratio)
 {
     bnp_change *change = &chain->scratch.change;
     log_ratio += bnp_change_propose(change, &chain->urns, &chain->partition.occupancy, &chain->rng);
-    chain->work += 500 + 200 * (double)change->n_listed;
+    chain->work += 50 + 3 * chain->kernel->cluster_cost + 200 * (double)change->n_listed;
     return log_ratio - bnp_random_log_uniform(&chain->rng);
 }
 

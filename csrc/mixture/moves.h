@@ -25,6 +25,10 @@ typedef struct {
 bnp_anchor bnp_anchor_in_group(bnp_chain *chain, size_t group);
 bnp_anchor bnp_anchor_anywhere(bnp_chain *chain);
 
+/* One of a group's parts, by its size or else evenly, which finds the rare ones. A move that keeps
+ * the group's parts as they are may then treat the choice as symmetric. Its `row` is not set. */
+bnp_anchor bnp_anchor_part(bnp_chain *chain);
+
 /* The log of a cluster's own factor: (1 - sigma)_(n - 1) times its marginal likelihood. */
 double bnp_cluster_score(const bnp_chain *chain, const double *stats);
 

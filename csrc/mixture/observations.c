@@ -37,13 +37,31 @@ bool bnp_values_are_valid(const double *values, size_t count)
     return valid;
 }
 
-static bool entry_is_valid(const bnp_data *data, size_t entry)
+static size_t stride_of(const bnp_observations *self, const bnp_data *data)
 {
-    const double count = count_of(data, entry);
-    const bool ordered =
-        data->lower[entry] <= (data->upper == NULL ? data->lower : data->upper)[entry];
-    return ordered && lower_of(data, entry) <= upper_of(data, entry) && count >= 1 &&
-           count == floor(count);
+    return data->borrowed_stride > 0 ? data->borrowed_stride : self->cell_starts[self->n_groups];
+}
+
+static bool ends_are_valid(const bnp_observations *self, const bnp_data *data, size_t dimension)
+{
+    const size_t n_entries = self->cell_starts[self->n_groups];
+    const size_t stride = stride_of(self, data);
+    const double *upper = data->upper == NULL ? data->lower : data->upper;
+    if (data->borrowed_stride > 0 &&
+        (stride < n_entries + BNP_PADDING || data->counts != NULL || data->by_cells)) {
+        return false;
+    }
+    /* Only copies on the line can be censored, as the others' ends are used as they are. */
+    const double most = data->borrowed_stride > 0 || dimension > 1 ? BNP_LARGEST_VALUE : INFINITY;
+    bool valid = true;
+    for (size_t start = 0; start < dimension * stride; start += stride) {
+        for (size_t i = start; i < start + n_entries; i++) {
+            valid &= (data->lower[i] <= upper[i]) & (data->lower[i] <= BNP_LARGEST_VALUE) &
+                     (upper[i] >= -BNP_LARGEST_VALUE) & (data->lower[i] >= -most) &
+                     (upper[i] <= most);
+        }
+    }
+    return valid;
 }
 
 static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
@@ -56,8 +74,9 @@ static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
     for (size_t group = 0; group < data->n_groups; group++) {
         valid &= data->group_sizes[group] > 0;
         for (size_t i = 0; i < data->group_sizes[group]; i++, entry++) {
-            valid &= entry_is_valid(data, entry);
-            self->group_rows[group] += count_of(data, entry);
+            const double count = count_of(data, entry);
+            valid &= count >= 1 && count == floor(count);
+            self->group_rows[group] += count;
         }
         self->cell_starts[group + 1] = entry;
         self->all_rows += self->group_rows[group];
@@ -147,23 +166,28 @@ double bnp_value_within(double lower, double upper, bnp_rng *rng)
 }
 
 static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, size_t row,
-                    bnp_rng *rng, bnp_partition *partition)
+                    bnp_rng *rng, const bnp_partition *partition)
 {
+    const size_t size = partition->kernel->dimension * partition->stride;
     self->entries[row] = (uint32_t)entry;
-    if (self->lower == NULL) {
-        partition->values[row] = data->lower[entry];
-        return;
+    for (size_t i = entry, at = row; at < size;
+         i += stride_of(self, data), at += partition->stride) {
+        if (self->ends == NULL) {
+            self->values[at] = data->lower[i];
+            continue;
+        }
+        const double lower = data->by_cells ? self->edges[self->cells[i].first] : lower_of(data, i);
+        const double upper = data->by_cells ? self->edges[self->cells[i].end] : upper_of(data, i);
+        self->ends[at] = lower;
+        self->ends[size + at] = upper;
+        self->widest = fmax(self->widest, upper - lower);
+        self->values[at] = bnp_value_within(lower, upper, rng);
     }
-    self->lower[row] =
-        data->by_cells ? self->edges[self->cells[entry].first] : lower_of(data, entry);
-    self->upper[row] = data->by_cells ? self->edges[self->cells[entry].end] : upper_of(data, entry);
-    self->widest = fmax(self->widest, self->upper[row] - self->lower[row]);
-    partition->values[row] = bnp_value_within(self->lower[row], self->upper[row], rng);
 }
 
 /* In random order, so that the first rows of a group are a fair subsample. */
 static void spread_group(bnp_observations *self, const bnp_data *data, size_t group, bnp_rng *rng,
-                         bnp_partition *partition)
+                         const bnp_partition *partition)
 {
     const size_t first = partition->groups[group].first_row;
     uint32_t *places = self->places;
@@ -194,11 +218,59 @@ static bnp_status init_partition(const bnp_observations *self, const bnp_kernel 
     return status;
 }
 
+static bnp_status copy_rows(bnp_observations *self, const bnp_data *data, bnp_rng *rng,
+                            bnp_partition *partition)
+{
+    partition->stride = partition->n_rows + BNP_PADDING;
+    const size_t size = partition->kernel->dimension * partition->stride;
+    BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE(self->entries, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE(self->values, size));
+    if (data->upper != NULL || data->by_cells) {
+        BNP_TRY(BNP_ALLOCATE(self->ends, 2 * size));
+        self->lower = self->ends;
+        self->upper = self->ends + size;
+    }
+    for (size_t group = 0; group < self->n_groups; group++) {
+        spread_group(self, data, group, rng, partition);
+    }
+    partition->values = self->values;
+    return BNP_OK;
+}
+
+static bnp_status borrow_rows(bnp_observations *self, const bnp_data *data, bnp_rng *rng,
+                              bnp_partition *partition)
+{
+    partition->stride = data->borrowed_stride;
+    partition->values = data->lower;
+    if (data->upper == NULL) {
+        return BNP_OK;
+    }
+    const size_t size = partition->kernel->dimension * partition->stride;
+    BNP_TRY(BNP_ALLOCATE(self->values, size));
+    self->lower = data->lower;
+    self->upper = data->upper;
+    for (size_t start = 0; start < size; start += partition->stride) {
+        for (size_t at = start; at < start + partition->n_rows; at++) {
+            self->widest = fmax(self->widest, self->upper[at] - self->lower[at]);
+            self->values[at] = bnp_value_within(self->lower[at], self->upper[at], rng);
+        }
+    }
+    partition->values = self->values;
+    return BNP_OK;
+}
+
 bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
 {
     BNP_TRY(count_rows(self, data));
+    if (!ends_are_valid(self, data, kernel->dimension)) {
+        return BNP_ERROR_DATA;
+    }
     if (data->n_edges > 0 || data->by_cells) {
+        if (kernel->intervals == NULL) {
+            return BNP_ERROR_ARGUMENT;
+        }
         BNP_TRY(copy_edges(self, data));
     }
     if (data->by_cells) {
@@ -207,16 +279,7 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
     }
     self->halvings = halvings_down_to(self, FIRST_ROWS);
     BNP_TRY(init_partition(self, kernel, partition));
-    BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
-    BNP_TRY(BNP_ALLOCATE(self->entries, partition->n_rows));
-    if (data->upper != NULL || data->by_cells) {
-        BNP_TRY(BNP_ALLOCATE(self->lower, partition->n_rows));
-        BNP_TRY(BNP_ALLOCATE(self->upper, partition->n_rows));
-    }
-    for (size_t group = 0; group < self->n_groups; group++) {
-        spread_group(self, data, group, rng, partition);
-    }
-    return BNP_OK;
+    return (data->borrowed_stride > 0 ? borrow_rows : copy_rows)(self, data, rng, partition);
 }
 
 void bnp_observations_free(bnp_observations *self)
@@ -224,8 +287,8 @@ void bnp_observations_free(bnp_observations *self)
     bnp_memory_free(self->group_rows);
     bnp_memory_free(self->places);
     bnp_memory_free(self->entries);
-    bnp_memory_free(self->lower);
-    bnp_memory_free(self->upper);
+    bnp_memory_free(self->values);
+    bnp_memory_free(self->ends);
     bnp_memory_free(self->edges);
     bnp_memory_free(self->cells);
     bnp_memory_free(self->cell_starts);

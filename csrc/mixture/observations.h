@@ -19,11 +19,14 @@ typedef struct {
     double all_rows;
     double *group_rows; /* [n_groups] */
 
-    /* For the rows of the partition, which are shuffled within each group. */
-    uint32_t *places;      /* where the shuffle put each row */
-    uint32_t *entries;     /* that each row came from */
-    double *lower, *upper; /* both NULL if all values are exact */
-    double widest;         /* of those intervals */
+    /* For the rows of the partition, which are shuffled within each group unless they are borrowed.
+     * The arrays of values have its shape. */
+    uint32_t *places;            /* where the shuffle put each row; NULL if borrowed */
+    uint32_t *entries;           /* that each row came from; NULL if borrowed */
+    double *values;              /* NULL if borrowed and exact */
+    const double *lower, *upper; /* both NULL if all values are exact */
+    double *ends;                /* holds those two, unless they are borrowed */
+    double widest;               /* of those intervals */
 
     double *edges; /* NULL if none were given */
     bnp_grid grid;
@@ -39,6 +42,11 @@ typedef struct {
 bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition);
 void bnp_observations_free(bnp_observations *self);
+
+static inline size_t bnp_observations_place(const bnp_observations *self, size_t row)
+{
+    return self->places == NULL ? row : self->places[row];
+}
 
 static inline bool bnp_observations_are_partial(const bnp_observations *self)
 {

@@ -35,8 +35,6 @@ bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel
         partition->groups[group].first_row = partition->n_rows;
         partition->n_rows += group_sizes[group];
     }
-    partition->stride = partition->n_rows + BNP_PADDING;
-    BNP_TRY(BNP_ALLOCATE(partition->values, kernel->dimension * partition->stride));
     BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, n_groups));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, n_groups));
@@ -52,7 +50,6 @@ void bnp_partition_free(bnp_partition *partition)
         bnp_memory_free(partition->groups[group].part_stats);
     }
     bnp_memory_free(partition->groups);
-    bnp_memory_free(partition->values);
     bnp_memory_free(partition->labels);
     bnp_memory_free(partition->occupancy.rows);
     bnp_memory_free(partition->occupancy.shared_rows);
@@ -186,7 +183,9 @@ static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally 
         occupancy->clusters[BNP_SHARED_URN] + occupancy->clusters[bnp_own_urn(group)];
     BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
                           partition->kernel->stats_size));
-    tally(partition, group, context);
+    if (tally != NULL) {
+        tally(partition, group, context);
+    }
     members->n_parts = 0;
     occupancy->all_shared_rows -= occupancy->shared_rows[group];
     occupancy->shared_rows[group] = collect_parts(partition, group, BNP_SHARED_URN);
@@ -195,7 +194,7 @@ static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally 
     return BNP_OK;
 }
 
-bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group)
+static void withdraw_parts(bnp_partition *partition, size_t group)
 {
     const bnp_group *members = &partition->groups[group];
     for (size_t part = 0; part < members->n_parts; part++) {
@@ -203,17 +202,30 @@ bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group)
         cluster->n_groups--;
         cluster->group_sum -= group;
     }
+}
+
+bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group)
+{
+    withdraw_parts(partition, group);
     return count_group(partition, group, tally_labels, NULL);
 }
 
 bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from, int32_t to)
 {
-    int32_t *labels = partition->labels + partition->groups[group].first_row;
-    const size_t n_rows = partition->occupancy.rows[group];
+    const bnp_kernel *kernel = partition->kernel;
+    const bnp_group *members = &partition->groups[group];
+    int32_t *labels = partition->labels + members->first_row;
+    const size_t n_rows = from == to ? 0 : partition->occupancy.rows[group];
     for (size_t i = 0; i < n_rows; i++) {
         labels[i] = labels[i] == from ? to : labels[i];
     }
-    return bnp_partition_recount_group(partition, group);
+    for (size_t part = 0; part < members->n_parts; part++) {
+        const int32_t slot = members->part_slots[part] == from ? to : members->part_slots[part];
+        kernel->combine(kernel, partition->tallies + (size_t)slot * kernel->stats_size,
+                        members->part_stats + part * kernel->stats_size, 1);
+    }
+    withdraw_parts(partition, group);
+    return count_group(partition, group, NULL, NULL);
 }
 
 static void close_empty_clusters(bnp_partition *partition, size_t urn)
@@ -265,4 +277,16 @@ const double *bnp_partition_part(const bnp_partition *partition, size_t group, i
         }
     }
     return NULL;
+}
+
+bnp_rows bnp_partition_gather(const bnp_partition *partition, const size_t *rows, size_t count,
+                              double *tile)
+{
+    for (size_t c = 0; c < partition->kernel->dimension; c++) {
+        const double *column = partition->values + c * partition->stride;
+        for (size_t i = 0; i < count; i++) {
+            tile[c * BNP_TILE_STRIDE + i] = column[rows[i]];
+        }
+    }
+    return (bnp_rows){tile, count, BNP_TILE_STRIDE};
 }

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     const bnp_kernel *kernel;
     size_t n_groups, n_rows;
-    double *values; /* [dimension][stride] */
+    const double *values; /* [dimension][stride], which the observations own */
     size_t stride;
     int32_t *labels; /* [n_rows] */
     bnp_group *groups;
@@ -69,7 +69,8 @@ void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double
 /* Rebuilds a group's parts from its labels. The clusters' `stats` are left to the caller. */
 bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group);
 
-/* Gives a group's rows in one cluster to another, and recounts the group. */
+/* Gives a group's rows in one cluster to another, and updates its parts without reading values.
+ * With `from` equal to `to`, it only takes note of a change of urn. */
 bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from,
                                    int32_t to);
 
@@ -93,6 +94,10 @@ static inline bnp_rows bnp_partition_rows(const bnp_partition *partition, size_t
 {
     return (bnp_rows){partition->values + first, count, partition->stride};
 }
+
+/* Copies some rows to a tile, whose columns are BNP_TILE_STRIDE apart. */
+bnp_rows bnp_partition_gather(const bnp_partition *partition, const size_t *rows, size_t count,
+                              double *tile);
 
 static inline double *bnp_partition_stats(const bnp_partition *partition, int32_t slot)
 {

@@ -141,8 +141,8 @@ static double log_likelihood_of_tile(bnp_chain *chain, size_t group, size_t firs
     for (size_t column = 0; column < n_columns; column++) {
         const double *atom =
             pool->atoms + bnp_pool_atom_of(pool, group, column) * chain->kernel->atom_size;
-        chain->kernel->log_density(chain->kernel, chain->simd, atom,
-                                   bnp_partition_rows(partition, first, count), log_density);
+        chain->kernel->log_density(chain->kernel, atom, bnp_partition_rows(partition, first, count),
+                                   log_density);
         chain->simd->add_exp(log_density, count, bnp_pool_weight_of(pool, group, column), expected);
     }
     chain->work += (double)(count * (n_columns + 4));

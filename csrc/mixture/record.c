@@ -13,9 +13,10 @@ static void find_members(const bnp_chain *chain)
     for (size_t i = 0; i < chain->holdings.count; i++) {
         members[chain->holdings.items[i].slot] = (int32_t)chain->holdings.items[i].cell;
     }
+    const uint32_t *entries = chain->observations.entries;
     const size_t n_rows = chain->observations.in_cells ? 0 : partition->n_rows;
     for (size_t row = 0; row < n_rows; row++) {
-        members[partition->labels[row]] = (int32_t)chain->observations.entries[row];
+        members[partition->labels[row]] = (int32_t)(entries == NULL ? row : entries[row]);
     }
 }
 
@@ -100,7 +101,8 @@ bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
         }
     }
     for (size_t row = 0; row < partition->n_rows; row++) {
-        labels[row] = positions[partition->labels[chain->observations.places[row]]];
+        labels[row] =
+            positions[partition->labels[bnp_observations_place(&chain->observations, row)]];
     }
     return BNP_OK;
 }

@@ -10,6 +10,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
     const double rows =
         (double)bnp_occupancy_rows(&chain->partition.occupancy, chain->partition.n_groups);
     const bool in_cells = chain->observations.in_cells;
+    const bool on_line = chain->kernel->dimension == 1;
     /* Moves of whole clusters cost the same at any size, so larger samples afford more. */
     const double size = fmin(rows / 600, 10);
     const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
@@ -21,13 +22,15 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
-        .splits = fmin(size, 1),
+        .splits = on_line ? fmin(size, 1) : 1,
         .births = 32,
         .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),
         .glide_persistence = 0.4,
         .glide_length = length,
         .shared_glide_length = n_groups > 20 ? fmin(0.7 * sqrt(rows), 400) : 0,
         .glide_step = 2.2,
+        .doubt = rows >= 20000 && rows >= 1000 * n_groups ? fmin(rows / 500, 1e6) : 0,
+        .even_anchors = on_line ? 0 : 0.5,
     };
 }
 

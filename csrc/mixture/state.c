@@ -125,12 +125,14 @@ static void archive_labels(bnp_chain *chain, bnp_archive *archive)
 {
     bnp_partition *partition = &chain->partition;
     const bnp_observations *observations = &chain->observations;
+    const size_t size = chain->kernel->dimension * partition->stride;
     for (size_t group = 0; group < partition->n_groups; group++) {
         const size_t first = partition->groups[group].first_row;
         for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
             archive_slot(chain, group, &partition->labels[row], archive);
-            if (observations->lower != NULL) {
-                bnp_archive_number(archive, &partition->values[row], -BNP_LARGEST_VALUE,
+            for (size_t at = row; observations->lower != NULL && at < size;
+                 at += partition->stride) {
+                bnp_archive_number(archive, &observations->values[at], -BNP_LARGEST_VALUE,
                                    BNP_LARGEST_VALUE);
             }
         }

@@ -9,19 +9,17 @@
 /* Draws the exact value of each row that is known only to lie in an interval, given its atom. */
 static void impute_rows(bnp_chain *chain)
 {
-    bnp_partition *partition = &chain->partition;
-    const double *lower = chain->observations.lower;
-    const double *upper = chain->observations.upper;
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_partition *partition = &chain->partition;
+    const bnp_observations *observations = &chain->observations;
     for (size_t group = 0; group < partition->n_groups; group++) {
         const size_t first = partition->groups[group].first_row;
         for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
-            if (lower[row] < upper[row]) {
-                partition->values[row] = chain->kernel->intervals->draw_within(
-                    bnp_partition_atom(partition, partition->labels[row]), lower[row], upper[row],
-                    &chain->rng);
-            }
+            kernel->impute(kernel, bnp_partition_atom(partition, partition->labels[row]),
+                           observations->lower + row, observations->upper + row, partition->stride,
+                           &chain->rng, observations->values + row);
         }
-        chain->work += 15 * (double)partition->occupancy.rows[group];
+        chain->work += (double)(partition->occupancy.rows[group] * (40 * kernel->dimension - 25));
     }
 }
 
@@ -58,7 +56,10 @@ static bnp_status move_rows(bnp_chain *chain)
     if (all_have_atoms) {
         BNP_TRY(move_persistent_atoms(chain, gliding));
     }
-    return observations->in_cells ? bnp_chain_allocate_cells(chain) : bnp_chain_allocate(chain);
+    if (observations->in_cells) {
+        return bnp_chain_allocate_cells(chain);
+    }
+    return schedule->doubt > 0 ? bnp_chain_allocate_blocks(chain) : bnp_chain_allocate(chain);
 }
 
 static bnp_status repeat_move(bnp_chain *chain, bnp_move *move, double mean_times)
@@ -132,7 +133,8 @@ bnp_status bnp_chain_sweep(bnp_chain *chain)
     update_process(chain);
     update_atoms_and_base(chain);
     chain->work +=
-        2000 + 1000 * (double)partition->n_groups + 400 * (double)partition->occupancy.all_clusters;
+        2000 + 1000 * (double)partition->n_groups +
+        (100 + 2 * chain->kernel->cluster_cost) * (double)partition->occupancy.all_clusters;
     chain->sweeps++;
     return BNP_OK;
 }

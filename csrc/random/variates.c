@@ -55,6 +55,16 @@ double bnp_random_normal_between(bnp_rng *rng, double low, double high)
     return sign * normal_in_upper_interval(rng, sign > 0 ? low : -high, sign > 0 ? high : -low);
 }
 
+double bnp_random_within(bnp_rng *rng, double mean, double precision, double lower, double upper)
+{
+    const double inverse_sd = sqrt(precision);
+    const double low = (lower - mean) * inverse_sd;
+    const double high = (upper - mean) * inverse_sd;
+    const double z = isfinite(low + high) ? bnp_random_normal_between(rng, low, high) : 0;
+    const double value = mean + z / inverse_sd;
+    return value >= lower && value <= upper ? value : fmin(fmax(value, lower), upper);
+}
+
 /* Marsaglia and Tsang (2000), for shapes of at least 1. */
 static double large_shape_gamma(bnp_rng *rng, double shape)
 {

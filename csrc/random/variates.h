@@ -16,6 +16,9 @@ double bnp_random_normal(bnp_rng *rng);
 /* A standard normal variate, given that it lies from `low` to `high`, which are finite. */
 double bnp_random_normal_between(bnp_rng *rng, double low, double high);
 
+/* The same for any normal law. The result is in the interval despite rounding. */
+double bnp_random_within(bnp_rng *rng, double mean, double precision, double lower, double upper);
+
 /* `trials` is a whole number below 2^53. Takes bounded time. */
 double bnp_random_binomial(bnp_rng *rng, double trials, double chance);
 

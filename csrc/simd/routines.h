@@ -391,11 +391,16 @@ static double dot(const double *a, const double *b, size_t n)
     return total;
 }
 
+#include "simd/multivariate.h"
+
 const bnp_simd TABLE = {
     .name = NAME,
     .uniforms = uniforms,
     .parabola = parabola,
     .log_bell = log_bell,
+    .add_parabola = add_parabola,
+    .quadratic = quadratic,
+    .add_moments = add_moments,
     .exp = exp_in_place,
     .add_exp = add_exp,
     .add_scaled = add_scaled,

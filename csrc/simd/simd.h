@@ -31,6 +31,13 @@ typedef struct {
 } bnp_columns;
 
 typedef struct {
+    size_t d;
+    const double *factor; /* lower triangular, packed row by row */
+    const double *shift;
+    double peak, slope;
+} bnp_quadratic;
+
+typedef struct {
     const char *name;
 
     /* Fills out with uniforms on (0, 1). The same on every instruction set. */
@@ -44,6 +51,16 @@ typedef struct {
     void (*log_bell)(const double *x, size_t n, double centre, double curvature, double power,
                      double peak, double *out);
 
+    /* sum += peak - curvature (x - centre)^2 */
+    void (*add_parabola)(const double *x, size_t n, double centre, double curvature, double peak,
+                         double *sum);
+    /* out = peak + slope |factor x - shift|^2, where x has d columns that are `stride` apart. */
+    void (*quadratic)(const double *x, size_t stride, size_t n, const bnp_quadratic *form,
+                      double *out);
+    /* Row i of `offsets` has bnp_padded(d) entries, and so has each of the d + 1 rows at sums[i].
+     * Adds the offset to the first of those, and its outer product to the lower triangle of the
+     * others. Entries above the diagonal are left with junk. Reads exactly n offsets. */
+    void (*add_moments)(const double *offsets, size_t n, size_t d, double *const *sums);
     /* x = exp(x), for x up to 709. */
     void (*exp)(double *x, size_t n);
 
@@ -94,6 +111,11 @@ typedef struct {
     double (*sum)(const double *x, size_t n);
     double (*dot)(const double *a, const double *b, size_t n);
 } bnp_simd;
+
+/* Sets peaks[n] to each row's largest value in some sets of columns, and takes it from them all.
+ * Densities in many dimensions would otherwise leave the range of a double. */
+void bnp_columns_subtract_peaks(const bnp_simd *simd, bnp_columns *const *sets, size_t n_sets,
+                                size_t n, double *peaks);
 
 /* The routines of the named instruction set, or of the fastest for NULL. NULL if it is unusable. */
 const bnp_simd *bnp_simd_select(const char *name);

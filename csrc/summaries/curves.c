@@ -34,7 +34,7 @@ static void set_predictive(const bnp_measure *measure, bnp_curve curve, bnp_rows
                                                    out);
         return;
     }
-    kernel->log_prior_predictive(kernel, measure->simd, measure->base, points, out);
+    kernel->log_prior_predictive(kernel, measure->base, points, out);
     measure->simd->exp(out, points.count);
 }
 
@@ -56,7 +56,7 @@ static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp
             kernel->intervals->masses(simd, atom, NULL, points.values, points.count, one);
             simd->add_scaled(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
         } else {
-            kernel->log_density(kernel, simd, atom, points, one);
+            kernel->log_density(kernel, atom, points, one);
             simd->add_exp(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
         }
     }

@@ -17,7 +17,7 @@ bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior
     if (measure->simd == NULL) {
         return BNP_ERROR_INSTRUCTION_SET;
     }
-    BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel));
+    BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, measure->simd));
     const bnp_draws_shape shape = {posterior->draws->n_groups, BNP_DRAW_BASE + kernel->n_parameters,
                                    BNP_GROUP_COLUMNS, BNP_ATOM_PARAMETERS + kernel->atom_size};
     if (!bnp_draws_fit(posterior->draws, shape)) {

@@ -12,9 +12,9 @@ static void exact_terms(const bnp_terms *terms, const double *atom, bnp_rows row
     const bnp_measure *measure = &terms->measure;
     const bnp_kernel *kernel = &measure->kernel;
     if (atom == NULL) {
-        kernel->log_prior_predictive(kernel, measure->simd, measure->base, rows, out);
+        kernel->log_prior_predictive(kernel, measure->base, rows, out);
     } else {
-        kernel->log_density(kernel, measure->simd, atom, rows, out);
+        kernel->log_density(kernel, atom, rows, out);
     }
 }
 
@@ -70,20 +70,6 @@ static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double 
     }
 }
 
-static void subtract_peaks(bnp_terms *terms, size_t n_rows)
-{
-    const bnp_simd *simd = terms->measure.simd;
-    for (size_t i = 0; i < bnp_padded(n_rows); i++) {
-        terms->peaks[i] = -1e300;
-    }
-    for (size_t j = 0; j < terms->columns.count; j++) {
-        simd->raise_peaks(bnp_terms_column(terms, j), n_rows, terms->peaks);
-    }
-    for (size_t j = 0; j < terms->columns.count; j++) {
-        simd->add_scaled(terms->peaks, n_rows, -1, bnp_terms_column(terms, j));
-    }
-}
-
 bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, size_t omitted)
 {
     const bnp_rows rows = bnp_rows_slice(terms->lower, first_row, n_rows);
@@ -99,7 +85,8 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     for (size_t i = 0; omitted != SIZE_MAX && i < n_rows; i++) {
         bnp_terms_column(terms, omitted)[i] = -INFINITY;
     }
-    subtract_peaks(terms, n_rows);
+    bnp_columns *const columns = &terms->columns;
+    bnp_columns_subtract_peaks(terms->measure.simd, &columns, 1, n_rows, terms->peaks);
     for (size_t i = 0; n_points > 0 && i < n_rows; i++) {
         const double width = upper[i] - rows.values[i];
         terms->peaks[i] += width > 0 && is_point(rows.values[i], upper[i]) ? log(width) : 0;

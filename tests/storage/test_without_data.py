@@ -33,7 +33,7 @@ def test_what_the_file_holds(posterior, tmp_path):
     # A new field must be judged safe to share before it joins this list.
     fields = json.loads(tree)["dict"]["problem"]["MixtureProblem"]
     held = {name for name, value in fields.items() if value not in (None, [], {"dict": {}})}
-    assert held == {"model", "roster", "scaling", "notes", "plot_range"}
+    assert held == {"model", "family", "roster", "columns", "notes"}
     numbers = np.array(re.findall(r"\d+\.\d+", tree), float)
     assert not np.isclose(numbers[:, None], [*Y, *np.log(Y)], rtol=1e-5).any()
     assert all(end.is_integer() for end in shared._problem.plot_range)

@@ -22,14 +22,32 @@ typedef struct {
     double tilt;
 } bnp_process;
 
+/* Each family's comment lists the parameters of its base measure, and then those of an atom. */
 typedef enum {
-    BNP_GAUSSIAN, /* base: mean, kappa, shape (always fixed), scale */
+    /* mean, kappa, shape (always fixed), scale; mean, precision, log of the peak density */
+    BNP_GAUSSIAN,
+    /* mean[d], kappa, df, scale; mean[d], a triangular R with precision R' R, log of the peak.
+     * A matrix is its lower triangle, row by row. A prior on df is one on df - (d - 1). To learn
+     * the scale, give its diagonal Gamma priors of one shape above (d - 1) / 2: scale / df is then
+     * Wishart with those marginals, and each floor bounds a column's variance given earlier ones.
+     */
+    BNP_MULTIVARIATE_GAUSSIAN,
+    /* Those of BNP_GAUSSIAN, for each column in turn. */
+    BNP_DIAGONAL_GAUSSIAN,
 } bnp_kernel_family;
+
+enum {
+    BNP_MOST_DIMENSIONS = 50,
+    BNP_MOST_DIAGONAL_DIMENSIONS = 1000,
+};
 
 typedef struct {
     bnp_kernel_family family;
     size_t dimension; /* the number of values in a row */
 } bnp_kernel_choice;
+
+/* Of the base measure, or 0 if there is no such kernel. */
+size_t bnp_kernel_n_parameters(bnp_kernel_choice choice);
 
 typedef struct {
     bnp_process process;
@@ -45,16 +63,22 @@ typedef struct {
  *
  * The `edges` cut the line into intervals that are narrow beside the clusters. By rows, they only
  * steer proposals, and may be left out. By cells, each entry is widened to the nearest edges, and a
- * sweep makes no pass over the rows, of which there may be 2^40. */
+ * sweep makes no pass over the rows, of which there may be 2^40. Only BNP_GAUSSIAN takes edges.
+ *
+ * With a `borrowed_stride`, the chain reads `lower` and `upper` where they are, so chains can share
+ * them, and they must outlive it. Their columns are that far apart, which is at least n_entries +
+ * 8, and all of that is finite. Each group's rows must be in random order, with no counts or cells.
+ */
 typedef struct {
     size_t n_groups;
     const size_t *group_sizes; /* [n_groups] in entries, each at least 1 */
-    const double *lower;       /* [n_entries] */
-    const double *upper;       /* [n_entries], or NULL if all values are exact */
+    const double *lower;       /* [dimension][n_entries] */
+    const double *upper;       /* the same, or NULL if all values are exact */
     const double *counts;      /* [n_entries] whole numbers from 1 up, or NULL if all are 1 */
     size_t n_edges;
     const double *edges; /* [n_edges] finite and increasing */
     bool by_cells;
+    size_t borrowed_stride; /* 0 copies the values */
 } bnp_data;
 
 #define BNP_LARGEST_VALUE 1e60
@@ -87,7 +111,7 @@ enum {
     BNP_ATOM_N_GROUPS,
     BNP_ATOM_LONE_ENTRY, /* the entry of its only row, or -1 if it has more */
     BNP_ATOM_WEIGHT,     /* not normalised */
-    BNP_ATOM_PARAMETERS, /* Gaussian: mean, precision, log of the peak density */
+    BNP_ATOM_PARAMETERS,
 };
 
 /* ---- Chains ---- */
@@ -107,6 +131,11 @@ typedef struct {
     /* By rows, a trajectory of the shared atoms alone comes first. Its steps cost the same for any
      * number of groups, so it can be longer. A length of 0 leaves either kind out. */
     double shared_glide_length;
+    /* Above 0, rows are reassigned in parallel blocks, and only those that are likely to want a new
+     * cluster are offered one. Their odds of that offer are this times their odds of taking it. */
+    double doubt;
+    /* The chance that a move between urns takes any of a group's clusters alike, not by size. */
+    double even_anchors;
 } bnp_schedule;
 
 typedef struct {
@@ -139,11 +168,15 @@ double bnp_chain_glide_acceptance(const bnp_chain *chain);
 bnp_schedule bnp_chain_schedule(const bnp_chain *chain);
 bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule);
 
+/* Lets a large sweep use this many threads, from 1 up. The draws do not depend on it. */
+bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads);
+
 /* Writes to labels[n_rows] the position of each row's cluster among the atoms of the current draw.
  * Rows are in the order of their entries. Needs one finished sweep, by rows. */
 bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels);
 
-/* Replaces the exact values[n_rows] between sweeps, keeping the clusters and their atoms. */
+/* Replaces the exact values[dimension][n_rows] between sweeps, keeping the clusters and their
+ * atoms. The values must not be borrowed. */
 bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values);
 
 /* Saves a chain between sweeps. */
@@ -154,7 +187,8 @@ bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_
 
 /* ---- One cluster ---- */
 
-/* The log marginal likelihood of values[n_rows] as one cluster, under fixed base parameters. */
+/* The log marginal likelihood of values[n_rows][dimension] as one cluster, under fixed base
+ * parameters. */
 bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out);
 

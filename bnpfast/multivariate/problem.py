@@ -1,0 +1,98 @@
+"""Poses a mixture for rows of several measurements, and reads further such rows."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core import native
+from bnpfast.data.entries import Entries, NewRows
+from bnpfast.data.reading import Resolution
+from bnpfast.data.support import read_support
+from bnpfast.kernels import Gaussian
+from bnpfast.mixture.problem import Measurement, MixtureProblem
+from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
+from bnpfast.multivariate.matrix import n_columns_of, read_matrix
+from bnpfast.multivariate.reading import read_cloud, require_variation
+from bnpfast.processes import core_process
+
+if TYPE_CHECKING:
+    from bnpfast.mixture.model import Mixture
+
+
+def pose(
+    model: "Mixture",
+    y: Any,
+    groups: Iterable[Hashable] | None,
+    counts: ArrayLike | None,
+    resolution: Resolution | Sequence[Resolution],
+) -> MixtureProblem:
+    kernel = _kernel_for(model, n_columns_of(y))
+    family: Literal["multivariate", "diagonal"]
+    family = "diagonal" if isinstance(kernel, DiagonalGaussian) else "multivariate"
+    _require_few_columns(y, family)
+    matrix = read_matrix(y)
+    reading = read_cloud(matrix, groups, counts, resolution)
+    if kernel.scale is None:
+        require_variation(matrix, reading.cloud, jointly=family == "multivariate")
+    names = matrix.names or [None] * len(matrix.columns)
+    return MixtureProblem(
+        model=model,
+        process=core_process(model.process, model.z, len(reading.cloud)),
+        family=family,
+        base=kernel.core_base(reading.columns),
+        roster=reading.cloud.roster(),
+        columns=tuple(map(Measurement.of, reading.columns, names)),
+        notes=reading.notes,
+        sample=reading.cloud,
+    )
+
+
+def _kernel_for(model: "Mixture", n_columns: int) -> MultivariateGaussian | DiagonalGaussian:
+    if read_support(model.support).is_bounded:
+        raise ValueError(
+            "support is for one measurement per row; with several, transform the columns yourself"
+        )
+    if not isinstance(model.kernel, Gaussian):
+        return model.kernel
+    if model.kernel != Gaussian():
+        raise ValueError(
+            f"y has {n_columns} columns, but the kernel is {model.kernel}; give "
+            "MultivariateGaussian() or DiagonalGaussian()"
+        )
+    return MultivariateGaussian()
+
+
+def _require_few_columns(y: Any, family: str) -> None:
+    most, widest = native.MOST_DIMENSIONS[family], native.MOST_DIMENSIONS["diagonal"]
+    if (n_columns := n_columns_of(y)) > most:
+        other = f", or up to {widest:,} with kernel=DiagonalGaussian()" if most < widest else ""
+        raise ValueError(
+            f"y has {n_columns:,} columns; give at most {most:,}{other}, and check that its rows "
+            "and columns are not swapped"
+        )
+
+
+def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
+    """With shape (row, column). One row alone may be flat."""
+    names = [column.name for column in problem.columns if column.name is not None]
+    points = read_matrix(x, argument, wanted=names or None).as_floats()
+    if np.ndim(x) == 1 and len(points) == problem.dimension:
+        points = points.T
+    if points.shape[1] != problem.dimension:
+        raise ValueError(
+            f"{argument} has shape {np.shape(x)}; give {problem.dimension} columns, as in the fit"
+        )
+    return points
+
+
+def read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
+    points = read_cloud_points(problem, y, "y")
+    codes = problem.roster.positions(groups, len(points))
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    points = points[order]
+    return NewRows(
+        Entries(codes[order], problem.standardise(points)), order, problem.log_slope(points)
+    )

@@ -1,0 +1,169 @@
+"""A pair plot: each column's density, and contours of each pair's over the rows."""
+
+from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.multivariate.cloud import Cloud
+from bnpfast.multivariate.kernels import atom_covariances
+from bnpfast.plots.labels import as_text, band_label
+from bnpfast.plots.panels import (
+    AxesOption,
+    checked_axes,
+    choose_groups,
+    draw_band,
+    line_style,
+    new_axes,
+)
+from bnpfast.records import Records
+
+if TYPE_CHECKING:
+    from bnpfast.mixture.posterior import MixturePosterior
+
+_USUAL_COLUMNS, _MOST_COLUMNS = 5, 8
+_CONTOUR_MASSES = (0.9, 0.5)
+_CONTOUR_ATOMS, _CONTOUR_GRID, _CURVE_GRID = 1500, 70, 200
+_MOST_DOTS = 3000
+_MOST_BANDS = 4
+
+
+class _MeanDensity:
+    """The posterior mean of the occupied part of each group's density, from a few of the draws."""
+
+    def __init__(self, problem: MixtureProblem, records: Records, groups: list[int]) -> None:
+        records = records.spread_over(max(8, int(_CONTOUR_ATOMS / records.atom_counts.mean())))
+        self._means, _ = problem.measures(records).moments()
+        parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
+        self._covariances = atom_covariances(problem.family, parameters, problem.dimension)
+        draw = np.repeat(np.arange(len(records)), records.atom_counts)
+        urn, weight = (records.atoms[:, ATOM_COLUMNS[name]] for name in ("urn", "weight"))
+        shares = records.groups[draw, :, GROUP_COLUMNS["share"]]
+        weights = [weight * np.where(urn == 0, shares[:, g], urn == g + 1) for g in groups]
+        self._weights = np.array([w / np.bincount(draw, w)[draw] / len(records) for w in weights])
+
+    def on_grid(self, i: int, j: int, x: FloatArray, y: FloatArray) -> FloatArray:
+        """Each group's probability of the cell around each point, with shape (group, y, x)."""
+        steps = np.array([x[1] - x[0], y[1] - y[0]])
+        blurred = self._covariances[:, [[i], [j]], [i, j]] + np.diag(steps**2 / 12)
+        precisions, found = np.linalg.inv(blurred), np.empty((len(self._weights), len(y), len(x)))
+        peaks = self._weights * steps.prod() / (2 * np.pi * np.sqrt(np.linalg.det(blurred)))
+        across = x[:, None] - self._means[:, i]
+        for row, up in enumerate(y[:, None] - self._means[:, j]):
+            squares = across * (precisions[:, 0, 0] * across + 2 * precisions[:, 0, 1] * up)
+            found[:, row] = peaks @ np.exp(-0.5 * (squares + precisions[:, 1, 1] * up * up)).T
+        return found
+
+
+def plot_pairs(
+    posterior: "MixturePosterior",
+    groups: Iterable[Hashable] | None,
+    columns: Iterable[Hashable] | None,
+    level: float,
+    ax: AxesOption,
+) -> NDArray[Any]:
+    """Return a square array of axes, of which those above the diagonal are hidden."""
+    problem = posterior._problem
+    chosen, shown = choose_groups(groups, problem.roster.labels), _choose_columns(problem, columns)
+    d, side = len(shown), max(5.5, 1 + 1.9 * len(shown))
+    axes = (new_axes(d, d, (side, side)) if ax is None else checked_axes(ax, d * d)).reshape(d, d)
+    density = _MeanDensity(problem, posterior._run.records, chosen)
+    for (row, col), panel in np.ndenumerate(axes):
+        if row == col:
+            _draw_marginal(panel, posterior, chosen, shown[col], level)
+        elif row > col:
+            _draw_pair(panel, problem, density, chosen, shown[col], shown[row])
+        _label_panel(panel, problem, shown, row, col)
+    _add_legend(axes, problem, chosen, level)
+    return axes
+
+
+def _choose_columns(problem: MixtureProblem, columns: Iterable[Hashable] | None) -> list[int]:
+    if columns is None:
+        return list(range(min(problem.dimension, _USUAL_COLUMNS)))
+    if isinstance(columns, str) or not isinstance(columns, Iterable):
+        raise TypeError(f"columns is {columns!r:.60}; pass a list of names or numbers")
+    shown = list(dict.fromkeys(map(problem.position_of_column, columns)))
+    if not 1 <= len(shown) <= _MOST_COLUMNS:
+        raise ValueError(f"columns has {len(shown)} entries; choose 1 to {_MOST_COLUMNS}")
+    return shown
+
+
+def _draw_marginal(
+    ax: Axes, posterior: "MixturePosterior", groups: list[int], c: int, level: float
+) -> None:
+    x = np.linspace(*posterior._problem.columns[c].plot_range, _CURVE_GRID)
+    estimate = posterior.marginal(posterior.columns[c]).density(x, level=level)
+    for index, group in enumerate(groups):
+        style = line_style(index)
+        ax.plot(x, estimate.mean[group], linewidth=1.3, **style)
+        if len(groups) <= _MOST_BANDS:
+            draw_band(ax, x, estimate.lower[group], estimate.upper[group], style["color"])
+    ax.set_ylim(bottom=0)
+
+
+def _draw_pair(
+    ax: Axes, problem: MixtureProblem, density: _MeanDensity, groups: list[int], i: int, j: int
+) -> None:
+    across, up = problem.columns[i], problem.columns[j]
+    x, y = (np.linspace(*column.plot_range, _CONTOUR_GRID) for column in (across, up))
+    masses = density.on_grid(i, j, across.scaling.standardise(x), up.scaling.standardise(y))
+    for index, group in enumerate(groups):
+        style = line_style(index)
+        if isinstance(cloud := problem.sample, Cloud):
+            dots = cloud.values[[[i], [j]], _some_rows(cloud, group, _MOST_DOTS // len(groups))]
+            dot_x, dot_y = across.scaling.restore(dots[0]), up.scaling.restore(dots[1])
+            ax.scatter(dot_x, dot_y, s=4, color=style["color"], alpha=0.35, linewidths=0)
+        levels = _levels_holding(masses[index], _CONTOUR_MASSES)
+        ax.contour(
+            x, y, masses[index], levels, colors=style["color"], linestyles=style["linestyle"],
+            linewidths=0.9,
+        )  # fmt: skip
+    ax.set_ylim(up.plot_range)
+
+
+def _some_rows(cloud: Cloud, group: int, most: int) -> NDArray[np.intp]:
+    span = cloud.span_of(group)
+    return np.arange(span.start, min(span.stop, span.start + most))
+
+
+def _levels_holding(masses: FloatArray, shares: Iterable[float]) -> FloatArray:
+    ordered = np.sort(masses, axis=None)[::-1]
+    places = np.searchsorted(np.cumsum(ordered), list(shares))
+    return np.unique(ordered[places.clip(max=len(ordered) - 1)])
+
+
+def _label_panel(ax: Axes, problem: MixtureProblem, shown: list[int], row: int, col: int) -> None:
+    if row < col:
+        ax.set_axis_off()
+        return
+    names = [as_text(problem.columns[c].name or f"column {c}", 22) for c in shown]
+    is_lowest, is_first = row == len(shown) - 1, col == 0 and row > 0
+    ax.set(xlim=problem.columns[shown[col]].plot_range)
+    ax.set(xlabel=names[col] if is_lowest else "", ylabel=names[row] if is_first else "")
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.yaxis.set_major_locator(MaxNLocator(4))
+    ax.tick_params(labelbottom=is_lowest, labelleft=is_first, left=row != col, labelsize="small")
+
+
+def _add_legend(
+    axes: NDArray[Any], problem: MixtureProblem, groups: list[int], level: float
+) -> None:
+    names = [as_text(problem.roster.labels[group], 24) for group in groups]
+    notes = [as_text(problem.roster.name or "group", 24)]
+    if len(axes) > 1:
+        notes.insert(0, "contours hold " + " and ".join(f"{m:.0%}" for m in _CONTOUR_MASSES[::-1]))
+    if len(groups) <= _MOST_BANDS:
+        notes.insert(0, f"shading: {band_label(level)}")
+    legend = axes[0, -1].legend(
+        axes[0, 0].lines, names, title="\n".join(notes), ncols=-(-len(groups) // 9),
+        loc="upper right", alignment="left", frameon=False, fontsize="small",
+        title_fontsize="small",
+    )  # fmt: skip
+    legend.set_in_layout(False)
