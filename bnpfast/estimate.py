@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
 from bnpfast.interop.frames import frame, label_column
+from bnpfast.summary import interval_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -123,9 +124,8 @@ class Estimate:
 
     def __repr__(self) -> str:
         if not self._shape:
-            return (
-                f"{self.mean:.4g} ({self.level:.0%} interval {self.lower:.4g} to {self.upper:.4g})"
-            )
+            mean, interval = interval_words(self.mean, self.lower, self.upper)
+            return f"{mean} ({100 * self.level:g}% interval {interval})"
         axes = (("groups", self.groups), ("points", self.points))
         sizes = "".join(f"{len(axis)} {name}, " for name, axis in axes if axis is not None)
         return f"<Estimate: {sizes}level {self.level}>"

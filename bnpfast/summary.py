@@ -107,9 +107,14 @@ def mean_and_interval(values: NDArray[Any]) -> list[str]:
     low, high = np.quantile(values, [0.025, 0.975], method="nearest")
     if values.dtype.kind == "i":
         return [f"{values.mean():.1f}", f"{low} to {high}"]
-    # Enough digits to tell the ends apart, whatever the offset.
+    return interval_words(values.mean(), low, high)
+
+
+def interval_words(mean: float, low: float, high: float) -> list[str]:
+    """The mean and the interval, with enough digits to tell the ends apart at any offset."""
+    low, high = float(low), float(high)
     digits = 3 + int(np.log10(max(1, abs(high) / (high - low)))) if low < high else 3
-    return [f"{values.mean():.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
+    return [f"{mean:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
 
 
 def verdict(checks: Sequence[Check], ending: Ending) -> str:

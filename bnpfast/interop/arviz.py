@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._extras import require
+from bnpfast.interop.frames import label_names
 
 
 def _coordinates(labels: list[Hashable]) -> list[Any]:
-    """NetCDF holds only one kind of label to an axis, and no tuples."""
+    """NetCDF holds only one kind of label to an axis, and no tuples or integers over 64 bits."""
     is_plain = {type(label) for label in labels} in ({str}, {int}, {float}, {bool})
-    return labels if is_plain else list(map(str, labels))
+    return labels if is_plain and np.array(labels).dtype != object else label_names(labels)
 
 
 def to_arviz(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast.data.groups import Roster
-from bnpfast.interop.frames import frame
+from bnpfast.interop.frames import frame, labelled_columns
 from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class ClusterCounts(Readable):
             "total": self.total,
             "shared": self.shared,
         }
-        columns |= {f"group[{g}]": law for g, law in zip(self.groups, self.by_group, strict=True)}
+        columns |= labelled_columns("group", self.groups, self.by_group)
         return frame(columns).set_index("clusters")
 
     def _sections(self) -> Sequence[str | TextTable]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnpfast._arrays import FloatArray
-from bnpfast.interop.frames import frame
+from bnpfast.interop.frames import frame, labelled_columns
 from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class ClusterTable(Readable):
             labels = [name] if self.columns is None else [f"{name}[{c}]" for c in self.columns]
             columns |= dict(zip(labels, values.reshape(len(self), -1).T, strict=True))
         columns["probability_shared"] = self.probability_shared
-        columns |= {f"weight[{g}]": w for g, w in zip(self.groups, self.weights.T, strict=True)}
+        columns |= labelled_columns("weight", self.groups, self.weights.T)
         return frame(columns).set_index("cluster")
 
     def _sections(self) -> Sequence[str | TextTable]:

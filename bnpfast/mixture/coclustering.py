@@ -1,5 +1,7 @@
 """The posterior probability that two rows are in one cluster."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -13,15 +15,20 @@ _MOST_ROWS = 5000
 _LABELS, _FEWEST_DRAWS = 4_000_000, 1000
 
 
-def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
-    chosen = (
-        range(n_rows)[rows or slice(None)] if isinstance(rows, slice | None) else np.asarray(rows)
-    )
-    if not isinstance(chosen, range):
+def _row_numbers(rows: ArrayLike | slice | None, n_rows: int) -> range | NDArray[np.intp]:
+    with suppress(TypeError, ValueError):  # such as a slice of floats, or a ragged list
+        if isinstance(rows, slice | None):
+            return range(n_rows)[rows or slice(None)]
+        chosen = np.asarray(rows)
         if chosen.dtype == bool and chosen.shape == (n_rows,):
-            chosen = np.flatnonzero(chosen)
-        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-            raise TypeError(f"rows is {rows!r:.60}; give row numbers, or a mask of all the rows")
+            return np.flatnonzero(chosen)
+        if chosen.ndim == 1 and (chosen.size == 0 or chosen.dtype.kind in "iu"):
+            return chosen
+    raise TypeError(f"rows is {rows!r:.60}; give row numbers, or a mask of all the rows")
+
+
+def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
+    chosen = _row_numbers(rows, n_rows)
     if not 1 <= len(chosen) <= _MOST_ROWS:
         raise ValueError(
             f"a co-clustering matrix takes 1 to {_MOST_ROWS:,} rows, not {len(chosen):,}; choose "

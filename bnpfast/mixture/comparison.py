@@ -17,7 +17,7 @@ from bnpfast.mixture.curves import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
-from bnpfast.summary import Readable, TextTable, printable
+from bnpfast.summary import Readable, TextTable, interval_words, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,7 +112,7 @@ class Comparison(Readable):
 
     def _sections(self) -> Sequence[str | TextTable]:
         rows = [
-            [name, f"{number.mean:.3g}", f"{number.lower:.3g} to {number.upper:.3g}"]
+            [name, *interval_words(number.mean, number.lower, number.upper)]
             for name, number in self._numbers().items()
         ]
         title = f"{printable(self.a)} against {printable(self.b)}"
@@ -141,14 +141,18 @@ class Comparison(Readable):
             [evaluate(first_group=group, n_groups=1, part=PARTS["all"]) for group in self._pair]
         )
 
+    def _edges(self) -> FloatArray:
+        """By probability, with more of them in the tails, and by value, for gaps between peaks."""
+        levels = (1 - np.cos(np.pi * np.arange(1, _CELLS_PER_GROUP) / _CELLS_PER_GROUP)) / 2
+        draws = self._both(self._run.records.spread_over(_GRID_DRAWS), "quantile", levels)
+        quantiles = np.median(draws, axis=-1)
+        bulk = quantiles[:, np.abs(levels - 0.5) < 0.495]
+        return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _CELLS_PER_GROUP))
+
     @cached_property
     def _on_cells(self) -> FloatArray:
         """P(a > b) and the distance in each draw, from the two laws' masses on fine cells."""
-        records = self._run.records
-        # Cosine spacing puts more of the cells in the tails, where they would be widest.
-        levels = (1 - np.cos(np.pi * np.arange(1, _CELLS_PER_GROUP) / _CELLS_PER_GROUP)) / 2
-        quantiles = self._both(records.spread_over(_GRID_DRAWS), "quantile", levels)
-        edges, found = np.unique(np.median(quantiles, axis=-1)), []
+        records, edges, found = self._run.records, self._edges(), []
         for start in range(0, len(records), _BLOCK_DRAWS):
             below = self._both(records[start : start + _BLOCK_DRAWS], "cdf", edges)
             a, b = np.diff(below, axis=1, prepend=0, append=1)

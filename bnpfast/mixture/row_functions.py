@@ -26,6 +26,7 @@ _MOST_DIRECT_ROWS = 2000  # in a group
 _FIRST_KNOTS = 65  # by rank, and as many by value
 _LANDMARK_DRAWS = 8
 _WIDEST_POINT = 2e-3  # a wider interval is not a function of its middle alone
+_SLIGHT_WIDTH = 0.01  # in standard deviations; it moves a log density at the peak by 4e-6
 
 
 def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
@@ -46,33 +47,40 @@ def evaluate_rows(
         return np.hstack([values for _, values in directly(chosen)])
 
     is_direct = np.ones(len(entries), bool)
-    for rows, x in _crowded_groups(entries):
+    for rows, x in _crowded_groups(entries, records):
         is_direct[rows] = False
-        spline, n_quantities = _fit_spline(at, rows, x, _atom_centres(records), tolerance)
+        spline, n_quantities = _fit_spline(at, rows, x, _landmarks(records)[0], tolerance)
         for block in block_slices(len(rows), n_quantities):
             yield rows[block], spline(x[block])
     yield from directly(np.flatnonzero(is_direct))
 
 
-def _crowded_groups(entries: Entries) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+def _crowded_groups(
+    entries: Entries, records: Records
+) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
     """The points of each group that has many, and their values, in increasing order."""
     if len(entries.lower) > 1 or len(entries) <= _MOST_DIRECT_ROWS:
         return
     lower = entries.lower[0]
     upper = lower if entries.upper is None else entries.upper
     with np.errstate(invalid="ignore"):
-        is_point = (upper - lower <= _WIDEST_POINT) & (np.abs(lower) < native.LARGEST_VALUE)
-        middles = lower / 2 + upper / 2
+        middles, widths = lower / 2 + upper / 2, upper - lower
+        is_point = (widths <= _WIDEST_POINT) & (np.abs(lower) < native.LARGEST_VALUE)
+    slight = _SLIGHT_WIDTH**2 / _landmarks(records)[1].max()
     for rows in rows_by_code(entries.groups, int(entries.groups[-1]) + 1):
         rows = rows[is_point[rows]]
+        rows = rows[np.argsort(middles[rows])]
+        # A width acts through its square. If that jumps between neighbours, so does the function.
+        if (np.abs(np.diff(widths[rows] ** 2)) > slight).any():
+            rows = rows[widths[rows] ** 2 <= slight]
         if len(rows) > _MOST_DIRECT_ROWS:
-            rows = rows[np.argsort(middles[rows])]
             yield rows, middles[rows]
 
 
-def _atom_centres(records: Records) -> FloatArray:
-    """A narrow peak could hide between knots, but there is an atom at its top."""
-    return records.spread_over(_LANDMARK_DRAWS).atoms[:, native.ATOM_COLUMNS["parameters"]]
+def _landmarks(records: Records) -> FloatArray:
+    """Some atoms' centres and precisions. A narrow peak could hide between other knots."""
+    first = native.ATOM_COLUMNS["parameters"]
+    return records.spread_over(_LANDMARK_DRAWS).atoms[:, first : first + 2].T
 
 
 def _fit_spline(

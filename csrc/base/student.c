@@ -33,6 +33,9 @@ static double tail(double shape, double x)
         const double length = sqrt(1 + square);
         return 0.5 / (length * (length + x));
     }
+    if (shape > 1e7) { /* the fraction would lose digits, and this transform is all but normal */
+        return 0.5 * erfc(sqrt((shape - 0.25) * log1p(square)));
+    }
     const double near = 1 / (1 + square);
     const double front = exp(bnp_log_rising(shape, 0.5) - shape * log1p(square)) * x *
                          sqrt(2 * near) * exp(-BNP_LOG_SQRT_2PI);

@@ -4,7 +4,7 @@
  * posterior of that state is its leave-one-out posterior times u A, where A is the sum of the row's
  * urn weights. With T the integral of A over the row's value, u T has the same mean whatever the
  * value, so the leave-one-out predictive is 1 / E[T / A]. Unlike a weight built on the whole random
- * density, T / A is bounded, because the row's own atom is dropped when the row is alone in it. */
+ * density, T / A needs no rare draw in which an outlier has no atom: a lone row's is dropped. */
 #include <math.h>
 #include <string.h>
 
