@@ -244,6 +244,68 @@ TEST(simd_normal_masses_keep_their_precision_in_both_tails)
     for_each_set_and_length(check_both_normal_masses);
 }
 
+static void check_normal_between(const bnp_simd *simd, size_t n)
+{
+    const double centre = uniform_between(-20, 20);
+    const double inverse_sd = pow(10, uniform_between(-2, 1));
+    const double ends[] = {centre, -BNP_LARGEST_VALUE};
+    const double *lower = with_extremes(n, -5, 5, ends, LENGTH(ends));
+    double *upper = random_array(bnp_padded(n), 0.01, 8);
+    for (size_t i = 0; i < n; i++) {
+        upper[i] = i % 7 == 6 ? BNP_LARGEST_VALUE : fmax(lower[i], -30) + upper[i];
+    }
+    double *between = NEW(double, bnp_padded(n));
+    double *below = NEW(double, bnp_padded(n));
+    simd->normal_between(lower, upper, n, centre, inverse_sd, between);
+    simd->normal_between(NULL, upper, n, centre, inverse_sd, below);
+    for (size_t i = 0; i < n; i++) {
+        const double low = (lower[i] - centre) * inverse_sd;
+        const double high = (upper[i] - centre) * inverse_sd;
+        const double nearest = fmax(0, fmax(low, -high));
+        CHECK_NEAR(between[i], exp(log_normal_mass(low, high)),
+                   error_at(nearest, 2 * normal_cdf(-nearest, 1), true));
+        CHECK_NEAR(below[i], normal_cdf(high, 1), error_at(fmin(high, 0), below[i], true));
+    }
+}
+
+TEST(simd_normal_between_keeps_its_precision_in_both_tails)
+{
+    for_each_set_and_length(check_normal_between);
+}
+
+static void check_log(const bnp_simd *simd, size_t n)
+{
+    const double extremes[] = {0, -1, DBL_TRUE_MIN, 1e-300, 1, 1 + DBL_EPSILON, 1e-9, DBL_MAX};
+    const double *x = with_extremes(n, 0, 4, extremes, LENGTH(extremes));
+    double *out = copy_of(x, bnp_padded(n));
+    simd->log(out, n);
+    for (size_t i = 0; i < n; i++) {
+        const double expected = log(fmax(x[i], 1e-300));
+        CHECK_NEAR(out[i], expected, few_roundings * fabs(expected));
+    }
+}
+
+TEST(simd_log_matches_its_twin_down_to_its_floor)
+{
+    for_each_set_and_length(check_log);
+}
+
+static void check_raise_peaks(const bnp_simd *simd, size_t n)
+{
+    const double *x = awkward_exponents(n);
+    const double *before = awkward_points(n);
+    double *peaks = copy_of(before, bnp_padded(n));
+    simd->raise_peaks(x, n, peaks);
+    for (size_t i = 0; i < n; i++) {
+        CHECK(peaks[i] == fmax(x[i], before[i]));
+    }
+}
+
+TEST(simd_raise_peaks_matches_its_twin)
+{
+    for_each_set_and_length(check_raise_peaks);
+}
+
 /* Zero in the padding, and in some other places. */
 static double *random_counts(size_t n)
 {
