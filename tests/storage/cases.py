@@ -29,6 +29,13 @@ LAYOUTS = {
 }
 
 
+LIFETIMES = np.random.default_rng(0).exponential(size=len(Y)), np.arange(len(Y)) % 3 > 0, GROUPS
+
+
+def short_survival_fit(**options):
+    return bnp.HazardMixture().fit(*LIFETIMES, **{"chains": 2, "warmup": 20, "rng": 0} | options)
+
+
 def assert_same_run(first, second):
     """Every number of every draw, and each chain's state."""
     assert first._run.shape == second._run.shape

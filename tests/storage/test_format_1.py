@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from bnpfast.storage.files import FORMAT_VERSION
-from tests.storage.cases import LAYOUTS, PROCESSES
+from tests.storage.cases import LAYOUTS, PROCESSES, short_survival_fit
 from tests.unit.fits import short_fit
 
 FIXTURES = Path(__file__).with_name("format_1")
@@ -30,6 +30,7 @@ FITS = {
     "cells": {"model": bnp.Mixture(process=PROCESSES["dirichlet"]), **LAYOUTS["cells"]},
 }
 WITH_DATA = [*FITS, "checkpoint"]
+TIMES = [0.25, 0.5, 1.0]
 
 
 def answers(posterior):
@@ -40,7 +41,7 @@ def answers(posterior):
         "scale": posterior.draws["scale"].mean(),
         "n_clusters": posterior.draws["n_clusters"].mean(axis=(0, 1)).tolist(),
         "shared_weight": posterior.draws["shared_weight"].mean(axis=(0, 1)).tolist(),
-        "log_predictive": posterior.log_predictive(POINTS, list("aabb")).tolist(),
+        "loo": posterior.loo().pointwise.sum() if posterior._problem.has_data else 0,
     }
 
 
@@ -52,11 +53,14 @@ def write_fixtures():
     for name, posterior in fits.items():
         posterior.save(FIXTURES / f"{name}.npz")
     fits["rows"].save(FIXTURES / "no_data.npz", data=False)
-    fits["no_data"] = fits["rows"]
+    fits["no_data"] = bnp.load(FIXTURES / "no_data.npz")
     fits["checkpoint"] = short_fit(
         draws=10, checkpoint=FIXTURES / "checkpoint.npz", **LAYOUTS["rounded"]
     )
     stored = {name: answers(posterior) for name, posterior in fits.items()}
+    survival = short_survival_fit(draws=10)
+    survival.save(FIXTURES / "survival.npz")
+    stored["survival"] = survival.survival(TIMES).mean.tolist()
     (FIXTURES / "answers.json").write_text(json.dumps(stored, indent=1) + "\n")
 
 
@@ -84,3 +88,10 @@ def test_resuming(name):
     assert_array_equal(longer.draws["z"][:, :10], posterior.draws["z"])
     assert_allclose(longer.cdf(POINTS).mean, posterior.cdf(POINTS).mean, atol=0.15)
     assert np.isfinite(longer.loo().pointwise).all()
+
+
+def test_survival():
+    posterior = bnp.load(FIXTURES / "survival.npz")
+    stored = json.loads((FIXTURES / "answers.json").read_text())["survival"]
+    assert_allclose(posterior.survival(TIMES).mean, stored, rtol=1e-5)
+    assert_allclose(posterior.resume(draws=30).survival(TIMES).mean, stored, atol=0.15)

@@ -10,7 +10,15 @@ from numpy.testing import assert_array_equal
 import bnpfast as bnp
 from bnpfast.running import pool
 from bnpfast.running.progress import Progress
-from tests.storage.cases import GROUPS, LAYOUTS, PROCESSES, Y, assert_same_run, reloaded
+from tests.storage.cases import (
+    GROUPS,
+    LAYOUTS,
+    PROCESSES,
+    Y,
+    assert_same_run,
+    reloaded,
+    short_survival_fit,
+)
 from tests.unit.fits import assert_same_draws, short_fit
 
 
@@ -23,6 +31,14 @@ def test_a_reloaded_run_goes_on_as_if_unbroken(process, layout, tmp_path):
     assert_same_run(reloaded(start, tmp_path).resume(draws=4).resume(draws=9), whole)
     assert_same_run(start.resume(draws=13), whole)
     assert start.draws["sigma"].shape == (2, 7)
+
+
+def test_a_survival_fit_goes_on_as_if_unbroken(tmp_path):
+    start, whole = short_survival_fit(draws=7), short_survival_fit(draws=20)
+    assert_same_run(reloaded(start, tmp_path).resume(draws=13), whole)
+    assert_same_run(pickle.loads(pickle.dumps(start)).resume(draws=13), whole)
+    for _ in range(2):
+        assert_same_run(short_survival_fit(draws=20, checkpoint=tmp_path / "job"), whole)
 
 
 def test_a_loaded_posterior_gives_the_same_answers(tmp_path):
