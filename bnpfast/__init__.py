@@ -1,6 +1,8 @@
 """Fast, exact Bayesian nonparametric mixtures for several related groups."""
 
 from bnpfast import hazards, prior
+from bnpfast.batch.fitting import fit_many
+from bnpfast.batch.results import Batch, BatchInterrupted
 from bnpfast.data.columns import Interval
 from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.estimate import Estimate
@@ -30,6 +32,8 @@ from bnpfast.survival.posterior import SurvivalPosterior
 __version__ = "0.1.0"
 
 __all__ = [
+    "Batch",
+    "BatchInterrupted",
     "Beta",
     "ConvergenceWarning",
     "DiagonalGaussian",
@@ -56,6 +60,7 @@ __all__ = [
     "Stable",
     "SurvivalPosterior",
     "average_models",
+    "fit_many",
     "hazards",
     "load",
     "log_bayes_factor",

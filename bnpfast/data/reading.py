@@ -10,16 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import finite_number
 from bnpfast._core import native
-from bnpfast.data.columns import Columns, Interval, read_columns
+from bnpfast.data.columns import Interval
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
 from bnpfast.data.heaps import detail_beside_heaps, widen_heaps
-from bnpfast.data.kept_rows import KeptRows
 from bnpfast.data.layout import lay_out
 from bnpfast.data.rounding import widen
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
+from bnpfast.data.source import Source, read_source
 from bnpfast.data.support import Support
-from bnpfast.data.table import Table, build_table, distinct, pilot_rows, tabulate, tabulate_all
+from bnpfast.data.table import Table, build_table, distinct
 
 Resolution: TypeAlias = float | Literal["auto"]
 
@@ -46,8 +46,8 @@ def read_sample(
     support: Support = Support(),  # noqa: B008 (it is immutable)
 ) -> Sample:
     width = _given_width(resolution)
-    columns = read_columns(y, groups, counts, support)
-    found = _tabulate(columns, support, may_snap=width is None)
+    source = read_source(y, groups, counts, support)
+    found = _tabulate(source, support, may_snap=width is None)
     recorded, scaling = found.table, found.scaling
     if width and width > _FARTHEST * scaling.spread:
         raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
@@ -67,7 +67,7 @@ def read_sample(
     resolutions = {rounding.resolution for rounding in widened.roundings}
     fitted = _standardised(_off_the_boundary(cells, recorded, support), scaling)
     return Sample(
-        rows=KeptRows.of(columns),
+        rows=source.kept_rows(),
         recorded=recorded,
         cells=fitted
         if main_cells is cells
@@ -78,14 +78,14 @@ def read_sample(
             finest=FINEST_STEP if found.snapped is None else SNAP_STEP,
         ),
         scaling=scaling,
-        labels=columns.groups.labels,
+        labels=source.labels,
         roundings=widened.roundings,
         resolution=resolutions.pop() if len(resolutions) == 1 else None,
         has_ties=found.has_ties,
         heap_step=heap_step,
         finest_detail=finest_detail,
-        value_name=columns.value_name,
-        group_name=columns.group_name,
+        value_name=source.value_name,
+        group_name=source.group_name,
     )
 
 
@@ -101,19 +101,18 @@ def _given_width(resolution: Resolution) -> float | None:
     return float(resolution)
 
 
-def _tabulate(columns: Columns, support: Support, *, may_snap: bool) -> _Tabulation:
-    if may_snap and columns.upper is None and (rows := pilot_rows(columns)) is not None:
-        pilot = tabulate(columns, rows)
-        if (continuous := _continuous_groups(pilot)).any():
-            scaling = _checked_scaling(pilot, columns, support)
-            continuous &= _survive_snapping(pilot, scaling)
-            if continuous.any():
-                return _tabulate_snapped(columns, scaling, pilot, continuous)
-    table = tabulate_all(columns)
+def _tabulate(source: Source, support: Support, *, may_snap: bool) -> _Tabulation:
+    pilot = source.pilot() if may_snap else None
+    if pilot is not None and (continuous := _continuous_groups(pilot)).any():
+        scaling = _checked_scaling(pilot, source, support)
+        continuous &= _survive_snapping(pilot, scaling)
+        if continuous.any():
+            return _tabulate_snapped(source, scaling, pilot, continuous)
+    table = source.table()
     if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
-        label = columns.groups.labels[empty[0]]
+        label = source.labels[empty[0]]
         raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
-    scaling = _checked_scaling(table, columns, support)
+    scaling = _checked_scaling(table, source, support)
     return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
 
 
@@ -133,7 +132,7 @@ def _survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
 
 
 def _tabulate_snapped(
-    columns: Columns, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
+    source: Source, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
 ) -> _Tabulation:
     """Millions of different values would fill the memory, so they move to a very fine lattice."""
 
@@ -142,7 +141,7 @@ def _tabulate_snapped(
             return values
         return scaling.restore(snap_to_lattice(scaling.standardise(values)))
 
-    table = tabulate_all(columns, snap)
+    table = source.table(snap)
     has_ties = _has_ties(pilot, pilot.is_observed) or _has_ties(table, ~continuous[table.codes])
     return _Tabulation(table, scaling, has_ties, continuous)
 
@@ -154,7 +153,7 @@ def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
     return bool((values[1:] == values[:-1]).any())
 
 
-def _checked_scaling(table: Table, columns: Columns, support: Support) -> Scaling:
+def _checked_scaling(table: Table, source: Source, support: Support) -> Scaling:
     anchors = table.with_ends(support.to_line(table.lower), support.to_line(table.upper)).anchors()
     known = np.isfinite(anchors)
     if not known.any():
@@ -167,7 +166,7 @@ def _checked_scaling(table: Table, columns: Columns, support: Support) -> Scalin
         raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
     if not support.is_bounded:  # a logarithm is never too far
         remedy = "that is too far from the rest to compute with, so drop or correct that row"
-        columns.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
+        source.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
     return Scaling(support, centre, spread)
 
 

@@ -141,12 +141,12 @@ def tabulate(columns: Columns, rows: slice | NDArray[np.intp], snap: Snap | None
     )
 
 
-def pilot_rows(columns: Columns) -> NDArray[np.intp] | None:
+def pilot_rows(n_rows: int) -> NDArray[np.intp] | None:
     """A fair sample of the rows, or None if they are few enough to take in one piece."""
-    if len(columns) <= PIECE_ROWS or columns.counts is not None:
+    if n_rows <= PIECE_ROWS:
         return None
-    stride = -(-len(columns) // PIECE_ROWS)
-    starts = np.arange(0, len(columns) - stride + 1, stride)
+    stride = -(-n_rows // PIECE_ROWS)
+    starts = np.arange(0, n_rows - stride + 1, stride)
     # A fixed stride could keep step with rows that cycle through the groups.
     return starts + np.random.default_rng(0).integers(stride, size=len(starts))
 
@@ -157,11 +157,11 @@ def tabulate_all(columns: Columns, snap: Snap | None = None) -> Table:
         tables.append(tabulate(columns, slice(start, start + PIECE_ROWS), snap))
         # Merging only when the rest outweigh the first keeps the total work near linear.
         if sum(len(table.counts) for table in tables[1:]) > 3 * len(tables[0].counts):
-            tables = [_merge(tables)]
-    return _merge(tables)
+            tables = [merge_tables(tables)]
+    return merge_tables(tables)
 
 
-def _merge(tables: Sequence[Table]) -> Table:
+def merge_tables(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     codes, lower, upper, counts = (

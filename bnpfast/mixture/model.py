@@ -113,7 +113,8 @@ class Mixture:
         Parameters
         ----------
         y : array_like of shape (n,) or (n, d), data frame, or Interval
-            Finite measurements, or for one per row the range that it is known to lie in.
+            Finite measurements, or for one per row the range that it is known to lie in. A Dask
+            array or column of one measurement need not fit in memory.
         groups : iterable of n labels, optional
             Each row's group. Without it, all rows form one group.
         counts : array_like of shape (n,), optional

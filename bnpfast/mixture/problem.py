@@ -80,6 +80,13 @@ class MixtureProblem:
     def without_data(self) -> Self:
         return replace(self, sample=None)
 
+    def for_chains(self) -> Self:
+        """On the line, they read only the layout."""
+        if not isinstance(self.sample, Sample):
+            return self
+        table = self.sample.layout.table
+        return replace(self, sample=replace(self.sample, rows=None, recorded=table, cells=table))
+
     def start_chain(
         self, index: int, seed: int, instruction_set: str | None = None
     ) -> native.Chain:

@@ -4,17 +4,17 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from bnpfast.running.options import RunOptions
 from bnpfast.running.plan import Leg
 from bnpfast.running.pool import ChainSoFar
 from bnpfast.running.problem import Ending, Problem
 from bnpfast.storage.codec import encode, saved
-from bnpfast.storage.files import PathLike, read_file, refusing, remove_drafts, write_file
+from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, write_file
 
 _SHORTEST_INTERVAL = 1.0  # seconds
 _RUNNING_PER_WRITING = 30
-_DECISIVE_OPTIONS = ("chains", "draws", "warmup", "thin", "budget")
 
 
 @saved
@@ -35,7 +35,7 @@ class Checkpoint:
     def __init__(self, path: PathLike, problem: Problem, options: RunOptions) -> None:
         self._path, self._problem = path, problem
         self._fingerprint = encode(problem).digest()
-        self._options = {name: getattr(options, name) for name in _DECISIVE_OPTIONS}
+        self._options = options.decisive
         self._is_seeded = options.rng is not None
         self._due = 0.0
 
@@ -46,7 +46,8 @@ class Checkpoint:
             self._due = time.monotonic() + _SHORTEST_INTERVAL
         else:
             self.write(position := start)  # a path that cannot be written fails before the work
-        remove_drafts(self._path)
+        target = Path(self._path).resolve()
+        Drafts(target.parent).remove(target)
         return position
 
     def _read(self, start: Position) -> Position:

@@ -50,6 +50,13 @@ class RunOptions:
             raise TypeError(f"checkpoint is {self.checkpoint!r:.60}; give the path of a file")
         check_executor(self.executor)
 
+    @property
+    def decisive(self) -> dict[str, object]:
+        """Those that change the draws, other than `rng`."""
+        return {
+            name: getattr(self, name) for name in ("chains", "draws", "warmup", "thin", "budget")
+        }
+
 
 def check_executor(executor: object) -> None:
     if not isinstance(executor, Executor | None):

@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from threading import Event
 from typing import TypeVar
 
 from bnpfast.records import Records
 from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables, Threaded
-from bnpfast.running.remote import REMOTE_PIECES, RemoteChain
+from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain
 from bnpfast.storage.codec import saved
 
 _Result = TypeVar("_Result")
 _WORK_PER_PIECE = 4e7  # a few hundredths of a second
-_POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
 
 
 def usable_cores() -> int:
@@ -51,6 +51,7 @@ class ChainPool:
         self._bookmarks = [replace(chain.bookmark, state=None) for chain in chains]
         self._pieces = [[] if chain.records is None else [chain.records] for chain in chains]
         self._running: dict[Future[None], int] = {}
+        self._closed = Event()
         self.samplers: list[Sampler]
         if executor is None:
             self.samplers = [chain.bookmark.open(problem) for chain in chains]
@@ -59,7 +60,9 @@ class ChainPool:
                 if isinstance(sampler, Threaded):
                     sampler.threads = max(1, min(n_threads, usable_cores()) // len(chains))
         else:
-            self.samplers = [RemoteChain(problem, chain.bookmark, executor) for chain in chains]
+            self.samplers = [
+                RemoteChain(problem, chain.bookmark, executor, self._closed) for chain in chains
+            ]
             self._work_per_piece, n_threads = REMOTE_PIECES * _WORK_PER_PIECE, len(chains)
         self._threads = ThreadPoolExecutor(min(n_threads, len(chains)), "bnpfast")
 
@@ -87,7 +90,7 @@ class ChainPool:
         for chain in filter(has_further, range(len(goals))):
             start_piece(chain)
         while self._running:
-            for future in wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            for future in wait(self._running, POLL_SECONDS, FIRST_COMPLETED).done:
                 chain = self._running.pop(future)
                 future.result()
                 reached[chain] = self.samplers[chain].sweeps
@@ -110,7 +113,7 @@ class ChainPool:
     def call(self, function: Callable[[], _Result]) -> _Result:
         """Run other long work where it does not block Ctrl-C."""
         future = self._threads.submit(function)
-        while not wait([future], _POLL_SECONDS).done:
+        while not wait([future], POLL_SECONDS).done:
             pass
         return future.result()
 
@@ -151,4 +154,5 @@ class ChainPool:
 
     def close(self, *, wait: bool = False) -> None:
         """A thread that is still busy ends after its present piece."""
+        self._closed.set()
         self._threads.shutdown(wait=wait, cancel_futures=True)

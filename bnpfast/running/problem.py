@@ -50,6 +50,13 @@ class Problem(Protocol):
         """Raise ValueError if they could not have come from this problem."""
 
 
+@runtime_checkable
+class Bulky(Protocol):
+    """A problem that holds much that its chains never read, which need not travel with them."""
+
+    def for_chains(self) -> Problem: ...
+
+
 @saved
 @dataclass(frozen=True)
 class Bookmark:

@@ -17,20 +17,23 @@ def _someone_is_watching() -> bool:
 
 
 class Progress:
-    """Counts sweeps on standard error. The total grows each time that a run is extended."""
+    """Counts on standard error. The total grows each time that a run is extended."""
 
-    def __init__(self, option: ProgressOption) -> None:
+    def __init__(self, option: ProgressOption, unit: str = " sweeps") -> None:
+        self._unit = unit
         self._wanted = _someone_is_watching() if option == "auto" else option
         self._due = time.monotonic() + (_PATIENCE_SECONDS if option == "auto" else 0)
         self._bar: tqdm[NoReturn] | None = None
 
-    def show(self, stage: str, done: int, total: int) -> None:
+    def show(self, stage: str, done: int, total: int | None) -> None:
         if not self._wanted or time.monotonic() < self._due:
             return
         if self._bar is None:
             from tqdm import tqdm
 
-            self._bar = tqdm(desc=stage, initial=done, total=total, unit=" sweeps", unit_scale=True)
+            self._bar = tqdm(
+                desc=stage, initial=done, total=total, unit=self._unit, unit_scale=True
+            )
         self._bar.total = total
         self._bar.set_description(stage, refresh=False)
         self._bar.update(done - self._bar.n)

@@ -3,12 +3,30 @@
 Its whole state travels with each piece, so workers keep nothing and any of them may die.
 """
 
-from concurrent.futures import Executor
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Executor, wait
 from dataclasses import replace
+from functools import partial
+from threading import Event
+from typing import TypeVar
 
-from bnpfast.running.problem import Bookmark, Problem, Tables
+from bnpfast.running.problem import Bookmark, Bulky, Problem, Tables
+
+_Result = TypeVar("_Result")
 
 REMOTE_PIECES = 50  # local pieces in one that travels
+POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
+
+
+def run_on(executor: Executor, task: Callable[[], _Result], stop: Event) -> _Result:
+    """Gives up once `stop` is set, as a cluster with no workers would never answer."""
+    future = executor.submit(task)
+    while not wait([future], POLL_SECONDS).done:
+        if stop.is_set():
+            future.cancel()
+        if stop.is_set() or future.cancelled():
+            raise CancelledError("the task was cancelled before it had finished")
+    return future.result()
 
 
 def _advance(
@@ -20,16 +38,17 @@ def _advance(
 
 
 class RemoteChain:
-    def __init__(self, problem: Problem, bookmark: Bookmark, executor: Executor) -> None:
-        self._problem, self._bookmark, self._executor = problem, bookmark, executor
-        _, self._state, self.sweeps, self.work = _advance(problem, bookmark, 0, 0, 0)
+    def __init__(
+        self, problem: Problem, bookmark: Bookmark, executor: Executor, stop: Event
+    ) -> None:
+        self._problem = problem.for_chains() if isinstance(problem, Bulky) else problem
+        self._bookmark, self._executor, self._stop = bookmark, executor, stop
+        _, self._state, self.sweeps, self.work = _advance(self._problem, bookmark, 0, 0, 0)
 
     def advance(self, until_sweep: int, until_work: float, thin: int) -> Tables | None:
         bookmark = replace(self._bookmark, state=self._state)
-        piece = self._executor.submit(
-            _advance, self._problem, bookmark, until_sweep, until_work, thin
-        )
-        tables, self._state, self.sweeps, self.work = piece.result()
+        piece = partial(_advance, self._problem, bookmark, until_sweep, until_work, thin)
+        tables, self._state, self.sweeps, self.work = run_on(self._executor, piece, self._stop)
         return tables
 
     def state(self) -> bytes:

@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Event
 from typing import Any, Generic, Protocol, TypeVar
 
 from bnpfast._checks import generator
@@ -54,17 +56,54 @@ class Interrupted(KeyboardInterrupt):
         return type(self), (None,), {"args": self.args, "posterior": self.posterior}
 
 
+@dataclass(frozen=True, eq=False)
+class Job(Generic[_P]):
+    """A fit whose data have been read and checked. It pickles, so it can run anywhere."""
+
+    problem: Problem
+    summarise: Callable[[Run], _P]
+    options: RunOptions
+
+    def run(self, stop: Event | None = None) -> _P:
+        """Raises no warning. Setting `stop` does what Ctrl-C does in the main thread."""
+        problem, options = self.problem, self.options
+        seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
+        plan = Plan(options, problem.roster)
+        chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
+        position, checkpoint = Position(chains, plan.warm_up()), None
+        if options.checkpoint is not None:
+            checkpoint = Checkpoint(options.checkpoint, problem, options)
+            position = checkpoint.position(position)
+        pool = ChainPool(problem, position.chains, options.threads, options.executor)
+        return _Runner(pool, plan, position.leg, self.summarise, options, checkpoint, stop).run()
+
+
+_ONLY_POSING = ContextVar("only_posing", default=False)
+
+
+class _Posed(Exception):
+    """Carries a job out of a model's `fit`."""
+
+
+def job_of(fit: Callable[[], object]) -> Job[Any]:
+    """The job that a call of any model's `fit` would run, without running it."""
+    token = _ONLY_POSING.set(True)
+    try:
+        fit()
+    except _Posed as posed:
+        job: Job[Any] = posed.args[0]
+        return job
+    finally:
+        _ONLY_POSING.reset(token)
+    raise TypeError("the model's fit runs no chains; give a Mixture or a HazardMixture")
+
+
 def run_chains(problem: Problem, summarise: Callable[[Run], _P], options: RunOptions) -> _P:
     """Run new chains, or those of a checkpoint, and return what `summarise` makes of them."""
-    seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
-    plan = Plan(options, problem.roster)
-    chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
-    position, checkpoint = Position(chains, plan.warm_up()), None
-    if options.checkpoint is not None:
-        checkpoint = Checkpoint(options.checkpoint, problem, options)
-        position = checkpoint.position(position)
-    pool = ChainPool(problem, position.chains, options.threads, options.executor)
-    return _Runner(pool, plan, position.leg, summarise, options, checkpoint).run()
+    job = Job(problem, summarise, options)
+    if _ONLY_POSING.get():
+        raise _Posed(job)
+    return _with_warning(job.run())
 
 
 def resume_chains(
@@ -73,7 +112,20 @@ def resume_chains(
     chains = list(map(ChainSoFar, run.bookmarks, run.by_chain()))
     pool = ChainPool(problem, chains, options.threads, options.executor)
     plan = Plan(options, problem.roster, spent=max(sampler.work for sampler in pool.samplers))
-    return _Runner(pool, plan, plan.resumed(pool, run.thin), summarise, options, None).run()
+    return _with_warning(
+        _Runner(pool, plan, plan.resumed(pool, run.thin), summarise, options).run()
+    )
+
+
+def _with_warning(posterior: _P) -> _P:
+    if posterior._run.ending == "budget" and not all(check.passed for check in posterior.checks):
+        warnings.warn(
+            "the chains used up their budget without converging; summary() says what did not "
+            "settle, and resume() runs them for longer",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
+    return posterior
 
 
 class _Runner(Generic[_P]):
@@ -84,10 +136,11 @@ class _Runner(Generic[_P]):
         leg: Leg,
         summarise: Callable[[Run], _P],
         options: RunOptions,
-        checkpoint: Checkpoint | None,
+        checkpoint: Checkpoint | None = None,
+        stop: Event | None = None,
     ) -> None:
         self._pool, self._plan, self._leg = pool, plan, leg
-        self._summarise, self._checkpoint = summarise, checkpoint
+        self._summarise, self._checkpoint, self._stop = summarise, checkpoint, stop
         self._progress = Progress(options.progress)
 
     def run(self) -> _P:
@@ -102,21 +155,15 @@ class _Runner(Generic[_P]):
         finally:
             self._pool.close()
             self._progress.close()
-        if posterior._run.ending == "budget" and not all(c.passed for c in posterior.checks):
-            warnings.warn(
-                "the chains used up their budget without converging; summary() says what did not "
-                "settle, and resume() runs them for longer",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
         return self._with_states(posterior)
 
     def _finish_leg(self) -> _P | None:
         """Return the posterior if the run ends here."""
         leg, pool = self._leg, self._pool
-        show = partial(self._progress.show, "sampling" if leg.thin else "warming up")
         work_limit = self._plan.work_limit(leg)
-        while not pool.advance(leg.goals, leg.thin, work_limit, show, self._checkpoint_is_due):
+        while not pool.advance(
+            leg.goals, leg.thin, work_limit, self._show, self._checkpoint_is_due
+        ):
             self._write_checkpoint()
         if leg.kind == "last":
             return self._posterior("finished")
@@ -130,6 +177,11 @@ class _Runner(Generic[_P]):
         # A run that is still cheap aims for a margin, so that points it did not check pass too.
         is_cheap = spent < self._plan.cheap
         return posterior if all(c.passed_easily if is_cheap else c.passed for c in checks) else None
+
+    def _show(self, done: int, total: int) -> None:
+        if self._stop is not None and self._stop.is_set():
+            raise KeyboardInterrupt
+        self._progress.show("sampling" if self._leg.thin else "warming up", done, total)
 
     def _posterior(self, ending: Ending) -> _P:
         run = gather(self._pool.chains(with_states=False), self._leg.thin, ending)

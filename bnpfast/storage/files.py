@@ -1,6 +1,5 @@
 """Writes and reads the .npz container, which docs/saving.md describes."""
 
-import glob
 import os
 import secrets
 import shutil
@@ -60,11 +59,17 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             draft.unlink()
 
 
-def remove_drafts(path: PathLike) -> None:
-    """Those that a process left by being killed in the middle of `replacing` this path."""
-    target = Path(path).resolve()
-    for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}*.partial"):
-        draft.unlink(missing_ok=True)
+class Drafts:
+    """Those that processes left in a directory, by being killed in the middle of `replacing`."""
+
+    def __init__(self, directory: Path) -> None:
+        self._found = list(directory.glob(".*.partial"))
+
+    def remove(self, target: Path) -> None:
+        """Only this target's, as another process may be writing the rest."""
+        for draft in self._found:
+            if draft.name.startswith(_draft_prefix(target)):
+                draft.unlink(missing_ok=True)
 
 
 def write_file(path: PathLike, content: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ LAYOUTS = {
     "trajectories": dict(zip(("y", "groups"), two_groups(210), strict=True)),
     "rounded": {"y": Y.round(), "groups": GROUPS},
     "censored": {"y": bnp.Interval(np.minimum(Y, 7), np.where(Y > 7, np.inf, Y)), "groups": GROUPS},
+    "two columns": {"y": np.column_stack([Y, Y[::-1]]), "groups": GROUPS},
     "cells": {
         "y": np.concatenate([_WHOLE, _WHOLE + 9]),
         "groups": np.repeat(["a", "b"], 7),

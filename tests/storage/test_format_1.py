@@ -20,13 +20,13 @@ from tests.storage.cases import LAYOUTS, PROCESSES, short_survival_fit
 from tests.unit.fits import short_fit
 
 FIXTURES = Path(__file__).with_name("format_1")
-POINTS = [-8.0, -1.0, 0.5, 9.0]
 FITS = {
     "rows": {"model": bnp.Mixture(), **LAYOUTS["rows"]},
     "censored": {
         "model": bnp.Mixture(process=PROCESSES["pitman-yor"], support=(-30, None)),
         **LAYOUTS["censored"],
     },
+    "columns": {"model": bnp.Mixture(), **LAYOUTS["two columns"]},
     "cells": {"model": bnp.Mixture(process=PROCESSES["dirichlet"]), **LAYOUTS["cells"]},
 }
 WITH_DATA = [*FITS, "checkpoint"]
@@ -86,8 +86,7 @@ def test_resuming(name):
     longer = posterior.resume(draws=30)
     assert longer.draws["z"].shape == (2, 40)
     assert_array_equal(longer.draws["z"][:, :10], posterior.draws["z"])
-    assert_allclose(longer.cdf(POINTS).mean, posterior.cdf(POINTS).mean, atol=0.15)
-    assert np.isfinite(longer.loo().pointwise).all()
+    assert_allclose(longer.loo().pointwise.mean(), posterior.loo().pointwise.mean(), atol=0.5)
 
 
 def test_survival():

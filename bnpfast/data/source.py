@@ -1,0 +1,62 @@
+"""What reading a sample needs of its rows, whether they are in memory or on a cluster."""
+
+from collections.abc import Hashable, Iterable
+from typing import Protocol
+
+from numpy.typing import ArrayLike
+
+from bnpfast.data.columns import Columns, Interval, read_columns
+from bnpfast.data.kept_rows import KeptRows
+from bnpfast.data.support import Support
+from bnpfast.data.table import Snap, Table, pilot_rows, tabulate, tabulate_all
+
+
+class Source(Protocol):
+    labels: tuple[Hashable, ...]
+    value_name: str | None
+    group_name: str | None
+
+    def pilot(self) -> Table | None:
+        """The table of the `pilot_rows`, if there are many rows and all are plain values."""
+
+    def table(self, snap: Snap | None = None) -> Table: ...
+    def require_within(self, low: float, high: float, remedy: str) -> None: ...
+    def kept_rows(self) -> KeptRows | None: ...
+
+
+class _InMemory:
+    def __init__(self, columns: Columns) -> None:
+        self._columns, self.labels = columns, columns.groups.labels
+        self.value_name, self.group_name = columns.value_name, columns.group_name
+
+    def pilot(self) -> Table | None:
+        columns = self._columns
+        is_plain = columns.upper is None and columns.counts is None
+        rows = pilot_rows(len(columns)) if is_plain else None
+        return None if rows is None else tabulate(columns, rows)
+
+    def table(self, snap: Snap | None = None) -> Table:
+        return tabulate_all(self._columns, snap)
+
+    def require_within(self, low: float, high: float, remedy: str) -> None:
+        self._columns.require_within(low, high, remedy)
+
+    def kept_rows(self) -> KeptRows:
+        return KeptRows.of(self._columns)
+
+
+def is_dask(column: object) -> bool:
+    return type(column).__module__.partition(".")[0] == "dask"
+
+
+def read_source(
+    y: ArrayLike | Interval,
+    groups: Iterable[Hashable] | None,
+    counts: ArrayLike | None,
+    support: Support,
+) -> Source:
+    if is_dask(y.lower if isinstance(y, Interval) else y):
+        from bnpfast.interop.dask import DaskSource
+
+        return DaskSource(y, groups, counts, support)
+    return _InMemory(read_columns(y, groups, counts, support))
