@@ -67,8 +67,8 @@ class _Reader:
             names=(columns.value_name, columns.group_name),
         )
 
-    def pilot(self, rows: NDArray[np.intp], block: Block) -> Table:
-        return tabulate(self._read(block), rows)
+    def pilot(self, gaps: NDArray[Any], block: Block) -> Table:
+        return tabulate(self._read(block), np.cumsum(gaps, dtype=np.intp))
 
     def table(self, snap: Snap | None, block: Block) -> Table:
         return _bounded(tabulate_all(self._read(block), snap))
@@ -160,9 +160,9 @@ class DaskSource:
         if not is_plain or (rows := pilot_rows(self._bounds[-1])) is None:
             return None
         parts = np.split(rows, np.searchsorted(rows, self._bounds[1:-1]))
-        local = [part - start for part, start in zip(parts, self._bounds[:-1], strict=True)]
+        gaps = [_gaps(part, start) for part, start in zip(parts, self._bounds[:-1], strict=True)]
         return _total(
-            _task(partial(reader.pilot, local[reader.number]), block)
+            _task(partial(reader.pilot, gaps[reader.number]), block)
             for reader, block in self._blocks
         )
 
@@ -176,6 +176,12 @@ class DaskSource:
 
     def kept_rows(self) -> None:
         return None
+
+
+def _gaps(rows: NDArray[np.intp], start: int) -> NDArray[Any]:
+    """They take a byte or two each, where the rows would make a graph that Dask warns of."""
+    gaps = np.diff(rows, prepend=start)
+    return gaps.astype(np.min_scalar_type(gaps.max(initial=0)))
 
 
 def _task(function: Callable[..., Any], *inputs: Any) -> Any:
