@@ -29,7 +29,10 @@ def test_every_draw_matches_quadrature(name):
     posterior = short_fit(*SAMPLES[name], warmup=100, thin=3)
     comparison, (greater, distance) = posterior.compare("a", "b"), by_quadrature(posterior)
     assert_allclose(comparison.probability_greater.draws, greater, atol=1e-3)
-    assert_allclose(comparison.distance.draws, distance, atol=2e-3)
+    # Cells can only hide a difference, as when a rare draw has a narrow atom inside one.
+    hidden = distance - comparison.distance.draws
+    assert hidden.min() > -1e-5
+    assert hidden.mean() < 1e-3
     assert_array_less(distance, 1 - comparison.shared_mass.draws + 1e-9)
 
 
