@@ -11,11 +11,14 @@ from bnpfast.priors import Beta, Gamma, core_parameter
 from bnpfast.processes import Dirichlet, Process, Stable, default_sigma
 from bnpfast.survival.lifetimes import RiskSet
 
-DEFAULT_Z = Beta(1.5, 2)
+DEFAULT_Z = Beta(1.6, 1.8)
 _MASS = Gamma(shape=8, rate=8 / 3)
-_TILT = Gamma(shape=2, rate=2 / 3)
-_BEND = 0.4  # times the median event time
-_WIDEST, _NARROWEST_FOR_ONE_EVENT, _NARROWEST_AT_MOST = 0.8, 1.3, 0.25
+_TILT = Gamma(shape=2, rate=2 / 7)
+# Adaptive boxes, in a trial of up to so many events. More events resolve finer detail.
+_USUAL_EVENTS = 150
+_BEND = 0.5  # times the median event time
+_NARROWEST, _WIDEST = 0.25, 0.7
+_LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9
 _LENGTH_RANGE = (1e-6, 1e6)  # of the widths and ranges that users give, in horizons
 
@@ -88,10 +91,7 @@ def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str,
     rate = scales.event_rate
     match kernel:
         case Box(width=None):
-            narrowest = _NARROWEST_FOR_ONE_EVENT * max(scales.n_events, 1) ** (-1 / 3)
-            widths = {"narrowest": min(narrowest, _NARROWEST_AT_MOST), "widest": _WIDEST}
-            bend = _BEND * scales.median_event
-            return _fields("adaptive", scales.total_hazard, 0, 1) | widths | {"bend": bend}
+            return _adaptive_boxes(scales)
         case Box(width=given) if given is not None:
             width = float(given) / span
             _require_proportion(width, "width", given)
@@ -104,6 +104,15 @@ def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str,
     assert isinstance(kernel, OrnsteinUhlenbeck)
     decay = _decay(kernel, scales, span)
     return _fields("decaying", rate * (1 + 2 / decay), -2 / decay, 1) | {"rate": decay}
+
+
+def _adaptive_boxes(scales: Scales) -> dict[str, float]:
+    growth = max(scales.n_events / _USUAL_EVENTS, 1)
+    return _fields("adaptive", scales.total_hazard, 0, 1) | {
+        "narrowest": _NARROWEST * growth ** (-1 / 3),
+        "widest": _WIDEST,
+        "bend": max(_BEND * scales.median_event * growth**-0.8, _LEAST_BEND),
+    }
 
 
 def _decay(kernel: OrnsteinUhlenbeck, scales: Scales, span: float) -> float:

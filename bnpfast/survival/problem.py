@@ -102,7 +102,9 @@ class SurvivalProblem:
 
 
 def _checked_points(pooled: RiskSet, n_groups: int) -> FloatArray:
-    """Quantiles of the event times, and then the horizon."""
+    """Quantiles of the event times, or the horizon if there are none."""
+    if len(pooled.events) == 0:
+        return np.ones(1)
     count = int(np.clip(_MOST_CHECKED_VALUES // n_groups, *_CHECKED_QUANTILES))
-    ranks = ((np.arange(count) + 0.5) / count * len(pooled.events)).astype(np.intp)
-    return np.unique([*pooled.events[ranks[: count * len(pooled.events)]], 1.0])
+    shares = np.append((np.arange(count) + 0.5) / count, 0.99)
+    return np.unique(pooled.events[(shares * len(pooled.events)).astype(np.intp)])

@@ -47,8 +47,9 @@ bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_event_pool
     bnp_tree_node *tree = tree_of(allocation, group);
     uint32_t nodes[MOST_CLAIMS_PER_SPAN + 1];
     size_t n = 0;
-    size_t low = cells->count + bnp_cells_find(cells, lift.span.first);
-    size_t high = cells->count + bnp_cells_find(cells, lift.span.end);
+    const bnp_range leaves = bnp_cells_find(cells, lift.span);
+    size_t low = cells->count + leaves.first;
+    size_t high = cells->count + leaves.end;
     for (; low < high; low = (low + 1) / 2, high /= 2) {
         nodes[n] = (uint32_t)low;
         n += low % 2;

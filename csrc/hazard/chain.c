@@ -3,12 +3,12 @@
 
 bnp_hazard_schedule bnp_hazard_default_schedule(void)
 {
-    return (bnp_hazard_schedule){.reach = 3,
-                                 .resizes = 0.4,
-                                 .shifts = 0.3,
-                                 .stretches = 0.8,
-                                 .relabels = 0.3,
-                                 .transfers = 0.3};
+    return (bnp_hazard_schedule){.reach = 1.5,
+                                 .resizes = 0.5,
+                                 .shifts = 0.5,
+                                 .stretches = 1,
+                                 .relabels = 0.5,
+                                 .transfers = 0.25};
 }
 
 static bool is_valid_schedule(const bnp_hazard_schedule *schedule)

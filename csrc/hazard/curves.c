@@ -10,6 +10,8 @@
 
 typedef struct {
     const bnp_hazard_query *query;
+    const double *atoms;
+    size_t *starts;   /* [all groups + 2] the first atom of each measure in one draw */
     double *readings; /* [n_points] of the clock */
     double *shared;   /* [n_points] */
     double *values;   /* [n_groups][n_points] of one draw */
@@ -19,12 +21,6 @@ typedef struct {
     uint32_t *order;
     uint64_t *sort_scratch;
 } workspace;
-
-/* The atoms of one draw. */
-typedef struct {
-    const double *atoms;
-    size_t first, end;
-} atom_rows;
 
 static void add_level(const double *atom, const double *times, size_t n, double *restrict sums)
 {
@@ -48,69 +44,65 @@ static void add_integral(const double *atom, double rate, const double *readings
     }
 }
 
+static void add_measure(const workspace *space, size_t measure, const double *readings, size_t n,
+                        double *sums)
+{
+    const bnp_hazard_query *query = space->query;
+    for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
+        const double *atom = space->atoms + j * BNP_HAZARD_ATOM_COLUMNS;
+        if (query->curve == BNP_CURVE_HAZARD) {
+            add_level(atom, query->points, n, sums);
+        } else {
+            add_integral(atom, query->rate, readings, n, sums);
+        }
+    }
+}
+
 /* The hazard and its integral are sums over atoms, so all groups share the shared atoms' part. */
-static void evaluate_sums(workspace *space, atom_rows rows)
+static void evaluate_sums(workspace *space)
 {
     const bnp_hazard_query *query = space->query;
     const size_t n = query->n_points;
-    const bool is_hazard = query->curve == BNP_CURVE_HAZARD;
+    const bool decays = query->curve == BNP_CURVE_HAZARD && query->rate > 0;
     memset(space->shared, 0, n * sizeof(double));
-    memset(space->values, 0, query->n_groups * n * sizeof(double));
-    for (size_t j = rows.first; j < rows.end; j++) {
-        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
-        const size_t measure = (size_t)atom[BNP_HAZARD_ATOM_MEASURE];
-        const size_t index = measure - 1 - query->first_group; /* may wrap around */
-        if (measure != BNP_SHARED_MEASURE && index >= query->n_groups) {
-            continue;
-        }
-        double *sums = measure == BNP_SHARED_MEASURE ? space->shared : space->values + index * n;
-        if (is_hazard) {
-            add_level(atom, query->points, n, sums);
-        } else {
-            add_integral(atom, query->rate, space->readings, n, sums);
-        }
-    }
-    for (size_t i = 0; i < n; i++) {
-        const double speed = is_hazard && query->rate > 0 ? -query->rate * space->readings[i] : 1;
-        for (size_t index = 0; index < query->n_groups; index++) {
-            space->values[index * n + i] =
-                (space->values[index * n + i] + space->shared[i]) * speed;
+    add_measure(space, BNP_SHARED_MEASURE, space->readings, n, space->shared);
+    for (size_t index = 0; index < query->n_groups; index++) {
+        double *values = memcpy(space->values + index * n, space->shared, n * sizeof(double));
+        add_measure(space, query->first_group + index + 1, space->readings, n, values);
+        for (size_t i = 0; decays && i < n; i++) {
+            values[i] *= -query->rate * space->readings[i];
         }
     }
 }
 
-static bool applies_to(const double *atom, size_t group)
+/* Appends the ends of a measure's atoms that lie inside the times, and returns the new length. */
+static size_t list_ends(const workspace *space, size_t measure, double *ends, size_t n)
 {
-    const size_t measure = (size_t)atom[BNP_HAZARD_ATOM_MEASURE];
-    return measure == BNP_SHARED_MEASURE || measure == group + 1;
+    for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
+        for (size_t side = BNP_HAZARD_ATOM_START; side <= BNP_HAZARD_ATOM_END; side++) {
+            const double time = ends[n] = space->atoms[j * BNP_HAZARD_ATOM_COLUMNS + side];
+            n += time > 0 && time < 1;
+        }
+    }
+    return n;
 }
 
 /* Sums every atom at every knot. A running sum of levels would lose small ones after large ones. */
-static void tabulate(workspace *space, atom_rows rows, size_t group)
+static void tabulate(workspace *space, size_t group)
 {
     double *ends = space->areas; /* free until the areas are summed */
-    size_t n = 0;
-    ends[n++] = 0;
-    ends[n++] = 1;
-    for (size_t j = rows.first; j < rows.end; j++) {
-        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
-        for (int side = BNP_HAZARD_ATOM_START; side <= BNP_HAZARD_ATOM_END; side++) {
-            ends[n] = atom[side];
-            n += applies_to(atom, group) && atom[side] > 0 && atom[side] < 1;
-        }
-    }
+    ends[0] = 0;
+    ends[1] = 1;
+    const size_t n =
+        list_ends(space, group + 1, ends, list_ends(space, BNP_SHARED_MEASURE, ends, 2));
     bnp_argsort(ends, n, space->order, space->sort_scratch);
     for (size_t i = 0; i < n; i++) {
         space->knots[i] = ends[space->order[i]];
         space->knot_readings[i] = bnp_clock(space->query->rate, space->knots[i]);
         space->cumulative[i] = 0;
     }
-    for (size_t j = rows.first; j < rows.end; j++) {
-        const double *atom = rows.atoms + j * BNP_HAZARD_ATOM_COLUMNS;
-        if (applies_to(atom, group)) {
-            add_integral(atom, space->query->rate, space->knot_readings, n, space->cumulative);
-        }
-    }
+    add_measure(space, BNP_SHARED_MEASURE, space->knot_readings, n, space->cumulative);
+    add_measure(space, group + 1, space->knot_readings, n, space->cumulative);
     space->n_knots = n;
 }
 
@@ -162,16 +154,16 @@ static void evaluate_areas(workspace *space, double *values)
     }
 }
 
-static void evaluate_draw(workspace *space, atom_rows rows)
+static void evaluate_draw(workspace *space)
 {
     const bnp_hazard_query *query = space->query;
     if (query->curve == BNP_CURVE_HAZARD || query->curve == BNP_CURVE_CUMULATIVE) {
-        evaluate_sums(space, rows);
+        evaluate_sums(space);
         return;
     }
     for (size_t index = 0; index < query->n_groups; index++) {
         double *values = space->values + index * query->n_points;
-        tabulate(space, rows, query->first_group + index);
+        tabulate(space, query->first_group + index);
         if (query->curve == BNP_CURVE_RESTRICTED_MEAN) {
             evaluate_areas(space, values);
             continue;
@@ -182,14 +174,36 @@ static void evaluate_draw(workspace *space, atom_rows rows)
     }
 }
 
-static bool is_valid_atom(const double *atom, size_t n_groups)
+static bool is_valid_atom(const double *atom)
 {
-    const double measure = atom[BNP_HAZARD_ATOM_MEASURE];
     const double start = atom[BNP_HAZARD_ATOM_START];
     const double end = atom[BNP_HAZARD_ATOM_END];
     const double level = atom[BNP_HAZARD_ATOM_LEVEL];
-    return measure >= 0 && measure <= (double)n_groups && measure == (double)(int64_t)measure &&
-           start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON && level >= 0 && level <= 1e280;
+    return start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON && level >= 0 && level <= 1e280;
+}
+
+static size_t atoms_in(const bnp_draws *draws, size_t draw)
+{
+    return (size_t)draws->draws[draw * BNP_HAZARD_DRAW_COLUMNS + BNP_HAZARD_DRAW_N_ATOMS];
+}
+
+static double own_atoms_in(const bnp_draws *draws, size_t draw, size_t group)
+{
+    const size_t row = draw * draws->n_groups + group;
+    return draws->groups[row * BNP_HAZARD_GROUP_COLUMNS + BNP_HAZARD_GROUP_N_ATOMS];
+}
+
+static bool has_valid_counts(const bnp_draws *draws, size_t draw)
+{
+    double left = (double)atoms_in(draws, draw);
+    for (size_t group = 0; group < draws->n_groups; group++) {
+        const double count = own_atoms_in(draws, draw, group);
+        if (!(count >= 0 && count <= left && count == (double)(int64_t)count)) {
+            return false;
+        }
+        left -= count;
+    }
+    return true;
 }
 
 static bool are_valid_draws(const bnp_draws *draws)
@@ -197,8 +211,11 @@ static bool are_valid_draws(const bnp_draws *draws)
     const bnp_draws_shape shape = {draws->n_groups, BNP_HAZARD_DRAW_COLUMNS,
                                    BNP_HAZARD_GROUP_COLUMNS, BNP_HAZARD_ATOM_COLUMNS};
     bool is_valid = bnp_draws_fit(draws, shape);
+    for (size_t draw = 0; is_valid && draw < draws->n_draws; draw++) {
+        is_valid = has_valid_counts(draws, draw);
+    }
     for (size_t j = 0; is_valid && j < draws->n_atoms; j++) {
-        is_valid = is_valid_atom(draws->atoms + j * BNP_HAZARD_ATOM_COLUMNS, draws->n_groups);
+        is_valid = is_valid_atom(draws->atoms + j * BNP_HAZARD_ATOM_COLUMNS);
     }
     return is_valid;
 }
@@ -216,9 +233,14 @@ static bool is_valid_query(const bnp_hazard_query *query, size_t n_groups)
     return is_valid;
 }
 
-static size_t atoms_in(const bnp_draws *draws, size_t draw)
+/* Moves the starts on from one draw to the next. */
+static void find_measures(const bnp_draws *draws, size_t draw, size_t *starts)
 {
-    return (size_t)draws->draws[draw * BNP_HAZARD_DRAW_COLUMNS + BNP_HAZARD_DRAW_N_ATOMS];
+    starts[0] = starts[draws->n_groups + 1];
+    starts[draws->n_groups + 1] += atoms_in(draws, draw);
+    for (size_t group = draws->n_groups; group-- > 0;) {
+        starts[group + 1] = starts[group + 2] - (size_t)own_atoms_in(draws, draw, group);
+    }
 }
 
 static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
@@ -229,6 +251,7 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
         const size_t n_knots = 2 * atoms_in(draws, draw) + 3;
         most_knots = n_knots > most_knots ? n_knots : most_knots;
     }
+    BNP_TRY(BNP_ALLOCATE(space->starts, draws->n_groups + 2));
     BNP_TRY(BNP_ALLOCATE(space->readings, (2 + query->n_groups) * query->n_points));
     space->shared = space->readings + query->n_points;
     space->values = space->shared + query->n_points;
@@ -249,16 +272,16 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
     if (!are_valid_draws(draws) || !is_valid_query(query, draws->n_groups)) {
         return BNP_ERROR_ARGUMENT;
     }
-    workspace space = {.query = query};
+    workspace space = {.query = query, .atoms = draws->atoms};
     const bnp_status status = init_workspace(&space, draws);
-    atom_rows rows = {.atoms = draws->atoms};
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {
-        rows = (atom_rows){rows.atoms, rows.end, rows.end + atoms_in(draws, draw)};
-        evaluate_draw(&space, rows);
+        find_measures(draws, draw, space.starts);
+        evaluate_draw(&space);
         for (size_t i = 0; i < query->n_groups * query->n_points; i++) {
             out[i * draws->n_draws + draw] = space.values[i];
         }
     }
+    bnp_memory_free(space.starts);
     bnp_memory_free(space.readings);
     bnp_memory_free(space.knots);
     bnp_memory_free(space.order);

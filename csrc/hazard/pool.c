@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/sort.h"
 
 enum {
     EDITS_PER_GROUP = 3
@@ -61,22 +60,17 @@ void bnp_event_pool_clear(bnp_event_pool *pool, const bnp_hazard_target *target)
     }
 }
 
-size_t bnp_cells_find(const bnp_cells *cells, double rank)
+/* Makes `cell` start at `rank`, by splitting the one before if need be. Returns whether it did. */
+static bool cut(bnp_cells *cells, size_t cell, double rank)
 {
-    return bnp_lower_bound(cells->edges, cells->count, 1, rank);
-}
-
-/* Makes a cell start at `rank`, and returns it. */
-static size_t cut(bnp_cells *cells, double rank)
-{
-    const size_t cell = bnp_cells_find(cells, rank);
-    if (cells->edges[cell] != rank) {
-        const size_t moved = (cells->count++ - cell + 1) * sizeof(double);
-        memmove(cells->edges + cell + 1, cells->edges + cell, moved);
-        memmove(cells->levels + cell, cells->levels + cell - 1, moved);
-        cells->edges[cell] = rank;
+    if (cells->edges[cell] == rank) {
+        return false;
     }
-    return cell;
+    const size_t moved = (cells->count++ - cell + 1) * sizeof(double);
+    memmove(cells->edges + cell + 1, cells->edges + cell, moved);
+    memmove(cells->levels + cell, cells->levels + cell - 1, moved);
+    cells->edges[cell] = rank;
+    return true;
 }
 
 bnp_status bnp_event_pool_lift(bnp_event_pool *pool, size_t group, bnp_lift lift)
@@ -87,10 +81,11 @@ bnp_status bnp_event_pool_lift(bnp_event_pool *pool, size_t group, bnp_lift lift
     }
     BNP_TRY(reserve_cells(cells, cells->count + 2));
     pool->n_cells -= cells->count;
-    const size_t first = cut(cells, lift.span.first);
-    const size_t end = cut(cells, lift.span.end);
+    bnp_range range = bnp_cells_find(cells, lift.span);
+    range.end += cut(cells, range.first, lift.span.first);
+    cut(cells, range.end, lift.span.end);
     pool->n_cells += cells->count;
-    for (size_t cell = first; cell < end; cell++) {
+    for (size_t cell = range.first; cell < range.end; cell++) {
         cells->levels[cell] += lift.rise;
     }
     return BNP_OK;
@@ -132,8 +127,9 @@ void bnp_event_pool_propose(bnp_event_pool *pool, size_t group, bnp_lift a, bnp_
 static size_t write_terms(const bnp_cells *cells, bnp_lift lift, double *restrict counts,
                           double *restrict ratios)
 {
-    const size_t first = bnp_lower_bound(cells->edges, cells->count, 1, lift.span.first + 1) - 1;
-    const size_t n = bnp_lower_bound(cells->edges, cells->count, 1, lift.span.end) - first;
+    const bnp_range range = bnp_cells_find(cells, (bnp_span){lift.span.first + 1, lift.span.end});
+    const size_t first = range.first - 1;
+    const size_t n = range.end - first;
     const double *edges = cells->edges + first;
     const double *levels = cells->levels + first;
     for (size_t i = 0; i < n; i++) {

@@ -6,6 +6,7 @@
 #ifndef BNP_HAZARD_POOL_H
 #define BNP_HAZARD_POOL_H
 
+#include "hazard/search.h"
 #include "hazard/target.h"
 #include "simd/simd.h"
 
@@ -56,7 +57,10 @@ void bnp_event_pool_propose(bnp_event_pool *pool, size_t group, bnp_lift a, bnp_
 bnp_status bnp_event_pool_decide(bnp_event_pool *pool, const bnp_simd *simd, double threshold,
                                  bool *accepted);
 
-/* The first cell that starts at or after a rank. */
-size_t bnp_cells_find(const bnp_cells *cells, double rank);
+/* The cells that start within a span. */
+static inline bnp_range bnp_cells_find(const bnp_cells *cells, bnp_span span)
+{
+    return bnp_find_range(cells->edges, cells->count, span.first, span.end);
+}
 
 #endif

@@ -4,47 +4,68 @@
 #include "base/draws.h"
 #include "hazard/chain.h"
 
-static size_t record_atoms(const bnp_hazard_chain *chain, bnp_draws *draws)
+static bool is_visible(const bnp_hazard_atom *atom)
 {
-    const size_t n_before = draws->n_atoms;
+    return atom->box.start <= 1 && atom->box.start < atom->box.end;
+}
+
+/* Fills in the counts of a new draw. The occupied atoms come first in the chain's list. */
+static void count_atoms(const bnp_hazard_chain *chain, size_t n_occupied, double *draw,
+                        double *groups)
+{
+    memset(groups, 0, chain->target->n_groups * BNP_HAZARD_GROUP_COLUMNS * sizeof *groups);
+    draw[BNP_HAZARD_DRAW_N_ATOMS] = draw[BNP_HAZARD_DRAW_N_SHARED] = 0;
     for (size_t j = 0; j < chain->atoms.count; j++) {
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        if (atom->box.start <= 1 && atom->box.start < atom->box.end) {
-            double *row = draws->atoms + draws->n_atoms++ * BNP_HAZARD_ATOM_COLUMNS;
-            row[BNP_HAZARD_ATOM_MEASURE] = (double)atom->measure;
+        draw[BNP_HAZARD_DRAW_N_ATOMS] += is_visible(atom);
+        if (atom->measure == BNP_SHARED_MEASURE) {
+            draw[BNP_HAZARD_DRAW_N_SHARED] += j < n_occupied;
+        } else {
+            double *group = groups + (atom->measure - 1) * BNP_HAZARD_GROUP_COLUMNS;
+            group[BNP_HAZARD_GROUP_N_ATOMS] += is_visible(atom);
+            group[BNP_HAZARD_GROUP_N_OWN] += j < n_occupied;
+        }
+    }
+}
+
+/* A counting sort by measure. `ends` is scratch, with a place for each measure. */
+static void record_atoms(const bnp_hazard_chain *chain, const double *groups, size_t n_atoms,
+                         size_t *ends, double *rows)
+{
+    ends[chain->target->n_groups] = n_atoms;
+    for (size_t group = chain->target->n_groups; group-- > 0;) {
+        const double count = groups[group * BNP_HAZARD_GROUP_COLUMNS + BNP_HAZARD_GROUP_N_ATOMS];
+        ends[group] = ends[group + 1] - (size_t)count;
+    }
+    for (size_t j = 0; j < chain->atoms.count; j++) {
+        const bnp_hazard_atom *atom = &chain->atoms.items[j];
+        if (is_visible(atom)) {
+            double *row = rows + --ends[atom->measure] * BNP_HAZARD_ATOM_COLUMNS;
             row[BNP_HAZARD_ATOM_START] = atom->box.start;
             row[BNP_HAZARD_ATOM_END] = atom->box.end;
             row[BNP_HAZARD_ATOM_LEVEL] = atom->level;
         }
     }
-    return draws->n_atoms - n_before;
 }
 
-/* Returns the number in the shared measure. */
-static double count_by_measure(const bnp_hazard_chain *chain, size_t n_occupied, bnp_draws *draws)
-{
-    double *own = draws->groups + draws->n_draws * draws->n_groups;
-    double shared = 0;
-    memset(own, 0, draws->n_groups * sizeof *own);
-    for (size_t j = 0; j < n_occupied; j++) {
-        const size_t measure = chain->atoms.items[j].measure;
-        *(measure == BNP_SHARED_MEASURE ? &shared : &own[measure - 1]) += 1;
-    }
-    return shared;
-}
-
-static bnp_status append_draw(const bnp_hazard_chain *chain, size_t n_occupied, bnp_draws *draws)
+static bnp_status append_draw(bnp_hazard_chain *chain, size_t n_occupied, bnp_draws *draws)
 {
     const bnp_draws_shape shape = {chain->target->n_groups, BNP_HAZARD_DRAW_COLUMNS,
                                    BNP_HAZARD_GROUP_COLUMNS, BNP_HAZARD_ATOM_COLUMNS};
-    BNP_TRY(bnp_draws_reserve(draws, shape, chain->atoms.count));
+    BNP_TRY(bnp_draws_reserve(draws, shape, chain->atoms.count + 1));
+    chain->pinned.count = 0; /* lends its space */
+    BNP_TRY(BNP_RESERVE(chain->pinned, shape.n_groups + 1));
     double *row = draws->draws + draws->n_draws * BNP_HAZARD_DRAW_COLUMNS;
-    row[BNP_HAZARD_DRAW_N_ATOMS] = (double)record_atoms(chain, draws);
+    double *groups = draws->groups + draws->n_draws * shape.n_groups * BNP_HAZARD_GROUP_COLUMNS;
+    count_atoms(chain, n_occupied, row, groups);
+    const size_t n_atoms = (size_t)row[BNP_HAZARD_DRAW_N_ATOMS];
+    record_atoms(chain, groups, n_atoms, chain->pinned.items,
+                 draws->atoms + draws->n_atoms * BNP_HAZARD_ATOM_COLUMNS);
     row[BNP_HAZARD_DRAW_SIGMA] = chain->parameters.sigma;
     row[BNP_HAZARD_DRAW_Z] = chain->parameters.z;
     row[BNP_HAZARD_DRAW_MASS] = chain->parameters.mass;
     row[BNP_HAZARD_DRAW_TILT] = chain->parameters.tilt;
-    row[BNP_HAZARD_DRAW_N_SHARED] = count_by_measure(chain, n_occupied, draws);
+    draws->n_atoms += n_atoms;
     draws->n_draws++;
     return BNP_OK;
 }

@@ -137,8 +137,11 @@ static void tidy_up(bnp_hazard_chain *chain)
 
 static void count_work(bnp_hazard_chain *chain)
 {
-    chain->work += 1500 + 3 * chain->pool.cells_visited + 400 * (double)chain->atoms.count +
-                   100 * (double)(chain->allocation.claims.count + chain->spans.count);
+    const bnp_hazard_target *target = chain->target;
+    /* Larger counts have dearer binomials, and longer lists miss the cache. */
+    const double per_item = 24 * log(20 + (double)target->n_events / (double)target->n_groups);
+    chain->work += 1500 + 4 * chain->pool.cells_visited + 400 * (double)chain->atoms.count +
+                   per_item * (double)(chain->allocation.claims.count + chain->spans.count);
 }
 
 bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain)

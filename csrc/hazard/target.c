@@ -1,10 +1,9 @@
 #include "hazard/target.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "base/parameter.h"
 #include "base/sort.h"
+#include "hazard/search.h"
 
 static bool is_fixed_at(const bnp_parameter *parameter, double value)
 {
@@ -73,7 +72,7 @@ static bnp_time_list copy_list(const double *times, size_t size, double rate, do
 {
     double *tail_sums = storage + size;
     for (size_t i = size; i-- > 0;) {
-        storage[i] = times[i];
+        storage[i] = times[i] + 0.0; /* turns -0 into +0 */
         tail_sums[i] = tail_sums[i + 1] + bnp_clock(rate, times[i]);
     }
     return (bnp_time_list){size, storage, tail_sums};
@@ -170,8 +169,9 @@ void bnp_hazard_target_free(bnp_hazard_target *target)
 static inline double time_within(const bnp_time_list *list, bnp_box box, const double *readings,
                                  bnp_span *span)
 {
-    const size_t first = count_before(list, box.start);
-    const size_t end = count_before(list, box.end);
+    const bnp_range leaving = bnp_find_range(list->times, list->size, box.start, box.end);
+    const size_t first = leaving.first;
+    const size_t end = leaving.end;
     *span = (bnp_span){(double)(int64_t)first, (double)(int64_t)end};
     const double leavers = list->tail_sums[first] - list->tail_sums[end];
     const double stayers = (double)(int64_t)(list->size - end);

@@ -89,7 +89,7 @@ def traces(case, sweeps, **options):
     return {
         "survival": survival,
         "square": survival**2,
-        "n_own_atoms": groups.sum(axis=(1, 2)),
+        "n_own_atoms": groups[..., hazard.GROUP_COLUMNS["n_own_atoms"]].sum(axis=1),
         **{name: draws[:, column] for name, column in hazard.DRAW_COLUMNS.items()},
     }
 

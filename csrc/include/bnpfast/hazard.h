@@ -70,7 +70,7 @@ void bnp_hazard_target_free(bnp_hazard_target *target);
 /* ---- Draws ---- */
 
 /* Columns of the three tables of bnp_draws. A draw is a whole set of hazards, so its atoms include
- * those that hold no event. Measure 0 is shared, and measure l + 1 is group l's own. */
+ * those that hold no event. The shared measure's come first, and then each group's own. */
 enum {
     BNP_HAZARD_DRAW_N_ATOMS,
     BNP_HAZARD_DRAW_SIGMA,
@@ -81,13 +81,13 @@ enum {
     BNP_HAZARD_DRAW_COLUMNS,
 };
 enum {
-    BNP_HAZARD_GROUP_N_OWN, /* atoms of the group's own measure that hold events */
+    BNP_HAZARD_GROUP_N_ATOMS, /* of the group's own measure */
+    BNP_HAZARD_GROUP_N_OWN,   /* those of them that hold events */
     BNP_HAZARD_GROUP_COLUMNS,
 };
 /* An atom adds level exp(-rate t) to the hazard where start <= t < end. The rate is 0 unless the
  * kernel decays. */
 enum {
-    BNP_HAZARD_ATOM_MEASURE,
     BNP_HAZARD_ATOM_START,
     BNP_HAZARD_ATOM_END,
     BNP_HAZARD_ATOM_LEVEL,

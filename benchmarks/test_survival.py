@@ -1,0 +1,147 @@
+"""Hazard mixtures against lifelines' Kaplan-Meier fit: accuracy, speed and memory."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from lifelines import KaplanMeierFitter
+
+import bnpfast as bnp
+from benchmarks.measuring import report, timed, timed_once, worst_ess, worst_rhat
+from benchmarks.survival_designs import SCENARIOS, simulate, truth
+from tests.shared_files import read_data
+
+REPLICATES = int(os.environ.get("REPLICATES", 400))
+FIRST_SEED = 10_000  # the defaults were chosen on other trials
+REAL_DATA = [
+    ("gehan", "treat"),
+    ("veteran", "celltype"),
+    ("lung", "sex"),
+    ("lung", "inst"),
+    ("rotterdam", "hormon"),
+    ("flchain", "sex"),
+]
+
+
+def fit(*data, **options):
+    return bnp.HazardMixture().fit(*data, **{"rng": 0, "threads": 1} | options)
+
+
+def kaplan_meier(time, event, groups):
+    return [
+        KaplanMeierFitter().fit(time[groups == label], event[groups == label])
+        for label in np.unique(groups)
+    ]
+
+
+def trial(scenario, replicate, per_arm=100):
+    rng = np.random.default_rng([FIRST_SEED + replicate, list(SCENARIOS).index(scenario)])
+    return simulate(scenario, per_arm, rng)
+
+
+def score(scenario, replicate):
+    """Both squared errors, both costs, and where the band covers the truth."""
+    data, (times, survival) = trial(scenario, replicate), truth(scenario)
+    horizon = max(times[-1], data[0].max())
+    posterior, seconds = timed(fit, *data, rng=replicate, horizon=horizon)
+    peers = kaplan_meier(*data)
+    peer_seconds = min(timed(kaplan_meier, *data)[1] for _ in range(2))  # with warm caches
+    assert posterior.converged
+    band, steps = posterior.survival(times), [peer.predict(times) for peer in peers]
+    errors = [np.mean((estimate - survival) ** 2) for estimate in (band.mean, np.array(steps))]
+    return errors, (seconds, peer_seconds), (band.lower <= survival) & (survival <= band.upper)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_trials_of_a_hundred_per_arm(benchmark, scenario):
+    scores, _ = timed_once(benchmark, lambda: [score(scenario, i) for i in range(REPLICATES)])
+    errors, seconds, covered = map(np.array, zip(*scores, strict=True))
+    ratio, costs = errors[:, 0].sum() / errors[:, 1].sum(), seconds[:, 0] / np.median(seconds[:, 1])
+    report(
+        benchmark,
+        error_ratio=ratio,
+        error_ratio_se=np.std(errors @ [1, -ratio]) / errors[:, 1].mean() / REPLICATES**0.5,
+        coverage=covered.mean(),
+        coverage_se=covered.mean(axis=(1, 2)).std() / REPLICATES**0.5,
+        worst_time=covered.mean(axis=0).min(),
+        median_seconds=np.median(seconds[:, 0]),
+        median_cost=np.median(costs),
+        mean_cost=costs.mean(),
+        ninth_decile_cost=np.quantile(costs, 0.9),
+    )
+    assert ratio <= (0.55 if scenario == "equal" else 0.9)
+    assert covered.mean() >= 0.93
+    assert np.median(costs) <= 50
+
+
+@pytest.mark.parametrize(("name", "column"), REAL_DATA)
+def test_real_data(benchmark, name, column):
+    frame = read_data(name).dropna(subset=column)
+    time, event, groups = (frame[key].to_numpy() for key in ("time", "event", column))
+    posterior, seconds = timed_once(benchmark, fit, time, event, groups)
+    times = np.quantile(time[event == 1], np.linspace(0.08, 0.92, 15), method="nearest")
+    band, peers = posterior.survival(times), kaplan_meier(time, event, groups)
+    lower, upper = np.array([peer.confidence_interval_.asof(times) for peer in peers]).transpose(2, 0, 1)
+    is_open = lower < upper  # there is no interval before a group's first event or after its last
+    inside = ((lower <= band.mean) & (band.mean <= upper))[is_open].mean()
+    gap = np.abs(band.mean - [peer.predict(times) for peer in peers]).mean()
+    mixing = {"rhat": worst_rhat(band.draws), "ess": worst_ess(band.draws)}
+    report(benchmark, seconds=seconds, mean_gap=gap, inside_peers_interval=inside, **mixing)
+    assert posterior.converged
+    assert inside >= 0.9
+
+
+def seconds_per_sweep(data, sweeps):
+    posterior = fit(*data, chains=1, draws=1, thin=sweeps)
+    short, long = (timed(posterior.resume, draws=draws)[1] for draws in (1, 3))
+    return (long - short) / (2 * sweeps)
+
+
+@pytest.mark.parametrize("scenario", ["crossing", "bathtub"])
+def test_a_million_subjects(benchmark, scenario):
+    data, (times, survival) = trial(scenario, 0, 500_000), truth(scenario)
+    posterior, seconds = timed_once(benchmark, fit, *data)
+    peers, peer_seconds = timed(kaplan_meier, *data)
+    band, steps = posterior.survival(times), np.array([peer.predict(times) for peer in peers])
+    small, large = seconds_per_sweep(trial(scenario, 0), 10_000), seconds_per_sweep(data, 500)
+    report(
+        benchmark,
+        seconds=seconds,
+        peer_seconds=peer_seconds,
+        error_ratio=np.mean((band.mean - survival) ** 2) / np.mean((steps - survival) ** 2),
+        small_sweep_us=1e6 * small,
+        large_sweep_us=1e6 * large,
+        sweep_ratio=large / small,
+    )
+    assert posterior.converged
+    assert large / small <= 100
+
+
+# The operating system's count sees the core's memory too. Only a new process starts it afresh.
+MEASURE_PEAK = """
+import re, sys, numpy as np, bnpfast as bnp
+
+def kilobytes(field):
+    return int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+
+bnp.HazardMixture().fit([1.0, 2.5], [1, 0], draws=4)
+before = kilobytes("VmRSS")
+data = [np.load(path) for path in sys.argv[1:]]
+assert bnp.HazardMixture().fit(*data, rng=0).converged
+print(1024 * (kilobytes("VmHWM") - before))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_peak_memory_with_a_million_subjects(benchmark, tmp_path):
+    """The peak includes the input itself."""
+    data, paths = trial("crossing", 0, 500_000), [tmp_path / f"{i}.npy" for i in range(3)]
+    for path, column in zip(paths, data, strict=True):
+        np.save(path, column)
+    command = [sys.executable, "-c", MEASURE_PEAK, *paths]
+    peak = int(timed_once(benchmark, subprocess.check_output, command)[0])
+    ratio = peak / sum(column.nbytes for column in data)
+    report(benchmark, megabytes=peak / 1e6, times_the_input=ratio)
+    assert ratio <= 5
