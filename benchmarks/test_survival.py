@@ -83,7 +83,9 @@ def test_real_data(benchmark, name, column):
     posterior, seconds = timed_once(benchmark, fit, time, event, groups)
     times = np.quantile(time[event == 1], np.linspace(0.08, 0.92, 15), method="nearest")
     band, peers = posterior.survival(times), kaplan_meier(time, event, groups)
-    lower, upper = np.array([peer.confidence_interval_.asof(times) for peer in peers]).transpose(2, 0, 1)
+    lower, upper = np.array([peer.confidence_interval_.asof(times) for peer in peers]).transpose(
+        2, 0, 1
+    )
     is_open = lower < upper  # there is no interval before a group's first event or after its last
     inside = ((lower <= band.mean) & (band.mean <= upper))[is_open].mean()
     gap = np.abs(band.mean - [peer.predict(times) for peer in peers]).mean()

@@ -1,6 +1,7 @@
 """The columns that users pass, checked row by row and then sorted by group."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
 from bnpfast.data.columns import _one_column, _require_length, name_of
 from bnpfast.data.groups import Roster, encode_groups
+from bnpfast.data.reading import Resolution, _given_width
 
 _MOST_ROWS = 10**9
 _LONGEST_TIME = 1e150
@@ -67,13 +69,25 @@ def read_subjects(
         raise ValueError(f"time has {len(exits):,} values; give at most {_MOST_ROWS:,}")
     is_event = _events(event, len(exits))
     entries = None if entry is None else _entries(entry, exits)
-    try:
+    with _naming_time():
         found = encode_groups(groups, len(exits))
-    except ValueError as error:  # its messages are worded for a mixture's column
-        raise ValueError(str(error).replace(" y ", " time ")) from None
     sizes = np.bincount(found.codes).astype(np.float64)
     roster = Roster(found.labels, sizes, name_of(groups))
     return Subjects(exits, is_event, entries, found.codes, roster, name_of(time))
+
+
+def read_resolution(resolution: Resolution) -> float | None:
+    with _naming_time():
+        return _given_width(resolution)
+
+
+@contextmanager
+def _naming_time() -> Iterator[None]:
+    """The readers that mixtures use too call the main column y."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(str(error).replace(" y ", " time ")) from None
 
 
 def _times(column: ArrayLike, name: str) -> NDArray[Any]:

@@ -1,0 +1,288 @@
+/* The hazard mixture's public calls: runs, saved states, refusals and failed allocations. */
+#include <math.h>
+#include <string.h>
+
+#include "harness.h"
+#include "scenarios.h"
+
+static const size_t sizes[] = {6, 2, 1, 0, 2, 0, 4, 0, 0};
+static const double times[] = {0.05, 0.2, 0.2, 0.45, 0.6, 0.9, 0, 1, 0.3, /* group 0 */
+                               0.4,  0.7,                                 /* has no events */
+                               0.1,  0.2, 0.5, 0.8};
+static const bnp_hazard_data data = {3, sizes, times};
+static const bnp_hazard_kernel kernels[] = {
+    {BNP_HAZARD_ADAPTIVE, 2, 0, 0, 0.1, 1, 0.2, 0},  {BNP_HAZARD_BOX, 3, -0.1, 1.1, 0, 0.2, 0, 0},
+    {BNP_HAZARD_INCREASING, 1, -0.2, 1, 0, 0, 0, 0}, {BNP_HAZARD_DECREASING, 1, 0, 1.2, 0, 0, 0, 0},
+    {BNP_HAZARD_DECAYING, 1, -0.5, 1, 0, 0, 0, 200},
+};
+
+static bnp_hazard_model all_learnt(size_t kernel)
+{
+    return (bnp_hazard_model){learnt(1, 1), learnt(1, 3), learnt(4, 1), learnt(2, 1),
+                              kernels[kernel]};
+}
+
+static bnp_hazard_target *target_of(bnp_hazard_model model)
+{
+    bnp_hazard_target *target = NULL;
+    CHECK(bnp_hazard_target_create(&model, &data, &target) == BNP_OK);
+    return target;
+}
+
+static bnp_hazard_chain *chain_at(const bnp_hazard_target *target, uint64_t seed, uint64_t sweeps)
+{
+    bnp_hazard_chain *chain = NULL;
+    const bnp_hazard_chain_options options = {.seed = seed, .start_shared = seed % 2};
+    CHECK(bnp_hazard_chain_create(target, &options, &chain) == BNP_OK);
+    CHECK(bnp_hazard_chain_advance(chain, sweeps, INFINITY, 1, NULL) == BNP_OK);
+    return chain;
+}
+
+static bool are_same(const bnp_draws *a, const bnp_draws *b)
+{
+    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
+           memcmp(a->draws, b->draws, a->n_draws * a->draw_columns * sizeof(double)) == 0 &&
+           memcmp(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double)) == 0;
+}
+
+/* Frees a chain, and returns one with another seed that was restored from it. */
+static bnp_hazard_chain *reborn(const bnp_hazard_target *target, bnp_hazard_chain *chain)
+{
+    bnp_state state = {0};
+    bnp_hazard_chain *fresh = chain_at(target, 99, 0);
+    CHECK(bnp_hazard_chain_save(chain, &state) == BNP_OK);
+    CHECK(bnp_hazard_chain_restore(fresh, state.bytes, state.size) == BNP_OK);
+    bnp_state_free(&state);
+    bnp_hazard_chain_free(chain);
+    return fresh;
+}
+
+/* The second chain is cut into single sweeps, and is saved and restored before each. */
+static void check_cut_run(bnp_hazard_model model, uint64_t n_sweeps)
+{
+    bnp_hazard_target *target = target_of(model);
+    bnp_hazard_chain *whole = chain_at(target, 1, 0);
+    bnp_hazard_chain *cut = chain_at(target, 1, 0);
+    bnp_draws draws[2] = {{0}};
+    CHECK(bnp_hazard_chain_advance(whole, n_sweeps, INFINITY, 3, &draws[0]) == BNP_OK);
+    for (uint64_t sweep = 0; sweep < n_sweeps; sweep++) {
+        cut = reborn(target, cut);
+        const double work = bnp_hazard_chain_work(cut);
+        CHECK(bnp_hazard_chain_advance(cut, n_sweeps, work + 1, 3, &draws[1]) == BNP_OK);
+        CHECK(bnp_hazard_chain_sweeps(cut) == sweep + 1);
+    }
+    CHECK(draws[0].n_draws == n_sweeps / 3 && are_same(&draws[0], &draws[1]));
+    double *out = NEW(double, 3 * n_sweeps / 3);
+    const double rate = model.kernel.rate;
+    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, rate, 0, 3, 1, (double[]){1}};
+    CHECK(bnp_hazard_draws_curves(&draws[0], &query, out) == BNP_OK);
+    for (size_t i = 0; i < n_sweeps; i++) {
+        CHECK(out[i] >= 0 && out[i] <= 1 + 1e-12);
+    }
+    bnp_draws_free(&draws[0]);
+    bnp_draws_free(&draws[1]);
+    bnp_hazard_chain_free(whole);
+    bnp_hazard_chain_free(cut);
+    bnp_hazard_target_free(target);
+}
+
+TEST(hazard_runs_survive_being_cut_and_restored)
+{
+    for (size_t kernel = 0; kernel < LENGTH(kernels); kernel++) {
+        describe_case("kernel %zu", kernel);
+        check_cut_run(all_learnt(kernel), 150);
+    }
+}
+
+TEST(hazard_runs_survive_extreme_parameters)
+{
+    const bnp_parameter vague = learnt(1e-12, 1e-12);
+    const bnp_hazard_model models[] = {
+        {vague, vague, vague, vague, kernels[0]},
+        {fixed(0), fixed(1 - 1e-16), fixed(1e-100), fixed(0), kernels[1]},
+        {fixed(1), fixed(1e-9), fixed(1), fixed(0), kernels[4]},
+        {fixed(0.5), fixed(0), fixed(1e-100), fixed(1e100), kernels[2]},
+        {fixed(0.5), fixed(0.5), fixed(1e100), fixed(1e-100), kernels[3]},
+    };
+    for (size_t i = 0; i < LENGTH(models); i++) {
+        describe_case("model %zu", i);
+        check_cut_run(models[i], i == 0 ? 12 : 3);
+    }
+}
+
+/* Returns whether the bytes were accepted. */
+static bool try_state(const bnp_hazard_target *target, const unsigned char *bytes, size_t size)
+{
+    bnp_hazard_chain *chain = chain_at(target, 2, 0);
+    const bnp_status status = bnp_hazard_chain_restore(chain, bytes, size);
+    CHECK(status == BNP_OK || status == BNP_ERROR_STATE);
+    if (status == BNP_OK) {
+        bnp_draws draws = {0};
+        const uint64_t goal = bnp_hazard_chain_sweeps(chain) + 2;
+        CHECK(bnp_hazard_chain_advance(chain, goal, INFINITY, 2, &draws) == BNP_OK);
+        CHECK(draws.n_draws == 1);
+        bnp_draws_free(&draws);
+    }
+    bnp_hazard_chain_free(chain);
+    return status == BNP_OK;
+}
+
+TEST(hazard_damaged_states_are_refused_or_safe)
+{
+    const double numbers[] = {0, -1, 1e-100, 1e-9, 0.999999, 1e9, 1e100, INFINITY, NAN};
+    bnp_hazard_target *target = target_of(all_learnt(0));
+    bnp_hazard_chain *chain = chain_at(target, 1, 50);
+    bnp_state state = {0};
+    CHECK(bnp_hazard_chain_save(chain, &state) == BNP_OK);
+    unsigned char *bytes = NEW(unsigned char, state.size);
+    size_t n_accepted = 0;
+    for (size_t at = 0; at < state.size; at += 8) {
+        CHECK(!try_state(target, state.bytes, at));
+        for (uint64_t i = 0; i < LENGTH(numbers) + 4; i++) {
+            const uint64_t count = i - LENGTH(numbers) + 1;
+            memcpy(bytes, state.bytes, state.size);
+            memcpy(bytes + at, i < LENGTH(numbers) ? (const void *)&numbers[i] : &count, 8);
+            n_accepted += try_state(target, bytes, state.size);
+        }
+    }
+    CHECK(n_accepted > 0);
+    bnp_state_free(&state);
+    bnp_hazard_chain_free(chain);
+    bnp_hazard_target_free(target);
+}
+
+static bnp_status status_of(bnp_hazard_model model, bnp_hazard_data given)
+{
+    bnp_hazard_target *target = NULL;
+    const bnp_status status = bnp_hazard_target_create(&model, &given, &target);
+    CHECK((target == NULL) == (status != BNP_OK));
+    bnp_hazard_target_free(target);
+    return status;
+}
+
+TEST(hazard_bad_models_are_refused)
+{
+    bnp_hazard_model models[9];
+    for (size_t i = 0; i < LENGTH(models); i++) {
+        models[i] = all_learnt(i % LENGTH(kernels));
+    }
+    models[0].kernel.narrowest = 2;
+    models[1].kernel.widest = NAN;
+    models[2].kernel.high = -1;
+    models[3].kernel.height = 0;
+    models[4].kernel.rate = 1000;
+    models[5].sigma = models[5].tilt = fixed(0);
+    models[6].sigma = fixed(1);
+    models[7].z = fixed(1.5);
+    models[8].mass = learnt(1, 0);
+    for (size_t i = 0; i < LENGTH(models); i++) {
+        describe_case("model %zu", i);
+        CHECK(status_of(models[i], data) == BNP_ERROR_MODEL);
+    }
+}
+
+TEST(hazard_bad_data_are_refused)
+{
+    const struct {
+        size_t sizes[BNP_LISTS];
+        double times[3];
+    } cases[] = {
+        {{0, 0, 0}, {0}},       {{2, 0, 0}, {0.5, 0.4}}, {{1, 0, 0}, {0}},
+        {{1, 0, 0}, {1.5}},     {{1, 1, 0}, {0.5, NAN}}, {{1, 0, 1}, {0.5, 0.5}},
+        {{1, 0, 2}, {1, 0, 0}}, {{0, 1, 0}, {-1}},       {{SIZE_MAX, 2, 0}, {0}},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        describe_case("case %zu", i);
+        const bnp_hazard_data bad = {1, cases[i].sizes, cases[i].times};
+        CHECK(status_of(all_learnt(0), bad) == BNP_ERROR_DATA);
+    }
+    bnp_hazard_model starts_late = all_learnt(2);
+    starts_late.kernel.low = 0.06;
+    CHECK(status_of(starts_late, data) == BNP_ERROR_DATA);
+}
+
+TEST(hazard_curves_read_tables_and_refuse_bad_ones)
+{
+    double draw[BNP_HAZARD_DRAW_COLUMNS] = {2};
+    double group[BNP_HAZARD_GROUP_COLUMNS] = {1};
+    double atoms[] = {0, 0.5, 2, 0.25, 2, 4};
+    double point = 0.5;
+    double out = 0;
+    const bnp_draws draws = {1,
+                             1,
+                             2,
+                             BNP_HAZARD_DRAW_COLUMNS,
+                             BNP_HAZARD_GROUP_COLUMNS,
+                             BNP_HAZARD_ATOM_COLUMNS,
+                             draw,
+                             group,
+                             atoms,
+                             0,
+                             0};
+    const double area = -expm1(-0.5) / 2 - exp(-0.5) * expm1(-1.5) / 6;
+    const double expected[] = {4, 2, area, 0.25};
+    bnp_hazard_query query = {.n_groups = 1, .n_points = 1, .points = &point};
+    for (size_t curve = 0; curve < LENGTH(expected); curve++) {
+        query.curve = (bnp_hazard_curve)curve;
+        CHECK(bnp_hazard_draws_curves(&draws, &query, &out) == BNP_OK);
+        CHECK_NEAR(out, expected[curve], 1e-14);
+    }
+    double *const fields[] = {draw, group, &atoms[0], &atoms[1], &atoms[2], &point, &query.rate};
+    const double bad_values[] = {-1, NAN, INFINITY};
+    query.curve = BNP_CURVE_RESTRICTED_MEAN;
+    for (size_t i = 0; i < LENGTH(fields) * LENGTH(bad_values); i++) {
+        double *field = fields[i / LENGTH(bad_values)];
+        const double good = *field;
+        *field = bad_values[i % LENGTH(bad_values)];
+        CHECK(bnp_hazard_draws_curves(&draws, &query, &out) == BNP_ERROR_ARGUMENT);
+        *field = good;
+    }
+    query.first_group = 1;
+    CHECK(bnp_hazard_draws_curves(&draws, &query, &out) == BNP_ERROR_ARGUMENT);
+}
+
+typedef struct {
+    bnp_hazard_target *target;
+    bnp_hazard_chain *chains[2];
+    bnp_draws draws;
+    bnp_state state;
+} belongings;
+
+static bnp_status use_every_call(belongings *own)
+{
+    enum {
+        N_SWEEPS = 10
+    };
+    bnp_hazard_model model = all_learnt(2);
+    model.kernel.low = -1;
+    model.mass = fixed(20); /* many atoms, so that the lists grow */
+    const bnp_hazard_data first_group = {1, sizes, times};
+    const bnp_hazard_chain_options options = {0};
+    const bnp_hazard_query query = {BNP_CURVE_INVERSE, 0, 0, 1, 1, times};
+    double out[N_SWEEPS];
+    BNP_TRY(bnp_hazard_target_create(&model, &first_group, &own->target));
+    BNP_TRY(bnp_hazard_chain_create(own->target, &options, &own->chains[0]));
+    BNP_TRY(bnp_hazard_chain_advance(own->chains[0], N_SWEEPS, INFINITY, 1, &own->draws));
+    BNP_TRY(bnp_hazard_chain_save(own->chains[0], &own->state));
+    BNP_TRY(bnp_hazard_chain_create(own->target, &options, &own->chains[1]));
+    BNP_TRY(bnp_hazard_chain_restore(own->chains[1], own->state.bytes, own->state.size));
+    return bnp_hazard_draws_curves(&own->draws, &query, out);
+}
+
+static bnp_status use_and_free(const scenario *unused)
+{
+    (void)unused;
+    belongings own = {0};
+    const bnp_status status = use_every_call(&own);
+    bnp_hazard_chain_free(own.chains[0]);
+    bnp_hazard_chain_free(own.chains[1]);
+    bnp_hazard_target_free(own.target);
+    bnp_draws_free(&own.draws);
+    bnp_state_free(&own.state);
+    return status;
+}
+
+TEST(hazard_any_allocation_may_fail)
+{
+    fail_each_allocation(use_and_free, NULL);
+}

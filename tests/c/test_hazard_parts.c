@@ -1,0 +1,230 @@
+/* The parts of the hazard sampler, each against a slow twin that goes event by event. */
+#include <math.h>
+
+#include "base/sort.h"
+#include "harness.h"
+#include "hazard/allocate.h"
+#include "scenarios.h"
+
+enum {
+    N_EVENTS = 200,
+    N_CENSORED = 60,
+    N_ENTRIES = 40,
+    N_ATOMS = 12,
+};
+
+static const bnp_hazard_kernel adaptive = {BNP_HAZARD_ADAPTIVE, 2, 0, 0, 0.05, 1, 0.1, 0};
+static const bnp_hazard_kernel decaying = {BNP_HAZARD_DECAYING, 2, -3, 1.5, 0, 0, 0, 30};
+
+static void fill_evenly(double *times, size_t count, double last)
+{
+    for (size_t i = 0; i < count; i++) {
+        times[i] = last * pow(((double)i + uniform_between(0.1, 1)) / (double)count, 2);
+    }
+}
+
+static bnp_hazard_target *one_group(bnp_hazard_kernel kernel)
+{
+    const size_t sizes[] = {N_EVENTS, N_CENSORED, N_ENTRIES};
+    double *times = NEW(double, N_EVENTS + N_CENSORED + N_ENTRIES);
+    fill_evenly(times, N_EVENTS, 0.9);
+    fill_evenly(times + N_EVENTS, N_CENSORED, 1);
+    fill_evenly(times + N_EVENTS + N_CENSORED, N_ENTRIES, 0.3);
+    const bnp_hazard_model model = {fixed(1), fixed(0), fixed(1), fixed(1), kernel};
+    bnp_hazard_target *target = NULL;
+    CHECK(bnp_hazard_target_create(&model, &(bnp_hazard_data){1, sizes, times}, &target) == BNP_OK);
+    return target;
+}
+
+static bnp_box random_box(const bnp_boxes *boxes, double width_share, double share)
+{
+    return bnp_boxes_at(boxes, bnp_boxes_site(boxes, bnp_boxes_width(boxes, width_share), share));
+}
+
+TEST(hazard_ranges_match_lower_bounds)
+{
+    const double values[] = {0, 0, 1e-300, 0.5, 0.5, 0.5, 1, 7, 7};
+    const double targets[] = {0, 1e-310, 0.5, 0.6, 1, 7, INFINITY};
+    for (size_t count = 0; count <= LENGTH(values); count++) {
+        for (size_t i = 0; i + 1 < LENGTH(targets); i++) {
+            const bnp_range range = bnp_find_range(values, count, targets[i], targets[i + 1]);
+            CHECK(range.first == bnp_lower_bound(values, count, 1, targets[i]));
+            CHECK(range.end == bnp_lower_bound(values, count, 1, targets[i + 1]));
+        }
+    }
+}
+
+static double slow_exposure(const bnp_hazard_target *target, bnp_box box)
+{
+    const double rate = target->boxes.kernel.rate;
+    double sum = 0;
+    for (size_t kind = 0; kind < BNP_LISTS; kind++) {
+        const bnp_time_list *list = &target->lists[0][kind];
+        for (size_t i = 0; i < list->size; i++) {
+            const double length = fmax(fmin(list->times[i], box.end) - box.start, 0);
+            const double area =
+                rate == 0 ? length : -exp(-rate * box.start) * expm1(-rate * length) / rate;
+            sum += kind == BNP_LIST_ENTRIES ? -area : area;
+        }
+    }
+    return box.height * sum;
+}
+
+TEST(hazard_exposures_match_a_sum_over_subjects)
+{
+    for (int decays = 0; decays < 2; decays++) {
+        bnp_hazard_target *target = one_group(decays ? decaying : adaptive);
+        for (int trial = 0; trial < 500; trial++) {
+            const bnp_box box =
+                random_box(&target->boxes, uniform_between(0, 1), uniform_between(0, 1));
+            bnp_span span;
+            const double exposure = bnp_hazard_exposure(target, 1, box, &span);
+            CHECK_NEAR(exposure, slow_exposure(target, box), 1e-10);
+            CHECK(exposure <= target->largest_exposures[1]);
+        }
+        bnp_hazard_target_free(target);
+    }
+}
+
+/* This is the bound that the manual states. */
+TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
+{
+    const double tilts[] = {0.01, 3, 1000};
+    for (int decays = 0; decays < 2; decays++) {
+        bnp_hazard_target *target = one_group(decays ? decaying : adaptive);
+        const int n_widths = decays ? 1 : 60;
+        const int n_centres = decays ? 100000 : 5000;
+        double fine[LENGTH(tilts)] = {0};
+        for (int i = 0; i < n_widths * n_centres; i++) {
+            const double width_share = (i % n_widths + 0.5) / n_widths;
+            const double share = (i + 0.5) / (n_widths * n_centres);
+            bnp_span span;
+            const double exposure = bnp_hazard_exposure(
+                target, 1, random_box(&target->boxes, width_share, share), &span);
+            for (size_t k = 0; k < LENGTH(tilts); k++) {
+                fine[k] += log1p(exposure / tilts[k]) / (n_widths * n_centres);
+            }
+        }
+        for (size_t k = 0; k < LENGTH(tilts); k++) {
+            double sum = 0;
+            for (size_t node = 0; node < BNP_EXPOSURE_NODES; node++) {
+                sum += target->rule.own[node] * log1p(target->rule.nodes[node] / tilts[k]);
+            }
+            describe_case("decays %d, tilt %g", decays, tilts[k]);
+            CHECK_NEAR(sum / fine[k], 1, 1e-4);
+        }
+        bnp_hazard_target_free(target);
+    }
+}
+
+static bnp_lift random_lift(double least, double most)
+{
+    const double a = floor(uniform_between(0, N_EVENTS + 1));
+    const double b = floor(uniform_between(0, N_EVENTS + 1));
+    return (bnp_lift){{fmin(a, b), fmax(a, b)}, uniform_between(least, most)};
+}
+
+static double rise_at(bnp_lift lift, size_t rank)
+{
+    return lift.span.first <= (double)rank && (double)rank < lift.span.end ? lift.rise : 0;
+}
+
+/* The first atom covers all, and event 17 is held by a light one. */
+static void fill_pool(bnp_event_pool *pool, const bnp_hazard_target *target, bnp_lift *atoms,
+                      double *levels)
+{
+    CHECK(bnp_event_pool_init(pool, 1) == BNP_OK);
+    bnp_event_pool_clear(pool, target);
+    CHECK(!bnp_event_pool_is_covered(pool));
+    for (size_t j = 0; j <= N_ATOMS; j++) {
+        bnp_lift lift = {{17, 18}, INFINITY};
+        if (j < N_ATOMS) {
+            lift = atoms[j] = j == 0 ? (bnp_lift){{0, N_EVENTS}, 1} : random_lift(0.05, 3);
+        }
+        CHECK(bnp_event_pool_lift(pool, 0, lift) == BNP_OK);
+        for (size_t rank = 0; rank < N_EVENTS; rank++) {
+            levels[rank] += rise_at(lift, rank);
+        }
+    }
+    CHECK(bnp_event_pool_is_covered(pool));
+}
+
+static bool accepts(bnp_event_pool *pool, bnp_lift a, bnp_lift b, double threshold)
+{
+    bool accepted = false;
+    bnp_event_pool_propose(pool, 0, a, b);
+    CHECK(bnp_event_pool_decide(pool, bnp_simd_select(NULL), threshold, &accepted) == BNP_OK);
+    return accepted;
+}
+
+TEST(hazard_pool_matches_a_sum_over_events)
+{
+    bnp_hazard_target *target = one_group(adaptive);
+    bnp_event_pool pool = {0};
+    bnp_lift atoms[N_ATOMS];
+    double levels[N_EVENTS] = {0};
+    fill_pool(&pool, target, atoms, levels);
+    CHECK(!accepts(&pool, (bnp_lift){{0, 1}, -levels[0]}, (bnp_lift){{0, 0}, 0}, -1e300));
+    for (int trial = 0; trial < 300; trial++) {
+        const bnp_lift a = random_lift(-0.003, 0.1);
+        const bnp_lift b = random_lift(0, 0.1);
+        double gain = 0;
+        for (size_t rank = 0; rank < N_EVENTS; rank++) {
+            gain += log1p((rise_at(a, rank) + rise_at(b, rank)) / levels[rank]);
+            levels[rank] += rise_at(a, rank) + rise_at(b, rank);
+        }
+        CHECK(!accepts(&pool, a, b, gain + 1e-10));
+        CHECK(accepts(&pool, a, b, gain - 1e-10));
+    }
+    bnp_event_pool_free(&pool);
+    bnp_hazard_target_free(target);
+}
+
+/* Allocates, and then asks every atom which events it got. */
+static void tally_owners(bnp_allocation *allocation, const bnp_event_pool *pool,
+                         const bnp_hazard_target *target, const bnp_lift *atoms, double *tallies)
+{
+    CHECK(bnp_allocation_clear(allocation, pool) == BNP_OK);
+    for (size_t j = 0; j < N_ATOMS; j++) {
+        CHECK(bnp_allocation_claim(allocation, pool, 0, j, atoms[j]) == BNP_OK);
+    }
+    CHECK(bnp_allocation_draw(allocation, pool, test_rng()));
+    double total = 0;
+    for (size_t i = 0; i < allocation->claims.count; i++) {
+        const bnp_claim *claim = &allocation->claims.items[i];
+        for (size_t taken = 0; taken < (size_t)claim->n_events; taken++) {
+            const size_t rank =
+                bnp_allocation_take_event(allocation, pool, target, claim, test_rng());
+            tallies[claim->atom * N_EVENTS + rank]++;
+        }
+        total += claim->n_events;
+    }
+    CHECK(total == N_EVENTS - 1);
+    for (size_t rank = 0; rank < N_EVENTS; rank++) {
+        bnp_allocation_unmark(allocation, target, 0, rank);
+    }
+}
+
+/* Each of 2,400 counts may be 6 standard deviations out, for a false-alarm rate below 1e-4. */
+TEST(hazard_events_choose_atoms_in_proportion_to_their_levels)
+{
+    const int n_trials = 10000;
+    bnp_hazard_target *target = one_group(adaptive);
+    bnp_event_pool pool = {0};
+    bnp_allocation allocation = {0};
+    bnp_lift atoms[N_ATOMS];
+    double levels[N_EVENTS] = {0};
+    double *tallies = NEW(double, (size_t)N_ATOMS *N_EVENTS);
+    fill_pool(&pool, target, atoms, levels);
+    CHECK(bnp_allocation_init(&allocation, target) == BNP_OK);
+    for (int trial = 0; trial < n_trials; trial++) {
+        tally_owners(&allocation, &pool, target, atoms, tallies);
+    }
+    for (size_t i = 0; i < (size_t)N_ATOMS * N_EVENTS; i++) {
+        const double chance = rise_at(atoms[i / N_EVENTS], i % N_EVENTS) / levels[i % N_EVENTS];
+        CHECK_NEAR(tallies[i], n_trials * chance, 6 * sqrt(n_trials * chance * (1 - chance)));
+    }
+    bnp_allocation_free(&allocation);
+    bnp_event_pool_free(&pool);
+    bnp_hazard_target_free(target);
+}

@@ -1,0 +1,32 @@
+"""Data and fits that several test files use."""
+
+from functools import cache
+
+import numpy as np
+
+import bnpfast as bnp
+
+
+def trial(per_arm=40, seed=0, scales=(10, 20)):
+    rng = np.random.default_rng(seed)
+    lifetime = np.repeat(scales, per_arm) * rng.weibull(1.3, per_arm * len(scales))
+    dropout = rng.exponential(50, len(lifetime))
+    arms = np.repeat([chr(ord("a") + i) for i in range(len(scales))], per_arm)
+    return np.minimum(lifetime, dropout), lifetime <= dropout, arms
+
+
+def short_fit(*data, model=None, **options):
+    options = {"chains": 2, "warmup": 30, "draws": 60, "rng": 0, "threads": 1} | options
+    return (model or bnp.HazardMixture()).fit(*data, **options)
+
+
+@cache
+def default_fit():
+    return bnp.HazardMixture().fit(*trial(), rng=0)
+
+
+def kaplan_meier(time, event, at, entry=-np.inf):
+    """Row by row, so that it shares nothing with the library's own."""
+    deaths = np.unique(time[event == 1])
+    risks = [np.sum((time == t) & (event == 1)) / np.sum((entry < t) & (t <= time)) for t in deaths]
+    return np.array([np.prod(1 - np.array(risks)[deaths <= t]) for t in at])

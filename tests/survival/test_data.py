@@ -1,0 +1,179 @@
+"""Rounded times, late entry, odd data, and what a fit must not depend on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import bnpfast as bnp
+from bnpfast import hazards
+from tests.survival.fits import kaplan_meier, short_fit, trial
+
+KERNELS = [hazards.Box(), hazards.Increasing(), hazards.Decreasing(), hazards.OrnsteinUhlenbeck()]
+VISITS = np.array([1, 2, 3, 6, 12, 24, 48, 1000])
+RECORDINGS = {
+    "up to five values": lambda time: 5 * np.ceil(time / 5),
+    "down, with many at 0": lambda time: 5 * np.floor(time / 5),
+    "nearest, in years": lambda time: np.rint(time) * 7 / 365.25,
+    "at uneven visits": lambda time: VISITS[np.searchsorted(VISITS, time)],
+}
+
+
+def longer_fit(*data, **options):
+    return short_fit(*data, **{"chains": 1, "warmup": 400, "draws": 400, "thin": 2} | options)
+
+
+def assert_near_kaplan_meier(posterior, time, event, groups, at, within, entry=None):
+    for label, mean in zip(posterior.groups, posterior.survival(at).mean, strict=True):
+        own = groups == label
+        steps = kaplan_meier(time[own], event[own], at, -np.inf if entry is None else entry[own])
+        np.testing.assert_allclose(mean, steps, atol=within)
+
+
+@pytest.mark.parametrize("recording", RECORDINGS)
+def test_rounded_times_agree_with_kaplan_meier(recording):
+    """Kaplan-Meier's own standard error is about 0.011 here."""
+    time, event, groups = trial(2000)
+    time, event = RECORDINGS[recording](time.clip(max=24)), event & (time < 24)
+    posterior = longer_fit(time, event, groups)
+    assert "rounded" in str(posterior.summary())
+    assert_near_kaplan_meier(posterior, time, event, groups, np.unique(time[time > 0]), 0.015)
+
+
+def test_each_study_may_have_its_own_rounding():
+    time, event, groups = trial(2000)
+    time = np.where(groups == "a", np.ceil(time * 10) / 10, 10 * np.ceil(time / 10))
+    assert_near_kaplan_meier(
+        longer_fit(time, event, groups), time, event, groups, [10, 20, 30], 0.015
+    )
+
+
+def test_a_given_resolution_is_the_one_that_auto_finds():
+    time, event, groups = trial()
+    fits = [short_fit(np.ceil(time), event, groups, resolution=r) for r in ("auto", 1, 0)]
+    auto, given, exact = (fit.survival(10).mean for fit in fits)
+    assert given == pytest.approx(auto, abs=1e-9)
+    assert exact != pytest.approx(auto, abs=1e-9)
+
+
+@pytest.mark.parametrize("record", [np.asarray, np.ceil])
+def test_late_entry_is_conditional_on_the_first_entry(record):
+    time, event, groups = trial(3000)
+    entry = np.random.default_rng(1).choice([3, 3, 3, 5, 8, 12], len(time))
+    seen = entry < time
+    time, entry, event, groups = (
+        record(60 + time[seen]),
+        60 + entry[seen],
+        event[seen],
+        groups[seen],
+    )
+    posterior = longer_fit(time, event, groups, entry=entry)
+    assert posterior.start == 63
+    assert_near_kaplan_meier(posterior, time, event, groups, [10, 63, 65, 70, 80], 0.015, entry)
+    assert posterior.hazard(10).upper.max() == 0
+    assert posterior.restricted_mean([10, 63]).mean == pytest.approx(np.array([[10, 63]] * 2))
+    assert np.all(posterior.median().lower > 63)
+
+
+@pytest.mark.parametrize("record", [np.asarray, np.floor])
+def test_the_order_of_the_rows_changes_nothing(record):
+    time, event, groups = trial()
+    entry = record(time * np.random.default_rng(1).random(len(time)))
+    order = np.random.default_rng(2).permutation(len(time))
+    first, second = (
+        short_fit(record(time)[rows], event[rows], groups[rows], entry=entry[rows])
+        for rows in (slice(None), order)
+    )
+    np.testing.assert_array_equal(first.survival([5, 15]).draws, second.survival([5, 15]).draws)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(bnp.HazardMixture(kernel=kernel) for kernel in KERNELS),
+        bnp.HazardMixture(process=bnp.Stable()),
+        bnp.HazardMixture(process=bnp.GeneralizedGamma()),
+    ],
+)
+@pytest.mark.parametrize("record", [np.asarray, np.ceil])
+def test_the_unit_of_time_changes_nothing(model, record):
+    time, event, groups = trial()
+    units = (1, 1 / 365.25, 86400e9)
+    fits = [short_fit(record(time) * unit, event, groups, model=model, draws=20) for unit in units]
+    for fit, unit in zip(fits, units, strict=True):
+        np.testing.assert_allclose(fit.survival(9 * unit).draws, fits[0].survival(9).draws, 1e-6)
+        np.testing.assert_allclose(fit.hazard(9 * unit).mean * unit, fits[0].hazard(9).mean, 1e-6)
+        np.testing.assert_allclose(fit.median().median / unit, fits[0].median().median, 1e-6)
+
+
+def test_default_priors_follow_the_unit_of_given_locations():
+    time, event, groups = trial()
+    curves = [
+        short_fit(
+            *(time * unit, event, groups),
+            model=bnp.HazardMixture(kernel=hazards.Increasing(locations=(-5 * unit, 60 * unit))),
+        ).survival(9 * unit)
+        for unit in (1, 1000)
+    ]
+    np.testing.assert_allclose(curves[0].draws, curves[1].draws, 1e-6)
+
+
+@pytest.mark.parametrize("kernel", [*KERNELS, hazards.Box(width=15)])
+def test_every_kernel_finds_a_constant_hazard(kernel):
+    time = np.random.default_rng(0).exponential(10, 1000)
+    posterior = longer_fit(time.clip(max=30), time < 30, model=bnp.HazardMixture(kernel=kernel))
+    at = np.array([2, 5, 10, 20])
+    np.testing.assert_allclose(posterior.survival(at).mean[0], np.exp(-at / 10), atol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "sign"), [(hazards.Increasing(), 1), (hazards.Decreasing(), -1)]
+)
+def test_monotone_kernels_give_monotone_hazards(kernel, sign):
+    posterior = short_fit(*trial(), model=bnp.HazardMixture(kernel=kernel))
+    steps = np.diff(posterior.hazard(np.linspace(0, posterior.horizon, 50)).draws)
+    assert (sign * steps).min() >= -1e-12 < 0 < (sign * steps).max()
+
+
+def test_a_group_without_events_survives_longer():
+    time, event, groups = trial()
+    posterior = bnp.HazardMixture().fit(time, event & (groups == "a"), groups, rng=0)
+    assert posterior.converged
+    assert posterior.survival(20).mean[1, 0] > 0.9
+    assert "not reached" in str(posterior.summary())
+
+
+ODD_DATA = {
+    "one subject": ([2.0], [1], None),
+    "no events": ([1, 2, 3], [0, 0, 0], None),
+    "one time": ([5] * 20, [1] * 20, None),
+    "a lone event at 0": ([0, 0.37, 1.94, 2.6], [1, 1, 0, 1], None),
+    "only events at 0": ([0, 0, 0, 4], [1, 1, 0, 0], None),
+    "negative zero": ([-0.0, 1.3, 2.9], [0, 1, 1], [-0.0, -0.0, 1]),
+    "no time at risk": ([1, 1, 2, 3, 3, 4], [1, 0, 1, 1, 0, 1], [1, 1, 2, 1, 3, 2]),
+    "a gap in the risk set": ([1.1, 2.3, 8.2, 9.7], [1, 1, 1, 1], [0, 0, 7, 7]),
+    "a tie at the end": ([0.31, 1.77, 2.9, 2.9], [1, 1, 1, 1], None),
+    "thirty decades": (10.0 ** np.arange(-15, 15), [1] * 30, None),
+}
+
+
+@pytest.mark.parametrize("name", ODD_DATA)
+@pytest.mark.parametrize("process", [bnp.Dirichlet(), bnp.Stable()])
+def test_odd_data_fit(name, process):
+    time, event, entry = ODD_DATA[name]
+    for kernel in KERNELS:
+        model = bnp.HazardMixture(process=process, kernel=kernel)
+        posterior = short_fit(time, event, entry=entry, model=model, draws=20)
+        curve = posterior.survival(np.linspace(0, posterior.horizon, 9)).mean[0]
+        assert curve[0] == 1 >= curve[-1] >= 0
+        assert np.all(np.diff(curve) <= 0)
+        assert "nan" not in str(posterior.summary())
+
+
+def test_columns_of_any_kind():
+    time, event, groups = trial()
+    time = np.ceil(time)
+    frame = pd.DataFrame({"days": time.astype("uint8"), "died": event, "arm": groups})
+    frame = frame.astype({"died": "Int64", "arm": pd.CategoricalDtype(["a", "b"])})
+    posterior = short_fit(frame["days"], frame["died"], frame["arm"])
+    plain = short_fit(list(time), event.astype(float), list(groups))
+    np.testing.assert_array_equal(posterior.survival(9).draws, plain.survival(9).draws)
