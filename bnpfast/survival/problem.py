@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from bnpfast.survival.model import HazardMixture
 
 _MOST_CHECKED_VALUES, _CHECKED_QUANTILES = 400, (3, 10)
+_MOST_EVENTS_TO_START_APART = 20_000
 
 # The chains of a problem share one copy of its data, which goes when the last of them does.
 _TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDictionary()
@@ -73,12 +74,17 @@ class SurvivalProblem:
         return replace(self, cohort=None, checked_times=None)
 
     def start_chain(self, index: int, seed: int) -> hazard.Chain:
-        """Chains start with all shared or nothing, in turn."""
+        """Chains start with all shared or nothing, in turn.
+
+        With very many events all start shared: the data soon force groups apart where they differ,
+        but two groups' own atoms would never line up well enough to merge.
+        """
         assert self.cohort is not None
         if (target := _TARGETS.get(self)) is None:
             data = self.cohort.standardised()
             target = _TARGETS[self] = hazard.Target(self.core_model, data.sizes, data.times)
-        return hazard.Chain(target, seed=seed, start_shared=index % 2 == 0)
+        is_shared = index % 2 == 0 or self.n_events.sum() > _MOST_EVENTS_TO_START_APART
+        return hazard.Chain(target, seed=seed, start_shared=bool(is_shared))
 
     def evaluate(
         self, records: Records, curve: str, points: FloatArray, groups: slice

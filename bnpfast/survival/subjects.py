@@ -92,8 +92,6 @@ def _naming_time() -> Iterator[None]:
 
 def _times(column: ArrayLike, name: str) -> NDArray[Any]:
     times = _one_column(column, name)
-    if times.dtype == bool:
-        raise TypeError(f"{name} holds True and False; give times, and pass event after time")
     require_all(np.isfinite(times), times, name, DROP_OR_IMPUTE)
     require_all(times >= 0, times, name, "count time from 0 up, or drop that row")
     if float(times.max()) > _LONGEST_TIME:

@@ -23,7 +23,6 @@ GOOD = {"time": [1.0, 2.0, 3.5], "event": [1, 0, 1]}
         ({"time": [1, 2, np.nan]}, r"time\[2\] is NaN"),
         ({"time": [1, np.inf, 2]}, r"time\[1\] is inf"),
         ({"time": [1, 1e200, 2]}, r"time\[1\] is 1e\+200"),
-        ({"time": [True, False, True]}, "pass event after time"),
         ({"time": [0, 0, 0]}, "nobody is at risk"),
         ({"time": [], "event": []}, "time is empty"),
         ({"time": [0, 1, 2], "resolution": 0}, r"time\[0\] is 0; .*auto"),

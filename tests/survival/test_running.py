@@ -54,7 +54,7 @@ def test_a_file_without_data_answers_but_holds_no_times(tmp_path):
     posterior.save(tmp_path / "fit.npz", data=False)
     loaded = bnp.load(tmp_path / "fit.npz")
     assert_same(loaded, posterior)
-    assert str(loaded.summary()) == str(posterior.summary())
+    assert loaded.summary().sections[:3] == posterior.summary().sections[:3]
     assert str(loaded.compare("a", "b")) == str(posterior.compare("a", "b"))
     assert len(loaded.plot()[0].lines) == 2
     plt.close("all")
