@@ -1,0 +1,1 @@
+"""The ``bnpfast`` command, which docs/command.md describes."""

@@ -1,0 +1,104 @@
+"""What the command needs of a model: its columns, its fit, and what to make of the posterior."""
+
+import re
+from abc import ABC, abstractmethod
+from argparse import Namespace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bnpfast.cli.outcomes import InputError, listed
+from bnpfast.cli.reading.headers import matches
+from bnpfast.cli.reading.rows import Rows, Wanted
+from bnpfast.cli.report import Report
+from bnpfast.plots.panels import MOST_PANELS
+from bnpfast.running.options import RunKeywords, read_options
+
+Tables = Iterator[tuple[str, pd.DataFrame]]
+
+_ENTRY = re.compile(r"(\w+)\[(\d+)(?:, (.+?))?\](?= is )")
+
+
+class Analysis(ABC):
+    table_names: ClassVar[Sequence[str]]  # all that it may write
+    options_of_arguments: ClassVar[Mapping[str, str]]  # as the library's messages name them
+
+    def __init__(self, options: Namespace) -> None:
+        """Refuses bad options before any time goes on reading."""
+        self.options = options
+        read_options(self._run(options.seed))
+
+    @abstractmethod
+    def _wanted(self) -> list[Wanted]: ...
+
+    @abstractmethod
+    def _fit(self, rows: Rows, run: RunKeywords) -> Any: ...
+
+    @abstractmethod
+    def describe(self, posterior: Any, rows: Rows, report: Report) -> Tables:
+        """Add the model's sections to the report, and yield its tables by name."""
+
+    def wanted(self) -> list[Wanted]:
+        labels = {"group": self.options.group, "by": self.options.by}
+        named = [
+            Wanted(option, name, "label") for option, name in labels.items() if name is not None
+        ]
+        return self._wanted() + named
+
+    def check(self, rows: Rows) -> None:
+        """Whatever can be refused for the whole file, before any fit."""
+        reference, groups = self.options.reference, rows.get("group")
+        if reference is None:
+            return
+        labels = [] if groups is None else list(groups.cat.categories)
+        if len(matches(reference, labels)) != 1:
+            known = listed((f"{label!r:.60}" for label in labels), len(labels))
+            remedy = f"give one of {known}" if labels else "it needs --group"
+            raise InputError(f"--reference is {reference!r:.60}; {remedy}")
+
+    def fit(self, rows: Rows, seed: int) -> Any:
+        try:
+            return self._fit(rows, self._run(seed))
+        except (ValueError, TypeError) as error:
+            raise InputError(self._in_terms_of_the_file(str(error), rows)) from error
+
+    def _run(self, seed: int) -> RunKeywords:
+        names = ("chains", "draws", "warmup", "budget", "threads")
+        given: Any = {name: x for name in names if (x := getattr(self.options, name)) is not None}
+        return {"rng": seed, "progress": False if self.options.quiet else "auto", **given}  # type: ignore[typeddict-item]
+
+    @property
+    def _resolution(self) -> Any:
+        return "auto" if self.options.resolution is None else self.options.resolution
+
+    def _in_terms_of_the_file(self, message: str, rows: Rows) -> str:
+        """The library says ``y[17] is ...`` where the user needs a line and a column."""
+        options = {"resolution": "resolution", **self.options_of_arguments}
+        if (entry := _ENTRY.match(message)) and (
+            column := rows.get(options.get(entry[1], ""))
+        ) is not None:
+            where, name = rows.where(np.array([int(entry[2])])), entry[3] or f"{column.name!r:.60}"
+            return f"{where}: {name}{message[entry.end() :]}"
+        argument, _, rest = message.replace("counts are", "counts is").partition(" ")
+        return f"--{options[argument]} {rest}" if argument in options else message
+
+    def _pairs(self, groups: list[Any], report: Report) -> list[tuple[Hashable, Hashable]]:
+        """Each shown group, with the reference that it is compared with."""
+        reference = self.options.reference
+        found = [0] if reference is None else matches(reference, groups)
+        if not found:
+            report.add("Comparisons", "There are none, as the reference group has no rows here.")
+        bases = [groups[k] for k in found[:1]]
+        return [(g, base) for base in bases for g in shown(groups) if g != base]
+
+
+def shown(groups: list[Hashable]) -> list[Hashable]:
+    return groups[:MOST_PANELS]
+
+
+def comparisons_table(comparisons: Sequence[Any]) -> pd.DataFrame:
+    tables: list[pd.DataFrame] = [comparison.to_pandas() for comparison in comparisons]
+    pairs = [(comparison.a, comparison.b) for comparison in comparisons]
+    return pd.concat(tables, keys=pairs, names=["group", "reference"]).reset_index()

@@ -1,0 +1,53 @@
+"""From parsed arguments to results on disk."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+
+import matplotlib.pyplot as plt
+
+from bnpfast.cli import levels
+from bnpfast.cli.analysis import Analysis
+from bnpfast.cli.destination import drafting
+from bnpfast.cli.mixture import MixtureAnalysis
+from bnpfast.cli.outcomes import InputError
+from bnpfast.cli.reading.rows import Rows, reading
+from bnpfast.cli.results import Outcome, file_names, fit_and_write
+from bnpfast.cli.survival import SurvivalAnalysis
+from bnpfast.diagnostics import ConvergenceWarning
+from bnpfast.summary import printable
+
+_ANALYSES = {"fit": MixtureAnalysis, "survival": SurvivalAnalysis}
+
+
+def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
+    analysis = _analysis(options)
+    names = file_names(analysis) if options.by is None else levels.FILE_NAMES
+    plt.switch_backend("agg")
+    with (
+        drafting(options.out, names, options.file, overwrite=options.overwrite) as folder,
+        plt.style.context("default"),  # a matplotlibrc could send labels through TeX
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the exit code says so
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        say(f"Reading {printable(options.file)}")
+        with reading(options, analysis.wanted()) as rows:
+            analysis.check(rows)
+            title = _title(options, rows)
+            if options.by is not None:
+                return levels.fit_levels(analysis, rows, folder, title, say)
+            return fit_and_write(analysis, rows, options.seed, folder, title, say)
+
+
+def _analysis(options: Namespace) -> Analysis:
+    try:
+        return _ANALYSES[options.command](options)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"--{error}") from error
+
+
+def _title(options: Namespace, rows: Rows) -> str:
+    measured = ", ".join(str(column.name) for column in rows.all_of("value") + rows.all_of("time"))
+    groups = "".join(f" by {column.name}" for column in rows.all_of("group"))
+    return f"{measured}{groups} in {options.file.name}"

@@ -1,0 +1,68 @@
+"""The entry point, which turns every ending into an exit code and a message."""
+
+import json
+import os
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import TextIO
+
+from bnpfast.cli.arguments import parse
+from bnpfast.cli.outcomes import ADVICE, InputError, Status
+from bnpfast.summary import printable
+
+_NEEDED = ("duckdb", "matplotlib", "pandas")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up
+    try:
+        options = parse(arguments)
+        if missing := [name for name in _NEEDED if find_spec(name) is None]:
+            status, message = (
+                Status.FAILED,
+                f'the command needs {", ".join(missing)}; run: pip install "bnpfast[cli]"',
+            )
+        else:
+            return _run(options)
+    except InputError as error:
+        status, message = Status.BAD_INPUT, str(error)
+    except OSError as error:
+        status, message = Status.FAILED, f"{error.strerror or error}; nothing was written"
+    except MemoryError:
+        status, message = Status.FAILED, "there is not enough memory; nothing was written"
+    except KeyboardInterrupt:
+        status, message = Status.INTERRUPTED, "interrupted; nothing was written"
+    _write(sys.stderr, f"bnpfast: error: {message}")
+    if "--json" in arguments:
+        _write(sys.stdout, json.dumps({"status": str(status), "error": message}, indent=2))
+    return status.value
+
+
+def _run(options: Namespace) -> int:
+    from bnpfast.cli.command import run
+
+    def say(message: str) -> None:
+        if not options.quiet:
+            _write(sys.stderr, message)
+
+    outcome = run(options, say)
+    _write(sys.stdout, json.dumps(outcome.facts, indent=2) if options.json else outcome.text)
+    say(f"The results are in {printable(options.out)}")
+    for note in [*outcome.facts["notes"], *filter(None, [ADVICE.get(outcome.status)])]:
+        _write(sys.stderr, note)
+    return outcome.status.value
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """Neither a narrow encoding nor a reader that has gone, as `head` does, may end a run."""
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

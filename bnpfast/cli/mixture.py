@@ -1,0 +1,148 @@
+"""``bnpfast fit``."""
+
+from argparse import Namespace
+from collections.abc import Hashable, Iterator
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, shown
+from bnpfast.cli.reading.rows import Rows, Wanted
+from bnpfast.cli.report import Report
+from bnpfast.mixture.cluster_counts import ClusterCounts
+from bnpfast.mixture.cluster_table import ClusterTable
+from bnpfast.mixture.comparison import Comparison
+from bnpfast.mixture.model import Mixture
+from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.running.options import RunKeywords
+
+_Marginals: TypeAlias = dict[Hashable, MixturePosterior]
+
+_N_POINTS = 200
+_PROBABILITIES = (0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975)
+_MOST_DRAWN_COMPARISONS, _MOST_DRAWN_COLUMNS = 4, 5
+_ABOUT_COMPARISONS = (
+    '"Probability greater" is the chance that a value from the first group exceeds one from the '
+    'second. "Distance" is the most that they differ on the probability of any set of values. '
+    '"Shared mass" is what both draw from the very same components.'
+)
+
+
+class MixtureAnalysis(Analysis):
+    table_names = ("density", "quantiles", "n_clusters", "clusters", "rows", "comparisons")
+    options_of_arguments: ClassVar = {
+        "y": "value",
+        "counts": "count",
+        "groups": "group",
+        "support": "support",
+    }
+
+    def __init__(self, options: Namespace) -> None:
+        super().__init__(options)
+        self._model = Mixture(support=options.support)
+
+    def _wanted(self) -> list[Wanted]:
+        values = [Wanted("value", name, "number") for name in self.options.value]
+        count = self.options.count
+        return values if count is None else [*values, Wanted("count", count, "number")]
+
+    def _fit(self, rows: Rows, run: RunKeywords) -> MixturePosterior:
+        values = rows.all_of("value")
+        y = values[0] if len(values) == 1 else pd.concat(values, axis=1)
+        counts = rows.get("count")
+        return self._model.fit(
+            y, rows.get("group"), counts=counts, resolution=self._resolution, **run
+        )
+
+    def describe(self, posterior: MixturePosterior, rows: Rows, report: Report) -> Tables:
+        marginals = {column: posterior.marginal(column) for column in posterior.columns}
+        if len(marginals) > 1:
+            about = "Each group's density for pairs of the first five columns, over its rows."
+            report.add("Pairs", about, posterior.plot(groups=shown(posterior.groups)).flat[0])
+        yield from self._curves(marginals, report)
+        yield from self._clusters(posterior, rows, report)
+        yield from self._differences(marginals, report)
+
+    def _curves(self, marginals: _Marginals, report: Report) -> Tables:
+        about = "Each group's density with its 95% band, over a histogram of its rows."
+        drawn = list(marginals.values())[:_MOST_DRAWN_COLUMNS]
+        report.add("Densities", about, *(one.plot(groups=shown(one.groups))[0] for one in drawn))
+        yield "density", _stacked({name: _density_table(one) for name, one in marginals.items()})
+        quantiles = {
+            name: one.quantile(_PROBABILITIES).to_pandas() for name, one in marginals.items()
+        }
+        yield "quantiles", _stacked(quantiles)
+
+    def _clusters(self, posterior: MixturePosterior, rows: Rows, report: Report) -> Tables:
+        groups, partition, counts = (
+            shown(posterior.groups),
+            posterior.partition(),
+            posterior.n_clusters(),
+        )
+        about = (
+            "The one partition that best stands for the posterior. A cluster is a normal "
+            "component, so a skewed group may take several."
+        )
+        report.add("Clusters", about, partition.plot(groups=groups), partition)
+        about = "A few tiny clusters come and go in every fit, so read the lower end."
+        report.add("Number of clusters", about, counts.plot(groups=groups))
+        yield "clusters", _clusters_table(partition.clusters)
+        yield "n_clusters", _counts_table(counts)
+        if self.options.rows:
+            lines = pd.DataFrame({rows.unit: rows.lines(slice(None))})
+            yield "rows", pd.concat([lines, partition.to_pandas()], axis=1)
+
+    def _differences(self, marginals: _Marginals, report: Report) -> Tables:
+        pairs = self._pairs(next(iter(marginals.values())).groups, report)
+        tables = {}
+        for number, (name, marginal) in enumerate(marginals.items() if pairs else ()):
+            comparisons = [marginal.compare(*pair) for pair in pairs]
+            tables[name] = comparisons_table(comparisons)
+            if number < _MOST_DRAWN_COLUMNS:
+                report.add(f"Comparisons of {name}", _ABOUT_COMPARISONS, *_with_plots(comparisons))
+        if tables:
+            yield "comparisons", _stacked(tables)
+
+
+def _with_plots(comparisons: list[Comparison]) -> Iterator[object]:
+    for number, comparison in enumerate(comparisons):
+        yield comparison
+        if number < _MOST_DRAWN_COMPARISONS:
+            yield comparison.plot()[0]
+
+
+def _stacked(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:
+    """With several measurements, a first column says which each row is about."""
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    return pd.concat(tables, names=["column"]).reset_index("column")
+
+
+def _density_table(marginal: MixturePosterior) -> pd.DataFrame:
+    return marginal.density(np.linspace(*marginal._problem.plot_range, _N_POINTS)).to_pandas()
+
+
+def _clusters_table(table: ClusterTable) -> pd.DataFrame:
+    """A row for each cluster and each group that has rows in it."""
+    cluster, group = np.nonzero(table.rows)
+    facts = table.to_pandas().filter(regex="^(location|spread|probability_shared)")
+    members = {
+        "cluster": cluster,
+        "group": [table.groups[g] for g in group],
+        "rows": table.rows[cluster, group].astype(np.int64),
+        "weight": table.weights[cluster, group],
+    }
+    return pd.DataFrame(members).join(facts, on="cluster")
+
+
+def _counts_table(counts: ClusterCounts) -> pd.DataFrame:
+    laws = np.vstack([counts.total, counts.shared, counts.by_group])
+    law, clusters = np.nonzero(laws)
+    columns = {
+        "scope": np.array(["total", "shared", "group"])[law.clip(max=2)],
+        "group": np.array(["", "", *counts.groups], dtype=object)[law],
+        "clusters": clusters,
+        "probability": laws[law, clusters],
+    }
+    return pd.DataFrame(columns)

@@ -1,0 +1,55 @@
+"""Labels stay text: 007 is not 7, and NA is a name unless the user says that it is missing."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnpfast.cli.outcomes import InputError
+from bnpfast.cli.reading.headers import folded, tidy
+
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+
+
+def categorical(
+    texts: Sequence[str], codes: NDArray[Any], missing: Collection[str]
+) -> "pd.Categorical[str]":
+    """`codes` index `texts`, which are as the file has them."""
+    return _renamed(codes, [None if folded(text) in missing else tidy(text) for text in texts])
+
+
+def settle_similar(labels: pd.Series, choice: str | None) -> pd.Series:
+    """North and north may be a slip, but the genotypes Aa and AA are not."""
+    sizes = labels.value_counts(sort=False)
+    usual: dict[str, str] = {}
+    for label in sizes[sizes > 0].sort_values(ascending=False, kind="stable").index:
+        twin = usual.setdefault(_likeness(label), label)
+        if twin != label and choice is None:
+            raise InputError(
+                f"column {labels.name!r:.60} has both {twin!r:.60} and {label!r:.60}; pass "
+                "--similar-labels merge if they are one label, or --similar-labels keep"
+            )
+    names = [
+        None if size == 0 else usual[_likeness(str(label))] if choice == "merge" else str(label)
+        for label, size in sizes.items()
+    ]
+    return pd.Series(_renamed(labels.cat.codes.to_numpy(), names), name=labels.name)
+
+
+def _likeness(label: str) -> str:
+    return " ".join(folded(label).removesuffix(".").split())
+
+
+def _renamed(codes: NDArray[Any], names: Sequence[str | None]) -> "pd.Categorical[str]":
+    """Labels that are all numbers go in their order, so that 2 comes before 10."""
+    ordered = sorted({name for name in names if name is not None})
+    if all(map(_NUMBER.fullmatch, ordered)):
+        ordered.sort(key=float)
+    place: dict[str | None, int] = {name: k for k, name in enumerate(ordered)}
+    new_codes = np.array(
+        [place.get(name, -1) for name in names], np.min_scalar_type(-len(names) - 1)
+    )
+    return pd.Categorical.from_codes(new_codes[codes], pd.Index(ordered, dtype=object))

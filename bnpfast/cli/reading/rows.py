@@ -1,0 +1,196 @@
+"""The rows to fit, with every cell checked and nothing left out unasked."""
+
+import re
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnpfast.cli.outcomes import InputError, listed
+from bnpfast.cli.reading.headers import tidy
+from bnpfast.cli.reading.labels import settle_similar
+from bnpfast.cli.reading.sources import Source, open_source
+from bnpfast.cli.reading.staging import Staged
+from bnpfast.summary import counted
+
+_TOTAL = re.compile(r"\b(totals?|sum)\b", re.IGNORECASE)
+_FEWEST_FOR_A_BARE_TOTAL = 20  # rows; among fewer, one may be the sum of the rest by chance
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A column that an option names. In a "code", unlike a "label", NA is missing."""
+
+    option: str
+    name: str
+    kind: Literal["number", "label", "code"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each column has the name that the file gives it."""
+
+    columns: dict[Wanted, pd.Series]
+    records: NDArray[Any]
+    unit: str
+    places: Callable[[int], NDArray[np.int64]]
+    notes: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def all_of(self, option: str) -> list[pd.Series]:
+        return [column for wanted, column in self.columns.items() if wanted.option == option]
+
+    def get(self, option: str) -> pd.Series | None:
+        return next(iter(self.all_of(option)), None)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        columns = {w: pd.Series(c.array[rows], name=c.name) for w, c in self.columns.items()}
+        return replace(self, columns=columns, records=self.records[rows])
+
+    def lines(self, rows: NDArray[np.intp] | slice) -> NDArray[np.int64]:
+        records = self.records[rows]
+        return self.places(int(records.max()) + 1).take(records)
+
+    def where(self, rows: NDArray[np.intp]) -> str:
+        """Such as "lines 3, 7 and 9"."""
+        return f"{self.unit}{'s' * (len(rows) > 1)} {listed(self.lines(rows[:10]), len(rows))}"
+
+
+@contextmanager
+def reading(options: Namespace, wanted: Sequence[Wanted]) -> Iterator[Rows]:
+    """The file stays at hand, so that a later message can name a line."""
+    with open_source(options, [column.name for column in wanted]) as source:
+        rows = _Reader(source, wanted, options).read()
+        source.database.close()  # frees the staged copy
+        yield rows
+
+
+class _Reader:
+    def __init__(self, source: Source, wanted: Sequence[Wanted], options: Namespace) -> None:
+        self._source, self._options, self._positions = source, options, _positions(source, wanted)
+        self._numbers = {w: k for w, k in self._positions.items() if w.kind == "number"}
+        labels = [k for w, k in self._positions.items() if w.kind != "number"]
+        self._staged = Staged(source, list(self._numbers.values()), labels, options)
+
+    def read(self) -> Rows:
+        rows = self._body()
+        self._check_cells(rows)
+        rows = self._complete(rows)
+        if len(rows) == 0:
+            raise InputError("the file has a header but no complete row; give it some")
+        if self._options.footer is None:
+            self._refuse_total(rows)
+        for wanted, column in rows.columns.items():
+            if wanted.kind == "label":
+                rows.columns[wanted] = settle_similar(column, self._options.similar_labels)
+        return rows
+
+    def _body(self) -> Rows:
+        """Without the header and what is above it, blank rows and the footer."""
+        source, staged = self._source, self._staged
+        is_kept = ~staged.array("is_blank")
+        if staged.array("coalesce(bool_or(spans_lines), false)")[0]:
+            source.check_quotes()
+        is_kept[: source.n_leading] = False
+        records = np.flatnonzero(is_kept).astype(np.int32 if len(is_kept) < 2**31 else np.int64)
+        records = records[: max(0, len(records) - (self._options.footer or 0))]
+        columns = {wanted: self._column(wanted, records) for wanted in self._positions}
+        notes = [staged.notation.note] if staged.notation.note else []
+        return Rows(columns, records, source.unit, _remembering(source.places), notes)
+
+    def _column(self, wanted: Wanted, records: NDArray[Any]) -> pd.Series:
+        k, staged = self._positions[wanted], self._staged
+        values: Any = (
+            staged.numbers(k)
+            if wanted.kind == "number"
+            else staged.labels(k, may_be_na=wanted.kind == "label")
+        )
+        return pd.Series(values[records], name=tidy(self._source.header[k]), copy=False)
+
+    def _check_cells(self, rows: Rows) -> None:
+        if len(long := np.flatnonzero(self._staged.array("is_too_long")[rows.records])):
+            raise InputError(
+                f"there are more cells than the header's {len(self._source.header)} on "
+                f"{rows.where(long)}; quote any cell that holds the delimiter, as a decimal comma "
+                "may, or pass --header-line or --delimiter"
+            )
+        for wanted, k in self._numbers.items():
+            if rows.columns[wanted].hasnans:
+                self._refuse_text(rows, k, rows.columns[wanted].name)
+
+    def _refuse_text(self, rows: Rows, column: int, name: object) -> None:
+        """Dropping a cell such as "<5" along with the missing ones would bias the fit."""
+        if len(bad := np.flatnonzero(self._staged.unreadable(column)[rows.records])):
+            text = self._staged.text(column, int(rows.records[bad[0]]))
+            fault = self._staged.notation.objection(text) or _not_a_number(bad[0], len(rows))
+            others = f" See also {rows.where(bad[1:])}." if len(bad) > 1 else ""
+            raise InputError(
+                f"{rows.where(bad[:1])}: {text!r:.60} in column {name!r:.60} {fault}.{others}"
+            )
+
+    def _complete(self, rows: Rows) -> Rows:
+        gaps = {c.name: np.flatnonzero(c.isna()) for c in rows.columns.values() if c.hasnans}
+        if not gaps:
+            return rows
+        if not self._options.drop_missing:
+            found = (
+                f"column {name!r:.60} has no value on {rows.where(at)}" for name, at in gaps.items()
+            )
+            raise InputError(f"{'; '.join(found)}. Fill them in, or pass --drop-missing")
+        is_kept = np.ones(len(rows), bool)
+        is_kept[np.concatenate(list(gaps.values()))] = False
+        dropped = np.flatnonzero(~is_kept)
+        note = (
+            f"Dropped {counted(len(dropped), 'row')} with a missing value: {rows.where(dropped)}."
+        )
+        return replace(rows.take(is_kept), notes=[*rows.notes, note])
+
+    def _refuse_total(self, rows: Rows) -> None:
+        """A spreadsheet's row of totals would pass for one wild measurement."""
+        for wanted in self._numbers:
+            values = rows.columns[wanted].to_numpy()
+            others, last = values[:-1], values[-1]
+            with np.errstate(over="ignore", invalid="ignore"):
+                if len(others) < 2 or last == 0 or not np.isclose(others.sum(), last, 1e-3, 0):
+                    continue
+            is_wild = len(others) >= _FEWEST_FOR_A_BARE_TOTAL and abs(last) > np.abs(others).max()
+            if is_wild or any(map(_TOTAL.search, self._staged.cells(int(rows.records[-1])))):
+                raise InputError(
+                    f"{rows.where(np.array([len(others)]))} looks like a total, as its "
+                    f"{rows.columns[wanted].name!r:.60} is the sum of those above; pass --footer 1 "
+                    "to leave it out, or --footer 0 to fit it"
+                )
+
+
+def _positions(source: Source, wanted: Sequence[Wanted]) -> dict[Wanted, int]:
+    users: dict[int, Wanted] = {}
+    for column in wanted:
+        k = source.position(column.name)
+        if k in users:
+            raise InputError(
+                f"--{users[k].option} and --{column.option} both name {column.name!r:.60}; give "
+                "different columns"
+            )
+        users[k] = column
+    return {column: k for k, column in users.items()}
+
+
+def _not_a_number(row: int, n_rows: int) -> str:
+    remedy = "correct it, or name it with --missing and pass --drop-missing"
+    if row == n_rows - 1:
+        remedy += ", or --footer 1 if that row is not data"
+    return f"is not a finite number; {remedy}"
+
+
+def _remembering(places: Callable[[int], NDArray[np.int64]]) -> Callable[[int], NDArray[np.int64]]:
+    """Finding lines takes a pass over the file, and every level of --by may ask."""
+    remembered = cache(places)
+    return lambda n_records: remembered(1 << n_records.bit_length())

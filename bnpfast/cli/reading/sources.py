@@ -1,0 +1,204 @@
+"""A file as a relation with columns c0, c1 and so on, and the way from a record to its line."""
+
+import gzip
+import shutil
+import zlib
+from abc import ABC, abstractmethod
+from argparse import Namespace
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast.cli.outcomes import InputError
+from bnpfast.cli.reading.database import Database, first_line
+from bnpfast.cli.reading.headers import matches, position, tidy
+from bnpfast.cli.reading.lines import records
+
+_DELIMITERS = ";,\t|"  # a lone column gets the first, so that it may have decimal commas
+_HEAD_RECORDS = 100
+_COPIED_AT_ONCE = 1 << 20
+# DuckDB's sniffer is off: it can skip rows as comments or a preamble, and split at decimal commas.
+# An empty cell is '', and one that a short row lacks is NULL.
+_DIALECT = """auto_detect = false, header = false, delim = $delimiter, quote = '"', escape = '"',
+    nullstr = chr(1), null_padding = true, strict_mode = false, parallel = false,
+    compression = 'none', hive_partitioning = false"""
+
+
+class Source(ABC):
+    """The SQL fragments are over `relation`, and its records are counted from 0."""
+
+    unit: str  # what a place in the file is called
+    relation: str
+    header: list[str]
+    n_leading = 0  # records that come before the data
+    has_semicolons = False
+    is_blank = is_too_long = spans_lines = "false"
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @abstractmethod
+    def places(self, n_records: int) -> NDArray[np.int64]:
+        """Where each of the first records is, counted from 1."""
+
+    def position(self, name: str) -> int:
+        return position(name, self.header)
+
+    def check_quotes(self) -> None:  # noqa: B027 (only text has any)
+        """DuckDB lets a quote that is never closed swallow the rows after it."""
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether it needs no parsing."""
+        return False
+
+
+class Parquet(Source):
+    unit = "row"
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        file = "read_parquet($path, hive_partitioning = false)"
+        described = database.run(f"DESCRIBE FROM {file}").fetchall()
+        self.header, self._types = [row[0] for row in described], [row[1] for row in described]
+        self.relation = f"{file} AS file({', '.join(f'c{k}' for k in range(len(described)))})"
+
+    def places(self, n_records: int) -> NDArray[np.int64]:
+        return np.arange(1, n_records + 1)
+
+    def is_numeric(self, column: int) -> bool:
+        """A FLOAT goes by way of its text, which keeps 0.1 from becoming 0.10000000149."""
+        return self._types[column] in ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
+
+
+@dataclass(frozen=True)
+class _Row:
+    delimiter: str
+    record: int
+    cells: list[str]
+
+
+class Csv(Source):
+    """Its header is the first row that, under one of the delimiters, has the wanted names."""
+
+    unit = "line"
+
+    def __init__(
+        self, database: Database, path: Path, wanted: Sequence[str], options: Namespace
+    ) -> None:
+        super().__init__(database)
+        self._path = path
+        delimiters = options.delimiter or _DELIMITERS
+        rows = [row for each in delimiters for row in self._head(each, options.header_line)]
+        if not rows:
+            where = "" if options.header_line is None else f" at line {options.header_line}"
+            raise InputError(f"the file is empty{where}; give one with a header and rows")
+        header = max(rows, key=lambda row: _fitness(row, wanted))
+        self.header, self.n_leading = header.cells, header.record + 1
+        self._delimiter = database.parameters["delimiter"] = header.delimiter
+        self.has_semicolons = header.delimiter == ";" and len(header.cells) > 1
+        self._describe(len(header.cells))
+
+    def _head(self, delimiter: str, line: int | None) -> Iterator[_Row]:
+        head = islice(records(self._path, delimiter), _HEAD_RECORDS if line is None else line)
+        for number, record in enumerate(head):
+            if any(map(tidy, record.cells)) and line in (None, record.line):
+                yield _Row(delimiter, number, record.cells)
+
+    def _describe(self, width: int) -> None:
+        """Two spare columns catch cells beyond the header, which would be cut off in silence."""
+        cells = [f"c{k}" for k in range(width + 2)]
+        types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+        self.relation = f"read_csv($path, columns = {{{types}}}, {_DIALECT})"
+        self.is_blank = f"trim(concat({', '.join(cells)}), $spaces) = ''"
+        if width == 1:  # pandas writes a lone column's missing value as ""
+            self.is_blank += " AND c0 <> ''"
+        spare = f"trim(concat({', '.join(cells[width:])}), $spaces) <> ''"
+        self.is_too_long = f"CASE WHEN {cells[width]} IS NULL THEN false ELSE {spare} END"
+        self.spans_lines = " OR ".join(f"contains({cell}, chr(10))" for cell in cells[:width])
+
+    def position(self, name: str) -> int:
+        remedy = "If those are not its columns, pass --delimiter, --header-line or --encoding."
+        return position(name, self.header, remedy)
+
+    def places(self, n_records: int) -> NDArray[np.int64]:
+        first = islice(records(self._path, self._delimiter), n_records)
+        return np.fromiter((record.line for record in first), np.int64)
+
+    def check_quotes(self) -> None:
+        deque(records(self._path, self._delimiter, check_quotes=True), maxlen=0)
+
+
+def _fitness(row: _Row, wanted: Sequence[str]) -> tuple[int, int, int]:
+    """With none of the names anywhere, the widest row is the likeliest header to show the user."""
+    n_found, width = sum(bool(matches(name, row.cells)) for name in wanted), len(row.cells)
+    return (n_found, -row.record, width) if n_found else (0, width, -row.record)
+
+
+@contextmanager
+def open_source(options: Namespace, wanted: Sequence[str]) -> Iterator[Source]:
+    """Whatever DuckDB cannot read, then or later, is reported as bad input."""
+    path = _checked_file(options.file)
+    is_parquet = (options.format or path.suffix.lower()[1:]) in ("parquet", "pq")
+    with TemporaryDirectory() as scratch:
+        if not is_parquet:
+            path = _plain_copy(path, options.encoding, Path(scratch, "plain.csv"))
+        database = Database(path)
+        try:
+            yield Parquet(database) if is_parquet else Csv(database, path, wanted, options)
+        except duckdb.OutOfMemoryException as error:
+            raise MemoryError from error
+        except duckdb.Error as error:
+            raise _unreadable(error, is_parquet) from None
+        finally:
+            database.close()
+
+
+def _checked_file(path: Path) -> Path:
+    try:
+        if path.is_file():
+            path.open("rb").close()
+            return path
+        path.stat()
+    except OSError as error:
+        raise InputError(
+            f"cannot read {str(path)!r}: {error.strerror}; give a local file"
+        ) from None
+    raise InputError(f"{str(path)!r} is a directory or a stream; give one ordinary file")
+
+
+def _plain_copy(path: Path, encoding: str, copy: Path) -> Path:
+    """In UTF-8, with one kind of line end. Given two, DuckDB can lose a line's first digit."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with (
+            opener(path, "rt", encoding=encoding) as text,
+            copy.open("w", encoding="utf-8", newline="") as plain,
+        ):
+            shutil.copyfileobj(text, plain, _COPIED_AT_ONCE)
+    except UnicodeError:
+        raise InputError(
+            f"the file is not {encoding.upper()} text. Pass its --encoding (cp1252 or utf-16 from "
+            "Windows) or --format parquet, or save a spreadsheet as CSV"
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the file is cut short or not gzip ({error}); check it") from None
+    return copy
+
+
+def _unreadable(error: duckdb.Error, is_parquet: bool) -> InputError:
+    if is_parquet:
+        cause = first_line(error)
+        return InputError(
+            f"the file is damaged or not Parquet ({cause}); for text, pass --format csv"
+        )
+    return InputError(
+        f"the file cannot be read as CSV ({first_line(error)}); check its quotes and --delimiter"
+    )

@@ -1,0 +1,102 @@
+"""One HTML file that needs no other, and runs no script."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from urllib.parse import quote
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bnpfast import __version__
+from bnpfast.summary import Readable, printable
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
+h1 { font-size: 1.6rem; }
+h2 { font-size: 1.2rem; margin-top: 2.2rem; border-bottom: 1px solid #ddd; }
+img { display: block; max-width: 100%; margin: 1rem 0; }
+table { display: block; overflow-x: auto; border-collapse: collapse; margin: 1rem 0;
+        font-size: 0.9rem; font-variant-numeric: tabular-nums; }
+th, td { padding: 0.15rem 0.7rem; text-align: right; white-space: nowrap; }
+th:first-child, .levels th, .levels td { text-align: left; } .levels td { white-space: normal; }
+thead th { border-bottom: 1px solid #888; } tbody th { font-weight: normal; }
+tbody tr:nth-child(even) { background: #f4f4f4; }
+.alert { background: #fdecea; border-left: 4px solid #b3261e; padding: 0.6rem 1rem; }
+footer { margin-top: 3rem; color: #555; font-size: 0.85rem; }
+"""
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    path: str  # relative to the report
+
+
+class Report:
+    """All text is escaped here, or by `Readable`."""
+
+    def __init__(self, title: str) -> None:
+        self._title, self._parts = _text(title), list[str]()
+
+    def alert(self, text: str) -> None:
+        self._parts.append(f'<p class="alert">{_text(text)}</p>')
+
+    def add(self, heading: str, *parts: object) -> None:
+        """A section of paragraphs, results, and the figures of some axes."""
+        self._parts.append(f"<h2>{_text(heading)}</h2>")
+        for part in parts:
+            if isinstance(part, Axes):
+                self._parts.append(_image(part.figure.figure, heading))
+            elif isinstance(part, Readable):
+                self._parts.append(part._repr_html_())
+            else:
+                self._parts.append(f"<p>{_text(part)}</p>")
+
+    def add_index(self, headings: Sequence[str], rows: Sequence[Sequence[str | Link]]) -> None:
+        head = "".join(f"<th>{_text(heading)}</th>" for heading in headings)
+        body = "".join(
+            f"<tr>{''.join(f'<td>{_cell(cell)}</td>' for cell in row)}</tr>" for row in rows
+        )
+        self._parts.append(
+            f'<table class="levels"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
+        )
+
+    def write(self, path: Path) -> None:
+        lines = [
+            '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            f"<title>{self._title}</title><style>{_STYLE}</style></head>",
+            f"<body><h1>{self._title}</h1>",
+            *self._parts,
+            f"<footer>Made by bnpfast {__version__}.</footer></body></html>\n",
+        ]
+        path.write_text("\n".join(lines), encoding="utf-8")
+
+
+def _text(text: object) -> str:
+    return escape(printable(str(text)))
+
+
+def _cell(cell: str | Link) -> str:
+    if isinstance(cell, Link):
+        return f'<a href="{quote(cell.path)}">{_text(cell.text)}</a>'
+    return _text(cell)
+
+
+def _image(figure: Figure, description: str) -> str:
+    """As an image, an SVG can neither run anything nor clash with another's ids."""
+    buffer = io.BytesIO()
+    # The browser draws the text, as it has fonts for more scripts than matplotlib has.
+    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "bnpfast"}):
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    plt.close(figure)
+    data = base64.b64encode(buffer.getvalue()).decode()
+    return f'<img alt="{_text(description)}" src="data:image/svg+xml;base64,{data}">'

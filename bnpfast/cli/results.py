@@ -1,0 +1,102 @@
+"""Fits some rows, and writes all that comes of it into one directory."""
+
+import json
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bnpfast import __version__
+from bnpfast.cli.analysis import Analysis
+from bnpfast.cli.destination import RESULT
+from bnpfast.cli.outcomes import ADVICE, Status
+from bnpfast.cli.reading.rows import Rows
+from bnpfast.cli.report import Report
+from bnpfast.cli.tables import write_table
+from bnpfast.plots.panels import MOST_PANELS
+from bnpfast.summary import counted
+
+REPORT, POSTERIOR = "report.html", "posterior.npz"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    text: str  # for a person
+    facts: dict[str, Any]  # for a program
+
+
+def file_names(analysis: Analysis) -> set[str]:
+    return {
+        RESULT,
+        REPORT,
+        POSTERIOR,
+        *(f"{name}.csv" for name in ("parameters", *analysis.table_names)),
+    }
+
+
+def fit_and_write(
+    analysis: Analysis, rows: Rows, seed: int, folder: Path, title: str, say: Callable[[str], None]
+) -> Outcome:
+    say(f"Fitting {counted(len(rows), 'row')} with seed {seed}")
+    posterior = analysis.fit(rows, seed)
+    say("Writing the tables and the report")
+    posterior.save(folder / POSTERIOR)
+    summary = posterior.summary()
+    parameters = summary.to_pandas().reset_index()
+    write_table(folder / "parameters.csv", parameters)
+    report = _start_report(title, posterior, rows, seed)
+    for name, table in analysis.describe(posterior, rows, report):
+        write_table(folder / f"{name}.csv", table)
+    about = "Each chain's draws, which should overlap. The summary's checks decide convergence."
+    report.add("Traces", about, posterior.plot_traces()[0])
+    report.write(folder / REPORT)
+    status = Status.CONVERGED if posterior.converged else Status.NOT_CONVERGED
+    facts = {
+        "seed": seed,
+        "rows": len(rows),
+        **_facts(posterior, parameters),
+        "summary": summary.text,
+    }
+    return write_result(folder, status, summary.text, facts | {"notes": list(rows.notes)})
+
+
+def _start_report(title: str, posterior: Any, rows: Rows, seed: int) -> Report:
+    report, notes = Report(title), [*rows.notes, f"The seed was {seed}."]
+    if not posterior.converged:
+        report.alert(ADVICE[Status.NOT_CONVERGED])
+    if len(posterior.groups) > MOST_PANELS:
+        notes.append(f"Plots and comparisons cover the first {MOST_PANELS} groups.")
+    report.add("Summary", posterior.summary(), *notes)
+    return report
+
+
+def _facts(posterior: Any, parameters: pd.DataFrame) -> dict[str, Any]:
+    checks = [
+        {"name": check.name, "rhat": check.rhat, "ess": check.ess, "passed": check.passed}
+        for check in posterior.checks
+    ]
+    return {
+        "converged": posterior.converged,
+        "groups": list(map(str, posterior.groups)),
+        "checks": list(map(_finite, checks)),
+        "parameters": list(map(_finite, parameters.to_dict("records"))),
+    }
+
+
+def _finite(record: dict[Any, Any]) -> dict[Any, Any]:
+    """JSON has no NaN or infinity."""
+    return {
+        k: None if isinstance(x, float) and not math.isfinite(x) else x for k, x in record.items()
+    }
+
+
+def write_result(folder: Path, status: Status, text: str, facts: dict[str, Any]) -> Outcome:
+    files = sorted([*os.listdir(folder), RESULT])
+    facts = {"bnpfast": __version__, "status": str(status), **facts, "files": files}
+    (folder / RESULT).write_text(json.dumps(facts, indent=2, allow_nan=False) + "\n", "utf-8")
+    return Outcome(status, text, facts)

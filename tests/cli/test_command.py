@@ -1,0 +1,271 @@
+"""What the command prints, writes and exits with."""
+
+import base64
+import csv
+import errno
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import bnpfast as bnp
+from bnpfast.cli.levels import directory_names
+from bnpfast.cli.main import main
+from bnpfast.cli.outcomes import ADVICE, Status
+from bnpfast.cli.report import Report
+from bnpfast.cli.tables import write_table
+from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
+
+SHORT = "--chains 2 --warmup 20 --draws 20 --seed 0"
+FIT = f"fit data.csv --value y --out out {SHORT}"
+SURVIVAL = f"survival data.csv --time t --event e --out out {SHORT}"
+SMALL = "y,n,gene\n1.5,1,a\n2.5,2,a\n7,1,../b\n9,3,../b\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    def run(arguments, content=None):
+        if content is not None:
+            (tmp_path / "data.csv").write_text(content, "utf-8")
+        code = main(arguments.split())
+        run.out, run.err = capsys.readouterr()
+        return code
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """Laying them out is most of a small run's time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], set()
+        self.feed(Path(path).read_text("utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.add(data)
+
+    def texts_in_figures(self):
+        prefix = "data:image/svg+xml;base64,"
+        assert all(link.startswith(prefix) for link in self.links)
+        images = [base64.b64decode(link.removeprefix(prefix)) for link in self.links]
+        return [set(ElementTree.fromstring(image).itertext()) for image in images]
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_the_results_are_the_librarys(run):
+    frame = pd.DataFrame(dict(zip(["y", "site"], two_groups(), strict=True)))
+    content = frame.to_csv(sep=";", decimal=",", index=False)
+    assert run(f"{FIT} --group site --rows --reference B", content) == 3
+    expected = short_fit(frame.y, frame.site)
+    assert_same_draws(bnp.load("out/posterior.npz"), expected)
+    assert run.out == f"{expected.summary()}\n"
+    assert "Fitting 120 rows" in run.err
+    tables = {path.stem: pd.read_csv(path) for path in Path("out").glob("*.csv")}
+    density = tables["density"].query("group == 'b'")
+    assert_allclose(density["upper"], expected.density(density["x"]).upper[1])
+    assert tables["rows"].line.tolist() == list(range(2, 122))
+    assert tables["rows"].cluster.tolist() == expected.partition().labels.tolist()
+    assert tables["clusters"].groupby("group").rows.sum().tolist() == [60, 60]
+    laws = tables["n_clusters"].groupby(["scope", "group"], dropna=False)
+    assert_allclose(laws.probability.sum(), [1] * 4)
+    assert_allclose(tables["comparisons"]["mean"], expected.compare("a", "b").to_pandas()["mean"])
+    page = Page("out/report.html")
+    assert len(page.texts_in_figures()) == 5
+    assert {"y by site in data.csv", ADVICE[Status.NOT_CONVERGED]} <= page.texts
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_a_default_run_converges_and_reports_a_seed_that_repeats_it(run):
+    assert run("fit data.csv --value y --count n --out out --json --quiet", SMALL) == 0
+    result = json.loads(run.out)
+    assert (result["status"], result["converged"], run.err) == ("converged", True, "")
+    assert result == json.loads(Path("out/result.json").read_text())
+    assert result["files"] == sorted(os.listdir("out"))
+    again = bnp.Mixture().fit([1.5, 2.5, 7, 9], counts=[1, 2, 1, 3], rng=result["seed"])
+    assert_same_draws(bnp.load("out/posterior.npz"), again)
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_several_values_are_multivariate(run):
+    y, groups = two_groups(20)
+    frame = pd.DataFrame({"y": y, "w": y[::-1] + 100, "site": groups})
+    assert run(f"{FIT} --value w --group site", frame.to_csv()) == 3
+    expected = short_fit(frame[["y", "w"]], frame.site)
+    assert run.out == f"{expected.summary()}\n"
+    density = pd.read_csv("out/density.csv").query("column == 'w' and group == 'b'")
+    assert_allclose(density["mean"], expected.marginal_density(density["x"], "w").mean[1])
+    assert list(pd.read_csv("out/comparisons.csv")["column"].unique()) == ["y", "w"]
+    assert "location[w]" in pd.read_csv("out/clusters.csv")
+
+
+def test_labels_stay_text_in_the_report_and_the_tables(run):
+    labels = ["007", "<script>alert(1)</script>", "=1+1", "NA", "$東京$"]
+    content = "y,<b>\n" + "".join(f"{k},{label}\n" for k, label in enumerate(labels))
+    run(f"{FIT} --group <b>", content)
+    page = Page("out/report.html")
+    assert not page.tags & {"script", "b"}
+    assert set(labels) <= page.texts
+    assert {f"<b> {label}" for label in labels} <= page.texts_in_figures()[0]
+    with open("out/quantiles.csv", encoding="utf-8-sig", newline="") as file:
+        written = {row["group"] for row in csv.DictReader(file)}
+    assert written == {*labels, "'=1+1"} - {"=1+1"}
+
+
+def test_no_cell_of_a_table_is_a_formula(tmp_path):
+    live = ["=a", "+a", "-1+1", "@a", "\t=a", " =a", "'a"]
+    write_table(tmp_path / "t.csv", pd.DataFrame({"=h": [*live, "-1", "007"], "x": -1.5}))
+    expected = ['"\'=h","x"', *(f'"\'{cell}",-1.5' for cell in live), '"-1",-1.5', '"007",-1.5']
+    assert (tmp_path / "t.csv").read_text().splitlines() == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "content", "message"),
+    [
+        ("", SMALL, "required: command"),
+        (f"{FIT} --grup gene", SMALL, "unrecognized arguments: --grup"),
+        (f"{FIT} --group gene --group n", SMALL, "--group takes one column"),
+        (f"{FIT} --group Y", SMALL, "--value and --group both name 'Y'"),
+        (f"{FIT} --chains 0", SMALL, "--chains is 0"),
+        (f"{FIT} --seed x", SMALL, "'x' is not a whole number"),
+        (f"{FIT} --support 2,1", SMALL, "--support"),
+        (f"{FIT} --encoding rot13", SMALL, "'rot13' is not an encoding"),
+        (f"{FIT} --group gene --reference c", SMALL, "--reference is 'c'; give one of"),
+        (f"{FIT} --out data.csv", SMALL, "cannot write in 'data.csv'"),
+        (FIT.replace("data.csv", "."), SMALL, "is a directory"),
+        (f"{FIT} --out new/deep", "y\n1\nx\n", "line 3: 'x'"),
+        (f"{FIT} --support positive", "y\n\n1\n-2\n", "line 4: 'y' is -2.0; that is outside"),
+        (f"{FIT} --count n --drop-missing", "y,n\n1,\n2,0.5\n", "line 3: 'n' is 0.5"),
+        (f"{FIT} --count n --by gene", "y,n,gene\n1,-1,a\n", "every level failed.*line 2"),
+        (f"{FIT} --value n --support positive", SMALL, "--support is for one measurement"),
+        (f"{FIT} --count n --group g", "y,n,g\n1,0,a\n2,1,b\n", "--count is 0 in every row"),
+        (SURVIVAL, "t,e\n1,1\n-2,0\n", "line 3: 't' is -2.0"),
+        (SURVIVAL, "t,e\n1,1\n2,2\n", "line 3: '2'.* neither 1 nor 0.*--event-is"),
+        (SURVIVAL, "t,e\n1,1\n2,NA\n", "'e' has no value on line 3"),
+        (f"{SURVIVAL} --event-is died", "t,e\n1,dead\n", "--event-is is 'died'.* only 'dead'"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_writes_nothing(run, arguments, content, message):
+    assert run(arguments, content) == 2
+    assert re.match(f"bnpfast: error: .*{message}", run.err.splitlines()[-1])
+    assert (run.out, os.listdir()) == ("", ["data.csv"])
+
+
+def test_a_mistake_is_json_too(run):
+    assert run(f"{FIT} --json") == 2
+    message = run.err.split("error: ")[1].strip()
+    assert json.loads(run.out) == {"status": "bad input", "error": message}
+
+
+def test_without_the_extra_it_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert run(FIT, SMALL) == 1
+    assert 'needs duckdb; run: pip install "bnpfast[cli]"' in run.err
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_earlier_results_go_only_when_asked_and_other_files_never(run, tmp_path):
+    run(f"{FIT} --out . --group gene", SMALL)
+    before = snapshot(tmp_path)
+    assert run(f"{FIT} --out .") == 2
+    assert "--overwrite" in run.err
+    assert snapshot(tmp_path) == before
+    assert run(f"{FIT} --out . --overwrite") == 3
+    assert snapshot(tmp_path).keys() == before.keys() - {tmp_path / "comparisons.csv"}
+    assert bnp.load("posterior.npz").groups == [0]
+    assert run("fit density.csv --value x --out . --overwrite") == 2
+    assert "would replace the input" in run.err
+
+
+@pytest.mark.usefixtures("without_figures")
+@pytest.mark.parametrize(
+    ("fault", "code"), [(OSError(errno.ENOSPC, "No space"), 1), (KeyboardInterrupt(), 130)]
+)
+@pytest.mark.parametrize("stage", ["writing", "moving"])
+def test_a_failure_leaves_the_earlier_results(run, tmp_path, monkeypatch, fault, code, stage):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/density.csv").write_text("earlier")
+    before, rename = snapshot(tmp_path / "out"), Path.rename
+
+    def fail(*_):
+        raise fault
+
+    def fail_last(source, target):
+        return fail() if target.name == "result.json" else rename(source, target)
+
+    patches = {"writing": (Report, "write", fail), "moving": (Path, "rename", fail_last)}
+    monkeypatch.setattr(*patches[stage])
+    assert run(f"{FIT} --overwrite", SMALL) == code
+    assert snapshot(tmp_path / "out") == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_a_terminated_run_cleans_up(tmp_path):
+    (tmp_path / "data.csv").write_text(SMALL)
+    arguments = ["fit", tmp_path / "data.csv", "--value=y", "--warmup=1000000000", "--draws=1"]
+    command = [sys.executable, "-m", "bnpfast", *arguments, "--out", tmp_path / "out"]
+    with subprocess.Popen(command, cwd=CHECKOUT, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if line.startswith("Fitting"))
+        process.send_signal(signal.SIGTERM)
+        assert process.stderr.read() == "bnpfast: error: interrupted; nothing was written\n"
+    assert (process.returncode, os.listdir(tmp_path)) == (130, ["data.csv"])
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_a_failing_level_loses_no_other_and_changes_none(run):
+    assert run(f"{FIT} --count n --by gene --json", SMALL + "4,-1,bad\n") == 4
+    odd, plain, bad = json.loads(run.out)["levels"]
+    assert (bad["status"], bad["directory"]) == ("failed", None)
+    assert bad["error"].startswith("line 6: 'n' is -1")
+    assert plain["directory"] == "levels/a"
+    assert sorted(os.listdir("out/levels")) == [odd["directory"].removeprefix("levels/"), "a"]
+    assert Page("out/report.html").links == [f"{x['directory']}/report.html" for x in (odd, plain)]
+    assert run(f"{FIT} --count n --by gene --out alone", "y,n,gene\n1.5,1,a\n2.5,2,a\n") == 3
+    assert_same_draws(*(bnp.load(f"{out}/levels/a/posterior.npz") for out in ("out", "alone")))
+
+
+def test_levels_get_safe_and_distinct_directories():
+    levels = ["BRCA1", "..", ".", "/etc", "a/b", "a_b", "a\\b", "-", "NUL", "x", "X", "東", "京"]
+    names = directory_names([*levels, "y" * 300, "y" * 301])
+    assert (names[0], names[5]) == ("BRCA1", "a_b")
+    assert len({name.lower() for name in names}) == len(names)
+    assert all(re.fullmatch(r"(?!NUL)\w[\w.-]{0,60}", name, re.ASCII) for name in names)
+
+
+@pytest.mark.usefixtures("without_figures")
+@pytest.mark.parametrize(
+    ("codes", "option"), [(["0", "1.0"], ""), (["No", "TRUE"], ""), (["1", "2"], "--event-is 2")]
+)
+def test_survival_results_are_the_librarys(run, codes, option):
+    time, event = np.random.default_rng(0).exponential(size=20), np.sign(np.arange(20) % 3)
+    frame = pd.DataFrame({"t": time, "e": np.take(codes, event), "arm": list("ab") * 10})
+    content = frame.assign(s=time / 9).to_csv()
+    assert run(f"{SURVIVAL} --group arm --entry s {option}", content) == 3
+    short = {"chains": 2, "warmup": 20, "draws": 20, "rng": 0}
+    expected = bnp.HazardMixture().fit(frame.t, event, frame.arm, entry=time / 9, **short)
+    assert run.out == f"{expected.summary()}\n"
+    table = pd.read_csv("out/survival.csv").query("group == 'b'")[:-1]
+    assert_allclose(table["mean"], expected.survival(table["time"]).mean[1])
+    assert_allclose(pd.read_csv("out/medians.csv")["median"], expected.median().median)

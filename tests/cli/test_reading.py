@@ -1,0 +1,253 @@
+"""Files as people save them give the rows of a clean one, or a message that names the cause."""
+
+import gzip
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from bnpfast.cli.arguments import parse
+from bnpfast.cli.mixture import MixtureAnalysis
+from bnpfast.cli.outcomes import InputError
+from bnpfast.cli.reading.database import Database
+from bnpfast.cli.reading.rows import reading
+
+CLEAN = "site,y\nnorth,1.5\nGenève,-2.25\nnorth,1200.5\n"
+ROWS = {"y": [1.5, -2.25, 1200.5], "site": ["north", "Genève", "north"]}
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+BOTH = "--value y --group site"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, options=BOTH, name="data.csv"):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        parsed = parse(["fit", str(path), "--out", "unused", *options.split()])
+        with reading(parsed, MixtureAnalysis(parsed).wanted()) as rows:
+            read.lines, read.notes = rows.lines(slice(None)).tolist(), list(rows.notes)
+            read.groups = rows.get("group")
+            return {wanted.name: column.tolist() for wanted, column in rows.columns.items()}
+
+    return read
+
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": 'site,y\nnorth,"1,5"\nGenève,"-2,25"\nnorth,"1200,5"\n',
+    "thousands commas": CLEAN.replace("1200.5", '"1,200.5"'),
+    "thousands points": EUROPEAN.replace("1200", "1.200"),
+    "thousands spaces": EUROPEAN.replace("1200", "1\u00a0200"),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "exponent": CLEAN.replace("1200.5", "1.2005E+03"),
+    "blank rows": CLEAN.replace("\n", "\n\n  \n,\n"),
+    "title": "Weights, by site; 2020\n\n" + CLEAN,
+    "padded title": "Weights;\n;\n" + EUROPEAN,
+    "comments": "# exported\n# by hand\n" + CLEAN,
+    "excel's hint": "sep=;\n" + EUROPEAN,
+    "letter case": CLEAN.replace("site,y", "SITE,Y"),
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "unnamed first column": "".join(f"{k or ''},{x}\n" for k, x in enumerate(CLEAN.splitlines())),
+    "decomposed accent": CLEAN.replace("è", "e\u0300"),
+    "all of it": "\ufeffTitle\r\n\r\nSite;Y" + EUROPEAN[6:].replace("\n", "\r\n;\r\n"),
+}
+
+
+@pytest.mark.parametrize("kind", SAME_AS_CLEAN)
+def test_a_file_as_people_save_it_needs_no_option(read, kind):
+    assert read(SAME_AS_CLEAN[kind]) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "option"),
+    [
+        (CLEAN.encode("cp1252"), "not UTF-8 text. Pass its --encoding", "--encoding cp1252"),
+        (CLEAN.encode("utf-16"), "not UTF-8 text. Pass its --encoding", "--encoding utf-16"),
+        (CLEAN.replace(",", ":"), "no column 'y'.* pass --delimiter", "--delimiter :"),
+        (CLEAN + "Total,1199.75\n", "line 5 looks like a total.*--footer 1", "--footer 1"),
+        (CLEAN + "Source,a survey\n", "line 5: 'a survey'.*--footer 1", "--footer 1"),
+        ("site,y\n" + CLEAN, "line 2: 'y'", "--header-line 2"),
+        (CLEAN + "north,<5\n" * 2, "line 5: '<5'.*See also line 6", "--missing <5 --drop-missing"),
+        (CLEAN + "north,\n", "'y' has no value on line 5.*--drop-missing", "--drop-missing"),
+    ],
+)
+def test_a_message_names_the_option_that_settles_it(read, content, message, option):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert read(content, f"{BOTH} {option}") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        ("site,y\n\n", "a header but no complete row"),
+        ("site,yy\na,1\n", "no column 'y'; the file has 'site' and 'yy'. Did you mean 'yy'"),
+        ("y,site,y\n1,a,2\n", "columns 1 and 3 are each named 'y'"),
+        ("site,y\na,1\nb,2,5\n", "more cells than the header's 2 on line 3"),
+        ("site,y\na,1\nb,inf\n", "line 3: 'inf' in column 'y' is not a finite number"),
+        ("site,y\na,1\nb,1e999\n", "line 3: '1e999'"),
+        ("site,y\na,(1.5)\n", r"line 2: '\(1.5\)'"),
+        ("site,y\na,1 2\n", "line 2: '1 2'"),
+        ("site;y\na;1,5\nb;2,5\nc;3.5\n", "line 4: '3.5'.* not a number with a decimal comma"),
+        ('site,y,note\na,1,"oops\nb,2,\nc,3,\n', "line 2 has a quote"),
+        ('site,y,note\na,1,"oops\nb,2,\nc,3,"fine"\n', "line 2 has a quote"),
+        (b"PK\x03\x04\x14\x00\xff\xfe\x80", "save a spreadsheet as CSV"),
+    ],
+)
+def test_a_fault_is_named_even_when_missing_values_may_be_dropped(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, f"{BOTH} --drop-missing")
+
+
+@pytest.mark.parametrize(
+    ("content", "y"),
+    [
+        ("x;y\n1,5;2,5\n3,5;4,5\n", [2.5, 4.5]),  # commas outnumber the semicolons
+        ("x;y\na;1,234\nb;987\n", [1.234, 987]),
+        ("x;y\na;1.234\nb;0,5\n", [1234, 0.5]),
+        ("x;y\na;1.234\nb;0.125\n", [1.234, 0.125]),
+        ("x;y\na;1.234\nb;1.234.567\n", [1234, 1234567]),
+        ("x,y\na,1.234\nb,987\n", [1.234, 987]),
+        ('x,y\na,"1,234"\nb,0.5\n', [1234, 0.5]),
+        ("y\n1,5\n2\n", [1.5, 2]),
+        pytest.param("x;y\n" + "a;1\n" * 6000 + "a;2,5\n", [1] * 6000 + [2.5], id="late"),
+    ],
+)
+def test_the_decimal_mark_is_read_from_the_file(read, content, y):
+    assert read(content, "--value y") == {"y": y}
+
+
+@pytest.mark.parametrize(
+    ("content", "with_point", "with_comma"),
+    [('x,y\na,"1,234"\nb,987\n', 1234, 1.234), ("x;y\na;1.234\nb;987\n", 1.234, 1234)],
+)
+def test_a_number_that_reads_two_ways_is_not_guessed(read, content, with_point, with_comma):
+    with pytest.raises(InputError, match=r"line 2: .* could have decimals or thousands.*--decimal"):
+        read(content, "--value y")
+    assert read(content, "--value y --decimal point") == {"y": [with_point, 987]}
+    assert read(content, "--value y --decimal comma") == {"y": [with_comma, 987]}
+
+
+def test_a_doubt_about_the_units_alone_is_a_note(read):
+    assert read("x;y\na;1.234\nb;5.678\n", "--value y") == {"y": [1.234, 5.678]}
+    assert "--decimal comma" in read.notes[0]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_those_of_an_editor(read, end):
+    lines = ["Title", "", "site,y", '"two', "", 'lines",1', "", " ", "a,NA", ",2", "a,3", "a,nan"]
+    content = end.join(lines)
+    message = "'y' has no value on lines 9 and 12; column 'site' has no value on line 10"
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert read(content, f"{BOTH} --drop-missing")["y"] == [1, 3]
+    assert read.lines == [4, 11]
+    assert read.notes == ["Dropped 3 rows with a missing value: lines 9, 10 and 12."]
+
+
+def test_random_layouts_keep_every_row_and_its_line(read):
+    rng = np.random.default_rng(0)
+    notes = ["", "x", '"a,b;c"', '"a\n\nb"', '"a\r\nb"', '"say ""hi"""', '5" pipe', "it's", "#"]
+    for _ in range(30):
+        d, ends = rng.choice(list(",;\t")), ["\n", "\r\n", "\r"][: rng.integers(1, 4)]
+        text, lines = "", []
+        for k in range(-1, 8):
+            for blank in rng.choice(["", " ", d, d * 2], rng.integers(3)):
+                text += blank + rng.choice(ends)
+            lines.append(len(text.splitlines()) + 1)
+            text += (f"y{d}note" if k < 0 else f"{k}{d}{rng.choice(notes)}") + rng.choice(ends)
+        assert read(text, "--value y") == {"y": list(range(8))}, text
+        assert read.lines == lines[1:], text
+
+
+def test_many_missing_values_are_counted(read):
+    with pytest.raises(InputError, match=r"lines 2, 3, .* 11 and 1,990 more"):
+        read("y\n" + '""\n' * 2000, "--value y")
+
+
+def test_a_number_can_stand_for_missing(read):
+    assert read("y\n1\n-999.0\n2\n", "--value y --missing=-999 --drop-missing") == {"y": [1, 2]}
+
+
+def test_labels_stay_text(read):
+    labels = ["007", "7", "NA", "null", "=1+1", "<b>", "'; DROP TABLE staged; --", "#1", "'a", "b'"]
+    content = "site,y\n" + "".join(f"{label},1\n" for label in labels)
+    assert read(content)["site"] == labels
+
+
+def test_names_of_columns_stay_text(read):
+    value, group = 'a"b', "');--$path"
+    found = read(f'"a""b",{group}\n1,x\n', f"--value {value} --group {group}")
+    assert found == {value: [1], group: ["x"]}
+
+
+def test_an_exact_name_wins_over_another_case(read):
+    assert read("Y,y\n1,2\n", "--value y") == {"y": [2]}
+
+
+def test_labels_that_are_numbers_go_in_their_order(read):
+    read("site,y\n10,1\n2,1\n-1,1\n")
+    assert list(read.groups.cat.categories) == ["-1", "2", "10"]
+
+
+def test_similar_labels_need_a_decision(read):
+    content = "site,y\nNorth,1\nnorth,2\nnorth,4\n"
+    with pytest.raises(InputError, match=r"both 'north' and 'North'.*--similar-labels"):
+        read(content)
+    assert read(content, f"{BOTH} --similar-labels merge")["site"] == ["north"] * 3
+    assert read(content, f"{BOTH} --similar-labels keep")["site"] == ["North", "north", "north"]
+
+
+def test_a_few_rows_may_add_up_by_chance(read):
+    assert read("y\n1\n2\n3\n", "--value y") == {"y": [1, 2, 3]}
+    with pytest.raises(InputError, match="line 32 looks like a total"):
+        read("y\n" + "2\n" * 30 + "60\n", "--value y")
+
+
+def test_gzip(read):
+    assert read(gzip.compress(EUROPEAN.encode()), name="data.csv.gz") == ROWS
+    with pytest.raises(InputError, match="cut short or not gzip"):
+        read(gzip.compress(CLEAN.encode())[:-9], name="data.csv.gz")
+
+
+def test_parquet_has_the_numbers_that_csv_would(read, tmp_path):
+    frame = pd.DataFrame({"Y": np.float32([0.1, 2.7, np.nan]), "n": [1, 2, 3], "site": [10, 2, 2]})
+    duckdb.from_df(frame).write_parquet(str(tmp_path / "data.PARQUET"))
+    with pytest.raises(InputError, match="'Y' has no value on row 3"):
+        read(None, name="data.PARQUET")
+    found = read(None, f"{BOTH} --count n --drop-missing", name="data.PARQUET")
+    assert found == {"y": [0.1, 2.7], "n": [1, 2], "site": ["10", "2"]}
+
+
+def test_the_format_can_be_given(read):
+    with pytest.raises(InputError, match=r"not Parquet.*--format csv"):
+        read(CLEAN, name="data.parquet")
+    assert read(CLEAN, f"{BOTH} --format csv", name="data.parquet") == ROWS
+
+
+@pytest.mark.parametrize("name", ["d*.pq", "d?ta.pq", "d[a]ta.pq", "it's y=2 $x.pq"])
+def test_a_path_is_not_a_pattern(read, tmp_path, name):
+    duckdb.sql("SELECT 9 AS y").write_parquet(str(tmp_path / "data.pq"))
+    with pytest.raises(InputError, match="No such file"):
+        read(None, "--value y", name)
+    duckdb.sql("SELECT 1 AS y").write_parquet(str(tmp_path / "wanted"))
+    assert read((tmp_path / "wanted").read_bytes(), "--value y", name) == {"y": [1]}
+
+
+def test_duckdb_fetches_no_extension(tmp_path):
+    query = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_extensions'"
+    assert Database(tmp_path).run(query).fetchall() == [("false",), ("false",)]
