@@ -174,7 +174,8 @@ def test_a_spike_on_the_boundary_does_not_flatten_the_picture(decimals):
 
 def test_a_posterior_without_its_data_has_the_same_curves_and_no_bars(posterior, tmp_path):
     posterior.save(tmp_path / "fit.npz", data=False)
-    for bare, full in zip(bnp.load(tmp_path / "fit.npz").plot(), posterior.plot(), strict=True):
+    loaded = bnp.load(tmp_path / "fit.npz").plot()
+    for bare, full in zip(loaded, posterior.plot(loaded[0].lines[0].get_xdata()), strict=True):
         assert_allclose(bare.lines[0].get_xydata(), full.lines[0].get_xydata())
         assert not bare.patches
         assert (bare.get_title("left"), bare.get_title("right")) == (

@@ -14,6 +14,7 @@ from tests.unit.fits import Y, short_fit, two_groups
 
 TABLE = ClusterTable(
     groups=["a", "b"],
+    columns=None,
     location=np.array([5.0, -1.0, 2.0]),
     spread=np.ones(3),
     rows=np.array([[600.0, 999], [400, 0], [0, 1]]),
@@ -99,7 +100,8 @@ def test_dozens_of_clusters_in_twelve_groups_stay_readable_and_add_up():
     rows = np.random.default_rng(0).integers(0, 50, (60, 12)) * (np.arange(12) < 11.0)
     rows[-1] = np.arange(12) == 11  # the smallest cluster is all of the last group
     groups = [f"site {g}" for g in range(12)]
-    ax = sharing(ClusterTable(groups, np.arange(60.0), np.ones(60), rows, np.ones(60)))
+    by_cluster = {"location": np.arange(60.0), "probability_shared": np.ones(60)}
+    ax = sharing(replace(TABLE, groups=groups, rows=rows, **by_cluster))
     ax.figure.draw_without_rendering()
     assert_allclose(ax.collections[0].get_array().sum(axis=0), 1)
     assert texts(ax.get_yticklabels())[-2:] == ["#59 at 59 (n = 1)", "20 more"]
