@@ -7,15 +7,16 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 PACKAGING := pyproject.toml setup.py
 EXTENSION := bnpfast/_core/native.abi3.so
-BINDINGS := $(wildcard bnpfast/_core/*.pyx bnpfast/_core/*.pxd)
-C_FILES := $(sort $(shell find csrc tests/c -name '*.[ch]'))
+BINDINGS := $(wildcard bnpfast/*.pxd bnpfast/_core/*.pyx bnpfast/_core/*.pxd)
+C_FILES := $(sort $(shell find csrc tests/c examples/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
 .PHONY: help test demo bench test-install test-c lint format clean
+.PHONY: environment libbnpfast install example-c test-aarch64 build-mingw
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
 
 # ---- Python ----
 
@@ -28,8 +29,8 @@ demo: $(VENV)/has-all $(EXTENSION) ## Run the paper's simulation study, into dem
 bench: $(VENV)/has-bench $(EXTENSION) ## Run the benchmarks
 	$(BIN)/python -m pytest benchmarks -s --benchmark-disable
 
-test-install: $(VENV)/has-test ## Install a wheel, an sdist and a git URL, and run the README
-	$(BIN)/python -m pytest -q tests/packaging
+test-install: $(VENV)/has-test ## Install the wheel and the C library, and use them from outside
+	$(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile tests/packaging
 
 # The build tools stay in the environment, so that rebuilding needs no network. Cython does not
 # notice a change in its directives, so its output is dropped.
@@ -46,19 +47,22 @@ $(VENV)/has-%: $(VENV)/has-build-tools
 	@$(PIP_INSTALL) --no-build-isolation --editable '.[$*]'
 	@touch $@
 
+environment: $(VENV)/has-build-tools ## Install all that the tests and linters need, in one build
+	@$(PIP_INSTALL) --no-build-isolation --editable '.[test,lint]'
+	@touch $(VENV)/has-test $(VENV)/has-lint
+
 # Directories count as sources, so that removing a file also rebuilds.
 $(EXTENSION): $(shell find csrc) $(BINDINGS) $(PACKAGING) | $(VENV)/has-build-tools
 	$(BIN)/python setup.py -q build_clib build_ext --inplace --force
 
-# ---- C ----
+# ---- C tests ----
 
-# To cross-test: make test-c CC=aarch64-linux-gnu-gcc SANITIZE= LDFLAGS=-static RUN=qemu-aarch64
 SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 C_DIALECT := -std=c11 -Icsrc
 C_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Werror
 C_BUILD := build/c/$(notdir $(lastword $(CC)))$(if $(SANITIZE),-sanitized)
-C_OBJECTS := $(C_SOURCES:%.c=$(C_BUILD)/%.o)
+C_OBJECTS := $(patsubst %.c,$(C_BUILD)/%.o,$(filter-out examples/%,$(C_SOURCES)))
 
 test-c: $(C_BUILD)/run-tests ## Run the C tests under sanitizers; ONLY=text selects by name
 	$(RUN) $< $(ONLY)
@@ -75,6 +79,68 @@ $(C_BUILD)/%.o: %.c Makefile
 $(C_BUILD)/csrc/base/memory.o: RENAMES := -Daligned_alloc=watched_alloc -Dfree=watched_free
 
 -include $(C_OBJECTS:.o=.d)
+
+# ---- The C library ----
+
+PREFIX ?= /usr/local
+OPTIMISE ?= -O3
+PLATFORM := $(shell $(CC) -dumpmachine)
+LIBRARY := build/library/$(PLATFORM)
+LIBRARY_OBJECTS := $(patsubst %.c,$(LIBRARY)/%.o,$(filter csrc/%,$(C_SOURCES)))
+VERSION := $(subst ",,$(lastword $(shell grep 'define BNP_VERSION' csrc/include/bnpfast/version.h)))
+
+# The shared library is named for the minor release, as the next may change the structures.
+# Windows has no symbol visibility, so it gets the static library alone.
+ifneq (,$(findstring darwin,$(PLATFORM)))
+SHARED := libbnpfast.$(basename $(VERSION)).dylib
+SHARED_LINK := libbnpfast.dylib
+SHARED_FLAGS := -install_name $(PREFIX)/lib/$(SHARED)
+else ifeq (,$(findstring mingw,$(PLATFORM))$(findstring windows,$(PLATFORM)))
+SHARED := libbnpfast.so.$(basename $(VERSION))
+SHARED_LINK := libbnpfast.so
+SHARED_FLAGS := -Wl,-soname,$(SHARED) -Wl,--no-undefined
+endif
+LIBRARIES := $(addprefix $(LIBRARY)/,libbnpfast.a $(SHARED))
+
+libbnpfast: $(LIBRARIES) ## Build the static and shared C libraries, into build/library/
+
+install: $(LIBRARIES) ## Install them, their headers and a pkg-config file under PREFIX
+	mkdir -p "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	cp -R csrc/include "$(DESTDIR)$(PREFIX)"
+	install -m 644 $^ "$(DESTDIR)$(PREFIX)/lib"
+	$(if $(SHARED),ln -sf $(SHARED) "$(DESTDIR)$(PREFIX)/lib/$(SHARED_LINK)")
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@VERSION@|$(VERSION)|' csrc/bnpfast.pc.in \
+		> "$(DESTDIR)$(PREFIX)/lib/pkgconfig/bnpfast.pc"
+
+example-c: $(LIBRARY)/fit ## Build and run examples/c/fit.c
+	$(RUN) $<
+
+$(LIBRARY)/fit $(LIBRARY)/fit.exe: examples/c/fit.c $(LIBRARY)/libbnpfast.a
+	@$(CC) -std=c11 -Icsrc/include $(CFLAGS) $(LDFLAGS) $^ -lm -pthread -o $@
+
+$(LIBRARY)/libbnpfast.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(LIBRARY)/$(or $(SHARED),no-shared-library): $(LIBRARY_OBJECTS)
+	@$(CC) -shared $(SHARED_FLAGS) $(LDFLAGS) $^ -lm -pthread -o $@
+
+$(LIBRARY)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@$(CC) $(C_DIALECT) $(OPTIMISE) -ffp-contract=fast -fno-math-errno -fPIC -fvisibility=hidden \
+		-DBNP_BUILDING_LIBRARY $(CFLAGS) -MMD -MP -c $< -o $@
+
+-include $(LIBRARY_OBJECTS:.o=.d)
+
+# ---- Other platforms ----
+
+test-aarch64: ## Run the C tests on aarch64; needs gcc-aarch64-linux-gnu and qemu-user
+	$(MAKE) test-c CC=aarch64-linux-gnu-gcc SANITIZE= LDFLAGS=-static RUN=qemu-aarch64
+
+MINGW := x86_64-w64-mingw32
+build-mingw: ## Build the C library and example for Windows; needs gcc-mingw-w64-x86-64
+	$(MAKE) build/library/$(MINGW)/fit.exe CC=$(MINGW)-gcc AR=$(MINGW)-ar LDFLAGS=-static \
+		CFLAGS="$(C_WARNINGS)"
 
 # ---- Style ----
 
@@ -107,11 +173,11 @@ clang-format:
 clang-tidy:
 	@echo $@
 	@printf '%s\n' $(C_SOURCES) | \
-		xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- $(C_DIALECT) -fno-caret-diagnostics
+		xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- $(C_DIALECT) -Icsrc/include -fno-caret-diagnostics
 
 format: $(VENV)/has-lint ## Reformat the Python and C sources
 	$(BIN)/ruff format --quiet
 	@$(BIN)/clang-format -i $(C_FILES)
 
 clean: ## Remove what was built, but keep the environment
-	rm -rf build dist demo-output bnpfast/_core/*.so
+	rm -rf build dist demo-output bnpfast/_core/*.so bnpfast/_core/include bnpfast/_core/lib

@@ -7,6 +7,9 @@
 
 void bnp_state_free(bnp_state *state)
 {
+    if (state == NULL) {
+        return;
+    }
     bnp_memory_free(state->bytes);
     *state = (bnp_state){0};
 }

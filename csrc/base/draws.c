@@ -6,6 +6,9 @@
 
 void bnp_draws_free(bnp_draws *draws)
 {
+    if (draws == NULL) {
+        return;
+    }
     bnp_memory_free(draws->draws);
     bnp_memory_free(draws->groups);
     bnp_memory_free(draws->atoms);
@@ -53,7 +56,9 @@ bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t mor
 
 bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape)
 {
-    if (!has_shape(draws, shape)) {
+    if (!has_shape(draws, shape) || !bnp_is_array(draws->draws, draws->n_draws) ||
+        !bnp_is_array(draws->atoms, draws->n_atoms) || draws->n_groups > INT32_MAX ||
+        !bnp_is_array(draws->groups, draws->n_draws * draws->n_groups)) {
         return false;
     }
     double n_atoms = 0;

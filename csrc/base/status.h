@@ -12,4 +12,13 @@
         }                                                                                          \
     } while (0)
 
+/* For the arguments of public calls. */
+#define BNP_REQUIRE(condition) BNP_TRY((condition) ? BNP_OK : BNP_ERROR_ARGUMENT)
+
+/* An empty array may be NULL. None is as long as a negative number that was cast to a size. */
+static inline bool bnp_is_array(const void *items, size_t count)
+{
+    return count == 0 || (items != NULL && (uint64_t)count < UINT64_C(1) << 40);
+}
+
 #endif

@@ -47,7 +47,9 @@ bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
                                    const bnp_hazard_chain_options *options,
                                    bnp_hazard_chain **chain)
 {
+    BNP_REQUIRE(chain);
     *chain = NULL;
+    BNP_REQUIRE(target && options);
     BNP_TRY(BNP_ALLOCATE(*chain, 1));
     const bnp_status status = init_chain(*chain, target, options);
     if (status != BNP_OK) {
@@ -74,7 +76,7 @@ void bnp_hazard_chain_free(bnp_hazard_chain *chain)
 bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_sweep,
                                     double until_work, uint64_t thin, bnp_draws *draws)
 {
-    if (thin == 0) {
+    if (chain == NULL || thin == 0) {
         return BNP_ERROR_ARGUMENT;
     }
     while (chain->sweeps < until_sweep && chain->work < until_work) {
@@ -88,12 +90,12 @@ bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_swee
 
 uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain)
 {
-    return chain->sweeps;
+    return chain == NULL ? 0 : chain->sweeps;
 }
 
 double bnp_hazard_chain_work(const bnp_hazard_chain *chain)
 {
-    return chain->work;
+    return chain == NULL ? 0 : chain->work;
 }
 
 bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom)

@@ -269,6 +269,8 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
 bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_query *query,
                                    double *out)
 {
+    BNP_REQUIRE(draws && query && bnp_is_array(query->points, query->n_points) &&
+                bnp_is_array(out, query->n_points * query->n_groups));
     if (!are_valid_draws(draws) || !is_valid_query(query, draws->n_groups)) {
         return BNP_ERROR_ARGUMENT;
     }

@@ -79,6 +79,7 @@ static bnp_status archive_chain(bnp_hazard_chain *chain, bnp_archive *archive)
 
 bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
 {
+    BNP_REQUIRE(chain && state);
     bnp_archive archive = bnp_archive_writer(LAYOUT);
     (void)archive_chain(chain, &archive); /* fails only when reading */
     return bnp_archive_finish(&archive, state);
@@ -110,6 +111,7 @@ static bnp_status check_events(bnp_hazard_chain *chain)
 bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,
                                     size_t size)
 {
+    BNP_REQUIRE(chain && bnp_is_array(bytes, size));
     bnp_archive archive = bnp_archive_reader(LAYOUT, bytes, size);
     BNP_TRY(archive_chain(chain, &archive));
     BNP_TRY(bnp_archive_finish(&archive, NULL));

@@ -88,6 +88,7 @@ static bnp_status copy_lists(bnp_hazard_target *target, const bnp_hazard_data *d
         }
         total += data->sizes[list];
     }
+    BNP_REQUIRE(bnp_is_array(data->times, total));
     BNP_TRY(BNP_ALLOCATE(target->lists, data->n_groups));
     BNP_TRY(BNP_ALLOCATE(target->storage, 2 * total + n_lists));
     for (size_t list = 0, start = 0; list < n_lists; start += data->sizes[list++]) {
@@ -144,7 +145,9 @@ static bnp_status init_target(bnp_hazard_target *target, const bnp_hazard_model 
 bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_hazard_data *data,
                                     bnp_hazard_target **target)
 {
+    BNP_REQUIRE(target);
     *target = NULL;
+    BNP_REQUIRE(model && data && data->sizes);
     BNP_TRY(BNP_ALLOCATE(*target, 1));
     const bnp_status status = init_target(*target, model, data);
     if (status != BNP_OK) {

@@ -26,6 +26,7 @@ size_t bnp_kernel_n_parameters(bnp_kernel_choice choice)
 bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out)
 {
+    BNP_REQUIRE(base && bnp_is_array(values, n_rows) && out);
     bnp_kernel kernel;
     BNP_TRY(bnp_kernel_init(&kernel, choice, bnp_simd_select(NULL)));
     if (!kernel.priors_are_valid(&kernel, base)) {

@@ -95,7 +95,10 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
 bnp_status bnp_chain_create(const bnp_model *model, const bnp_data *data,
                             const bnp_chain_options *options, bnp_chain **chain)
 {
+    BNP_REQUIRE(chain);
     *chain = NULL;
+    BNP_REQUIRE(model && model->base && data && options);
+    BNP_TRY(bnp_data_check_sizes(data));
     BNP_TRY(BNP_ALLOCATE(*chain, 1));
     const bnp_status status = init_chain(*chain, model, data, options);
     if (status != BNP_OK) {
@@ -122,7 +125,7 @@ void bnp_chain_free(bnp_chain *chain)
 bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
                              uint64_t thin, bnp_draws *draws)
 {
-    if (thin == 0) {
+    if (chain == NULL || thin == 0) {
         return BNP_ERROR_ARGUMENT;
     }
     while (bnp_chain_sweeps(chain) < until_sweep && chain->work < until_work) {
@@ -138,26 +141,28 @@ bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double unti
 
 uint64_t bnp_chain_sweeps(const bnp_chain *chain)
 {
-    return bnp_observations_are_partial(&chain->observations) ? 0 : chain->sweeps;
+    return chain == NULL || bnp_observations_are_partial(&chain->observations) ? 0 : chain->sweeps;
 }
 
 double bnp_chain_work(const bnp_chain *chain)
 {
-    return chain->work;
+    return chain == NULL ? 0 : chain->work;
 }
 
 double bnp_chain_glide_acceptance(const bnp_chain *chain)
 {
-    return chain->glides_tried > 0 ? chain->glides_accepted / chain->glides_tried : NAN;
+    return chain != NULL && chain->glides_tried > 0 ? chain->glides_accepted / chain->glides_tried
+                                                    : NAN;
 }
 
 bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
 {
-    return chain->schedule;
+    return chain == NULL ? (bnp_schedule){0} : chain->schedule;
 }
 
 bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
 {
+    BNP_REQUIRE(chain && schedule);
     const double settings[] = {schedule->persistence,
                                schedule->urn_flips,
                                schedule->urn_changes,
@@ -186,6 +191,7 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
 
 bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
 {
+    BNP_REQUIRE(chain && values);
     const bnp_partition *partition = &chain->partition;
     const bnp_observations *observations = &chain->observations;
     if (observations->lower != NULL || observations->places == NULL) {
@@ -205,7 +211,7 @@ bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
 
 bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
 {
-    if (n_threads == 0) {
+    if (chain == NULL || n_threads == 0) {
         return BNP_ERROR_ARGUMENT;
     }
     chain->n_threads = bnp_min_size(n_threads, BNP_MOST_THREADS);

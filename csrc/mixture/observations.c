@@ -260,6 +260,17 @@ static bnp_status borrow_rows(bnp_observations *self, const bnp_data *data, bnp_
     return BNP_OK;
 }
 
+bnp_status bnp_data_check_sizes(const bnp_data *data)
+{
+    BNP_REQUIRE(data->group_sizes && data->lower && bnp_is_array(data->edges, data->n_edges));
+    bool valid = data->n_groups <= INT32_MAX && bnp_is_array(data->lower, data->borrowed_stride);
+    for (size_t group = 0, room = INT32_MAX; valid && group < data->n_groups; group++) {
+        valid = data->group_sizes[group] <= room;
+        room -= data->group_sizes[group];
+    }
+    return valid ? BNP_OK : BNP_ERROR_DATA;
+}
+
 bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
 {

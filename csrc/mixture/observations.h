@@ -64,4 +64,7 @@ double bnp_value_within(double lower, double upper, bnp_rng *rng);
 
 bool bnp_values_are_valid(const double *values, size_t count);
 
+/* Refuses missing arrays and impossible lengths, before any entry is read. */
+bnp_status bnp_data_check_sizes(const bnp_data *data);
+
 #endif

@@ -89,6 +89,7 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 
 bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
 {
+    BNP_REQUIRE(chain && labels);
     const bnp_partition *partition = &chain->partition;
     if (bnp_chain_sweeps(chain) == 0 || chain->observations.in_cells) {
         return BNP_ERROR_ARGUMENT;

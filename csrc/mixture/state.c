@@ -192,6 +192,7 @@ static bool has_swept(bnp_chain *chain, bnp_archive *archive)
 
 bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)
 {
+    BNP_REQUIRE(chain && state);
     bnp_archive archive = bnp_archive_writer(LAYOUT);
     if (has_swept(chain, &archive)) {
         (void)archive_chain(chain, &archive); /* only a reader can fail outside the archive */
@@ -229,6 +230,7 @@ static bnp_status recount(bnp_chain *chain)
 
 bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
 {
+    BNP_REQUIRE(chain && bnp_is_array(bytes, size));
     if (chain->sweeps > 0) {
         return BNP_ERROR_ARGUMENT;
     }

@@ -57,6 +57,7 @@ static double log_chance_given_sigma(void *context, bnp_split sigma)
 bnp_status bnp_prior_log_count_chance(const bnp_process *process, size_t n, size_t k, double valley,
                                       double *out)
 {
+    BNP_REQUIRE(process && out);
     BNP_TRY(bnp_prior_check(process));
     if (k < 1 || k > n || n > BNP_PRIOR_MOST_ROWS || !(valley >= 0 && valley < 1)) {
         return BNP_ERROR_ARGUMENT;

@@ -191,6 +191,8 @@ static bool measures_are_valid(const bnp_prior_measures *measures)
 bnp_status bnp_prior_draw_partition(const bnp_prior_measures *measures,
                                     const bnp_prior_design *design, bnp_prior_partition *partition)
 {
+    BNP_REQUIRE(measures && design && bnp_is_array(design->group_sizes, design->n_groups) &&
+                partition && partition->labels && partition->group_clusters);
     if (!measures_are_valid(measures)) {
         return BNP_ERROR_MODEL;
     }

@@ -81,6 +81,7 @@ static double log_factor_given_sigma(void *context, bnp_split sigma)
 
 bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *out)
 {
+    BNP_REQUIRE(process && out);
     BNP_TRY(bnp_prior_check(process));
     if (!(z >= 0 && z <= 1)) {
         return BNP_ERROR_ARGUMENT;

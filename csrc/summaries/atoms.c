@@ -47,6 +47,7 @@ static bnp_status check_draw(bnp_measure *measure, void *context)
 
 bnp_status bnp_posterior_check(const bnp_posterior *posterior)
 {
+    BNP_REQUIRE(posterior && posterior->draws);
     return visit_draws(posterior, BNP_OCCUPIED_ONLY, check_draw, NULL);
 }
 
@@ -64,6 +65,7 @@ static bnp_status write_moments(bnp_measure *measure, void *context)
 
 bnp_status bnp_posterior_moments(const bnp_posterior *posterior, double *means, double *variances)
 {
+    BNP_REQUIRE(posterior && posterior->draws && means && variances);
     double *out[] = {means, variances};
     return visit_draws(posterior, BNP_OCCUPIED_ONLY, write_moments, (void *)out);
 }
@@ -80,5 +82,6 @@ static bnp_status write_common_mass(bnp_measure *measure, void *context)
 
 bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out)
 {
+    BNP_REQUIRE(posterior && posterior->draws && out);
     return visit_draws(posterior, BNP_FOR_CURVES, write_common_mass, out);
 }

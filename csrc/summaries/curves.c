@@ -199,6 +199,9 @@ static bnp_status evaluate(bnp_measure *measure, const bnp_posterior *posterior,
 bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
                                 double *out)
 {
+    BNP_REQUIRE(posterior && posterior->draws && query &&
+                bnp_is_array(query->points, query->n_points) &&
+                bnp_is_array(out, query->n_points * query->n_groups));
     bnp_measure measure;
     evaluator self = {.query = query};
     self.out = out;

@@ -197,6 +197,7 @@ static bnp_status init_workspace(workspace *space)
 bnp_status bnp_diagnose(const double *traces, size_t n_traces, size_t n_chains, size_t n_draws,
                         bnp_diagnostic *out)
 {
+    BNP_REQUIRE(bnp_is_array(traces, n_traces) && bnp_is_array(out, n_traces));
     if (n_chains == 0 || n_draws < 4 || n_draws > UINT32_MAX / n_chains) {
         return BNP_ERROR_ARGUMENT;
     }

@@ -42,6 +42,7 @@ static bnp_status label_tile(bnp_terms *terms, void *context)
 bnp_status bnp_posterior_labels(const bnp_posterior *posterior, const bnp_row_query *query,
                                 uint64_t seed, int32_t *out)
 {
+    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
     for (size_t i = 1; i < query->n_rows; i++) {
         if (query->groups[i] < query->groups[i - 1]) {
             return BNP_ERROR_ARGUMENT;
@@ -108,8 +109,11 @@ static bnp_status assign_tile(bnp_terms *terms, void *context)
 
 static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
 {
-    bool valid = affinity->n_clusters <= INT32_MAX;
-    for (size_t j = 0; j < n_atoms; j++) {
+    bool valid = affinity->n_clusters <= INT32_MAX && bnp_is_array(affinity->starts, n_atoms) &&
+                 affinity->starts != NULL &&
+                 bnp_is_array(affinity->clusters, affinity->starts[n_atoms]) &&
+                 bnp_is_array(affinity->shares, affinity->starts[n_atoms]);
+    for (size_t j = 0; valid && j < n_atoms; j++) {
         valid &= affinity->starts[j] <= affinity->starts[j + 1];
     }
     for (size_t i = 0; valid && i < affinity->starts[n_atoms]; i++) {
@@ -121,6 +125,7 @@ static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
 bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_row_query *query,
                                     const bnp_affinity *affinity, double *out)
 {
+    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && affinity && out);
     if (!affinity_is_valid(affinity, posterior->draws->n_atoms) || query->n_rows > INT32_MAX) {
         return BNP_ERROR_ARGUMENT;
     }

@@ -78,6 +78,7 @@ static bnp_status score_tile(bnp_terms *terms, void *context)
 bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bnp_row_query *query,
                                         double *out)
 {
+    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
     scorer self = {0};
     self.out = out;
     return bnp_terms_for_each_tile(posterior, query, BNP_FOR_CURVES, score_tile, &self);
@@ -86,6 +87,7 @@ bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bn
 bnp_status bnp_posterior_leave_one_out(const bnp_posterior *posterior, const bnp_row_query *query,
                                        size_t first_entry, const double *counts, double *out)
 {
+    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
     scorer self = {.leaves_out = true, .first_entry = first_entry, .counts = counts};
     self.out = out;
     return bnp_terms_for_each_tile(posterior, query, BNP_OCCUPIED_ONLY, score_tile, &self);

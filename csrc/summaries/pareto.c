@@ -116,6 +116,7 @@ static bnp_status allocate(smoother *self)
 bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draws, size_t n_rows,
                                      double *log_means, double *shapes)
 {
+    BNP_REQUIRE(bnp_is_array(log_likelihood, n_rows) && log_means && shapes);
     if (n_draws == 0 || n_draws > UINT32_MAX) {
         return BNP_ERROR_ARGUMENT;
     }

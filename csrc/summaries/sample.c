@@ -42,6 +42,7 @@ static bnp_status simulate_draw(bnp_measure *measure, void *context)
 {
     simulator *self = context;
     const bnp_kernel *kernel = &measure->kernel;
+    BNP_REQUIRE(bnp_is_array(self->out, self->query->counts[measure->draw]));
     BNP_TRY(bnp_measure_choose_group(measure, self->query->group));
     BNP_TRY(sum_weights(measure, self));
     for (size_t left = self->query->counts[measure->draw]; left > 0; left--) {
@@ -54,6 +55,7 @@ static bnp_status simulate_draw(bnp_measure *measure, void *context)
 bnp_status bnp_posterior_sample(const bnp_posterior *posterior, const bnp_sample_query *query,
                                 double *out)
 {
+    BNP_REQUIRE(posterior && posterior->draws && query && query->counts);
     bnp_measure measure;
     simulator self = {.query = query};
     self.out = out;

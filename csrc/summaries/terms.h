@@ -33,4 +33,10 @@ static inline double *bnp_terms_column(const bnp_terms *terms, size_t column)
     return terms->columns.values + column * BNP_TILE_STRIDE;
 }
 
+static inline bool bnp_terms_can_read(const bnp_posterior *posterior, const bnp_row_query *query)
+{
+    return posterior != NULL && posterior->draws != NULL && query != NULL &&
+           bnp_is_array(query->groups, query->n_rows) && bnp_is_array(query->lower, query->n_rows);
+}
+
 #endif

@@ -1,0 +1,60 @@
+/* docs/priors.md gives the reasons for these numbers. A test holds them equal to Python's. */
+#include <math.h>
+
+#include "base/status.h"
+
+static const bnp_parameter mean = {.learnt = true, .a = 0, .b = 1};
+static const bnp_parameter kappa = {.learnt = true, .a = 1, .b = 5};
+static const bnp_parameter shape = {.value = 1};
+static const bnp_parameter scale = {.learnt = true, .a = 1, .b = 4, .floor = 0.25e-30};
+
+static void write_independent_columns(size_t dimension, bnp_parameter *base)
+{
+    for (size_t column = 0; column < dimension; column++) {
+        *base++ = mean;
+        *base++ = kappa;
+        *base++ = shape;
+        *base++ = scale;
+    }
+}
+
+static void write_correlated_columns(size_t dimension, bnp_parameter *base)
+{
+    const double d = (double)dimension;
+    const double half_df = (d + 1) / 2; /* of the scale's Wishart law */
+    for (size_t column = 0; column < dimension; column++) {
+        *base++ = mean;
+    }
+    *base++ = kappa;
+    *base++ = (bnp_parameter){.learnt = true, .a = 2, .b = 2 / (d + 10), .floor = 1};
+    for (size_t row = 0; row < dimension; row++) {
+        for (size_t column = 0; column < row; column++) {
+            *base++ = (bnp_parameter){.value = 0};
+        }
+        *base++ = (bnp_parameter){
+            .learnt = true, .a = half_df, .b = half_df * scale.b / scale.a, .floor = 1e-12};
+    }
+}
+
+bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
+                             size_t base_length, bnp_model *model)
+{
+    const size_t n_parameters = bnp_kernel_n_parameters(kernel);
+    if (n_parameters == 0) {
+        return BNP_ERROR_MODEL;
+    }
+    BNP_REQUIRE(base && base_length >= n_parameters && model);
+    if (kernel.family == BNP_MULTIVARIATE_GAUSSIAN) {
+        write_correlated_columns(kernel.dimension, base);
+    } else {
+        write_independent_columns(kernel.dimension, base);
+    }
+    const bnp_process process = {
+        .family = BNP_STABLE,
+        .z = {.learnt = true, .a = 1, .b = 1},
+        .sigma = {.learnt = true, .a = 1, .b = fmax(3, cbrt((double)n_rows))},
+        .tilt = 1,
+    };
+    *model = (bnp_model){process, kernel, base};
+    return BNP_OK;
+}
