@@ -5,6 +5,7 @@ from bnpfast.batch.fitting import fit_many
 from bnpfast.batch.results import Batch, BatchInterrupted
 from bnpfast.data.columns import Interval
 from bnpfast.diagnostics import ConvergenceWarning
+from bnpfast.embedding import get_include, get_libraries, get_library_dirs
 from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.model import Mixture
@@ -61,6 +62,9 @@ __all__ = [
     "SurvivalPosterior",
     "average_models",
     "fit_many",
+    "get_include",
+    "get_libraries",
+    "get_library_dirs",
     "hazards",
     "load",
     "log_bayes_factor",

@@ -28,13 +28,24 @@ cdef extern from "bnpfast.h" nogil:
         const double *times
 
     enum:
+        BNP_LIST_EVENTS
+        BNP_LIST_CENSORINGS
+        BNP_LIST_ENTRIES
         BNP_LISTS
+        BNP_HAZARD_DRAW_N_ATOMS
         BNP_HAZARD_DRAW_SIGMA
         BNP_HAZARD_DRAW_Z
         BNP_HAZARD_DRAW_MASS
         BNP_HAZARD_DRAW_TILT
         BNP_HAZARD_DRAW_N_SHARED
+        BNP_HAZARD_DRAW_COLUMNS
         BNP_HAZARD_GROUP_N_OWN
+        BNP_HAZARD_GROUP_COLUMNS
+        BNP_HAZARD_ATOM_MEASURE
+        BNP_HAZARD_ATOM_START
+        BNP_HAZARD_ATOM_END
+        BNP_HAZARD_ATOM_LEVEL
+        BNP_HAZARD_ATOM_COLUMNS
 
     ctypedef struct bnp_hazard_target:
         pass

@@ -5,6 +5,11 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef enum bnp_status:
         BNP_OK
         BNP_ERROR_NO_MEMORY
+        BNP_ERROR_MODEL
+        BNP_ERROR_DATA
+        BNP_ERROR_ARGUMENT
+        BNP_ERROR_INSTRUCTION_SET
+        BNP_ERROR_STATE
 
     const char *bnp_status_message(bnp_status status)
     const char *bnp_instruction_set(size_t rank)
@@ -61,9 +66,12 @@ cdef extern from "bnpfast.h" nogil:
         BNP_DRAW_STRENGTH
         BNP_DRAW_N_CLUSTERS
         BNP_DRAW_N_SHARED
+        BNP_DRAW_SHARED_RATE
+        BNP_DRAW_SEED
         BNP_DRAW_BASE
         BNP_GROUP_N_CLUSTERS
         BNP_GROUP_SHARE
+        BNP_GROUP_OWN_RATE
         BNP_GROUP_COLUMNS
         BNP_ATOM_URN
         BNP_ATOM_SIZE

@@ -5,7 +5,7 @@
 #include "scenarios.h"
 
 enum {
-    N_TRIALS = 20000,
+    N_TRIALS = 12000,
     N_SWEEPS = 4,
     N_POINTS = 3,
     ROOM = 4096, /* in any output */

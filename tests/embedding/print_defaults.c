@@ -1,0 +1,39 @@
+/* Prints, as JSON, the version and what the core chooses by default for a kernel and a column.
+ * Arguments: the kernel's family and dimension, and then the column's values. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <bnpfast.h>
+
+static void print_parameter(bnp_parameter p, const char *ending)
+{
+    printf("{\"learnt\": %s, \"value\": %.17g, \"a\": %.17g, \"b\": %.17g, \"floor\": %.17g}%s",
+           p.learnt ? "true" : "false", p.value, p.a, p.b, p.floor, ending);
+}
+
+int main(int argc, char **argv)
+{
+    const bnp_kernel_choice kernel = {(bnp_kernel_family)atoi(argv[1]), (size_t)atoi(argv[2])};
+    const size_t n_parameters = bnp_kernel_n_parameters(kernel);
+    const size_t n_rows = (size_t)argc - 3;
+    double values[1000];
+    bnp_parameter base[100];
+    bnp_scaling scaling;
+    bnp_model model;
+    for (size_t row = 0; row < n_rows; row++) {
+        values[row] = atof(argv[3 + row]);
+    }
+    if (bnp_standardise(values, n_rows, &scaling) != BNP_OK ||
+        bnp_default_model(kernel, n_rows, base, 100, &model) != BNP_OK) {
+        return EXIT_FAILURE;
+    }
+    printf("{\"version\": \"%s\", \"family\": %d, ", bnp_version(), (int)model.process.family);
+    printf("\"centre\": %.17g, \"spread\": %.17g, ", scaling.centre, scaling.spread);
+    printf("\"first\": %.17g, \"parameters\": [", values[0]);
+    print_parameter(model.process.z, ", ");
+    print_parameter(model.process.sigma, ", ");
+    for (size_t i = 0; i < n_parameters; i++) {
+        print_parameter(model.base[i], i + 1 < n_parameters ? ", " : "]}\n");
+    }
+    return EXIT_SUCCESS;
+}
