@@ -10,6 +10,7 @@ from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.normal import (
     Distribution,
@@ -49,6 +50,7 @@ __all__ = [
     "Interval",
     "Mixture",
     "MixturePosterior",
+    "MixtureSampler",
     "ModelAverage",
     "MultivariateGaussian",
     "Normal",

@@ -7,12 +7,14 @@ from typing import Self, Unpack, cast
 
 from numpy.typing import ArrayLike
 
+from bnpfast._checks import Seed
 from bnpfast.data.columns import Interval, measurements
 from bnpfast.data.reading import Resolution, read_sample
 from bnpfast.data.support import SupportOption, read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.matrix import n_columns_of
 from bnpfast.multivariate.problem import pose
@@ -167,12 +169,45 @@ class Mixture:
         (4, 100, 2)
         """
         options = read_options(run)
-        if isinstance(self.kernel, Gaussian) and n_columns_of(y) <= 1:
-            support = read_support(self.support)
-            sample = read_sample(y, groups, counts, cast(Resolution, resolution), support)
-            problem = MixtureProblem.of(self, sample)
-        else:
-            problem = pose(self, y, groups, counts, resolution)
-            if options.warmup is None and problem.roster.n_rows > _LARGE_CLOUD:
-                options = replace(options, warmup=_LARGE_CLOUD_WARMUP)
+        problem = self._pose(y, groups, counts, resolution)
+        is_large_cloud = not problem.is_on_line and problem.roster.n_rows > _LARGE_CLOUD
+        if options.warmup is None and is_large_cloud:
+            options = replace(options, warmup=_LARGE_CLOUD_WARMUP)
         return run_chains(problem, partial(MixturePosterior, problem), options)
+
+    def sampler(
+        self, y: ArrayLike, groups: Iterable[Hashable] | None = None, *, rng: Seed = None
+    ) -> MixtureSampler:
+        """One chain that advances a sweep at a time, and takes new values between sweeps.
+
+        Parameters
+        ----------
+        y : array_like of shape (n,) or (n, d), or data frame
+            The first values, taken as exact. Default priors are scaled to these and then stay as
+            they are, so they should have about the centre and spread of the later ones.
+        groups, rng
+            As in `fit`.
+
+        Examples
+        --------
+        >>> sampler = Mixture().sampler([0.3, 1.1, 0.7, 5.2], rng=0)
+        >>> sampler.step([0.2, 1.0, 0.9, 5.5])
+        >>> sampler.variances.shape
+        (4,)
+        """
+        if isinstance(y, Interval):
+            raise TypeError("y is an Interval; give a sampler exact values, or use fit()")
+        return MixtureSampler(self._pose(y, groups, None, 0), y, rng)
+
+    def _pose(
+        self,
+        y: ArrayLike | Interval,
+        groups: Iterable[Hashable] | None,
+        counts: ArrayLike | None,
+        resolution: Resolution | Sequence[Resolution],
+    ) -> MixtureProblem:
+        if not isinstance(self.kernel, Gaussian) or n_columns_of(y) > 1:
+            return pose(self, y, groups, counts, resolution)
+        support = read_support(self.support)
+        sample = read_sample(y, groups, counts, cast(Resolution, resolution), support)
+        return MixtureProblem.of(self, sample)

@@ -88,13 +88,17 @@ class MixtureProblem:
         return replace(self, sample=replace(self.sample, rows=None, recorded=table, cells=table))
 
     def start_chain(
-        self, index: int, seed: int, instruction_set: str | None = None
+        self,
+        index: int,
+        seed: int,
+        instruction_set: str | None = None,
+        data: Mapping[str, Any] | None = None,
     ) -> native.Chain:
         """Chains start with all shared or nothing, and with few clusters or many, in turn."""
         return native.Chain(
             self.process,
             self.base,
-            **self.data.core_data(),
+            **(data or self.data.core_data()),
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),

@@ -1,0 +1,190 @@
+"""One chain of a mixture that another sampler drives, a sweep at a time."""
+
+import threading
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray, real_array, require_all
+from bnpfast._checks import Seed, generator
+from bnpfast._core import native
+from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.multivariate.kernels import atom_covariances
+from bnpfast.multivariate.problem import read_cloud_points
+from bnpfast.records import Records
+from bnpfast.running.problem import Run
+from bnpfast.summary import counted
+
+_WORK_BETWEEN_INTERRUPTS = 1e8
+_N_STARTS = 4
+_FIRST_PARAMETER = native.ATOM_COLUMNS["parameters"]
+
+
+class MixtureSampler:
+    """The result of `Mixture.sampler`: the mixture's step in a larger Gibbs sampler.
+
+    Each `step` leaves the posterior given the current values invariant. `labels`, `means` and
+    `variances` are then one joint draw, on which the other steps may condition. With a `support`,
+    the last two are those of the transformed values.
+
+    A copy or a pickle goes on with the draws that the original would make.
+
+    Examples
+    --------
+    >>> import bnpfast as bnp
+    >>> y = np.array([0.3, 1.1, 0.7, 9.2, 9.0, 0.9])
+    >>> sampler = bnp.Mixture().sampler(y, list("aaabbb"), rng=0)
+    >>> for shift in (0.1, 0.2, 0.3):
+    ...     sampler.step(y - shift, keep=True)
+    >>> sampler.means.shape
+    (6,)
+    >>> sampler.posterior()
+    <MixturePosterior: 6 rows in 2 groups, 1 chain of 3 draws>
+    """
+
+    def __init__(self, problem: MixtureProblem, y: ArrayLike, rng: Seed) -> None:
+        self._problem = problem
+        codes = problem.data.entries().groups[problem.data.entry_of_rows()]
+        self._order = np.argsort(codes, kind="stable")  # the core's rows go by group
+        self._places = np.argsort(self._order)
+        self._values = self._standardised(y)
+        self._seed = int(generator(rng).integers(2**63))
+        self._kept: list[Records] = []
+        self._start_chain()
+        self._sweep()
+
+    def _start_chain(self) -> None:
+        """Every row is an entry of its own, as rows that are equal now may not stay so."""
+        problem = self._problem
+        data = {
+            "group_sizes": problem.roster.sizes.astype(np.uintp),
+            "lower": self._values,
+            "edges": problem.data.core_data().get("edges"),  # they only steer proposals
+        }
+        self._chain = problem.start_chain(self._seed % _N_STARTS, self._seed, data=data)
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            live = {"_chain": self._chain.state(), "_lock": None, "_kept": list(self._kept)}
+            return vars(self) | live
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_chain()
+        self._chain.restore(state["_chain"])
+
+    def __repr__(self) -> str:
+        roster = self._problem.roster
+        return (
+            f"<MixtureSampler: {counted(roster.n_rows, 'row')} in {counted(len(roster), 'group')}, "
+            f"{counted(self.sweeps, 'sweep')}, {len(self._kept):,} kept>"
+        )
+
+    # ---- Moving ----
+
+    def step(self, y: ArrayLike | None = None, *, keep: bool = False) -> None:
+        """Make one sweep.
+
+        Parameters
+        ----------
+        y : array_like, optional
+            New values for the same rows, in the same order. By default, they stay as they are.
+        keep : bool
+            Add this sweep's draw to those of `posterior`.
+        """
+        values = None if y is None else self._standardised(y)
+        with self._lock:
+            if values is not None:
+                self._chain.set_values(values)
+                self._values = values
+            self._sweep()
+            if keep:
+                self._kept.append(self._draw)
+
+    def _sweep(self) -> None:
+        """A large sample's first sweep comes after a warm-up on subsamples, which takes a while."""
+        chain, goal, tables = self._chain, self._chain.sweeps + 1, None
+        while tables is None:
+            tables = chain.advance(goal, chain.work + _WORK_BETWEEN_INTERRUPTS, 1)
+        self._draw, self._labels = Records(*tables), chain.labels().take(self._places)
+        self._labels.setflags(write=False)
+
+    def _standardised(self, y: ArrayLike) -> FloatArray:
+        """In the core's order, one column after another."""
+        problem, n_rows = self._problem, len(self._order)
+        given = real_array(y, "y") if problem.is_on_line else read_cloud_points(problem, y, "y")
+        if given.shape[:1] != (n_rows,) or given.size != n_rows * problem.dimension:
+            raise ValueError(f"y has shape {given.shape}; give the sampler's {n_rows:,} rows")
+        if problem.is_on_line:
+            values = problem.scaling.standardise(given.reshape(1, -1))
+        else:
+            values = problem.standardise(given)
+        if not np.abs(values).max() <= native.LARGEST_VALUE:
+            is_valid = (np.abs(values) <= native.LARGEST_VALUE).T.reshape(given.shape)
+            remedy = "give finite values inside the support, in the units of the first ones"
+            require_all(is_valid, given, "y", remedy)
+        return values.take(self._order, axis=1).reshape(-1)
+
+    # ---- The current draw ----
+
+    @property
+    def sweeps(self) -> int:
+        """The number made so far, including the one that the sampler starts with."""
+        return self._chain.sweeps
+
+    @property
+    def groups(self) -> list[Hashable]:
+        """The labels, in the order of the posterior's group axis."""
+        return list(self._problem.roster.labels)
+
+    @property
+    def labels(self) -> NDArray[np.int32]:
+        """Each row's cluster, from 0 up. The numbers have no meaning from one sweep to the next."""
+        return self._labels
+
+    @property
+    def means(self) -> FloatArray:
+        """The mean of each row's cluster, with shape (row,) or (row, column)."""
+        if self._problem.is_on_line:
+            scaling, means = self._problem.scaling, self._draw.atoms[:, _FIRST_PARAMETER]
+            return (scaling.centre + scaling.spread * means).take(self._labels)
+        means = self._problem.measures(self._draw).moments()[0]
+        return self._problem.restore(means).take(self._labels, axis=0)
+
+    @property
+    def variances(self) -> FloatArray:
+        """The variance of each row's cluster, with shape (row,) or (row, column)."""
+        if self._problem.is_on_line:
+            precisions = self._draw.atoms[:, _FIRST_PARAMETER + 1]
+            return (self._problem.scaling.spread**2 / precisions).take(self._labels)
+        variances = self._problem.measures(self._draw).moments()[1]
+        return np.take(variances * self._spreads() ** 2, self._labels, axis=0)
+
+    @property
+    def cluster_covariances(self) -> FloatArray:
+        """With shape (cluster, column, column). Index it by `labels` for each row's."""
+        problem, spreads = self._problem, self._spreads()
+        family = "diagonal" if problem.is_on_line else problem.family
+        parameters = self._draw.atoms[:, _FIRST_PARAMETER:]
+        return atom_covariances(family, parameters, problem.dimension) * np.outer(spreads, spreads)
+
+    def _spreads(self) -> FloatArray:
+        return np.array([column.scaling.spread for column in self._problem.columns])
+
+    # ---- The kept draws ----
+
+    def posterior(self) -> MixturePosterior:
+        """The sweeps that were kept so far, as one chain.
+
+        It has no data, as they may differ from sweep to sweep, so it answers as a posterior that
+        was saved with ``data=False`` does. Its checks look at the density over the first values.
+        """
+        if not self._kept:
+            raise ValueError("no sweep has been kept; call step(keep=True) after the warm-up")
+        run = Run(Records.join(self._kept), n_chains=1, thin=1, ending="finished")
+        checks = MixturePosterior(self._problem, run).checks
+        return MixturePosterior(self._problem.without_data(), run, checks)
