@@ -171,13 +171,13 @@ def require_variation(matrix: Matrix, cloud: Cloud, *, jointly: bool) -> None:
     if not jointly or len(cloud) <= 2 * len(values):
         return
     pilot = values[:, :: -(-len(cloud) // _PILOT_ROWS)]  # which usually settles it
-    if _first_dependent(pilot) is not None and (c := _first_dependent(values)) is not None:
+    if first_dependent(pilot) is not None and (c := first_dependent(values)) is not None:
         raise ValueError(
             f"{matrix.describe(c)} of y is a linear combination of the columns before it; drop it"
         )
 
 
-def _first_dependent(values: FloatArray) -> int | None:
+def first_dependent(values: FloatArray) -> int | None:
     centred = (values - values.mean(axis=1, keepdims=True)).T
     # One wild row would dwarf the rest, and scaling a row keeps its linear relations.
     centred /= np.maximum(np.abs(centred).max(axis=1, keepdims=True), 1)

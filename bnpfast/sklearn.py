@@ -1,0 +1,251 @@
+"""The dependent mixture as a scikit-learn estimator. Importing this module imports scikit-learn."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._checks import positive_number, whole_number
+from bnpfast.data.reading import Resolution
+from bnpfast.data.support import SupportOption
+from bnpfast.kernels import Gaussian
+from bnpfast.mixture.model import Mixture
+from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
+from bnpfast.multivariate.redundancy import Redundancy, independent_columns, varying_columns
+from bnpfast.priors import Beta
+from bnpfast.processes import Process
+
+__all__ = ["BayesianMixture"]
+
+Labels: TypeAlias = Iterable[Hashable] | None
+
+_BATCH_NUMBERS = 10_000_000
+_NEGLIGIBLE = 1e-300
+
+
+class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+    """A density and its clusters, for one group of rows or several related ones.
+
+    It has the methods of scikit-learn's ``BayesianGaussianMixture``, and learns the number of
+    components. Scores average over the posterior, and components are the clusters of its
+    `partition`. If it is fitted with `groups`, every other method needs them too. With metadata
+    routing, it asks for them by default.
+
+    Parameters
+    ----------
+    process, z, kernel, support
+        As in `bnpfast.Mixture`. None is that class's default.
+    reg_covar : float
+        A column that is constant, or a linear combination of earlier ones, stays out of the
+        mixture. It is normal around that combination, with this added to its variance.
+    resolution, chains, draws, warmup, thin, budget
+        As in `bnpfast.Mixture.fit`. By default, the chains run until they have converged.
+    n_jobs : int, optional
+        The number of threads, as scikit-learn reads it. The fit does not depend on it.
+    random_state : int or numpy.random.RandomState, optional
+
+    Attributes
+    ----------
+    posterior_ : MixturePosterior
+        Of the columns in the mask `fitted_columns_`.
+    groups_ : list or None
+    converged_ : bool
+    n_components_ : int
+    weights_, means_, covariances_ : ndarray
+        The moments of the fitted rows under `predict_proba`, with a first axis for the components.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(np.repeat([[0, 0], [9, 9]], [60, 40], axis=0))
+    >>> model = BayesianMixture(random_state=0).fit(X)
+    >>> model.predict([[0, 0], [9, 9]])
+    array([0, 1])
+    >>> model.weights_.round(1)
+    array([0.6, 0.4])
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__predict: ClassVar = {"groups": True}
+    __metadata_request__predict_proba: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        process: Process | None = None,
+        z: float | Beta | None = None,
+        kernel: Gaussian | MultivariateGaussian | DiagonalGaussian | None = None,
+        support: SupportOption = None,
+        reg_covar: float = 1e-6,
+        resolution: Resolution | Sequence[Resolution] = "auto",
+        chains: int = 4,
+        draws: int | None = None,
+        warmup: int | None = None,
+        thin: int | None = None,
+        budget: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.process, self.z, self.kernel, self.support = process, z, kernel, support
+        self.reg_covar, self.resolution = reg_covar, resolution
+        self.chains, self.draws, self.warmup = chains, draws, warmup
+        self.thin, self.budget = thin, budget
+        self.n_jobs, self.random_state = n_jobs, random_state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "posterior_")
+
+    # ---- Fitting ----
+
+    def fit(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> Self:
+        """Draw from the posterior, given each row's label in `groups`. `y` is ignored."""
+        model, least_variance = self._model(), positive_number(self.reg_covar, "reg_covar")
+        rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        groups, kept = _reusable(groups, len(rows)), _columns_to_fit(rows, model)
+        options = {n: getattr(self, n) for n in ("chains", "draws", "warmup", "thin", "budget")}
+        self.posterior_ = replace(model, kernel=_kernel_of_columns(model.kernel, kept)).fit(
+            rows[:, kept],
+            groups,
+            resolution=_of_columns(self.resolution, kept),
+            rng=self._generator(),
+            threads=effective_n_jobs(self.n_jobs),
+            progress=False,
+            **options,
+        )
+        self._redundancy = Redundancy.of(rows, kept, least_variance)
+        self.fitted_columns_, self.converged_ = kept, self.posterior_.converged
+        self.groups_ = None if groups is None else self.posterior_.groups
+        self.n_components_ = self.posterior_.partition().n_clusters
+        self._find_moments(rows, groups)
+        return self
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, *, groups: Labels = None
+    ) -> NDArray[np.intp]:
+        """Fit, and return each row's likeliest component."""
+        groups = _reusable(groups, len(np.asarray(X)))
+        return self.fit(X, groups=groups).predict(X, groups=groups)
+
+    def _model(self) -> Mixture:
+        given = {name: getattr(self, name) for name in ("process", "z", "kernel", "support")}
+        return Mixture(**{name: value for name, value in given.items() if value is not None})
+
+    def _generator(self) -> np.random.Generator:
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=4)
+        return np.random.default_rng(seeds)
+
+    def _find_moments(self, rows: FloatArray, groups: Labels) -> None:
+        shares = self._probabilities(rows, groups).T + _NEGLIGIBLE
+        self.weights_ = shares.mean(axis=1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        self.means_ = shares @ rows
+        scatters = [np.atleast_2d(np.cov(rows.T, aweights=share, ddof=0)) for share in shares]
+        self.covariances_ = scatters + self.reg_covar * np.eye(rows.shape[1])
+
+    # ---- New rows ----
+
+    def predict(self, X: ArrayLike, *, groups: Labels = None) -> NDArray[np.intp]:
+        """Each row's likeliest component. `groups` has a label for each row, or is one for all."""
+        return np.asarray(self.predict_proba(X, groups=groups).argmax(axis=1))
+
+    def predict_proba(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
+        """The probability of each component, given that the row is in one and not in a new one."""
+        return self._probabilities(self._read(X, groups), groups)
+
+    def score_samples(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
+        """Each row's log predictive density."""
+        rows = self._read(X, groups)
+        fitted = self.posterior_.log_predictive(rows[:, self.fitted_columns_], groups)
+        return fitted + self._redundancy.log_density(rows)
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        *,
+        groups: Labels = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """The mean log predictive density, weighted if there are weights. `y` is ignored."""
+        scores = self.score_samples(X, groups=groups)
+        if sample_weight is None:
+            return float(scores.mean())
+        weights = finite_array(sample_weight, "sample_weight")
+        if weights.shape != scores.shape or weights.min() < 0 or not weights.any():
+            raise ValueError(
+                f"sample_weight is {weights!r:.60}; give a weight from 0 up for each of the "
+                f"{len(scores):,} rows, and not all 0"
+            )
+        return float(np.average(scores, weights=weights))
+
+    def sample(
+        self, n_samples: int = 1, *, group: Hashable = None
+    ) -> tuple[FloatArray, NDArray[np.intp]]:
+        """Rows from a group's predictive density, and a draw of each one's component."""
+        self._check_groups(group, "group")
+        size, rng = whole_number(n_samples, "n_samples", least=1), self._generator()
+        fitted = self.posterior_.sample(size, group, rng=rng).reshape(size, -1)
+        rows = self._redundancy.complete(fitted, rng)
+        chances = self._probabilities(rows, group).cumsum(axis=1)[:, :-1]
+        return rows, np.sum(chances < rng.random((size, 1)), axis=1)
+
+    def _read(self, X: ArrayLike, groups: Labels) -> FloatArray:
+        self._check_groups(groups, "groups")
+        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _check_groups(self, groups: object, name: str) -> None:
+        check_is_fitted(self)
+        if groups is None and self.groups_ is not None:
+            raise ValueError(
+                f"{name} is missing, and this was fitted with groups; pass {name}=, or in a "
+                "pipeline or search, call sklearn.set_config(enable_metadata_routing=True) first"
+            )
+        if groups is not None and self.groups_ is None:
+            raise ValueError(f"{name} is given, but this was fitted without groups; leave it out")
+
+    def _probabilities(self, rows: FloatArray, groups: Any) -> FloatArray:
+        """A row that is too far from every component to tell gets their shares of the fit."""
+        partition = self.posterior_.partition()
+        roster, fitted = self.posterior_._problem.roster, rows[:, self.fitted_columns_]
+        positions = roster.positions(groups, len(rows))
+        result = np.empty((len(rows), self.n_components_))
+        for batch in gen_batches(len(rows), max(1, _BATCH_NUMBERS // self.n_components_)):
+            labels = [roster.labels[position] for position in positions[batch].tolist()]
+            result[batch] = partition.membership(fitted[batch], labels)
+        result += _NEGLIGIBLE * partition.clusters.rows.sum(axis=1)
+        return np.asarray(result / result.sum(axis=1, keepdims=True))
+
+
+def _reusable(groups: Labels, n_rows: int) -> Labels:
+    """An iterator can be read only once, and may be endless."""
+    return list(islice(groups, n_rows + 1)) if isinstance(groups, Iterator) else groups
+
+
+def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
+    """Only a scale that is learnt can collapse."""
+    if model.kernel.scale is not None:
+        return np.ones(rows.shape[1], bool)
+    is_diagonal = isinstance(model.kernel, DiagonalGaussian)
+    return varying_columns(rows) if is_diagonal else independent_columns(rows)
+
+
+def _of_columns(option: Any, kept: NDArray[np.bool_]) -> Any:
+    """An option may have a value for each column, or one for all."""
+    if not isinstance(option, tuple | list | np.ndarray) or len(option) != len(kept):
+        return option
+    chosen = [option[column] for column in np.flatnonzero(kept)]
+    return chosen if len(chosen) > 1 else chosen[0]
+
+
+def _kernel_of_columns(kernel: Any, kept: NDArray[np.bool_]) -> Any:
+    if kept.all():
+        return kernel
+    return replace(kernel, **{name: _of_columns(v, kept) for name, v in vars(kernel).items()})

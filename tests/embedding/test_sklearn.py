@@ -1,0 +1,142 @@
+"""The scikit-learn estimator."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import bnpfast as bnp
+from bnpfast.sklearn import BayesianMixture
+from tests.unit.fits import run_python
+
+TRUTH = np.random.default_rng(0).permutation(np.repeat([0, 1], [90, 30]))
+X = np.random.default_rng(1).normal(np.array([[0, 0], [12, -12]])[TRUTH])
+SITES = np.array(["north", "south"])[TRUTH]
+
+
+def quick(**options):
+    return BayesianMixture(**{"chains": 1, "warmup": 60, "draws": 30, "random_state": 0} | options)
+
+
+@pytest.fixture
+def routing():
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+def test_passes_every_check_of_an_estimator():
+    results = check_estimator(quick(warmup=10, draws=5), on_skip=None)
+    unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
+    assert len(results) > 30
+    assert unpassed <= {"check_array_api_input"}  # skipped unless SCIPY_ARRAY_API is set
+
+
+def test_bnpfast_does_not_import_scikit_learn():
+    assert run_python("-c", "import sys, bnpfast; print('sklearn' in sys.modules)") == "False\n"
+
+
+@pytest.mark.parametrize("rows", [X, X[:, :1]], ids=["two columns", "one column"])
+def test_components_are_those_of_the_data(rows):
+    model = quick()
+    assert_array_equal(model.fit_predict(rows), TRUTH)
+    assert_allclose(model.weights_, [0.75, 0.25], atol=0.01)
+    for k in range(2):
+        members = rows[k == TRUTH]
+        assert_allclose(model.means_[k], members.mean(axis=0), atol=0.2)
+    assert model.covariances_.shape == (2, rows.shape[1], rows.shape[1])
+    assert_allclose(model.covariances_[0], np.cov(rows[TRUTH == 0].T), atol=0.3)
+    assert_allclose(model.predict_proba([*rows, 1e30 * rows[0]]).sum(axis=1), 1)
+    assert_allclose(model.score_samples(rows), model.posterior_.log_predictive(rows))
+
+
+def test_samples_come_with_their_components():
+    model = quick().fit(X, groups=SITES)
+    rows, labels = model.sample(500, group="south")
+    assert rows.shape == (500, 2)
+    assert np.mean(labels == 1) > 0.8
+    assert adjusted_rand_score(labels, rows[:, 0] > 6) > 0.7
+
+
+def test_score_takes_weights():
+    model = quick().fit(X)
+    assert model.score(X[:3], sample_weight=[2, 0, 1]) == pytest.approx(model.score(X[[0, 0, 2]]))
+    with pytest.raises(ValueError, match="each of the 3 rows"):
+        model.score(X[:3], sample_weight=[2, -1, 1])
+
+
+def test_threads_do_not_change_the_fit():
+    assert quick(chains=2).fit(X).score(X) == quick(chains=2, n_jobs=-1).fit(X).score(X)
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "score", "score_samples"])
+def test_groups_are_needed_just_when_they_were_fitted(method):
+    with pytest.raises(ValueError, match="groups is missing"):
+        getattr(quick().fit(X, groups=["only"] * len(X)), method)(X)
+    with pytest.raises(ValueError, match="fitted without groups"):
+        getattr(quick().fit(X), method)(X, groups=SITES)
+    with pytest.raises(ValueError, match="'west'"):
+        getattr(quick().fit(X, groups=SITES), method)(X, groups="west")
+
+
+def test_groups_may_be_an_iterator():
+    assert_array_equal(quick().fit_predict(X, groups=iter(SITES)), TRUTH)
+
+
+def test_pipeline_routes_groups(routing):
+    pipeline = make_pipeline(StandardScaler(), quick())
+    frame, sites = pd.DataFrame(X, columns=["a", "b"]), pd.Series(SITES, dtype="category")
+    assert_array_equal(pipeline.fit_predict(frame, groups=sites), TRUTH)
+    assert pipeline[-1].groups_ == ["north", "south"]
+    assert_array_equal(pipeline.predict(frame, groups=sites), TRUTH)
+    assert pipeline.predict_proba(frame, groups=sites).shape == (120, 2)
+    assert pipeline.score(frame, groups=sites) > pipeline.score(frame, groups=sites[::-1])
+    with pytest.raises(ValueError, match="groups is missing"):
+        pipeline.predict(frame)
+
+
+def test_search_routes_groups_and_finds_that_they_differ(routing):
+    pipeline = make_pipeline(StandardScaler(), quick())
+    search = GridSearchCV(
+        pipeline, {"bayesianmixture__z": [0, 1]}, cv=KFold(3), error_score="raise"
+    )
+    assert search.fit(X, groups=SITES).best_params_ == {"bayesianmixture__z": 1}
+    scores = cross_val_score(quick(), X, cv=KFold(3), params={"groups": SITES}, error_score="raise")
+    assert scores.mean() > cross_val_score(quick(), X, cv=KFold(3)).mean() + 0.3
+
+
+def with_redundant_columns(rows):
+    return np.column_stack([np.full(len(rows), 7), rows, rows @ [2, -1] + 3])
+
+
+def test_redundant_columns_are_normal_around_their_relation():
+    wide = with_redundant_columns(X)
+    model = quick(resolution=[0] * 4, kernel=bnp.MultivariateGaussian(mean=[7, 1, 2, 0])).fit(wide)
+    plain = quick(resolution=0, kernel=bnp.MultivariateGaussian(mean=[1, 2])).fit(X)
+    assert model.fitted_columns_.tolist() == [False, True, True, False]
+    errors = [0.002, 0, 0, -0.001]
+    expected = plain.score_samples(X) + stats.norm.logpdf([0.002, -0.001], scale=1e-3).sum()
+    assert_allclose(model.score_samples(wide + errors), expected, rtol=1e-6)
+    rows, _ = model.sample(1000)
+    residuals = rows - with_redundant_columns(rows[:, 1:3])
+    assert_allclose(residuals.std(axis=0), [1e-3, 0, 0, 1e-3], rtol=0.12)
+
+
+@pytest.mark.parametrize("kernel", [None, bnp.DiagonalGaussian(), bnp.MultivariateGaussian()])
+@pytest.mark.parametrize(
+    "rows",
+    [X[:, [0, 0]], np.eye(3)[np.arange(30) % 3], X[:2], np.tile(X[:5], 4)],
+    ids=["twice", "one-hot", "two rows", "wide"],
+)
+def test_awkward_columns_fit(rows, kernel):
+    assert np.isfinite(quick(kernel=kernel, warmup=10, draws=5).fit(rows).score(rows))
+
+
+def test_constant_rows_fit():
+    assert quick().fit(np.ones((9, 3))).means_[0] == pytest.approx(1)
