@@ -12,6 +12,7 @@
 #include "random/variates.h"
 
 static const double smallest_parameter = 1e-30;
+static const double smallest_excess = 1e-6; /* of a learnt df over d - 1 */
 static const double largest_df = 1e9;
 
 double bnp_multivariate_log_gamma(double df, size_t d)
@@ -112,6 +113,11 @@ static double start_positive(const bnp_parameter *prior, double stretch)
     return prior->learnt ? fmax(prior->a / prior->b * stretch, 2 * floor_of(prior)) : prior->value;
 }
 
+static double lowest_excess(const bnp_parameter *df)
+{
+    return fmax(df->floor, smallest_excess);
+}
+
 static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_rng *rng,
                        double *base)
 {
@@ -121,8 +127,9 @@ static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_
         base[c] = priors[c].learnt ? priors[c].a : priors[c].value;
     }
     base[at.kappa] = start_positive(&priors[at.kappa], exp(1 - 2 * bnp_rng_uniform(rng)));
-    base[at.df] = start_positive(&priors[at.df], exp(1 - 2 * bnp_rng_uniform(rng))) +
-                  (priors[at.df].learnt ? (double)d - 1 : 0);
+    const bnp_parameter *df = &priors[at.df];
+    const double start = start_positive(df, exp(1 - 2 * bnp_rng_uniform(rng)));
+    base[at.df] = df->learnt ? (double)d - 1 + fmax(start, 2 * lowest_excess(df)) : start;
     /* Merging clusters is far easier than splitting them, so every chain starts narrow. */
     const double stretch = exp(-2 * bnp_rng_uniform(rng));
     const bnp_parameter *scale = priors + at.scale;
@@ -211,9 +218,7 @@ static void update_scale(const evidence *atoms, const bnp_parameter *priors, dou
     const size_t d = atoms->d;
     double root[MOST_PACKED] = {0}; /* of the conditional Wishart law's own scale */
     double work[MOST_PACKED];
-    for (size_t i = 0; i < bnp_packed_size(d); i++) {
-        work[i] = atoms->precision[i];
-    }
+    memcpy(work, atoms->precision, sizeof work);
     for (size_t j = 0; j < d; j++) {
         work[bnp_packed(j, j)] += 2 * priors[bnp_packed(j, j)].b / df;
     }
@@ -251,7 +256,7 @@ static double log_law_of_df(void *context, double log_excess)
     const df_law *law = context;
     const double excess = exp(log_excess);
     const double df = (double)law->d - 1 + excess;
-    if (!(excess > fmax(law->prior->floor, 1e-6) && df <= largest_df)) {
+    if (!(excess > lowest_excess(law->prior) && df <= largest_df)) {
         return -INFINITY;
     }
     const double stretch = law->stretches_scale ? df / law->df : 1;
@@ -281,7 +286,9 @@ static void update_df(const evidence *atoms, const bnp_parameter *priors, bnp_rn
                 (i == j ? 1 : 2) * scale[bnp_packed(i, j)] * atoms->precision[bnp_packed(i, j)];
         }
     }
-    const double log_excess = log(law.df + 1 - (double)d);
+    /* Rounding must not put the slice's start below the floor, where it would have no density. */
+    const double log_excess =
+        log(fmax(law.df + 1 - (double)d, 1.000001 * lowest_excess(law.prior)));
     base[at.df] = (double)d - 1 + exp(bnp_slice_step(rng, log_law_of_df, &law, log_excess, 1));
     for (size_t i = 0; law.stretches_scale && i < bnp_packed_size(d); i++) {
         scale[i] *= base[at.df] / law.df;
