@@ -155,15 +155,19 @@ def _label_panel(ax: Axes, problem: MixtureProblem, shown: list[int], row: int, 
 def _add_legend(
     axes: NDArray[Any], problem: MixtureProblem, groups: list[int], level: float
 ) -> None:
-    names = [as_text(problem.roster.labels[group], 24) for group in groups]
-    notes = [as_text(problem.roster.name or "group", 24)]
+    names, notes = ["posterior mean"], []
+    if len(problem.roster) > 1:
+        names = [as_text(problem.roster.labels[group], 24) for group in groups]
+        notes = [as_text(problem.roster.name or "group", 24)]
     if len(axes) > 1:
         notes.insert(0, "contours hold " + " and ".join(f"{m:.0%}" for m in _CONTOUR_MASSES[::-1]))
     if len(groups) <= _MOST_BANDS:
         notes.insert(0, f"shading: {band_label(level)}")
+    is_alone = len(axes) == 1  # so there is no empty corner, and the legend goes beside it
+    per_column = 18 if is_alone else 9
     legend = axes[0, -1].legend(
-        axes[0, 0].lines, names, title="\n".join(notes), ncols=-(-len(groups) // 9),
-        loc="upper right", alignment="left", frameon=False, fontsize="small",
-        title_fontsize="small",
+        axes[0, 0].lines, names, title="\n".join(notes), ncols=-(-len(groups) // per_column),
+        loc="upper left" if is_alone else "upper right", bbox_to_anchor=(1, 1), alignment="left",
+        frameon=False, fontsize="small", title_fontsize="small",
     )  # fmt: skip
-    legend.set_in_layout(False)
+    legend.set_in_layout(is_alone)
