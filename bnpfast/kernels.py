@@ -61,8 +61,11 @@ class Gaussian:
                 positive_number(parameter, name)
 
 
-def core_base(kernel: Gaussian, sample: Sample) -> list[dict[str, float]]:
-    """Describe the base measure in the core's units, with defaults for what was left out."""
+def core_base(kernel: Gaussian, sample: Sample, *, tied: bool = False) -> list[dict[str, float]]:
+    """Describe the base measure in the core's units, with defaults for what was left out.
+
+    `tied` says that the chains will see exact ties, whether or not `sample` shows them.
+    """
     centre, spread = sample.scaling.centre, sample.scaling.spread
     # A heap of equal values would drag both defaults to 0, and every small cluster with them.
     detail_floor = min(sample.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
@@ -79,7 +82,7 @@ def core_base(kernel: Gaussian, sample: Sample) -> list[dict[str, float]]:
             _require_in_range(base[name], name, given)
     scale = base["scale"]
     if scale["learnt"]:
-        floor = _TIED_SCALE_FLOOR if _has_exact_ties(sample) else _SCALE_FLOOR
+        floor = _TIED_SCALE_FLOOR if tied or _has_exact_ties(sample) else _SCALE_FLOOR
         scale["floor"] = max(scale["floor"], floor * min(1, scale["a"] / scale["b"]))
     return list(base.values())
 

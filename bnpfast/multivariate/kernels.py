@@ -1,6 +1,6 @@
 """Components for rows of several measurements, and their base measures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -81,12 +81,12 @@ class MultivariateGaussian:
             frozen = tuple(map(_as_tuple, scale)) if isinstance(scale, list) else scale
             object.__setattr__(self, "scale", frozen)
 
-    def core_base(self, columns: Sequence[Sample]) -> CoreBase:
+    def core_base(self, columns: Sequence[Sample], tied: Container[int] = ()) -> CoreBase:
         """In the core's units, with defaults for what was left out."""
         d = len(columns)
         by_column = [
-            kernels.core_base(Gaussian(mean=mean, kappa=self.kappa), column)
-            for mean, column in zip(_one_for_each(self.mean, "mean", d), columns, strict=True)
+            kernels.core_base(Gaussian(mean=mean, kappa=self.kappa), columns[c], tied=c in tied)
+            for c, mean in enumerate(_one_for_each(self.mean, "mean", d))
         ]
         means, kappas, _, scales = zip(*by_column, strict=True)
         kappa = min(kappas, key=lambda parameter: parameter["floor"])
@@ -161,14 +161,14 @@ class DiagonalGaussian:
             for parameter in value if isinstance(value, tuple) else [value]:
                 Gaussian(**{name: parameter})
 
-    def core_base(self, columns: Sequence[Sample]) -> CoreBase:
+    def core_base(self, columns: Sequence[Sample], tied: Container[int] = ()) -> CoreBase:
         """In the core's units, with defaults for what was left out."""
         given = {name: _one_for_each(v, name, len(columns)) for name, v in vars(self).items()}
         return [
             parameter
             for c, column in enumerate(columns)
             for parameter in kernels.core_base(
-                Gaussian(**{n: v[c] for n, v in given.items()}), column
+                Gaussian(**{n: v[c] for n, v in given.items()}), column, tied=c in tied
             )
         ]
 

@@ -42,7 +42,7 @@ def pose(
         model=model,
         process=core_process(model.process, model.z, len(reading.cloud)),
         family=family,
-        base=kernel.core_base(reading.columns),
+        base=kernel.core_base(reading.columns, reading.tied),
         roster=reading.cloud.roster(),
         columns=tuple(map(Measurement.of, reading.columns, names)),
         notes=reading.notes,
@@ -78,6 +78,8 @@ def _require_few_columns(y: Any, family: str) -> None:
 def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
     """With shape (row, column). One row alone may be flat."""
     names = [column.name for column in problem.columns if column.name is not None]
+    if names and np.ndim(x) == 1 and hasattr(x, "iloc") and set(names) & set(map(str, x.index)):
+        x = x.to_frame().T  # one row of a pandas frame
     points = read_matrix(x, argument, wanted=names or None).as_floats()
     if np.ndim(x) == 1 and len(points) == problem.dimension:
         points = points.T

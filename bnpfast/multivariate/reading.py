@@ -1,6 +1,6 @@
 """Reads a matrix of measurements into a `Cloud`. Each column is read as a lone one is."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,7 @@ _LEAST_RESIDUAL = 1e-6  # of a column's length, given the earlier ones
 class CloudReading:
     cloud: Cloud
     columns: Sequence[Sample]  # of all the rows, or of a fair subsample
+    tied: frozenset[int]  # the columns in which a value that is taken as exact occurs three times
     notes: tuple[str, ...]
 
 
@@ -45,9 +46,11 @@ def read_cloud(
     pilot = order[:: -(-len(order) // _PILOT_ROWS)]
     samples, cells = [], {}
     for c in range(len(matrix.columns)):
-        sample = _read_column(matrix, c, pilot, found.codes, resolutions[c])
+        seen = matrix.columns[c][pilot]
+        rows = pilot if seen.min() < seen.max() else order  # one value says nothing of the units
+        sample = _read_column(matrix, c, rows, found.codes, resolutions[c])
         if _is_coarse(sample):
-            if len(pilot) < len(order):
+            if len(rows) < len(order):
                 sample = _read_column(matrix, c, order, found.codes, resolutions[c])
             cells[c] = np.stack([sample.cells.lower, sample.cells.upper])[:, sample.entry_of_rows()]
         _require_near(matrix, c, sample)
@@ -64,7 +67,9 @@ def read_cloud(
         labels=found.labels,
         group_name=name_of(groups),
     )
-    return CloudReading(cloud, samples, tuple(_notes(matrix, samples, cells)))
+    exact = set(range(len(samples))) - cells.keys()
+    tied = frozenset(c for c in exact if _has_ties(values[c, :-PADDING]))
+    return CloudReading(cloud, samples, tied, tuple(_notes(matrix, samples, cells)))
 
 
 def _shuffled_by_group(
@@ -88,7 +93,9 @@ def _shuffled_by_group(
 
 
 def _one_for_each(resolution: Any, n_columns: int) -> list[Any]:
-    if isinstance(resolution, str) or not isinstance(resolution, Iterable):
+    if isinstance(resolution, Mapping):
+        raise TypeError("resolution is a mapping; give one, or a list in the order of the columns")
+    if isinstance(resolution, str) or not np.iterable(resolution):
         return [resolution] * n_columns
     if len(resolutions := list(resolution)) != n_columns:
         raise ValueError(
@@ -131,6 +138,12 @@ def _is_coarse(sample: Sample) -> bool:
     cells = sample.cells
     widths = np.minimum(cells.upper - cells.lower, 1)
     return bool(np.average(widths, weights=cells.counts) > _FINEST_CELL)
+
+
+def _has_ties(column: FloatArray) -> bool:
+    """A heap too small to show in the pilot rows can still pull a learnt scale down to 0."""
+    ordered = np.sort(column)
+    return bool((ordered[2:] == ordered[:-2]).any())
 
 
 def _standardised(matrix: Matrix, order: NDArray[np.uint32], samples: list[Sample]) -> FloatArray:
