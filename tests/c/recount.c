@@ -5,7 +5,7 @@
 #include "harness.h"
 
 enum {
-    MOST_STATS = 16
+    MOST_STATS = 176 /* of the multivariate family with 9 columns */
 };
 
 /* Far above the rounding that a few hundred updates gather, and far below any missed update. */

@@ -250,7 +250,8 @@ void for_each_scenario_by_cells(void (*check_scenario)(const scenario *))
 
 bnp_status create_chain(const scenario *setting, bnp_chain **chain)
 {
-    const bnp_model model = {setting->process, setting->kernel, setting->base};
+    const bnp_parameter *base = setting->other_base != NULL ? setting->other_base : setting->base;
+    const bnp_model model = {setting->process, setting->kernel, base};
     const bnp_data data = {
         .n_groups = setting->n_groups,
         .group_sizes = setting->group_sizes,
@@ -260,8 +261,15 @@ bnp_status create_chain(const scenario *setting, bnp_chain **chain)
         .n_edges = setting->n_edges,
         .edges = setting->edges,
         .by_cells = setting->by_cells,
+        .borrowed_stride = setting->borrowed_stride,
     };
-    return bnp_chain_create(&model, &data, &setting->options, chain);
+    const bnp_status status = bnp_chain_create(&model, &data, &setting->options, chain);
+    if (status != BNP_OK || setting->doubt == 0) {
+        return status;
+    }
+    bnp_schedule schedule = bnp_chain_schedule(*chain);
+    schedule.doubt = setting->doubt;
+    return bnp_chain_set_schedule(*chain, &schedule);
 }
 
 bnp_chain *new_chain(const scenario *setting)

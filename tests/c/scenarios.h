@@ -28,11 +28,14 @@ typedef struct {
     bnp_process process;
     bnp_kernel_choice kernel;
     bnp_parameter base[N_BASE_PARAMETERS];
+    bnp_parameter *other_base; /* in its place, for the other families */
     size_t n_groups, n_entries, n_edges;
     size_t *group_sizes;
     double *values; /* the lower ends, if there are upper ones */
     double *upper, *counts, *edges;
     bool by_cells;
+    size_t borrowed_stride;
+    double doubt; /* above 0, it replaces the schedule's */
     bnp_chain_options options;
 } scenario;
 
@@ -73,5 +76,14 @@ bnp_chain *new_chain(const scenario *setting);
 void sweep_once(bnp_chain *chain);
 
 void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *setting);
+
+/* A chain that is saved and restored before every sweep makes the same draws. */
+void compare_with_twin(const scenario *setting, uint64_t n_draws);
+
+/* Damaged copies of a saved state are refused, or else they run. */
+void check_mutants(const scenario *setting);
+
+/* Creates a chain, runs it, and restores its state in another. */
+bnp_status round_trip(const scenario *setting);
 
 #endif

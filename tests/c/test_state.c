@@ -42,8 +42,7 @@ static bnp_chain *reborn(bnp_chain *chain, const scenario *setting)
     return chain;
 }
 
-/* One chain runs on, while its twin is saved and restored before every sweep. */
-static void compare_with_twin(const scenario *setting, uint64_t n_draws)
+void compare_with_twin(const scenario *setting, uint64_t n_draws)
 {
     bnp_chain *chains[] = {new_chain(setting), new_chain(setting)};
     bnp_draws draws[2] = {0};
@@ -110,7 +109,7 @@ static bnp_status save_and_restore(const scenario *setting, bnp_chain **chains, 
     return bnp_chain_restore(chains[1], state->bytes, state->size);
 }
 
-static bnp_status round_trip(const scenario *setting)
+bnp_status round_trip(const scenario *setting)
 {
     bnp_chain *chains[] = {NULL, NULL};
     bnp_state state = {0};
@@ -173,7 +172,7 @@ static void mutate(unsigned char *bytes, size_t size)
 
 static size_t n_taken, n_refused;
 
-static void check_mutants(const scenario *setting)
+void check_mutants(const scenario *setting)
 {
     bnp_chain *chain = new_chain(setting);
     CHECK(bnp_chain_advance(chain, 3, INFINITY, 1, NULL) == BNP_OK);

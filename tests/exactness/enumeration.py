@@ -1,4 +1,4 @@
-"""The exact posterior of a tiny univariate sample, found by listing every partition.
+"""The exact posterior of a tiny sample, found by listing every partition.
 
 This is the oracle for the samplers, so it shares no code with them.
 """
@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy.special import logsumexp
 
-from tests.exactness.marginal_likelihood import log_interval_marginals, log_marginals
+from tests.exactness.marginal_likelihood import log_box_marginals, log_column_marginals
 from tests.exactness.partition_prior import Model, list_partitions, partition_prior
 
 
@@ -31,10 +31,12 @@ def exact_posterior(
     Parameters
     ----------
     y, groups : sequence
-        The observations and their groups, numbered from zero with none empty.
+        The observations and their groups, numbered from zero with none empty. An observation may
+        be a row of several values, and then so is each point of `x`.
     process : {"stable", "dirichlet", "generalized_gamma", "pitman_yor"}
     kernel : dict
-        `mean`, `kappa`, `shape` and `scale` of the Normal-Inverse-Gamma base measure.
+        `mean`, `kappa`, `shape` and `scale` of the Normal-Inverse-Gamma base measure. For rows,
+        they have an entry for each column, or `df` replaces `shape` in a Normal-Inverse-Wishart.
     z, sigma : float or pair
         A fixed value, or (a, b) for a Beta prior.
     mass, strength : float or pair
@@ -54,7 +56,8 @@ def exact_posterior(
         `mean_z` and, where the process has one, `mean_mass` or `mean_strength`; `partitions`, from
         labels numbered by first appearance to probability; and `density[group, i]` at `x[i]`.
     """
-    intervals = tuple(zip(y, y if upper is None else upper, strict=True))
+    intervals = tuple(zip(_hashable(y), _hashable(y if upper is None else upper), strict=True))
+    kernel = {name: _hashable(value) for name, value in kernel.items()}
     groups = tuple(map(int, groups))
     if len(y) != len(groups) or set(groups) not in ({0}, {0, 1}, {0, 1, 2}):
         raise ValueError(f"groups is {groups}; give each y one of up to three groups, from zero")
@@ -63,21 +66,21 @@ def exact_posterior(
     _, means_given_partition = partition_prior(model, groups)
     result = {"log_evidence": log_evidence, **_summarise(posterior, np.array(groups))}
     result |= {f"mean_{name}": posterior @ means for name, means in means_given_partition.items()}
-    extended = _log_evidence_with(x, model, kernel, intervals, groups)
+    extended = _log_evidence_with(_hashable(x), model, kernel, intervals, groups)
     result["density"] = np.exp(extended - log_evidence)
     return result
 
 
 def _hashable(parameter):
-    return tuple(parameter) if np.ndim(parameter) else parameter
+    return tuple(map(_hashable, parameter)) if np.ndim(parameter) else parameter
 
 
 @cache
 def _log_marginals_by_subset(intervals, **kernel):
-    lower, upper = np.array(intervals, dtype=float).T
-    if (lower == upper).all():
-        return log_marginals(lower, **kernel)
-    return log_interval_marginals(lower, upper, **kernel)
+    lower, upper = np.array(intervals, dtype=float).swapaxes(0, 1)
+    if lower.ndim == 2:
+        return log_box_marginals(lower, upper, **kernel)
+    return log_column_marginals(lower, upper, kernel)
 
 
 def _weigh_partitions(model, kernel, intervals, groups):

@@ -1,14 +1,18 @@
-"""Marginal likelihood of every subset of a tiny sample under a Normal-Inverse-Gamma base measure.
+"""Marginal likelihood of every subset of a tiny sample under a conjugate base measure.
 
-V ~ InverseGamma(shape, scale), M | V ~ N(mean, V / kappa) and y | M, V ~ N(M, V).
+V ~ InverseGamma(shape, scale), M | V ~ N(mean, V / kappa) and y | M, V ~ N(M, V). For rows of
+several values, that holds in each column on its own, or else V ~ InverseWishart(df, scale).
 Results are indexed by bit mask: y[i] belongs to subset s if bit i of s is set.
 """
 
+from itertools import product
+
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv, gammaln, log_ndtr, logsumexp
+from scipy.special import gammainccinv, gammaincinv, gammaln, log_ndtr, logsumexp, multigammaln
 
 TAIL_PROBABILITY = 1e-12
 TAIL_DEVIATIONS = 8.0
+BOX_NODES = 8
 
 
 def membership(n):
@@ -48,6 +52,60 @@ def log_interval_marginals(lower, upper, *, mean, kappa, shape, scale):
     log_probabilities = logsumexp(terms, axis=0)
     log_probabilities[0] = 0.0  # Exactly, as every partition is padded with empty clusters.
     return log_probabilities
+
+
+def log_wishart_marginals(y, *, mean, kappa, df, scale):
+    """Log density of each subset of y[..., row, column], with shape (..., subset).
+
+    Given V, the rows are matrix normal with row covariance I + 1 / kappa, so they are matrix t.
+    """
+    deviations = np.asarray(y) - np.asarray(mean)[..., None, :]
+    kappa, (n_rows, d) = np.asarray(kappa)[..., None, None], deviations.shape[-2:]
+    terms = []
+    for members in membership(n_rows).astype(bool):
+        n, rows = members.sum(), deviations[..., members, :]
+        among_rows = np.eye(n) + 1 / kappa
+        given_scale = among_rows + rows @ np.linalg.inv(scale) @ rows.swapaxes(-1, -2)
+        terms.append(
+            multigammaln((df + n) / 2, d)
+            - multigammaln(df / 2, d)
+            - n * (d * np.log(np.pi) + _log_determinant(scale)) / 2
+            + (df + n - d) / 2 * _log_determinant(among_rows)
+            - (df + n) / 2 * _log_determinant(given_scale)
+        )
+    return np.stack(terms, axis=-1)
+
+
+def log_box_marginals(lower, upper, **kernel):
+    """As `log_interval_marginals`, for ends of shape (row, column).
+
+    Under a Wishart law, Gauss-Legendre rules cover the intervals: keep them few, and finite.
+    """
+    if "shape" in kernel:
+        return sum(map(log_column_marginals, lower.T, upper.T, _by_column(kernel, len(lower.T))))
+    widths, is_rounded = upper - lower, lower < upper
+    nodes, weights = np.polynomial.legendre.leggauss(BOX_NODES)
+    grid = np.array(list(product(range(BOX_NODES), repeat=is_rounded.sum())), dtype=int)
+    y = np.repeat(lower[None], len(grid), axis=0)
+    y[:, is_rounded] += widths[is_rounded] * (1 + nodes[grid]) / 2
+    log_weights = np.log(weights[grid] / 2).sum(axis=1, keepdims=True)
+    log_volumes = membership(len(lower)) @ np.log(np.where(is_rounded, widths, 1)).sum(axis=1)
+    return logsumexp(log_wishart_marginals(y, **kernel) + log_weights, axis=0) + log_volumes
+
+
+def _by_column(kernel, d):
+    return [{name: np.broadcast_to(v, d)[c] for name, v in kernel.items()} for c in range(d)]
+
+
+def log_column_marginals(lower, upper, kernel):
+    """In closed form if every value is exact."""
+    if (lower == upper).all():
+        return log_marginals(lower, **kernel)
+    return log_interval_marginals(lower, upper, **kernel)
+
+
+def _log_determinant(matrices):
+    return np.linalg.slogdet(matrices)[1]
 
 
 def log_normal_likelihood(lower, upper, centre, deviation):
