@@ -1,6 +1,8 @@
 """Files as people save them give the rows of a clean one, or a message that names the cause."""
 
 import gzip
+import signal
+import threading
 
 import duckdb
 import numpy as np
@@ -12,6 +14,7 @@ from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database
 from bnpfast.cli.reading.rows import reading
+from bnpfast.cli.reading.sources import open_source
 
 CLEAN = "site,y\nnorth,1.5\nGenève,-2.25\nnorth,1200.5\n"
 ROWS = {"y": [1.5, -2.25, 1200.5], "site": ["north", "Genève", "north"]}
@@ -79,6 +82,7 @@ def test_a_file_as_people_save_it_needs_no_option(read, kind):
         (CLEAN.replace(",", ":"), "no column 'y'.* pass --delimiter", "--delimiter :"),
         (CLEAN + "Total,1199.75\n", "line 5 looks like a total.*--footer 1", "--footer 1"),
         (CLEAN + "Source,a survey\n", "line 5: 'a survey'.*--footer 1", "--footer 1"),
+        (f"```csv\n{CLEAN}```\n", "no value on line 6.*--footer 1", "--footer 1"),
         ("site,y\n" + CLEAN, "line 2: 'y'", "--header-line 2"),
         (CLEAN + "north,<5\n" * 2, "line 5: '<5'.*See also line 6", "--missing <5 --drop-missing"),
         (CLEAN + "north,\n", "'y' has no value on line 5.*--drop-missing", "--drop-missing"),
@@ -246,6 +250,21 @@ def test_a_path_is_not_a_pattern(read, tmp_path, name):
         read(None, "--value y", name)
     duckdb.sql("SELECT 1 AS y").write_parquet(str(tmp_path / "wanted"))
     assert read((tmp_path / "wanted").read_bytes(), "--value y", name) == {"y": [1]}
+
+
+def test_ctrl_c_during_a_query_is_a_keyboard_interrupt(tmp_path):
+    (tmp_path / "data.csv").write_text(CLEAN, "utf-8")
+    options = parse(["fit", str(tmp_path / "data.csv"), "--value=y", "--out=unused"])
+
+    def interrupt_a_query():
+        with open_source(options, ["y"]) as source:
+            threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+            source.database.run("SELECT sum(range) FROM range(100_000_000_000)").fetchall()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_a_query()
+    signal.signal(signal.SIGINT, previous)
 
 
 def test_duckdb_fetches_no_extension(tmp_path):

@@ -41,14 +41,8 @@ class Database:
 
     def run(self, query: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         known = self.parameters | parameters
-        try:
-            return self._connection.execute(
-                query, {n: known[n] for n in re.findall(r"\$(\w+)", query)}
-            )
-        except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):
-                raise error.__cause__ from None
-            raise
+        used = {name: known[name] for name in re.findall(r"\$(\w+)", query)}
+        return self._connection.execute(query, used)
 
     def close(self) -> None:
         self._connection.close()

@@ -19,6 +19,7 @@ from bnpfast.cli.reading.sources import Source, open_source
 from bnpfast.cli.reading.staging import Staged
 from bnpfast.summary import counted
 
+_OR_FOOTER = ", or --footer 1 if that row is not data"
 _TOTAL = re.compile(r"\b(totals?|sum)\b", re.IGNORECASE)
 _FEWEST_FOR_A_BARE_TOTAL = 20  # rows; among fewer, one may be the sum of the rest by chance
 
@@ -130,7 +131,7 @@ class _Reader:
         """Dropping a cell such as "<5" along with the missing ones would bias the fit."""
         if len(bad := np.flatnonzero(self._staged.unreadable(column)[rows.records])):
             text = self._staged.text(column, int(rows.records[bad[0]]))
-            fault = self._staged.notation.objection(text) or _not_a_number(bad[0], len(rows))
+            fault = self._staged.notation.objection(text) or _not_a_number(int(bad[0]), len(rows))
             others = f" See also {rows.where(bad[1:])}." if len(bad) > 1 else ""
             raise InputError(
                 f"{rows.where(bad[:1])}: {text!r:.60} in column {name!r:.60} {fault}.{others}"
@@ -144,7 +145,9 @@ class _Reader:
             found = (
                 f"column {name!r:.60} has no value on {rows.where(at)}" for name, at in gaps.items()
             )
-            raise InputError(f"{'; '.join(found)}. Fill them in, or pass --drop-missing")
+            is_last = all(at[0] == len(rows) - 1 for at in gaps.values())
+            remedy = "Fill it in, or pass --drop-missing" + _OR_FOOTER * is_last
+            raise InputError(f"{'; '.join(found)}. {remedy}")
         is_kept = np.ones(len(rows), bool)
         is_kept[np.concatenate(list(gaps.values()))] = False
         dropped = np.flatnonzero(~is_kept)
@@ -185,9 +188,7 @@ def _positions(source: Source, wanted: Sequence[Wanted]) -> dict[Wanted, int]:
 
 def _not_a_number(row: int, n_rows: int) -> str:
     remedy = "correct it, or name it with --missing and pass --drop-missing"
-    if row == n_rows - 1:
-        remedy += ", or --footer 1 if that row is not data"
-    return f"is not a finite number; {remedy}"
+    return f"is not a finite number; {remedy}{_OR_FOOTER * (row == n_rows - 1)}"
 
 
 def _remembering(places: Callable[[int], NDArray[np.int64]]) -> Callable[[int], NDArray[np.int64]]:

@@ -157,6 +157,10 @@ def open_source(options: Namespace, wanted: Sequence[str]) -> Iterator[Source]:
             raise MemoryError from error
         except duckdb.Error as error:
             raise _unreadable(error, is_parquet) from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
         finally:
             database.close()
 
