@@ -72,3 +72,34 @@ def unrelated_truths(n_groups, rng):
         normals(rng.uniform(1, 3, k), rng.uniform(-3, 3, k), rng.uniform(0.2, 1, k))
         for k in rng.integers(1, 4, n_groups)
     ]
+
+
+@dataclass(frozen=True)
+class Populations:
+    y: np.ndarray
+    groups: np.ndarray
+    truth: np.ndarray
+    is_shared: np.ndarray  # for each population
+
+
+def populations(n, d, n_groups, rng, *, n_shared=6, n_own=3, gap=7.0):
+    """Normal populations of unrelated shapes, whose centres are at least `gap` sds apart.
+
+    The last shared one holds 0.1% of the rows. Each of the first `n_own` groups has one of its own.
+    """
+    k = n_shared + n_own
+    centres = np.empty((0, d))
+    while len(centres) < k:
+        centre = rng.normal(scale=gap * k ** (1 / d) / np.sqrt(d), size=d)
+        if (np.linalg.norm(centres - centre, axis=1) > gap).all():
+            centres = np.vstack([centres, centre])
+    shared = np.append(0.999 * rng.dirichlet(np.full(n_shared - 1, 4.0)), 0.001)
+    groups = rng.integers(n_groups, size=n)
+    truth = rng.choice(n_shared, size=n, p=shared)
+    is_own = (groups < n_own) & (rng.random(n) < rng.uniform(0.05, 0.3, n_groups)[groups])
+    truth[is_own] = n_shared + groups[is_own]
+    y = np.empty((n, d))
+    for j, centre in enumerate(centres):
+        axes = np.linalg.qr(rng.normal(size=(d, d))).Q * rng.uniform(0.5, 1.2, d)
+        y[truth == j] = centre + rng.normal(size=(np.count_nonzero(truth == j), d)) @ axes.T
+    return Populations(y, groups, truth, np.arange(k) < n_shared)
