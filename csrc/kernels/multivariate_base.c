@@ -130,8 +130,7 @@ static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_
     const bnp_parameter *df = &priors[at.df];
     const double start = start_positive(df, exp(1 - 2 * bnp_rng_uniform(rng)));
     base[at.df] = df->learnt ? (double)d - 1 + fmax(start, 2 * lowest_excess(df)) : start;
-    /* Merging clusters is far easier than splitting them, so every chain starts narrow. */
-    const double stretch = exp(-2 * bnp_rng_uniform(rng));
+    const double stretch = exp(1 - 2 * bnp_rng_uniform(rng));
     const bnp_parameter *scale = priors + at.scale;
     for (size_t i = 0; i < bnp_packed_size(d); i++) {
         base[at.scale + i] = scale->learnt ? 0 : scale[i].value;

@@ -57,7 +57,7 @@ struct bnp_chain {
     bnp_parameter *base_priors;
     bnp_observations observations;
     bnp_schedule schedule;
-    bool has_custom_schedule;
+    bool has_custom_schedule, starts_fragmented;
     size_t n_threads;
 
     bnp_partition partition;
@@ -81,6 +81,9 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain);
 /* start.c: the first state, and the warm-up on growing subsamples. */
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options);
 void bnp_chain_grow_if_due(bnp_chain *chain);
+
+/* first_clusters.c: takes the place of the first allocation. */
+bnp_status bnp_chain_first_clusters(bnp_chain *chain);
 
 /* Unless the schedule is the caller's own, sets the one that suits the rows in use. */
 void bnp_chain_plan(bnp_chain *chain);

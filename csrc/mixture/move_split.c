@@ -3,15 +3,20 @@
  *
  * The first anchor's side always keeps its urn. The second side has the same urn or, in a
  * *crossing* move, is an own cluster on top of a shared one; then only its group's rows take part.
- */
+ *
+ * The anchors are random rows or, to find small duplicates of a large cluster, rows of random parts
+ * of one group. The chance of the second kind depends on the state, so it enters the ratio. */
 #include <math.h>
 
 #include "base/memory.h"
 #include "base/special.h"
 #include "mixture/moves.h"
 
+static const double even_split_chance = 0.05; /* a split costs far more than a hopeless merge */
+
 typedef struct {
     bnp_anchor anchors[2];
+    bool even;
     bool crossing;
     size_t first_group, end_group; /* of the rows that may change side */
     size_t group, row;             /* where the scan for those rows has got to */
@@ -29,6 +34,31 @@ static bool may_cross(const bnp_chain *chain, const split *move)
 {
     return chain->partition.clusters[move->anchors[0].slot].urn == BNP_SHARED_URN &&
            bnp_urns_has_own(&chain->urns);
+}
+
+static double part_size(const bnp_chain *chain, bnp_anchor anchor)
+{
+    return bnp_partition_part(&chain->partition, anchor.group, anchor.slot)[0];
+}
+
+/* Finds rows for even anchors. That takes a pass over the group, so a merge puts it off. */
+static void choose_rows(bnp_chain *chain, split *move)
+{
+    const bnp_partition *partition = &chain->partition;
+    const bool together = move->anchors[0].slot == move->anchors[1].slot;
+    for (size_t side = 0; move->even && side < 2; side++) {
+        bnp_anchor *anchor = &move->anchors[side];
+        const bool skips_first = together && side == 1;
+        size_t left =
+            1 + bnp_rng_index(&chain->rng, (size_t)part_size(chain, *anchor) - skips_first);
+        size_t row = partition->groups[anchor->group].first_row;
+        for (; left > 0; row++) {
+            left -= partition->labels[row] == anchor->slot &&
+                    !(skips_first && row == move->anchors[0].row);
+        }
+        anchor->row = row - 1;
+        chain->work += (double)(row - partition->groups[anchor->group].first_row);
+    }
 }
 
 static void start_scan(const bnp_chain *chain, split *move)
@@ -135,6 +165,7 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
 /* The log chance of proposing the split. Stops early once that falls below `lowest`. */
 static double allocate_members(bnp_chain *chain, split *move, double lowest)
 {
+    choose_rows(chain, move);
     start_scan(chain, move);
     seed_sides(chain, move);
     double log_chance = may_cross(chain, move) ? -BNP_LOG_2 : 0;
@@ -160,23 +191,47 @@ static double margin_of(bnp_chain *chain, const split *move, const double *const
     return bnp_move_margin(chain, direction * gain + log_ratio);
 }
 
+/* The log chance of choosing even anchors apart, over that of choosing them together in one of
+ * `n_parts`. The sizes are those of the sides in the anchors' group. */
+static double log_anchor_odds(double n_parts, double first, double second)
+{
+    const double whole = first + second;
+    return log((1 - even_split_chance) * whole * (whole - 1) /
+               (even_split_chance * (n_parts + 1) * first * second));
+}
+
+static double log_odds_after_split(const bnp_chain *chain, const split *move)
+{
+    const bnp_partition *partition = &chain->partition;
+    const bnp_anchor anchor = move->anchors[0];
+    const bnp_group *members = &partition->groups[anchor.group];
+    const size_t end = members->first_row + partition->occupancy.rows[anchor.group];
+    size_t second = 0;
+    for (size_t row = members->first_row; row < end; row++) {
+        second += (partition->labels[row] == anchor.slot) & chain->scratch.flags[row];
+    }
+    return log_anchor_odds((double)members->n_parts, part_size(chain, anchor) - (double)second,
+                           (double)second);
+}
+
 static bnp_status try_split(bnp_chain *chain, split *move)
 {
     bnp_partition *partition = &chain->partition;
     const int32_t slot = move->anchors[0].slot;
     move->crossing = may_cross(chain, move) && bnp_rng_coin(&chain->rng);
-    const double log_chance = allocate_members(chain, move, -INFINITY);
+    double log_ratio = -allocate_members(chain, move, -INFINITY);
+    chain->scratch.flags[move->anchors[0].row] = 0;
+    chain->scratch.flags[move->anchors[1].row] = 1;
+    log_ratio += move->even ? log_odds_after_split(chain, move) : 0;
     const double *const sides[2] = {move->stats[0], move->stats[1]};
     const double *whole = bnp_partition_stats(partition, slot);
-    if (!bnp_move_accept(chain, margin_of(chain, move, sides, whole, 1, -log_chance))) {
+    if (!bnp_move_accept(chain, margin_of(chain, move, sides, whole, 1, log_ratio))) {
         return BNP_OK;
     }
     int32_t second;
     BNP_TRY(bnp_partition_open(partition, second_urn(chain, move), &second));
     bnp_move_set_stats(chain, slot, sides[0]);
     bnp_move_set_stats(chain, second, sides[1]);
-    chain->scratch.flags[move->anchors[0].row] = 0;
-    chain->scratch.flags[move->anchors[1].row] = 1;
     for (size_t group = move->first_group; group < move->end_group; group++) {
         const size_t first = partition->groups[group].first_row;
         for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
@@ -202,7 +257,12 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
     double *whole = bnp_move_copy_stats(chain, 2, sides[0]);
     chain->kernel->combine(chain->kernel, whole, sides[1], 1);
     /* The chance of the reverse split can only lower the margin, so most merges end here. */
-    const double margin = margin_of(chain, move, sides, whole, -1, 0);
+    const double n_parts = (double)partition->groups[move->anchors[0].group].n_parts;
+    const double log_odds = move->even
+                                ? log_anchor_odds(n_parts - 1, part_size(chain, move->anchors[0]),
+                                                  part_size(chain, move->anchors[1]))
+                                : 0;
+    const double margin = margin_of(chain, move, sides, whole, -1, -log_odds);
     if (!(margin > 0 && bnp_move_accept(chain, margin + allocate_members(chain, move, -margin)))) {
         return BNP_OK;
     }
@@ -224,4 +284,22 @@ bnp_status bnp_move_split_or_merge(bnp_chain *chain)
     }
     return move.anchors[0].slot == move.anchors[1].slot ? try_split(chain, &move)
                                                         : try_merge(chain, &move);
+}
+
+bnp_status bnp_move_split_or_merge_evenly(bnp_chain *chain)
+{
+    const size_t group = bnp_rng_index(&chain->rng, chain->partition.n_groups);
+    const bnp_group *members = &chain->partition.groups[group];
+    const size_t first = bnp_rng_index(&chain->rng, members->n_parts);
+    const bnp_anchor anchor = {.group = group, .slot = members->part_slots[first]};
+    split move = {.anchors = {anchor, anchor}, .even = true};
+    if (bnp_rng_uniform(&chain->rng) < even_split_chance) {
+        return part_size(chain, anchor) > 1 ? try_split(chain, &move) : BNP_OK;
+    }
+    if (members->n_parts == 1) {
+        return BNP_OK;
+    }
+    const size_t second = first + 1 + bnp_rng_index(&chain->rng, members->n_parts - 1);
+    move.anchors[1].slot = members->part_slots[second % members->n_parts];
+    return try_merge(chain, &move);
 }

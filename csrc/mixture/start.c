@@ -11,6 +11,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         (double)bnp_occupancy_rows(&chain->partition.occupancy, chain->partition.n_groups);
     const bool in_cells = chain->observations.in_cells;
     const bool on_line = chain->kernel->dimension == 1;
+    const bool is_growing = bnp_observations_are_partial(&chain->observations);
     /* Moves of whole clusters cost the same at any size, so larger samples afford more. */
     const double size = fmin(rows / 600, 10);
     const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
@@ -22,7 +23,8 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
-        .splits = on_line ? fmin(size, 1) : 1,
+        .splits = on_line ? fmin(size, 1) : (rows > 30000 ? 0.5 : 1 + 3 * is_growing),
+        .even_splits = on_line ? 0 : size,
         .births = 32,
         .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),
         .glide_persistence = 0.4,
@@ -86,6 +88,7 @@ static void set_first_weights(bnp_urns *urns, const bnp_chain_options *options)
 void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options)
 {
     chain->kernel->start_base(chain->kernel, chain->base_priors, &chain->rng, chain->base);
+    chain->starts_fragmented = options->start_fragmented;
     admit_rows(chain);
     set_first_weights(&chain->urns, options);
 }

@@ -45,6 +45,9 @@ static bnp_status move_rows(bnp_chain *chain)
     const bnp_observations *observations = &chain->observations;
     const bnp_schedule *schedule = &chain->schedule;
     const bool all_have_atoms = chain->sweeps > 0;
+    if (chain->kernel->dimension > 1 && chain->partition.occupancy.all_clusters == 0) {
+        return bnp_chain_first_clusters(chain);
+    }
     /* Finely rounded values hardly move, so most sweeps can spare themselves the work. */
     if (all_have_atoms && observations->lower != NULL && !observations->in_cells &&
         bnp_rng_uniform(&chain->rng) < 0.1 + 20 * observations->widest) {
@@ -79,6 +82,9 @@ static bnp_status move_clusters(bnp_chain *chain)
         return BNP_OK;
     }
     BNP_TRY(repeat_move(chain, bnp_move_split_or_merge, schedule->splits));
+    if (schedule->even_splits > 0) {
+        BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_evenly, schedule->even_splits));
+    }
     if (!has_both_urns) {
         return BNP_OK;
     }

@@ -62,6 +62,12 @@ def test_each_move(process, move, n_groups):
     assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=2, **process)
 
 
+@pytest.mark.parametrize(("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH), ids=describe)
+def test_splits_and_merges_of_even_anchors(process, n_groups):
+    schedule = NO_MOVES | {"even_splits": 200}
+    assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, thin=1, **process)
+
+
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())
 def test_each_instruction_set(instruction_set):
     assert_chain_is_exact(2, z=0.5, instruction_set=instruction_set.encode(), **STABLE)

@@ -136,6 +136,7 @@ typedef struct {
     double doubt;
     /* The chance that a move between urns takes any of a group's clusters alike, not by size. */
     double even_anchors;
+    double even_splits; /* further splits and merges that take clusters alike */
 } bnp_schedule;
 
 typedef struct {
