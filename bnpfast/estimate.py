@@ -6,9 +6,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._bands import Envelope, sorted_quantile
 from bnpfast._checks import credible_level
 from bnpfast.interop.frames import frame, label_column
 from bnpfast.summary import interval_words
@@ -33,6 +33,7 @@ class Curves:
     n_draws: int
     n_groups: int
     n_points: int
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # that no curve can pass
 
     def blocks(self) -> Iterator[tuple[tuple[slice, slice], FloatArray]]:
         """Yield each block's place among (group, point), and its values."""
@@ -45,40 +46,6 @@ class Curves:
             for point in range(0, self.n_points, point_step):
                 points = slice(point, point + point_step)
                 yield (groups, points), self.evaluate(groups, points)
-
-
-def _sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
-    """`np.quantile` along a sorted last axis. Sorting is far faster than its selection."""
-    position = probability * (ordered.shape[-1] - 1)
-    low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
-    with np.errstate(invalid="ignore"):  # draws may be infinite
-        return np.where(low == high, low, low + (position - int(position)) * (high - low))
-
-
-def _draws_below(ordered: FloatArray) -> NDArray[np.intp]:
-    """For each value along a sorted last axis, how many others are no greater."""
-    is_last = np.ones(ordered.shape, bool)
-    is_last[..., :-1] = ordered[..., 1:] != ordered[..., :-1]
-    ends = np.where(is_last, np.arange(ordered.shape[-1]), ordered.shape[-1])
-    return np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
-
-
-def _envelope_ranks(curves: Curves, level: float) -> NDArray[np.intp]:
-    """For each group, how far in from both ends a band may start and still hold whole curves.
-
-    This is the rank envelope of Besag, Green, Higdon and Mengersen (1995). A curve is ranked among
-    the others only, or else the band would hold the draws more often than it holds new ones.
-    """
-    depths = np.full((curves.n_groups, curves.n_chains * curves.n_draws), np.iinfo(np.intp).max)
-    for (groups, _), block in curves.blocks():
-        order = block.argsort(axis=-1)
-        ordered = np.take_along_axis(block, order, -1)
-        depth = np.minimum(_draws_below(ordered), _draws_below(ordered[..., ::-1])[..., ::-1])
-        by_draw = np.empty_like(depth)
-        np.put_along_axis(by_draw, order, depth, -1)
-        depths[groups] = np.minimum(depths[groups], by_draw.min(axis=1))
-    deepest = np.sort(depths, axis=1)[:, int((1 - level) * depths.shape[1])]
-    return np.asarray((deepest - 1).clip(0, (depths.shape[1] - 1) // 2))
 
 
 class Estimate:
@@ -134,17 +101,21 @@ class Estimate:
     def _statistics(self) -> FloatArray:
         result = np.empty((4, self._curves.n_groups, self._curves.n_points))
         tail = (1 - self.level) / 2
-        ranks = _envelope_ranks(self._curves, self.level) if self.simultaneous else None
+        envelope = self._envelope() if self.simultaneous else None
         for (groups, points), block in self._curves.blocks():
             mean = block.mean(axis=-1)
             block.sort(axis=-1)
-            if ranks is None:
-                band = [_sorted_quantile(block, tail), _sorted_quantile(block, 1 - tail)]
+            if envelope is None:
+                band = np.stack([sorted_quantile(block, tail), sorted_quantile(block, 1 - tail)])
             else:
-                rank = ranks[groups, None, None]
-                band = [np.take_along_axis(block, end, -1)[..., 0] for end in (rank, -1 - rank)]
-            result[:, groups, points] = mean, _sorted_quantile(block, 0.5), *band
+                band = envelope.band(groups, block).clip(*self._curves.bounds)
+            result[:, groups, points] = mean, sorted_quantile(block, 0.5), *band
         return result.reshape(4, *self._shape)
+
+    def _envelope(self) -> Envelope:
+        curves = self._curves
+        blocks = ((groups, block) for (groups, _), block in curves.blocks())
+        return Envelope.of(blocks, curves.n_groups, curves.n_chains * curves.n_draws, self.level)
 
     @property
     def mean(self) -> Any:

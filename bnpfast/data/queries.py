@@ -32,17 +32,30 @@ def read_probabilities(p: ArrayLike) -> FloatArray:
 
 
 def read_new_rows(
-    y: ArrayLike | Interval, groups: Any, scaling: Scaling, roster: Roster
+    y: ArrayLike | Interval,
+    groups: Any,
+    scaling: Scaling,
+    inner_ends: tuple[float, float],
+    roster: Roster,
 ) -> NewRows:
-    """A value outside the support is allowed, and has no density."""
+    """A value on a boundary of the support is read as in the fit. One outside has no density."""
     columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
     codes = roster.positions(groups, len(columns))
     order = np.argsort(codes.astype(np.uint16), kind="stable")
     lower = columns.lower[order].astype(np.float64, copy=False)
-    with np.errstate(divide="ignore"):
+    upper = lower if columns.upper is None else columns.upper[order]
+    is_observed, support = lower == upper, scaling.support
+    if support.is_bounded:
+        lower, upper = (
+            np.where(is_observed & (lower == support.high), inner_ends[1], lower),
+            np.where(is_observed & (upper == support.low), inner_ends[0], upper),
+        )
+    standard = scaling.standardise(lower)
+    with np.errstate(all="ignore"):
         log_units = np.log(scaling.slope(lower))
-    upper = None
-    if columns.upper is not None:
-        upper = scaling.standardise(columns.upper[order])
-        log_units = np.where(upper > scaling.standardise(lower), 0, log_units)
-    return NewRows(Entries(codes[order], scaling.standardise(lower)[None], upper), order, log_units)
+        if (lower == upper).all():
+            return NewRows(Entries(codes[order], standard[None]), order, log_units)
+        standard_upper = scaling.standardise(upper)
+        of_cells = np.where(is_observed, -np.log(upper - lower), 0)
+    log_units = np.where(standard_upper > standard, of_cells, log_units)
+    return NewRows(Entries(codes[order], standard[None], standard_upper), order, log_units)

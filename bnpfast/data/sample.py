@@ -95,6 +95,22 @@ class Sample:
                 logs = np.where(cells.is_observed, logs, -np.log(widths))
         return np.where(self.recorded.is_observed & np.isfinite(logs), logs, 0)
 
+    def inner_ends(self) -> tuple[float, float]:
+        """A value on a boundary of the support stands for a cell that reaches in to these.
+
+        They are in the user's units, and are the boundaries themselves if nothing tells how far.
+        """
+        support, recorded, cells = self.scaling.support, self.recorded, self.cells
+        if not support.is_bounded:
+            return support.low, support.high
+        reach = (self.resolution or 0) / 2
+        lows = self.scaling.restore(cells.upper[recorded.upper == support.low])
+        highs = self.scaling.restore(cells.lower[recorded.lower == support.high])
+        return (
+            float(lows.max(initial=support.low + reach)),
+            float(highs.min(initial=support.high - reach)),
+        )
+
     def of_group(self, group: int) -> "Sample":
         """Its values are read, scaled and cut into cells just as they are here."""
         return replace(

@@ -21,7 +21,9 @@ def curves(
     if not isinstance(part, str) or part not in PARTS:
         raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
     evaluate = partial(_evaluate, problem, run, curve, points, part)
-    return Curves(evaluate, *run.shape, len(problem.roster), len(points))
+    support = problem.scaling.support
+    bounds = {"density": (0, np.inf), "cdf": (0, 1), "quantile": (support.low, support.high)}
+    return Curves(evaluate, *run.shape, len(problem.roster), len(points), bounds[curve])
 
 
 def _evaluate(

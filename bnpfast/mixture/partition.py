@@ -106,11 +106,11 @@ class Partition(Readable):
     def _entry_of_rows(self) -> NDArray[np.intp]:
         return self._problem.data.entry_of_rows()
 
-    @cached_property
+    @property
     def labels(self) -> NDArray[np.intp]:
         return np.append(self._labels, -1)[self._entry_of_rows]
 
-    @cached_property
+    @property
     def certainty(self) -> FloatArray:
         return np.append(self._certainty, np.nan)[self._entry_of_rows]
 

@@ -32,10 +32,11 @@ class Measurement:
     name: str | None
     scaling: Scaling
     plot_range: tuple[float, float]
+    inner_ends: tuple[float, float]  # see `Sample.inner_ends`
 
     @classmethod
     def of(cls, sample: Sample, name: str | None) -> Self:
-        return cls(name, sample.scaling, plot_range(sample))
+        return cls(name, sample.scaling, plot_range(sample), sample.inner_ends())
 
 
 @saved

@@ -15,5 +15,7 @@ def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
 
 def rows_for(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
     if problem.is_on_line:
-        return read_new_rows(y, groups, problem.scaling, problem.roster)
+        return read_new_rows(
+            y, groups, problem.scaling, problem.columns[0].inner_ends, problem.roster
+        )
     return read_cloud_rows(problem, y, groups)

@@ -28,11 +28,18 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
 
 def _blurred(column: Measurement) -> Measurement:
     old, (low, high) = column.scaling, _rounded_outward(*column.plot_range)
+    first, last = column.inner_ends
     return replace(
         column,
         scaling=replace(old, centre=old.centre - math.remainder(old.centre, old.spread)),
         plot_range=(max(low, old.support.low), min(high, old.support.high)),
+        inner_ends=(_blurred_gap(old.support.low, first), _blurred_gap(old.support.high, last)),
     )
+
+
+def _blurred_gap(boundary: float, end: float) -> float:
+    """The end may be halfway to the nearest row, so the gap keeps one digit."""
+    return end if end == boundary else boundary + float(f"{end - boundary:.1g}")
 
 
 def _shifted(records: Records, shifts: FloatArray, family: str) -> Records:

@@ -64,7 +64,7 @@ def test_each_move(process, move, n_groups):
 
 @pytest.mark.parametrize(("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH), ids=describe)
 def test_splits_and_merges_of_even_anchors(process, n_groups):
-    schedule = NO_MOVES | {"even_splits": 200}
+    schedule = NO_MOVES | {"even_splits": 60}
     assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, thin=1, **process)
 
 

@@ -61,7 +61,7 @@ def test_comparisons_go_draw_by_draw():
     ratio = versus.hazard_ratio([4, 15])
     np.testing.assert_allclose(ratio.draws[a > 0], b[a > 0] / a[a > 0])
     np.testing.assert_array_equal(ratio.mean, ratio.median)
-    assert np.all((ratio.lower < 2**-1.3) & (2**-1.3 < ratio.upper))
+    assert np.all((ratio.lower < 2**-1.3) & (ratio.upper > 2**-1.3))
     assert "hazard ratio" in str(versus)
     assert versus.to_pandas().shape == (16, 4)
 

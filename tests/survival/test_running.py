@@ -60,7 +60,7 @@ def test_a_file_without_data_answers_but_holds_no_times(tmp_path):
     plt.close("all")
     with np.load(tmp_path / "fit.npz") as arrays:
         stored = np.concatenate([a.ravel() for a in arrays.values() if a.dtype == float])
-    assert set(stored) & set(TIME) == {TIME[GROUPS == label].max() for label in "ab"}
+    assert set(stored) & set(TIME) == {TIME[label == GROUPS].max() for label in "ab"}
     with pytest.raises(ValueError, match="data=False"):
         loaded.resume(draws=1)
 
