@@ -61,7 +61,8 @@ def curves(
     curve: Curve, problem: SurvivalProblem, run: Run, points: FloatArray, n_groups: int
 ) -> Curves:
     evaluate = partial(_block, curve, problem, run.records, points)
-    return Curves(evaluate, *run.shape, n_groups, len(points))
+    bounds = (0, 1 if curve == "survival" else np.inf)
+    return Curves(evaluate, *run.shape, n_groups, len(points), bounds)
 
 
 def _block(
