@@ -173,6 +173,9 @@ def _notes(matrix: Matrix, samples: list[Sample], cells: dict[int, FloatArray]) 
         yield f"  {printable(matrix.describe(c))} is taken as {wording}."
     if len(cells) > MOST_LISTED:
         yield "  ... and more are taken as rounded."
+    if cells:
+        yield "  Scores and labels of rows are read at the recorded values, not over their cells,"
+        yield "  so they are unreliable if a column has very few levels."
 
 
 def require_variation(matrix: Matrix, cloud: Cloud, *, jointly: bool) -> None:

@@ -66,17 +66,19 @@ def test_a_heap_of_zeros_is_found_and_spoils_no_other_column(kernel):
 )
 def test_coarse_columns_get_the_chances_of_their_cells(y, cuts, kernel):
     posterior = fit(y, kernel=kernel, chains=1, warmup=400, draws=100)
-    assert "column 0 is taken as rounded" in str(posterior.summary())
+    summary = str(posterior.summary())
+    assert "column 0 is taken as rounded" in summary
+    assert "not over their cells" in summary
     observed = (y[:, 0, None] < cuts).mean(axis=0)
     assert_allclose(posterior.marginal(0).cdf(cuts).mean[0], observed, atol=0.06)
 
 
 @each_kernel
 def test_a_small_heap_in_a_large_sample_does_not_collapse_the_scale(kernel):
-    y = blobs(24_000)[0]
-    y[:4] = [-30, 40, 3]
-    floor = 1e-6 * 5**2  # the spread is just over 5
-    scale = fit(y, kernel=kernel, chains=1, warmup=100, draws=20).draws["scale"]
+    y = blobs(80_000)[0]
+    y[:12] = [-30, 40, 3]
+    floor = 1e-6 * 0.25 * 5**2  # of the prior mean, which is a quarter of the squared spread
+    scale = fit(y, kernel=kernel, chains=1, warmup=20, draws=20).draws["scale"]
     assert (np.einsum("...ii->...i", scale) if scale.ndim == 4 else scale).min() > floor
 
 

@@ -64,10 +64,11 @@ def test_units_and_offsets_do_not_matter(step, kernel):
     )
 
 
-@pytest.mark.parametrize("unit", [1e-9, 1e9])
-def test_a_column_that_seldom_varies_still_has_units(unit):
+@pytest.mark.parametrize(("row", "unit"), [(0, 1e-9), (1, 1e9), (2, 1e-9)])
+def test_a_column_that_seldom_varies_still_has_units(row, unit):
+    """The pilot holds a third of these rows, so it misses the odd one in most cases."""
     y = blobs(17_000, 2)[0] * [1, 0]
-    y[5, 1] = 1
+    y[row, 1] = 1
     plain, scaled = (fit(y * [1, u], chains=1, warmup=1, draws=4) for u in (1, unit))
     assert_allclose(scaled.draws["mean"] / [1, unit], plain.draws["mean"], rtol=1e-5)
 
