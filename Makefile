@@ -137,10 +137,11 @@ $(LIBRARY)/%.o: %.c Makefile
 test-aarch64: ## Run the C tests on aarch64; needs gcc-aarch64-linux-gnu and qemu-user
 	$(MAKE) test-c CC=aarch64-linux-gnu-gcc SANITIZE= LDFLAGS=-static RUN=qemu-aarch64
 
+# Its isnan and isfinite macros trip the warning about conversions to float.
 MINGW := x86_64-w64-mingw32
 build-mingw: ## Build the C library and example for Windows; needs gcc-mingw-w64-x86-64
 	$(MAKE) build/library/$(MINGW)/fit.exe CC=$(MINGW)-gcc AR=$(MINGW)-ar LDFLAGS=-static \
-		CFLAGS="$(C_WARNINGS)"
+		CFLAGS="$(C_WARNINGS) -Wno-float-conversion"
 
 # ---- Style ----
 

@@ -36,6 +36,12 @@ static size_t or_wild(size_t size)
     return doom() ? wild[bnp_rng_index(test_rng(), LENGTH(wild))] : size;
 }
 
+/* For an enumeration of three. */
+static size_t or_unknown(size_t member)
+{
+    return doom() ? 3 + bnp_rng_index(test_rng(), 100) : member;
+}
+
 /* Some of these are in range, so the call may go either way. */
 static void perturb(double *number)
 {
@@ -73,7 +79,7 @@ typedef struct {
 static bool make_model(trial *self)
 {
     const bnp_kernel_family family = (bnp_kernel_family)bnp_rng_index(test_rng(), 3);
-    const bnp_kernel_choice kernel = {doom() ? (bnp_kernel_family)3 : family,
+    const bnp_kernel_choice kernel = {(bnp_kernel_family)or_unknown(family),
                                       or_wild(family == BNP_GAUSSIAN ? 1 : 2)};
     bnp_parameter *base = OR_NULL(self->base);
     const size_t length = doom() ? 3 : LENGTH(self->base);
@@ -81,7 +87,7 @@ static bool make_model(trial *self)
         return false;
     }
     bnp_process *process = &self->model.process;
-    process->family = (bnp_process_family)(doom() ? 3 : bnp_rng_index(test_rng(), 3));
+    process->family = (bnp_process_family)or_unknown(bnp_rng_index(test_rng(), 3));
     process->mass = process->strength = learnt(2, 2);
     bnp_parameter *parameters[] = {&process->z, &process->sigma, &process->mass, &process->strength,
                                    &self->base[bnp_rng_index(test_rng(), LENGTH(self->base))]};
@@ -190,7 +196,7 @@ static void ask_about_curves(const trial *self, const bnp_posterior *posterior, 
         break;
     }
     default: {
-        const bnp_curve curve = (bnp_curve)(doom() ? 3 : bnp_rng_index(test_rng(), 3));
+        const bnp_curve curve = (bnp_curve)or_unknown(bnp_rng_index(test_rng(), 3));
         const bnp_curve_query query = {curve,      BNP_PART_ALL,      or_wild(0),
                                        or_wild(2), or_wild(N_POINTS), OR_NULL(points)};
         succeeds(bnp_posterior_curves(posterior, OR_NULL(&query), OR_NULL(out)));

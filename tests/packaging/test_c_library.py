@@ -15,7 +15,7 @@ HEADERS = sorted((CHECKOUT / "csrc/include").rglob("*.h"))
 
 # All that the library may call outside the C maths library. None prints, exits or aborts.
 HARMLESS = re.compile(
-    r"aligned_alloc|free|qsort|mem(cpy|move|set|cmp)|bcmp|str(cmp|len)|pthread_(create|join)"
+    r"aligned_alloc|free|qsort|mem(cpy|move|set|cmp|chr)|bcmp|str(cmp|len)|pthread_(create|join)"
     # Added by the compiler. Hardening checks fail only once memory has been corrupted.
     r"|_GLOBAL_OFFSET_TABLE_|__cpu_\w+|__aarch64_\w+|__popcountdi2|__stack_chk_\w+|__mem\w+_chk"
 )
