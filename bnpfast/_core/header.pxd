@@ -102,7 +102,7 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_schedule:
         double persistence, urn_flips, urn_changes, attachments, shares, splits, births
         double glides, glide_persistence, glide_length, glide_step, shared_glide_length
-        double doubt, even_anchors, even_splits
+        double doubt, even_anchors, even_splits, blind_splits
 
     ctypedef struct bnp_chain_options:
         uint64_t seed

@@ -61,8 +61,7 @@ def curves(
     curve: Curve, problem: SurvivalProblem, run: Run, points: FloatArray, n_groups: int
 ) -> Curves:
     evaluate = partial(_block, curve, problem, run.records, points)
-    bounds = (0, 1 if curve == "survival" else np.inf)
-    return Curves(evaluate, *run.shape, n_groups, len(points), bounds)
+    return Curves(evaluate, *run.shape, n_groups, len(points))
 
 
 def _block(

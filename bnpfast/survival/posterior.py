@@ -1,6 +1,7 @@
 """What a fitted hazard mixture knows."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -173,7 +174,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         return SurvivalComparison(self._problem, self._run, a, b, level)
 
     def _curves(self, curve: curves.Curve, points: FloatArray) -> Curves:
-        return curves.curves(curve, self._problem, self._run, points, len(self._problem.roster))
+        found = curves.curves(curve, self._problem, self._run, points, len(self._problem.roster))
+        return replace(found, bounds=(0, 1 if curve is curves.survival else np.inf))
 
     def _estimate(
         self, curve: curves.Curve, t: ArrayLike, level: float, simultaneous: bool

@@ -178,6 +178,7 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
                                schedule->doubt,
                                schedule->even_anchors,
                                schedule->even_splits,
+                               schedule->blind_splits,
                                (schedule->glide_length + schedule->shared_glide_length) /
                                    schedule->glide_step};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {

@@ -37,7 +37,7 @@ static bnp_status fill_urn(bnp_chain *chain, size_t urn, size_t first, size_t en
 {
     bnp_partition *partition = &chain->partition;
     const size_t *rows = partition->occupancy.rows;
-    const size_t fewest_rows = 10 + 2 * chain->kernel->dimension;
+    const size_t fewest_rows = 10 + chain->kernel->dimension * chain->kernel->dimension / 2;
     const size_t count =
         chain->starts_fragmented
             ? bnp_min_size(1 + (end - first) * rows[first] / fewest_rows, MOST_CLUSTERS)

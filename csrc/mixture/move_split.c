@@ -5,8 +5,12 @@
  * *crossing* move, is an own cluster on top of a shared one; then only its group's rows take part.
  *
  * The anchors are random rows or, to find small duplicates of a large cluster, rows of random parts
- * of one group. The chance of the second kind depends on the state, so it enters the ratio. */
+ * of one group. The chance of the second kind depends on the state, so it enters the ratio.
+ *
+ * A *blind* move is a crossing one that ignores the values. It gives a group more of a shared
+ * cluster than its share, by an own cluster of the same shape, which values would never suggest. */
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/special.h"
@@ -16,7 +20,7 @@ static const double even_split_chance = 0.05; /* a split costs far more than a h
 
 typedef struct {
     bnp_anchor anchors[2];
-    bool even;
+    bool even, blind;
     bool crossing;
     size_t first_group, end_group; /* of the rows that may change side */
     size_t group, row;             /* where the scan for those rows has got to */
@@ -132,8 +136,13 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
     double *lesser_odds = log_odds + BNP_TILE_STRIDE;
     const bnp_rows rows = bnp_partition_gather(partition, members, count, chain->scratch.gathered);
     for (size_t side = 0; side < 2; side++) {
-        kernel->typical_atom(kernel, chain->base, move->stats[side], chain->scratch.atoms);
-        kernel->log_density(kernel, chain->scratch.atoms, rows, side ? log_odds : lesser_odds);
+        double *log_densities = side ? log_odds : lesser_odds;
+        if (move->blind) {
+            memset(log_densities, 0, count * sizeof *log_densities);
+        } else {
+            kernel->typical_atom(kernel, chain->base, move->stats[side], chain->scratch.atoms);
+            kernel->log_density(kernel, chain->scratch.atoms, rows, log_densities);
+        }
     }
     const double log_prior_odds = log(move->counts[1] / move->counts[0]);
     for (size_t i = 0; i < count; i++) {
@@ -168,7 +177,7 @@ static double allocate_members(bnp_chain *chain, split *move, double lowest)
     choose_rows(chain, move);
     start_scan(chain, move);
     seed_sides(chain, move);
-    double log_chance = may_cross(chain, move) ? -BNP_LOG_2 : 0;
+    double log_chance = may_cross(chain, move) && !move->blind ? -BNP_LOG_2 : 0;
     size_t members[BNP_TILE];
     for (size_t done = 0, count = 1; count > 0 && log_chance > lowest; done += count) {
         count = next_members(chain, move, bnp_min_size(2 + done / 2, BNP_TILE), members);
@@ -218,7 +227,7 @@ static bnp_status try_split(bnp_chain *chain, split *move)
 {
     bnp_partition *partition = &chain->partition;
     const int32_t slot = move->anchors[0].slot;
-    move->crossing = may_cross(chain, move) && bnp_rng_coin(&chain->rng);
+    move->crossing = move->blind || (may_cross(chain, move) && bnp_rng_coin(&chain->rng));
     double log_ratio = -allocate_members(chain, move, -INFINITY);
     chain->scratch.flags[move->anchors[0].row] = 0;
     chain->scratch.flags[move->anchors[1].row] = 1;
@@ -274,16 +283,30 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
     return BNP_OK;
 }
 
+static bnp_status split_or_merge(bnp_chain *chain, split *move)
+{
+    if (move->anchors[0].row == move->anchors[1].row) {
+        return BNP_OK;
+    }
+    return move->anchors[0].slot == move->anchors[1].slot ? try_split(chain, move)
+                                                          : try_merge(chain, move);
+}
+
 bnp_status bnp_move_split_or_merge(bnp_chain *chain)
 {
     split move = {.anchors = {bnp_anchor_anywhere(chain)}};
     move.anchors[1] = bnp_rng_coin(&chain->rng) ? bnp_anchor_in_group(chain, move.anchors[0].group)
                                                 : bnp_anchor_anywhere(chain);
-    if (move.anchors[0].row == move.anchors[1].row) {
-        return BNP_OK;
-    }
-    return move.anchors[0].slot == move.anchors[1].slot ? try_split(chain, &move)
-                                                        : try_merge(chain, &move);
+    return split_or_merge(chain, &move);
+}
+
+bnp_status bnp_move_split_or_merge_blindly(bnp_chain *chain)
+{
+    split move = {.anchors = {bnp_anchor_anywhere(chain)}, .blind = true};
+    move.anchors[1] = bnp_anchor_in_group(chain, move.anchors[0].group);
+    const bool crosses = move.anchors[0].slot == move.anchors[1].slot ||
+                         chain->partition.clusters[move.anchors[1].slot].urn != BNP_SHARED_URN;
+    return crosses && may_cross(chain, &move) ? split_or_merge(chain, &move) : BNP_OK;
 }
 
 bnp_status bnp_move_split_or_merge_evenly(bnp_chain *chain)

@@ -15,6 +15,7 @@ bnp_move bnp_move_change_urn;
 bnp_move bnp_move_attach_or_detach;
 bnp_move bnp_move_share_or_unshare;
 bnp_move bnp_move_split_or_merge;
+bnp_move bnp_move_split_or_merge_blindly;
 bnp_move bnp_move_split_or_merge_evenly;
 
 typedef struct {

@@ -24,6 +24,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
         .splits = on_line ? fmin(size, 1) : (rows > 30000 ? 0.5 : 1 + 3 * is_growing),
+        .blind_splits = on_line ? 0 : n_groups * fmin(rows / 5000, fmin(4, 2e5 / rows)),
         .even_splits = on_line ? 0 : size,
         .births = 32,
         .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),

@@ -67,7 +67,8 @@ static bnp_status move_rows(bnp_chain *chain)
 
 static bnp_status repeat_move(bnp_chain *chain, bnp_move *move, double mean_times)
 {
-    for (size_t times = (size_t)(mean_times + bnp_rng_uniform(&chain->rng)); times > 0; times--) {
+    const double rounding = mean_times > 0 ? bnp_rng_uniform(&chain->rng) : 0;
+    for (size_t times = (size_t)(mean_times + rounding); times > 0; times--) {
         BNP_TRY(move(chain));
     }
     return BNP_OK;
@@ -82,13 +83,12 @@ static bnp_status move_clusters(bnp_chain *chain)
         return BNP_OK;
     }
     BNP_TRY(repeat_move(chain, bnp_move_split_or_merge, schedule->splits));
-    if (schedule->even_splits > 0) {
-        BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_evenly, schedule->even_splits));
-    }
+    BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_evenly, schedule->even_splits));
     if (!has_both_urns) {
         return BNP_OK;
     }
     if (chain->partition.n_groups > 1) {
+        BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_blindly, schedule->blind_splits));
         BNP_TRY(repeat_move(chain, bnp_move_share_or_unshare, schedule->shares));
         BNP_TRY(repeat_move(chain, bnp_move_attach_or_detach, schedule->attachments));
     }

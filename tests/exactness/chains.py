@@ -33,6 +33,7 @@ NO_MOVES = {
     "attachments": 0,
     "shares": 0,
     "splits": 0,
+    "blind_splits": 0,
     "even_splits": 0,
     "glides": 0,
 }

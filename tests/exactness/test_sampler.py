@@ -62,9 +62,12 @@ def test_each_move(process, move, n_groups):
     assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=2, **process)
 
 
-@pytest.mark.parametrize(("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH), ids=describe)
-def test_splits_and_merges_of_even_anchors(process, n_groups):
-    schedule = NO_MOVES | {"even_splits": 60}
+@pytest.mark.parametrize("move", ["even_splits", "blind_splits"])
+@pytest.mark.parametrize(
+    ("process", "n_groups"), list(zip(ONE_OF_EACH, [2, 3, 2, 3], strict=True)), ids=describe
+)
+def test_other_kinds_of_split(process, n_groups, move):
+    schedule = NO_MOVES | {move: 60}
     assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, thin=1, **process)
 
 

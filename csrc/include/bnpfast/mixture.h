@@ -136,7 +136,8 @@ typedef struct {
     double doubt;
     /* The chance that a move between urns takes any of a group's clusters alike, not by size. */
     double even_anchors;
-    double even_splits; /* further splits and merges that take clusters alike */
+    double even_splits;  /* further splits and merges that take clusters alike */
+    double blind_splits; /* and those of an own cluster on top of a shared one of its shape */
 } bnp_schedule;
 
 typedef struct {
