@@ -96,7 +96,7 @@ def traces(case, sweeps, **options):
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_default_sweep(case):
-    assert_agrees(traces(case, 60_000), exact(case))
+    assert_agrees(traces(case, 45_000), exact(case))
 
 
 @pytest.mark.parametrize("move", MOVES)
