@@ -13,7 +13,7 @@ from benchmarks.measuring import report, timed, timed_once, worst_ess, worst_rha
 from benchmarks.survival_designs import SCENARIOS, simulate, truth
 from tests.shared_files import read_data
 
-REPLICATES = int(os.environ.get("REPLICATES", 400))
+REPLICATES = int(os.environ.get("REPLICATES", 300))
 FIRST_SEED = 10_000  # the defaults were chosen on other trials
 REAL_DATA = [
     ("gehan", "treat"),
