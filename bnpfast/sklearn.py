@@ -9,7 +9,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils import check_random_state, gen_batches
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bnpfast._arrays import FloatArray, finite_array
@@ -17,6 +17,7 @@ from bnpfast._checks import positive_number, whole_number
 from bnpfast.data.reading import Resolution
 from bnpfast.data.support import SupportOption
 from bnpfast.kernels import Gaussian
+from bnpfast.mixture.components import Components
 from bnpfast.mixture.model import Mixture
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.redundancy import Redundancy, independent_columns, varying_columns
@@ -26,9 +27,6 @@ from bnpfast.processes import Process
 __all__ = ["BayesianMixture"]
 
 Labels: TypeAlias = Iterable[Hashable] | None
-
-_BATCH_NUMBERS = 10_000_000
-_NEGLIGIBLE = 1e-300
 
 
 class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
@@ -61,6 +59,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     n_components_ : int
     weights_, means_, covariances_ : ndarray
         The moments of the fitted rows under `predict_proba`, with a first axis for the components.
+        They and the components are worked out on first use.
 
     Examples
     --------
@@ -123,8 +122,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self._redundancy = Redundancy.of(rows, kept, least_variance)
         self.fitted_columns_, self.converged_ = kept, self.posterior_.converged
         self.groups_ = None if groups is None else self.posterior_.groups
-        self.n_components_ = self.posterior_.partition().n_clusters
-        self._find_moments(rows, groups)
+        self._components = Components(self.posterior_, rows, kept, groups)
         return self
 
     def fit_predict(
@@ -142,13 +140,28 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=4)
         return np.random.default_rng(seeds)
 
-    def _find_moments(self, rows: FloatArray, groups: Labels) -> None:
-        shares = self._probabilities(rows, groups).T + _NEGLIGIBLE
-        self.weights_ = shares.mean(axis=1)
-        shares /= shares.sum(axis=1, keepdims=True)
-        self.means_ = shares @ rows
-        scatters = [np.atleast_2d(np.cov(rows.T, aweights=share, ddof=0)) for share in shares]
-        self.covariances_ = scatters + self.reg_covar * np.eye(rows.shape[1])
+    # ---- Components ----
+
+    @property
+    def n_components_(self) -> int:
+        check_is_fitted(self)
+        return self.posterior_.partition().n_clusters
+
+    @property
+    def weights_(self) -> FloatArray:
+        check_is_fitted(self)
+        return self._components.moments.weights
+
+    @property
+    def means_(self) -> FloatArray:
+        check_is_fitted(self)
+        return self._components.moments.means
+
+    @property
+    def covariances_(self) -> FloatArray:
+        check_is_fitted(self)
+        covariances = self._components.moments.covariances
+        return covariances + self.reg_covar * np.eye(covariances.shape[-1])
 
     # ---- New rows ----
 
@@ -158,7 +171,8 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """The probability of each component, given that the row is in one and not in a new one."""
-        return self._probabilities(self._read(X, groups), groups)
+        rows = self._read(X, groups)
+        return self._components.probabilities(rows, groups)
 
     def score_samples(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """Each row's log predictive density."""
@@ -194,7 +208,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         size, rng = whole_number(n_samples, "n_samples", least=1), self._generator()
         fitted = self.posterior_.sample(size, group, rng=rng).reshape(size, -1)
         rows = self._redundancy.complete(fitted, rng)
-        chances = self._probabilities(rows, group).cumsum(axis=1)[:, :-1]
+        chances = self._components.probabilities(rows, group).cumsum(axis=1)[:, :-1]
         return rows, np.sum(chances < rng.random((size, 1)), axis=1)
 
     def _read(self, X: ArrayLike, groups: Labels) -> FloatArray:
@@ -210,18 +224,6 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             )
         if groups is not None and self.groups_ is None:
             raise ValueError(f"{name} is given, but this was fitted without groups; leave it out")
-
-    def _probabilities(self, rows: FloatArray, groups: Any) -> FloatArray:
-        """A row that is too far from every component to tell gets their shares of the fit."""
-        partition = self.posterior_.partition()
-        roster, fitted = self.posterior_._problem.roster, rows[:, self.fitted_columns_]
-        positions = roster.positions(groups, len(rows))
-        result = np.empty((len(rows), self.n_components_))
-        for batch in gen_batches(len(rows), max(1, _BATCH_NUMBERS // self.n_components_)):
-            labels = [roster.labels[position] for position in positions[batch].tolist()]
-            result[batch] = partition.membership(fitted[batch], labels)
-        result += _NEGLIGIBLE * partition.clusters.rows.sum(axis=1)
-        return np.asarray(result / result.sum(axis=1, keepdims=True))
 
 
 def _reusable(groups: Labels, n_rows: int) -> Labels:

@@ -64,6 +64,16 @@ def test_samples_come_with_their_components():
     assert adjusted_rand_score(labels, rows[:, 0] > 6) > 0.7
 
 
+def test_scores_need_no_partition_and_later_moments_are_those_of_the_fit():
+    rows = X.copy()
+    model = quick().fit(rows)
+    model.score(rows)
+    assert not model.posterior_._partitions
+    rows += 100
+    assert_array_equal(model.means_, quick().fit(X).means_)
+    assert not hasattr(quick(), "means_")
+
+
 def test_score_takes_weights():
     model = quick().fit(X)
     assert model.score(X[:3], sample_weight=[2, 0, 1]) == pytest.approx(model.score(X[[0, 0, 2]]))
