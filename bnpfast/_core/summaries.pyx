@@ -37,7 +37,7 @@ cdef class Measures:
         require_length(lower.shape[0], self.posterior.kernel.dimension)
         require_length(lower.shape[1], groups.shape[0])
         return c.bnp_row_query(
-            groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, groups.shape[0])
+            groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, lower.size)
         )
 
     def check(self):

@@ -16,7 +16,7 @@ class Entries:
 
     groups: NDArray[np.uintp]
     lower: FloatArray  # (dimension, entry)
-    upper: FloatArray | None = None  # (entry,), or None if all values are exact
+    upper: FloatArray | None = None  # (entry,) on the line, else like `lower`; None if exact
     counts: FloatArray | None = None  # None if all are 1
 
     @classmethod
@@ -28,7 +28,9 @@ class Entries:
         return len(self.groups)
 
     def __getitem__(self, kept: slice | NDArray[np.intp]) -> "Entries":
-        upper, counts = (None if part is None else part[kept] for part in (self.upper, self.counts))
+        upper, counts = (
+            None if part is None else part[..., kept] for part in (self.upper, self.counts)
+        )
         return Entries(self.groups[kept], self.lower[:, kept], upper, counts)
 
     @property
@@ -37,11 +39,12 @@ class Entries:
 
     @property
     def query(self) -> tuple[NDArray[np.uintp], FloatArray, FloatArray | None]:
-        return self.groups, np.ascontiguousarray(self.lower), self.upper
+        upper = None if self.upper is None else self.upper.ravel()
+        return self.groups, np.ascontiguousarray(self.lower), upper
 
     def log_widths(self) -> FloatArray:
-        """Of the intervals that have two finite ends, and 0 for the other entries."""
-        if self.upper is None:
+        """Of the intervals on the line that have two finite ends, and 0 for other entries."""
+        if self.upper is None or self.upper.ndim > 1:
             return np.zeros(len(self))
         with np.errstate(all="ignore"):
             logs = np.log(self.upper - self.lower[0])

@@ -160,7 +160,7 @@ class Partition(Readable):
 
         What a row lacks of 1 is the probability that it belongs to none of them.
         """
-        new = rows_for(self._problem, y, groups)
+        new = rows_for(self._problem, y, groups, as_recorded=True)
         if len(new.order) * self.n_clusters > _MOST_PROBABILITIES:
             raise ValueError(
                 f"{len(new.order):,} rows by {self.n_clusters:,} clusters is over "
@@ -173,7 +173,7 @@ class Partition(Readable):
 
     def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
         """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
-        new = rows_for(self._problem, y, groups)
+        new = rows_for(self._problem, y, groups, as_recorded=True)
         result, options = np.empty(len(new.order), np.intp), np.append(self._kept, -1)
         for rows, block in self._overlaps.probabilities(new.entries):
             result[new.order[rows]] = block[options].argmax(axis=0)

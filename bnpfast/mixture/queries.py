@@ -13,9 +13,9 @@ def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
     return read_points(x) if problem.is_on_line else read_cloud_points(problem, x, "x")
 
 
-def rows_for(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
+def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool = False) -> NewRows:
     if problem.is_on_line:
         return read_new_rows(
             y, groups, problem.scaling, problem.columns[0].inner_ends, problem.roster
         )
-    return read_cloud_rows(problem, y, groups)
+    return read_cloud_rows(problem, y, groups, as_recorded=as_recorded)

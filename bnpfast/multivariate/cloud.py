@@ -50,7 +50,8 @@ class Cloud:
 
     def entries(self) -> Entries:
         codes = np.arange(len(self.group_sizes), dtype=np.uintp)
-        return Entries(codes.repeat(self.group_sizes.astype(np.intp)), self.values[:, : len(self)])
+        ends = self.values[None] if self.ends is None else self.ends
+        return Entries(codes.repeat(self.group_sizes.astype(np.intp)), *ends[..., : len(self)])
 
     def fitted_entries(self) -> Entries:
         return self.entries()

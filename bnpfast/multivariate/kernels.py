@@ -127,10 +127,15 @@ def _checked_scale(scale: ArrayLike) -> FloatArray:
 
 
 def _learnt_scale(by_column: Sequence[dict[str, float]]) -> CoreBase:
-    """A Wishart law with d + 1 degrees of freedom, and the columns' own means and floors."""
+    """A Wishart law with d + 1 degrees of freedom, and the columns' own floors.
+
+    Its mean rises from a lone column's toward the data's own variance as d grows. A Wishart law is
+    harsh on wider clusters than its mean, and most of many columns do not separate the clusters.
+    """
     d, packed = len(by_column), []
     for row, scale in enumerate(by_column):
-        prior = Gamma(shape=(d + 1) / 2, rate=(d + 1) / 2 * scale["b"] / scale["a"])
+        mean = 1 - (1 - scale["a"] / scale["b"]) / d
+        prior = Gamma(shape=(d + 1) / 2, rate=(d + 1) / 2 / mean)
         floor = max(scale["floor"], _SMALLEST_VARIANCE)
         packed += [*[core_parameter(0)] * row, core_parameter(prior, floor=floor)]
     return packed

@@ -13,6 +13,7 @@ from bnpfast.data.reading import Resolution
 from bnpfast.data.support import read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.problem import Measurement, MixtureProblem
+from bnpfast.multivariate.cloud import Cloud
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.matrix import n_columns_of, read_matrix
 from bnpfast.multivariate.reading import read_cloud, require_variation
@@ -90,11 +91,13 @@ def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatAr
     return points
 
 
-def read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
+def read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool) -> NewRows:
+    """`as_recorded` takes them to be rounded as the fitted rows were."""
     points = read_cloud_points(problem, y, "y")
     codes = problem.roster.positions(groups, len(points))
     order = np.argsort(codes.astype(np.uint16), kind="stable")
-    points = points[order]
-    return NewRows(
-        Entries(codes[order], problem.standardise(points)), order, problem.log_slope(points)
-    )
+    points, ends = points[order], [0.0]
+    if as_recorded and isinstance(problem.sample, Cloud) and any(problem.sample.steps):
+        ends = list(np.outer([-0.5, 0.5], problem.sample.steps))
+    entries = Entries(codes[order], *(problem.standardise(points + end) for end in ends))
+    return NewRows(entries, order, problem.log_slope(points))

@@ -63,7 +63,7 @@ def read_cloud(
         input_rows=order,
         input_length=len(matrix),
         log_volume=float(sum(np.log(sample.scaling.spread) for sample in samples)),
-        steps=tuple(sample.resolution or 0.0 for sample in samples),
+        steps=tuple((s.resolution or 0.0) if c in cells else 0.0 for c, s in enumerate(samples)),
         labels=found.labels,
         group_name=name_of(groups),
     )
@@ -173,9 +173,6 @@ def _notes(matrix: Matrix, samples: list[Sample], cells: dict[int, FloatArray]) 
         yield f"  {printable(matrix.describe(c))} is taken as {wording}."
     if len(cells) > MOST_LISTED:
         yield "  ... and more are taken as rounded."
-    if cells:
-        yield "  Scores and labels of rows are read at the recorded values, not over their cells,"
-        yield "  so they are unreliable if a column has very few levels."
 
 
 def require_variation(matrix: Matrix, cloud: Cloud, *, jointly: bool) -> None:

@@ -22,6 +22,7 @@ static void write_correlated_columns(size_t dimension, bnp_parameter *base)
 {
     const double d = (double)dimension;
     const double half_df = (d + 1) / 2; /* of the scale's Wishart law */
+    const double variance = 1 - (1 - scale.a / scale.b) / d;
     for (size_t column = 0; column < dimension; column++) {
         *base++ = mean;
     }
@@ -31,8 +32,8 @@ static void write_correlated_columns(size_t dimension, bnp_parameter *base)
         for (size_t column = 0; column < row; column++) {
             *base++ = (bnp_parameter){.value = 0};
         }
-        *base++ = (bnp_parameter){
-            .learnt = true, .a = half_df, .b = half_df * scale.b / scale.a, .floor = 1e-12};
+        *base++ =
+            (bnp_parameter){.learnt = true, .a = half_df, .b = half_df / variance, .floor = 1e-12};
     }
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "kernels/cells.h"
 #include "kernels/gaussian.h"
 
 enum {
@@ -171,6 +172,25 @@ static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp
     }
 }
 
+static void log_cell_density(const bnp_kernel *self, const double *atom, bnp_rows lower,
+                             const double *upper, double *out)
+{
+    bnp_cell_column column = {.lows = {0}};
+    memset(out, 0, bnp_padded(lower.count) * sizeof *out);
+    for (size_t c = 0; c < self->dimension; c++, atom += ATOM_SIZE) {
+        const double inverse_sd = sqrt(atom[PRECISION]);
+        for (size_t start = 0; start < lower.count; start += BNP_CELL_ROWS) {
+            const size_t count = bnp_min_size(BNP_CELL_ROWS, lower.count - start);
+            for (size_t i = 0, at = c * lower.stride + start; i < count; i++, at++) {
+                column.lows[i] = (lower.values[at] - atom[CENTRE]) * inverse_sd;
+                column.highs[i] = (upper[at] - atom[CENTRE]) * inverse_sd;
+                column.inverse_sds[i] = inverse_sd;
+            }
+            bnp_cell_column_integrate(self->simd, &column, count, out + start);
+        }
+    }
+}
+
 bool bnp_diagonal_init(bnp_kernel *kernel, size_t dimension)
 {
     *kernel = (bnp_kernel){
@@ -197,6 +217,7 @@ bool bnp_diagonal_init(bnp_kernel *kernel, size_t dimension)
         .typical_atom = typical_atom,
         .log_density = log_density,
         .log_prior_predictive = log_prior_predictive,
+        .log_cell_density = log_cell_density,
     };
     return dimension >= 1 && dimension <= BNP_MOST_DIAGONAL_DIMENSIONS;
 }

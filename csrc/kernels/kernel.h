@@ -131,6 +131,11 @@ struct bnp_kernel {
     void (*log_prior_predictive)(const bnp_kernel *self, const double *base, bnp_rows rows,
                                  double *out);
 
+    /* For a family without `intervals`: the log of the mean density over each row's cell. The upper
+     * ends are laid out like the lower ones, and may equal them. */
+    void (*log_cell_density)(const bnp_kernel *self, const double *atom, bnp_rows lower,
+                             const double *upper, double *out);
+
     /* Only a family on the line has these, and `log_base_density` and `redraw_widths`. */
     const bnp_kernel_flow *flow;
     const bnp_kernel_intervals *intervals;

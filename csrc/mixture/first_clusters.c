@@ -7,7 +7,7 @@
 #include "mixture/chain.h"
 
 enum {
-    MOST_CLUSTERS = 8
+    MOST_CLUSTERS = 4
 };
 
 static double squared_distance(const bnp_partition *partition, size_t a, size_t b)

@@ -45,9 +45,6 @@ static bnp_status move_rows(bnp_chain *chain)
     const bnp_observations *observations = &chain->observations;
     const bnp_schedule *schedule = &chain->schedule;
     const bool all_have_atoms = chain->sweeps > 0;
-    if (chain->kernel->dimension > 1 && chain->partition.occupancy.all_clusters == 0) {
-        return bnp_chain_first_clusters(chain);
-    }
     /* Finely rounded values hardly move, so most sweeps can spare themselves the work. */
     if (all_have_atoms && observations->lower != NULL && !observations->in_cells &&
         bnp_rng_uniform(&chain->rng) < 0.1 + 20 * observations->widest) {
@@ -130,10 +127,9 @@ static void update_atoms_and_base(bnp_chain *chain)
                         partition->occupancy.all_clusters, &chain->rng, chain->base);
 }
 
-bnp_status bnp_chain_sweep(bnp_chain *chain)
+static bnp_status move_all_but_rows(bnp_chain *chain)
 {
     const bnp_partition *partition = &chain->partition;
-    BNP_TRY(move_rows(chain));
     BNP_TRY(move_clusters(chain));
     BNP_TRY(bnp_chain_reserve_slots(chain));
     update_process(chain);
@@ -141,6 +137,33 @@ bnp_status bnp_chain_sweep(bnp_chain *chain)
     chain->work +=
         2000 + 1000 * (double)partition->n_groups +
         (100 + 2 * chain->kernel->cluster_cost) * (double)partition->occupancy.all_clusters;
+    return BNP_OK;
+}
+
+/* Lets the first clusters find their shapes while no row may open one of its own, which would suit
+ * many rows better than an unsettled cluster does. This is warm-up, not a move. */
+static bnp_status settle_first_clusters(bnp_chain *chain)
+{
+    BNP_TRY(bnp_chain_first_clusters(chain));
+    for (int round = 0; round < 60; round++) {
+        BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_evenly,
+                            4 * (double)chain->partition.n_groups));
+        BNP_TRY(move_all_but_rows(chain));
+        for (size_t urn = 0; urn <= chain->partition.n_groups; urn++) {
+            chain->urns.rates[urn] *= 1e-12;
+        }
+        BNP_TRY(bnp_chain_mark(chain, chain->schedule.persistence));
+        BNP_TRY(bnp_chain_allocate(chain));
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_chain_sweep(bnp_chain *chain)
+{
+    const bool is_first = chain->partition.occupancy.all_clusters == 0;
+    BNP_TRY(is_first && chain->kernel->dimension > 1 ? settle_first_clusters(chain)
+                                                     : move_rows(chain));
+    BNP_TRY(move_all_but_rows(chain));
     chain->sweeps++;
     return BNP_OK;
 }

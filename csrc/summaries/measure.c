@@ -81,8 +81,9 @@ static bnp_status draw_unoccupied(bnp_measure *measure, size_t urn, double rate,
     const double sigma = draw_row(measure)[BNP_DRAW_SIGMA];
     /* The dust holds the fraction (1 + reach)^(sigma - 2) of the variance. */
     const double reach = pow(measure->detail == BNP_FOR_LABELS ? 1e-4 : 0.01, 1 / (sigma - 2)) - 1;
-    const bnp_marking marking =
-        bnp_marking_make(sigma, reach, rate, 1000 + 100 * (double)atoms->n_occupied);
+    const double affordable =
+        15000 * (10 + (double)atoms->n_occupied) / measure->kernel.cluster_cost;
+    const bnp_marking marking = bnp_marking_make(sigma, reach, rate, affordable);
     bnp_rng rng;
     bnp_rng_seed(&rng, (uint64_t)draw_row(measure)[BNP_DRAW_SEED], urn);
     const size_t end = atoms->count + bnp_marking_draw_count(&marking, rate, &rng);

@@ -44,6 +44,19 @@ static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, 
     }
 }
 
+/* The dust is wide, so its density at the middle of a cell will do. */
+static void cell_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
+                       const double *upper, double *out)
+{
+    const bnp_kernel *kernel = &terms->measure.kernel;
+    if (atom == NULL) {
+        const size_t first = (size_t)(upper - terms->upper.values);
+        exact_terms(terms, NULL, (bnp_rows){terms->middles + first, rows.count, rows.stride}, out);
+    } else {
+        kernel->log_cell_density(kernel, atom, rows, upper, out);
+    }
+}
+
 static bnp_status reserve_columns(bnp_terms *terms, size_t count)
 {
     if (count > terms->capacity) {
@@ -65,6 +78,8 @@ static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double 
     terms->columns.weights[j] = weight + lightest_weight;
     if (upper == NULL) {
         exact_terms(terms, atom, rows, bnp_terms_column(terms, j));
+    } else if (terms->middles != NULL) {
+        cell_terms(terms, atom, rows, upper, bnp_terms_column(terms, j));
     } else {
         interval_terms(terms, atom, rows, upper, has_points, bnp_terms_column(terms, j));
     }
@@ -75,7 +90,7 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     const bnp_rows rows = bnp_rows_slice(terms->lower, first_row, n_rows);
     const double *upper = terms->upper.values == NULL ? NULL : terms->upper.values + first_row;
     size_t n_points = 0;
-    for (size_t i = 0; upper != NULL && i < n_rows; i++) {
+    for (size_t i = 0; upper != NULL && terms->middles == NULL && i < n_rows; i++) {
         n_points += is_point(rows.values[i], upper[i]);
     }
     BNP_TRY(reserve_columns(terms, bnp_measure_n_components(&terms->measure) + 1));
@@ -122,6 +137,20 @@ static bnp_status visit_tiles(bnp_measure *measure, void *context)
     return BNP_OK;
 }
 
+static bnp_status copy_upper_ends(bnp_terms *terms)
+{
+    const bnp_kernel *kernel = &terms->measure.kernel;
+    BNP_TRY(bnp_rows_copy(terms->query->upper, kernel->dimension, terms->query->n_rows,
+                          &terms->upper_copy, &terms->upper));
+    if (kernel->intervals == NULL) {
+        BNP_TRY(BNP_ALLOCATE(terms->middles, kernel->dimension * terms->upper.stride));
+        for (size_t i = 0; i < kernel->dimension * terms->upper.stride; i++) {
+            terms->middles[i] = 0.5 * (terms->lower.values[i] + terms->upper.values[i]);
+        }
+    }
+    return BNP_OK;
+}
+
 static bnp_status run(walk *self, const bnp_posterior *posterior, bnp_detail detail)
 {
     bnp_terms *terms = &self->terms;
@@ -130,10 +159,7 @@ static bnp_status run(walk *self, const bnp_posterior *posterior, bnp_detail det
     BNP_TRY(bnp_rows_copy(query->lower, terms->measure.kernel.dimension, query->n_rows,
                           &terms->lower_copy, &terms->lower));
     if (query->upper != NULL) {
-        if (terms->measure.kernel.intervals == NULL) {
-            return BNP_ERROR_ARGUMENT;
-        }
-        BNP_TRY(bnp_rows_copy(query->upper, 1, query->n_rows, &terms->upper_copy, &terms->upper));
+        BNP_TRY(copy_upper_ends(terms));
     }
     return bnp_measure_for_each_draw(&terms->measure, visit_tiles, self);
 }
@@ -145,6 +171,7 @@ bnp_status bnp_terms_for_each_tile(const bnp_posterior *posterior, const bnp_row
     const bnp_status status = run(&self, posterior, detail);
     bnp_memory_free(self.terms.lower_copy);
     bnp_memory_free(self.terms.upper_copy);
+    bnp_memory_free(self.terms.middles);
     bnp_memory_free(self.terms.columns.weights);
     bnp_memory_free(self.terms.columns.values);
     bnp_measure_free(&self.terms.measure);

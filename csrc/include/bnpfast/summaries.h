@@ -69,11 +69,13 @@ typedef struct {
     size_t n_rows;
     const size_t *groups; /* [n_rows] */
     const double *lower;  /* [dimension][n_rows] */
-    const double *upper;  /* [n_rows] in one dimension, or NULL if all values are exact */
+    const double *upper;  /* the same, or NULL if all values are exact */
 } bnp_row_query;
 
 /* Sets out[n_draws][n_rows] to the log density of each exact row, and to the log probability of
- * each interval, under each draw's random distribution. */
+ * each interval, under each draw's random distribution. For a family of several columns, a row with
+ * intervals has the log of its mean density over them, which for correlated columns is approximate.
+ */
 bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bnp_row_query *query,
                                         double *out);
 
