@@ -124,7 +124,6 @@ print(1024 * (kilobytes("VmHWM") - before))
 """
 
 
-@pytest.mark.xfail(reason="the runner holds 1,000 draws a chain, and copies them as it checks")
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_peak_memory_with_a_million_subjects(benchmark, tmp_path):
     """The peak includes the input itself."""

@@ -70,6 +70,10 @@ class MixtureProblem:
         )
 
     @property
+    def held_bytes(self) -> float:
+        return 256e6
+
+    @property
     def has_data(self) -> bool:
         return self.sample is not None
 

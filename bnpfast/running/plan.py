@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bnpfast.data.groups import Roster
 from bnpfast.running.options import RunOptions
 from bnpfast.running.pool import ChainPool
+from bnpfast.running.problem import Problem
 from bnpfast.storage.codec import saved
 
 _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
@@ -17,7 +17,7 @@ _DEFAULT_WARMUP = 500
 # An open-ended run holds this many draws a chain, or fewer if they are very large or dear.
 _HELD_DRAWS = 1000
 _FEWEST_HELD_DRAWS = 250
-_HELD_BYTES, _HELD_WORK = 256e6, 1.5e10
+_HELD_WORK = 1.5e10
 _FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
 _LEAST_WORK_PER_DRAW = 6e4  # so that checking a draw costs far less than making it
 
@@ -36,8 +36,8 @@ class Leg:
 class Plan:
     """`spent` is the work that earlier runs of the chains did, which the budget does not count."""
 
-    def __init__(self, options: RunOptions, roster: Roster, spent: float = 0) -> None:
-        self._options = options
+    def __init__(self, options: RunOptions, problem: Problem, spent: float = 0) -> None:
+        self._options, self._held_bytes, roster = options, problem.held_bytes, problem.roster
         # With many groups, a sweep is dearer and there are more quantities that must all settle.
         budget = options.budget or max(_LEAST_BUDGET, _BUDGET_PER_GROUP * len(roster))
         least, most = (share * budget for share in _CHEAP_SHARES)
@@ -56,7 +56,9 @@ class Plan:
     def resumed(self, pool: ChainPool, thin: int) -> Leg:
         if self._options.draws:
             return _onward(pool, Leg("last", (), thin), self._options.draws)
-        return _next_trial(pool, Leg("trial", (), thin, max(_held_draws(pool), pool.n_draws)))
+        return _next_trial(
+            pool, Leg("trial", (), thin, max(_held_draws(pool, self._held_bytes), pool.n_draws))
+        )
 
     def after(self, leg: Leg, pool: ChainPool) -> Leg:
         draws, thin = self._options.draws, self._options.thin
@@ -65,7 +67,7 @@ class Plan:
         if leg.kind == "warm-up":
             return _onward(pool, Leg("first", (), thin or _first_thinning(pool)), _FIRST_DRAWS)
         if leg.kind == "first":
-            trial = Leg("trial", (), leg.thin, _held_draws(pool))
+            trial = Leg("trial", (), leg.thin, _held_draws(pool, self._held_bytes))
             return _onward(pool, trial, trial.held - _FIRST_DRAWS)
         return _next_trial(pool, leg)
 
@@ -82,8 +84,8 @@ def _first_thinning(pool: ChainPool) -> int:
     return 1 + int(_LEAST_WORK_PER_DRAW / max(_work_per_sweep(pool), _LEAST_WORK_PER_DRAW / 6))
 
 
-def _held_draws(pool: ChainPool) -> int:
-    by_size, by_work = _HELD_BYTES * pool.n_draws / pool.n_bytes, _HELD_WORK / _work_per_sweep(pool)
+def _held_draws(pool: ChainPool, held_bytes: float) -> int:
+    by_size, by_work = held_bytes * pool.n_draws / pool.n_bytes, _HELD_WORK / _work_per_sweep(pool)
     return int(max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, by_size, by_work)))
 
 

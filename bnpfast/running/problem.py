@@ -42,6 +42,10 @@ class Problem(Protocol):
     def roster(self) -> Roster: ...
     @property
     def has_data(self) -> bool: ...
+    @property
+    def held_bytes(self) -> float:
+        """The memory that an open-ended run aims to keep all of its draws within."""
+
     def without_data(self) -> Self: ...
     def start_chain(self, index: int, seed: int) -> LocalSampler:
         """The same arguments must give the same chain."""

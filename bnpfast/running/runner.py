@@ -68,7 +68,7 @@ class Job(Generic[_P]):
         """Raises no warning. Setting `stop` does what Ctrl-C does in the main thread."""
         problem, options = self.problem, self.options
         seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
-        plan = Plan(options, problem.roster)
+        plan = Plan(options, problem)
         chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
         position, checkpoint = Position(chains, plan.warm_up()), None
         if options.checkpoint is not None:
@@ -111,7 +111,7 @@ def resume_chains(
 ) -> _P:
     chains = list(map(ChainSoFar, run.bookmarks, run.by_chain()))
     pool = ChainPool(problem, chains, options.threads, options.executor)
-    plan = Plan(options, problem.roster, spent=max(sampler.work for sampler in pool.samplers))
+    plan = Plan(options, problem, spent=max(sampler.work for sampler in pool.samplers))
     return _with_warning(
         _Runner(pool, plan, plan.resumed(pool, run.thin), summarise, options).run()
     )

@@ -67,6 +67,11 @@ class SurvivalProblem:
         )
 
     @property
+    def held_bytes(self) -> float:
+        """A huge cohort's draws have hundreds of atoms each, and would outweigh its data."""
+        return 8e6 if self.roster.n_rows >= 500_000 else 256e6
+
+    @property
     def has_data(self) -> bool:
         return self.cohort is not None
 

@@ -2,43 +2,48 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast.multivariate.kernels import atom_covariances
+from bnpfast._core import native, summaries
+
+
+def one_atom(family, covariance):
+    """The measures of a draw that has nothing else."""
+    factor = np.linalg.inv(np.linalg.cholesky(covariance))
+    log_peak = np.log(factor.diagonal()) - np.log(2 * np.pi) / 2
+    if family == "diagonal":
+        base = [0, 1, 1, 1] * 3
+        atom = np.column_stack([np.zeros(3), 1 / covariance.diagonal(), log_peak]).ravel()
+    else:
+        base = [0, 0, 0, 1, 5, 1, 0, 1, 0, 0, 1]
+        atom = [0, 0, 0, *factor[np.tril_indices(3)], log_peak.sum()]
+    draw = np.append(np.eye(1, native.DRAW_COLUMNS["base"]), base)
+    tables = draw[None], np.array([[[1.0, 1, 0]]]), np.array([[0, 9, 1, -1, 1, *atom]])
+    return summaries.Measures(*tables, native.KERNEL_FAMILIES[family], 3)
 
 
 @pytest.mark.parametrize(
-    ("kernel", "step", "tolerance"),
+    ("family", "correlation", "step", "typical", "worst"),
     [
-        (bnp.DiagonalGaussian(), 2.0, 1e-3),
-        (bnp.MultivariateGaussian(), 0.5, 0.01),
-        (bnp.MultivariateGaussian(), 2.0, 0.6),
+        ("diagonal", 0, 2.0, 1e-3, 1e-3),
+        ("multivariate", 0, 2.0, 1e-3, 1e-3),
+        ("multivariate", 0.7, 0.5, 0.01, 0.06),
+        ("multivariate", 0.7, 2.0, 0.06, 0.4),
     ],
 )
-def test_the_mean_density_over_a_cell(kernel, step, tolerance):
-    """Against SciPy, with correlations of 0.7 and a mass so small that no atom is born.
-
-    The last case pins the error that the manual states for cells two standard deviations wide.
-    """
-    rng = np.random.default_rng(0)
-    y = rng.multivariate_normal(np.zeros(3), 0.7 + 0.3 * np.eye(3), 300)
-    model = bnp.Mixture(process=bnp.Dirichlet(mass=1e-12), kernel=kernel)
-    post = model.fit(step * np.rint(y / step), resolution=step, chains=1, draws=1, rng=0)
-    problem, records = post._problem, post._run.records
-    cells = problem.data.entries()[:12]
-    means, _ = problem.measures(records).moments()
-    covariances = atom_covariances(problem.family, records.atoms[:, 5:], 3)
-    weights = records.atoms[:, 4] / records.atoms[:, 4].sum()
-    masses = sum(
-        weight
-        * stats.multivariate_normal(mean, cov, seed=0).cdf(cells.upper.T, lower_limit=cells.lower.T)
-        for weight, mean, cov in zip(weights, means, covariances, strict=True)
+def test_the_mean_density_over_a_cell(family, correlation, step, typical, worst):
+    """Against SciPy. With correlation it is approximate, by the errors that the manual gives."""
+    covariance = correlation + (1 - correlation) * np.eye(3)
+    law = stats.multivariate_normal(np.zeros(3), covariance, seed=0)
+    lower = step * (np.rint(law.rvs(40) / step) - 0.5)
+    expected = np.log(law.cdf(lower + step, lower_limit=lower) / step**3)
+    ends = lower.T.copy(), (lower.T + step).ravel()
+    errors = (
+        one_atom(family, covariance).log_likelihood(np.zeros(40, np.uintp), *ends)[0] - expected
     )
-    expected = np.log(masses / (cells.upper - cells.lower).prod(axis=0))
-    found = problem.measures(records).log_likelihood(*cells.query)[0]
-    assert_allclose(found, expected, atol=tolerance)
+    assert np.abs(errors).mean() < typical
+    assert np.abs(errors).max() < worst
 
 
 def test_binary_columns_score_as_the_coins_that_they_are():
