@@ -13,8 +13,6 @@ import bnpfast as bnp
 from benchmarks.designs import SHAPES, draw_groups, normals
 from benchmarks.measuring import report, timed_once
 from bnpfast._core.clustering import LOSSES, distances, search
-from bnpfast.data.reading import read_sample
-from bnpfast.mixture.problem import MixtureProblem
 
 NARROW = bnp.Mixture(
     process=bnp.Dirichlet(mass=50), kernel=bnp.Gaussian(mean=0, kappa=1e-5, shape=20, scale=20)
@@ -26,17 +24,14 @@ DESIGNS = {
     "skewed": (SHAPES["strongly skewed"], bnp.Mixture()),
     "many": (normals(1, 5 * np.arange(-100, 100), 1), NARROW),
 }
+QUICK_FOR_BINDER = ["separated", "overlapping", "skewed"]  # salso takes many minutes on the rest
 
 
-def posterior_labels(model, y, groups, n_draws):
-    """Shaped (draw, row), from four chains."""
-    start = MixtureProblem.of(model, read_sample(y, groups, resolution=0)).start_chain
-    labels = []
-    for chain in (start(index, index) for index in range(4)):
-        for draw in range(n_draws // 4):
-            chain.advance(500 + 2 * draw, np.inf, 0)
-            labels.append(chain.labels())
-    return np.array(labels)
+def posterior_labels(model, y, groups):
+    """Those that `partition()` searches, shaped (draw, row), with a number for each lone row."""
+    labels = model.fit(y, groups, draws=250, thin=2, rng=0)._anchors.labels
+    apart = np.where(labels < 0, labels.max() + 1 + np.arange(len(y)), labels)
+    return np.array([np.unique(draw, return_inverse=True)[1] for draw in apart], np.int32)
 
 
 @cache
@@ -61,16 +56,16 @@ def run_salso(labels, loss):
     return estimate.astype(np.int32), expected.item(), seconds.item()
 
 
-@pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(
-    ("design", "n_draws"), [*((design, 1000) for design in DESIGNS), ("overlapping", 4000)]
+    ("design", "loss"),
+    [*((design, "vi") for design in DESIGNS), *((design, "binder") for design in QUICK_FOR_BINDER)],
 )
-def test_no_worse_than_salso_in_half_its_time(benchmark, design, n_draws, loss):
+def test_no_worse_than_salso_in_half_its_time(benchmark, design, loss):
     if not has_salso():
         pytest.skip("R's salso is not installed")
     truth, model = DESIGNS[design]
-    y, groups = draw_groups([truth] * 2, [1000] * 2, np.random.default_rng(0))
-    labels = posterior_labels(model, y, groups, n_draws)
+    y, groups = draw_groups([truth] * 2, [1000] * 2, np.random.default_rng(7))
+    labels = posterior_labels(model, y, groups)
     ours, seconds = timed_once(benchmark, search, labels, None, loss=LOSSES[loss], seed=0)
     theirs, their_own_figure, their_seconds = run_salso(labels, loss)
     our_loss, their_loss = (

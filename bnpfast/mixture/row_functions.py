@@ -59,7 +59,8 @@ def _crowded_groups(
     entries: Entries, records: Records
 ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
     """The points of each group that has many, and their values, in increasing order."""
-    if max(len(entries.lower), np.ndim(entries.upper)) > 1 or len(entries) <= _MOST_DIRECT_ROWS:
+    has_cells = entries.upper is not None and entries.upper.ndim > 1
+    if len(entries.lower) > 1 or has_cells or len(entries) <= _MOST_DIRECT_ROWS:
         return
     lower = entries.lower[0]
     upper = lower if entries.upper is None else entries.upper

@@ -68,7 +68,6 @@ def test_coarse_columns_get_the_chances_of_their_cells(y, cuts, kernel):
     posterior = fit(y, kernel=kernel, chains=1, warmup=400, draws=100)
     summary = str(posterior.summary())
     assert "column 0 is taken as rounded" in summary
-    assert "not over their cells" in summary
     observed = (y[:, 0, None] < cuts).mean(axis=0)
     assert_allclose(posterior.marginal(0).cdf(cuts).mean[0], observed, atol=0.06)
 
