@@ -92,12 +92,12 @@ def _with_tight_ends(columns: Columns, support: Support) -> Columns:
 
 def measurements(y: ArrayLike) -> NDArray[Any]:
     """Check `y`, and return it as one column."""
-    values = _one_column(y, "y")
+    values = one_column(y, "y")
     require_all(np.isfinite(values), values, "y", DROP_OR_IMPUTE)
     return values
 
 
-def _one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
+def one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
     values = numeric_array(column, name, remedy)
     if values.size == 0:
         raise ValueError(f"{name} is empty; give at least one value")
@@ -108,7 +108,7 @@ def _one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> N
     return values.reshape(-1)
 
 
-def _require_length(column: NDArray[Any], name: str, n_rows: int, other: str) -> None:
+def require_length(column: NDArray[Any], name: str, n_rows: int, other: str) -> None:
     if len(column) != n_rows:
         raise ValueError(
             f"{name} has {len(column):,} values but {other} has {n_rows:,}; give one for each row"
@@ -118,9 +118,9 @@ def _require_length(column: NDArray[Any], name: str, n_rows: int, other: str) ->
 def _interval_ends(y: Interval) -> tuple[NDArray[Any], NDArray[Any]]:
     open_below = "give a finite number, or -inf if that row is left-censored"
     open_above = "give a finite number, or inf if that row is right-censored"
-    lower = _one_column(y.lower, "y.lower", open_below)
-    upper = _one_column(y.upper, "y.upper", open_above)
-    _require_length(upper, "y.upper", len(lower), "y.lower")
+    lower = one_column(y.lower, "y.lower", open_below)
+    upper = one_column(y.upper, "y.upper", open_above)
+    require_length(upper, "y.upper", len(lower), "y.lower")
     require_all(lower < np.inf, lower, "y.lower", open_below)
     require_all(upper > -np.inf, upper, "y.upper", open_above)
     require_all(lower <= upper, upper, "y.upper", "that is below y.lower there, so swap the ends")
@@ -129,8 +129,8 @@ def _interval_ends(y: Interval) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
     remedy = "give the number of times that row was seen, a whole number from 0 up"
-    column = _one_column(counts, "counts", remedy)
-    _require_length(column, "counts", n_rows, "y")
+    column = one_column(counts, "counts", remedy)
+    require_length(column, "counts", n_rows, "y")
     is_count = np.isfinite(column) & (column >= 0) & (column == np.floor(column, dtype=np.float64))
     require_all(is_count, column, "counts", remedy)
     running_total = np.cumsum(column.astype(np.float64).clip(max=2 * _MOST_ROWS))

@@ -45,7 +45,7 @@ def read_sample(
     resolution: Resolution = "auto",
     support: Support = Support(),  # noqa: B008 (it is immutable)
 ) -> Sample:
-    width = _given_width(resolution)
+    width = given_width(resolution)
     source = read_source(y, groups, counts, support)
     found = _tabulate(source, support, may_snap=width is None)
     recorded, scaling = found.table, found.scaling
@@ -89,7 +89,7 @@ def read_sample(
     )
 
 
-def _given_width(resolution: Resolution) -> float | None:
+def given_width(resolution: Resolution) -> float | None:
     if isinstance(resolution, str):
         if resolution != "auto":
             raise ValueError(f'resolution is {resolution!r:.60}; give "auto", 0 or a width')

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
-from bnpfast.data.columns import _one_column, _require_length, name_of
+from bnpfast.data.columns import name_of, one_column, require_length
 from bnpfast.data.groups import Roster, encode_groups
-from bnpfast.data.reading import Resolution, _given_width
+from bnpfast.data.reading import Resolution, given_width
 
 _MOST_ROWS = 10**9
 _LONGEST_TIME = 1e150
@@ -78,7 +78,7 @@ def read_subjects(
 
 def read_resolution(resolution: Resolution) -> float | None:
     with _naming_time():
-        return _given_width(resolution)
+        return given_width(resolution)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def _naming_time() -> Iterator[None]:
 
 
 def _times(column: ArrayLike, name: str) -> NDArray[Any]:
-    times = _one_column(column, name)
+    times = one_column(column, name)
     require_all(np.isfinite(times), times, name, DROP_OR_IMPUTE)
     require_all(times >= 0, times, name, "count time from 0 up, or drop that row")
     if float(times.max()) > _LONGEST_TIME:
@@ -100,8 +100,8 @@ def _times(column: ArrayLike, name: str) -> NDArray[Any]:
 
 
 def _events(event: ArrayLike, n_rows: int) -> NDArray[np.bool_]:
-    codes = _one_column(event, "event", _EVENT_CODES)
-    _require_length(codes, "event", n_rows, "time")
+    codes = one_column(event, "event", _EVENT_CODES)
+    require_length(codes, "event", n_rows, "time")
     is_event: NDArray[np.bool_] = codes == 1
     is_valid = is_event | (codes == 0)
     if not is_valid.all():
@@ -113,7 +113,7 @@ def _events(event: ArrayLike, n_rows: int) -> NDArray[np.bool_]:
 
 def _entries(entry: ArrayLike, exits: NDArray[Any]) -> NDArray[Any] | None:
     entries = _times(entry, "entry")
-    _require_length(entries, "entry", len(exits), "time")
+    require_length(entries, "entry", len(exits), "time")
     remedy = "that is after the row's time, so correct or drop the row"
     require_all(entries <= exits, entries, "entry", remedy)
     return entries if entries.any() else None
