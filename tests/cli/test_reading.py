@@ -62,6 +62,9 @@ SAME_AS_CLEAN = {
     "letter case": CLEAN.replace("site,y", "SITE,Y"),
     "spaces": CLEAN.replace(",", " , "),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "spaces after quotes": CLEAN.replace("north", '"north" '),
+    "quotes in a title": '"Weights" by site\n' + CLEAN,
+    "one trailing delimiter": CLEAN.replace("1.5", "1.5,"),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "unnamed first column": "".join(f"{k or ''},{x}\n" for k, x in enumerate(CLEAN.splitlines())),
     "decomposed accent": CLEAN.replace("è", "e\u0300"),
@@ -109,6 +112,11 @@ def test_a_message_names_the_option_that_settles_it(read, content, message, opti
         ("site;y\na;1,5\nb;2,5\nc;3.5\n", "line 4: '3.5'.* not a number with a decimal comma"),
         ('site,y,note\na,1,"oops\nb,2,\nc,3,\n', "line 2 has a quote"),
         ('site,y,note\na,1,"oops\nb,2,\nc,3,"fine"\n', "line 2 has a quote"),
+        ('Title\nsite,y\n"A" 1,1\n"A" 2,2\n', "line 3 has a quote"),
+        ('site,y\na,1\n",2\n",3\n', "line 3 has a lone quote"),
+        ('site,y,note\na,1,x\na,2,"\na,3,y\na,4,"\n', "line 3 has a lone quote"),
+        ("site,y,note\na,200,\nb,1,500,\n", "more cells than the header's 3 on line 3"),
+        ("site,y\na,1_2\n", "line 2: '1_2'"),
         (b"PK\x03\x04\x14\x00\xff\xfe\x80", "save a spreadsheet as CSV"),
     ],
 )
@@ -178,6 +186,11 @@ def test_random_layouts_keep_every_row_and_its_line(read):
         assert read.lines == lines[1:], text
 
 
+def test_a_row_that_lacks_a_cell_is_a_note(read):
+    assert read("y,note\n1,x\n2\n", "--value y") == {"y": [1, 2]}
+    assert read.notes == ["Took the cells that are lacking on line 3 to be the last ones."]
+
+
 def test_many_missing_values_are_counted(read):
     with pytest.raises(InputError, match=r"lines 2, 3, .* 11 and 1,990 more"):
         read("y\n" + '""\n' * 2000, "--value y")
@@ -235,6 +248,20 @@ def test_parquet_has_the_numbers_that_csv_would(read, tmp_path):
         read(None, name="data.PARQUET")
     found = read(None, f"{BOTH} --count n --drop-missing", name="data.PARQUET")
     assert found == {"y": [0.1, 2.7], "n": [1, 2], "site": ["10", "2"]}
+
+
+@pytest.mark.parametrize("option", ["", "--decimal comma"])
+def test_no_decimal_mark_applies_to_parquets_own_numbers(read, tmp_path, option):
+    query = "SELECT 1.125::FLOAT AS a, 987::DECIMAL(9, 3) AS b, '1,5' AS c"
+    duckdb.sql(query).write_parquet(str(tmp_path / "data.pq"))
+    found = read(None, f"--value a --value b --value c {option}", "data.pq")
+    assert found == {"a": [1.125], "b": [987], "c": [1.5]}
+
+
+def test_parquets_names_may_differ_only_in_case(read, tmp_path):
+    frame = pd.DataFrame({"Y": [1], "nested": [{"y": 2, "list": [3]}], "y": [4]})
+    frame.to_parquet(tmp_path / "data.pq")
+    assert read(None, "--value y --value Y", "data.pq") == {"y": [4], "Y": [1]}
 
 
 def test_the_format_can_be_given(read):

@@ -26,7 +26,8 @@ class Notation:
         grouped = rf"[-+]?[1-9]\d{{0,2}}([{gaps}]\d{{3}})+([{self.decimal}]\d*)?"
         joined = f"regexp_replace({bare}, '[{gaps}]', '', 'g')"
         cleaned = f"CASE WHEN regexp_full_match({bare}, '{grouped}') THEN {joined} ELSE {bare} END"
-        return f"coalesce({self._cast(cell)}, {self._cast(cleaned)})"
+        number = f"coalesce({self._cast(cell)}, {self._cast(cleaned)})"
+        return f"CASE WHEN NOT contains({cell}, '_') THEN {number} END"  # DuckDB reads 1_2 as 12
 
     def _cast(self, text: str) -> str:
         if self.decimal == ",":

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import tidy
 from bnpfast.cli.reading.labels import settle_similar
-from bnpfast.cli.reading.sources import Source, open_source
+from bnpfast.cli.reading.sources import Shape, Source, open_source
 from bnpfast.cli.reading.staging import Staged
 from bnpfast.summary import counted
 
@@ -82,7 +82,7 @@ class _Reader:
         self._staged = Staged(source, list(self._numbers.values()), labels, options)
 
     def read(self) -> Rows:
-        rows = self._body()
+        rows = self._aligned(self._body())
         self._check_cells(rows)
         rows = self._complete(rows)
         if len(rows) == 0:
@@ -98,8 +98,7 @@ class _Reader:
         """Without the header and what is above it, blank rows and the footer."""
         source, staged = self._source, self._staged
         is_kept = ~staged.array("is_blank")
-        if staged.array("coalesce(bool_or(spans_lines), false)")[0]:
-            source.check_quotes()
+        source.check_quotes(in_full=staged.array("coalesce(bool_or(spans_lines), false)")[0])
         is_kept[: source.n_leading] = False
         records = np.flatnonzero(is_kept).astype(np.int32 if len(is_kept) < 2**31 else np.int64)
         records = records[: max(0, len(records) - (self._options.footer or 0))]
@@ -116,13 +115,26 @@ class _Reader:
         )
         return pd.Series(values[records], name=tidy(self._source.header[k]), copy=False)
 
-    def _check_cells(self, rows: Rows) -> None:
-        if len(long := np.flatnonzero(self._staged.array("is_too_long")[rows.records])):
+    def _aligned(self, rows: Rows) -> Rows:
+        """A delimiter too many or too few moves the cells after it into other columns."""
+        shapes, width = self._staged.array("shape")[rows.records], len(self._source.header)
+        is_uneven = bool((shapes != shapes[:1]).any())
+        # The unquoted 1,500 pushes out a last cell, which may be empty if it is not read.
+        may_hide_a_shift = is_uneven and width - 1 not in self._positions.values()
+        if len(
+            long := np.flatnonzero(shapes >= (Shape.PADDED if may_hide_a_shift else Shape.LONG))
+        ):
             raise InputError(
-                f"there are more cells than the header's {len(self._source.header)} on "
-                f"{rows.where(long)}; quote any cell that holds the delimiter, as a decimal comma "
-                "may, or pass --header-line or --delimiter"
+                f"there are more cells than the header's {width} on {rows.where(long)}; quote any "
+                "cell that holds the delimiter, as a decimal comma may, or pass --header-line or "
+                "--delimiter"
             )
+        if is_uneven and len(short := np.flatnonzero(shapes == Shape.SHORT)):
+            note = f"Took the cells that are lacking on {rows.where(short)} to be the last ones."
+            return replace(rows, notes=[*rows.notes, note])
+        return rows
+
+    def _check_cells(self, rows: Rows) -> None:
         for wanted, k in self._numbers.items():
             if rows.columns[wanted].hasnans:
                 self._refuse_text(rows, k, rows.columns[wanted].name)

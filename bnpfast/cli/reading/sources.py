@@ -5,10 +5,10 @@ import shutil
 import zlib
 from abc import ABC, abstractmethod
 from argparse import Namespace
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import IntEnum
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,16 +20,26 @@ from numpy.typing import NDArray
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database, first_line
 from bnpfast.cli.reading.headers import matches, position, tidy
-from bnpfast.cli.reading.lines import records
+from bnpfast.cli.reading.lines import check_quotes, records
 
 _DELIMITERS = ";,\t|"  # a lone column gets the first, so that it may have decimal commas
 _HEAD_RECORDS = 100
+_CHECKED_RECORDS = 100_000  # stray quotes are typed by hand, or else are all through a file
 _COPIED_AT_ONCE = 1 << 20
 # DuckDB's sniffer is off: it can skip rows as comments or a preamble, and split at decimal commas.
 # An empty cell is '', and one that a short row lacks is NULL.
 _DIALECT = """auto_detect = false, header = false, delim = $delimiter, quote = '"', escape = '"',
     nullstr = chr(1), null_padding = true, strict_mode = false, parallel = false,
     compression = 'none', hive_partitioning = false"""
+
+
+class Shape(IntEnum):
+    """A record's cells, against the header's."""
+
+    SHORT = 0
+    FULL = 1
+    PADDED = 2  # with further cells that are empty
+    LONG = 3
 
 
 class Source(ABC):
@@ -40,7 +50,8 @@ class Source(ABC):
     header: list[str]
     n_leading = 0  # records that come before the data
     has_semicolons = False
-    is_blank = is_too_long = spans_lines = "false"
+    is_blank = spans_lines = "false"
+    shape = f"{Shape.FULL}"
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -52,12 +63,12 @@ class Source(ABC):
     def position(self, name: str) -> int:
         return position(name, self.header)
 
-    def check_quotes(self) -> None:  # noqa: B027 (only text has any)
-        """DuckDB lets a quote that is never closed swallow the rows after it."""
+    def check_quotes(self, *, in_full: bool) -> None:  # noqa: B027 (only text has any)
+        """DuckDB lets a stray quote cut its cell short, or swallow the rows after it."""
 
-    def is_numeric(self, column: int) -> bool:
-        """Whether it needs no parsing."""
-        return False
+    def number(self, column: int) -> str | None:
+        """SQL for a column that holds numbers as such, to which no decimal mark applies."""
+        return None
 
 
 class Parquet(Source):
@@ -66,22 +77,37 @@ class Parquet(Source):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         file = "read_parquet($path, hive_partitioning = false)"
-        described = database.run(f"DESCRIBE FROM {file}").fetchall()
-        self.header, self._types = [row[0] for row in described], [row[1] for row in described]
-        self.relation = f"{file} AS file({', '.join(f'c{k}' for k in range(len(described)))})"
+        self._types = [row[1] for row in database.run(f"DESCRIBE FROM {file}").fetchall()]
+        self.header = list(self._names())
+        self.relation = f"{file} AS file({', '.join(f'c{k}' for k in range(len(self._types)))})"
+
+    def _names(self) -> Iterator[str]:
+        """The file's own, since DuckDB renames a column y that follows a column Y."""
+        _, *fields = self.database.run(
+            "SELECT name, coalesce(num_children, 0) FROM parquet_schema($path)"
+        ).fetchall()
+        n_nested = 0
+        for name, n_children in fields:
+            if n_nested == 0:
+                yield name
+            n_nested = max(0, n_nested - 1) + n_children
 
     def places(self, n_records: int) -> NDArray[np.int64]:
         return np.arange(1, n_records + 1)
 
-    def is_numeric(self, column: int) -> bool:
-        """A FLOAT goes by way of its text, which keeps 0.1 from becoming 0.10000000149."""
-        return self._types[column] in ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT", "TINYINT")
+    def number(self, column: int) -> str | None:
+        """By way of its text, a FLOAT's 0.1 does not become 0.10000000149."""
+        kind = self._types[column].partition("(")[0]
+        if kind in ("FLOAT", "DECIMAL"):
+            return f"TRY_CAST(c{column}::VARCHAR AS DOUBLE)"
+        return f"c{column}::DOUBLE" if kind in ("DOUBLE", "BIGINT", "INTEGER") else None
 
 
 @dataclass(frozen=True)
 class _Row:
     delimiter: str
     record: int
+    line: int
     cells: list[str]
 
 
@@ -102,6 +128,7 @@ class Csv(Source):
             raise InputError(f"the file is empty{where}; give one with a header and rows")
         header = max(rows, key=lambda row: _fitness(row, wanted))
         self.header, self.n_leading = header.cells, header.record + 1
+        self._header_line = header.line
         self._delimiter = database.parameters["delimiter"] = header.delimiter
         self.has_semicolons = header.delimiter == ";" and len(header.cells) > 1
         self._describe(len(header.cells))
@@ -110,7 +137,7 @@ class Csv(Source):
         head = islice(records(self._path, delimiter), _HEAD_RECORDS if line is None else line)
         for number, record in enumerate(head):
             if any(map(tidy, record.cells)) and line in (None, record.line):
-                yield _Row(delimiter, number, record.cells)
+                yield _Row(delimiter, number, record.line, record.cells)
 
     def _describe(self, width: int) -> None:
         """Two spare columns catch cells beyond the header, which would be cut off in silence."""
@@ -120,8 +147,10 @@ class Csv(Source):
         self.is_blank = f"trim(concat({', '.join(cells)}), $spaces) = ''"
         if width == 1:  # pandas writes a lone column's missing value as ""
             self.is_blank += " AND c0 <> ''"
-        spare = f"trim(concat({', '.join(cells[width:])}), $spaces) <> ''"
-        self.is_too_long = f"CASE WHEN {cells[width]} IS NULL THEN false ELSE {spare} END"
+        self.shape = f"""CASE WHEN {cells[width - 1]} IS NULL THEN {Shape.SHORT}
+            WHEN {cells[width]} IS NULL THEN {Shape.FULL}
+            WHEN trim(concat({", ".join(cells[width:])}), $spaces) = '' THEN {Shape.PADDED}
+            ELSE {Shape.LONG} END"""
         self.spans_lines = " OR ".join(f"contains({cell}, chr(10))" for cell in cells[:width])
 
     def position(self, name: str) -> int:
@@ -132,8 +161,9 @@ class Csv(Source):
         first = islice(records(self._path, self._delimiter), n_records)
         return np.fromiter((record.line for record in first), np.int64)
 
-    def check_quotes(self) -> None:
-        deque(records(self._path, self._delimiter, check_quotes=True), maxlen=0)
+    def check_quotes(self, *, in_full: bool) -> None:
+        most = None if in_full else _CHECKED_RECORDS
+        check_quotes(self._path, self._delimiter, self._header_line, most)
 
 
 def _fitness(row: _Row, wanted: Sequence[str]) -> tuple[int, int, int]:

@@ -25,17 +25,17 @@ class Staged:
     ) -> None:
         self._source, self._run = source, source.database.run
         self._missing = {"", *map(folded, options.missing)}
-        samples = [self._sample(k) for k in numbers if not source.is_numeric(k)]
+        samples = [self._sample(k) for k in numbers if source.number(k) is None]
         self.notation = notation_of(samples, options.decimal, source.has_semicolons)
         kept = [f"coalesce(c{k}::VARCHAR, '') AS t{k}" for k in labels]
         for k in numbers:
             unread = f"CASE WHEN isfinite(n{k}) THEN NULL ELSE coalesce(c{k}::VARCHAR, '') END"
             kept += [f"n{k}", f"{unread} AS t{k}"]
-        parsed = ", ".join(f"{self._number(k, f'c{k}')} AS n{k}" for k in numbers)
+        parsed = ", ".join(f"{self._number(k)} AS n{k}" for k in numbers)
         self._run(
             f"""CREATE TABLE staged AS SELECT {", ".join(kept)},
                 CASE WHEN n{numbers[0]} IS NULL THEN {source.is_blank} ELSE false END AS is_blank,
-                {source.is_too_long} AS is_too_long, {source.spans_lines} AS spans_lines
+                ({source.shape})::TINYINT AS shape, {source.spans_lines} AS spans_lines
             FROM (SELECT *, {parsed} FROM {source.relation})"""
         )
 
@@ -44,10 +44,8 @@ class Staged:
         cells = self._run(query, n=_SAMPLED_RECORDS, leading=self._source.n_leading).fetchall()
         return [tidy(cell or "") for (cell,) in cells]
 
-    def _number(self, column: int, cell: str) -> str:
-        if self._source.is_numeric(column):
-            return f"{cell}::DOUBLE"
-        return self.notation.parse(f"{cell}::VARCHAR")
+    def _number(self, column: int) -> str:
+        return self._source.number(column) or self.notation.parse(f"c{column}::VARCHAR")
 
     def array(self, expression: str, **parameters: Any) -> NDArray[Any]:
         query = f"SELECT {expression} AS x FROM staged"
