@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from bnpfast.cli.outcomes import InputError, listed
@@ -36,6 +37,12 @@ def drafting(out: Path, names: Collection[str], source: Path, *, overwrite: bool
         )
         coming = sorted(os.listdir(new), key=lambda name: name == RESULT)
         _move_all([(out / n, old / n) for n in leaving] + [(new / n, out / n) for n in coming])
+
+
+def set_aside(draft: Path, out: Path) -> Path:
+    """Keep an unfinished draft under a new name, so that it replaces no finished results."""
+    names = (out / f"interrupted-{number}" for number in count(1))
+    return draft.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def _make_directories(out: Path, cleanup: ExitStack) -> None:

@@ -4,15 +4,18 @@ import hashlib
 import re
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
+from numpy.typing import NDArray
 
 from bnpfast.cli.analysis import Analysis
-from bnpfast.cli.destination import RESULT
-from bnpfast.cli.outcomes import InputError, Status
+from bnpfast.cli.destination import RESULT, set_aside
+from bnpfast.cli.outcomes import InputError, Status, Stopped
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Link, Report
 from bnpfast.cli.results import REPORT, Outcome, fit_and_write, write_result
@@ -26,6 +29,15 @@ FILE_NAMES = {RESULT, REPORT, _LEVELS, _INDEX}
 _MOST_LEVELS = 20_000
 _LONGEST_NAME = 40
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # which Windows refuses as names
+_UNFINISHED = Outcome(Status.INTERRUPTED, "", {})
+
+
+@dataclass(frozen=True, eq=False)
+class _Level:
+    label: str
+    heading: str
+    place: str  # relative to the index
+    members: NDArray[Any]
 
 
 def directory_names(levels: list[str]) -> list[str]:
@@ -48,37 +60,45 @@ def fit_levels(
     analysis: Analysis, rows: Rows, folder: Path, title: str, say: Callable[[str], None]
 ) -> Outcome:
     (column,) = rows.all_of("by")
-    levels, name = list(column.cat.categories), printable(column.name)
-    if len(levels) > _MOST_LEVELS:
+    if (n_levels := len(column.cat.categories)) > _MOST_LEVELS:
         raise InputError(
-            f"--by has {len(levels):,} levels; give a column with at most {_MOST_LEVELS:,}"
+            f"--by has {n_levels:,} levels; give a column with at most {_MOST_LEVELS:,}"
         )
-    members = rows_by_code(column.cat.codes.to_numpy(), len(levels))
-    records, texts = list[dict[str, Any]](), list[str]()
-    for level, directory, own in zip(levels, directory_names(levels), members, strict=True):
-        heading = f"{name} = {printable(level)}"
-        say(f"{heading} ({len(records) + 1:,} of {len(levels):,})")
-        place = f"{_LEVELS}/{directory}"
-        outcome = _fit_level(analysis, rows.take(own), level, folder / place, f"{title}, {heading}")
-        records.append(_record(level, len(own), place, outcome))
-        texts.append(f"== {heading} ==\n{outcome.text}")
-    status = _overall(records)
-    _write_index(folder, title, name, records, rows)
-    facts = {
-        "seed": analysis.options.seed,
-        "converged": status == Status.CONVERGED,
-        "levels": records,
-        "notes": list(rows.notes),
-    }
-    return write_result(folder, status, "\n\n".join(texts), facts)
+    levels, done = _levels_of(column), list[Outcome]()
+    try:
+        for level in levels:
+            say(f"{level.heading} ({len(done) + 1:,} of {n_levels:,})")
+            done.append(_fit_level(analysis, rows, level, folder, title))
+        return _write_index(folder, title, rows, analysis.options.seed, levels, done)
+    except KeyboardInterrupt:
+        if all(outcome.status == Status.FAILED for outcome in done):
+            raise
+        for level in levels[len(done) : len(done) + 1]:
+            shutil.rmtree(folder / level.place, ignore_errors=True)
+        kept = set_aside(folder, analysis.options.out)  # first, in case of a second Ctrl-C
+        _write_index(kept, title, rows, analysis.options.seed, levels, done)
+        raise Stopped(f"{len(done):,} of {n_levels:,} levels are in {str(kept)!r}") from None
 
 
-def _fit_level(analysis: Analysis, rows: Rows, level: str, folder: Path, title: str) -> Outcome:
+def _levels_of(column: pd.Series) -> list[_Level]:
+    labels = list(column.cat.categories)
+    members = rows_by_code(column.cat.codes.to_numpy(), len(labels))
+    return [
+        _Level(label, f"{printable(column.name)} = {printable(label)}", f"{_LEVELS}/{name}", own)
+        for label, name, own in zip(labels, directory_names(labels), members, strict=True)
+    ]
+
+
+def _fit_level(analysis: Analysis, rows: Rows, level: _Level, parent: Path, title: str) -> Outcome:
     """A level's seed depends on no other level. A full disk is the whole run's failure."""
-    seed = int(_digest(f"{analysis.options.seed} {level}")[:12], 16)
+    seed = int(_digest(f"{analysis.options.seed} {level.label}")[:12], 16)
+    folder, title = parent / level.place, f"{title}, {level.heading}"
     folder.mkdir(parents=True)
     try:
-        return fit_and_write(analysis, rows, seed, folder, title, say=lambda _: None)
+        outcome = fit_and_write(
+            analysis, rows.take(level.members), seed, folder, title, lambda _: None
+        )
+        return replace(outcome, facts={})  # they are on disk, and there may be thousands of levels
     except OSError:
         raise
     except Exception as error:
@@ -88,13 +108,13 @@ def _fit_level(analysis: Analysis, rows: Rows, level: str, folder: Path, title: 
         return Outcome(Status.FAILED, f"FAILED: {message}", {"error": message})
 
 
-def _record(level: str, n_rows: int, place: str, outcome: Outcome) -> dict[str, Any]:
-    has_failed = outcome.status == Status.FAILED
+def _record(level: _Level, outcome: Outcome) -> dict[str, Any]:
+    is_written = outcome.status in (Status.CONVERGED, Status.NOT_CONVERGED)
     return {
-        "level": level,
-        "rows": n_rows,
+        "level": level.label,
+        "rows": len(level.members),
         "status": str(outcome.status),
-        "directory": None if has_failed else place,
+        "directory": level.place if is_written else None,
         "error": outcome.facts.get("error"),
     }
 
@@ -105,18 +125,30 @@ def _overall(records: list[dict[str, Any]]) -> Status:
         raise InputError(
             f"every level failed; for {records[0]['level']!r:.60}, {records[0]['error']}"
         )
+    if str(Status.INTERRUPTED) in statuses:
+        return Status.INTERRUPTED
     if str(Status.FAILED) in statuses:
         return Status.SOME_LEVELS_FAILED
     return Status.NOT_CONVERGED if str(Status.NOT_CONVERGED) in statuses else Status.CONVERGED
 
 
 def _write_index(
-    folder: Path, title: str, name: str, records: list[dict[str, Any]], rows: Rows
-) -> None:
+    folder: Path, title: str, rows: Rows, seed: int, levels: list[_Level], done: list[Outcome]
+) -> Outcome:
+    pairs = list(zip(levels, chain(done, repeat(_UNFINISHED)), strict=False))
+    records = [_record(level, outcome) for level, outcome in pairs]
+    status = _overall(records)
     write_table(folder / _INDEX, pd.DataFrame(records))
+    _index_report(title, records, rows).write(folder / REPORT)
+    text = "\n\n".join(f"== {level.heading} ==\n{outcome.text}" for level, outcome in pairs)
+    facts = {"seed": seed, "converged": status == Status.CONVERGED, "levels": records}
+    return write_result(folder, status, text, facts | {"notes": list(rows.notes)})
+
+
+def _index_report(title: str, records: list[dict[str, Any]], rows: Rows) -> Report:
     report = Report(title)
     if n_unsettled := sum(record["status"] != str(Status.CONVERGED) for record in records):
-        report.alert(f"{n_unsettled:,} of {len(records):,} levels failed or did not converge.")
+        report.alert(f"{n_unsettled:,} of {len(records):,} levels have no converged fit.")
     report.add("Levels", *rows.notes)
     cells = [
         [
@@ -126,5 +158,5 @@ def _write_index(
         ]
         for r in records
     ]
-    report.add_index([name, "rows", "status"], cells)
-    report.write(folder / REPORT)
+    report.add_index([str(rows.all_of("by")[0].name), "rows", "status"], cells)
+    return report

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import TextIO
 
 from bnpfast.cli.arguments import parse
-from bnpfast.cli.outcomes import ADVICE, InputError, Status
+from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
 from bnpfast.summary import printable
 
 _NEEDED = ("duckdb", "matplotlib", "pandas")
@@ -36,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status, message = Status.FAILED, f"{error.strerror or error}; nothing was written"
     except MemoryError:
         status, message = Status.FAILED, "there is not enough memory; nothing was written"
+    except Stopped as stop:
+        status, message = Status.INTERRUPTED, f"interrupted; {stop}"
     except KeyboardInterrupt:
         status, message = Status.INTERRUPTED, "interrupted; nothing was written"
     _write(sys.stderr, f"bnpfast: error: {message}")
@@ -59,10 +61,14 @@ def _run(options: Namespace) -> int:
     return outcome.status.value
 
 
-def _write(stream: TextIO, text: str) -> None:
-    """Neither a narrow encoding nor a reader that has gone, as `head` does, may end a run."""
+def _write(stream: TextIO | None, text: str) -> None:
+    """No stream may end a run: not a closed or full one, nor one whose reader has gone."""
+    if stream is None:
+        return
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):  # which is how `head` ends
+            _write(sys.stderr, f"bnpfast: cannot print: {error.strerror}")

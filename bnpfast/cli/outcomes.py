@@ -30,6 +30,10 @@ class InputError(Exception):
     """A mistake in the arguments or the file. Its message says what to do."""
 
 
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C came after some results were finished. Its message says where they are."""
+
+
 def listed(items: Iterable[object], total: int, most: int = 10) -> str:
     """The first few of `total` items, as in "3, 4 and 20 more"."""
     shown = [str(item) for item, _ in zip(items, range(most), strict=False)]

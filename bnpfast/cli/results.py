@@ -3,8 +3,9 @@
 import json
 import math
 import os
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.cli.tables import write_table
 from bnpfast.plots.panels import MOST_PANELS
-from bnpfast.summary import counted
+from bnpfast.summary import Summary, counted
 
 REPORT, POSTERIOR = "report.html", "posterior.npz"
 
@@ -46,10 +47,10 @@ def fit_and_write(
     posterior = analysis.fit(rows, seed)
     say("Writing the tables and the report")
     posterior.save(folder / POSTERIOR)
-    summary = posterior.summary()
+    summary = _with_own_advice(posterior.summary())
     parameters = summary.to_pandas().reset_index()
     write_table(folder / "parameters.csv", parameters)
-    report = _start_report(title, posterior, rows, seed)
+    report = _start_report(title, posterior, summary, rows, seed)
     for name, table in analysis.describe(posterior, rows, report):
         write_table(folder / f"{name}.csv", table)
     about = "Each chain's draws, which should overlap. The summary's checks decide convergence."
@@ -65,13 +66,24 @@ def fit_and_write(
     return write_result(folder, status, summary.text, facts | {"notes": list(rows.notes)})
 
 
-def _start_report(title: str, posterior: Any, rows: Rows, seed: int) -> Report:
+def _with_own_advice(summary: Summary) -> Summary:
+    """The library's names arguments and methods, where the user needs options."""
+    sections = [
+        re.sub(r"^NOT CONVERGED: .*", ADVICE[Status.NOT_CONVERGED], it)
+        if isinstance(it, str)
+        else it
+        for it in summary.sections
+    ]
+    return replace(summary, sections=sections)
+
+
+def _start_report(title: str, posterior: Any, summary: Summary, rows: Rows, seed: int) -> Report:
     report, notes = Report(title), [*rows.notes, f"The seed was {seed}."]
     if not posterior.converged:
         report.alert(ADVICE[Status.NOT_CONVERGED])
     if len(posterior.groups) > MOST_PANELS:
         notes.append(f"Plots and comparisons cover the first {MOST_PANELS} groups.")
-    report.add("Summary", posterior.summary(), *notes)
+    report.add("Summary", summary, *notes)
     return report
 
 

@@ -7,7 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 # A leading apostrophe is escaped too, so that removing one always restores the label.
-_LIKE_A_FORMULA = re.compile(r"\s*[-+=@\uff0b\uff0d\uff1d\uff20]|['\t\r\n]")
+# Where the list separator is a semicolon, Excel also starts a cell after one, or after a line end.
+_BEFORE_A_FORMULA = re.compile(
+    r"^(?=['\t\r\n])|(?<![^;\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])"
+)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
@@ -24,5 +27,5 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def _inert(cell: object) -> object:
-    is_live = isinstance(cell, str) and _LIKE_A_FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if is_live else cell
+    is_text = isinstance(cell, str) and not _NUMBER.fullmatch(cell)
+    return _BEFORE_A_FORMULA.sub("'", str(cell)) if is_text else cell

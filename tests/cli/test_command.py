@@ -9,6 +9,7 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -71,6 +72,11 @@ class Page(HTMLParser):
         return [set(ElementTree.fromstring(image).itertext()) for image in images]
 
 
+def printed(posterior):
+    advice = "NOT CONVERGED: ask for more draws, or leave draws=None."
+    return f"{posterior.summary()}\n".replace(advice, ADVICE[Status.NOT_CONVERGED])
+
+
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
@@ -81,7 +87,7 @@ def test_the_results_are_the_librarys(run):
     assert run(f"{FIT} --group site --rows --reference B", content) == 3
     expected = short_fit(frame.y, frame.site)
     assert_same_draws(bnp.load("out/posterior.npz"), expected)
-    assert run.out == f"{expected.summary()}\n"
+    assert run.out == printed(expected)
     assert "Fitting 120 rows" in run.err
     tables = {path.stem: pd.read_csv(path) for path in Path("out").glob("*.csv")}
     density = tables["density"].query("group == 'b'")
@@ -95,6 +101,7 @@ def test_the_results_are_the_librarys(run):
     page = Page("out/report.html")
     assert len(page.texts_in_figures()) == 5
     assert {"y by site in data.csv", ADVICE[Status.NOT_CONVERGED]} <= page.texts
+    assert "draws=None" not in run.out + "".join(page.texts)
 
 
 @pytest.mark.usefixtures("without_figures")
@@ -114,7 +121,7 @@ def test_several_values_are_multivariate(run):
     frame = pd.DataFrame({"y": y, "w": y[::-1] + 100, "site": groups})
     assert run(f"{FIT} --value w --group site", frame.to_csv()) == 3
     expected = short_fit(frame[["y", "w"]], frame.site)
-    assert run.out == f"{expected.summary()}\n"
+    assert run.out == printed(expected)
     density = pd.read_csv("out/density.csv").query("column == 'w' and group == 'b'")
     assert_allclose(density["mean"], expected.marginal_density(density["x"], "w").mean[1])
     assert list(pd.read_csv("out/comparisons.csv")["column"].unique()) == ["y", "w"]
@@ -139,6 +146,11 @@ def test_no_cell_of_a_table_is_a_formula(tmp_path):
     write_table(tmp_path / "t.csv", pd.DataFrame({"=h": [*live, "-1", "007"], "x": -1.5}))
     expected = ['"\'=h","x"', *(f'"\'{cell}",-1.5' for cell in live), '"-1",-1.5', '"007",-1.5']
     assert (tmp_path / "t.csv").read_text().splitlines() == expected
+
+
+def test_nor_is_one_if_the_spreadsheet_splits_at_semicolons(tmp_path):
+    write_table(tmp_path / "t.csv", pd.DataFrame({"x": 1, "g": ["a;=1;b", "a\n@b", "a;b-c"]}))
+    assert pd.read_csv(tmp_path / "t.csv").g.tolist() == ["a;'=1;b", "a\n'@b", "a;b-c"]
 
 
 @pytest.mark.parametrize(
@@ -246,6 +258,39 @@ def test_a_failing_level_loses_no_other_and_changes_none(run):
     assert_same_draws(*(bnp.load(f"{out}/levels/a/posterior.npz") for out in ("out", "alone")))
 
 
+@pytest.mark.usefixtures("without_figures")
+def test_an_interrupted_run_keeps_its_finished_levels_beside_earlier_results(run, monkeypatch):
+    Path("out/interrupted-1").mkdir(parents=True)
+    Path("out/levels.csv").write_text("earlier")
+    before, write = snapshot(Path("out")), Report.write
+
+    def stop_in_the_second_level(report, path):
+        if path.parent.name == "b":
+            raise KeyboardInterrupt
+        write(report, path)
+
+    monkeypatch.setattr(Report, "write", stop_in_the_second_level)
+    assert run(f"{FIT} --by g --overwrite", "y,g\n1,a\n2,a\n3,b\n4,b\n5,c\n") == 130
+    assert re.search("1 of 3 levels are in 'out.+interrupted-2'", run.err)
+    assert before.items() <= snapshot(Path("out")).items()
+    kept = Path("out/interrupted-2")
+    result = json.loads((kept / "result.json").read_text())
+    assert result["status"] == "interrupted"
+    assert [level["directory"] for level in result["levels"]] == ["levels/a", None, None]
+    assert os.listdir(kept / "levels") == ["a"]
+    assert bnp.load(kept / "levels/a/posterior.npz").draws["sigma"].shape == (2, 20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.usefixtures("without_figures")
+def test_a_stream_that_is_full_or_closed_does_not_fail_the_run(run):
+    with open("/dev/full", "w") as full, redirect_stdout(full):
+        assert run(FIT, SMALL) == 3
+    assert "cannot print: No space" in run.err
+    with redirect_stdout(None), redirect_stderr(None):
+        assert run(f"{FIT} --overwrite") == 3
+
+
 def test_levels_get_safe_and_distinct_directories():
     levels = ["BRCA1", "..", ".", "/etc", "a/b", "a_b", "a\\b", "-", "NUL", "x", "X", "東", "京"]
     names = directory_names([*levels, "y" * 300, "y" * 301])
@@ -265,7 +310,7 @@ def test_survival_results_are_the_librarys(run, codes, option):
     assert run(f"{SURVIVAL} --group arm --entry s {option}", content) == 3
     short = {"chains": 2, "warmup": 20, "draws": 20, "rng": 0}
     expected = bnp.HazardMixture().fit(frame.t, event, frame.arm, entry=time / 9, **short)
-    assert run.out == f"{expected.summary()}\n"
+    assert run.out == printed(expected)
     table = pd.read_csv("out/survival.csv").query("group == 'b'")[:-1]
     assert_allclose(table["mean"], expected.survival(table["time"]).mean[1])
     assert_allclose(pd.read_csv("out/medians.csv")["median"], expected.median().median)
