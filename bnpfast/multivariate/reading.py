@@ -1,5 +1,6 @@
 """Reads a matrix of measurements into a `Cloud`. Each column is read as a lone one is."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -111,24 +112,14 @@ def _read_column(
     try:
         return read_sample(matrix.columns[c][rows], codes[rows], None, resolution)
     except ValueError as error:
-        _require_span(matrix, c)
+        if entry := re.fullmatch(r"y\[(\d+)\] is .+?; (.+)", str(error)):  # among shuffled rows
+            matrix.require_all(np.arange(len(matrix)) != rows[int(entry[1])], c, entry[2])
         raise ValueError(f"in {matrix.describe(c)}: {error}") from None
 
 
-def _require_span(matrix: Matrix, c: int) -> None:
-    """Name a wild row by its place in the input, which the reader of a shuffled column cannot."""
-    column = matrix.columns[c].astype(np.float64, copy=False)
-    low, high = np.quantile(column, [0.1, 0.9])
-    if low < high:
-        _require_within(matrix, c, low / 2 + high / 2, high / 2 - low / 2)
-
-
 def _require_near(matrix: Matrix, c: int, sample: Sample) -> None:
-    _require_within(matrix, c, sample.scaling.centre, sample.scaling.spread)
-
-
-def _require_within(matrix: Matrix, c: int, centre: float, spread: float) -> None:
-    column, reach = matrix.columns[c], _FARTHEST * spread
+    column, centre = matrix.columns[c], sample.scaling.centre
+    reach = _FARTHEST * sample.scaling.spread
     low, high = np.float64(centre - reach), np.float64(centre + reach)
     remedy = "that is a million spreads from the rest, so correct that row or transform the column"
     matrix.require_all((column >= low) & (column <= high), c, remedy)
