@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, ItemsView, Iterable, Iterator, Mapping, Sized
 from functools import partial
 from operator import getitem
-from typing import Any, cast
+from typing import Any
 
 from bnpfast.data.columns import Interval
 from bnpfast.running.options import RunKeywords
@@ -19,10 +19,11 @@ class Datasets:
                 f"datasets is {given!r:.60}; give a mapping or an iterable of data sets"
             )
         self._given: Any = given
-        self._is_mapping = callable(getattr(given, "keys", None))
+        own_keys = _keys_of(given)
+        self._is_mapping = own_keys is not None
         if self._is_mapping and keys is not None:
             raise TypeError("keys is for an iterable of data sets; a mapping has its own")
-        keys = cast(Any, given).keys() if self._is_mapping else keys
+        keys = own_keys if self._is_mapping else keys
         self._keys = None if keys is None else _checked_keys(keys)
         self.count = None if self._keys is None else len(self._keys)
         if not self._is_mapping and isinstance(given, Sized):
@@ -52,6 +53,13 @@ class Datasets:
         for position, item in enumerate(self._given):
             key, data = item if all_are_pairs or _is_pair(item) else (position, item)
             yield _new_key(key, seen), data
+
+
+def _keys_of(given: Any) -> Any:
+    """A mapping's, or the names of a frame's columns: those of Polars and Dask have no keys()."""
+    if callable(getattr(given, "keys", None)):
+        return given.keys()
+    return given.columns if hasattr(type(given), "columns") else None
 
 
 def _is_single(item: object) -> bool:

@@ -48,7 +48,7 @@ def fit_many(
     datasets : mapping or iterable
         Read one at a time, as workers come free. Each data set is ``y``, a tuple of the arguments
         of ``model.fit`` such as ``(y, groups)``, or a dict of them. An iterable may give
-        ``(key, data set)`` pairs. A pandas data frame is a mapping of its columns.
+        ``(key, data set)`` pairs. A data frame is a mapping of its columns.
     keys : iterable of labels, optional
         Names for an iterable's data sets. By default, their positions.
     summarise : callable, optional

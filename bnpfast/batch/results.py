@@ -48,6 +48,7 @@ class Batch(Mapping[Hashable, Any]):
 
     def __init__(self, outcomes: dict[Hashable, Result | Exception], root: int | None) -> None:
         self._outcomes, self._root = outcomes, root
+        self._keys = {key: key for key in outcomes}  # 1 finds 1.0, whose stream is another
         self._results = {key: it for key, it in outcomes.items() if isinstance(it, Result)}
         self.errors = {key: it for key, it in outcomes.items() if isinstance(it, Exception)}
 
@@ -97,9 +98,7 @@ class Batch(Mapping[Hashable, Any]):
         >>> np.array_equal(alone.draws["z"], batch["a"].draws["z"])
         True
         """
-        if key not in self._outcomes:
-            raise KeyError(key)
-        return seed_of(key, self._root)
+        return seed_of(self._keys[key], self._root)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each data set: its verdict, worst R-hat and effective sample size, or error.

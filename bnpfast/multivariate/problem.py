@@ -10,6 +10,7 @@ from bnpfast._arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.reading import Resolution
+from bnpfast.data.source import is_dask
 from bnpfast.data.support import read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.problem import Measurement, MixtureProblem
@@ -30,6 +31,11 @@ def pose(
     counts: ArrayLike | None,
     resolution: Resolution | Sequence[Resolution],
 ) -> MixtureProblem:
+    if is_dask(y):
+        raise TypeError(
+            "y is a Dask collection, which a multivariate fit would have to read into memory; "
+            "fit one column with the default kernel, or call compute() on it first"
+        )
     kernel = _kernel_for(model, n_columns_of(y))
     family: Literal["multivariate", "diagonal"]
     family = "diagonal" if isinstance(kernel, DiagonalGaussian) else "multivariate"

@@ -150,6 +150,21 @@ def test_bad_input(arguments, error, message):
         read_sample(*arguments())
 
 
+def test_several_columns_are_not_read_into_memory_unasked():
+    for y in (da.ones((9, 2)), dd.from_pandas(pd.DataFrame({"a": Y, "b": Y}), 2)):
+        with pytest.raises(TypeError, match=r"into memory.*compute\(\)"):
+            bnp.Mixture().fit(y)
+
+
+def test_a_frame_is_a_batch_of_its_columns():
+    table = pd.DataFrame({"a": Y[:9], "b": Y[9:18]})
+    short = {"chains": 1, "warmup": 2, "draws": 4, "rng": 0}
+    found, expected = (
+        bnp.fit_many(bnp.Mixture(), it, **short) for it in (dd.from_pandas(table, 2), table)
+    )
+    assert_array_equal(found["b"].draws["sigma"], expected["b"].draws["sigma"])
+
+
 def test_rows_that_change_between_passes():
     sizes = iter([5, 6])
     block = dask.delayed(lambda: np.arange(next(sizes)))()
