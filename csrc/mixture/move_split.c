@@ -178,7 +178,7 @@ static double allocate_members(bnp_chain *chain, split *move, double lowest)
     start_scan(chain, move);
     seed_sides(chain, move);
     double log_chance = may_cross(chain, move) && !move->blind ? -BNP_LOG_2 : 0;
-    size_t members[BNP_TILE];
+    size_t members[BNP_TILE] = {0};
     for (size_t done = 0, count = 1; count > 0 && log_chance > lowest; done += count) {
         count = next_members(chain, move, bnp_min_size(2 + done / 2, BNP_TILE), members);
         log_chance += count > 0 ? allocate_batch(chain, move, members, count) : 0;

@@ -4,14 +4,10 @@
 
 /* Tuned on real and simulated data for effective draws per second. It depends on the size of the
  * data alone, never on the chain's past. */
-static bnp_schedule default_schedule(const bnp_chain *chain)
+static bnp_schedule default_schedule(const bnp_chain *chain, double rows)
 {
     const double n_groups = (double)chain->partition.n_groups;
-    const double rows =
-        (double)bnp_occupancy_rows(&chain->partition.occupancy, chain->partition.n_groups);
     const bool in_cells = chain->observations.in_cells;
-    const bool on_line = chain->kernel->dimension == 1;
-    const bool is_growing = bnp_observations_are_partial(&chain->observations);
     /* Moves of whole clusters cost the same at any size, so larger samples afford more. */
     const double size = fmin(rows / 600, 10);
     const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
@@ -23,9 +19,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
         .attachments = fmax(size, 0.2 * n_groups),
         .shares = fmax(0.25, size / n_groups),
-        .splits = on_line ? fmin(size, 1) : (rows > 30000 ? 0.5 : 1 + 3 * is_growing),
-        .blind_splits = on_line ? 0 : n_groups * fmin(rows / 5000, fmin(4, 2e5 / rows)),
-        .even_splits = on_line ? 0 : size,
+        .splits = fmin(size, 1),
         .births = 32,
         .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),
         .glide_persistence = 0.4,
@@ -33,14 +27,28 @@ static bnp_schedule default_schedule(const bnp_chain *chain)
         .shared_glide_length = n_groups > 20 ? fmin(0.7 * sqrt(rows), 400) : 0,
         .glide_step = 2.2,
         .doubt = rows >= 20000 && rows >= 1000 * n_groups ? fmin(rows / 500, 1e6) : 0,
-        .even_anchors = on_line ? 0 : 0.5,
     };
+}
+
+/* With no trajectories, clusters of several values rely on splits and merges. A split reads its
+ * cluster's rows on one thread, so a large sample makes fewer. */
+static void add_splits(bnp_schedule *schedule, double rows, double n_groups)
+{
+    schedule->splits = fmax(0.5, fmin(4, 3e4 / rows));
+    schedule->even_splits = 10;
+    schedule->blind_splits = n_groups * fmin(rows / 5000, fmin(4, 2e5 / rows));
+    schedule->even_anchors = 0.5;
 }
 
 void bnp_chain_plan(bnp_chain *chain)
 {
+    const size_t n_groups = chain->partition.n_groups;
+    const double rows = (double)bnp_occupancy_rows(&chain->partition.occupancy, n_groups);
     if (!chain->has_custom_schedule) {
-        chain->schedule = default_schedule(chain);
+        chain->schedule = default_schedule(chain, rows);
+        if (chain->kernel->dimension > 1) {
+            add_splits(&chain->schedule, rows, (double)n_groups);
+        }
     }
 }
 
