@@ -1,5 +1,6 @@
 """Scales a model to its data, and describes it as the core reads it. docs/survival.md says why."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinU
 from bnpfast.priors import Beta, Gamma, core_parameter
 from bnpfast.processes import Dirichlet, Process, Stable, default_sigma
 from bnpfast.survival.lifetimes import RiskSet
+from bnpfast.survival.peaks import narrowest_width
 
 DEFAULT_Z = Beta(1.6, 1.8)
 _MASS = Gamma(shape=8, rate=8 / 3)
@@ -18,6 +20,7 @@ _TILT = Gamma(shape=2, rate=2 / 7)
 _USUAL_EVENTS = 150
 _BEND = 0.5  # times the median event time
 _NARROWEST, _WIDEST = 0.25, 0.7
+_FEWEST_EVENTS = 8  # that set the scale of the hazard
 _LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9
 _LENGTH_RANGE = (1e-6, 1e6)  # of the widths and ranges that users give, in horizons
@@ -31,16 +34,18 @@ class Scales:
     median_event: float
     total_hazard: float  # up to the horizon
     event_rate: float
+    risk_sets: Sequence[RiskSet]  # of each measure
 
     @classmethod
-    def of(cls, pooled: RiskSet) -> Self:
-        """With no events at all, half of one sets the scale."""
-        n_events = len(pooled.events)
-        rate = max(n_events, 0.5) / max(pooled.exposure(), _LEAST_MEDIAN)
+    def of(cls, pooled: RiskSet, groups: Sequence[RiskSet]) -> Self:
+        """A scale from very few events would rule out higher hazards that the data allow."""
+        n_events, exposure = len(pooled.events), max(pooled.exposure(), _LEAST_MEDIAN)
+        least = _FEWEST_EVENTS / (exposure + _FEWEST_EVENTS)
+        rate = max(n_events / exposure, least)
         if n_events == 0:
-            return cls(0, 0.5, rate, rate)
+            return cls(0, 0.5, rate, rate, [])
         median = max(float(pooled.events[n_events // 2]), _LEAST_MEDIAN)
-        return cls(n_events, median, pooled.nelson_aalen(), rate)
+        return cls(n_events, median, max(pooled.nelson_aalen(), least), rate, [pooled, *groups])
 
 
 def core_model(
@@ -108,17 +113,19 @@ def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str,
 
 def _adaptive_boxes(scales: Scales) -> dict[str, float]:
     growth = max(scales.n_events / _USUAL_EVENTS, 1)
+    bend = max(_BEND * scales.median_event * growth**-0.8, _LEAST_BEND)
     return _fields("adaptive", scales.total_hazard, 0, 1) | {
-        "narrowest": _NARROWEST * growth ** (-1 / 3),
+        "narrowest": narrowest_width(scales.risk_sets, bend, _NARROWEST * growth ** (-1 / 3)),
         "widest": _WIDEST,
-        "bend": max(_BEND * scales.median_event * growth**-0.8, _LEAST_BEND),
+        "bend": bend,
     }
 
 
 def _decay(kernel: OrnsteinUhlenbeck, scales: Scales, span: float) -> float:
     slowest, fastest = DECAY_RATES
     if kernel.rate is None:
-        return float(np.clip(1 / scales.median_event, slowest, fastest))
+        # A file without the data keeps this, and all of its digits would give away a row's time.
+        return float(np.clip(2 ** (round(-4 * np.log2(scales.median_event)) / 4), slowest, fastest))
     if not slowest <= kernel.rate * span <= fastest:
         raise ValueError(
             f"rate is {kernel.rate}; for times up to {span:g}, give one from {slowest / span:.3g} "

@@ -95,7 +95,8 @@ class HazardMixture:
         groups : iterable of n labels, optional
             Each subject's group. Without it, all form one group.
         entry : array_like of shape (n,), optional
-            When each subject came under observation, if later than 0.
+            When each subject came under observation, if later than 0. An event at the very time of
+            a late entry is left out, as the subject was never at risk.
         resolution : "auto" or float
             The unit in which `time` was recorded, or 0 for exact times. An event then happened in
             the unit that ends at its time. "auto" reads it from ties.

@@ -107,7 +107,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         (landmark,) = self._problem.window.read_times(finite_number(given, "given"), "given")
         times = self._problem.window.read_times(t)
         require_all(times >= landmark, times, "t", f"give times from given={given} up")
-        return self._estimate(partial(curves.survival, given=landmark), times, level, simultaneous)
+        curve = partial(curves.survival, given=landmark)
+        return self._estimate(curve, times, level, simultaneous, highest=1)
 
     def hazard(self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False) -> Estimate:
         """Each group's rate of events among those at risk. The options are those of `survival`.
@@ -173,16 +174,21 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         """
         return SurvivalComparison(self._problem, self._run, a, b, level)
 
-    def _curves(self, curve: curves.Curve, points: FloatArray) -> Curves:
+    def _curves(self, curve: curves.Curve, points: FloatArray, highest: float = np.inf) -> Curves:
         found = curves.curves(curve, self._problem, self._run, points, len(self._problem.roster))
-        return replace(found, bounds=(0, 1 if curve is curves.survival else np.inf))
+        return replace(found, bounds=(0, highest))
 
     def _estimate(
-        self, curve: curves.Curve, t: ArrayLike, level: float, simultaneous: bool
+        self,
+        curve: curves.Curve,
+        t: ArrayLike,
+        level: float,
+        simultaneous: bool,
+        highest: float = np.inf,
     ) -> Estimate:
         times = self._problem.window.read_times(t)
         return Estimate(
-            self._curves(curve, times),
+            self._curves(curve, times, highest),
             level,
             groups=self.groups,
             points=times,

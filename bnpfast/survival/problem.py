@@ -43,15 +43,18 @@ class SurvivalProblem:
     time_name: str | None
     checked_times: FloatArray | None
     cohort: Cohort | None
+    n_events_at_entry: int = 0  # which are left out
 
     @classmethod
     def of(cls, model: "HazardMixture", subjects: Subjects, cohort: Cohort) -> Self:
         window, roster, standardised = cohort.window, subjects.roster, cohort.standardised()
-        pooled = standardised.pooled()
+        pooled, fitted = standardised.pooled(), standardised.by_group()
         z = model.z if len(roster) > 1 else 1.0  # one group's two measures add up to one
-        described = core_model(model.process, z, model.kernel, Scales.of(pooled), window.span)
+        described = core_model(
+            model.process, z, model.kernel, Scales.of(pooled, fitted), window.span
+        )
         require_covered(described["kernel"], pooled.events, window)
-        require_proper(described, [pooled, *standardised.by_group()], window)
+        require_proper(described, [pooled, *fitted], window)
         groups = cohort.recorded.by_group()
         return cls(
             model=model,
@@ -64,6 +67,7 @@ class SurvivalProblem:
             time_name=subjects.time_name,
             checked_times=window.start + window.span * _checked_points(pooled, len(roster)),
             cohort=cohort,
+            n_events_at_entry=subjects.n_events_at_entry,
         )
 
     @property
@@ -76,7 +80,15 @@ class SurvivalProblem:
         return self.cohort is not None
 
     def without_data(self) -> Self:
-        return replace(self, cohort=None, checked_times=None)
+        """The kernel's shape would give away the median event time, and only chains read it."""
+        kernel = {"rate": self.core_model["kernel"]["rate"]}
+        return replace(
+            self,
+            core_model={**self.core_model, "kernel": kernel},
+            last_times=_blurred(self.last_times, self.window),
+            checked_times=None,
+            cohort=None,
+        )
 
     def start_chain(self, index: int, seed: int) -> hazard.Chain:
         """Chains start with all shared or nothing, in turn.
@@ -110,6 +122,12 @@ class SurvivalProblem:
         if sizes != {records.groups.shape[1]} or not 0 < self.window.span < np.inf:
             raise ValueError("the draws do not match the groups")
         self.evaluate(records, "cumulative", np.ones(1), slice(1))
+
+
+def _blurred(last_times: FloatArray, window: Window) -> FloatArray:
+    """Rounds down to three bits of the window. These only choose the times that tables show."""
+    fractions, exponents = np.frexp(window.standardise(last_times))
+    return np.asarray(window.start + window.span * np.ldexp(np.floor(8 * fractions) / 8, exponents))
 
 
 def _checked_points(pooled: RiskSet, n_groups: int) -> FloatArray:

@@ -1,4 +1,4 @@
-"""Spreads the events at a rounded time evenly over the interval that ends at it.
+"""Spreads the events at a rounded time over the interval that ends at it, at a constant hazard.
 
 Boxes would otherwise pile onto the ties. Censored subjects stay at risk through their interval, as
 Kaplan and Meier have it, so the curves agree with theirs at the recorded times.
@@ -12,6 +12,7 @@ import numpy as np
 from bnpfast._arrays import FloatArray
 from bnpfast.data.rounding import widen
 from bnpfast.data.table import Table, distinct
+from bnpfast.survival.lifetimes import Lifetimes
 from bnpfast.survival.subjects import Arm
 
 _FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
@@ -27,9 +28,8 @@ class Spread:
 
 def needs_spreading(arms: Sequence[Arm], start: float) -> bool:
     """One chance tie does no harm, unless it is at the last event."""
-    for arm in arms:
-        if (arm.events == (start if arm.event_entries is None else arm.event_entries)).any():
-            return True
+    if any(start in arm.events[:1] for arm in arms):
+        return True
     events = np.concatenate([arm.events for arm in arms])
     events.sort()
     is_repeat = events[1:] == events[:-1]
@@ -93,16 +93,20 @@ def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatAr
     upper = np.where(is_first, first_end, events)
     lower = np.where(is_first, start, (events - lengths).clip(first_end))
     if entries is not None:
-        # Whoever entered and had the event at one recorded time did both within its interval.
-        previous = grid[np.searchsorted(grid, events).clip(1) - 1]
-        entries = np.where(entries == events, np.where(lower < upper, lower, previous), entries)
         lower = np.maximum(lower, entries)
-    first, end = (np.searchsorted(events, events, side) for side in ("left", "right"))
-    shares = (np.arange(len(events)) - first + phases) / (end - first)
-    times = upper - (1 - shares) * (upper - lower)
+    times = upper - (1 - _shares_of_interval(arm, start, phases)) * (upper - lower)
     order = np.argsort(times, kind="stable")
     event_entries = None if entries is None else entries[order]
     return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)
+
+
+def _shares_of_interval(arm: Arm, start: float, phases: FloatArray) -> FloatArray:
+    """Even spacing would make the hazard climb through each interval as those at risk run out."""
+    first, end = (np.searchsorted(arm.events, arm.events, side) for side in ("left", "right"))
+    # The extra one keeps the hazard finite where everyone has the event.
+    at_risk = Lifetimes.of([arm], start).by_group()[0].at_risk(arm.events) + 1
+    gone = np.arange(len(arm.events)) - first + phases
+    return np.asarray(np.log1p(-gone / at_risk) / np.log1p((first - end) / at_risk))
 
 
 def _end_of_first_interval(events: FloatArray, lengths: FloatArray, grid: FloatArray) -> float:

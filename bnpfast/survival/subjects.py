@@ -38,6 +38,7 @@ class Subjects:
     codes: NDArray[np.unsignedinteger[Any]]
     roster: Roster
     time_name: str | None
+    n_events_at_entry: int  # which `event` leaves out
 
     def arms(self) -> Iterator[Arm]:
         order = np.argsort(self.codes, kind="stable")
@@ -52,8 +53,8 @@ class Subjects:
             yield Arm(events[by_time], censorings, entry[event][by_time], np.sort(entry[~event]))
 
     def require_time_at_risk(self) -> None:
-        """An exact event must come after its subject's entry."""
-        is_instant = self.event & (self.time == (0 if self.entry is None else self.entry))
+        """An exact event must come after time 0."""
+        is_instant = self.event & (self.time == 0)
         remedy = (
             'that event ends no time at risk, so leave resolution="auto", which puts it in the '
             "first recording interval"
@@ -69,11 +70,17 @@ def read_subjects(
         raise ValueError(f"time has {len(exits):,} values; give at most {_MOST_ROWS:,}")
     is_event = _events(event, len(exits))
     entries = None if entry is None else _entries(entry, exits)
+    n_events = np.count_nonzero(is_event)
+    if entries is not None:
+        # Time at risk begins after a late entry. To count an event at the entry itself, with no
+        # time at risk from the others who entered then, would raise the hazard.
+        is_event &= (entries < exits) | (entries == 0)
     with _naming_time():
         found = encode_groups(groups, len(exits))
     sizes = np.bincount(found.codes).astype(np.float64)
     roster = Roster(found.labels, sizes, name_of(groups))
-    return Subjects(exits, is_event, entries, found.codes, roster, name_of(time))
+    n_left_out = int(n_events - np.count_nonzero(is_event))
+    return Subjects(exits, is_event, entries, found.codes, roster, name_of(time), n_left_out)
 
 
 def read_resolution(resolution: Resolution) -> float | None:

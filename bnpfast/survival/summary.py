@@ -46,6 +46,9 @@ def _notes(problem: SurvivalProblem) -> list[str]:
     if problem.step != 0:
         length = "" if problem.step is None else f" of {problem.step:.4g}"
         notes.append(f"Times are rounded: events are spread over the interval{length} before each.")
+    if problem.n_events_at_entry > 0:
+        left_out = counted(problem.n_events_at_entry, "event")
+        notes.append(f"Left out: {left_out} at the time of a late entry, with no time at risk.")
     return notes
 
 

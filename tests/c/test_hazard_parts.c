@@ -90,9 +90,12 @@ TEST(hazard_exposures_match_a_sum_over_subjects)
 TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
 {
     const double tilts[] = {0.01, 3, 1000};
-    for (int decays = 0; decays < 2; decays++) {
-        bnp_hazard_target *target = one_group(decays ? decaying : adaptive);
-        const int n_widths = decays ? 1 : 60;
+    bnp_hazard_kernel kernels[] = {decaying, adaptive, adaptive};
+    kernels[2].narrowest = 1e-3; /* the least that a sharp peak asks for */
+    for (size_t which = 0; which < LENGTH(kernels); which++) {
+        const bool decays = which == 0;
+        bnp_hazard_target *target = one_group(kernels[which]);
+        const int n_widths = decays ? 1 : 100 * (int)which;
         const int n_centres = decays ? 100000 : 5000;
         double fine[LENGTH(tilts)] = {0};
         for (int i = 0; i < n_widths * n_centres; i++) {
@@ -110,7 +113,7 @@ TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
             for (size_t node = 0; node < BNP_EXPOSURE_NODES; node++) {
                 sum += target->rule.own[node] * log1p(target->rule.nodes[node] / tilts[k]);
             }
-            describe_case("decays %d, tilt %g", decays, tilts[k]);
+            describe_case("kernel %zu, tilt %g", which, tilts[k]);
             CHECK_NEAR(sum / fine[k], 1, 1e-4);
         }
         bnp_hazard_target_free(target);

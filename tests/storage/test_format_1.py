@@ -10,12 +10,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from bnpfast.storage.files import FORMAT_VERSION
-from tests.storage.cases import LAYOUTS, PROCESSES, short_survival_fit
+from tests.storage.cases import LAYOUTS, LIFETIMES, PROCESSES, short_survival_fit
 from tests.unit.fits import short_fit
 
 FIXTURES = Path(__file__).with_name("format_1")
@@ -29,6 +30,7 @@ FITS = {
     "cells": {"model": bnp.Mixture(process=PROCESSES["dirichlet"]), **LAYOUTS["cells"]},
 }
 WITH_DATA = [*FITS, "checkpoint"]
+SURVIVAL = ["survival", "survival_rounded", "survival_no_data"]
 TIMES = [0.25, 0.5, 1.0]
 
 
@@ -44,6 +46,19 @@ def answers(posterior):
     }
 
 
+def write_survival_fixtures():
+    short_survival_fit(draws=10).save(FIXTURES / "survival.npz")
+    time, event, groups = LIFETIMES
+    entry = np.floor(time * (np.arange(len(time)) % 2) * 4) / 8
+    rounded = bnp.HazardMixture().fit(
+        np.ceil(time * 8) / 8, event, groups, entry=entry, chains=2, warmup=20, draws=10, rng=0
+    )
+    rounded.save(FIXTURES / "survival_rounded.npz")
+    rounded.save(FIXTURES / "survival_no_data.npz", data=False)
+    fits = {name: bnp.load(FIXTURES / f"{name}.npz") for name in SURVIVAL}
+    return {name: fit.survival(TIMES).mean.tolist() for name, fit in fits.items()}
+
+
 def write_fixtures():
     assert FORMAT_VERSION == 1
     shutil.rmtree(FIXTURES, ignore_errors=True)
@@ -57,9 +72,7 @@ def write_fixtures():
         draws=10, checkpoint=FIXTURES / "checkpoint.npz", **LAYOUTS["rounded"]
     )
     stored = {name: answers(posterior) for name, posterior in fits.items()}
-    survival = short_survival_fit(draws=10)
-    survival.save(FIXTURES / "survival.npz")
-    stored["survival"] = survival.survival(TIMES).mean.tolist()
+    stored |= write_survival_fixtures()
     (FIXTURES / "answers.json").write_text(json.dumps(stored, indent=1) + "\n")
 
 
@@ -88,8 +101,12 @@ def test_resuming(name):
     assert_allclose(longer.loo().pointwise.mean(), posterior.loo().pointwise.mean(), atol=0.5)
 
 
-def test_survival():
-    posterior = bnp.load(FIXTURES / "survival.npz")
-    stored = json.loads((FIXTURES / "answers.json").read_text())["survival"]
+@pytest.mark.parametrize("name", SURVIVAL)
+def test_survival(name):
+    posterior = bnp.load(FIXTURES / f"{name}.npz")
+    stored = json.loads((FIXTURES / "answers.json").read_text())[name]
     assert_allclose(posterior.survival(TIMES).mean, stored, rtol=1e-5)
-    assert_allclose(posterior.resume(draws=30).survival(TIMES).mean, stored, atol=0.15)
+    assert posterior.model == bnp.HazardMixture()
+    assert ("Times are rounded" in str(posterior.summary())) == (name != "survival")
+    if name != "survival_no_data":
+        assert_allclose(posterior.resume(draws=30).survival(TIMES).mean, stored, atol=0.15)

@@ -30,7 +30,7 @@ GOOD = {"time": [1.0, 2.0, 3.5], "event": [1, 0, 1]}
         ({"entry": [0, -1, 0]}, r"entry\[1\] is -1"),
         ({"entry": [0, 0, np.nan]}, r"entry\[2\] is NaN"),
         ({"entry": [0, 0]}, "entry has 2 values"),
-        ({"entry": [0, 0, 3.5], "resolution": 0}, r"time\[2\] is 3.5"),
+        ({"time": [1, 2, 0], "entry": [0, 1, 0], "resolution": 0}, r"time\[2\] is 0"),
         ({"groups": ["a", "b"]}, "groups has 2 labels but time has 3"),
         ({"groups": ["a", None, "b"]}, r"groups\[1\] is missing"),
         ({"resolution": -1}, "resolution is -1; give the width that time"),

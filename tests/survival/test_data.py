@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import bnpfast as bnp
 from bnpfast import hazards
@@ -37,6 +38,60 @@ def test_rounded_times_agree_with_kaplan_meier(recording):
     posterior = longer_fit(time, event, groups)
     assert "rounded" in str(posterior.summary())
     assert_near_kaplan_meier(posterior, time, event, groups, np.unique(time[time > 0]), 0.015)
+
+
+def test_an_interval_that_takes_nearly_everyone():
+    time = np.ceil(np.random.default_rng(0).exponential(0.4, 400))
+    band = longer_fit(time, time > 0).survival(1)
+    assert band.mean[0, 0] == pytest.approx(np.mean(time > 1), abs=0.013)  # a standard error
+
+
+def test_events_at_a_late_entry_do_not_count():
+    """Entry and exit are both rounded up, so some coincide. The hazard is 1/3 throughout."""
+    rng = np.random.default_rng(0)
+    time, entry = rng.exponential(3, 4000), rng.uniform(-1.5, 6, 4000).clip(0)
+    time, entry = np.ceil(time[entry < time]), np.ceil(entry[entry < time])
+    posterior, at = longer_fit(time, time > 0, entry=entry), np.array([1, 2, 4, 6])
+    steps = kaplan_meier(time, entry < time, at, entry)
+    np.testing.assert_allclose(posterior.survival(at).mean[0], steps, atol=0.015)
+    np.testing.assert_allclose(posterior.survival(at).mean[0], np.exp(-at / 3), atol=0.03)
+    assert f"Left out: {np.sum(entry == time)} events" in str(posterior.summary())
+
+
+PEAKS = {
+    "a window, then cure": lambda rng: np.append(rng.normal(30, 3, 200), [365] * 200),
+    "two waves": lambda rng: rng.normal(np.repeat([10, 30], 200)),
+    "many on one day": lambda rng: np.append(np.ceil(rng.exponential(100, 280)), [90] * 120),
+    "a sudden start": lambda rng: 1 + rng.pareto(0.7, 400),
+}
+
+
+@pytest.mark.parametrize("name", PEAKS)
+def test_sharp_peaks_agree_with_kaplan_meier(name):
+    """Its standard error is up to 0.025. With the usual boxes alone, the gaps are 0.08 or more."""
+    time = PEAKS[name](np.random.default_rng(0)).clip(max=365)
+    event, groups, at = time < 365, np.zeros(400), np.unique(time)[::5]
+    assert_near_kaplan_meier(longer_fit(time, event, groups), time, event, groups, at, 0.05)
+
+
+def test_a_peak_in_one_group_is_found_among_many_without():
+    time, event, groups = trial(60, scales=[10] * 12)
+    is_early = (groups == "a") & (time < 10)
+    kernels = [
+        short_fit(times, event, groups, draws=1, warmup=0)._problem.core_model["kernel"]
+        for times in (time, np.where(is_early, 5 + time / 50, time))
+    ]
+    assert kernels[0]["narrowest"] == pytest.approx(0.25 / (event.sum() / 150) ** (1 / 3))
+    assert kernels[1]["narrowest"] < kernels[0]["narrowest"] / 4
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("n_events", [0, 1, 3])
+def test_few_events_rule_out_no_more_than_a_binomial_does(kernel, n_events):
+    time = np.append([5, 2, 8][:n_events], np.full(200 - n_events, 10))
+    band = longer_fit(time, time < 10, model=bnp.HazardMixture(kernel=kernel)).survival(10)
+    jeffreys = stats.beta.ppf(0.975, n_events + 0.5, 200.5 - n_events)
+    assert 0.75 < (1 - band.lower[0, 0]) / jeffreys < 2
 
 
 def test_each_study_may_have_its_own_rounding():

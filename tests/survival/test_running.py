@@ -54,15 +54,29 @@ def test_a_file_without_data_answers_but_holds_no_times(tmp_path):
     posterior.save(tmp_path / "fit.npz", data=False)
     loaded = bnp.load(tmp_path / "fit.npz")
     assert_same(loaded, posterior)
-    assert loaded.summary().sections[:3] == posterior.summary().sections[:3]
-    assert str(loaded.compare("a", "b")) == str(posterior.compare("a", "b"))
+    assert loaded.summary().sections[:3:2] == posterior.summary().sections[:3:2]
+    assert str(loaded.median()) == str(posterior.median())
+    shown, exact = (fit.compare("a", "b").to_pandas().index[-1][1] for fit in (loaded, posterior))
+    assert 0.8 * exact < shown < exact
     assert len(loaded.plot()[0].lines) == 2
     plt.close("all")
     with np.load(tmp_path / "fit.npz") as arrays:
         stored = np.concatenate([a.ravel() for a in arrays.values() if a.dtype == float])
-    assert set(stored) & set(TIME) == {TIME[label == GROUPS].max() for label in "ab"}
+    assert set(stored) & set(TIME) <= {posterior.horizon}
     with pytest.raises(ValueError, match="data=False"):
         loaded.resume(draws=1)
+
+
+@pytest.mark.parametrize("kernel", [hazards.Box(), hazards.OrnsteinUhlenbeck()])
+def test_a_file_without_data_describes_the_same_problem_when_each_row_moves(kernel):
+    """Only a kernel's shape or a group's last time could tell these apart."""
+    model = bnp.HazardMixture(kernel=kernel)
+    first, second = (
+        short_fit(TIME * unit, EVENT, GROUPS, model=model, horizon=70)._problem.without_data()
+        for unit in (1, 1.0001)
+    )
+    assert first.core_model == second.core_model
+    np.testing.assert_array_equal(first.last_times, second.last_times)
 
 
 def test_posteriors_and_their_answers_pickle():
