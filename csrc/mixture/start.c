@@ -26,18 +26,18 @@ static bnp_schedule default_schedule(const bnp_chain *chain, double rows)
         .glide_length = length,
         .shared_glide_length = n_groups > 20 ? fmin(0.7 * sqrt(rows), 400) : 0,
         .glide_step = 2.2,
-        .doubt = rows >= 20000 && rows >= 1000 * n_groups ? fmin(rows / 500, 1e6) : 0,
     };
 }
 
 /* With no trajectories, clusters of several values rely on splits and merges. A split reads its
  * cluster's rows on one thread, so a large sample makes fewer. */
-static void add_splits(bnp_schedule *schedule, double rows, double n_groups)
+static void adapt_to_several_values(bnp_schedule *schedule, double rows, double n_groups)
 {
     schedule->splits = fmax(0.5, fmin(4, 3e4 / rows));
     schedule->even_splits = 10;
     schedule->blind_splits = n_groups * fmin(rows / 5000, fmin(4, 2e5 / rows));
     schedule->even_anchors = 0.5;
+    schedule->doubt = rows >= 20000 && rows >= 1000 * n_groups ? fmin(rows / 500, 1e6) : 0;
 }
 
 void bnp_chain_plan(bnp_chain *chain)
@@ -47,7 +47,7 @@ void bnp_chain_plan(bnp_chain *chain)
     if (!chain->has_custom_schedule) {
         chain->schedule = default_schedule(chain, rows);
         if (chain->kernel->dimension > 1) {
-            add_splits(&chain->schedule, rows, (double)n_groups);
+            adapt_to_several_values(&chain->schedule, rows, (double)n_groups);
         }
     }
 }
