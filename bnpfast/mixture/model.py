@@ -140,7 +140,8 @@ class Mixture:
         rng : int or numpy.random.Generator, optional
             The same seed gives the same draws, at any number of threads.
         threads : int, optional
-            By default, one per chain, up to the number of cores.
+            By default, the number of cores. Only a large multivariate fit uses more than one per
+            chain.
         progress : bool or "auto"
             "auto" shows a bar in a terminal or notebook once a run has taken a second.
         checkpoint : str or path, optional
