@@ -149,6 +149,11 @@ class ChainPool:
             )
         ]
 
+    def retire(self) -> tuple[Bookmark, ...]:
+        """Those of the chains that have draws. Each is freed in turn, to make room for the next."""
+        marks = [replace(mark, state=self.samplers.pop(0).state()) for mark in self._bookmarks]
+        return tuple(mark for mark, pieces in zip(marks, self._pieces, strict=True) if pieces)
+
     def keep_only(self, kept: slice) -> None:
         self._pieces = [[Records.join(pieces)[kept]] for pieces in self._pieces]
 

@@ -190,9 +190,7 @@ class _Runner(Generic[_P]):
 
     def _with_states(self, posterior: _P) -> _P:
         """Only the last of a run's posteriors needs them, and they can be large."""
-        chains = self._pool.chains(with_states=True)
-        bookmarks = tuple(chain.bookmark for chain in chains if chain.records is not None)
-        posterior._run = replace(posterior._run, bookmarks=bookmarks)
+        posterior._run = replace(posterior._run, bookmarks=self._pool.retire())
         return posterior
 
     def _recover(self) -> _P:
