@@ -36,6 +36,14 @@ class Scales:
     event_rate: float
     risk_sets: Sequence[RiskSet]  # of each measure
 
+    @property
+    def growth(self) -> float:
+        return max(self.n_events / _USUAL_EVENTS, 1)
+
+    @property
+    def usual_narrowest(self) -> float:
+        return float(_NARROWEST * self.growth ** (-1 / 3))
+
     @classmethod
     def of(cls, pooled: RiskSet, groups: Sequence[RiskSet]) -> Self:
         """A scale from very few events would rule out higher hazards that the data allow."""
@@ -53,6 +61,10 @@ def core_model(
 ) -> dict[str, Any]:
     """`span` is the core's unit of time, in the user's units."""
     described = _core_kernel(kernel, scales, span)
+    if z == DEFAULT_Z and 0 < described["narrowest"] < scales.usual_narrowest:
+        # A group's own atom would have to find each peak anew. The prior makes that so unlikely
+        # that groups which differ would be given one curve.
+        z = 1.0
     excess = 1.0  # of the kernel's height over the one that the default priors suit
     if kernel.locations is not None:
         low, high = (end / span for end in kernel.locations)
@@ -112,10 +124,9 @@ def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str,
 
 
 def _adaptive_boxes(scales: Scales) -> dict[str, float]:
-    growth = max(scales.n_events / _USUAL_EVENTS, 1)
-    bend = max(_BEND * scales.median_event * growth**-0.8, _LEAST_BEND)
+    bend = max(_BEND * scales.median_event * scales.growth**-0.8, _LEAST_BEND)
     return _fields("adaptive", scales.total_hazard, 0, 1) | {
-        "narrowest": narrowest_width(scales.risk_sets, bend, _NARROWEST * growth ** (-1 / 3)),
+        "narrowest": narrowest_width(scales.risk_sets, bend, scales.usual_narrowest),
         "widest": _WIDEST,
         "bend": bend,
     }

@@ -36,7 +36,8 @@ class HazardMixture:
         The random measures, not normalised: `Dirichlet` stands for the gamma process. A mass or a
         tilt that is left out is learnt.
     z : float or Beta
-        The weight of each group's own measure: 0 pools the groups, and 1 separates them.
+        The weight of each group's own measure: 0 pools the groups, and 1 separates them. The
+        default is learnt, but is 1 where the default kernel finds a sharp peak in the hazard.
     kernel : one of `bnpfast.hazards`
         The shapes that a hazard can take. The default allows any.
 

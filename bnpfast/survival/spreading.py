@@ -12,7 +12,7 @@ import numpy as np
 from bnpfast._arrays import FloatArray
 from bnpfast.data.rounding import widen
 from bnpfast.data.table import Table, distinct
-from bnpfast.survival.lifetimes import Lifetimes
+from bnpfast.survival.lifetimes import Lifetimes, RiskSet
 from bnpfast.survival.subjects import Arm
 
 _FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
@@ -89,31 +89,37 @@ def _crowded_lengths(arms: Sequence[Arm], grid: FloatArray) -> FloatArray:
 
 def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatArray) -> Arm:
     start, events, entries = grid[0], arm.events, arm.event_entries
-    is_first, first_end = events == start, _end_of_first_interval(events, lengths, grid)
+    (risk_set,) = Lifetimes.of([arm], start).by_group()
+    is_first, first_end = events == start, _end_of_first_interval(risk_set, lengths, grid)
     upper = np.where(is_first, first_end, events)
     lower = np.where(is_first, start, (events - lengths).clip(first_end))
     if entries is not None:
         lower = np.maximum(lower, entries)
-    times = upper - (1 - _shares_of_interval(arm, start, phases)) * (upper - lower)
+    times = upper - (1 - _shares_of_interval(risk_set, phases)) * (upper - lower)
     order = np.argsort(times, kind="stable")
     event_entries = None if entries is None else entries[order]
     return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)
 
 
-def _shares_of_interval(arm: Arm, start: float, phases: FloatArray) -> FloatArray:
+def _hazard_of_first(n_events: FloatArray, at_risk: FloatArray) -> FloatArray:
+    """The cumulative hazard that takes so many events. It is finite even if that is everyone."""
+    return np.asarray(-np.log1p(-n_events / (at_risk + 1)))
+
+
+def _shares_of_interval(risk_set: RiskSet, phases: FloatArray) -> FloatArray:
     """Even spacing would make the hazard climb through each interval as those at risk run out."""
-    first, end = (np.searchsorted(arm.events, arm.events, side) for side in ("left", "right"))
-    # The extra one keeps the hazard finite where everyone has the event.
-    at_risk = Lifetimes.of([arm], start).by_group()[0].at_risk(arm.events) + 1
-    gone = np.arange(len(arm.events)) - first + phases
-    return np.asarray(np.log1p(-gone / at_risk) / np.log1p((first - end) / at_risk))
+    events, at_risk = risk_set.events, risk_set.at_risk(risk_set.events).astype(np.float64)
+    first, end = (np.searchsorted(events, events, side) for side in ("left", "right"))
+    gone, tied = np.arange(len(events)) - first + phases, (end - first).astype(np.float64)
+    return _hazard_of_first(gone, at_risk) / _hazard_of_first(tied, at_risk)
 
 
-def _end_of_first_interval(events: FloatArray, lengths: FloatArray, grid: FloatArray) -> float:
+def _end_of_first_interval(risk_set: RiskSet, lengths: FloatArray, grid: FloatArray) -> float:
     """Events at the very start share the first interval with those at its end, and come first."""
-    start, n_first = float(grid[0]), np.count_nonzero(events == grid[0])
-    if n_first == 0:
+    start = float(grid[0])
+    counts = np.array([np.count_nonzero(risk_set.events == time) for time in grid[:2]], np.float64)
+    if counts[0] == 0:
         return start
     length = min(lengths[0] or np.inf, grid[1] - start)
-    n_later = np.count_nonzero(events == grid[1]) if length > (grid[1] - start) / 2 else 0
-    return start + float(length * n_first / (n_first + n_later))
+    first, later = _hazard_of_first(counts, risk_set.at_risk(grid[:2]).astype(np.float64))
+    return start + float(length * first / (first + later * (length > (grid[1] - start) / 2)))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast.priors import Beta
 from bnpfast.running.problem import Run
 from bnpfast.summary import MOST_LISTED, TextTable, counted, mean_and_interval, printable, verdict
 from bnpfast.survival.medians import unlisted_note
@@ -46,6 +47,9 @@ def _notes(problem: SurvivalProblem) -> list[str]:
     if problem.step != 0:
         length = "" if problem.step is None else f" of {problem.step:.4g}"
         notes.append(f"Times are rounded: events are spread over the interval{length} before each.")
+    is_z_dropped = isinstance(problem.model.z, Beta) and not problem.core_model["z"]["learnt"]
+    if is_z_dropped and len(problem.roster) > 1:
+        notes.append("The hazard has a sharp peak, so the groups share no atoms: z is 1.")
     if problem.n_events_at_entry > 0:
         left_out = counted(problem.n_events_at_entry, "event")
         notes.append(f"Left out: {left_out} at the time of a late entry, with no time at risk.")

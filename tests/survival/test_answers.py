@@ -108,3 +108,9 @@ def test_plots_on_given_axes():
     drawn = default_fit().plot([2, 10], groups=["b", "a"], ax=axes)
     assert [ax.get_title("left") for ax in drawn] == ["b", "a"]
     assert axes[0].get_xlim() == (2, 10)
+
+
+def test_a_simultaneous_band_of_survival_stays_below_1():
+    posterior = default_fit()
+    times = np.linspace(0.01, posterior.horizon, 60)
+    assert posterior.survival(times, level=0.999, simultaneous=True).upper.max() == 1

@@ -40,9 +40,10 @@ def test_rounded_times_agree_with_kaplan_meier(recording):
     assert_near_kaplan_meier(posterior, time, event, groups, np.unique(time[time > 0]), 0.015)
 
 
-def test_an_interval_that_takes_nearly_everyone():
-    time = np.ceil(np.random.default_rng(0).exponential(0.4, 400))
-    band = longer_fit(time, time > 0).survival(1)
+@pytest.mark.parametrize(("record", "scale"), [(np.ceil, 0.4), (np.floor, 0.8)])
+def test_an_interval_that_takes_nearly_everyone(record, scale):
+    time = record(np.random.default_rng(0).exponential(scale, 400))
+    band = longer_fit(time, time >= 0).survival(1)
     assert band.mean[0, 0] == pytest.approx(np.mean(time > 1), abs=0.013)  # a standard error
 
 
@@ -72,6 +73,19 @@ def test_sharp_peaks_agree_with_kaplan_meier(name):
     time = PEAKS[name](np.random.default_rng(0)).clip(max=365)
     event, groups, at = time < 365, np.zeros(400), np.unique(time)[::5]
     assert_near_kaplan_meier(longer_fit(time, event, groups), time, event, groups, at, 0.05)
+
+
+def test_scheduled_scans_do_not_hide_a_difference():
+    """Progression is found within three days of every eighth week."""
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1], 200)
+    time = 8 * np.ceil(rng.exponential(32 + 16 * groups) / 8) + rng.integers(-3, 4, 400) / 7
+    data = time.clip(max=60), time < 60, groups
+    posterior = longer_fit(*data)
+    assert_near_kaplan_meier(posterior, *data, np.arange(12, 60, 8), 0.03)
+    assert "z is 1" in str(posterior.summary())
+    chosen = short_fit(*data, model=bnp.HazardMixture(z=bnp.Beta(1, 1)), draws=5)
+    assert "z is 1" not in str(chosen.summary())
+    assert chosen.draws["z"].max() < 1
 
 
 def test_a_peak_in_one_group_is_found_among_many_without():
