@@ -16,11 +16,10 @@
 #include "base/special.h"
 #include "mixture/moves.h"
 
-static const double even_split_chance = 0.05; /* a split costs far more than a hopeless merge */
-
 typedef struct {
     bnp_anchor anchors[2];
     bool even, blind;
+    double split_chance; /* of even anchors */
     bool crossing;
     size_t first_group, end_group; /* of the rows that may change side */
     size_t group, row;             /* where the scan for those rows has got to */
@@ -38,6 +37,13 @@ static bool may_cross(const bnp_chain *chain, const split *move)
 {
     return chain->partition.clusters[move->anchors[0].slot].urn == BNP_SHARED_URN &&
            bnp_urns_has_own(&chain->urns);
+}
+
+/* A split reads its cluster's rows on one thread, whereas most merges fail at once. */
+static double even_split_chance(const bnp_chain *chain)
+{
+    return fmin(0.05,
+                ldexp(4000 / chain->observations.all_rows, (int)chain->observations.halvings));
 }
 
 static double part_size(const bnp_chain *chain, bnp_anchor anchor)
@@ -202,11 +208,11 @@ static double margin_of(bnp_chain *chain, const split *move, const double *const
 
 /* The log chance of choosing even anchors apart, over that of choosing them together in one of
  * `n_parts`. The sizes are those of the sides in the anchors' group. */
-static double log_anchor_odds(double n_parts, double first, double second)
+static double log_anchor_odds(const split *move, double n_parts, double first, double second)
 {
     const double whole = first + second;
-    return log((1 - even_split_chance) * whole * (whole - 1) /
-               (even_split_chance * (n_parts + 1) * first * second));
+    return log((1 - move->split_chance) * whole * (whole - 1) /
+               (move->split_chance * (n_parts + 1) * first * second));
 }
 
 static double log_odds_after_split(const bnp_chain *chain, const split *move)
@@ -219,8 +225,8 @@ static double log_odds_after_split(const bnp_chain *chain, const split *move)
     for (size_t row = members->first_row; row < end; row++) {
         second += (partition->labels[row] == anchor.slot) & chain->scratch.flags[row];
     }
-    return log_anchor_odds((double)members->n_parts, part_size(chain, anchor) - (double)second,
-                           (double)second);
+    return log_anchor_odds(move, (double)members->n_parts,
+                           part_size(chain, anchor) - (double)second, (double)second);
 }
 
 static bnp_status try_split(bnp_chain *chain, split *move)
@@ -267,10 +273,10 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
     chain->kernel->combine(chain->kernel, whole, sides[1], 1);
     /* The chance of the reverse split can only lower the margin, so most merges end here. */
     const double n_parts = (double)partition->groups[move->anchors[0].group].n_parts;
-    const double log_odds = move->even
-                                ? log_anchor_odds(n_parts - 1, part_size(chain, move->anchors[0]),
-                                                  part_size(chain, move->anchors[1]))
-                                : 0;
+    const double log_odds =
+        move->even ? log_anchor_odds(move, n_parts - 1, part_size(chain, move->anchors[0]),
+                                     part_size(chain, move->anchors[1]))
+                   : 0;
     const double margin = margin_of(chain, move, sides, whole, -1, -log_odds);
     if (!(margin > 0 && bnp_move_accept(chain, margin + allocate_members(chain, move, -margin)))) {
         return BNP_OK;
@@ -315,8 +321,9 @@ bnp_status bnp_move_split_or_merge_evenly(bnp_chain *chain)
     const bnp_group *members = &chain->partition.groups[group];
     const size_t first = bnp_rng_index(&chain->rng, members->n_parts);
     const bnp_anchor anchor = {.group = group, .slot = members->part_slots[first]};
-    split move = {.anchors = {anchor, anchor}, .even = true};
-    if (bnp_rng_uniform(&chain->rng) < even_split_chance) {
+    split move = {
+        .anchors = {anchor, anchor}, .even = true, .split_chance = even_split_chance(chain)};
+    if (bnp_rng_uniform(&chain->rng) < move.split_chance) {
         return part_size(chain, anchor) > 1 ? try_split(chain, &move) : BNP_OK;
     }
     if (members->n_parts == 1) {

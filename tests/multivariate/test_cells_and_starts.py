@@ -52,9 +52,14 @@ def test_binary_columns_score_as_the_coins_that_they_are():
     assert -4 * np.log(2) - 0.15 < post.loo().elpd / 200 < -4 * np.log(2) + 0.05
 
 
-@pytest.mark.parametrize(("n", "d"), [(60, 10), (1000, 10), (600, 30)])
+@pytest.mark.parametrize(("n", "d"), [(1000, 10), (600, 30)])
 def test_one_normal_population_is_one_cluster_in_every_chain(n, d):
-    """With few rows, the posterior itself has spells of several clusters, so the run is longer."""
     y = np.random.default_rng(1).normal(size=(n, d))
-    post = bnp.Mixture().fit(y, np.arange(n) % 2, warmup=100, draws=100_000 // n, rng=0)
+    post = bnp.Mixture().fit(y, np.arange(n) % 2, warmup=100, draws=200, rng=0)
     assert (np.median(post.draws["n_clusters_total"], axis=1) <= 3).all()
+
+
+def test_few_rows_of_one_population_are_partitioned_as_one():
+    """Here the posterior itself gives some weight to most rows being alone."""
+    y = np.random.default_rng(1).normal(size=(60, 10))
+    assert bnp.Mixture().fit(y, np.arange(60) % 2, draws=2000, rng=0).partition().n_clusters == 1
