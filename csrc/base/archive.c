@@ -51,12 +51,18 @@ bool bnp_archive_require(bnp_archive *archive, bool condition)
     return archive->status == BNP_OK;
 }
 
-static void write_bytes(bnp_archive *archive, const void *bytes, size_t size)
+void bnp_archive_expect(bnp_archive *archive, size_t size)
 {
-    if (archive->status == BNP_OK && size > archive->size - archive->position) {
-        archive->size = bnp_roomy(archive->position + size);
+    if (!archive->reading && archive->status == BNP_OK &&
+        size > archive->size - archive->position) {
+        archive->size = bnp_roomy(archive->position) + size;
         archive->status = BNP_GROW(archive->written, archive->position, archive->size);
     }
+}
+
+static void write_bytes(bnp_archive *archive, const void *bytes, size_t size)
+{
+    bnp_archive_expect(archive, size);
     if (archive->status == BNP_OK) {
         memcpy(archive->written + archive->position, bytes, size);
         archive->position += size;

@@ -22,6 +22,9 @@ bnp_archive bnp_archive_reader(size_t layout, const unsigned char *bytes, size_t
 /* Hands a writer's bytes to `state`, or checks that a reader, with `state` NULL, used them all. */
 bnp_status bnp_archive_finish(bnp_archive *archive, bnp_state *state);
 
+/* Lets a writer make room at once for about so many more bytes, which spares it copies. */
+void bnp_archive_expect(bnp_archive *archive, size_t size);
+
 /* Returns whether all is still well. */
 bool bnp_archive_require(bnp_archive *archive, bool condition);
 

@@ -126,6 +126,7 @@ static void archive_labels(bnp_chain *chain, bnp_archive *archive)
     bnp_partition *partition = &chain->partition;
     const bnp_observations *observations = &chain->observations;
     const size_t size = chain->kernel->dimension * partition->stride;
+    bnp_archive_expect(archive, partition->n_rows);
     for (size_t group = 0; group < partition->n_groups; group++) {
         const size_t first = partition->groups[group].first_row;
         for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
