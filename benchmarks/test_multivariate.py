@@ -50,7 +50,7 @@ def test_sweep(benchmark, d):
     data = populations(N, d, N_GROUPS, np.random.default_rng(100 + d))
     chain = pose(bnp.Mixture(), data.y, data.groups, None, "auto").start_chain(0, 0)
     timed_once(benchmark, chain.advance, 10, np.inf, 0)
-    rounds = [[seconds_per_sweep(chain, threads) for threads in (1, 2)] for _ in range(3)]
+    rounds = [[seconds_per_sweep(chain, threads) for threads in (1, 2)] for _ in range(5)]
     (one, n_clusters), (two, _) = np.mean(rounds, axis=0)
     peer = seconds_per_iteration(data.y, round(n_clusters))
     figures = {"ms": 1000 * one, "times_faster": peer / one, "two_threads": one / two}

@@ -5,19 +5,31 @@
 #include "base/draws.h"
 #include "mixture/chain.h"
 
-/* Sets the scratch number of each cluster's slot to the entry of one of its rows. */
+/* Sets the scratch number of each cluster's slot to one of its rows or, by cells, of its cells. */
 static void find_members(const bnp_chain *chain)
 {
-    const bnp_partition *partition = &chain->partition;
+    const int32_t *labels = chain->partition.labels;
     int32_t *members = chain->scratch.slot_numbers;
     for (size_t i = 0; i < chain->holdings.count; i++) {
         members[chain->holdings.items[i].slot] = (int32_t)chain->holdings.items[i].cell;
     }
-    const uint32_t *entries = chain->observations.entries;
-    const size_t n_rows = chain->observations.in_cells ? 0 : partition->n_rows;
+    const size_t n_rows = chain->observations.in_cells ? 0 : chain->partition.n_rows;
     for (size_t row = 0; row < n_rows; row++) {
-        members[partition->labels[row]] = (int32_t)(entries == NULL ? row : entries[row]);
+        members[labels[row]] = (int32_t)row;
     }
+}
+
+/* The first call for a draw makes the pass over the rows. */
+static double lone_entry(const bnp_chain *chain, int32_t slot, bool *has_members)
+{
+    const bnp_observations *observations = &chain->observations;
+    if (!*has_members) {
+        find_members(chain);
+        *has_members = true;
+    }
+    const uint32_t member = (uint32_t)chain->scratch.slot_numbers[slot];
+    return observations->in_cells || observations->entries == NULL ? member
+                                                                   : observations->entries[member];
 }
 
 /* Returns the number of clusters that several groups share. */
@@ -25,7 +37,7 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
 {
     const bnp_partition *partition = &chain->partition;
     size_t n_shared = 0;
-    find_members(chain);
+    bool has_members = false;
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
             const bnp_cluster *cluster = &partition->clusters[slot];
@@ -34,7 +46,7 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
             row[BNP_ATOM_SIZE] = bnp_partition_size(partition, slot);
             row[BNP_ATOM_N_GROUPS] = (double)cluster->n_groups;
             row[BNP_ATOM_LONE_ENTRY] =
-                row[BNP_ATOM_SIZE] == 1 ? chain->scratch.slot_numbers[slot] : -1;
+                row[BNP_ATOM_SIZE] == 1 ? lone_entry(chain, slot, &has_members) : -1;
             row[BNP_ATOM_WEIGHT] = cluster->jump;
             memcpy(row + BNP_ATOM_PARAMETERS, bnp_partition_atom(partition, slot),
                    chain->kernel->atom_size * sizeof *row);

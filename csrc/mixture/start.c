@@ -33,7 +33,7 @@ static bnp_schedule default_schedule(const bnp_chain *chain, double rows)
  * cluster's rows on one thread, so a large sample makes fewer. */
 static void adapt_to_several_values(bnp_schedule *schedule, double rows, double n_groups)
 {
-    schedule->splits = fmax(0.25, fmin(4, 3e4 / rows));
+    schedule->splits = fmax(0.15, fmin(4, 3e4 / rows));
     schedule->even_splits = 10;
     schedule->blind_splits = n_groups * fmin(rows / 5000, fmin(4, 1e5 / rows));
     schedule->even_anchors = 0.5;

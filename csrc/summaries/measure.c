@@ -5,7 +5,6 @@
 #include "base/draws.h"
 #include "base/memory.h"
 #include "base/sort.h"
-#include "process/levy.h"
 #include "process/urns.h"
 
 bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior, bnp_detail detail)
@@ -65,11 +64,12 @@ static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_
     atoms->count = 0;
     atoms->total = 0;
     for (; j < measure->n_atoms && table[j * columns + BNP_ATOM_URN] == (double)urn; j++) {
-        BNP_TRY(reserve(atoms, atoms->count + 1, columns));
-        memcpy(atoms->rows + atoms->count++ * columns, table + j * columns,
-               columns * sizeof *table);
         atoms->total += table[j * columns + BNP_ATOM_WEIGHT];
     }
+    BNP_TRY(reserve(atoms, j - atoms->first_occupied, columns));
+    atoms->count = j - atoms->first_occupied;
+    memcpy(atoms->rows, table + atoms->first_occupied * columns,
+           atoms->count * columns * sizeof *table);
     atoms->n_occupied = atoms->count;
     return BNP_OK;
 }
@@ -79,17 +79,20 @@ static bnp_status draw_unoccupied(bnp_measure *measure, size_t urn, double rate,
 {
     const size_t columns = measure->draws->atom_columns;
     const double sigma = draw_row(measure)[BNP_DRAW_SIGMA];
-    /* The dust holds the fraction (1 + reach)^(sigma - 2) of the variance. */
-    const double reach = pow(measure->detail == BNP_FOR_LABELS ? 1e-4 : 0.01, 1 / (sigma - 2)) - 1;
     const double affordable =
         15000 * (10 + (double)atoms->n_occupied) / measure->kernel.cluster_cost;
-    const bnp_marking marking = bnp_marking_make(sigma, reach, rate, affordable);
+    const bnp_marking marking =
+        rate * measure->marking.count_per_rate <= affordable
+            ? measure->marking
+            : bnp_marking_make(sigma, measure->marking.reach, rate, affordable);
     bnp_rng rng;
     bnp_rng_seed(&rng, (uint64_t)draw_row(measure)[BNP_DRAW_SEED], urn);
     const size_t end = atoms->count + bnp_marking_draw_count(&marking, rate, &rng);
     BNP_TRY(reserve(atoms, end, columns));
     while (atoms->count < end) {
-        double *row = memset(atoms->rows + atoms->count++ * columns, 0, columns * sizeof *row);
+        double *row = atoms->rows + atoms->count++ * columns;
+        row[BNP_ATOM_N_GROUPS] = 0;
+        row[BNP_ATOM_LONE_ENTRY] = -1;
         measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, &rng,
                                   row + BNP_ATOM_PARAMETERS);
         atoms->total += row[BNP_ATOM_WEIGHT] = bnp_marking_draw_jump(&marking, &rng);
@@ -112,19 +115,39 @@ static bnp_status fill_urn(bnp_measure *measure, size_t urn, double rate, bnp_ur
     return BNP_OK;
 }
 
-static bnp_status open_draw(bnp_measure *measure)
+/* This and the next have nothing to do while their parameters stay fixed. */
+static bool set_base(bnp_measure *measure, const double *parameters)
 {
     const bnp_kernel *kernel = &measure->kernel;
+    bool same = measure->draw > 0;
+    bool finite = true;
+    for (size_t i = 0; i < kernel->n_parameters; i++) {
+        same &= measure->base[i] == parameters[i];
+        finite &= isfinite(parameters[i]) != 0;
+        measure->base[i] = parameters[i];
+    }
+    if (!same) {
+        kernel->complete_base(kernel, measure->base);
+    }
+    return same || (finite && kernel->base_is_valid(kernel, measure->base));
+}
+
+static bool set_marking(bnp_measure *measure, double sigma)
+{
+    if (measure->draw == 0 || sigma != measure->marking.sigma) {
+        /* The dust holds the fraction (1 + reach)^(sigma - 2) of the variance. */
+        const double dropped = measure->detail == BNP_FOR_LABELS ? 1e-4 : 0.01;
+        measure->marking = bnp_marking_make(sigma, pow(dropped, 1 / (sigma - 2)) - 1, 0, 1);
+    }
+    return sigma >= 0 && sigma < 1;
+}
+
+static bnp_status open_draw(bnp_measure *measure)
+{
     const double *row = draw_row(measure);
     measure->n_atoms = (size_t)row[BNP_DRAW_N_CLUSTERS];
-    memcpy(measure->base, row + BNP_DRAW_BASE, kernel->n_parameters * sizeof *row);
-    kernel->complete_base(kernel, measure->base);
-    bool valid = measure->n_atoms >= 1 && row[BNP_DRAW_SIGMA] >= 0 && row[BNP_DRAW_SIGMA] < 1 &&
-                 row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53;
-    for (size_t i = 0; i < kernel->n_parameters; i++) {
-        valid &= isfinite(measure->base[i]) != 0;
-    }
-    if (!valid || !kernel->base_is_valid(kernel, measure->base)) {
+    if (!(measure->n_atoms >= 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53 &&
+          set_base(measure, row + BNP_DRAW_BASE) && set_marking(measure, row[BNP_DRAW_SIGMA]))) {
         return BNP_ERROR_ARGUMENT;
     }
     return fill_urn(measure, BNP_SHARED_URN, row[BNP_DRAW_SHARED_RATE], &measure->shared);

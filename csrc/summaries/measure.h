@@ -9,6 +9,7 @@
 #define BNP_SUMMARIES_MEASURE_H
 
 #include "kernels/kernel.h"
+#include "process/levy.h"
 
 typedef enum {
     BNP_OCCUPIED_ONLY, /* the unoccupied part is all dust, and weighs its mean */
@@ -33,6 +34,7 @@ typedef struct {
     size_t draw, first_atom, n_atoms;
     double *base; /* the two scratch records follow it */
     double *no_stats, *atom;
+    bnp_marking marking; /* for an urn under the cap */
     bnp_urn_atoms shared;
 
     /* Of the chosen group. The factors turn each urn's weights into probabilities. */
