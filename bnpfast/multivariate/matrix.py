@@ -23,8 +23,7 @@ class Matrix:
         return len(self.columns[0])
 
     def describe(self, column: int) -> str:
-        name = column if self.names is None else repr(self.names[column])
-        return f"column {name:.60}" if isinstance(name, str) else f"column {name}"
+        return f"column {column if self.names is None else self.names[column]!r:.60}"
 
     def require_all(self, valid: NDArray[np.bool_], column: int, remedy: str) -> None:
         if not valid.all():
