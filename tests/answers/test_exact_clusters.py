@@ -47,7 +47,7 @@ def test_coclustering_and_counts_match_enumeration(case):
 
 
 def test_the_check_can_tell_one_process_from_another():
-    with pytest.raises(AssertionError, match="Arrays are not .*ordered"):
+    with pytest.raises(AssertionError, match=r"Arrays are not .*ordered"):
         assert_coclustering_is(fitted_and_exact(0)[0], fitted_and_exact(3)[1]["coclustering"])
 
 
