@@ -17,7 +17,7 @@ import bnpfast as bnp
 from benchmarks.designs import populations
 from benchmarks.measuring import report, timed, timed_once
 from bnpfast._core import native
-from bnpfast.multivariate.problem import pose
+from bnpfast.mixture.posing import pose
 from bnpfast.records import Records
 from tests.shared_files import read_data
 

@@ -10,8 +10,8 @@ import numpy as np
 from bnpfast._arrays import FloatArray
 from bnpfast._bands import Envelope, sorted_quantile
 from bnpfast._checks import credible_level
-from bnpfast.interop.frames import frame, label_column
-from bnpfast.summary import interval_words
+from bnpfast._frames import frame, label_column
+from bnpfast._text import interval_words
 
 if TYPE_CHECKING:
     import pandas as pd

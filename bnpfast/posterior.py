@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
+from bnpfast._text import counted
 from bnpfast.diagnostics import Check
 from bnpfast.running.checkpoint import Position
 from bnpfast.running.options import RunOptions
@@ -17,7 +18,7 @@ from bnpfast.running.problem import Problem, Run
 from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
-from bnpfast.summary import Summary, counted
+from bnpfast.summary import Summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,13 +29,14 @@ _Problem = TypeVar("_Problem", bound=Problem)
 
 
 class Posterior(ABC, Generic[_Problem]):
-    """A subclass names its problem, as in ``class P(Posterior[Q], problem=Q)``."""
+    """The class that `load` builds for a problem says so: ``class P(Posterior[Q], problem=Q)``."""
 
     _by_problem: ClassVar[dict[type, type["Posterior[Any]"]]] = {}
 
-    def __init_subclass__(cls, *, problem: type, **options: Any) -> None:
+    def __init_subclass__(cls, *, problem: type | None = None, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._by_problem[problem] = cls
+        if problem is not None:
+            cls._by_problem[problem] = cls
 
     def __init__(self, problem: _Problem, run: Run, checks: list[Check] | None = None) -> None:
         self._problem, self._run, self._checks = problem, run, checks
@@ -182,7 +184,7 @@ class Posterior(ABC, Generic[_Problem]):
 
     def to_pandas(self) -> "pd.DataFrame":
         """The `draws`, with a row for each (chain, draw) and columns such as ``n_clusters[a]``."""
-        from bnpfast.interop.frames import draws_frame
+        from bnpfast._frames import draws_frame
 
         return draws_frame(self.draws, self._axes())
 

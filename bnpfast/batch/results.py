@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bnpfast._frames import frame
+from bnpfast._text import counted
 from bnpfast.batch.datasets import seed_of
 from bnpfast.batch.shelf import Held
 from bnpfast.diagnostics import Check
-from bnpfast.interop.frames import frame
-from bnpfast.summary import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnpfast._text import printable
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT, set_aside
 from bnpfast.cli.outcomes import InputError, Status, Stopped
@@ -21,7 +22,6 @@ from bnpfast.cli.report import Link, Report
 from bnpfast.cli.results import REPORT, Outcome, fit_and_write, write_result
 from bnpfast.cli.tables import write_table
 from bnpfast.data.table import rows_by_code
-from bnpfast.summary import printable
 
 _LEVELS, _INDEX = "levels", "levels.csv"
 FILE_NAMES = {RESULT, REPORT, _LEVELS, _INDEX}

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TextIO
 
+from bnpfast._text import printable
 from bnpfast.cli.arguments import parse
 from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
-from bnpfast.summary import printable
 
 _NEEDED = ("duckdb", "matplotlib", "pandas")
 

@@ -10,9 +10,9 @@ import pandas as pd
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, shown
 from bnpfast.cli.reading.rows import Rows, Wanted
 from bnpfast.cli.report import Report
-from bnpfast.mixture.cluster_counts import ClusterCounts
-from bnpfast.mixture.cluster_table import ClusterTable
-from bnpfast.mixture.comparison import Comparison
+from bnpfast.mixture.clusters.counts import ClusterCounts
+from bnpfast.mixture.clusters.table import ClusterTable
+from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.running.options import RunKeywords

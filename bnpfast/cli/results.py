@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from bnpfast import __version__
+from bnpfast._text import counted
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT
 from bnpfast.cli.outcomes import ADVICE, Status
@@ -19,7 +20,7 @@ from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.cli.tables import write_table
 from bnpfast.plots.panels import MOST_PANELS
-from bnpfast.summary import Summary, counted
+from bnpfast.summary import Summary
 
 REPORT, POSTERIOR = "report.html", "posterior.npz"
 

@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
+from bnpfast._text import MOST_LISTED, counted, printable
 from bnpfast.data.rounding import Rounding
 from bnpfast.data.sample import Sample
-from bnpfast.summary import MOST_LISTED, counted, printable
 
 _MOST_NAMED_GROUPS = 6  # in a sentence
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._extras import require
-from bnpfast.interop.frames import label_names
+from bnpfast._frames import label_names
 
 
 def _coordinates(labels: list[Hashable]) -> list[Any]:

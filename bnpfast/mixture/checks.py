@@ -7,7 +7,7 @@ from bnpfast._core.native import ATOM_COLUMNS
 from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
 from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
-from bnpfast.mixture.curves import curves
+from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices

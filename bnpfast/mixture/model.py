@@ -12,12 +12,12 @@ from bnpfast.data.columns import Interval, measurements
 from bnpfast.data.reading import Resolution, read_sample
 from bnpfast.data.support import SupportOption, read_support
 from bnpfast.kernels import Gaussian
+from bnpfast.mixture.posing import pose_cloud
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.matrix import n_columns_of
-from bnpfast.multivariate.problem import pose
 from bnpfast.priors import Beta, Gamma, Normal, fixed_value
 from bnpfast.processes import Process, Stable
 from bnpfast.running.options import RunKeywords, read_options
@@ -208,7 +208,7 @@ class Mixture:
         resolution: Resolution | Sequence[Resolution],
     ) -> MixtureProblem:
         if not isinstance(self.kernel, Gaussian) or n_columns_of(y) > 1:
-            return pose(self, y, groups, counts, resolution)
+            return pose_cloud(self, y, groups, counts, resolution)
         support = read_support(self.support)
         sample = read_sample(y, groups, counts, cast(Resolution, resolution), support)
         return MixtureProblem.of(self, sample)

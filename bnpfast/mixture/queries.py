@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from bnpfast._arrays import FloatArray
-from bnpfast.data.entries import NewRows
+from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.queries import read_new_rows, read_points
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.problem import read_cloud_points, read_cloud_rows
+from bnpfast.multivariate.cloud import Cloud
+from bnpfast.multivariate.matrix import read_matrix
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
@@ -18,4 +21,31 @@ def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool 
         return read_new_rows(
             y, groups, problem.scaling, problem.columns[0].inner_ends, problem.roster
         )
-    return read_cloud_rows(problem, y, groups, as_recorded=as_recorded)
+    return _read_cloud_rows(problem, y, groups, as_recorded=as_recorded)
+
+
+def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
+    """With shape (row, column). One row alone may be flat."""
+    names = [column.name for column in problem.columns if column.name is not None]
+    if names and np.ndim(x) == 1 and hasattr(x, "iloc") and set(names) & set(map(str, x.index)):
+        x = x.to_frame().T  # one row of a pandas frame
+    points = read_matrix(x, argument, wanted=names or None).as_floats()
+    if np.ndim(x) == 1 and len(points) == problem.dimension:
+        points = points.T
+    if points.shape[1] != problem.dimension:
+        raise ValueError(
+            f"{argument} has shape {np.shape(x)}; give {problem.dimension} columns, as in the fit"
+        )
+    return points
+
+
+def _read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool) -> NewRows:
+    """`as_recorded` takes them to be rounded as the fitted rows were."""
+    points = read_cloud_points(problem, y, "y")
+    codes = problem.roster.positions(groups, len(points))
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    points, ends = points[order], [0.0]
+    if as_recorded and isinstance(problem.sample, Cloud) and any(problem.sample.steps):
+        ends = list(np.outer([-0.5, 0.5], problem.sample.steps))
+    entries = Entries(codes[order], *(problem.standardise(points + end) for end in ends))
+    return NewRows(entries, order, problem.log_slope(points))

@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray, real_array, require_all
 from bnpfast._checks import Seed, generator
 from bnpfast._core import native
+from bnpfast._text import counted
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.queries import read_cloud_points
 from bnpfast.multivariate.kernels import atom_covariances
-from bnpfast.multivariate.problem import read_cloud_points
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
-from bnpfast.summary import counted
 
 _WORK_BETWEEN_INTERRUPTS = 1e8
 _N_STARTS = 4

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast._text import MOST_LISTED, TextTable, counted, mean_and_interval, printable
 from bnpfast.data.groups import Roster
 from bnpfast.diagnostics import Check
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.running.problem import Run
-from bnpfast.summary import MOST_LISTED, TextTable, counted, mean_and_interval, printable, verdict
+from bnpfast.summary import verdict
 
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
 

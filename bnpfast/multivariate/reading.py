@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._text import MOST_LISTED, printable
 from bnpfast.data.columns import checked_counts, name_of
 from bnpfast.data.groups import encode_groups
 from bnpfast.data.notes import rounding_in_words
@@ -17,7 +18,6 @@ from bnpfast.data.sample import Sample
 from bnpfast.data.table import rows_by_code
 from bnpfast.multivariate.cloud import PADDING, Cloud
 from bnpfast.multivariate.matrix import Matrix
-from bnpfast.summary import MOST_LISTED, printable
 
 _MOST_ROWS = 100_000_000
 _PILOT_ROWS = 8000

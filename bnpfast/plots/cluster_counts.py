@@ -18,7 +18,7 @@ from bnpfast.plots.panels import (
 )
 
 if TYPE_CHECKING:
-    from bnpfast.mixture.cluster_counts import ClusterCounts
+    from bnpfast.mixture.clusters.counts import ClusterCounts
 
 _TAIL = 0.002  # of each law, that may be off either end of the axis
 _PEAK_HEIGHT = 0.8  # of a row

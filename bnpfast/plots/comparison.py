@@ -13,7 +13,7 @@ from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.panels import MEAN_COLOUR, AxesOption, checked_axes, draw_band, new_axes
 
 if TYPE_CHECKING:
-    from bnpfast.mixture.comparison import Comparison
+    from bnpfast.mixture.curves.comparison import Comparison
 
 _N_POINTS = 200
 _PROBABILITIES = np.linspace(0.05, 0.95, 37)

@@ -14,7 +14,7 @@ from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
 
 if TYPE_CHECKING:
-    from bnpfast.mixture.cluster_table import ClusterTable
+    from bnpfast.mixture.clusters.table import ClusterTable
 
 _MOST_CLUSTERS = 40
 _GAP = 0.4  # of a cell, before the column of probabilities

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from bnpfast._frames import scalar_draws
 from bnpfast.diagnostics import diagnose
-from bnpfast.interop.frames import scalar_draws
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import (
     MOST_PANELS,

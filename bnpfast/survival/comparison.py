@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
+from bnpfast._text import Readable, TextTable, printable
 from bnpfast.estimate import Curves, Estimate
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
-from bnpfast.summary import Readable, TextTable, printable
 from bnpfast.survival import curves
 from bnpfast.survival.problem import SurvivalProblem
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bnpfast._arrays import FloatArray
-from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
 from bnpfast.survival.curves import UnboundedEstimate
 
 

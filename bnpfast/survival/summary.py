@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast._text import MOST_LISTED, TextTable, counted, mean_and_interval, printable
 from bnpfast.priors import Beta
 from bnpfast.running.problem import Run
-from bnpfast.summary import MOST_LISTED, TextTable, counted, mean_and_interval, printable, verdict
+from bnpfast.summary import verdict
 from bnpfast.survival.medians import unlisted_note
 from bnpfast.survival.problem import SurvivalProblem
 

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnpfast._text import counted
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import tidy
 from bnpfast.cli.reading.labels import settle_similar
 from bnpfast.cli.reading.sources import Shape, Source, open_source
 from bnpfast.cli.reading.staging import Staged
-from bnpfast.summary import counted
 
 _OR_FOOTER = ", or --footer 1 if that row is not data"
 _TOTAL = re.compile(r"\b(totals?|sum)\b", re.IGNORECASE)

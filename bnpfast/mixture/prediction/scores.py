@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._frames import frame
+from bnpfast._text import Readable, TextTable, counted
 from bnpfast.data.sample import Sample
-from bnpfast.interop.frames import frame
 from bnpfast.multivariate.cloud import Cloud
-from bnpfast.summary import Readable, TextTable, counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from bnpfast._arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.data.table import distinct
-from bnpfast.mixture.anchors import Anchors
+from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import evaluate_rows
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._frames import frame, labelled_columns
+from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
 from bnpfast.data.groups import Roster
-from bnpfast.interop.frames import frame, labelled_columns
-from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
     import pandas as pd

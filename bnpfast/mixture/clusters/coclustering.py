@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, require_all
 from bnpfast._core import clustering
-from bnpfast.mixture.anchors import draw_labels
+from bnpfast.mixture.clusters.anchors import draw_labels
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.records import Records
 

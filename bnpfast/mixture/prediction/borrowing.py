@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bnpfast._arrays import FloatArray
+from bnpfast._frames import frame
+from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
 from bnpfast.data.sample import Sample
-from bnpfast.interop.frames import frame
-from bnpfast.mixture.likelihood import leave_one_out
+from bnpfast.mixture.prediction.likelihood import leave_one_out
+from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.scores import LeaveOneOut, total_and_error
 from bnpfast.multivariate.cloud import Cloud
 from bnpfast.priors import core_parameter
-from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bnpfast._arrays import FloatArray
-from bnpfast.interop.frames import frame, labelled_columns
-from bnpfast.summary import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._frames import frame, labelled_columns
+from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
 from bnpfast._core import clustering
+from bnpfast._frames import frame
+from bnpfast._text import Readable, TextTable, counted
 from bnpfast.data.columns import Interval
-from bnpfast.interop.frames import frame
-from bnpfast.mixture.anchors import Anchors
-from bnpfast.mixture.cluster_table import ClusterTable
-from bnpfast.mixture.membership import Overlaps
+from bnpfast.mixture.clusters.anchors import Anchors
+from bnpfast.mixture.clusters.membership import Overlaps
+from bnpfast.mixture.clusters.table import ClusterTable
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import rows_for
-from bnpfast.summary import Readable, TextTable, counted
 
 if TYPE_CHECKING:
     import pandas as pd

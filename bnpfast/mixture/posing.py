@@ -1,20 +1,16 @@
-"""Poses a mixture for rows of several measurements, and reads further such rows."""
+"""Poses a mixture for rows of several measurements."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
 from bnpfast._core import native
-from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.reading import Resolution
 from bnpfast.data.source import is_dask
 from bnpfast.data.support import read_support
 from bnpfast.kernels import Gaussian
 from bnpfast.mixture.problem import Measurement, MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.matrix import n_columns_of, read_matrix
 from bnpfast.multivariate.reading import read_cloud, require_variation
@@ -24,7 +20,7 @@ if TYPE_CHECKING:
     from bnpfast.mixture.model import Mixture
 
 
-def pose(
+def pose_cloud(
     model: "Mixture",
     y: Any,
     groups: Iterable[Hashable] | None,
@@ -80,30 +76,3 @@ def _require_few_columns(y: Any, family: str) -> None:
             f"y has {n_columns:,} columns; give at most {most:,}{other}, and check that its rows "
             "and columns are not swapped"
         )
-
-
-def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
-    """With shape (row, column). One row alone may be flat."""
-    names = [column.name for column in problem.columns if column.name is not None]
-    if names and np.ndim(x) == 1 and hasattr(x, "iloc") and set(names) & set(map(str, x.index)):
-        x = x.to_frame().T  # one row of a pandas frame
-    points = read_matrix(x, argument, wanted=names or None).as_floats()
-    if np.ndim(x) == 1 and len(points) == problem.dimension:
-        points = points.T
-    if points.shape[1] != problem.dimension:
-        raise ValueError(
-            f"{argument} has shape {np.shape(x)}; give {problem.dimension} columns, as in the fit"
-        )
-    return points
-
-
-def read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool) -> NewRows:
-    """`as_recorded` takes them to be rounded as the fitted rows were."""
-    points = read_cloud_points(problem, y, "y")
-    codes = problem.roster.positions(groups, len(points))
-    order = np.argsort(codes.astype(np.uint16), kind="stable")
-    points, ends = points[order], [0.0]
-    if as_recorded and isinstance(problem.sample, Cloud) and any(problem.sample.steps):
-        ends = list(np.outer([-0.5, 0.5], problem.sample.steps))
-    entries = Entries(codes[order], *(problem.standardise(points + end) for end in ends))
-    return NewRows(entries, order, problem.log_slope(points))

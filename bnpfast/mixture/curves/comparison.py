@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
 from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast._frames import frame
+from bnpfast._text import Readable, TextTable, interval_words, printable
 from bnpfast.data.queries import read_points, read_probabilities
 from bnpfast.estimate import Curves, Estimate
-from bnpfast.interop.frames import frame
-from bnpfast.mixture.curves import CurveName, curves
+from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
-from bnpfast.summary import Readable, TextTable, interval_words, printable
 
 if TYPE_CHECKING:
     import pandas as pd

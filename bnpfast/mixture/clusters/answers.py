@@ -1,0 +1,103 @@
+"""The methods of `MixturePosterior` that are about clusters."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core.clustering import LOSSES
+from bnpfast.data.columns import Interval
+from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors
+from bnpfast.mixture.clusters.coclustering import coclustering
+from bnpfast.mixture.clusters.counts import ClusterCounts
+from bnpfast.mixture.clusters.partition import Loss, Partition
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.posterior import Posterior
+
+
+class ClusterAnswers(Posterior[MixtureProblem]):
+    def n_clusters(self) -> ClusterCounts:
+        """The posterior of the number of clusters: in all, shared, and in each group.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> round(float(post.n_clusters().total.sum()), 9)
+        1.0
+        """
+        return ClusterCounts.of(self._problem.roster, self.draws)
+
+    def partition(self, loss: Loss = "vi") -> Partition:
+        """The partition of the rows with the least expected loss, and a table of its clusters.
+
+        Parameters
+        ----------
+        loss : "vi" or "binder"
+            Variation of information, or Binder's loss, which tends to split off doubtful rows.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.partition().labels[:5]
+        array([0, 0, 0, 1, 1])
+        """
+        if not isinstance(loss, str) or loss not in LOSSES:
+            raise ValueError(f'loss is {loss!r:.60}; give "vi" or "binder"')
+        if loss not in self._partitions:
+            self._partitions[loss] = Partition(self._problem, self._anchors, loss)
+        return self._partitions[loss]
+
+    @cached_property
+    def _partitions(self) -> dict[Loss, Partition]:
+        return {}
+
+    @cached_property
+    def _anchors(self) -> Anchors:
+        self._require_data("a partition")
+        return draw_anchors(self._problem, self._run.records)
+
+    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
+        """Each new row's likeliest cluster of `partition()`, or -1 for none of them.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.predict([0.8, 9.1], ["a", "b"])
+        array([0, 1])
+        """
+        return self.partition().predict(y, groups)
+
+    def membership(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+        """The probability that each new row is in each cluster of `partition()`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> bool(post.membership(9.1, "b")[0, 1] > 0.5)
+        True
+        """
+        return self.partition().membership(y, groups)
+
+    def coclustering(self, rows: ArrayLike | slice | None = None) -> FloatArray:
+        """The probability that each pair of some input rows is in one cluster.
+
+        Parameters
+        ----------
+        rows : row numbers, a mask or a slice, optional
+            At most 5,000. By default, all of them.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.coclustering(rows=[0, 1, 3]).shape
+        (3, 3)
+        """
+        self._require_data("coclustering")
+        return coclustering(self._problem, self._run.records, rows)

@@ -1,0 +1,1 @@
+"""Densities, distribution functions and quantiles, of one group or of a difference between two."""

@@ -1,0 +1,100 @@
+"""The methods of `MixturePosterior` that give curves."""
+
+from collections.abc import Hashable
+
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray
+from bnpfast.data.queries import read_points, read_probabilities
+from bnpfast.estimate import Estimate
+from bnpfast.mixture.curves.comparison import Comparison
+from bnpfast.mixture.curves.draws import CurveName, Part, curves
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.queries import points_for
+from bnpfast.posterior import Posterior
+
+
+class CurveAnswers(Posterior[MixtureProblem]):
+    def density(
+        self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
+    ) -> Estimate:
+        """Each group's density, with bands from draws of the whole random density.
+
+        Parameters
+        ----------
+        x : array_like of shape (point,), or (point, column) for several measurements
+            Where to evaluate it.
+        level : float
+            The probability of the band at each point.
+        simultaneous : bool
+            Make `level` the probability that a group's band holds at all of the points at once.
+        part : "all", "shared" or "own"
+            "shared" keeps only clusters with members from two or more groups, and "own" the rest.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> band = bnp.Mixture().fit([0.3, 1.1, 0.7, 5.2], rng=0).density([1.0], level=0.9)
+        >>> bool(band.lower[0, 0] < band.mean[0, 0] < band.upper[0, 0])
+        True
+        """
+        return self._estimate("density", points_for(self._problem, x), level, simultaneous, part)
+
+    def cdf(
+        self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
+    ) -> Estimate:
+        """Each group's distribution function. The options are those of `density`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.cdf([5.0]).mean.shape
+        (2, 1)
+        """
+        self._require_line("cdf")
+        return self._estimate("cdf", read_points(x), level, simultaneous, part)
+
+    def quantile(
+        self, p: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """Each group's quantiles, for probabilities strictly between 0 and 1.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.quantile([0.25, 0.5, 0.75]).upper.shape
+        (2, 3)
+        """
+        self._require_line("quantile")
+        return self._estimate("quantile", read_probabilities(p), level, simultaneous, "all")
+
+    def _estimate(
+        self, curve: CurveName, points: FloatArray, level: float, simultaneous: bool, part: Part
+    ) -> Estimate:
+        return Estimate(
+            curves(self._problem, self._run, curve, points, part),
+            level,
+            groups=self.groups,
+            points=points,
+            point_name="p" if curve == "quantile" else "x",
+            simultaneous=simultaneous,
+        )
+
+    def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> Comparison:
+        """How group `a` differs from group `b`, with credible intervals of probability `level`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> bool(post.compare("b", "a").probability_greater.mean > 0.5)
+        True
+        """
+        self._require_line("compare")
+        return Comparison(self._problem, self._run, a, b, level)
+
+    def _require_line(self, call: str) -> None:
+        if not self._problem.is_on_line:
+            raise ValueError(f"{call} is for one measurement; use marginal(column).{call}(...)")
