@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 MOST_LISTED = 40  # rows of a table
+MOST_LISTED_GROUPS = 12  # if each is a column
+MORE_IN_PANDAS = "... and more, in to_pandas()"
 
 
 @dataclass(frozen=True)
@@ -75,5 +77,18 @@ def mean_and_interval(values: NDArray[Any]) -> list[str]:
 def interval_words(mean: float, low: float, high: float) -> list[str]:
     """The mean and the interval, with enough digits to tell the ends apart at any offset."""
     low, high = float(low), float(high)
-    digits = 3 + int(np.log10(max(1, abs(high) / (high - low)))) if low < high else 3
+    digits = digits_to_resolve(high, high - low)
     return [f"{mean:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
+
+
+def digits_to_resolve(value: float, scale: float) -> int:
+    """The significant digits that show a value to three on some scale, whatever its offset."""
+    return 3 + int(np.log10(max(1, abs(value) / scale))) if scale > 0 else 3
+
+
+def interval_heading(level: float) -> str:
+    return f"{100 * level:g}% interval"
+
+
+def unlisted_note(n_rows: int, suffix: str = "") -> str:
+    return f"... and {n_rows - MOST_LISTED:,} more{suffix}" if n_rows > MOST_LISTED else ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -11,10 +11,14 @@ from bnpfast._arrays import FloatArray
 from bnpfast._bands import Envelope, sorted_quantile
 from bnpfast._checks import credible_level
 from bnpfast._frames import frame, label_column
-from bnpfast._text import interval_words
+from bnpfast._text import interval_heading, interval_words
+from bnpfast.diagnostics import diagnose
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Evaluate: TypeAlias = Callable[[slice, slice], FloatArray]
+Combine: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
 
 _BLOCK_VALUES = 1 << 22  # 32 MB
 _MOST_DRAWN_VALUES = 10**9
@@ -28,7 +32,7 @@ class Curves:
     (group, point, chain * draw).
     """
 
-    evaluate: Callable[[slice, slice], FloatArray]
+    evaluate: Evaluate
     n_chains: int
     n_draws: int
     n_groups: int
@@ -46,6 +50,24 @@ class Curves:
             for point in range(0, self.n_points, point_step):
                 points = slice(point, point + point_step)
                 yield (groups, points), self.evaluate(groups, points)
+
+    def combined(self, combine: Combine, pair: tuple[int, int]) -> "Curves":
+        """One curve from those of two groups, draw by draw."""
+        evaluate = partial(_combine_pair, self.evaluate, combine, pair)
+        return Curves(evaluate, self.n_chains, self.n_draws, 1, self.n_points)
+
+    def diagnose(self) -> FloatArray:
+        """R-hat and effective sample size, with shape (group, point, 2)."""
+        figures = np.empty((self.n_groups, self.n_points, 2))
+        for place, block in self.blocks():
+            figures[place] = diagnose(block.reshape(*block.shape[:2], self.n_chains, self.n_draws))
+        return figures
+
+
+def _combine_pair(
+    evaluate: Evaluate, combine: Combine, pair: tuple[int, int], _: slice, points: slice
+) -> FloatArray:
+    return combine(*(evaluate(slice(group, group + 1), points) for group in pair))
 
 
 class Estimate:
@@ -92,7 +114,7 @@ class Estimate:
     def __repr__(self) -> str:
         if not self._shape:
             mean, interval = interval_words(self.mean, self.lower, self.upper)
-            return f"{mean} ({100 * self.level:g}% interval {interval})"
+            return f"{mean} ({interval_heading(self.level)} {interval})"
         axes = (("groups", self.groups), ("points", self.points))
         sizes = "".join(f"{len(axis)} {name}, " for name, axis in axes if axis is not None)
         return f"<Estimate: {sizes}level {self.level}>"

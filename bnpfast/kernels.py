@@ -1,6 +1,6 @@
 """The shape of a mixture's components, and the base measure that they are drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import positive_number
@@ -59,6 +59,19 @@ class Gaussian:
         for name, parameter in (("kappa", self.kappa), ("scale", self.scale)):
             if parameter is not None and fixed_value(parameter, name, Gamma) is not None:
                 positive_number(parameter, name)
+
+
+def with_defaults(kernel: Gaussian, scaling: Scaling) -> Gaussian:
+    """Spell out, in the data's units, what was left out."""
+    mean, scale, spread = _DEFAULT_MEAN, _DEFAULT_SCALE, scaling.spread
+    defaults = Gaussian(
+        mean=Normal(mean=scaling.centre + spread * mean.mean, sd=spread * mean.sd),
+        kappa=_DEFAULT_KAPPA,
+        shape=_DEFAULT_SHAPE,
+        scale=Gamma(shape=scale.shape, rate=scale.rate / spread**2),
+    )
+    given = {name: value for name, value in vars(kernel).items() if value is not None}
+    return replace(defaults, **given)
 
 
 def core_base(kernel: Gaussian, sample: Sample, *, tied: bool = False) -> list[dict[str, float]]:

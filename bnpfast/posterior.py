@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from bnpfast._text import counted
 from bnpfast.diagnostics import Check
 from bnpfast.running.checkpoint import Position
 from bnpfast.running.options import RunOptions
@@ -18,7 +17,7 @@ from bnpfast.running.problem import Problem, Run
 from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
-from bnpfast.summary import Summary
+from bnpfast.summary import Summary, draws_in_words, rows_in_words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,12 +45,8 @@ class Posterior(ABC, Generic[_Problem]):
         return type(self), (self._problem, self._run, self._checks)
 
     def __repr__(self) -> str:
-        roster, (n_chains, n_draws) = self._problem.roster, self._run.shape
-        return (
-            f"<{type(self).__name__}: {counted(roster.n_rows, 'row')} in "
-            f"{counted(len(roster), 'group')}, {counted(n_chains, 'chain')} of "
-            f"{counted(n_draws, 'draw')}>"
-        )
+        rows, draws = rows_in_words(self._problem.roster), draws_in_words(self._run)
+        return f"<{type(self).__name__}: {rows}, {draws}>"
 
     @property
     @abstractmethod

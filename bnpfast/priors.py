@@ -86,6 +86,11 @@ def fixed_value(parameter: object, name: str, prior: type[Parameter]) -> float |
     return finite_number(parameter, name)
 
 
+def typical_value(parameter: float | Gamma) -> float:
+    """The number itself, or the mean of its prior."""
+    return parameter.shape / parameter.rate if isinstance(parameter, Gamma) else parameter
+
+
 def core_parameter(
     parameter: Parameter, *, origin: float = 0.0, unit: float = 1.0, floor: float = 0.0
 ) -> dict[str, float]:

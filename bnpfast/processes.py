@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
 from bnpfast._core import native
-from bnpfast.priors import Beta, Gamma, core_parameter, fixed_value
+from bnpfast.priors import Beta, Gamma, core_parameter, fixed_value, typical_value
 from bnpfast.storage.codec import saved
 
 _DEFAULT_MASS = Gamma(shape=2, rate=2)
@@ -25,7 +25,7 @@ def _check_sigma(sigma: object, *, zero_allowed: bool) -> None:
 def _check_mass(mass: float | Gamma, name: str, hint: str = "") -> None:
     fixed_value(mass, name, Gamma)
     low, high = _MASS_RANGE
-    if not low <= (mass.shape / mass.rate if isinstance(mass, Gamma) else mass) <= high:
+    if not low <= typical_value(mass) <= high:
         raise ValueError(f"{name} is {mass}; give a positive one, from {low:g} to {high:g}{hint}")
 
 
@@ -138,6 +138,20 @@ class PitmanYor:
 Process: TypeAlias = Stable | Dirichlet | GeneralizedGamma | PitmanYor
 
 _FAMILIES = {Stable: "stable", PitmanYor: "pitman_yor"}
+
+
+def check_process(process: object) -> None:
+    if not isinstance(process, Process):
+        raise TypeError(
+            f"process is {process!r:.60}; give Stable(), Dirichlet(), GeneralizedGamma() or "
+            "PitmanYor(), or a model's .process"
+        )
+
+
+def check_z(z: object) -> None:
+    value = fixed_value(z, "z", Beta)
+    if value is not None and not 0 <= value <= 1:
+        raise ValueError(f"z is {z}; give a number from 0 to 1, or a Beta prior")
 
 
 def default_sigma(n_rows: float) -> Beta:

@@ -40,6 +40,10 @@ class Records:
         return np.cumsum(self.atom_counts) - self.atom_counts
 
     @property
+    def draw_of_atoms(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self)), self.atom_counts)
+
+    @property
     def tables(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         return self.draws, self.groups, self.atoms
 

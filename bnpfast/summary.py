@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._frames import frame, scalar_draws
-from bnpfast._text import Readable, TextTable
+from bnpfast._text import Readable, TextTable, counted, mean_and_interval
+from bnpfast.data.groups import Roster
 from bnpfast.diagnostics import Check, diagnose
-from bnpfast.running.problem import Ending
+from bnpfast.running.problem import Ending, Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +47,19 @@ class Summary(Readable):
         columns = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
         columns |= {"lower": lower, "upper": upper, "rhat": rhat, "ess": ess}
         return frame({"quantity": names, **columns}).set_index("quantity")
+
+
+def rows_in_words(roster: Roster, row: str = "row") -> str:
+    return f"{counted(roster.n_rows, row)} in {counted(len(roster), 'group')}"
+
+
+def draws_in_words(run: Run) -> str:
+    return f"{counted(run.n_chains, 'chain')} of {counted(run.shape[1], 'draw')}"
+
+
+def parameter_table(draws: Mapping[str, NDArray[Any]]) -> TextTable | str:
+    rows = [[name, *mean_and_interval(values)] for name, values in draws.items()]
+    return TextTable([["", "mean", "95% interval"], *rows]) if rows else "No parameter is learnt."
 
 
 def verdict(checks: Sequence[Check], ending: Ending) -> str:

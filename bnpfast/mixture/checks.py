@@ -36,9 +36,7 @@ def check_density(problem: MixtureProblem, run: Run) -> Check:
     if isinstance(problem.data, Cloud):
         return _check_cloud_density(problem, problem.data, run)
     x, labels = checked_points(problem.data), problem.roster.labels
-    figures = np.empty((len(labels), len(x), 2))
-    for place, block in curves(problem, run, "density", x).blocks():
-        figures[place] = diagnose(block.reshape(*block.shape[:2], *run.shape))
+    figures = curves(problem, run, "density", x).diagnose()
 
     def describe(group: int, point: int) -> str:
         return f"the density of group {labels[group]!r} at {x[point]:.6g}"

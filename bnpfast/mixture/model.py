@@ -18,8 +18,8 @@ from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
 from bnpfast.multivariate.matrix import n_columns_of
-from bnpfast.priors import Beta, Gamma, Normal, fixed_value
-from bnpfast.processes import Process, Stable
+from bnpfast.priors import Beta, Gamma, Normal
+from bnpfast.processes import Process, Stable, check_process, check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import run_chains
 from bnpfast.storage.codec import saved
@@ -66,20 +66,14 @@ class Mixture:
     support: SupportOption = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.process, Process):
-            raise TypeError(
-                f"process is {self.process!r:.60}; give Stable(), Dirichlet(), GeneralizedGamma() "
-                "or PitmanYor()"
-            )
+        check_process(self.process)
         if not isinstance(self.kernel, Gaussian | MultivariateGaussian | DiagonalGaussian):
             raise TypeError(
                 f"kernel is {self.kernel!r:.60}; give Gaussian(), MultivariateGaussian() or "
                 "DiagonalGaussian()"
             )
         read_support(self.support)
-        z = fixed_value(self.z, "z", Beta)
-        if z is not None and not 0 <= z <= 1:
-            raise ValueError(f"z is {self.z}; give a number from 0 to 1, or a Beta prior")
+        check_z(self.z)
 
     @classmethod
     def from_paper(cls, y: ArrayLike, *, z: float | Beta = _UNIFORM) -> Self:

@@ -52,7 +52,7 @@ def _shared_weight(records: Records) -> FloatArray:
     )
     # One more column after the urns collects the shared clusters.
     column = np.where(members > 1, n_groups + 1, urn.astype(np.intp))
-    cell = np.repeat(np.arange(n_draws) * (n_groups + 2), records.atom_counts) + column
+    cell = records.draw_of_atoms * (n_groups + 2) + column
     sums = np.bincount(cell, weight, n_draws * (n_groups + 2)).reshape(n_draws, -1)
     share = records.groups[..., GROUP_COLUMNS["share"]]
     shared = share * sums[:, -1:]

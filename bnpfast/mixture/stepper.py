@@ -17,6 +17,7 @@ from bnpfast.mixture.queries import read_cloud_points
 from bnpfast.multivariate.kernels import atom_covariances
 from bnpfast.records import Records
 from bnpfast.running.problem import Run
+from bnpfast.summary import rows_in_words
 
 _WORK_BETWEEN_INTERRUPTS = 1e8
 _N_STARTS = 4
@@ -78,11 +79,8 @@ class MixtureSampler:
         self._chain.restore(state["_chain"])
 
     def __repr__(self) -> str:
-        roster = self._problem.roster
-        return (
-            f"<MixtureSampler: {counted(roster.n_rows, 'row')} in {counted(len(roster), 'group')}, "
-            f"{counted(self.sweeps, 'sweep')}, {len(self._kept):,} kept>"
-        )
+        rows, sweeps = rows_in_words(self._problem.roster), counted(self.sweeps, "sweep")
+        return f"<MixtureSampler: {rows}, {sweeps}, {len(self._kept):,} kept>"
 
     # ---- Moving ----
 

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._text import MOST_LISTED, TextTable, counted, mean_and_interval, printable
+from bnpfast._text import (
+    MOST_LISTED,
+    TextTable,
+    mean_and_interval,
+    printable,
+    unlisted_note,
+)
 from bnpfast.data.groups import Roster
 from bnpfast.diagnostics import Check
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.running.problem import Run
-from bnpfast.summary import verdict
+from bnpfast.summary import draws_in_words, parameter_table, rows_in_words, verdict
 
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
 
@@ -28,11 +34,8 @@ def sections(
 
 
 def _heading(problem: MixtureProblem, run: Run) -> str:
-    title = (
-        f"Mixture of {counted(problem.roster.n_rows, 'row')} in "
-        f"{counted(len(problem.roster), 'group')}, {type(problem.model.process).__name__} process, "
-        f"{counted(run.shape[0], 'chain')} of {counted(run.shape[1], 'draw')}."
-    )
+    process = type(problem.model.process).__name__
+    title = f"Mixture of {rows_in_words(problem.roster)}, {process} process, {draws_in_words(run)}."
     return "\n".join([title, *problem.notes])
 
 
@@ -46,8 +49,7 @@ def _group_table(roster: Roster, draws: Mapping[str, NDArray[Any]]) -> TextTable
         rows.append([printable(label), f"{roster.sizes[group]:,.0f}", *clusters, shared])
     if len(roster) == 1:
         return TextTable([row[:-1] for row in rows])
-    unlisted = len(roster) - MOST_LISTED
-    return TextTable(rows, f"... and {unlisted:,} more, in .draws" if unlisted > 0 else "")
+    return TextTable(rows, unlisted_note(len(roster), ", in .draws"))
 
 
 def _posterior_table(draws: Mapping[str, NDArray[Any]], *, several_groups: bool) -> TextTable | str:
@@ -58,7 +60,4 @@ def _posterior_table(draws: Mapping[str, NDArray[Any]], *, several_groups: bool)
         is_learnt = name in draws and draws[name].ndim == 2 and np.ptp(draws[name]) > 0
         if is_learnt and (several_groups or name != "z"):
             shown[name] = draws[name]
-    if not shown:
-        return "No parameter is learnt."
-    rows = [[name, *mean_and_interval(values)] for name, values in shown.items()]
-    return TextTable([["", "mean", "95% interval"], *rows])
+    return parameter_table(shown)

@@ -13,7 +13,7 @@ from bnpfast._checks import positive_number
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.kernels import Gaussian
-from bnpfast.priors import Gamma, Normal, core_parameter, fixed_value
+from bnpfast.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
 from bnpfast.storage.codec import saved
 
 CoreBase: TypeAlias = list[dict[str, float]]
@@ -72,9 +72,8 @@ class MultivariateGaussian:
         for mean in self.mean if isinstance(self.mean, tuple) else [self.mean]:
             Gaussian(mean=mean, kappa=self.kappa)  # type: ignore[arg-type]
         if self.df is not None:
-            fixed = fixed_value(self.df, "df", Gamma)
-            typical = self.df.shape / self.df.rate if isinstance(self.df, Gamma) else fixed
-            if positive_number(typical, "df") > _LARGEST_DF:
+            fixed_value(self.df, "df", Gamma)
+            if positive_number(typical_value(self.df), "df") > _LARGEST_DF:
                 raise ValueError(f"df is {self.df}; give at most {_LARGEST_DF:g}")
         if self.scale is not None:
             scale = _checked_scale(self.scale).tolist()

@@ -42,7 +42,7 @@ class _MeanDensity:
         self._means, _ = problem.measures(records).moments()
         parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
         self._covariances = atom_covariances(problem.family, parameters, problem.dimension)
-        draw = np.repeat(np.arange(len(records)), records.atom_counts)
+        draw = records.draw_of_atoms
         urn, weight = (records.atoms[:, ATOM_COLUMNS[name]] for name in ("urn", "weight"))
         shares = records.groups[draw, :, GROUP_COLUMNS["share"]]
         weights = [weight * np.where(urn == 0, shares[:, g], urn == g + 1) for g in groups]

@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._text import digits_to_resolve
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
 
@@ -77,8 +78,7 @@ def _cluster_names(
 def _places(locations: FloatArray) -> list[str]:
     """With enough digits to tell them apart, whatever their offset."""
     known = locations[np.isfinite(locations)]
-    span = np.ptp(known) if len(known) else 0
-    digits = 4 + int(np.log10(max(1, np.abs(known).max() / span))) if span > 0 else 4
+    digits = 1 + digits_to_resolve(np.abs(known).max(), np.ptp(known)) if len(known) else 0
     return [f" at {x:.{digits}g}" if np.isfinite(x) else "" for x in locations]
 
 

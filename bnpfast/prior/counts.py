@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level, whole_number
 from bnpfast._core import prior as core
-from bnpfast.prior.parameters import require_process
-from bnpfast.processes import GeneralizedGamma, Process, core_process, mixture_tilt
+from bnpfast.processes import GeneralizedGamma, Process, check_process, core_process, mixture_tilt
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -88,7 +87,7 @@ def n_clusters(process: Process, n: int) -> ClusterLaw:
     >>> n_clusters(Dirichlet(mass=1), 1_000_000)
     ClusterLaw(mean=14.3927, sd=3.57)
     """
-    require_process(process)
+    check_process(process)
     n = whole_number(n, "n", least=1, most=core.MOST_ROWS)
     nodes, heights = _choose_nodes(_log_chances(process, n), n)
     counts = np.arange(nodes[0], nodes[-1] + 1)

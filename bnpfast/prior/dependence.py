@@ -6,9 +6,8 @@ from numpy.typing import ArrayLike
 from bnpfast._arrays import FloatArray, real_array, require_all
 from bnpfast._checks import whole_number
 from bnpfast._core import prior as core
-from bnpfast.prior.parameters import require_process
 from bnpfast.priors import Beta
-from bnpfast.processes import Process, core_process
+from bnpfast.processes import Process, check_process, core_process
 
 # The tie factor is analytic for z above -1, so each degree divides the error by about 5.8.
 _DEGREE = 10
@@ -41,7 +40,7 @@ def correlation(process: Process, z: ArrayLike | Beta, *, n: int = 1) -> float |
     >>> correlation(Stable(sigma=0.5), [0, 0.5, 1]).round(3)
     array([1.   , 0.429, 0.   ])
     """
-    require_process(process)
+    check_process(process)
     described = core_process(process, 0, whole_number(n, "n", least=1, most=2**53))
     if not isinstance(z, Beta):
         values = real_array(z, "z", _Z_REMEDY)

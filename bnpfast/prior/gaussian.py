@@ -1,33 +1,17 @@
 """Draws of the Gaussian kernel's base measure, atoms and values, on the whole line."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast import kernels
 from bnpfast._arrays import FloatArray
-from bnpfast.data.scaling import Scaling
 from bnpfast.kernels import Gaussian
 from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
-from bnpfast.priors import Gamma, Normal
 
 _BLOCK = 2**18  # densities held at once
-
-
-def with_defaults(kernel: Gaussian, scaling: Scaling) -> Gaussian:
-    """Spell out, in the data's units, what was left out."""
-    mean, scale, spread = kernels._DEFAULT_MEAN, kernels._DEFAULT_SCALE, scaling.spread
-    defaults = Gaussian(
-        mean=Normal(mean=scaling.centre + spread * mean.mean, sd=spread * mean.sd),
-        kappa=kernels._DEFAULT_KAPPA,
-        shape=kernels._DEFAULT_SHAPE,
-        scale=Gamma(shape=scale.shape, rate=scale.rate / spread**2),
-    )
-    given = {name: value for name, value in vars(kernel).items() if value is not None}
-    return replace(defaults, **given)
 
 
 def draw_base(kernel: Gaussian, rng: np.random.Generator) -> dict[str, float]:

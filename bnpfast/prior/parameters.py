@@ -1,21 +1,12 @@
-"""Checks on a model's parts, and draws of its parameters from their priors."""
+"""Draws of a model's parameters from their priors."""
 
 import numpy as np
 
 from bnpfast.priors import Beta, Gamma, Normal, Parameter
-from bnpfast.processes import Process
 
 # Vague priors give draws that underflow, or round to the end of their range.
 SMALLEST_DRAW = 1e-100
 _LARGEST_SIGMA = 1 - 2**-53
-
-
-def require_process(process: object) -> None:
-    if not isinstance(process, Process):
-        raise TypeError(
-            f"process is {process!r:.60}; give Stable(), Dirichlet(), GeneralizedGamma() or "
-            "PitmanYor(), or a model's .process"
-        )
 
 
 def draw_parameter(parameter: Parameter, rng: np.random.Generator) -> float:

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._arrays import FloatArray
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.data.columns import Interval
+from bnpfast.data.queries import read_points
 from bnpfast.data.reading import read_sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.data.support import Support, read_support
-from bnpfast.kernels import Gaussian
+from bnpfast.kernels import Gaussian, with_defaults
 from bnpfast.mixture.model import Mixture
-from bnpfast.prior.gaussian import GaussianAtoms, draw_base, with_defaults
+from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from bnpfast.prior.partitions import draw_partition
 from bnpfast.processes import with_mixture_defaults
 
@@ -176,9 +177,7 @@ def _read_sizes(sizes: int | Iterable[int]) -> NDArray[np.uintp]:
 
 
 def _read_points(x: ArrayLike, n_groups: int) -> FloatArray:
-    points = np.atleast_1d(finite_array(x, "x", "give finite points"))
-    if points.ndim != 1:
-        raise ValueError(f"x has shape {points.shape}; give a list of points")
+    points = read_points(x)
     if n_groups * _DENSITY_ROWS > _MOST_ROWS or n_groups * len(points) > _MOST_DENSITIES:
         raise ValueError(
             f"x has {len(points):,} points for {n_groups:,} groups; ask for at most "

@@ -1,7 +1,6 @@
 """How the survival of two groups differs."""
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
-from bnpfast._text import Readable, TextTable, printable
-from bnpfast.estimate import Curves, Estimate
-from bnpfast.records import Records
+from bnpfast._extras import require
+from bnpfast._frames import frame
+from bnpfast._text import Readable, TextTable, interval_heading, printable
+from bnpfast.estimate import Combine, Curves, Estimate
 from bnpfast.running.problem import Run
 from bnpfast.survival import curves
 from bnpfast.survival.problem import SurvivalProblem
@@ -73,15 +73,14 @@ class SurvivalComparison(Readable):
 
     def to_pandas(self) -> "pd.DataFrame":
         """The table that is printed, with a row for each quantity and time."""
-        import pandas as pd
-
         times = self._shown_times()
         tables = {name: found.to_pandas() for name, found in self._estimates(times).items()}
-        tables["probability greater"] = pd.DataFrame(
+        tables["probability greater"] = frame(
             {"time": times, "mean": self.probability_greater(times)}
         )
         indexed = {name: table.set_index("time") for name, table in tables.items()}
-        return pd.concat(indexed, names=["quantity"])
+        table: pd.DataFrame = require("pandas", extra="pandas").concat(indexed, names=["quantity"])
+        return table
 
     def _shown_times(self) -> FloatArray:
         start, last = self._problem.window.start, self._problem.last_times[list(self._pair)].min()
@@ -102,22 +101,19 @@ class SurvivalComparison(Readable):
             ends = zip(found.lower, found.upper, strict=True)
             rows.append([name, *(f"{value:.3g}" for value in found.mean)])
             rows.append(
-                [f"  {100 * self.level:g}% interval", *(f"{a:.3g} to {b:.3g}" for a, b in ends)]
+                [f"  {interval_heading(self.level)}", *(f"{a:.3g} to {b:.3g}" for a, b in ends)]
             )
         chances = (f"{chance:.3f}" for chance in self.probability_greater(times))
         return [TextTable([*rows, ["probability of greater survival", *chances]])]
 
-    def _curves(
-        self, curve: curves.Curve, combine: Callable[..., FloatArray], times: FloatArray
-    ) -> Curves:
-        combined = partial(_combined, curve, combine, self._pair)
-        return curves.curves(combined, self._problem, self._run, times, 1)
+    def _curves(self, curve: curves.Curve, combine: Combine, times: FloatArray) -> Curves:
+        return curves.curves(curve, self._problem, self._run, times).combined(combine, self._pair)
 
     def _estimate(
         self,
         kind: type[Estimate],
         curve: curves.Curve,
-        combine: Callable[..., FloatArray],
+        combine: Combine,
         t: ArrayLike,
         simultaneous: bool,
     ) -> Estimate:
@@ -130,18 +126,6 @@ class SurvivalComparison(Readable):
             point_name="time",
             simultaneous=simultaneous,
         )
-
-
-def _combined(
-    curve: curves.Curve,
-    combine: Callable[..., FloatArray],
-    pair: tuple[int, int],
-    problem: SurvivalProblem,
-    records: Records,
-    times: FloatArray,
-    _: slice,
-) -> FloatArray:
-    return combine(*(curve(problem, records, times, slice(group, group + 1)) for group in pair))
 
 
 def _ratio(a: FloatArray, b: FloatArray) -> FloatArray:

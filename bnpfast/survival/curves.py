@@ -58,10 +58,10 @@ def quantile(
 
 
 def curves(
-    curve: Curve, problem: SurvivalProblem, run: Run, points: FloatArray, n_groups: int
+    curve: Curve, problem: SurvivalProblem, run: Run, points: FloatArray, highest: float = np.inf
 ) -> Curves:
     evaluate = partial(_block, curve, problem, run.records, points)
-    return Curves(evaluate, *run.shape, n_groups, len(points))
+    return Curves(evaluate, *run.shape, len(problem.roster), len(points), (0, highest))
 
 
 def _block(

@@ -6,7 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from bnpfast._arrays import FloatArray
-from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._text import (
+    MOST_LISTED,
+    Readable,
+    TextTable,
+    interval_heading,
+    printable,
+    unlisted_note,
+)
 from bnpfast.survival.curves import UnboundedEstimate
 
 
@@ -38,9 +45,5 @@ class Medians(Readable, UnboundedEstimate):
     def _sections(self) -> Sequence[str | TextTable]:
         labels = self.groups or []
         rows = [[printable(label), *self.cells(i)] for i, label in enumerate(labels[:MOST_LISTED])]
-        heading = ["group", "median", f"{100 * self.level:g}% interval"]
+        heading = ["group", "median", interval_heading(self.level)]
         return [TextTable([heading, *rows], unlisted_note(len(labels)))]
-
-
-def unlisted_note(n_groups: int) -> str:
-    return f"... and {n_groups - MOST_LISTED:,} more" if n_groups > MOST_LISTED else ""

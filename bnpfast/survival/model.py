@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bnpfast.data.reading import Resolution
 from bnpfast.hazards import Box, HazardKernel
-from bnpfast.priors import Beta, Gamma, fixed_value
-from bnpfast.processes import Dirichlet, GeneralizedGamma, Stable
+from bnpfast.priors import Beta, typical_value
+from bnpfast.processes import Dirichlet, GeneralizedGamma, Stable, check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import run_chains
 from bnpfast.storage.codec import saved
@@ -67,11 +67,9 @@ class HazardMixture:
                 f"kernel is {self.kernel!r:.60}; give hazards.Box(), hazards.Increasing(), "
                 "hazards.Decreasing() or hazards.OrnsteinUhlenbeck()"
             )
-        z = fixed_value(self.z, "z", Beta)
-        if z is not None and not 0 <= z <= 1:
-            raise ValueError(f"z is {self.z}; give a number from 0 to 1, or a Beta prior")
+        check_z(self.z)
         mass = getattr(self.process, "mass", None) or 0
-        if (mass.shape / mass.rate if isinstance(mass, Gamma) else mass) > _LARGEST_MASS:
+        if typical_value(mass) > _LARGEST_MASS:
             raise ValueError(f"mass is {mass}; for hazards, give at most {_LARGEST_MASS:g}")
 
     def fit(

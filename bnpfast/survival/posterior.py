@@ -1,18 +1,17 @@
 """What a fitted hazard mixture knows."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, require_all
+from bnpfast._arrays import require_all
 from bnpfast._checks import finite_number
 from bnpfast._core.hazard import DRAW_COLUMNS, GROUP_COLUMNS
-from bnpfast.diagnostics import CURVE_TARGET, Check, diagnose, judge
-from bnpfast.estimate import Curves, Estimate
+from bnpfast.diagnostics import CURVE_TARGET, Check, judge
+from bnpfast.estimate import Estimate
 from bnpfast.posterior import Posterior
 from bnpfast.summary import Summary
 from bnpfast.survival import curves
@@ -159,7 +158,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         >>> bnp.HazardMixture().fit(range(1, 41), [1] * 3 + [0] * 37, rng=0).median().median
         array([inf])
         """
-        halves = self._curves(curves.quantile, np.array([0.5]))
+        halves = curves.curves(curves.quantile, self._problem, self._run, np.array([0.5]))
         return Medians(halves, level, groups=self.groups, points=None)
 
     def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
@@ -174,10 +173,6 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         """
         return SurvivalComparison(self._problem, self._run, a, b, level)
 
-    def _curves(self, curve: curves.Curve, points: FloatArray, highest: float = np.inf) -> Curves:
-        found = curves.curves(curve, self._problem, self._run, points, len(self._problem.roster))
-        return replace(found, bounds=(0, highest))
-
     def _estimate(
         self,
         curve: curves.Curve,
@@ -188,7 +183,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
     ) -> Estimate:
         times = self._problem.window.read_times(t)
         return Estimate(
-            self._curves(curve, times, highest),
+            curves.curves(curve, self._problem, self._run, times, highest),
             level,
             groups=self.groups,
             points=times,
@@ -200,9 +195,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         """The curves alone decide: the data hardly tell the parameters apart."""
         times, labels = self._problem.checked_times, self.groups
         assert times is not None
-        figures = np.empty((len(labels), len(times), 2))
-        for place, block in self._curves(curves.survival, times).blocks():
-            figures[place] = diagnose(block.reshape(*block.shape[:2], *self._run.shape))
+        figures = curves.curves(curves.survival, self._problem, self._run, times).diagnose()
 
         def describe(group: int, point: int) -> str:
             return f"the survival of group {labels[group]!r} at {times[point]:.3g}"

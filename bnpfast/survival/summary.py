@@ -1,16 +1,13 @@
 """A fitted hazard mixture in words and small tables."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._text import MOST_LISTED, TextTable, counted, mean_and_interval, printable
+from bnpfast._text import MOST_LISTED, TextTable, counted, printable, unlisted_note
 from bnpfast.priors import Beta
 from bnpfast.running.problem import Run
-from bnpfast.summary import verdict
-from bnpfast.survival.medians import unlisted_note
+from bnpfast.summary import draws_in_words, parameter_table, rows_in_words, verdict
 from bnpfast.survival.problem import SurvivalProblem
 
 if TYPE_CHECKING:
@@ -22,21 +19,20 @@ _PARAMETERS = ("sigma", "z", "mass", "tilt")
 def sections(
     posterior: "SurvivalPosterior", problem: SurvivalProblem, run: Run
 ) -> list[str | TextTable]:
+    learnt = [name for name in _PARAMETERS if problem.core_model[name]["learnt"]]
     return [
         "\n".join([_title(problem, run), *_notes(problem)]),
         _group_table(posterior, problem),
-        _parameter_table(problem, posterior.draws),
+        parameter_table({name: posterior.draws[name] for name in learnt}),
         verdict(posterior.checks, run.ending),
     ]
 
 
 def _title(problem: SurvivalProblem, run: Run) -> str:
-    model = problem.model
+    kernel, process = type(problem.model.kernel).__name__, type(problem.model.process).__name__
     return (
-        f"Hazard mixture of {counted(problem.roster.n_rows, 'subject')} in "
-        f"{counted(len(problem.roster), 'group')}, {type(model.kernel).__name__} kernel, "
-        f"{type(model.process).__name__} process, {counted(run.shape[0], 'chain')} of "
-        f"{counted(run.shape[1], 'draw')}."
+        f"Hazard mixture of {rows_in_words(problem.roster, 'subject')}, {kernel} kernel, "
+        f"{process} process, {draws_in_words(run)}."
     )
 
 
@@ -68,11 +64,3 @@ def _group_table(posterior: "SurvivalPosterior", problem: SurvivalProblem) -> Te
         mean, lower, upper = (f"{x[group, 0]:.4g}" for x in (means.mean, means.lower, means.upper))
         rows.append([printable(label), *counts, *medians.cells(group), mean, f"{lower} to {upper}"])
     return TextTable(rows, unlisted_note(len(roster)))
-
-
-def _parameter_table(
-    problem: SurvivalProblem, draws: Mapping[str, NDArray[Any]]
-) -> TextTable | str:
-    learnt = [name for name in _PARAMETERS if problem.core_model[name]["learnt"]]
-    rows = [[name, *mean_and_interval(draws[name])] for name in learnt]
-    return TextTable([["", "mean", "95% interval"], *rows]) if rows else "No parameter is learnt."

@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast._frames import frame, labelled_columns
-from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._text import (
+    MORE_IN_PANDAS,
+    MOST_LISTED,
+    MOST_LISTED_GROUPS,
+    Readable,
+    TextTable,
+    printable,
+)
 from bnpfast.data.groups import Roster
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_MOST_LISTED_GROUPS = 12
 _SMALLEST_SHOWN = 0.005
 
 
@@ -73,10 +79,10 @@ class ClusterCounts(Readable):
         return frame(columns).set_index("clusters")
 
     def _sections(self) -> Sequence[str | TextTable]:
-        shown = self.groups[:_MOST_LISTED_GROUPS]
+        shown = self.groups[:MOST_LISTED_GROUPS]
         laws = np.vstack([self.total, self.shared, self.by_group[: len(shown)]])
         counts = np.flatnonzero(laws.max(axis=0) >= min(_SMALLEST_SHOWN, laws.max()))
         rows = [[str(k), *(f"{p:.2f}" for p in laws[:, k])] for k in counts[:MOST_LISTED]]
         is_cut = len(counts) > MOST_LISTED or len(self.groups) > len(shown)
         headings = ["clusters", "total", "shared", *map(printable, shown)]
-        return [TextTable([headings, *rows], "... and more, in to_pandas()" if is_cut else "")]
+        return [TextTable([headings, *rows], MORE_IN_PANDAS if is_cut else "")]

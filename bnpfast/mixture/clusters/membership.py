@@ -64,7 +64,7 @@ class Overlaps:
 
     def centres_and_spreads(self) -> FloatArray:
         """Of the blend of each cluster's atoms, as medians over draws: (2, cluster, dimension)."""
-        draws = np.repeat(np.arange(len(self._records)), self._records.atom_counts)[self._atoms]
+        draws = self._records.draw_of_atoms[self._atoms]
         cells, cell_of = np.unique(self._clusters * len(self._records) + draws, return_inverse=True)
         shares = self._rows / np.bincount(cell_of, self._rows)[cell_of]
 

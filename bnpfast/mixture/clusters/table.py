@@ -8,12 +8,20 @@ import numpy as np
 
 from bnpfast._arrays import FloatArray
 from bnpfast._frames import frame, labelled_columns
-from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._text import (
+    MORE_IN_PANDAS,
+    MOST_LISTED,
+    MOST_LISTED_GROUPS,
+    Readable,
+    TextTable,
+    digits_to_resolve,
+    printable,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_LISTED_GROUPS, _MOST_LISTED_COLUMNS = 12, 6
+_MOST_LISTED_COLUMNS = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -58,7 +66,7 @@ class ClusterTable(Readable):
         return frame(columns).set_index("cluster")
 
     def _sections(self) -> Sequence[str | TextTable]:
-        shown = self.groups[:_MOST_LISTED_GROUPS]
+        shown = self.groups[:MOST_LISTED_GROUPS]
         headings = ["cluster", "rows", *self._place_headings(), "P(shared)", *map(printable, shown)]
         weights = self.weights[:, : len(shown)]
         rows = [
@@ -73,7 +81,7 @@ class ClusterTable(Readable):
         ]
         is_cut = len(self) > MOST_LISTED or len(self.groups) > len(shown)
         is_cut |= len(self.columns or ()) > _MOST_LISTED_COLUMNS
-        return [TextTable([headings, *rows], "... and more, in to_pandas()" if is_cut else "")]
+        return [TextTable([headings, *rows], MORE_IN_PANDAS if is_cut else "")]
 
     def _place_headings(self) -> list[str]:
         if self.columns is None:
@@ -88,6 +96,4 @@ class ClusterTable(Readable):
 
 
 def _to_precision(location: float, spread: float) -> tuple[str, str]:
-    """Enough digits to show the location on the scale of the spread, whatever the offset."""
-    digits = 3 + int(np.log10(max(1, abs(location) / spread))) if spread > 0 else 3
-    return f"{location:.{digits}g}", f"{spread:.3g}"
+    return f"{location:.{digits_to_resolve(location, spread)}g}", f"{spread:.3g}"

@@ -1,6 +1,6 @@
 """How two groups differ."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,9 @@ from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast._frames import frame
-from bnpfast._text import Readable, TextTable, interval_words, printable
+from bnpfast._text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast.data.queries import read_points, read_probabilities
-from bnpfast.estimate import Curves, Estimate
+from bnpfast.estimate import Estimate
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.records import Records
@@ -116,17 +116,14 @@ class Comparison(Readable):
             for name, number in self._numbers().items()
         ]
         title = f"{printable(self.a)} against {printable(self.b)}"
-        return [TextTable([[title, "mean", f"{100 * self.level:g}% interval"], *rows])]
+        return [TextTable([[title, "mean", interval_heading(self.level)], *rows])]
 
     def _number(self, draws: FloatArray) -> Estimate:
         return Estimate.of_number(draws.reshape(self._run.shape), self.level)
 
     def _difference(self, curve: CurveName, points: FloatArray, simultaneous: bool) -> Estimate:
-        evaluate = partial(
-            _subtract, curves(self._problem, self._run, curve, points).evaluate, *self._pair
-        )
         return Estimate(
-            Curves(evaluate, *self._run.shape, 1, len(points)),
+            curves(self._problem, self._run, curve, points).combined(np.subtract, self._pair),
             self.level,
             groups=None,
             points=points,
@@ -160,9 +157,3 @@ class Comparison(Readable):
                 [(a * (b.cumsum(axis=0) - b / 2)).sum(axis=0), np.abs(a - b).sum(axis=0) / 2]
             )
         return np.hstack(found).clip(0, 1)
-
-
-def _subtract(
-    evaluate: Callable[[slice, slice], FloatArray], a: int, b: int, _: slice, points: slice
-) -> FloatArray:
-    return evaluate(slice(a, a + 1), points) - evaluate(slice(b, b + 1), points)

@@ -8,7 +8,13 @@ import numpy as np
 
 from bnpfast._arrays import FloatArray
 from bnpfast._frames import frame
-from bnpfast._text import MOST_LISTED, Readable, TextTable, printable
+from bnpfast._text import (
+    MORE_IN_PANDAS,
+    MOST_LISTED,
+    Readable,
+    TextTable,
+    printable,
+)
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.prediction.likelihood import leave_one_out
 from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
@@ -64,7 +70,7 @@ class Borrowing(Readable):
             for name, *gains in zip(names, *columns, strict=False)
         ]
         headings = [printable(roster.name or "group"), "over separate fits", "over a pooled fit"]
-        footnote = "... and more, in to_pandas()" if len(roster) > MOST_LISTED else ""
+        footnote = MORE_IN_PANDAS if len(roster) > MOST_LISTED else ""
         doubts = [f"{name}: {score}" for name, score in self.scores.items() if score.n_unreliable]
         return [
             "What the dependent fit gains in leave-one-out log score, with standard errors.",
