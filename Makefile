@@ -26,9 +26,6 @@ test: $(VENV)/has-test $(EXTENSION) ## Run the Python tests
 demo: $(VENV)/has-all $(EXTENSION) ## Run the paper's simulation study, into demo-output/
 	$(BIN)/python -m examples.paper_study
 
-bench: $(VENV)/has-bench $(EXTENSION) ## Run the benchmarks
-	$(BIN)/python -m pytest benchmarks -s --benchmark-disable
-
 test-install: $(VENV)/has-test ## Install the wheel and the C library, and use them from outside
 	$(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile tests/packaging
 
@@ -54,6 +51,35 @@ environment: $(VENV)/has-build-tools ## Install all that the tests and linters n
 # Directories count as sources, so that removing a file also rebuilds.
 $(EXTENSION): $(shell find csrc) $(BINDINGS) $(PACKAGING) | $(VENV)/has-build-tools
 	$(BIN)/python setup.py -q build_clib build_ext --inplace --force
+
+# ---- Other environments ----
+
+# Each is resolved afresh from pyproject.toml. The extension is abi3, so one build serves them all.
+OLDEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.13
+.PHONY: test-oldest test-newest
+
+# The arguments are a Python, and further options for `uv pip install`.
+define pytest_in_own_environment
+$(BIN)/uv venv --quiet --clear --python $(1) build/$@
+$(BIN)/uv pip install --quiet --python build/$@ --requirements pyproject.toml $(2)
+PYTHONPATH="$(CURDIR)" build/$@/bin/python -m pytest
+endef
+
+test-oldest: $(BIN)/uv $(EXTENSION) ## Run the Python tests with the lowest declared versions
+	$(call pytest_in_own_environment,$(OLDEST_PYTHON),--extra test --resolution lowest-direct \
+		--constraints tests/oldest_constraints.txt) -q $(TESTS)
+
+test-newest: $(BIN)/uv $(EXTENSION) ## Run them with the newest Python and libraries
+	$(call pytest_in_own_environment,$(NEWEST_PYTHON),--extra test) -q $(TESTS)
+
+# lifelines holds pandas back, so it stays out of the environment that the tests use.
+bench: $(BIN)/uv $(EXTENSION) ## Run the benchmarks
+	$(call pytest_in_own_environment,$(BIN)/python,--extra bench) -s --benchmark-disable \
+		$(or $(TESTS),benchmarks)
+
+$(BIN)/uv: | $(VENV)/has-build-tools
+	@$(PIP_INSTALL) uv
 
 # ---- C tests ----
 

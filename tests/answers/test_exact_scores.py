@@ -90,8 +90,9 @@ def test_by_cells():
     assert_agrees({"1/p": np.exp(-terms)}, {"1/p": np.exp(-exact_scores(*ROUNDED, GROUPS[2])[1:])})
 
 
-@pytest.mark.parametrize("n_draws", [100, 4000])
+@pytest.mark.parametrize("n_draws", [100, 3600])
 def test_pareto_smoothing_matches_arviz(n_draws):
+    """The tail's length, 3 * sqrt(n), is whole here. ArviZ's releases round it differently."""
     terms = -np.random.default_rng(0).exponential([0.01, 0.3, 0.7, 1.5], (n_draws, 4))
     log_weights, shapes = array_stats.psislw(terms.T.copy(), r_eff=1)
     expected = logsumexp(log_weights + terms.T, axis=1), shapes
