@@ -59,14 +59,15 @@ class _Line:
         # A peak as narrow as the priors allow must not share a wide cell with ordinary rows.
         steps = np.outer([-1, 1], _POINT_CELL * 4.0 ** np.arange(1, 8)).ravel()
         graded = self.anchors[peaks, None] + np.hypot(1, self.anchors[peaks, None]) * steps
-        return np.concatenate([*ends, self.between_cells(graded.ravel())])
+        return np.concatenate([*ends, between_cells(graded.ravel(), self.lower, self.upper)])
 
-    def between_cells(self, edges: FloatArray) -> FloatArray:
-        """Move each edge that cuts a rounded value's cell to that cell's nearer end."""
-        cell = np.minimum(np.searchsorted(self.upper, edges), len(self.upper) - 1)
-        lower, upper = self.lower[cell], self.upper[cell]
-        nearer = np.where(edges - lower < upper - edges, lower, upper)
-        return np.where((lower < edges) & (edges < upper), nearer, edges)
+
+def between_cells(edges: FloatArray, lower: FloatArray, upper: FloatArray) -> FloatArray:
+    """Move each edge that cuts one of some sorted cells to that cell's nearer end."""
+    cell = np.searchsorted(upper, edges).clip(max=len(upper) - 1)
+    below, above = lower[cell], upper[cell]
+    nearer = np.where(edges - below < above - edges, below, above)
+    return np.where((below < edges) & (edges < above), nearer, edges)
 
 
 def steering_edges(table: Table) -> FloatArray:
@@ -95,7 +96,7 @@ def fine_edges(table: Table, finest: float) -> FloatArray:
         parts = list(zip(table.by_group(line.places), table.by_group(table.counts), strict=True))
         for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:
             cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest))
-    edges = np.unique(line.between_cells(np.concatenate(cuts)))
+    edges = np.unique(between_cells(np.concatenate(cuts), line.lower, line.upper))
     thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
     edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
     edges = edges[np.abs(edges) < native.LARGEST_VALUE]

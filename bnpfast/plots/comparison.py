@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.plots.density import checked_points, just_inside
 from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.panels import MEAN_COLOUR, AxesOption, checked_axes, draw_band, new_axes
+from bnpfast.plots.points import just_inside, points_in_support
 
 if TYPE_CHECKING:
     from bnpfast.mixture.curves.comparison import Comparison
@@ -29,7 +29,7 @@ def plot_comparison(
     given = None if ax is None else checked_axes(ax, 3)
     support, value = problem.scaling.support, value_label(problem.value_name)
     points = np.linspace(*problem.plot_range, _N_POINTS) if x is None else x
-    points = just_inside(checked_points(points, support), support)
+    points = just_inside(points_in_support(points, support), support)
     density = comparison.density(points, simultaneous=simultaneous)
     cdf = comparison.cdf(points, simultaneous=simultaneous)
     shift = comparison.quantile(_PROBABILITIES, simultaneous=simultaneous)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._arrays import FloatArray
 from bnpfast.data.sample import Sample
 from bnpfast.data.support import Support
 from bnpfast.mixture.problem import MixtureProblem
@@ -28,6 +28,7 @@ from bnpfast.plots.panels import (
     line_style,
     new_grid,
 )
+from bnpfast.plots.points import just_inside, points_in_support
 
 if TYPE_CHECKING:
     from bnpfast.mixture.posterior import MixturePosterior
@@ -65,7 +66,7 @@ def plot_densities(
     chosen = choose_groups(groups, problem.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
     rows = rows_by_group(problem.sample, chosen) if isinstance(problem.sample, Sample) else []
-    x = _with_spikes(checked_points(points, problem.scaling.support), rows)
+    x = _with_spikes(points_in_support(points, problem.scaling.support), rows)
     panels = _panels(posterior, problem, x, list(zip_longest(chosen, rows)), level)
     if given is None:
         return _draw_figure(panels, problem, level)
@@ -79,15 +80,6 @@ def plot_densities(
     return given
 
 
-def checked_points(points: ArrayLike, support: Support) -> FloatArray:
-    x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))
-    if len(x) < 2:
-        raise ValueError(
-            "x has too few points to draw a curve; give two or more different ones in the support"
-        )
-    return x
-
-
 def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
     """A heavily tied value can have a peak so narrow that it would fall between the points."""
     spikes = [
@@ -95,15 +87,6 @@ def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
         for rows in groups
     ]
     return np.unique(np.concatenate([x, *spikes]).clip(x[0], x[-1]))
-
-
-def just_inside(x: FloatArray, support: Support) -> FloatArray:
-    """The density is 0 on the boundary itself, and a curve should not plunge to meet that."""
-    inside = x.copy()
-    for end, neighbour in ((0, 1), (-1, -2)):
-        if x[end] in (support.low, support.high):
-            inside[end] += (x[neighbour] - x[end]) / 4
-    return inside
 
 
 def _panels(

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast.data.cells import between_cells
 from bnpfast.data.rounding import widen
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import values_at_ranks
@@ -132,7 +133,7 @@ def _bin_edges(rows: Rows, limits: Limits, peak: float) -> FloatArray:
     width = _bin_width(high - low, peak, rows.total)
     if not rows.step:
         edges = np.linspace(low, high, round((high - low) / width) + 1)
-        return np.union1d(_out_of_cells(edges, lower, upper), _beside_boundary(rows, limits))
+        return np.union1d(between_cells(edges, lower, upper), _beside_boundary(rows, limits))
     width = rows.step * max(1, round(width / rows.step))
     origin = upper[(len(upper) - 1) // 2]
     first, last = math.floor((low - origin) / width), math.ceil((high - origin) / width)
@@ -157,14 +158,6 @@ def _bin_width(span: float, peak: float, n_rows: float) -> float:
     Quartiles would span separate modes, and give bars too wide to show any of them.
     """
     return span / float(np.clip(_BINS_PER_PEAK * span * peak * n_rows ** (1 / 3), *_BIN_COUNTS))
-
-
-def _out_of_cells(edges: FloatArray, lower: FloatArray, upper: FloatArray) -> FloatArray:
-    """Move each edge that cuts one of some sorted cells to that cell's nearer end."""
-    cell = np.searchsorted(upper, edges).clip(max=len(upper) - 1)
-    below, above = lower[cell], upper[cell]
-    nearer = np.where((edges - below < above - edges) & np.isfinite(below), below, above)
-    return np.where((below < edges) & (edges < above), nearer, edges)
 
 
 def _draw_ranges(ax: Axes, rows: Rows, entries: NDArray[np.intp], limits: Limits) -> None:

@@ -9,10 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
-from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
+from bnpfast.mixture.curves.pairs import PairDensities
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.multivariate.cloud import Cloud
-from bnpfast.multivariate.kernels import atom_covariances
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
     AxesOption,
@@ -22,43 +21,15 @@ from bnpfast.plots.panels import (
     line_style,
     new_axes,
 )
-from bnpfast.records import Records
 
 if TYPE_CHECKING:
     from bnpfast.mixture.posterior import MixturePosterior
 
 _USUAL_COLUMNS, _MOST_COLUMNS = 5, 8
 _CONTOUR_MASSES = (0.9, 0.5)
-_CONTOUR_ATOMS, _CONTOUR_GRID, _CURVE_GRID = 1500, 70, 200
+_CONTOUR_GRID, _CURVE_GRID = 70, 200
 _MOST_DOTS = 3000
 _MOST_BANDS = 4
-
-
-class _MeanDensity:
-    """The posterior mean of the occupied part of each group's density, from a few of the draws."""
-
-    def __init__(self, problem: MixtureProblem, records: Records, groups: list[int]) -> None:
-        records = records.spread_over(max(8, int(_CONTOUR_ATOMS / records.atom_counts.mean())))
-        self._means, _ = problem.measures(records).moments()
-        parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
-        self._covariances = atom_covariances(problem.family, parameters, problem.dimension)
-        draw = records.draw_of_atoms
-        urn, weight = (records.atoms[:, ATOM_COLUMNS[name]] for name in ("urn", "weight"))
-        shares = records.groups[draw, :, GROUP_COLUMNS["share"]]
-        weights = [weight * np.where(urn == 0, shares[:, g], urn == g + 1) for g in groups]
-        self._weights = np.array([w / np.bincount(draw, w)[draw] / len(records) for w in weights])
-
-    def on_grid(self, i: int, j: int, x: FloatArray, y: FloatArray) -> FloatArray:
-        """Each group's probability of the cell around each point, with shape (group, y, x)."""
-        steps = np.array([x[1] - x[0], y[1] - y[0]])
-        blurred = self._covariances[:, [[i], [j]], [i, j]] + np.diag(steps**2 / 12)
-        precisions, found = np.linalg.inv(blurred), np.empty((len(self._weights), len(y), len(x)))
-        peaks = self._weights * steps.prod() / (2 * np.pi * np.sqrt(np.linalg.det(blurred)))
-        across = x[:, None] - self._means[:, i]
-        for row, up in enumerate(y[:, None] - self._means[:, j]):
-            squares = across * (precisions[:, 0, 0] * across + 2 * precisions[:, 0, 1] * up)
-            found[:, row] = peaks @ np.exp(-0.5 * (squares + precisions[:, 1, 1] * up * up)).T
-        return found
 
 
 def plot_pairs(
@@ -73,7 +44,7 @@ def plot_pairs(
     chosen, shown = choose_groups(groups, problem.roster.labels), _choose_columns(problem, columns)
     d, side = len(shown), max(5.5, 1 + 1.9 * len(shown))
     axes = (new_axes(d, d, (side, side)) if ax is None else checked_axes(ax, d * d)).reshape(d, d)
-    density = _MeanDensity(problem, posterior._run.records, chosen)
+    density = PairDensities(problem, posterior._run.records, chosen)
     for (row, col), panel in np.ndenumerate(axes):
         if row == col:
             _draw_marginal(panel, posterior, chosen, shown[col], level)
@@ -109,7 +80,7 @@ def _draw_marginal(
 
 
 def _draw_pair(
-    ax: Axes, problem: MixtureProblem, density: _MeanDensity, groups: list[int], i: int, j: int
+    ax: Axes, problem: MixtureProblem, density: PairDensities, groups: list[int], i: int, j: int
 ) -> None:
     across, up = problem.columns[i], problem.columns[j]
     x, y = (np.linspace(*column.plot_range, _CONTOUR_GRID) for column in (across, up))

@@ -1,11 +1,11 @@
 """The picture of a posterior predictive check."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
 from bnpfast._arrays import FloatArray
 from bnpfast.normal.checking import PredictiveCheck
+from bnpfast.plots.panels import MEAN_COLOUR, SHARED_COLOUR, given_or_new
 
 _BINS = 50
 
@@ -15,33 +15,18 @@ def plot_predictive_check(check: PredictiveCheck, *, ax: Axes | None = None) -> 
 
     Replicates so remote that they would squeeze the rest into one bar are left off the axis,
     and the legend counts them.
-
-    Parameters
-    ----------
-    check : PredictiveCheck
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, in a new figure.
-
-    Examples
-    --------
-    >>> import bnpfast as bnp
-    >>> y = [4.1, 5.2, 6.0, 5.5, 4.8]
-    >>> posterior = bnp.NormalInverseGamma.noninformative().update(y)
-    >>> ax = plot_predictive_check(bnp.predictive_check(posterior, y, np.median, rng=0))
-    >>> ax.get_xlabel()
-    'median'
-    >>> plt.close(ax.figure)
     """
-    if ax is None:
-        _, ax = plt.subplots(layout="constrained")
+    ax = given_or_new(ax, (7, 4))
     shown = _within_view(check)
     hidden = len(check.replicated) - len(shown)
     label = f"replicates ({hidden:,} off the axis)" if hidden else "replicates"
-    ax.hist(shown, bins=_BINS, color="C0", alpha=0.7, label=label)
-    ax.axvline(check.observed, color="C3", linewidth=2, label=f"observed: {check.observed:.6g}")
+    ax.hist(shown, bins=_BINS, color=MEAN_COLOUR, alpha=0.5, label=label)
+    ax.axvline(
+        check.observed, color=SHARED_COLOUR, linewidth=2, label=f"observed: {check.observed:.6g}"
+    )
     title = f"{check.p_lower:.1%} of replicates are as low, {check.p_upper:.1%} as high"
     ax.set(xlabel=check.name, ylabel="replicate data sets", title=title)
-    ax.legend()
+    ax.legend(frameon=False)
     return ax
 
 

@@ -1,18 +1,11 @@
 """What a pair plot puts on its axes."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import bnpfast as bnp
 from tests.multivariate.fits import FRAME, GROUPS, NAMES, Y, blobs, each_kernel, fit
-
-
-@pytest.fixture(autouse=True)
-def _closed_afterwards():
-    yield
-    plt.close("all")
 
 
 def legend_texts(axes):

@@ -42,3 +42,8 @@ def test_the_plot_accounts_for_every_replicate():
     hidden = 4000 - int(sum(bar.get_height() for bar in ax.patches))
     assert ax.get_legend().get_texts()[0].get_text() == f"replicates ({hidden} off the axis)"
     assert ax.lines[0].get_xdata()[0] == 1
+
+
+def test_the_plot_refuses_what_is_not_an_axes():
+    with pytest.raises(TypeError, match=r"^ax is 'left'; give matplotlib Axes"):
+        predictive_check(CONJUGATE, Y, np.min, size=10, rng=0).plot(ax="left")

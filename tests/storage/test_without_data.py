@@ -4,7 +4,6 @@ import json
 import pickle
 import re
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -69,7 +68,6 @@ def test_it_can_be_summarised_pickled_and_saved_again(posterior, tmp_path):
 
 def test_it_is_plotted_without_histograms(posterior, tmp_path):
     axes = reloaded(posterior, tmp_path, data=False).plot()
-    plt.close("all")
     assert [(bool(ax.lines), bool(ax.patches)) for ax in axes] == [(True, False)] * 2
 
 

@@ -10,12 +10,6 @@ from bnpfast import hazards
 from tests.survival.fits import default_fit, kaplan_meier, short_fit, trial
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.mark.parametrize("kernel", [hazards.Box(), hazards.OrnsteinUhlenbeck()])
 def test_each_curve_is_the_integral_of_the_last(kernel):
     posterior = short_fit(*trial(), model=bnp.HazardMixture(kernel=kernel), draws=10)

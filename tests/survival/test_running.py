@@ -3,7 +3,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -59,7 +58,6 @@ def test_a_file_without_data_answers_but_holds_no_times(tmp_path):
     shown, exact = (fit.compare("a", "b").to_pandas().index[-1][1] for fit in (loaded, posterior))
     assert 0.8 * exact < shown < exact
     assert len(loaded.plot()[0].lines) == 2
-    plt.close("all")
     with np.load(tmp_path / "fit.npz") as arrays:
         stored = np.concatenate([a.ravel() for a in arrays.values() if a.dtype == float])
     assert set(stored) & set(TIME) <= {posterior.horizon}

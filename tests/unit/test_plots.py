@@ -10,13 +10,6 @@ import bnpfast as bnp
 from tests.unit.fits import Y, short_fit, two_groups
 
 
-@pytest.fixture(autouse=True)
-def _without_windows():
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def posterior():
     y, groups = two_groups()

@@ -22,12 +22,6 @@ TABLE = ClusterTable(
 )
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def posterior():
     y, groups = two_groups()

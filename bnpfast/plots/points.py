@@ -1,0 +1,25 @@
+"""The points at which a curve is drawn."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bnpfast._arrays import FloatArray, finite_array
+from bnpfast.data.support import Support
+
+
+def points_in_support(points: ArrayLike, support: Support) -> FloatArray:
+    x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))
+    if len(x) < 2:
+        raise ValueError(
+            "x has too few points to draw a curve; give two or more different ones in the support"
+        )
+    return x
+
+
+def just_inside(x: FloatArray, support: Support) -> FloatArray:
+    """The density is 0 on the boundary itself, and a curve should not plunge to meet that."""
+    inside = x.copy()
+    for end, neighbour in ((0, 1), (-1, -2)):
+        if x[end] in (support.low, support.high):
+            inside[end] += (x[neighbour] - x[end]) / 4
+    return inside
