@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._checks import Seed, generator
 from bnpfast.diagnostics import Check
 from bnpfast.estimate import Estimate

@@ -1,12 +1,12 @@
 """Independent priors on the mean and the variance, solved by quadrature."""
 
 from abc import abstractmethod
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._checks import finite_number, positive_number
 from bnpfast.normal import _families
 from bnpfast.normal._numbers import Floats, Shape, quietly

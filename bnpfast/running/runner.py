@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cached_property
 from threading import Event
 from typing import Any, Generic, Protocol, TypeVar
 
+from bnpfast._caching import cached_property
 from bnpfast._checks import generator
 from bnpfast.diagnostics import Check, ConvergenceWarning
 from bnpfast.running.checkpoint import Checkpoint, Position

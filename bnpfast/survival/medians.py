@@ -1,11 +1,11 @@
 """Median survival times, which may lie beyond the horizon."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._text import (
     MOST_LISTED,
     Readable,

@@ -1,13 +1,14 @@
 """What a fitted hazard mixture knows."""
 
 from collections.abc import Hashable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import require_all
+from bnpfast._caching import cached_property
 from bnpfast._checks import finite_number
 from bnpfast._core.hazard import DRAW_COLUMNS, GROUP_COLUMNS
 from bnpfast.diagnostics import CURVE_TARGET, Check, judge

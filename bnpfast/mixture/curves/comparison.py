@@ -1,13 +1,14 @@
 """How two groups differ."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._checks import credible_level
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast._frames import frame

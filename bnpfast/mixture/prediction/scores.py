@@ -1,13 +1,13 @@
 """How well a fit predicts rows that it has not seen."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._frames import frame
 from bnpfast._text import Readable, TextTable, counted
 from bnpfast.data.sample import Sample

@@ -10,12 +10,13 @@ joint density is thus a mixture of shifted copies of one curve in t = log v. Tha
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Self
 
 import numpy as np
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast.normal._numbers import Floats, Shape
 from bnpfast.normal.laws.base import Affine, Law, in_blocks, log_sum_exp
 from bnpfast.normal.laws.mixtures import NEGLIGIBLE, choose
