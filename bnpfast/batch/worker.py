@@ -12,7 +12,7 @@ from bnpfast.batch.directory import Directory
 from bnpfast.batch.results import Result
 from bnpfast.batch.shelf import Held, Shelf
 from bnpfast.posterior import load
-from bnpfast.running.remote import run_on
+from bnpfast.running.remote import run_on, start_workers
 from bnpfast.running.runner import Job
 
 Summarise: TypeAlias = Callable[[Any], Any] | None
@@ -36,6 +36,7 @@ class Worker:
         self._summarise, self._directory, self._executor = summarise, directory, executor
         self._shelf = Shelf()
         self.stop = Event()
+        start_workers(executor)
 
     def __call__(self, key: Hashable, job: Job[Any]) -> Result:
         if self._directory is not None:

@@ -4,6 +4,7 @@ Its whole state travels with each piece, so workers keep nothing and any of them
 """
 
 from collections.abc import Callable
+from concurrent import futures
 from concurrent.futures import CancelledError, Executor, wait
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,12 @@ _Result = TypeVar("_Result")
 
 REMOTE_PIECES = 50  # local pieces in one that travels
 POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
+
+
+def start_workers(executor: Executor | None) -> None:
+    """A pool forks on its first task, and a child that is forked among our threads could hang."""
+    if executor is not None and isinstance(executor, futures.ProcessPoolExecutor):
+        executor.submit(int)
 
 
 def run_on(executor: Executor, task: Callable[[], _Result], stop: Event) -> _Result:

@@ -16,6 +16,7 @@ from bnpfast.running.plan import Leg, Plan
 from bnpfast.running.pool import ChainPool, ChainSoFar, gather
 from bnpfast.running.problem import Bookmark, Ending, Problem, Run
 from bnpfast.running.progress import Progress
+from bnpfast.running.remote import start_workers
 
 
 class _Posterior(Protocol):
@@ -142,6 +143,7 @@ class _Runner(Generic[_P]):
         self._pool, self._plan, self._leg = pool, plan, leg
         self._summarise, self._checkpoint, self._stop = summarise, checkpoint, stop
         self._progress = Progress(options.progress)
+        start_workers(options.executor)
 
     def run(self) -> _P:
         try:
@@ -150,6 +152,7 @@ class _Runner(Generic[_P]):
                 if self._checkpoint_is_due():
                     self._write_checkpoint()
             self._write_checkpoint(posterior._run.ending)
+            self._pool.close(wait=True)  # no thread is left, so the caller may fork at once
         except KeyboardInterrupt:
             raise Interrupted(self._recover if self._pool.has_draws else None) from None
         finally:

@@ -1,0 +1,37 @@
+"""Our threads neither outlive a call nor get in the way of the caller's own processes."""
+
+import multiprocessing
+
+import pytest
+
+from tests.unit.fits import run_python
+
+CALLS = {
+    "fit": "bnp.Mixture().fit(y, **options)",
+    "resume": "bnp.Mixture().fit(y, draws=5, warmup=5).resume(5, executor=options['executor'])",
+    "fit_many": "bnp.fit_many(bnp.Mixture(), [y, y], **options)",
+}
+PRELUDE = """
+import multiprocessing, os, threading
+import bnpfast as bnp
+y, options = [1, 2, 4], {"draws": 5, "warmup": 5, "progress": True, "executor": None}
+"""
+
+
+@pytest.mark.parametrize("call", ["fit"])
+def test_a_call_leaves_no_thread_and_no_start_method(call):
+    after = "print(threading.active_count(), multiprocessing.get_start_method(allow_none=True))"
+    assert run_python("-c", f"{PRELUDE}{CALLS[call]}\n{after}").split() == ["1", "None"]
+
+
+FORKING = """
+from concurrent.futures import ProcessPoolExecutor
+os.register_at_fork(before=lambda: print(threading.active_count(), flush=True))
+with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as options["executor"]:
+    """
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.parametrize("call", CALLS)
+def test_a_process_pool_forks_before_any_thread_starts(call):
+    assert run_python("-c", PRELUDE + FORKING + CALLS[call]).split() == ["1"]
