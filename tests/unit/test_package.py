@@ -1,10 +1,15 @@
 """What importing the package costs, and the demonstration that ships with it."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from matplotlib.image import imread
 from scipy import integrate, stats
 
+import bnpfast
 from examples.paper_design import simulate, true_densities
 from tests.unit.fits import run_python
 
@@ -14,6 +19,14 @@ def test_heavy_packages_are_not_loaded(use):
     loaded = run_python("-c", f"import sys, bnpfast\n{use}\nprint(*sys.modules)").split()
     assert "numpy" in loaded
     assert not {"scipy", "tqdm", "matplotlib", "pandas", "polars"} & set(loaded)
+
+
+def test_an_uncompiled_clone_says_how_to_install_it(tmp_path):
+    sources = bnpfast.__path__[0]
+    shutil.copytree(sources, tmp_path / "bnpfast", ignore=shutil.ignore_patterns("*.so", "*.a"))
+    command = [sys.executable, "-c", "import bnpfast"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "has not been compiled; run `pip install -e .`" in run.stderr
 
 
 def test_the_demo_prints_its_table_and_saves_three_figures(tmp_path):
