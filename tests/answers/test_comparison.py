@@ -87,3 +87,9 @@ def test_borrowing_scores_the_fits_that_it_says():
     assert_allclose(found.gain_se["pooled"], np.sqrt(len(y)) * gains.std(ddof=1))
     assert_allclose(found.to_pandas()["gain_over_pooled"], np.bincount(groups == "b", gains))
     assert found.gain["pooled"] > 5 * found.gain_se["pooled"]
+
+
+def test_a_negligible_probability_prints_as_zero():
+    comparison = short_fit(*SAMPLES["alike"], warmup=100, draws=500).compare("a", "b")
+    assert comparison.distance.lower < 1e-5
+    assert "e-" not in repr(comparison)

@@ -31,7 +31,7 @@ _BLOCK_DRAWS = 4000
 
 
 class Comparison(Readable):
-    """Group `a` against group `b`. Every difference is `a` less `b`, taken draw by draw.
+    """Group `a` against group `b`. Every difference is `a` minus `b`, taken draw by draw.
 
     Attributes
     ----------
@@ -40,7 +40,9 @@ class Comparison(Readable):
     distance : Estimate
         Total variation: the most that the two can differ on the probability of any set of values.
     shared_mass : Estimate
-        The probability that both groups draw from the very same components.
+        The probability mass that both groups give to the very same components.
+    a, b, level
+        The two groups' labels, and the probability of each interval.
     """
 
     def __init__(
@@ -112,10 +114,11 @@ class Comparison(Readable):
         }
 
     def _sections(self) -> Sequence[str | TextTable]:
-        rows = [
-            [name, *interval_words(number.mean, number.lower, number.upper)]
-            for name, number in self._numbers().items()
-        ]
+        rows = []
+        for name, number in self._numbers().items():
+            figures = np.array([number.mean, number.lower, number.upper])
+            is_probability = name != "median difference"  # for which 1e-49 says no more than 0
+            rows.append([name, *interval_words(*(figures.round(4) if is_probability else figures))])
         title = f"{printable(self.a)} against {printable(self.b)}"
         return [TextTable([[title, "mean", interval_heading(self.level)], *rows])]
 
