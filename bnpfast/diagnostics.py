@@ -19,6 +19,14 @@ class ConvergenceWarning(UserWarning):
 @saved
 @dataclass(frozen=True)
 class Target:
+    """What a check demands.
+
+    Attributes
+    ----------
+    rhat, ess : float
+        The highest R-hat and the lowest effective sample size that pass.
+    """
+
     rhat: float
     ess: float
 
@@ -32,7 +40,16 @@ COUNT_TARGET = Target(rhat=1.05, ess=0)
 class Check:
     """The worst R-hat and ESS among a family of quantities, such as the density at many points.
 
-    `ess` is the smaller of the bulk and tail figures, and `worst` names the quantity to blame.
+    Attributes
+    ----------
+    name, worst : str
+        The name of the family, and of the quantity in it that is furthest from passing.
+    rhat, ess : float
+        The highest R-hat, and the lowest bulk or tail effective sample size.
+    target : Target
+        The figures that would pass.
+    passed : bool
+        Whether both figures meet the target.
     """
 
     name: str

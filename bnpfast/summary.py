@@ -25,7 +25,15 @@ _UNSETTLED = {
 
 @dataclass(frozen=True, repr=False)
 class Summary(Readable):
-    """A fit in words and small tables."""
+    """A fit in words and small tables.
+
+    Attributes
+    ----------
+    text : str
+        What printing it shows.
+    draws : mapping
+        The posterior's `draws`.
+    """
 
     sections: Sequence[str | TextTable]
     draws: Mapping[str, NDArray[Any]]

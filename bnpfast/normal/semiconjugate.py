@@ -161,6 +161,7 @@ class SemiConjugatePosterior(_SemiConjugateModel):
     Attributes
     ----------
     prior : SemiConjugateNormal
+        The prior before any update.
     data : SampleSummary
         All the data seen so far.
 

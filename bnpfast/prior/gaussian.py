@@ -21,7 +21,13 @@ def draw_base(kernel: Gaussian, rng: np.random.Generator) -> dict[str, float]:
 
 @dataclass(frozen=True, eq=False)
 class GaussianAtoms:
-    """The `mean` and `sd` of each cluster: of the values' transform, if there is a `support`."""
+    """The components of simulated clusters.
+
+    Attributes
+    ----------
+    mean, sd : ndarray of shape (cluster,)
+        Each cluster's moments, on the transformed scale if there is a `support`.
+    """
 
     mean: FloatArray
     sd: FloatArray

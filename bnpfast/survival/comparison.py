@@ -25,6 +25,11 @@ _SHOWN_SHARES = np.array([0.25, 0.5, 0.75, 1])  # of the time for which both gro
 class SurvivalComparison(Readable):
     """Group `a` against group `b`, draw by draw. Results have shape (point,).
 
+    Attributes
+    ----------
+    a, b, level
+        The two groups' labels, and the probability of each interval.
+
     Examples
     --------
     >>> import bnpfast as bnp
@@ -46,11 +51,11 @@ class SurvivalComparison(Readable):
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
 
     def survival(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
-        """The probability of surviving past each time in `a`, less that in `b`."""
+        """The probability of surviving past each time in `a`, minus that in `b`."""
         return self._estimate(Estimate, curves.survival, np.subtract, t, simultaneous)
 
     def restricted_mean(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
-        """The mean time survived up to each time in `a`, less that in `b`."""
+        """The mean time survived up to each time in `a`, minus that in `b`."""
         return self._estimate(Estimate, curves.restricted_mean, np.subtract, t, simultaneous)
 
     def hazard_ratio(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:

@@ -26,6 +26,10 @@ class Medians(Readable, UnboundedEstimate):
     ----------
     median, mean
         Both hold the posterior median.
+    lower, upper
+        The ends of the equal-tailed credible intervals.
+    draws : ndarray of shape (chain, draw, group)
+        The median in each draw.
     probability_reached
         The probability that survival falls to one half by the horizon.
     """

@@ -36,7 +36,9 @@ class ClusterTable(Readable):
     rows, weights : ndarray of shape (cluster, group)
         Its rows in each group, as counts and as shares of the group.
     probability_shared : ndarray of shape (cluster,)
-        That a random member's component has rows from two or more groups.
+        The probability that a random member's component has rows from two or more groups.
+    groups, columns : list
+        The labels along those axes. `columns` is None for one measurement.
     """
 
     groups: list[Hashable]
@@ -54,6 +56,7 @@ class ClusterTable(Readable):
         return np.asarray(self.rows / self.rows.sum(axis=0))
 
     def to_pandas(self) -> "pd.DataFrame":
+        """A row for each cluster, with its weight in every group."""
         columns: dict[str, Any] = {
             "cluster": np.arange(len(self)),
             "rows": self.rows.sum(axis=1).astype(np.int64),

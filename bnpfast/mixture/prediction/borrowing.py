@@ -34,11 +34,11 @@ class Borrowing(Readable):
     Attributes
     ----------
     scores : dict of LeaveOneOut
-        Under "dependent", "separate" and "pooled".
+        The three scores, under "dependent", "separate" and "pooled".
     gain, gain_se : dict of float
-        The dependent fit's score less that of "separate" or "pooled", and its standard error.
+        The dependent fit's score minus that of "separate" or "pooled", and its standard error.
     converged : bool
-        Whether all of the fits did.
+        Whether all of the fits converged.
     """
 
     def __init__(

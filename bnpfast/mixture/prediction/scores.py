@@ -39,7 +39,7 @@ class Score(Readable):
     by_group : ndarray of shape (group,)
         The sum in each group.
     n_unreliable : int
-        The rows whose terms fail the method's diagnostic.
+        The number of rows whose terms fail the method's diagnostic.
     """
 
     _title: str
@@ -73,12 +73,14 @@ class Score(Readable):
 
 
 class LeaveOneOut(Score):
-    """A `Score` of each row given all the others, by Pareto-smoothed importance sampling.
+    """The log score of each row given all the others, by Pareto-smoothed importance sampling.
 
     Attributes
     ----------
     pareto_k : ndarray of shape (row,)
         The tail shape of each row's weights. Above `good_k`, its term may be too high.
+    good_k : float
+        The largest reliable `pareto_k` for this number of draws, which is at most 0.7.
     """
 
     _title = "Leave-one-out log score"
@@ -100,7 +102,7 @@ class LeaveOneOut(Score):
 
 
 class Waic(Score):
-    """A `Score` by the widely applicable information criterion, which is ``-2 * elpd``.
+    """The log score by the widely applicable information criterion, which is ``-2 * elpd``.
 
     Attributes
     ----------
