@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from numbers import Integral
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bnpfast._arrays import FloatArray, finite_array
 from bnpfast._checks import positive_number, whole_number
@@ -34,11 +35,17 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     It has the methods of scikit-learn's ``BayesianGaussianMixture``, and learns the number of
     components. Scores average over the posterior, and components are the clusters of its
-    `partition`. If it is fitted with `groups`, every other method needs them too. With metadata
-    routing, it asks for them by default.
+    `partition`.
+
+    Name the groups with `group_column`, so that they go wherever the rows do. They may also be
+    passed to every method as `groups`, but scikit-learn's searches hand that argument to the
+    splitter alone unless metadata routing is on.
 
     Parameters
     ----------
+    group_column : str or int, optional
+        The name or position of the column of `X` that holds each row's group. The other columns
+        are the measurements, and the attributes and samples are of those alone.
     process, z, kernel, support
         As in `bnpfast.Mixture`. None is that class's default.
     reg_covar : float
@@ -69,6 +76,9 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     array([0, 1])
     >>> model.weights_.round(1)
     array([0.6, 0.4])
+    >>> sites = np.arange(100) % 2
+    >>> BayesianMixture(group_column=-1, draws=50).fit(np.column_stack([X, sites])).groups_
+    [0.0, 1.0]
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -79,6 +89,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         *,
+        group_column: str | int | None = None,
         process: Process | None = None,
         z: float | Beta | None = None,
         kernel: Gaussian | MultivariateGaussian | DiagonalGaussian | None = None,
@@ -93,6 +104,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
+        self.group_column = group_column
         self.process, self.z, self.kernel, self.support = process, z, kernel, support
         self.reg_covar, self.resolution = reg_covar, resolution
         self.chains, self.draws, self.warmup = chains, draws, warmup
@@ -107,7 +119,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> Self:
         """Draw from the posterior, given each row's label in `groups`. `y` is ignored."""
         model, least_variance = self._model(), positive_number(self.reg_covar, "reg_covar")
-        rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        rows, groups = self._rows_and_groups(X, groups, reset=True)
         groups, kept = _reusable(groups, len(rows)), _columns_to_fit(rows, model)
         options = {n: getattr(self, n) for n in ("chains", "draws", "warmup", "thin", "budget")}
         self.posterior_ = replace(model, kernel=_kernel_of_columns(model.kernel, kept)).fit(
@@ -171,12 +183,12 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """The probability of each component, given that the row is in one and not in a new one."""
-        rows = self._read(X, groups)
+        rows, groups = self._read(X, groups)
         return self._components.probabilities(rows, groups)
 
     def score_samples(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """Each row's log predictive density."""
-        rows = self._read(X, groups)
+        rows, groups = self._read(X, groups)
         fitted = self.posterior_.log_predictive(rows[:, self.fitted_columns_], groups)
         return fitted + self._redundancy.log_density(rows)
 
@@ -211,19 +223,69 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         chances = self._components.probabilities(rows, group).cumsum(axis=1)[:, :-1]
         return rows, np.sum(chances < rng.random((size, 1)), axis=1)
 
-    def _read(self, X: ArrayLike, groups: Labels) -> FloatArray:
+    # ---- Input ----
+
+    def _read(self, X: ArrayLike, groups: Labels) -> tuple[FloatArray, Labels]:
+        check_is_fitted(self)
+        rows, groups = self._rows_and_groups(X, groups, reset=False)
         self._check_groups(groups, "groups")
-        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
+        return rows, groups
+
+    def _rows_and_groups(
+        self, X: ArrayLike, groups: Labels, *, reset: bool
+    ) -> tuple[FloatArray, Labels]:
+        checks = {"dtype": np.float64, "ensure_min_samples": 2 if reset else 1}
+        if self.group_column is None:
+            return validate_data(self, X, reset=reset, **checks), groups
+        if groups is not None:
+            raise ValueError(
+                f"groups is given, and so is group_column={self.group_column!r:.60}; leave one "
+                "out. If groups is for a splitter, call set_fit_request(groups=False) and "
+                "set_score_request(groups=False)"
+            )
+        measurements, labels = _split_off(X, self.group_column)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return check_array(measurements, input_name="X", estimator=self, **checks), labels
 
     def _check_groups(self, groups: object, name: str) -> None:
         check_is_fitted(self)
         if groups is None and self.groups_ is not None:
             raise ValueError(
-                f"{name} is missing, and this was fitted with groups; pass {name}=, or in a "
-                "pipeline or search, call sklearn.set_config(enable_metadata_routing=True) first"
+                f"{name} is missing, and this was fitted with groups; pass {name}=. For a "
+                "pipeline or search, put the groups in X and name them with group_column="
             )
         if groups is not None and self.groups_ is None:
-            raise ValueError(f"{name} is given, but this was fitted without groups; leave it out")
+            raise ValueError(
+                f"{name} is given, but this was fitted without groups; leave it out. A search "
+                "keeps groups= for its splitter, so to fit them, put them in X and name them with "
+                "group_column="
+            )
+
+
+def _split_off(X: Any, column: object) -> tuple[Any, Labels]:
+    """The other columns and this one. A frame's keeps its type, and so its categories' order."""
+    if hasattr(X, "columns"):
+        names = list(X.columns)
+        name = names.pop(_position_of(column, names))
+        return X[names], X[name]
+    # NumPy would turn a list's numbers into text, if its labels are text.
+    dtype = object if isinstance(X, list | tuple) else None
+    table = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+    position = _position_of(column, range(table.shape[1]))
+    return np.delete(table, position, axis=1), table[:, position]
+
+
+def _position_of(column: object, names: Sequence[Hashable]) -> int:
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    if isinstance(column, bool) or not isinstance(column, str | Integral):
+        raise TypeError(f"group_column is {column!r:.60}; give a column's name or position")
+    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
+        return int(column)
+    raise ValueError(
+        f"group_column is {column!r:.60}, but the columns of X are {list(names)!r:.200}; give one "
+        'of them or its position. A pipeline keeps names with set_output(transform="pandas")'
+    )
 
 
 def _reusable(groups: Labels, n_rows: int) -> Labels:

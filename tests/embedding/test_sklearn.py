@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.compose import make_column_transformer
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -119,6 +121,72 @@ def test_search_routes_groups_and_finds_that_they_differ(routing):
     assert search.fit(X, groups=SITES).best_params_ == {"bayesianmixture__z": 1}
     scores = cross_val_score(quick(), X, cv=KFold(3), params={"groups": SITES}, error_score="raise")
     assert scores.mean() > cross_val_score(quick(), X, cv=KFold(3)).mean() + 0.3
+
+
+FRAME = pd.DataFrame({"a": X[:, 0], "site": SITES, "b": X[:, 1]})
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        (FRAME, "site"),
+        (FRAME, 1),
+        (pl.DataFrame(FRAME.to_dict("list")), "site"),
+        (FRAME.to_numpy(), -2),
+        (FRAME.to_numpy().tolist(), 1),
+        (np.column_stack([TRUTH, X]), 0),
+    ],
+    ids=["name", "position", "polars", "objects", "lists", "numbers"],
+)
+def test_a_column_of_groups_is_the_same_as_the_argument(table, column):
+    model, expected = quick(group_column=column), quick().fit(X, groups=SITES)
+    assert_array_equal(model.fit_predict(table), TRUTH)
+    assert_allclose(model.score_samples(table), expected.score_samples(X, groups=SITES))
+    assert (model.n_features_in_, model.means_.shape) == (3, (2, 2))
+
+
+@pytest.mark.parametrize("is_routed", [False, True])
+def test_a_column_of_groups_reaches_every_fold(is_routed):
+    scaler = make_column_transformer(
+        (StandardScaler(), ["a", "b"]), remainder="passthrough", verbose_feature_names_out=False
+    )
+    pipeline = make_pipeline(scaler.set_output(transform="pandas"), quick(group_column="site"))
+    with sklearn.config_context(enable_metadata_routing=is_routed):
+        search = GridSearchCV(pipeline, {"bayesianmixture__z": [0, 1]}, cv=3, error_score="raise")
+        assert search.fit(FRAME).best_params_ == {"bayesianmixture__z": 1}
+        assert search.best_estimator_[-1].groups_ == ["north", "south"]
+        assert search.score_samples(FRAME).mean() == pytest.approx(search.score(FRAME))
+        scores = cross_val_score(quick(group_column="site"), FRAME, cv=3, error_score="raise")
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert_allclose(scores, cross_val_score(quick(), X, cv=3, params={"groups": SITES}))
+
+
+def test_a_splitter_may_have_other_groups_than_the_model():
+    model, subjects = quick(group_column="site"), np.arange(len(X)) // 4
+    options = {"cv": GroupKFold(2), "error_score": "raise"}
+    unrouted = cross_val_score(model, FRAME, groups=subjects, **options)
+    with sklearn.config_context(enable_metadata_routing=True):
+        with pytest.raises(ValueError, match=r"set_fit_request\(groups=False\)"):
+            cross_val_score(model, FRAME, params={"groups": subjects}, **options)
+        model.set_fit_request(groups=False).set_score_request(groups=False)
+        routed = cross_val_score(model, FRAME, params={"groups": subjects}, **options)
+    assert_array_equal(routed, unrouted)
+
+
+def test_groups_that_a_search_drops_are_noticed():
+    with pytest.warns(UserWarning, match="groups parameter is ignored"):
+        search = GridSearchCV(quick(), {"z": [0.5]}, cv=2).fit(X, groups=SITES)
+    with pytest.raises(ValueError, match="group_column="):
+        search.best_estimator_.predict(X, groups=SITES)
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "error"),
+    [(FRAME, "lab", ValueError), (X, "site", ValueError), (X, 2, ValueError), (X, 1.0, TypeError)],
+)
+def test_a_missing_column_of_groups_is_named(table, column, error):
+    with pytest.raises(error, match=f"group_column is {column!r}"):
+        quick(group_column=column).fit(table)
 
 
 def with_redundant_columns(rows):
