@@ -6,6 +6,11 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "process/urns.h"
+#include "random/variates.h"
+#include "summaries/stand_ins.h"
+
+/* Keeps the cost of a draw in proportion to its clusters. Dear atoms get fewer. */
+static const double marked_per_cluster = 2;
 
 bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior, bnp_detail detail)
 {
@@ -74,31 +79,63 @@ static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_
     return BNP_OK;
 }
 
+/* There must be room. The caller sets its weight. */
+static double *add_unoccupied(const bnp_measure *measure, bnp_rng *rng, bnp_urn_atoms *atoms)
+{
+    double *row = atoms->rows + atoms->count++ * measure->draws->atom_columns;
+    row[BNP_ATOM_N_GROUPS] = 0;
+    row[BNP_ATOM_LONE_ENTRY] = -1;
+    measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, rng,
+                              row + BNP_ATOM_PARAMETERS);
+    return row;
+}
+
+static bnp_status draw_marked(const bnp_measure *measure, const bnp_marking *marking, double rate,
+                              bnp_rng *rng, bnp_urn_atoms *atoms)
+{
+    const size_t end = atoms->count + bnp_marking_draw_count(marking, rate, rng);
+    BNP_TRY(reserve(atoms, end, measure->draws->atom_columns));
+    while (atoms->count < end) {
+        double *row = add_unoccupied(measure, rng, atoms);
+        atoms->total += row[BNP_ATOM_WEIGHT] = bnp_marking_draw_jump(marking, rng);
+    }
+    return BNP_OK;
+}
+
+static bnp_status draw_stand_ins(const bnp_measure *measure, bnp_stand_ins stand_ins, bnp_rng *rng,
+                                 bnp_urn_atoms *atoms)
+{
+    const size_t end = atoms->count + bnp_random_poisson(rng, stand_ins.mean_count);
+    BNP_TRY(reserve(atoms, end, measure->draws->atom_columns));
+    while (atoms->count < end) {
+        atoms->total += add_unoccupied(measure, rng, atoms)[BNP_ATOM_WEIGHT] = stand_ins.jump;
+    }
+    atoms->dust = stand_ins.remainder;
+    return BNP_OK;
+}
+
+/* The marking that leaves `count` marked jumps on average. */
+static bnp_marking marking_of_count(double sigma, double rate, double count)
+{
+    const double log_r = sigma == 0 ? count / rate : log1p(sigma * count / rate) / sigma;
+    return bnp_marking_make(sigma, expm1(log_r), rate, INFINITY);
+}
+
 static bnp_status draw_unoccupied(bnp_measure *measure, size_t urn, double rate,
                                   bnp_urn_atoms *atoms)
 {
-    const size_t columns = measure->draws->atom_columns;
-    const double sigma = draw_row(measure)[BNP_DRAW_SIGMA];
-    const double affordable =
-        15000 * (10 + (double)atoms->n_occupied) / measure->kernel.cluster_cost;
-    const bnp_marking marking =
-        rate * measure->marking.count_per_rate <= affordable
-            ? measure->marking
-            : bnp_marking_make(sigma, measure->marking.reach, rate, affordable);
+    const double size = 10 + (double)atoms->n_occupied;
+    const double cap = size * fmin(marked_per_cluster, 15000 / measure->kernel.cluster_cost);
     bnp_rng rng;
     bnp_rng_seed(&rng, (uint64_t)draw_row(measure)[BNP_DRAW_SEED], urn);
-    const size_t end = atoms->count + bnp_marking_draw_count(&marking, rate, &rng);
-    BNP_TRY(reserve(atoms, end, columns));
-    while (atoms->count < end) {
-        double *row = atoms->rows + atoms->count++ * columns;
-        row[BNP_ATOM_N_GROUPS] = 0;
-        row[BNP_ATOM_LONE_ENTRY] = -1;
-        measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, &rng,
-                                  row + BNP_ATOM_PARAMETERS);
-        atoms->total += row[BNP_ATOM_WEIGHT] = bnp_marking_draw_jump(&marking, &rng);
+    if (rate * measure->marking.count_per_rate <= cap) {
+        BNP_TRY(draw_marked(measure, &measure->marking, rate, &rng, atoms));
+        atoms->dust = bnp_marking_draw_unmarked(&measure->marking, rate, &rng);
+        return BNP_OK;
     }
-    atoms->dust = bnp_marking_draw_unmarked(&marking, rate, &rng);
-    return BNP_OK;
+    const bnp_marking marking = marking_of_count(measure->marking.sigma, rate, cap);
+    BNP_TRY(draw_marked(measure, &marking, rate, &rng, atoms));
+    return draw_stand_ins(measure, bnp_stand_ins_make(&marking, rate, size), &rng, atoms);
 }
 
 static bnp_status fill_urn(bnp_measure *measure, size_t urn, double rate, bnp_urn_atoms *atoms)

@@ -2,9 +2,10 @@
  *
  * A draw stores its occupied atoms. The unoccupied part has infinitely many: its marked jumps are
  * drawn exactly, and the rest, the *dust*, is spread like the prior predictive with a random total.
- * That keeps the mean, and drops a stated share of the unoccupied part's variance unless the urn's
- * rate is so far above its number of clusters that the cap on extra atoms binds. Only summaries see
- * this approximation; the chain does not. An urn's atoms depend on nothing but the draw. */
+ * That keeps the mean, and drops a stated share of the unoccupied part's variance. Where that would
+ * take many marked jumps, as with a large sigma, fewer are marked and stand-ins take the place of
+ * the others, which drops none. Only summaries see this approximation; the chain does not. An urn's
+ * atoms depend on nothing but the draw. */
 #ifndef BNP_SUMMARIES_MEASURE_H
 #define BNP_SUMMARIES_MEASURE_H
 

@@ -74,12 +74,23 @@ def test_there_is_nothing_outside_the_support():
 @pytest.mark.parametrize("shape", [0.05, 0.5, 1, 2.5, 1e3, 1e6, 1e12])
 def test_with_a_huge_mass_the_cdf_is_the_base_measures_student_law(shape):
     kernel = bnp.Gaussian(mean=1, kappa=0.5, shape=shape, scale=2 * shape)
-    model = bnp.Mixture(process=bnp.Dirichlet(mass=1e9), kernel=kernel)
+    model = bnp.Mixture(process=bnp.Dirichlet(mass=1e12), kernel=kernel)
     law = stats.t(2 * shape, 1, np.sqrt(6))
     x = law.ppf([0.01, 0.04, 0.3, 0.5, 0.8, 0.999])
     assert_allclose(
         short_fit([0.0, 1.0], None, model, draws=2).cdf(x).mean[0], law.cdf(x), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("mass", [30, 1e5])
+def test_a_large_mass_keeps_the_dirichlet_variance_with_few_atoms(mass):
+    """Atoms this narrow are points, so the probability below 0 has a Beta law."""
+    kernel = bnp.Gaussian(mean=0, kappa=1e-8, shape=10, scale=1e-7)
+    model = bnp.Mixture(process=bnp.Dirichlet(mass=mass), z=1, kernel=kernel)
+    posterior = short_fit([-1.0, 1.0], None, model, draws=5000, resolution=0)
+    law = stats.beta(mass / 2 + 1, mass / 2 + 1)
+    squares = (posterior.cdf(0).draws - 0.5).ravel() ** 2
+    assert abs(squares.mean() - law.var()) < 3.9 * stats.sem(squares) < 0.1 * law.var()
 
 
 def estimate_of(draws, level, simultaneous):

@@ -5,8 +5,13 @@ from functools import cache
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
+from scipy import stats
 
+import bnpfast as bnp
+from bnpfast._core.native import ATOM_COLUMNS
+from bnpfast.mixture.anchors import draw_labels
 from tests.answers.tiny import allowed_error, long_fit, model_of
+from tests.exactness.agreement import FALSE_ALARM_RATE
 from tests.exactness.cases import ONE_OF_EACH, describe
 from tests.exactness.chains import KERNEL
 from tests.exactness.enumeration import exact_posterior
@@ -49,6 +54,23 @@ def test_coclustering_and_counts_match_enumeration(case):
 def test_the_check_can_tell_one_process_from_another():
     with pytest.raises(AssertionError, match=r"Arrays are not .*ordered"):
         assert_coclustering_is(fitted_and_exact(0)[0], fitted_and_exact(3)[1]["coclustering"])
+
+
+@pytest.mark.parametrize("sigma", [0.6, 0.9])
+def test_redrawn_labels_have_as_many_small_clusters_as_the_chain_had(sigma):
+    """Redrawing is a Gibbs step. Here most unoccupied atoms have stand-ins, which could bias it."""
+    y = np.random.default_rng(0).standard_t(2, 60)
+    posterior = bnp.Mixture(process=bnp.Stable(sigma=sigma)).fit(y, chains=1, draws=4000, rng=0)
+    problem, records = posterior._problem, posterior._run.records
+    labels = draw_labels(problem, records, problem.data.entries())
+    kept = np.split(records.atoms[:, ATOM_COLUMNS["size"]], records.first_atoms[1:])
+    redrawn = [np.append(np.bincount(row[row >= 0]), np.ones(np.sum(row < 0))) for row in labels]
+    for size in (1, 2, 3):
+        changes = [
+            np.sum(a == size) - np.sum(b == size) for a, b in zip(redrawn, kept, strict=True)
+        ]
+        batches = np.reshape(changes, (100, -1)).mean(axis=1)
+        assert stats.ttest_1samp(batches, 0).pvalue > FALSE_ALARM_RATE / 3
 
 
 def together(labels):
