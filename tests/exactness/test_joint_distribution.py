@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core import native
@@ -26,6 +26,7 @@ from tests.exactness.chains import (
     start_chain,
 )
 from tests.exactness.enumeration import exact_posterior
+from tests.exactness.urns import draw_urn
 
 N_JUMPS = 40  # of each urn, in the forward simulation
 WARMUP = 1000
@@ -158,40 +159,15 @@ def draw_process_parameters(case, rng):
     return sigma, z, draw(getattr(case.process, "mass", 1.0))
 
 
-def draw_gamma_urn(mass, rng):
-    """Stick-breaking of a Gamma total: the leading jumps, and the sum of the rest."""
-    log_fractions_kept = -rng.standard_exponential((len(mass), N_JUMPS)) / mass
-    total = rng.gamma(mass)
-    left = total * np.exp(log_fractions_kept.cumsum(axis=1))
-    return -np.diff(left, prepend=total), left[:, -1:]
-
-
-def draw_tilted_stable_urn(mass, sigma, tilt, rng):
-    """Stable jumps in decreasing order, thinned by the tilt, and the mean sum of the rest."""
-    arrivals = rng.standard_exponential((len(mass), N_JUMPS)).cumsum(axis=1)
-    intensity = mass / special.gamma(1 - sigma)
-    jumps = (intensity / (sigma * arrivals)) ** (1 / sigma)
-    last = jumps[:, -1:]
-    rest = intensity * last ** (1 - sigma) / (1 - sigma)
-    rest *= special.hyp1f1(1 - sigma, 2 - sigma, -tilt * last)
-    return jumps * (tilt * jumps < rng.standard_exponential(jumps.shape)), rest
-
-
 def forward_cluster_counts(case):
     """Draw the random measures and then the rows, with no urn scheme and no latent variables."""
     rng = np.random.default_rng(1)
     sigma, z, mass = draw_process_parameters(case, rng)
     tilt = 0 if isinstance(case.process, bnp.Stable) else getattr(case.process, "tilt", 1)
-
-    def draw_urn(weight):
-        if isinstance(case.process, bnp.Dirichlet):
-            return draw_gamma_urn(weight * mass, rng)
-        return draw_tilted_stable_urn(weight * mass, sigma, tilt, rng)
-
-    shared_jumps, shared_rest = draw_urn(1 - z)
+    shared_jumps, shared_rest = draw_urn((1 - z) * mass, sigma, tilt, N_JUMPS, rng)
     groups_at_shared_jump, n_private, by_group = 0, 0, []
     for size in case.sizes:
-        own_jumps, own_rest = draw_urn(z)
+        own_jumps, own_rest = draw_urn(z * mass, sigma, tilt, N_JUMPS, rng)
         weights = np.hstack([shared_jumps, own_jumps, shared_rest + own_rest])
         rows = rng.multinomial(size, weights / weights.sum(axis=1, keepdims=True))
         at_shared_jump = rows[:, :N_JUMPS] > 0
