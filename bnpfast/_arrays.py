@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
+
 FloatArray: TypeAlias = NDArray[np.float64]
 
 DROP_OR_IMPUTE = "drop or impute that row"
@@ -56,6 +58,7 @@ def _holds(items: Iterable[object], kind: type) -> bool:
 
 def numeric_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
     """An array of a real dtype that float64 can hold. NaN and infinity pass; text does not."""
+    limits.VALUES.require_length(values, name, "give distinct values with counts, or a Dask array")
     refuse_masked(values, name, remedy)
     try:
         array = np.asarray(values)

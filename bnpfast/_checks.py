@@ -28,7 +28,7 @@ def positive_number(value: object, name: str) -> float:
     return number
 
 
-def whole_number(value: object, name: str, *, least: int, most: float = math.inf) -> int:
+def whole_number(value: object, name: str, *, least: int, most: int = 2**63 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} is {value!r:.60}; give a whole number")
     if int(value) < least:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._bands import Envelope, sorted_quantile
 from bnpfast._checks import credible_level
@@ -21,7 +22,7 @@ Evaluate: TypeAlias = Callable[[slice, slice], FloatArray]
 Combine: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
 
 _BLOCK_VALUES = 1 << 22  # 32 MB
-_MOST_DRAWN_VALUES = 10**9
+_STATISTICS = ("mean", "median", "lower", "upper")
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,11 @@ class Estimate:
     ) -> None:
         if not isinstance(simultaneous, bool | np.bool_):
             raise TypeError(f"simultaneous is {simultaneous!r:.60}; give True or False")
+        limits.NUMBERS.require(
+            len(_STATISTICS) * curves.n_groups * curves.n_points,
+            f"{point_name} has {curves.n_points:,} points, so the groups' bands would hold",
+            "ask for them in several calls",
+        )
         self._curves, self._point_name = curves, point_name
         self.level, self.simultaneous = credible_level(level), bool(simultaneous)
         self.groups, self.points = None if groups is None else list(groups), points
@@ -159,11 +165,9 @@ class Estimate:
     def draws(self) -> FloatArray:
         curves = self._curves
         count = curves.n_chains * curves.n_draws
-        if count * curves.n_groups * curves.n_points > _MOST_DRAWN_VALUES:
-            raise ValueError(
-                f"the draws would hold over {_MOST_DRAWN_VALUES:,} numbers; ask for fewer points, "
-                "or use .mean, .lower and .upper, which never hold them all"
-            )
+        remedy = "ask for fewer points, or use .mean, .lower and .upper, which never hold them all"
+        size = count * curves.n_groups * curves.n_points
+        limits.NUMBERS.require(size, "the draws would hold", remedy)
         values = np.empty((curves.n_groups, curves.n_points, count))
         for place, block in curves.blocks():
             values[place] = block
@@ -180,8 +184,7 @@ class Estimate:
             columns[self._point_name] = self.points[point]
         elif self.points is not None:
             columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
-        names = ("mean", "median", "lower", "upper")
-        return frame(columns | dict(zip(names, self._statistics.reshape(4, -1), strict=True)))
+        return frame(columns | dict(zip(_STATISTICS, self._statistics.reshape(4, -1), strict=True)))
 
 
 def _copy_of(values: FloatArray, groups: slice, points: slice) -> FloatArray:

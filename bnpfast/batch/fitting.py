@@ -9,6 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from functools import partial
 from typing import Any, cast
 
+from bnpfast import limits
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.batch.datasets import Datasets, fit_arguments, seed_of
 from bnpfast.batch.directory import Directory
@@ -23,7 +24,6 @@ from bnpfast.running.runner import Job, job_of
 from bnpfast.storage.files import PathLike
 
 _REMOTE_WORKERS = 64  # an executor does not say how many tasks it can run
-_MOST_WORKERS = 4096  # each is a thread
 _ORIGIN = "It was raised here:\n"
 
 
@@ -121,7 +121,9 @@ def _check_arguments(model: Any, summarise: Any, directory: Any, options: dict[s
 def _number_of_workers(given: int | None, executor: Executor | None) -> int:
     if given is None:
         return usable_cores() if executor is None else max(_REMOTE_WORKERS, 2 * usable_cores())
-    return whole_number(given, "workers", least=1, most=_MOST_WORKERS)
+    workers = whole_number(given, "workers", least=1)
+    limits.WORKERS.require(workers, "workers is", "give fewer, as each is a thread")
+    return workers
 
 
 def _reusable(options: dict[str, Any]) -> dict[str, Any]:

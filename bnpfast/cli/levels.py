@@ -13,6 +13,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._text import printable
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT, set_aside
@@ -26,7 +27,6 @@ from bnpfast.data.table import rows_by_code
 _LEVELS, _INDEX = "levels", "levels.csv"
 FILE_NAMES = {RESULT, REPORT, _LEVELS, _INDEX}
 
-_MOST_LEVELS = 20_000
 _LONGEST_NAME = 40
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # which Windows refuses as names
 _UNFINISHED = Outcome(Status.INTERRUPTED, "", {})
@@ -60,10 +60,8 @@ def fit_levels(
     analysis: Analysis, rows: Rows, folder: Path, title: str, say: Callable[[str], None]
 ) -> Outcome:
     (column,) = rows.all_of("by")
-    if (n_levels := len(column.cat.categories)) > _MOST_LEVELS:
-        raise InputError(
-            f"--by has {n_levels:,} levels; give a column with at most {_MOST_LEVELS:,}"
-        )
+    n_levels = len(column.cat.categories)
+    limits.LEVELS.require(n_levels, "--by has", "give a column with fewer, or split the file")
     levels, done = _levels_of(column), list[Outcome]()
     try:
         for level in levels:

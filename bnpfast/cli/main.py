@@ -12,6 +12,7 @@ from typing import TextIO
 from bnpfast._text import printable
 from bnpfast.cli.arguments import parse
 from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
+from bnpfast.limits import LimitError
 
 _NEEDED = ("duckdb", "matplotlib", "pandas")
 
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             )
         else:
             return _run(options)
-    except InputError as error:
+    except (InputError, LimitError) as error:
         status, message = Status.BAD_INPUT, str(error)
     except OSError as error:
         status, message = Status.FAILED, f"{error.strerror or error}; nothing was written"

@@ -13,12 +13,13 @@ import pandas as pd
 
 from bnpfast import __version__
 from bnpfast._text import counted
-from bnpfast.cli.analysis import Analysis
+from bnpfast.cli.analysis import Analysis, Tables
 from bnpfast.cli.destination import RESULT
 from bnpfast.cli.outcomes import ADVICE, Status
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.cli.tables import write_table
+from bnpfast.limits import LimitError
 from bnpfast.plots.panels import MOST_PANELS
 from bnpfast.summary import Summary
 
@@ -52,8 +53,7 @@ def fit_and_write(
     parameters = summary.to_pandas().reset_index()
     write_table(folder / "parameters.csv", parameters)
     report = _start_report(title, posterior, summary, rows, seed)
-    for name, table in analysis.describe(posterior, rows, report):
-        write_table(folder / f"{name}.csv", table)
+    notes = [*rows.notes, *_write_tables(analysis.describe(posterior, rows, report), folder)]
     about = "Each chain's draws, which should overlap. The summary's checks decide convergence."
     report.add("Traces", about, posterior.plot_traces()[0])
     report.write(folder / REPORT)
@@ -64,7 +64,17 @@ def fit_and_write(
         **_facts(posterior, parameters),
         "summary": summary.text,
     }
-    return write_result(folder, status, summary.text, facts | {"notes": list(rows.notes)})
+    return write_result(folder, status, summary.text, facts | {"notes": notes})
+
+
+def _write_tables(tables: Tables, folder: Path) -> list[str]:
+    """Return a note if one is too large, which must not cost the user a finished fit."""
+    try:
+        for name, table in tables:
+            write_table(folder / f"{name}.csv", table)
+    except LimitError as error:
+        return [f"Some tables are left out, as {error}."]
+    return []
 
 
 def _with_own_advice(summary: Summary) -> Summary:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import DROP_OR_IMPUTE, numeric_array, require_all
 from bnpfast.data.groups import Groups, encode_groups
 from bnpfast.data.support import Support
 from bnpfast.storage.codec import saved
-
-_MOST_ROWS = 10**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +132,10 @@ def checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
     require_length(column, "counts", n_rows, "y")
     is_count = np.isfinite(column) & (column >= 0) & (column == np.floor(column, dtype=np.float64))
     require_all(is_count, column, "counts", remedy)
-    running_total = np.cumsum(column.astype(np.float64).clip(max=2 * _MOST_ROWS))
-    too_many = f"that takes the total past {_MOST_ROWS:,}, so fit a subsample"
-    require_all(running_total <= _MOST_ROWS, column, "counts", too_many)
+    most = limits.COUNTED_ROWS.most
+    running_total = np.cumsum(column.astype(np.float64).clip(max=2 * most))
+    too_many = f"that takes the total past the limit of {most:,}, so fit a subsample"
+    require_all(running_total <= most, column, "counts", too_many)
     return column
 
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray, is_missing, refuse_masked, require_all
 from bnpfast.storage.codec import saved
 
 _REMEDY = "give that row a label, or drop it"
-_MOST_GROUPS = 20_000
 _LOOKUP_SIZE = 1 << 16
 _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
@@ -64,6 +64,10 @@ class Roster:
         known = [self.position(label, "a label in groups") for label in found.labels]
         return np.array(known, np.uintp).take(found.codes)
 
+    def order_of(self, positions: NDArray[np.uintp]) -> NDArray[np.intp]:
+        """Puts rows in order of group. NumPy sorts narrow integers in linear time."""
+        return np.argsort(positions.astype(_code_type(len(self))), kind="stable")
+
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return {label: position for position, label in enumerate(self.labels)}
@@ -79,6 +83,8 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
     if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
         _require_length(groups, n_rows)
         return _encode_categorical(categorical)
+    if isinstance(groups, range):  # which may be far too long to read
+        _require_length(groups[: 2**62], n_rows)
     column = _as_column(groups)
     _require_length(column, n_rows)
     found = _encode_objects(column) if column.dtype.kind in "OT" else _encode_array(column)
@@ -154,11 +160,8 @@ def _encode_categorical(categorical: Any) -> Groups:
 
 
 def _code_type(n_labels: int) -> np.dtype[Any]:
-    if n_labels > _MOST_GROUPS:
-        raise ValueError(
-            f"groups has {n_labels:,} different labels; give at most {_MOST_GROUPS:,}, and check "
-            "that y and groups are not swapped"
-        )
+    remedy = "merge some groups, and check that the values and the labels are not swapped"
+    limits.GROUPS.require(n_labels, "groups has", remedy)
     return np.min_scalar_type(n_labels)
 
 

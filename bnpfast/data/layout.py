@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast.data.cells import fine_edges, in_cells, recorded_edges, steering_edges
 from bnpfast.data.table import Table
@@ -10,7 +11,7 @@ from bnpfast.storage.codec import saved
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
 _FEWEST_ROWS_FOR_CELLS = 10_000
 _FEWEST_ROWS_PER_CELL = 8
-_MOST_ROWS_BY_ROWS = 20_000_000
+_ALWAYS_BY_CELLS = 20_000_000  # rows, however few each cell has
 
 
 @saved
@@ -31,13 +32,10 @@ def lay_out(table: Table, *, may_coarsen: bool, finest: float) -> Layout:
         return Layout(table, None)
     if n_rows >= _FEWEST_ROWS_FOR_CELLS and (layout := _by_cells(table, may_coarsen, finest)):
         is_shorter = n_rows >= _FEWEST_ROWS_PER_CELL * len(layout.table.counts)
-        if is_shorter or n_rows > _MOST_ROWS_BY_ROWS:
+        if is_shorter or n_rows > _ALWAYS_BY_CELLS:
             return layout
-    if n_rows > _MOST_ROWS_BY_ROWS:
-        raise ValueError(
-            f"there are {n_rows:,.0f} rows, and resolution=0 takes at most {_MOST_ROWS_BY_ROWS:,}; "
-            'leave resolution="auto"'
-        )
+    remedy = 'leave it at "auto", which takes any number'
+    limits.EXACT_ROWS.require(n_rows, "resolution is 0 for", remedy)
     return Layout(table, steering_edges(table))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray, finite_array, require_all
 from bnpfast.data.columns import Interval, read_columns
 from bnpfast.data.entries import Entries, NewRows
@@ -12,16 +13,13 @@ from bnpfast.data.groups import Roster
 from bnpfast.data.scaling import Scaling
 from bnpfast.data.support import Support
 
-_MOST_POINTS = 10**7
-
 
 def read_points(x: ArrayLike, name: str = "x") -> FloatArray:
     """A copy, because an estimate reads them later."""
+    limits.POINTS.require_length(x, name, "ask for them in several calls")
     points = np.atleast_1d(finite_array(x, name, "give finite points"))
     if points.ndim != 1:
         raise ValueError(f"{name} has shape {points.shape}; pass a flat list of points")
-    if len(points) > _MOST_POINTS:
-        raise ValueError(f"{name} has {len(points):,} points; give at most {_MOST_POINTS:,}")
     return points.copy()
 
 
@@ -41,7 +39,7 @@ def read_new_rows(
     """A value on a boundary of the support is read as in the fit. One outside has no density."""
     columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
     codes = roster.positions(groups, len(columns))
-    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    order = roster.order_of(codes)
     lower = columns.lower[order].astype(np.float64, copy=False)
     upper = lower if columns.upper is None else columns.upper[order]
     is_observed, support = lower == upper, scaling.support

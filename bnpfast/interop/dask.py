@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._extras import require
 from bnpfast.data.columns import Columns, Interval, read_columns
 from bnpfast.data.groups import Groups, encode_groups
@@ -24,7 +25,6 @@ from bnpfast.data.table import Snap, Table, merge_tables, pilot_rows, tabulate, 
 
 dask = require("dask", extra="dask")
 
-_MOST_ENTRIES = 20_000_000  # bounds a worker's memory
 _TABLES_PER_MERGE = 4
 _CHANGED = "the Dask input gave other rows when it was read again; seed it, or persist() it"
 
@@ -113,11 +113,8 @@ def _extremes(columns: Columns) -> Iterator[float]:
 
 
 def _bounded(table: Table) -> Table:
-    if len(table.counts) > _MOST_ENTRIES:
-        raise ValueError(
-            f"the Dask input has over {_MOST_ENTRIES:,} different pairs of group and value; leave "
-            'resolution="auto", or round y, or fit fewer groups'
-        )
+    remedy = 'leave resolution="auto", or round y, or fit fewer groups'
+    limits.DASK_ENTRIES.require(len(table.counts), "the Dask input has at least", remedy)
     return table
 
 

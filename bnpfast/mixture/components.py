@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.row_functions import block_slices
@@ -39,6 +40,11 @@ class Components:
     def _probabilities(self, rows: FloatArray, positions: NDArray[np.uintp]) -> FloatArray:
         """A row that is too far from every component to tell gets their shares of the fit."""
         partition = self._posterior.partition()
+        limits.NUMBERS.require(
+            len(rows) * partition.n_clusters,
+            f"the probabilities of {partition.n_clusters:,} components would be",
+            "pass the rows in batches",
+        )
         result = np.empty((len(rows), partition.n_clusters))
         for block in block_slices(len(rows), partition.n_clusters):
             labels = [self._roster.labels[position] for position in positions[block].tolist()]

@@ -165,6 +165,7 @@ class Mixture:
         """
         options = read_options(run)
         problem = self._pose(y, groups, counts, resolution)
+        options.require_room(problem.n_swept_rows)
         is_large_cloud = not problem.is_on_line and problem.roster.n_rows > _LARGE_CLOUD
         if options.warmup is None and is_large_cloud:
             options = replace(options, warmup=_LARGE_CLOUD_WARMUP)

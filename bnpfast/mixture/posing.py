@@ -1,11 +1,12 @@
 """Poses a mixture for rows of several measurements."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from operator import length_hint
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
-from bnpfast._core import native
+from bnpfast import limits
 from bnpfast.data.reading import Resolution
 from bnpfast.data.source import is_dask
 from bnpfast.data.support import read_support
@@ -36,6 +37,7 @@ def pose_cloud(
     family: Literal["multivariate", "diagonal"]
     family = "diagonal" if isinstance(kernel, DiagonalGaussian) else "multivariate"
     _require_few_columns(y, family)
+    limits.EXACT_ROWS.require(length_hint(y), "y has", "fit a subsample, or one column")
     matrix = read_matrix(y)
     reading = read_cloud(matrix, groups, counts, resolution)
     if kernel.scale is None:
@@ -69,10 +71,9 @@ def _kernel_for(model: "Mixture", n_columns: int) -> MultivariateGaussian | Diag
 
 
 def _require_few_columns(y: Any, family: str) -> None:
-    most, widest = native.MOST_DIMENSIONS[family], native.MOST_DIMENSIONS["diagonal"]
-    if (n_columns := n_columns_of(y)) > most:
-        other = f", or up to {widest:,} with kernel=DiagonalGaussian()" if most < widest else ""
-        raise ValueError(
-            f"y has {n_columns:,} columns; give at most {most:,}{other}, and check that its rows "
-            "and columns are not swapped"
-        )
+    n_columns, widest = n_columns_of(y), limits.DIAGONAL_COLUMNS
+    remedy = "leave some out, and check that the rows and the columns are not swapped"
+    if family == "multivariate":
+        other = f"kernel=DiagonalGaussian() takes {widest.most:,}, or else "
+        limits.COLUMNS.require(n_columns, "y has", other + remedy)
+    widest.require(n_columns, "y has", remedy)

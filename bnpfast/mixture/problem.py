@@ -82,6 +82,13 @@ class MixtureProblem:
         assert self.sample is not None
         return self.sample
 
+    @property
+    def n_swept_rows(self) -> int:
+        """The rows, or the cells that stand for them, of which every chain keeps track."""
+        if isinstance(self.sample, Sample) and self.sample.layout.by_cells:
+            return len(self.sample.layout.table.counts)
+        return self.roster.n_rows
+
     def without_data(self) -> Self:
         return replace(self, sample=None)
 

@@ -1,9 +1,11 @@
 """Reads the points and rows that a mixture is asked about, in one dimension or several."""
 
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.queries import read_new_rows, read_points
@@ -13,7 +15,10 @@ from bnpfast.multivariate.matrix import read_matrix
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
-    return read_points(x) if problem.is_on_line else read_cloud_points(problem, x, "x")
+    if problem.is_on_line:
+        return read_points(x)
+    limits.POINTS.require(length_hint(x), "x has", "ask for them in several calls")
+    return read_cloud_points(problem, x, "x")
 
 
 def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool = False) -> NewRows:
@@ -43,7 +48,7 @@ def _read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any, *, as_recorde
     """`as_recorded` takes them to be rounded as the fitted rows were."""
     points = read_cloud_points(problem, y, "y")
     codes = problem.roster.positions(groups, len(points))
-    order = np.argsort(codes.astype(np.uint16), kind="stable")
+    order = problem.roster.order_of(codes)
     points, ends = points[order], [0.0]
     if as_recorded and isinstance(problem.sample, Cloud) and any(problem.sample.steps):
         ends = list(np.outer([-0.5, 0.5], problem.sample.steps))

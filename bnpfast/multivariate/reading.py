@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._text import MOST_LISTED, printable
 from bnpfast.data.columns import checked_counts, name_of
@@ -19,7 +20,6 @@ from bnpfast.data.table import rows_by_code
 from bnpfast.multivariate.cloud import PADDING, Cloud
 from bnpfast.multivariate.matrix import Matrix
 
-_MOST_ROWS = 100_000_000
 _PILOT_ROWS = 8000
 _PIECE_ROWS = 4096  # of every column in turn, so that a row is read from memory once
 _FARTHEST = 1e6  # in spreads; the square of more would swamp a covariance
@@ -78,10 +78,9 @@ def _shuffled_by_group(
 ) -> tuple[NDArray[np.uint32], NDArray[np.uintp]]:
     """A row with a count recurs that many times."""
     times = None if counts is None else checked_counts(counts, len(codes))
-    if (n_rows := len(codes) if times is None else times.sum(dtype=float)) > _MOST_ROWS:
-        raise ValueError(
-            f"there are {n_rows:,.0f} rows; give at most {_MOST_ROWS:,} of several measurements"
-        )
+    if times is not None:
+        remedy = "fit a subsample, or one column"
+        limits.EXACT_ROWS.require(times.sum(dtype=float), "counts add up to", remedy)
     rng, parts = np.random.default_rng(0), []
     for label, rows in zip(labels, rows_by_code(codes, len(labels)), strict=True):
         parts.append(rows.astype(np.uint32))

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast.data.scaling import robust_centre_and_spread
 from bnpfast.multivariate.reading import first_dependent
@@ -60,6 +61,10 @@ def independent_columns(rows: FloatArray) -> NDArray[np.bool_]:
     kept, ones = varying_columns(rows), np.ones(len(rows))
     centres, spreads = np.array([robust_centre_and_spread(np.sort(c), ones) for c in rows.T]).T
     values = ((rows - centres) / spreads).T
-    while 1 < kept.sum() < len(rows) / 2 and (column := first_dependent(values[kept])) is not None:
-        kept[np.flatnonzero(kept)[column]] = False
+    while 1 < kept.sum() < len(rows) / 2:
+        # If one more than the limit are independent, the fit is refused whatever the rest are.
+        first = np.flatnonzero(kept)[: limits.COLUMNS.most + 1]
+        if (column := first_dependent(values[first])) is None:
+            break
+        kept[first[column]] = False
     return kept

@@ -1,5 +1,6 @@
 """Numbers that may be one float or an array of them, and checks on such arrays."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeAlias, TypeVar
@@ -7,6 +8,7 @@ from typing import ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray, finite_array, require_all
 
 Floats: TypeAlias = float | FloatArray
@@ -49,10 +51,20 @@ def count_array(values: ArrayLike, name: str) -> FloatArray:
     return array
 
 
+def sample_shape(*lengths: int) -> Shape:
+    """Refuse one that is too large to hold."""
+    size = math.prod(length or 1 for length in lengths)
+    limits.NUMBERS.require(size, "the sample would hold", "draw it in several calls")
+    return lengths
+
+
 def common_shape(**shapes: Shape) -> Shape:
     """Broadcast the shapes, or say which arguments disagree."""
     try:
-        return np.broadcast_shapes(*shapes.values())
+        common = np.broadcast_shapes(*shapes.values())
     except ValueError as error:
         listed = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
         raise ValueError(f"{listed}; give shapes that broadcast together") from error
+    subject = f"{' and '.join(shapes)} broadcast to"
+    limits.NUMBERS.require(math.prod(common), subject, "work through them in batches")
+    return common

@@ -15,6 +15,7 @@ from bnpfast.normal._numbers import (
     location_array,
     positive_array,
     quietly,
+    sample_shape,
     unwrapped,
 )
 from bnpfast.normal.distribution import Distribution
@@ -104,7 +105,8 @@ class NormalBelief(Frozen, ABC):
         >>> means.shape, variances.shape
         ((1000,), (1000,))
         """
-        return self._draw((whole_number(size, "size", least=0), *self.batch_shape), generator(rng))
+        shape = sample_shape(whole_number(size, "size", least=0), *self.batch_shape)
+        return self._draw(shape, generator(rng))
 
     def sample_future(self, m: int, size: int, *, rng: Seed = None) -> FloatArray:
         """Draw `size` sets of `m` future observations. Each set shares one mean and variance.
@@ -121,9 +123,12 @@ class NormalBelief(Frozen, ABC):
         (1000, 5)
         """
         m, rng = whole_number(m, "m", least=1), generator(rng)
+        shape = sample_shape(whole_number(size, "size", least=0), *self.batch_shape, m)
         means, variances = self._finite_sample(size, rng)
-        noise = rng.standard_normal((*means.shape, m))
-        return means[..., np.newaxis] + np.sqrt(variances)[..., np.newaxis] * noise
+        values = rng.standard_normal(shape)
+        values *= np.sqrt(variances)[..., np.newaxis]
+        values += means[..., np.newaxis]
+        return values
 
     @quietly
     def sample_future_summary(

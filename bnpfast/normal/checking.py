@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from bnpfast._arrays import FloatArray, finite_array, real_array
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.normal._frozen import Frozen
+from bnpfast.normal._numbers import sample_shape
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -120,7 +121,7 @@ def predictive_check(
         raise ValueError(f"y has shape {y.shape}; give a sequence of observations")
 
     observed = _evaluate(statistic, y.copy(), "y")  # the statistic may sort in place
-    replicated = np.empty(size)
+    replicated = np.empty(sample_shape(size))
     block = max(1, _VALUES_PER_BLOCK // y.size)
     for start in range(0, size, block):
         replicates = _replicates(simulate, y, min(block, size - start), rng)

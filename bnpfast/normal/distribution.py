@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray, real_array, require_all
 from bnpfast._checks import Seed, credible_level, generator, whole_number
 from bnpfast.normal._frozen import Frozen
-from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly, unwrapped
+from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly, sample_shape, unwrapped
 from bnpfast.normal.laws.base import Law
 from bnpfast.normal.laws.expectation import normal_expectation
 from bnpfast.normal.laws.highest_density import multimodal_region, unimodal_interval
@@ -137,7 +137,7 @@ class Distribution(Frozen):
         shape = batch = np.shape(self._mean)
         if size is not None:
             lengths = size if isinstance(size, tuple | list) else (size,)
-            shape = tuple(whole_number(length, "size", least=0) for length in lengths)
+            shape = sample_shape(*(whole_number(length, "size", least=0) for length in lengths))
         if common_shape(size=shape, distribution=batch) != shape:
             raise ValueError(f"size is {size}; give a shape that ends in {batch}")
         return unwrapped(self._law.draw(shape, generator(random_state)))

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level, whole_number
 from bnpfast._core import prior as core
@@ -88,7 +89,8 @@ def n_clusters(process: Process, n: int) -> ClusterLaw:
     ClusterLaw(mean=14.3927, sd=3.57)
     """
     check_process(process)
-    n = whole_number(n, "n", least=1, most=core.MOST_ROWS)
+    n = whole_number(n, "n", least=1)
+    limits.PRIOR_LAW_ROWS.require(n, "n is", "use simulate_counts()")
     nodes, heights = _choose_nodes(_log_chances(process, n), n)
     counts = np.arange(nodes[0], nodes[-1] + 1)
     is_complete = len(nodes) == len(counts)

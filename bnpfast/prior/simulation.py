@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.data.columns import Interval
@@ -21,11 +23,6 @@ from bnpfast.prior.partitions import draw_partition
 from bnpfast.processes import with_mixture_defaults
 
 _DENSITY_ROWS = 10_000
-_MOST_ROWS = 10**8
-_MOST_ROWS_IN_ALL_DRAWS = 10**9
-_MOST_DRAWS = 10**6
-_MOST_COUNTS = 10**8
-_MOST_DENSITIES = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,11 +134,10 @@ def simulate_counts(
     group_sizes, rng = _read_sizes(sizes), generator(rng)
     n_rows = int(group_sizes.sum())
     process = with_mixture_defaults(_checked_model(model).process, n_rows)
-    most = min(_MOST_DRAWS, _MOST_ROWS_IN_ALL_DRAWS // n_rows, _MOST_COUNTS // len(group_sizes))
-    truths = [
-        draw_partition(process, model.z, group_sizes, rng).truth
-        for _ in range(whole_number(draws, "draws", least=1, most=most))
-    ]
+    draws, remedy = whole_number(draws, "draws", least=1), "make them in several calls"
+    limits.PRIOR_DRAWS.require(draws, "draws is", remedy)
+    limits.NUMBERS.require(draws * n_rows, f"draws is {draws}, so the labels would be", remedy)
+    truths = [draw_partition(process, model.z, group_sizes, rng).truth for _ in range(draws)]
     return {name: np.array([truth[name] for truth in truths]) for name in truths[0]}
 
 
@@ -167,22 +163,25 @@ def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | Non
 
 
 def _read_sizes(sizes: int | Iterable[int]) -> NDArray[np.uintp]:
+    sizes = sizes[()] if isinstance(sizes, np.ndarray) else sizes  # it may have no axes
     named: dict[str, object] = {"sizes": sizes}
     if isinstance(sizes, Iterable) and not isinstance(sizes, str | bytes | Mapping | Set):
-        named = {f"sizes[{index}]": size for index, size in enumerate(sizes)}
+        given = list(islice(sizes, limits.GROUPS.most + 1))  # they may be endless
+        limits.GROUPS.require(len(given), "sizes has at least", "simulate fewer groups")
+        named = {f"sizes[{index}]": size for index, size in enumerate(given)}
     checked = [whole_number(size, name, least=1) for name, size in named.items()]
-    if not 1 <= sum(checked) <= _MOST_ROWS:
-        raise ValueError(f"sizes sum to {sum(checked):,}; give from 1 to {_MOST_ROWS:,} rows")
+    if not checked:
+        raise ValueError("sizes is empty; give the rows of at least one group")
+    limits.SIMULATED_ROWS.require(sum(checked), "sizes sum to", "simulate fewer")
     return np.array(checked, np.uintp)
 
 
 def _read_points(x: ArrayLike, n_groups: int) -> FloatArray:
     points = read_points(x)
-    if n_groups * _DENSITY_ROWS > _MOST_ROWS or n_groups * len(points) > _MOST_DENSITIES:
-        raise ValueError(
-            f"x has {len(points):,} points for {n_groups:,} groups; ask for at most "
-            f"{_MOST_DENSITIES:,} densities in all, of {_MOST_ROWS // _DENSITY_ROWS:,} groups"
-        )
+    subject = f"x has {len(points):,} points, so {n_groups:,} groups' densities would need"
+    limits.NUMBERS.require(
+        n_groups * max(len(points), _DENSITY_ROWS), subject, "ask for fewer points"
+    )
     return points
 
 

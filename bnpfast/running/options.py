@@ -1,18 +1,16 @@
 """The options of a run."""
 
-import math
 import os
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TypedDict
 
+from bnpfast import limits
 from bnpfast._checks import Seed, positive_number, whole_number
 from bnpfast.running.progress import ProgressOption
 from bnpfast.storage.files import PathLike
 
-_MOST_CHAINS = 1000
-_MOST_DRAWS = 20_000_000  # in all chains together
-_MOST_SWEEPS = 10**9
+_LEAST = {"chains": 1, "draws": 1, "warmup": 0, "thin": 1, "threads": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,17 +29,10 @@ class RunOptions:
     executor: Executor | None = None
 
     def __post_init__(self) -> None:
-        chains = whole_number(self.chains, "chains", least=1, most=_MOST_CHAINS)
-        object.__setattr__(self, "chains", chains)
-        limits = {
-            "draws": (1, _MOST_DRAWS // chains),
-            "warmup": (0, _MOST_SWEEPS),
-            "thin": (1, _MOST_SWEEPS),
-            "threads": (1, math.inf),
-        }
-        for name, (least, most) in limits.items():
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, whole_number(value, name, least=least, most=most))
+        for name, least in _LEAST.items():
+            if (value := getattr(self, name)) is not None or name == "chains":
+                object.__setattr__(self, name, whole_number(value, name, least=least))
+        self._require_within_limits()
         if self.budget is not None:
             positive_number(self.budget, "budget")
         if not isinstance(self.progress, bool) and self.progress != "auto":
@@ -49,6 +40,19 @@ class RunOptions:
         if not isinstance(self.checkpoint, str | os.PathLike | None):
             raise TypeError(f"checkpoint is {self.checkpoint!r:.60}; give the path of a file")
         check_executor(self.executor)
+
+    def _require_within_limits(self) -> None:
+        limits.CHAINS.require(self.chains, "chains is", "run fewer, and longer")
+        remedy = "keep fewer, or leave it out to run until the chains converge"
+        subject = f"draws is {self.draws}, so the chains would keep"
+        limits.DRAWS.require(self.chains * (self.draws or 0), subject, remedy)
+        for name in ("warmup", "thin"):
+            limits.SWEEPS.require(getattr(self, name) or 0, f"{name} is", "give fewer")
+
+    def require_room(self, n_rows: float) -> None:
+        """For chains that each keep track of so many rows."""
+        subject = f"chains is {self.chains}, which together would hold"
+        limits.SWEPT_ROWS.require(self.chains * n_rows, subject, "run fewer chains")
 
     @property
     def decisive(self) -> dict[str, object]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bnpfast.running.options import RunOptions
-from bnpfast.running.pool import ChainPool
+from bnpfast.running.pool import ChainPool, require_room_for_draws
 from bnpfast.running.problem import Problem
 from bnpfast.storage.codec import saved
 
@@ -13,6 +13,7 @@ _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
 _CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
 _READING_WORK_PER_ROW = 50
 _DEFAULT_WARMUP = 500
+_BYTES_PER_GROUP = 8  # in a draw of any model, at least
 
 # An open-ended run holds this many draws a chain, or fewer if they are very large or dear.
 _HELD_DRAWS = 1000
@@ -38,6 +39,9 @@ class Plan:
 
     def __init__(self, options: RunOptions, problem: Problem, spent: float = 0) -> None:
         self._options, self._held_bytes, roster = options, problem.held_bytes, problem.roster
+        require_room_for_draws(
+            options.chains * (options.draws or _FEWEST_HELD_DRAWS), _BYTES_PER_GROUP * len(roster)
+        )
         # With many groups, a sweep is dearer and there are more quantities that must all settle.
         budget = options.budget or max(_LEAST_BUDGET, _BUDGET_PER_GROUP * len(roster))
         least, most = (share * budget for share in _CHEAP_SHARES)

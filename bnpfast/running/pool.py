@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import TypeVar
 
+from bnpfast import limits
 from bnpfast.records import Records
 from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables, Threaded
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain
@@ -18,6 +19,11 @@ _WORK_PER_PIECE = 4e7  # a few hundredths of a second
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def require_room_for_draws(n_draws: int, bytes_each: float) -> None:
+    subject = f"draws would come to {n_draws:,} in all chains, and take at least"
+    limits.KEPT_BYTES.require(n_draws * bytes_each, subject, "give fewer draws or chains")
 
 
 @saved
@@ -84,6 +90,9 @@ class ChainPool:
             return reached[chain] < goals[chain] and self.samplers[chain].work < until_work
 
         def start_piece(chain: int) -> None:
+            if thin and len(self._pieces[chain]) == 1:  # its first draws show how large one is
+                (kept,), to_come = self._pieces[chain], (goals[chain] - reached[chain]) // thin
+                require_room_for_draws(len(goals) * (len(kept) + to_come), kept.nbytes / len(kept))
             piece = self._threads.submit(self._run_piece, chain, goals[chain], thin, until_work)
             self._running[piece] = chain
 

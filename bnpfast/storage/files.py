@@ -1,5 +1,6 @@
 """Writes and reads the .npz container, which docs/saving.md describes."""
 
+import math
 import os
 import secrets
 import shutil
@@ -11,15 +12,15 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from bnpfast import limits
 from bnpfast.storage.codec import Encoded, decode, encode
 
 if TYPE_CHECKING:
-    from zipfile import ZipInfo
+    from zipfile import ZipFile
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
-_MOST_EXPANSION = 100  # we never compress, but a user may have repacked a file
 _STORED, _DEFLATED = 0, 8  # zipfile unpacks any other method with no bound on its memory
 _VERSION, _TREE, _DIGEST = "bnpfast_format_version", "bnpfast_tree", "bnpfast_sha256"
 
@@ -81,6 +82,8 @@ def write_file(path: PathLike, content: dict[str, Any]) -> None:
         _DIGEST: np.array(encoded.digest().encode()),
         **encoded.arrays,
     }
+    sizes = {name: array.nbytes for name, array in members.items()}
+    _require_within_limits(sizes, f"{os.fspath(path)} would")
     with replacing(path) as file:
         np.savez(file, **members)
 
@@ -90,7 +93,7 @@ def read_file(path: PathLike) -> dict[str, Any]:
     with _regular_file(path).open("rb") as file:
         with refusing(path, "is cut short, damaged or not a bnpfast file"):
             archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            _require_modest(archive.zip.infolist(), os.fstat(file.fileno()).st_size)
+            _require_modest(path, archive.zip, os.fstat(file.fileno()).st_size)
             version = int(archive[_VERSION].item())
         _require_version(path, version)
         with refusing(path, "is damaged"):
@@ -102,11 +105,35 @@ def read_file(path: PathLike) -> dict[str, Any]:
             return dict(decode(encoded))
 
 
-def _require_modest(members: list["ZipInfo"], file_size: int) -> None:
+def _require_within_limits(sizes: dict[str, int], subject: str) -> None:
+    remedy = "save it with data=False, or keep fewer draws"
+    limits.FILE_BYTES.require(sum(sizes.values()), f"{subject} take", remedy)
+    described = f"{subject} describe its model and labels in"
+    limits.DESCRIPTION_BYTES.require(sizes.get(_TREE, 0), described, "give shorter labels")
+
+
+def _require_modest(path: PathLike, archive: "ZipFile", file_size: int) -> None:
+    """We never compress, but a user may have repacked a file."""
+    members = archive.infolist()
     if any(member.compress_type not in (_STORED, _DEFLATED) for member in members):
         raise ValueError("it is not compressed as NumPy would")
-    if sum(member.file_size for member in members) > _MOST_EXPANSION * file_size:
-        raise ValueError("it unpacks to far more than its size")
+    expansion = math.ceil(sum(member.file_size for member in members) / file_size)
+    remedy = "use the file that save() wrote, or repack it with numpy.savez"
+    limits.EXPANSION.require(expansion, f"{os.fspath(path)} would unpack to", remedy)
+    sizes = {member.filename.removesuffix(".npy"): member.file_size for member in members}
+    _require_within_limits(sizes, f"{os.fspath(path)} would")
+    for member in members:
+        with archive.open(member) as content:
+            _require_as_declared(content, member.file_size)
+
+
+def _require_as_declared(content: IO[bytes], size: int) -> None:
+    """NumPy allocates whatever an array's header declares, before it reads the rest."""
+    if np.lib.format.read_magic(content) != (1, 0):
+        raise ValueError("an array has an unknown kind of header")
+    shape, _, dtype = np.lib.format.read_array_header_1_0(content)
+    if math.prod(shape) * max(dtype.itemsize, 1) > size:
+        raise ValueError(f"an array declares the shape {shape}, and holds only {size:,} bytes")
 
 
 def _require_version(path: PathLike, version: int) -> None:
@@ -124,7 +151,7 @@ def refusing(path: PathLike, verdict: str) -> Iterator[None]:
     """Damaged bytes surface as almost any kind of exception, from zipfile, NumPy or our classes."""
     try:
         yield
-    except ImportError:
-        raise  # the file is sound, but its labels need pandas
+    except (ImportError, limits.LimitError):
+        raise  # the file may be sound, but its labels need pandas, or it is too large
     except Exception as error:
         raise ValueError(f"{os.fspath(path)} {verdict} ({error!s:.200})") from error

@@ -129,6 +129,7 @@ class HazardMixture:
         subjects = read_subjects(time, event, groups, entry)
         cohort = read_cohort(subjects, width, horizon, from_zero=self.kernel.locations is not None)
         problem = SurvivalProblem.of(self, subjects, cohort)
+        options.require_room(problem.n_events.sum())
         del subjects  # its columns would add to the peak memory of the run
         if options.warmup is None:
             options = replace(options, warmup=default_warmup(int(problem.n_events.sum())))

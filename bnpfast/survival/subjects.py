@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
 from bnpfast.data.columns import name_of, one_column, require_length
 from bnpfast.data.groups import Roster, encode_groups
 from bnpfast.data.reading import Resolution, given_width
 
-_MOST_ROWS = 10**9
 _LONGEST_TIME = 1e150
 _EVENT_CODES = "give 1 or True for an event, and 0 or False for a censored time"
 
@@ -65,9 +65,8 @@ class Subjects:
 def read_subjects(
     time: ArrayLike, event: ArrayLike, groups: Iterable[Hashable] | None, entry: ArrayLike | None
 ) -> Subjects:
+    limits.SUBJECTS.require_length(time, "time", "fit a subsample")
     exits = _times(time, "time")
-    if len(exits) > _MOST_ROWS:
-        raise ValueError(f"time has {len(exits):,} values; give at most {_MOST_ROWS:,}")
     is_event = _events(event, len(exits))
     entries = None if entry is None else _entries(entry, exits)
     n_events = np.count_nonzero(is_event)

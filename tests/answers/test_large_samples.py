@@ -80,7 +80,7 @@ def test_scores_by_cells_are_those_of_the_rows(with_a_rare_cluster):
 def test_a_matrix_of_all_rows_is_refused_before_any_work(with_a_rare_cluster, monkeypatch):
     posterior = with_a_rare_cluster[0]
     monkeypatch.setattr(type(posterior._problem), "measures", None)
-    with pytest.raises(ValueError, match=r"not 100,000; choose some with rows=, or use partition"):
+    with pytest.raises(ValueError, match=r"100,000 rows, .*; choose some with rows="):
         posterior.coclustering()
     with pytest.raises(ValueError, match="ask for fewer points"):
         _ = posterior.density(np.zeros(3_000_000)).draws

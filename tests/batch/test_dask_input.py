@@ -11,10 +11,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
+from bnpfast import limits
 from bnpfast.data import table as table_module
 from bnpfast.data.reading import read_sample
 from bnpfast.data.support import Support
-from bnpfast.interop import dask as dask_module
 from bnpfast.storage.codec import encode
 from tests.storage.cases import assert_same_run, reloaded
 from tests.unit.fits import short_fit
@@ -173,6 +173,6 @@ def test_rows_that_change_between_passes():
 
 
 def test_a_table_that_would_fill_the_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(dask_module, "_MOST_ENTRIES", 6000)
-    with pytest.raises(ValueError, match="over 6,000 different pairs"):
+    monkeypatch.setattr(limits, "DASK_ENTRIES", replace(limits.DASK_ENTRIES, most=6000))
+    with pytest.raises(ValueError, match="pairs of group and value, and the limit is 6,000"):
         read_sample(lazy(Y), resolution=0)

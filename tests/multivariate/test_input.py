@@ -129,7 +129,10 @@ def test_a_bad_column_is_named(y, error, message):
 
 @pytest.mark.parametrize(
     ("kernel", "d", "message"),
-    [(None, 51, "at most 50, .*DiagonalGaussian"), (bnp.DiagonalGaussian(), 1001, "at most 1,000")],
+    [
+        (None, 51, "is 50; .*DiagonalGaussian"),
+        (bnp.DiagonalGaussian(), 1001, "limit is 1,000"),
+    ],
 )
 def test_too_many_columns_are_refused_unread(kernel, d, message):
     with pytest.raises(ValueError, match=message):

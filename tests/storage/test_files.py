@@ -143,7 +143,7 @@ def test_a_file_that_unpacks_to_a_huge_one_is_not_unpacked(method, path):
         archive.writestr("huge.npy", bytes(10**7))
     tracemalloc.start()
     try:
-        assert_refused(path, "not a bnpfast file")
+        assert_refused(path, "times its size|not compressed as NumPy would")
         assert tracemalloc.get_traced_memory()[1] < 10**6
     finally:
         tracemalloc.stop()

@@ -90,7 +90,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         Parameters
         ----------
         rows : row numbers, a mask or a slice, optional
-            At most 5,000. By default, all of them.
+            At most 30,000. By default, all of them.
 
         Examples
         --------

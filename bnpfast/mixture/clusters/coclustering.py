@@ -5,13 +5,13 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray, require_all
 from bnpfast._core import clustering
 from bnpfast.mixture.clusters.anchors import draw_labels
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.records import Records
 
-_MOST_ROWS = 5000
 _LABELS, _FEWEST_DRAWS = 4_000_000, 1000
 
 
@@ -29,11 +29,10 @@ def _row_numbers(rows: ArrayLike | slice | None, n_rows: int) -> range | NDArray
 
 def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
     chosen = _row_numbers(rows, n_rows)
-    if not 1 <= len(chosen) <= _MOST_ROWS:
-        raise ValueError(
-            f"a co-clustering matrix takes 1 to {_MOST_ROWS:,} rows, not {len(chosen):,}; choose "
-            "some with rows=, or use partition(), whose labels and certainty cover every row"
-        )
+    if len(chosen) == 0:
+        raise ValueError(f"rows is {rows!r:.60}, which is empty; choose at least one")
+    remedy = "choose some with rows=, or use partition(), which labels every row"
+    limits.COCLUSTERED_ROWS.require(len(chosen), "the co-clustering matrix would have", remedy)
     numbers = np.asarray(chosen)
     require_all((numbers >= -n_rows) & (numbers < n_rows), numbers, "rows", f"there are {n_rows:,}")
     return numbers.astype(np.intp) % n_rows
@@ -51,8 +50,8 @@ def coclustering(
     )
     order = np.argsort(entries, kind="stable")
     records = records.spread_over(max(_LABELS // len(order), _FEWEST_DRAWS))
-    matrix = clustering.coclustering(
-        draw_labels(problem, records, sample.entries()[entries[order]])
-    )
+    labels = draw_labels(problem, records, sample.entries()[entries[order]])
     places = np.argsort(order)[repeats]
-    return matrix[np.ix_(places, places)]
+    if len(distinct) == len(numbers):  # ordering the labels spares a copy of the matrix
+        return clustering.coclustering(labels.take(places, axis=1))
+    return clustering.coclustering(labels)[np.ix_(places, places)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._frames import frame, labelled_columns
 from bnpfast._text import (
@@ -50,7 +51,11 @@ class ClusterCounts(Readable):
             return np.bincount(counts.ravel(), minlength=length) / counts.size
 
         length = int(draws["n_clusters_total"].max()) + 1
-        by_group = np.array([law(counts) for counts in np.moveaxis(draws["n_clusters"], -1, 0)])
+        subject = "the table of counts by groups would hold"
+        limits.NUMBERS.require(len(roster) * length, subject, 'use draws["n_clusters"]')
+        by_group = np.empty((len(roster), length))
+        for group, row in enumerate(by_group):
+            row[:] = law(draws["n_clusters"][..., group])
         total, shared = law(draws["n_clusters_total"]), law(draws["n_shared"])
         return cls(list(roster.labels), total, shared, by_group, roster.name)
 

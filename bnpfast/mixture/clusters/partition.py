@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import credible_level
 from bnpfast._core import clustering
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Loss: TypeAlias = Literal["vi", "binder"]
-
-_MOST_PROBABILITIES = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ class Partition(Readable):
         self.expected_loss = float(self._distances.mean())
         self._overlaps = Overlaps(problem, anchors, found)
         chosen, self._certainty = self._label_entries(found)
-        self._count_rows(chosen)
+        self._renumber(chosen)
 
     def _label_entries(self, found: NDArray[np.int32]) -> tuple[NDArray[np.intp], FloatArray]:
         """If the search saw only a subsample, every entry goes to its likeliest cluster."""
@@ -90,17 +89,22 @@ class Partition(Readable):
             certainty[rows] = block[own, np.arange(len(rows))] + is_lone[own] * block[-1]
         return chosen, certainty.clip(0, 1)
 
-    def _count_rows(self, chosen: NDArray[np.intp]) -> None:
+    def _renumber(self, chosen: NDArray[np.intp]) -> None:
         """Renumber the clusters by their final sizes, and leave out any that got no row."""
-        entries, n_groups = self._problem.data.entries(), len(self._problem.roster)
-        cells = chosen * n_groups + entries.groups.astype(np.intp)
-        rows = np.bincount(cells, entries.weights, self._overlaps.n_clusters * n_groups)
-        sizes = rows.reshape(-1, n_groups).sum(axis=1)
+        sizes = np.bincount(chosen, self._problem.data.entries().weights, self._overlaps.n_clusters)
         self._kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         self.n_clusters = len(self._kept)
         numbers = np.empty(len(sizes), np.intp)
         numbers[self._kept] = np.arange(self.n_clusters)
-        self._labels, self._rows = numbers[chosen], rows.reshape(-1, n_groups)[self._kept]
+        self._labels = numbers[chosen]
+
+    def _rows_by_group(self) -> FloatArray:
+        entries, n_groups = self._problem.data.entries(), len(self._problem.roster)
+        size = self.n_clusters * n_groups
+        subject = "the table of clusters by groups would hold"
+        limits.NUMBERS.require(size, subject, "use the partition's labels, or merge some groups")
+        cells = self._labels * n_groups + entries.groups.astype(np.intp)
+        return np.asarray(np.bincount(cells, entries.weights, size), float).reshape(-1, n_groups)
 
     @cached_property
     def _entry_of_rows(self) -> NDArray[np.intp]:
@@ -127,7 +131,7 @@ class Partition(Readable):
             columns=None if problem.is_on_line else problem.column_labels,
             location=problem.restore(centre),
             spread=spreads[0] if problem.is_on_line else np.stack(spreads, axis=-1),
-            rows=self._rows.astype(np.float64),
+            rows=self._rows_by_group(),
             probability_shared=self._overlaps.shared_probabilities()[self._kept],
         )
 
@@ -161,11 +165,11 @@ class Partition(Readable):
         What a row lacks of 1 is the probability that it belongs to none of them.
         """
         new = rows_for(self._problem, y, groups, as_recorded=True)
-        if len(new.order) * self.n_clusters > _MOST_PROBABILITIES:
-            raise ValueError(
-                f"{len(new.order):,} rows by {self.n_clusters:,} clusters is over "
-                f"{_MOST_PROBABILITIES:,} numbers; pass the rows in batches, or use predict()"
-            )
+        limits.NUMBERS.require(
+            len(new.order) * self.n_clusters,
+            f"the probabilities of {self.n_clusters:,} clusters would be",
+            "pass the rows in batches, or use predict()",
+        )
         result = np.empty((len(new.order), self.n_clusters))
         for rows, block in self._overlaps.probabilities(new.entries):
             result[new.order[rows]] = block[self._kept].T

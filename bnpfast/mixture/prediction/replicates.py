@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._checks import Seed, generator, whole_number
 from bnpfast.mixture.problem import MixtureProblem
@@ -12,20 +13,21 @@ from bnpfast.multivariate.cloud import Cloud
 from bnpfast.normal.checking import PredictiveCheck, predictive_check
 from bnpfast.records import Records
 
-_MOST_SIMULATED = 10**9
 _CHECKED_VALUES, _FEWEST_REPLICATES, _MOST_REPLICATES = 4e7, 40, 4000
 
 
 def simulate(
     problem: MixtureProblem, records: Records, group: int, m: int, size: int, rng: Seed
 ) -> FloatArray:
-    m = whole_number(m, "m", least=1, most=_MOST_SIMULATED // problem.dimension)
-    size = whole_number(size, "size", least=0, most=_MOST_SIMULATED // (m * problem.dimension))
+    m, size = whole_number(m, "m", least=1), whole_number(size, "size", least=0)
+    n_numbers = max(size, 1) * m * problem.dimension
+    limits.NUMBERS.require(n_numbers, "the sample would hold", "draw it in several calls")
     rng = generator(rng)
     sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
     counts, seed = (m * sets).astype(np.uintp), int(rng.integers(2**63))
     values = problem.measures(records).sample(counts, group=group, seed=seed)
-    return problem.restore(values.reshape(size, m, problem.dimension)[rng.permutation(size)])
+    values = values.reshape(size, m, problem.dimension)[rng.permutation(size)]
+    return problem.restore(values)
 
 
 def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[FloatArray, float]:
@@ -35,11 +37,10 @@ def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[
         values = data.values[column, data.span_of(group)]
         return problem.columns[column].scaling.restore(values), data.steps[column]
     table = data.recorded.of_group(group)
-    if not table.is_observed.all() or table.counts.sum() > _CHECKED_VALUES:
-        raise ValueError(
-            f"a predictive check needs at most {_CHECKED_VALUES:,.0f} rows, none of them censored; "
-            "simulate with sample_future(), and record the values as the data were"
-        )
+    remedy = "simulate with sample_future(), and record the values as the data were"
+    if not table.is_observed.all():
+        raise ValueError(f"a predictive check takes no censored rows; {remedy}")
+    limits.CHECKED_ROWS.require(table.counts.sum(), "a predictive check would replicate", remedy)
     values = np.repeat(table.lower, table.counts.astype(np.intp))
     return values, data.roundings[group].resolution or 0
 
