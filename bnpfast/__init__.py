@@ -8,6 +8,7 @@ from bnpfast.diagnostics import ConvergenceWarning
 from bnpfast.embedding import get_include, get_libraries, get_library_dirs
 from bnpfast.estimate import Estimate
 from bnpfast.kernels import Gaussian
+from bnpfast.limits import LimitError
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.stepper import MixtureSampler
@@ -48,6 +49,7 @@ __all__ = [
     "HazardMixture",
     "Interrupted",
     "Interval",
+    "LimitError",
     "Mixture",
     "MixturePosterior",
     "MixtureSampler",

@@ -79,11 +79,13 @@ class Estimate:
     Attributes
     ----------
     mean, median, lower, upper : ndarray of shape (group, point)
-        `lower` and `upper` are the ends of equal-tailed credible intervals.
+        The posterior mean and median, and the ends of the equal-tailed credible intervals.
     level : float
         The probability of each interval or, if `simultaneous`, of a group's whole band.
+    simultaneous : bool
+        Whether the band holds at all of the points at once.
     draws : ndarray of shape (chain, draw, group, point)
-        Computed only when asked for.
+        The curves in each draw, which are computed only when asked for.
     groups, points
         What the axes stand for, or None for an axis that is absent.
     """

@@ -60,10 +60,15 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     posterior_ : MixturePosterior
-        Of the columns in the mask `fitted_columns_`.
+        The posterior of the `fitted_columns_`.
+    fitted_columns_ : ndarray of bool
+        False for each column that is constant or collinear, and so stays out of the mixture.
     groups_ : list or None
+        The groups' labels, if it was fitted with groups.
     converged_ : bool
+        Whether the chains converged.
     n_components_ : int
+        The number of clusters in the posterior's `partition`.
     weights_, means_, covariances_ : ndarray
         The moments of the fitted rows under `predict_proba`, with a first axis for the components.
         They and the components are worked out on first use.

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from bnpfast.cli.main import main
+from tests import api_reference
 from tests.shared_files import SHARED
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -116,3 +117,16 @@ def test_links_resolve(page):
 
 def test_the_readme_lists_every_page():
     assert {CHECKOUT / link for link in links(README)} >= set(PAGES[1:])
+
+
+def test_the_api_reference_matches_the_code():
+    written = api_reference.PAGE.read_text("utf-8")
+    assert written == api_reference.reference(), "run: python -m tests.api_reference"
+
+
+def test_every_public_name_has_a_purpose():
+    for thing in api_reference.public_things():
+        assert api_reference.purpose(thing), thing
+        if isinstance(thing, type):
+            purposes = api_reference.purposes_of_members(thing)
+            assert not [name for name, text in purposes.items() if not text], thing

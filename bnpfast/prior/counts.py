@@ -34,7 +34,7 @@ class ClusterLaw:
     counts : ndarray
         Consecutive whole numbers. Any other has a probability below 1e-17.
     probabilities : ndarray
-        One for each of `counts`.
+        The probability of each of `counts`.
     """
 
     counts: Counts
@@ -45,10 +45,12 @@ class ClusterLaw:
 
     @property
     def mean(self) -> float:
+        """The expected number of clusters."""
         return float(self.probabilities @ self.counts)
 
     @property
     def sd(self) -> float:
+        """The standard deviation of the number of clusters."""
         return float(np.sqrt(self.probabilities @ (self.counts - self.mean) ** 2))
 
     def interval(self, level: float = 0.95) -> tuple[int, int]:

@@ -29,14 +29,16 @@ _SMALLEST_SHOWN = 0.005
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ClusterCounts(Readable):
-    """Entry k of each array is the posterior probability of k clusters.
+    """The posterior of the number of clusters. Entry k of each array is the probability of k.
 
     Attributes
     ----------
     total, shared : ndarray of shape (k,)
-        In all the data, and with members from two or more groups.
+        For all clusters, and for those with members from two or more groups.
     by_group : ndarray of shape (group, k)
-        With members from each group.
+        For the clusters with members from each group.
+    groups : list
+        The labels along the group axis.
     """
 
     groups: list[Hashable]

@@ -34,8 +34,10 @@ class CredibleBall:
 
     Attributes
     ----------
+    level : float
+        The posterior probability that was asked for.
     radius : float
-        In the units of the loss.
+        The greatest distance from the partition within the ball, in the units of the loss.
     rows : ndarray
         The input rows that the bounds label: all of them, or the subsample of a large fit.
     coarsest, finest, farthest : ndarray
@@ -61,7 +63,11 @@ class Partition(Readable):
     certainty : ndarray of shape (row,)
         Each row's `membership` of that cluster.
     clusters : ClusterTable
+        The place and size of each cluster, and whether it is shared.
     n_clusters : int
+        The number of clusters.
+    loss : "vi" or "binder"
+        The loss that the search minimised.
     expected_loss : float
         Variation of information in bits, or Binder's loss as the share of pairs that are wrong.
     """
