@@ -79,7 +79,6 @@ def test_a_comparison_shows_enough_digits_to_tell_the_ends_apart():
 def test_arviz_holds_the_draws_and_writes_them(kind, tmp_path):
     with warnings.catch_warnings(action="ignore"):  # ArviZ 0.23 announces its successor
         pytest.importorskip("arviz")
-    pytest.importorskip("h5netcdf")  # which ArviZ 1 leaves to the user
     posterior = fit_with(LABELS[kind])
     posterior.to_arviz().to_netcdf(tmp_path / "draws.nc")
     read = pytest.importorskip("xarray").load_dataset(tmp_path / "draws.nc", group="posterior")

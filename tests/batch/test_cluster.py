@@ -28,7 +28,7 @@ def test_an_array_is_reduced_on_the_workers(client, monkeypatch):
     monkeypatch.setattr(table_module, "PIECE_ROWS", 5000)
     y = da.random.default_rng(0).normal(size=30_000, chunks=5000)
     remote = short_fit(y, y > 1, executor=client.get_executor())
-    rows = y.compute(scheduler="synchronous")
+    rows = y.compute()
     assert remote._problem.data.rows is None
     assert_same_run(remote, short_fit(rows, rows > 1))
     with pytest.raises(ValueError, match=rf"y\[{rows.argmax()}\] is NaN"):

@@ -8,7 +8,8 @@ PACKAGE = CHECKOUT / "bnpfast"
 
 # What a function or an annotation imports does not count: a result may call on its own plot.
 LAYERS = [
-    ["_core", "_extras", "_caching", "_text", "limits", "embedding"],
+    ["_core", "_extras", "_caching", "_text"],
+    ["limits", "embedding"],
     ["_arrays", "_frames"],
     ["_checks", "_bands"],
     ["storage", "normal"],
