@@ -5,6 +5,7 @@ from functools import partial
 from operator import getitem
 from typing import Any
 
+from bnpfast.batch.shelf import Held
 from bnpfast.data.columns import Interval
 from bnpfast.running.options import RunKeywords
 from bnpfast.storage.codec import encode
@@ -35,7 +36,7 @@ class Datasets:
         if self._is_mapping:
             return ((key, partial(getitem, self._given, key)) for key in self._keys or ())
         pairs = self._with_own_keys() if self._keys is None else self._with_keys(self._keys)
-        return ((key, partial(_itself, data)) for key, data in pairs)
+        return ((key, Held(data)) for key, data in pairs)
 
     def _with_keys(self, keys: list[Hashable]) -> Iterator[tuple[Hashable, Any]]:
         count = 0
@@ -69,10 +70,6 @@ def _is_single(item: object) -> bool:
 def _is_pair(item: object) -> bool:
     """Of a key and a data set. A tuple of arguments starts with a column instead."""
     return isinstance(item, tuple) and list(map(_is_single, item[:3])) == [True, False]
-
-
-def _itself(data: Any) -> Any:
-    return data
 
 
 def _mismatch(n_datasets: str, n_keys: int | None) -> ValueError:

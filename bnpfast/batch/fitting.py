@@ -167,6 +167,7 @@ class _Dispatcher:
     def run(self, fit: Callable[..., Any], source: Datasets) -> Batch:
         try:
             self._dispatch(fit, source)
+            self._threads.shutdown()  # no thread is left, so the caller may fork at once
         except KeyboardInterrupt:
             stopped = BatchInterrupted("the batch was stopped; its finished fits are in .batch")
             stopped.batch = self._finished()

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, Sized
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, pairwise
 from numbers import Real
 from typing import Any
@@ -13,6 +12,8 @@ from numpy.typing import NDArray
 
 from bnpfast import limits
 from bnpfast._arrays import FloatArray, is_missing, refuse_masked, require_all
+from bnpfast._caching import cached_property
+from bnpfast._text import counted
 from bnpfast.storage.codec import saved
 
 _REMEDY = "give that row a label, or drop it"
@@ -52,6 +53,13 @@ class Roster:
         if not _can_hash(label) or label not in self._positions:
             raise ValueError(f"{argument} is {label!r:.60}; give one of {list(self.labels)!r:.200}")
         return self._positions[label]
+
+    def pair(self, a: Hashable, b: Hashable) -> tuple[int, int]:
+        """The positions of two groups that are to be compared."""
+        first, second = self.position(a, "a"), self.position(b, "b")
+        if first == second:
+            raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
+        return first, second
 
     def positions(self, groups: Any, n_rows: int) -> NDArray[np.uintp]:
         """For new rows, from a label for each or one label for all."""
@@ -98,7 +106,7 @@ def _require_length(column: Sized, n_rows: int) -> None:
 
 def _length_error(n_labels: str, n_rows: int) -> ValueError:
     return ValueError(
-        f"groups has {n_labels} labels but y has {n_rows:,} values; give one label per row"
+        f"groups has {n_labels} labels for {counted(n_rows, 'row')}; give one label per row"
     )
 
 

@@ -14,7 +14,7 @@ from bnpfast.data.columns import Interval
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
 from bnpfast.data.heaps import detail_beside_heaps, widen_heaps
 from bnpfast.data.layout import lay_out
-from bnpfast.data.rounding import widen
+from bnpfast.data.rounding import Rounding, widen
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
 from bnpfast.data.source import Source, read_source
@@ -38,6 +38,17 @@ class _Tabulation:
     snapped: NDArray[np.bool_] | None = None  # for each group
 
 
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """The ranges that recorded values stand for, in the user's units."""
+
+    every: Table
+    main: Table  # one for each recorded entry: that which most of its rows are in
+    roundings: tuple[Rounding, ...]
+    heap_step: float
+    finest_detail: float
+
+
 def read_sample(
     y: ArrayLike | Interval,
     groups: Iterable[Hashable] | None = None,
@@ -51,27 +62,16 @@ def read_sample(
     recorded, scaling = found.table, found.scaling
     if width and width > _FARTHEST * scaling.spread:
         raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
-    widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
-    cells, main_cells, heap_step = widened.cells, widened.cells, 0.0
-    finest_detail = _usual_width(_standardised(cells, scaling), recorded.is_observed)
-    if found.has_ties:
-        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
-        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-        if width is None:
-            cells, main_cells, heap_step = widen_heaps(cells, recorded, pooled)
-        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
-        heap_detail = detail_beside_heaps(
-            scaling.standardise(values), totals, blur_all=heap_step > 0
-        )
-        finest_detail = max(finest_detail, heap_detail)
-    resolutions = {rounding.resolution for rounding in widened.roundings}
-    fitted = _standardised(_off_the_boundary(cells, recorded, support), scaling)
+    cells = _cells_of(found, width)
+    resolutions = {rounding.resolution for rounding in cells.roundings}
+    fitted = _standardised(_off_the_boundary(cells.every, recorded, support), scaling)
+    main = fitted
+    if cells.main is not cells.every:
+        main = _standardised(_off_the_boundary(cells.main, recorded, support), scaling)
     return Sample(
         rows=source.kept_rows(),
         recorded=recorded,
-        cells=fitted
-        if main_cells is cells
-        else _standardised(_off_the_boundary(main_cells, recorded, support), scaling),
+        cells=main,
         layout=lay_out(
             fitted,
             may_coarsen=width != 0,
@@ -79,11 +79,11 @@ def read_sample(
         ),
         scaling=scaling,
         labels=source.labels,
-        roundings=widened.roundings,
+        roundings=cells.roundings,
         resolution=resolutions.pop() if len(resolutions) == 1 else None,
         has_ties=found.has_ties,
-        heap_step=heap_step,
-        finest_detail=finest_detail,
+        heap_step=cells.heap_step,
+        finest_detail=cells.finest_detail,
         value_name=source.value_name,
         group_name=source.group_name,
     )
@@ -96,7 +96,7 @@ def given_width(resolution: Resolution) -> float | None:
         return None
     if finite_number(resolution, "resolution") < 0:
         raise ValueError(
-            f"resolution is {resolution}; give the width that y was rounded to, or 0 if it is exact"
+            f"resolution is {resolution}; give the width of the rounding, or 0 for exact values"
         )
     return float(resolution)
 
@@ -114,6 +114,24 @@ def _tabulate(source: Source, support: Support, *, may_snap: bool) -> _Tabulatio
         raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
     scaling = _checked_scaling(table, source, support)
     return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
+
+
+def _cells_of(found: _Tabulation, width: float | None) -> _Cells:
+    recorded, scaling = found.table, found.scaling
+    widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
+    cells, main_cells, heap_step = widened.cells, widened.cells, 0.0
+    finest_detail = _usual_width(_standardised(cells, scaling), recorded.is_observed)
+    if found.has_ties:
+        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
+        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
+        if width is None:
+            cells, main_cells, heap_step = widen_heaps(cells, recorded, pooled)
+        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
+        heap_detail = detail_beside_heaps(
+            scaling.standardise(values), totals, blur_all=heap_step > 0
+        )
+        finest_detail = max(finest_detail, heap_detail)
+    return _Cells(cells, main_cells, widened.roundings, heap_step, finest_detail)
 
 
 def _continuous_groups(pilot: Table) -> NDArray[np.bool_]:

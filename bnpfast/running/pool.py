@@ -10,7 +10,7 @@ from typing import TypeVar
 from bnpfast import limits
 from bnpfast.records import Records
 from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables, Threaded
-from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain
+from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
 from bnpfast.storage.codec import saved
 
 _Result = TypeVar("_Result")
@@ -121,10 +121,7 @@ class ChainPool:
 
     def call(self, function: Callable[[], _Result]) -> _Result:
         """Run other long work where it does not block Ctrl-C."""
-        future = self._threads.submit(function)
-        while not wait([future], POLL_SECONDS).done:
-            pass
-        return future.result()
+        return run_on(self._threads, function, self._closed)
 
     @property
     def has_draws(self) -> bool:

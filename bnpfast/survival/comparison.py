@@ -45,9 +45,7 @@ class SurvivalComparison(Readable):
         self, problem: SurvivalProblem, run: Run, a: Hashable, b: Hashable, level: float
     ) -> None:
         self._problem, self._run, self.level = problem, run, credible_level(level)
-        self._pair = problem.roster.position(a, "a"), problem.roster.position(b, "b")
-        if self._pair[0] == self._pair[1]:
-            raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
+        self._pair = problem.roster.pair(a, b)
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
 
     def survival(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:

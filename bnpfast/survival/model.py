@@ -7,7 +7,7 @@ from typing import Unpack
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.reading import Resolution
+from bnpfast.data.reading import Resolution, given_width
 from bnpfast.hazards import Box, HazardKernel
 from bnpfast.priors import Beta, typical_value
 from bnpfast.processes import Dirichlet, GeneralizedGamma, Stable, check_z
@@ -18,7 +18,7 @@ from bnpfast.survival.cohort import read_cohort
 from bnpfast.survival.defaults import DEFAULT_Z, default_warmup
 from bnpfast.survival.posterior import SurvivalPosterior
 from bnpfast.survival.problem import SurvivalProblem
-from bnpfast.survival.subjects import read_resolution, read_subjects
+from bnpfast.survival.subjects import read_subjects
 
 _LARGEST_MASS = 1e3  # a draw holds several atoms for each unit of mass
 
@@ -125,7 +125,7 @@ class HazardMixture:
         >>> post.survival([1, 5, 9]).draws.shape
         (4, 100, 1, 3)
         """
-        options, width = read_options(run), read_resolution(resolution)
+        options, width = read_options(run), given_width(resolution)
         subjects = read_subjects(time, event, groups, entry)
         cohort = read_cohort(subjects, width, horizon, from_zero=self.kernel.locations is not None)
         problem = SurvivalProblem.of(self, subjects, cohort)

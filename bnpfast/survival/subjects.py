@@ -1,7 +1,6 @@
 """The columns that users pass, checked row by row and then sorted by group."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,6 @@ from bnpfast import limits
 from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
 from bnpfast.data.columns import name_of, one_column, require_length
 from bnpfast.data.groups import Roster, encode_groups
-from bnpfast.data.reading import Resolution, given_width
 
 _LONGEST_TIME = 1e150
 _EVENT_CODES = "give 1 or True for an event, and 0 or False for a censored time"
@@ -74,26 +72,11 @@ def read_subjects(
         # Time at risk begins after a late entry. To count an event at the entry itself, with no
         # time at risk from the others who entered then, would raise the hazard.
         is_event &= (entries < exits) | (entries == 0)
-    with _naming_time():
-        found = encode_groups(groups, len(exits))
+    found = encode_groups(groups, len(exits))
     sizes = np.bincount(found.codes).astype(np.float64)
     roster = Roster(found.labels, sizes, name_of(groups))
     n_left_out = int(n_events - np.count_nonzero(is_event))
     return Subjects(exits, is_event, entries, found.codes, roster, name_of(time), n_left_out)
-
-
-def read_resolution(resolution: Resolution) -> float | None:
-    with _naming_time():
-        return given_width(resolution)
-
-
-@contextmanager
-def _naming_time() -> Iterator[None]:
-    """The readers that mixtures use too call the main column y."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(str(error).replace(" y ", " time ")) from None
 
 
 def _times(column: ArrayLike, name: str) -> NDArray[Any]:

@@ -94,7 +94,7 @@ REFUSED = {
         noise(1000), counts=[10**6] * 1000, resolution=0
     ),
     "time has 2,000,000,000 subjects": lambda: survive(endless(2 * 10**9)),
-    "groups has 1,000,000,000,000 labels but": lambda: fit(Y, range(10**12)),
+    "groups has 1,000,000,000,000 labels for": lambda: fit(Y, range(10**12)),
     "groups has 100,001 groups.*100,000; merge": lambda: fit(endless(100_001), range(100_001)),
     "groups has 100,002 groups": lambda: survive(endless(100_002), np.arange(100_002)),
     "y has 51 columns.*50; kernel=DiagonalGaussian": lambda: fit(endless(10**8, 51)),

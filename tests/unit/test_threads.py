@@ -18,7 +18,7 @@ y, options = [1, 2, 4], {"draws": 5, "warmup": 5, "progress": True, "executor": 
 """
 
 
-@pytest.mark.parametrize("call", ["fit"])
+@pytest.mark.parametrize("call", CALLS)
 def test_a_call_leaves_no_thread_and_no_start_method(call):
     after = "print(threading.active_count(), multiprocessing.get_start_method(allow_none=True))"
     assert run_python("-c", f"{PRELUDE}{CALLS[call]}\n{after}").split() == ["1", "None"]
