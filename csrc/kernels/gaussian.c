@@ -254,6 +254,17 @@ static void draw_atom(const bnp_kernel *self, const double *base, const double *
                           precision, atom);
 }
 
+static void overrelax_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
+{
+    const normal_inverse_gamma law = posterior_of(base, stats);
+    const double deviate = (atom[CENTRE] - law.mean) * sqrt(law.kappa * atom[PRECISION]);
+    const double precision =
+        bnp_overrelax_gamma(rng, law.shape, atom[PRECISION] * law.scale) / law.scale;
+    bnp_gaussian_set_atom(law.mean +
+                              bnp_overrelax_normal(rng, deviate) / sqrt(law.kappa * precision),
+                          precision, atom);
+}
+
 static void draw_value(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value)
 {
     (void)self;
@@ -319,6 +330,7 @@ const bnp_kernel bnp_gaussian = {
     .combine = combine,
     .log_marginal = log_marginal,
     .draw_atom = draw_atom,
+    .overrelax_atom = overrelax_atom,
     .draw_value = draw_value,
     .impute = impute,
     .moments = moments,

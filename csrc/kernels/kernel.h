@@ -115,6 +115,9 @@ struct bnp_kernel {
 
     void (*draw_atom)(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
                       double *atom);
+    /* A Markov step with the same law, to about the opposite side of it. Needs two rows or more.
+     * A family may leave it NULL. */
+    void (*overrelax_atom)(const double *base, const double *stats, bnp_rng *rng, double *atom);
     void (*draw_value)(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value);
     /* A Markov step on a row's exact values, given that each lies from `lower` to `upper`. The
      * columns of all three are `stride` apart. */

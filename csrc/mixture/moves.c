@@ -66,6 +66,7 @@ double *bnp_move_copy_stats(bnp_chain *chain, size_t index, const double *stats)
 
 void bnp_move_set_stats(bnp_chain *chain, int32_t slot, const double *stats)
 {
+    chain->partition.clusters[slot].jump = BNP_REMADE;
     memcpy(bnp_partition_stats(&chain->partition, slot), stats,
            chain->kernel->stats_size * sizeof *stats);
 }

@@ -1,8 +1,9 @@
 /* Metropolis-Hastings moves on whole clusters, and what they share.
  *
  * Each leaves invariant the joint law of urns.h times the clusters' marginal likelihoods: atoms,
- * jumps and a random mass are integrated out, and must be drawn afresh afterwards. A move finds its
- * clusters through random rows, which favours the large ones that reallocation cannot shift. */
+ * jumps and a random mass are integrated out, and what it changes must be drawn afresh. A move
+ * finds its clusters through random rows, which favours the large ones that reallocation cannot
+ * shift. */
 #ifndef BNP_MIXTURE_MOVES_H
 #define BNP_MIXTURE_MOVES_H
 
@@ -47,6 +48,7 @@ bool bnp_move_accept(bnp_chain *chain, double margin);
 /* Scratch record number `index`, set to a copy of `stats`. */
 double *bnp_move_copy_stats(bnp_chain *chain, size_t index, const double *stats);
 
+/* For every cluster whose rows an accepted move changes. */
 void bnp_move_set_stats(bnp_chain *chain, int32_t slot, const double *stats);
 
 #endif

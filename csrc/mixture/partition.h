@@ -15,6 +15,8 @@ enum {
 
 /* In place of the jump of a cluster that has it integrated out. */
 #define BNP_TRANSIENT (-1.0)
+/* And of one that a move has remade, so that its atom is stale too. */
+#define BNP_REMADE (-2.0)
 
 typedef struct {
     size_t urn;

@@ -105,6 +105,26 @@ static void update_process(bnp_chain *chain)
                     &chain->scratch.change, &chain->rng);
 }
 
+/* Overlapping clusters trade rows by a random walk, whose steps overrelaxation (Adler, 1981) nearly
+ * doubles. It is slow to bring back an atom that is far out, so every eighth sweep draws afresh. */
+static void update_atom(bnp_chain *chain, int32_t slot)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_partition *partition = &chain->partition;
+    const double *stats = bnp_partition_stats(partition, slot);
+    double *atom = bnp_partition_atom(partition, slot);
+    if (chain->observations.in_cells) {
+        if (stats[0] <= BNP_LARGEST_IMPUTED_CLUSTER) {
+            kernel->draw_atom(kernel, chain->base, stats, &chain->rng, atom);
+        }
+    } else if (kernel->overrelax_atom != NULL && stats[0] >= 3 && chain->sweeps % 8 != 0 &&
+               partition->clusters[slot].jump != BNP_REMADE) {
+        kernel->overrelax_atom(chain->base, stats, &chain->rng, atom);
+    } else {
+        kernel->draw_atom(kernel, chain->base, stats, &chain->rng, atom);
+    }
+}
+
 static void update_atoms_and_base(bnp_chain *chain)
 {
     const bnp_kernel *kernel = chain->kernel;
@@ -112,14 +132,10 @@ static void update_atoms_and_base(bnp_chain *chain)
     double *dense = chain->scratch.dense_atoms;
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-            const double *stats = bnp_partition_stats(partition, slot);
-            partition->clusters[slot].jump =
-                bnp_random_gamma(&chain->rng, stats[0] - chain->urns.sigma);
-            double *atom = bnp_partition_atom(partition, slot);
-            if (!chain->observations.in_cells || stats[0] <= BNP_LARGEST_IMPUTED_CLUSTER) {
-                kernel->draw_atom(kernel, chain->base, stats, &chain->rng, atom);
-            }
-            memcpy(dense, atom, kernel->atom_size * sizeof *dense);
+            update_atom(chain, slot);
+            partition->clusters[slot].jump = bnp_random_gamma(
+                &chain->rng, bnp_partition_size(partition, slot) - chain->urns.sigma);
+            memcpy(dense, bnp_partition_atom(partition, slot), kernel->atom_size * sizeof *dense);
             dense += kernel->atom_size;
         }
     }

@@ -102,6 +102,27 @@ double bnp_random_log_gamma(bnp_rng *rng, double shape)
     return log(boosted) + bnp_random_log_uniform(rng) / shape;
 }
 
+double bnp_overrelax_normal(bnp_rng *rng, double x)
+{
+    return -0.7 * x + sqrt(1 - 0.7 * 0.7) * bnp_random_normal(rng);
+}
+
+/* Twice the root of x is nearly normal with variance 1, and a Metropolis-Hastings test corrects for
+ * the difference. */
+double bnp_overrelax_gamma(bnp_rng *rng, double shape, double x)
+{
+    const double mode = 2 * sqrt(shape - 0.5);
+    const double root = 2 * sqrt(x);
+    const double proposal = mode + bnp_overrelax_normal(rng, root - mode);
+    if (!(proposal > 0)) {
+        return x;
+    }
+    const double log_ratio = (2 * shape - 1) * log(proposal / root) +
+                             (proposal - root) * (0.25 * (proposal + root) - mode);
+    const double u = bnp_rng_uniform(rng);
+    return u < 1 + log_ratio || u < exp(log_ratio) ? 0.25 * proposal * proposal : x;
+}
+
 size_t bnp_random_poisson(bnp_rng *rng, double mean)
 {
     const double longest_stretch = 256; /* keeps the product of uniforms from underflowing */

@@ -26,6 +26,11 @@ double bnp_random_binomial(bnp_rng *rng, double trials, double chance);
 double bnp_random_gamma(bnp_rng *rng, double shape);
 double bnp_random_log_gamma(bnp_rng *rng, double shape);
 
+/* Markov steps that keep the standard normal law, and a Gamma law of shape 1 or more. Each result
+ * has a correlation of about -0.7 with x. More would slow the mixing of the tails. */
+double bnp_overrelax_normal(bnp_rng *rng, double x);
+double bnp_overrelax_gamma(bnp_rng *rng, double shape, double x);
+
 /* Takes time in proportion to the mean. */
 size_t bnp_random_poisson(bnp_rng *rng, double mean);
 

@@ -97,6 +97,36 @@ TEST(log_gammas_follow_their_law_without_underflow)
     }
 }
 
+TEST(overrelaxation_keeps_the_normal_law_and_crosses_its_middle)
+{
+    double *draws = NEW(double, N_DRAWS);
+    double crossings = 0;
+    for (size_t i = 0; i < N_DRAWS; i++) {
+        const double start = bnp_random_normal(test_rng());
+        draws[i] = bnp_overrelax_normal(test_rng(), start);
+        crossings += start * draws[i] < 0;
+    }
+    CHECK_LAW(draws, normal_cdf, 1);
+    CHECK_MEAN(crossings, acos(-0.7) / acos(-1)); /* Sheppard's formula */
+}
+
+TEST(overrelaxation_keeps_gamma_laws)
+{
+    const double shapes[] = {1, 1.5, 4, 30, 1e6};
+    for (size_t k = 0; k < LENGTH(shapes); k++) {
+        describe_case("shape %g", shapes[k]);
+        double *draws = gamma_draws(shapes[k]);
+        size_t moves = 0;
+        for (size_t i = 0; i < 5 * (size_t)N_DRAWS; i++) {
+            const double before = draws[i / 5];
+            draws[i / 5] = bnp_overrelax_gamma(test_rng(), shapes[k], before);
+            moves += draws[i / 5] != before;
+        }
+        CHECK(moves > 3 * (size_t)N_DRAWS);
+        CHECK_LAW(draws, gamma_cdf, shapes[k]);
+    }
+}
+
 TEST(poisson_counts_follow_their_law)
 {
     const double means[] = {0, 0.02, 1, 12.5, 800}; /* exp(-800) underflows */
