@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._bands import Envelope, sorted_quantile
+from bnpfast._caching import cached_property
 from bnpfast._checks import credible_level
 from bnpfast._frames import frame, label_column
 from bnpfast._text import interval_heading, interval_words
@@ -186,7 +187,7 @@ class Estimate:
             columns[self._point_name] = self.points[point]
         elif self.points is not None:
             columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
-        return frame(columns | dict(zip(_STATISTICS, self._statistics.reshape(4, -1), strict=True)))
+        return frame(columns | {name: np.ravel(getattr(self, name)) for name in _STATISTICS})
 
 
 def _copy_of(values: FloatArray, groups: slice, points: slice) -> FloatArray:

@@ -1,6 +1,5 @@
 """The clusters of a point partition, seen as the components of a finite mixture."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from bnpfast import limits
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.row_functions import block_slices
 

@@ -1,8 +1,8 @@
 """Draws of a fit's curves, in the user's units."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -78,6 +78,6 @@ def _block(
 class UnboundedEstimate(Estimate):
     """An estimate whose draws can be infinite. They have no mean, so `mean` holds their median."""
 
-    @cached_property
-    def _statistics(self) -> FloatArray:
-        return super()._statistics[[1, 1, 2, 3]]
+    @property
+    def mean(self) -> Any:
+        return self.median

@@ -1,9 +1,13 @@
-"""Our threads neither outlive a call nor get in the way of the caller's own processes."""
+"""Our threads and locks do not get in the way of the caller's own threads and processes."""
 
 import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
+import numpy as np
 import pytest
 
+from bnpfast.estimate import Curves, Estimate
 from tests.unit.fits import run_python
 
 CALLS = {
@@ -35,3 +39,17 @@ with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as options["exe
 @pytest.mark.parametrize("call", CALLS)
 def test_a_process_pool_forks_before_any_thread_starts(call):
     assert run_python("-c", PRELUDE + FORKING + CALLS[call]).split() == ["1"]
+
+
+def test_two_estimates_are_worked_out_at_once():
+    both_inside = Barrier(2, timeout=30)  # the limit only turns a hang into a failure
+
+    def evaluate(groups, points):
+        both_inside.wait()
+        return np.arange(4.0).reshape(1, 1, 4)
+
+    def mean(_):
+        return Estimate(Curves(evaluate, 1, 4, 1, 1), 0.9, groups=None, points=None).mean
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(mean, range(2))) == [1.5, 1.5]

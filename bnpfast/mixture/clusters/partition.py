@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast import limits
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._checks import credible_level
 from bnpfast._core import clustering
 from bnpfast._frames import frame
