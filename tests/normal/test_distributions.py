@@ -45,13 +45,21 @@ def distribution(request, belief):
 )
 def test_closed_forms_match_scipy(ours, scipys):
     x, q = [[-1, 0.2, np.nan], [1.5, 30, 60]], [0, 0.01, 0.5, 0.9, 1, np.nan]
-    calls = dict.fromkeys(["pdf", "logpdf", "cdf", "sf", "logcdf", "logsf"], (x,))
+    calls = dict.fromkeys(["pdf", "logpdf", "cdf", "sf"], (x,))
     calls |= dict.fromkeys(["ppf", "isf"], ([*q, -0.1, 1.1],))
     calls |= {"interval": (q,), "moment": (2,)}
     calls |= dict.fromkeys(["mean", "var", "std", "median", "support", "stats", "entropy"], ())
     for method, arguments in calls.items():
         expected = getattr(scipys, method)(*arguments)
         assert_allclose(getattr(ours, method)(*arguments), expected, rtol=1e-8, err_msg=method)
+    assert_allclose(ours.logcdf(x), log_tail(scipys.cdf(x), scipys.sf(x)), rtol=1e-8)
+    assert_allclose(ours.logsf(x), log_tail(scipys.sf(x), scipys.cdf(x)), rtol=1e-8)
+
+
+def log_tail(tail, other):
+    """SciPy 1.12's own takes the logarithm of a tail that has rounded to 1."""
+    with np.errstate(divide="ignore"):
+        return np.where(tail < 0.5, np.log(tail), np.log1p(-other))
 
 
 def test_shapes_and_ends(distribution):
