@@ -1,5 +1,6 @@
 """Holds a batch's posteriors in bounded memory."""
 
+import mmap
 import pickle
 import weakref
 from collections.abc import Callable
@@ -48,8 +49,7 @@ class Shelf:
         return partial(self._fetch, start, len(pickled))
 
     def _fetch(self, start: int, size: int) -> Any:
+        """By a mapping, as forked children would all move the file's one position."""
         assert self._file is not None
-        with self._lock:
-            self._file.seek(start)
-            pickled = self._file.read(size)
-        return pickle.loads(pickled)
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
+            return pickle.loads(contents[start : start + size])

@@ -10,6 +10,10 @@ import pytest
 from bnpfast.estimate import Curves, Estimate
 from tests.unit.fits import run_python
 
+needs_fork = pytest.mark.skipif(
+    "fork" not in multiprocessing.get_all_start_methods(), reason="needs fork"
+)
+
 CALLS = {
     "fit": "bnp.Mixture().fit(y, **options)",
     "resume": "bnp.Mixture().fit(y, draws=5, warmup=5).resume(5, executor=options['executor'])",
@@ -35,7 +39,7 @@ with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as options["exe
     """
 
 
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@needs_fork
 @pytest.mark.parametrize("call", CALLS)
 def test_a_process_pool_forks_before_any_thread_starts(call):
     assert run_python("-c", PRELUDE + FORKING + CALLS[call]).split() == ["1"]
@@ -53,3 +57,20 @@ def test_two_estimates_are_worked_out_at_once():
 
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(mean, range(2))) == [1.5, 1.5]
+
+
+READING_IN_CHILDREN = """
+from bnpfast.batch import shelf
+shelf._MOST_HELD_BYTES = 0
+batch = bnp.fit_many(bnp.Mixture(), [[0, 1, k] for k in range(2, 10)], draws=5, warmup=5, rng=0)
+def read(key):
+    return batch[key].draws["z"].tolist()
+keys = list(batch) * 20
+with multiprocessing.get_context("fork").Pool(2) as children:
+    print(children.map(read, keys, chunksize=1) == list(map(read, keys)))
+"""
+
+
+@needs_fork
+def test_forked_children_read_a_batch_that_went_to_disk():
+    assert run_python("-c", PRELUDE + READING_IN_CHILDREN).split() == ["True"]
