@@ -8,9 +8,11 @@ import numpy as np
 
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None
 
+_NOT_NUMBERS = (bool, np.timedelta64)  # though both pass for integers
+
 
 def finite_number(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, _NOT_NUMBERS) or not isinstance(value, Real):
         raise TypeError(f"{name} is {value!r:.60}; give a number")
     try:
         number = float(value)
@@ -29,7 +31,7 @@ def positive_number(value: object, name: str) -> float:
 
 
 def whole_number(value: object, name: str, *, least: int, most: int = 2**63 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    if isinstance(value, _NOT_NUMBERS) or not isinstance(value, Integral):
         raise TypeError(f"{name} is {value!r:.60}; give a whole number")
     if int(value) < least:
         raise ValueError(f"{name} is {value}; give at least {least}")
@@ -40,9 +42,23 @@ def whole_number(value: object, name: str, *, least: int, most: int = 2**63 - 1)
 
 def credible_level(level: object) -> float:
     number = finite_number(level, "level")
-    if not 0 < number < 1:
+    if not 0 < 1 - number < 1:  # which also refuses what rounds to 0 beside 1
         raise ValueError(f"level is {level}; give a probability between 0 and 1, such as 0.95")
     return number
+
+
+def true_or_false(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} is {value!r:.60}; give True or False")
+    return bool(value)
+
+
+def can_hash(item: object) -> bool:
+    try:
+        hash(item)
+    except (TypeError, ValueError):  # the second is for a NumPy duration with no unit
+        return False
+    return True
 
 
 def generator(rng: Seed) -> np.random.Generator:

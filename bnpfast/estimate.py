@@ -11,7 +11,7 @@ from bnpfast import limits
 from bnpfast._arrays import FloatArray
 from bnpfast._bands import Envelope, sorted_quantile
 from bnpfast._caching import cached_property
-from bnpfast._checks import credible_level
+from bnpfast._checks import credible_level, true_or_false
 from bnpfast._frames import frame, label_column
 from bnpfast._text import interval_heading, interval_words
 from bnpfast.diagnostics import diagnose
@@ -101,15 +101,14 @@ class Estimate:
         point_name: str = "x",
         simultaneous: bool = False,
     ) -> None:
-        if not isinstance(simultaneous, bool | np.bool_):
-            raise TypeError(f"simultaneous is {simultaneous!r:.60}; give True or False")
+        self.simultaneous = true_or_false(simultaneous, "simultaneous")
         limits.NUMBERS.require(
             len(_STATISTICS) * curves.n_groups * curves.n_points,
             f"{point_name} has {curves.n_points:,} points, so the groups' bands would hold",
             "ask for them in several calls",
         )
         self._curves, self._point_name = curves, point_name
-        self.level, self.simultaneous = credible_level(level), bool(simultaneous)
+        self.level = credible_level(level)
         self.groups, self.points = None if groups is None else list(groups), points
         self._shape = tuple(len(axis) for axis in (groups, points) if axis is not None)
 
@@ -134,7 +133,7 @@ class Estimate:
         tail = (1 - self.level) / 2
         envelope = self._envelope() if self.simultaneous else None
         for (groups, points), block in self._curves.blocks():
-            mean = block.mean(axis=-1)
+            mean = _mean(block)
             block.sort(axis=-1)
             if envelope is None:
                 band = np.stack([sorted_quantile(block, tail), sorted_quantile(block, 1 - tail)])
@@ -188,6 +187,15 @@ class Estimate:
         elif self.points is not None:
             columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
         return frame(columns | {name: np.ravel(getattr(self, name)) for name in _STATISTICS})
+
+
+def _mean(block: FloatArray) -> FloatArray:
+    """Quantiles on a log scale can be so large that their sum overflows."""
+    with np.errstate(over="ignore"):
+        mean: FloatArray = block.mean(axis=-1)
+        if np.isinf(mean).any():
+            mean = (block / block.shape[-1]).sum(axis=-1).clip(block.min(-1), block.max(-1))
+    return mean
 
 
 def _copy_of(values: FloatArray, groups: slice, points: slice) -> FloatArray:

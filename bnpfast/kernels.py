@@ -93,6 +93,8 @@ def core_base(kernel: Gaussian, sample: Sample, *, tied: bool = False) -> list[d
         if (given := getattr(kernel, name)) is not None:
             base[name] = core_parameter(given, **units.get(name, {}))
             _require_in_range(base[name], name, given)
+    if abs(base["mean"]["value"]) < 1 / native.LARGEST_VALUE:  # a saved chain holds nothing tinier
+        base["mean"]["value"] = 0.0
     scale = base["scale"]
     if scale["learnt"]:
         floor = _TIED_SCALE_FLOOR if tied or _has_exact_ties(sample) else _SCALE_FLOOR

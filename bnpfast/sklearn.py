@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from numbers import Integral
+from operator import length_hint
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -13,7 +14,8 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from bnpfast._arrays import FloatArray, finite_array
+from bnpfast import limits
+from bnpfast._arrays import FloatArray, finite_array, require_all
 from bnpfast._checks import positive_number, whole_number
 from bnpfast.data.reading import Resolution
 from bnpfast.data.support import SupportOption
@@ -21,7 +23,12 @@ from bnpfast.kernels import Gaussian
 from bnpfast.mixture.components import Components
 from bnpfast.mixture.model import Mixture
 from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
-from bnpfast.multivariate.redundancy import Redundancy, independent_columns, varying_columns
+from bnpfast.multivariate.redundancy import (
+    LARGEST_CELL,
+    Redundancy,
+    independent_columns,
+    varying_columns,
+)
 from bnpfast.priors import Beta
 from bnpfast.processes import Process
 
@@ -239,6 +246,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     def _rows_and_groups(
         self, X: ArrayLike, groups: Labels, *, reset: bool
     ) -> tuple[FloatArray, Labels]:
+        limits.VALUES.require_length(X, "X", "give fewer rows at a time")
         checks = {"dtype": np.float64, "ensure_min_samples": 2 if reset else 1}
         if self.group_column is None:
             return validate_data(self, X, reset=reset, **checks), groups
@@ -300,6 +308,7 @@ def _reusable(groups: Labels, n_rows: int) -> Labels:
 
 def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
     """Only a scale that is learnt can collapse."""
+    require_all((rows >= -LARGEST_CELL) & (rows <= LARGEST_CELL), rows, "X", "rescale that column")
     if model.kernel.scale is not None:
         return np.ones(rows.shape[1], bool)
     is_diagonal = isinstance(model.kernel, DiagonalGaussian)
@@ -308,7 +317,7 @@ def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
 
 def _of_columns(option: Any, kept: NDArray[np.bool_]) -> Any:
     """An option may have a value for each column, or one for all."""
-    if not isinstance(option, tuple | list | np.ndarray) or len(option) != len(kept):
+    if not isinstance(option, tuple | list | np.ndarray) or length_hint(option) != len(kept):
         return option
     chosen = [option[column] for column in np.flatnonzero(kept)]
     return chosen if len(chosen) > 1 else chosen[0]

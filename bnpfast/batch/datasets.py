@@ -5,6 +5,7 @@ from functools import partial
 from operator import getitem
 from typing import Any
 
+from bnpfast._checks import can_hash
 from bnpfast.batch.shelf import Held
 from bnpfast.data.columns import Interval
 from bnpfast.running.options import RunKeywords
@@ -15,7 +16,7 @@ class Datasets:
     """Yields each key with a function that fetches its data, which may be slow or fail."""
 
     def __init__(self, given: Any, keys: Iterable[Hashable] | None) -> None:
-        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        if isinstance(given, str | bytes) or not _has_items(given):
             raise TypeError(
                 f"datasets is {given!r:.60}; give a mapping or an iterable of data sets"
             )
@@ -78,16 +79,21 @@ def _mismatch(n_datasets: str, n_keys: int | None) -> ValueError:
     )
 
 
+def _has_items(given: object) -> bool:
+    """Without starting to read them. An array with no axes only claims to."""
+    return isinstance(given, Iterable) and getattr(given, "ndim", None) != 0
+
+
 def _checked_keys(given: Iterable[Hashable]) -> list[Hashable]:
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, str | bytes) or not _has_items(given):
         raise TypeError(f"keys is {given!r:.60}; give a list with a key for each data set")
     seen: set[Hashable] = set()
     return [_new_key(key, seen) for key in given]
 
 
-def _new_key(key: Any, seen: set[Hashable]) -> Hashable:
+def _new_key(key: Hashable, seen: set[Hashable]) -> Hashable:
     # The text of an arbitrary object may hold its address, which would change its stream.
-    if not isinstance(key, Hashable) or encode(key).lost_types:
+    if not can_hash(key) or encode(key).lost_types:
         raise TypeError(f"a key is {key!r:.60}; use text, numbers, dates or tuples of them")
     if key in seen:
         raise ValueError(f"the key {key!r:.60} occurs twice; give each data set its own")

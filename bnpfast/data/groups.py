@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bnpfast import limits
 from bnpfast._arrays import FloatArray, is_missing, refuse_masked, require_all
 from bnpfast._caching import cached_property
+from bnpfast._checks import can_hash
 from bnpfast._text import counted
 from bnpfast.storage.codec import saved
 
@@ -50,7 +51,7 @@ class Roster:
         """The only group need not be named."""
         if label is None and len(self) == 1:
             return 0
-        if not _can_hash(label) or label not in self._positions:
+        if not can_hash(label) or label not in self._positions:
             raise ValueError(f"{argument} is {label!r:.60}; give one of {list(self.labels)!r:.200}")
         return self._positions[label]
 
@@ -64,9 +65,7 @@ class Roster:
     def positions(self, groups: Any, n_rows: int) -> NDArray[np.uintp]:
         """For new rows, from a label for each or one label for all."""
         is_one = isinstance(groups, str | bytes) or not isinstance(groups, Iterable)
-        if is_one or (
-            isinstance(groups, tuple) and _can_hash(groups) and groups in self._positions
-        ):
+        if is_one or (can_hash(groups) and groups in self._positions):
             return np.full(n_rows, self.position(groups, "groups"), np.uintp)
         found = encode_groups(groups, n_rows)
         known = [self.position(label, "a label in groups") for label in found.labels]
@@ -177,8 +176,8 @@ def _encode_objects(column: NDArray[Any]) -> Groups:
     items = column.tolist()
     try:
         distinct = dict.fromkeys(items)
-    except TypeError as error:
-        row = next(i for i, item in enumerate(items) if not _can_hash(item))
+    except (TypeError, ValueError) as error:
+        row = next(i for i, item in enumerate(items) if not can_hash(item))
         raise TypeError(
             f"groups[{row}] is {items[row]!r:.60}, which cannot be a label; use text, numbers or "
             "tuples of them"
@@ -199,14 +198,6 @@ def _is_complete(label: object) -> bool:
 def _plain(label: Hashable) -> Hashable:
     """Python has no type for NumPy's finest times, and would turn them into bare integers."""
     return label.item() if isinstance(label, np.generic) and label.dtype.kind not in "mM" else label
-
-
-def _can_hash(item: object) -> bool:
-    try:
-        hash(item)
-    except TypeError:
-        return False
-    return True
 
 
 def _sorted_labels(labels: Iterable[Any]) -> list[Any]:

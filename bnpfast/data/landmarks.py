@@ -5,6 +5,7 @@ import numpy as np
 from bnpfast._arrays import FloatArray
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import values_at_ranks
+from bnpfast.data.support import LARGEST
 
 _MOST_CHECKED_VALUES = 240  # groups times points
 _FEWEST_CHECKED_POINTS = 3
@@ -44,7 +45,7 @@ def plot_range(sample: Sample) -> tuple[float, float]:
     """The span of the data with a margin, less any wild values, and within the support."""
     scaling, table = sample.scaling, sample.recorded
     low, high = _balanced_quantiles(sample, np.array([0.1, 0.9]))
-    spread = float(np.diff(scaling.restore(np.array([-0.5, 0.5])))[0])
+    spread = min(float(np.diff(scaling.restore(np.array([-0.5, 0.5])))[0]), LARGEST)
     reach = _FAR_OUT * max(high - low, spread)
     ends = np.concatenate([table.lower, table.upper, [low, high]])
     shown = ends[(ends >= low - reach) & (ends <= high + reach)]

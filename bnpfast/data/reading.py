@@ -18,7 +18,7 @@ from bnpfast.data.rounding import Rounding, widen
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
 from bnpfast.data.source import Source, read_source
-from bnpfast.data.support import Support
+from bnpfast.data.support import LARGEST, Support
 from bnpfast.data.table import Table, build_table, distinct
 
 Resolution: TypeAlias = float | Literal["auto"]
@@ -172,6 +172,8 @@ def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
 
 
 def _checked_scaling(table: Table, source: Source, support: Support) -> Scaling:
+    if support.is_bounded:
+        source.require_within(-LARGEST, LARGEST, f"rescale the values to within {LARGEST:g} of 0")
     anchors = table.with_ends(support.to_line(table.lower), support.to_line(table.upper)).anchors()
     known = np.isfinite(anchors)
     if not known.any():
@@ -182,7 +184,7 @@ def _checked_scaling(table: Table, source: Source, support: Support) -> Scaling:
     low, high = _SPREAD_RANGE
     if not low <= spread <= high:
         raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
-    if not support.is_bounded:  # a logarithm is never too far
+    if not support.is_bounded:  # a logarithm is never too far from the rest
         remedy = "that is too far from the rest to compute with, so drop or correct that row"
         source.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
     return Scaling(support, centre, spread)

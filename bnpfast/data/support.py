@@ -14,6 +14,8 @@ from bnpfast.storage.codec import saved
 
 SupportOption: TypeAlias = tuple[float | None, float | None] | Literal["positive"] | None
 
+LARGEST = 1e300  # of an end or a value, so that sums and differences of them are floats too
+
 
 @saved
 @dataclass(frozen=True)
@@ -85,4 +87,6 @@ def read_support(option: SupportOption) -> Support:
 def _read_end(end: object, open_end: float) -> float:
     if end is None or (isinstance(end, Real) and end == open_end):
         return open_end
-    return finite_number(end, "an end of support")
+    if abs(number := finite_number(end, "an end of support")) > LARGEST:
+        raise ValueError(f"an end of support is {end}; give None for no end, or up to {LARGEST:g}")
+    return number

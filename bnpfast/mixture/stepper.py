@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray, real_array, require_all
-from bnpfast._checks import Seed, generator
+from bnpfast._checks import Seed, generator, true_or_false
 from bnpfast._core import native
 from bnpfast._text import counted
 from bnpfast.mixture.posterior import MixturePosterior
@@ -94,6 +94,7 @@ class MixtureSampler:
         keep : bool
             Add this sweep's draw to those of `posterior`.
         """
+        keep = true_or_false(keep, "keep")
         values = None if y is None else self._standardised(y)
         with self._lock:
             if values is not None:
@@ -158,9 +159,9 @@ class MixtureSampler:
         """The variance of each row's cluster, with shape (row,) or (row, column)."""
         if self._problem.is_on_line:
             precisions = self._draw.atoms[:, _FIRST_PARAMETER + 1]
-            return (self._problem.scaling.spread**2 / precisions).take(self._labels)
+            return _in_units(1 / precisions, self._problem.scaling.spread**2).take(self._labels)
         variances = self._problem.measures(self._draw).moments()[1]
-        return np.take(variances * self._spreads() ** 2, self._labels, axis=0)
+        return np.take(_in_units(variances, self._spreads() ** 2), self._labels, axis=0)
 
     @property
     def cluster_covariances(self) -> FloatArray:
@@ -168,7 +169,8 @@ class MixtureSampler:
         problem, spreads = self._problem, self._spreads()
         family = "diagonal" if problem.is_on_line else problem.family
         parameters = self._draw.atoms[:, _FIRST_PARAMETER:]
-        return atom_covariances(family, parameters, problem.dimension) * np.outer(spreads, spreads)
+        covariances = atom_covariances(family, parameters, problem.dimension)
+        return _in_units(covariances, np.outer(spreads, spreads))
 
     def _spreads(self) -> FloatArray:
         return np.array([column.scaling.spread for column in self._problem.columns])
@@ -186,3 +188,11 @@ class MixtureSampler:
         run = Run(Records.join(self._kept), n_chains=1, thin=1, ending="finished")
         checks = MixturePosterior(self._problem, run).checks
         return MixturePosterior(self._problem.without_data(), run, checks)
+
+
+def _in_units(variances: FloatArray, squared_spreads: FloatArray | float) -> FloatArray:
+    with np.errstate(over="ignore"):
+        scaled = variances * squared_spreads
+    if np.isinf(scaled).any():
+        raise ValueError("a cluster's variance is too large for a float; give y in a larger unit")
+    return scaled

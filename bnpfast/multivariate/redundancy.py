@@ -11,6 +11,8 @@ from bnpfast._arrays import FloatArray
 from bnpfast.data.scaling import robust_centre_and_spread
 from bnpfast.multivariate.reading import first_dependent
 
+LARGEST_CELL = 1e150  # sums of squares of larger ones would overflow
+
 
 @dataclass(frozen=True, eq=False)
 class Redundancy:
@@ -38,8 +40,10 @@ class Redundancy:
 
     def log_density(self, rows: FloatArray) -> FloatArray:
         """Of the other columns, given those that are kept."""
-        squares = (rows[:, ~self.kept] - self._expected(rows[:, self.kept])) ** 2 / self.variances
-        return np.asarray(-np.sum(squares + np.log(2 * np.pi * self.variances), axis=1) / 2)
+        with np.errstate(over="ignore", invalid="ignore"):  # a row far enough away has no density
+            misses = rows[:, ~self.kept] - self._expected(rows[:, self.kept])
+            terms = misses**2 / self.variances + np.log(self.variances) + np.log(2 * np.pi)
+            return np.asarray(np.fmax(-terms.sum(axis=1) / 2, -np.inf))
 
     def complete(self, given: FloatArray, rng: np.random.Generator) -> FloatArray:
         """Draw the other columns."""
@@ -60,7 +64,7 @@ def independent_columns(rows: FloatArray) -> NDArray[np.bool_]:
     """Also leaves out linear combinations of earlier columns, if there are rows enough to tell."""
     kept, ones = varying_columns(rows), np.ones(len(rows))
     centres, spreads = np.array([robust_centre_and_spread(np.sort(c), ones) for c in rows.T]).T
-    values = ((rows - centres) / spreads).T
+    values = ((rows - centres) / spreads.clip(1 / LARGEST_CELL)).T
     while 1 < kept.sum() < len(rows) / 2:
         # If one more than the limit are independent, the fit is refused whatever the rest are.
         first = np.flatnonzero(kept)[: limits.COLUMNS.most + 1]

@@ -18,7 +18,7 @@ def normal(loc: Floats, scale: Floats) -> Distribution:
 
 @quietly
 def student_t(df: Floats, loc: Floats, scale: Floats) -> Distribution:
-    moments = np.where(df > 1, loc, np.nan), np.square(scale) * df / _excess(df, 2)
+    moments = np.where(df > 1, loc, np.nan), np.square(scale * np.sqrt(df / _excess(df, 2)))
     name = _name("StudentT", df=df, loc=loc, scale=scale)
     law = Affine(StandardT(df), loc, scale)
     return Distribution(name, law, moments, form="symmetric", tail_index=df)
@@ -69,7 +69,7 @@ def sample_variance_moments(m: int, mean: Floats, variance: Floats) -> tuple[Flo
 
 def _inverse_gamma_moments(shape: Floats, scale: Floats) -> tuple[Floats, Floats]:
     mean = scale / _excess(shape, 1)
-    return mean, mean * mean / _excess(shape, 2)
+    return mean, mean * (mean / _excess(shape, 2))
 
 
 def _excess(value: Floats, limit: float) -> Floats:

@@ -14,6 +14,8 @@ from bnpfast._arrays import FloatArray, finite_array, require_all
 Floats: TypeAlias = float | FloatArray
 Shape: TypeAlias = tuple[int, ...]
 
+_MODERATE = (1e-100, 1e100)
+
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -41,6 +43,13 @@ def location_array(values: ArrayLike, name: str) -> FloatArray:
 def positive_array(values: ArrayLike, name: str) -> FloatArray:
     array = location_array(values, name)
     require_all(array > 0, array, name, "give a number above 0")
+    return array
+
+
+def moderate_array(values: ArrayLike, name: str) -> FloatArray:
+    """A shape, a weight or a deviation, whose square times any other must still be a float."""
+    array, (low, high) = positive_array(values, name), _MODERATE
+    require_all((array >= low) & (array <= high), array, name, f"give from {low:g} to {high:g}")
     return array
 
 

@@ -122,6 +122,7 @@ def average_models(
     prior_weights = np.ones(len(models)) if weights is None else _weights(weights, len(models))
     data = single_sample(y, counts, "average_models")
     logs = [_log_evidence(model, f"priors[{index}]", data) for index, model in enumerate(models)]
+    _require_comparable(np.array(logs)[prior_weights > 0].max())
     posteriors = tuple(model.update(data) for model in models)
     return ModelAverage(posteriors, np.array(logs), prior_weights)
 
@@ -147,7 +148,14 @@ def log_bayes_factor(
     """
     first, second, data = _model(first, "first"), _model(second, "second"), summarize(y, counts)
     common_shape(first=first.batch_shape, second=second.batch_shape)
-    return _log_evidence(first, "first", data) - _log_evidence(second, "second", data)
+    logs = _log_evidence(first, "first", data), _log_evidence(second, "second", data)
+    _require_comparable(np.maximum(*logs))
+    return logs[0] - logs[1]
+
+
+def _require_comparable(best: Floats) -> None:
+    remedy = "y is too far from every prior for floats to compare them, so check their units"
+    require_all(np.isfinite(best), best, "the highest log evidence", remedy)
 
 
 def _log_evidence(model: NormalModel, name: str, data: SampleSummary) -> Floats:
@@ -166,7 +174,7 @@ def _model(prior: object, name: str) -> NormalModel:
 
 
 def _single_models(priors: object) -> list[NormalModel]:
-    if not isinstance(priors, Iterable):
+    if not np.iterable(priors):
         raise TypeError(f"priors is {priors!r:.60}; give a list of priors")
     models = [_model(prior, f"priors[{index}]") for index, prior in enumerate(priors)]
     if not models:
@@ -199,4 +207,4 @@ def _mixed_moments(weights: FloatArray, parts: list[Distribution]) -> tuple[floa
     mean = origin + weights @ (means - origin)
     if np.isinf(variances).any():
         return mean, np.inf
-    return mean, weights @ (variances + (means - mean) ** 2)
+    return mean, weights @ variances + np.sum((np.sqrt(weights) * (means - mean)) ** 2)

@@ -12,6 +12,7 @@ from bnpfast.normal._numbers import (
     Shape,
     common_shape,
     location_array,
+    moderate_array,
     positive_array,
     quietly,
 )
@@ -166,7 +167,8 @@ class NormalInverseGamma(NormalModel):
         return _families.gamma(self.shape, self.scale)
 
     def _future_mean(self, m: float) -> Distribution:
-        scale = np.sqrt(self.variance) * np.sqrt(1 / self.kappa + 1 / m)
+        self._require_proper()
+        scale = np.sqrt(self.scale) * np.sqrt((1 / self.kappa + 1 / m) / self.shape)
         return _families.student_t(self.df, self.mean, scale)
 
     def _future_variance(self, m: int) -> Distribution:
@@ -204,7 +206,9 @@ class NormalInverseGamma(NormalModel):
 
 def _parameters(mean: ArrayLike, **positives: ArrayLike) -> dict[str, FloatArray]:
     arrays = {"mean": location_array(mean, "mean")}
-    arrays |= {name: positive_array(value, name) for name, value in positives.items()}
+    for name, value in positives.items():
+        has_units = name in ("scale", "variance")
+        arrays[name] = (positive_array if has_units else moderate_array)(value, name)
     common_shape(**{name: array.shape for name, array in arrays.items()})
     return arrays
 

@@ -187,8 +187,8 @@ class Distribution(Frozen):
             "s": lambda: self._standardized_moment(3, self._mean, self.std()),
             "k": lambda: self._standardized_moment(4, self._mean, self.std()) - 3,
         }
-        if not set(moments) <= set(answers):
-            raise ValueError(f"moments is {moments!r}; give letters from 'mvsk'")
+        if not isinstance(moments, str) or not set(moments) <= set(answers):
+            raise ValueError(f"moments is {moments!r:.60}; give letters from 'mvsk'")
         chosen = tuple(answer() for letter, answer in answers.items() if letter in moments)
         return chosen[0] if len(chosen) == 1 else chosen
 

@@ -9,7 +9,7 @@ from bnpfast._arrays import FloatArray
 from bnpfast._caching import cached_property
 from bnpfast._checks import finite_number, positive_number
 from bnpfast.normal import _families
-from bnpfast.normal._numbers import Floats, Shape, quietly
+from bnpfast.normal._numbers import Floats, Shape, moderate_array, quietly
 from bnpfast.normal.distribution import Distribution
 from bnpfast.normal.laws.base import Affine, Law
 from bnpfast.normal.laws.future import FutureMean, future_log_variance
@@ -150,6 +150,8 @@ class SemiConjugateNormal(_SemiConjugateModel):
             shape=positive_number(shape, "shape"),
             scale=positive_number(scale, "scale"),
         )
+        moderate_array(self.sd, "sd")
+        moderate_array(self.shape, "shape")
 
     def _prior_and_data(self) -> tuple["SemiConjugateNormal", SampleSummary]:
         return self, _NO_DATA

@@ -163,9 +163,8 @@ def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | Non
 
 
 def _read_sizes(sizes: int | Iterable[int]) -> NDArray[np.uintp]:
-    sizes = sizes[()] if isinstance(sizes, np.ndarray) else sizes  # it may have no axes
     named: dict[str, object] = {"sizes": sizes}
-    if isinstance(sizes, Iterable) and not isinstance(sizes, str | bytes | Mapping | Set):
+    if np.iterable(sizes) and not isinstance(sizes, str | bytes | Mapping | Set):
         given = list(islice(sizes, limits.GROUPS.most + 1))  # they may be endless
         limits.GROUPS.require(len(given), "sizes has at least", "simulate fewer groups")
         named = {f"sizes[{index}]": size for index, size in enumerate(given)}

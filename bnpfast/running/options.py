@@ -35,7 +35,7 @@ class RunOptions:
         self._require_within_limits()
         if self.budget is not None:
             positive_number(self.budget, "budget")
-        if not isinstance(self.progress, bool) and self.progress != "auto":
+        if not isinstance(self.progress, bool | str) or self.progress not in (True, False, "auto"):
             raise ValueError(f'progress is {self.progress!r:.60}; give True, False or "auto"')
         if not isinstance(self.checkpoint, str | os.PathLike | None):
             raise TypeError(f"checkpoint is {self.checkpoint!r:.60}; give the path of a file")

@@ -61,6 +61,7 @@ def read_cohort(
 ) -> Cohort:
     """Time starts at the first entry, unless `from_zero`: the data say nothing of earlier times."""
     window = _window(subjects, horizon, from_zero)
+    _require_apart_from_zero(subjects, window)
     if width == 0:
         subjects.require_time_at_risk()
     arms = list(subjects.arms())
@@ -70,6 +71,13 @@ def read_cohort(
         return Cohort(window, recorded, recorded, 0.0)
     found = spread(arms, window.start, width)
     return Cohort(window, recorded, Lifetimes.of(found.arms, window.start), found.step)
+
+
+def _require_apart_from_zero(subjects: Subjects, window: Window) -> None:
+    """A time that underflows as a share of the window would pass for one of 0."""
+    time, least = subjects.time, np.float64(_SHORTEST_SPAN * window.span)
+    remedy = "that is too near 0 beside the others to compute with, so correct that row"
+    require_all((time >= least) | (time == 0), time, "time", remedy)
 
 
 def _window(subjects: Subjects, horizon: float | None, from_zero: bool) -> Window:

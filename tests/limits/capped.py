@@ -148,6 +148,7 @@ REFUSED = {
     "chains is 2,000": lambda: estimator(chains=2000).fit(noise(9, 1)),
     "draws is 40000000": lambda: estimator(draws=4 * 10**7).fit(noise(9, 1)),
     "sample would hold 8,000,000,000": lambda: estimator().fit(noise(9, 2)).sample(4 * 10**9),
+    "X has 100,000,000,000 values": lambda: estimator().fit(endless(10**10, 10)),
     # The command
     "exit 2: .*--chains is 3,000": lambda: command("fit", "--value=y", "--chains=3000"),
     "exit 2: .*--draws is 9000000.*keep fewer": lambda: command(

@@ -207,7 +207,7 @@ def _find_nodes(density: SemiConjugateDensity, step: float) -> tuple[float, Floa
     # Every mode is right of log(scale / shape), and the density falls at least this fast below it.
     floor = density.log_scale - float(np.log(shape) + np.log(2 + 2 * _DEPTH / shape))
     last = max(int((_CEILING - floor) / step), 1)
-    width = 1
+    width = _BRANCHES
     while width < last:
         width *= _BRANCHES
     cells = np.array([last])  # each is known by the index of its right end
