@@ -208,7 +208,12 @@ def atom_covariances(family: str, parameters: FloatArray, d: int) -> FloatArray:
     """From the atoms' parameters, of shape (atom, parameter), in the core's units."""
     if family == "diagonal":
         return np.asarray(np.eye(d) / parameters[:, 1::3, None])
+    roots = np.linalg.inv(precision_factors(parameters, d))
+    return np.asarray(roots @ roots.swapaxes(1, 2))
+
+
+def precision_factors(parameters: FloatArray, d: int) -> FloatArray:
+    """For each `MultivariateGaussian` atom, the lower triangular R whose precision is R' R."""
     factors = np.zeros((len(parameters), d, d))
     factors[:, *np.tril_indices(d)] = parameters[:, d:-1]
-    roots = np.linalg.inv(factors)
-    return np.asarray(roots @ roots.swapaxes(1, 2))
+    return factors

@@ -9,7 +9,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core.native import ATOM_COLUMNS
-from bnpfast.mixture.anchors import draw_labels
+from bnpfast.mixture.clusters.anchors import draw_labels
 from tests.answers.tiny import allowed_error, long_fit, model_of
 from tests.exactness.agreement import FALSE_ALARM_RATE
 from tests.exactness.cases import ONE_OF_EACH, describe

@@ -1,6 +1,6 @@
 """Draws of the cluster labels of a bounded number of rows, which stand for all of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
+from bnpfast.mixture.clusters.stacks import roots_of_stacks
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.records import Records
@@ -23,7 +24,9 @@ class Anchors:
     entries: NDArray[np.intp]  # increasing; one with a count may recur
     weights: FloatArray | None  # the rows that each stands for, or None if every row is here
     records: Records  # the draws that were used
-    labels: NDArray[np.int32]  # (draw, anchor)
+    atoms: NDArray[np.int32]  # (draw, anchor)
+    labels: NDArray[np.int32]  # the same, but a merged stack of atoms has one label
+    is_shared: NDArray[np.bool_]  # for each atom, whether its label has rows of several groups
 
 
 def draw_labels(problem: MixtureProblem, records: Records, rows: Entries) -> NDArray[np.int32]:
@@ -42,7 +45,22 @@ def draw_anchors(problem: MixtureProblem, records: Records) -> Anchors:
         chosen, weights = _subsample(entries, _rarity(problem, records, entries), wanted)
         n_draws = _SUBSAMPLE_DRAWS
     records = records.spread_over(n_draws)
-    return Anchors(chosen, weights, records, draw_labels(problem, records, entries[chosen]))
+    atoms = draw_labels(problem, records, entries[chosen])
+    is_shared = records.atoms[:, native.ATOM_COLUMNS["n_groups"]] > 1
+    return Anchors(chosen, weights, records, atoms, atoms, is_shared)
+
+
+def with_stacks_merged(problem: MixtureProblem, anchors: Anchors) -> Anchors:
+    records, atoms = anchors.records, anchors.atoms
+    roots = roots_of_stacks(problem, records)
+    is_stacked = np.bincount(roots)[roots] > 1
+    if not is_stacked.any():
+        return anchors
+    positions = (roots - records.first_atoms[records.draw_of_atoms]).astype(np.int32)
+    is_occupied = (atoms >= 0) & (atoms < records.atom_counts[:, None])
+    merged = positions.take(records.first_atoms[:, None] + atoms, mode="clip")
+    labels = np.where(is_occupied, merged, atoms)
+    return replace(anchors, labels=labels, is_shared=anchors.is_shared | is_stacked)
 
 
 def _rarity(problem: MixtureProblem, records: Records, entries: Entries) -> FloatArray:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._arrays import FloatArray
 from bnpfast._core.clustering import LOSSES
 from bnpfast.data.columns import Interval
-from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors
+from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
 from bnpfast.mixture.clusters.coclustering import coclustering
 from bnpfast.mixture.clusters.counts import ClusterCounts
 from bnpfast.mixture.clusters.partition import Loss, Partition
@@ -30,13 +30,17 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         """
         return ClusterCounts.of(self._problem.roster, self.draws)
 
-    def partition(self, loss: Loss = "vi") -> Partition:
+    def partition(self, loss: Loss = "vi", *, merge_stacks: bool = True) -> Partition:
         """The partition of the rows with the least expected loss, and a table of its clusters.
 
         Parameters
         ----------
         loss : "vi" or "binder"
             Variation of information, or Binder's loss, which tends to split off doubtful rows.
+        merge_stacks : bool
+            A population that the groups have in unequal proportions takes several components, one
+            on top of another. In each draw, count those that the data cannot tell apart as one
+            cluster. If False, every component is a cluster, as in `coclustering` and `n_clusters`.
 
         Examples
         --------
@@ -47,12 +51,16 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         """
         if not isinstance(loss, str) or loss not in LOSSES:
             raise ValueError(f'loss is {loss!r:.60}; give "vi" or "binder"')
-        if loss not in self._partitions:
-            self._partitions[loss] = Partition(self._problem, self._anchors, loss)
-        return self._partitions[loss]
+        if not isinstance(merge_stacks, bool | np.bool_):
+            raise TypeError(f"merge_stacks is {merge_stacks!r:.60}; give True or False")
+        if (loss, merge_stacks) not in self._partitions:
+            problem, plain = self._problem, self._anchors
+            anchors = with_stacks_merged(problem, plain) if merge_stacks else plain
+            self._partitions[loss, merge_stacks] = Partition(problem, anchors, loss)
+        return self._partitions[loss, merge_stacks]
 
     @cached_property
-    def _partitions(self) -> dict[Loss, Partition]:
+    def _partitions(self) -> dict[tuple[Loss, bool], Partition]:
         return {}
 
     @cached_property

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
-from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.data.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
@@ -23,7 +22,7 @@ class Overlaps:
         self, problem: MixtureProblem, anchors: Anchors, clusters: NDArray[np.int32]
     ) -> None:
         self._records, self._measures = anchors.records, problem.measures(anchors.records)
-        self.n_clusters, labels = int(clusters.max()) + 1, anchors.labels
+        self.n_clusters, labels = int(clusters.max()) + 1, anchors.atoms
         is_occupied = (labels >= 0) & (labels < self._records.atom_counts[:, None])
         pairs = (self._records.first_atoms[:, None] + labels) * self.n_clusters + clusters
         weights = anchors.weights
@@ -31,7 +30,7 @@ class Overlaps:
             weights = np.broadcast_to(weights, labels.shape)[is_occupied]
         pairs, self._rows = distinct(pairs[is_occupied], weights)
         self._atoms, self._clusters = np.divmod(pairs, self.n_clusters)
-        self._sizes = np.bincount(clusters, anchors.weights)
+        self._sizes, self._is_shared = np.bincount(clusters, anchors.weights), anchors.is_shared
 
     def probabilities(self, entries: Entries) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
         """Blocks of shape (cluster + 1, entry), whose last row is for a cluster not in the list."""
@@ -57,8 +56,8 @@ class Overlaps:
             yield rows, block
 
     def shared_probabilities(self) -> FloatArray:
-        """That a random member of each cluster is in an atom that two or more groups occupy."""
-        is_shared = self._records.atoms[self._atoms, native.ATOM_COLUMNS["n_groups"]] > 1
+        """That a random member of each cluster is in an atom or a stack of two or more groups."""
+        is_shared = self._is_shared[self._atoms]
         shared_rows = np.bincount(self._clusters, self._rows * is_shared, self.n_clusters)
         return np.minimum(shared_rows / (self._sizes * len(self._records)), 1)
 

@@ -1,0 +1,127 @@
+"""Finds the atoms of each draw that are copies of one population.
+
+Shared atoms have the same relative weights in every group. So a group with more of a population
+than that allows gets an own atom on top of the shared one, or each group gets an own atom there.
+Such a pair is a stack if the groups use the two in different proportions, and the data cannot tell
+them apart by centre or by shape. docs/shared-clusters.md states the rule.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast._arrays import FloatArray
+from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.row_functions import block_slices
+from bnpfast.multivariate.kernels import precision_factors
+from bnpfast.records import Records
+
+_FEWEST_ROWS = 10  # in each atom of a stack
+_LEAST_IMBALANCE = 10  # Pearson's chi-squared, for the table of groups by the two atoms
+_TAIL = 0.05  # the chance that a draw of two copies fails the test of centres, or that of shapes
+_WIDEST_GAP = 1  # beyond noise: the divergence of centres that are one standard deviation apart
+_FEWEST_HOSTS, _COMPARED_VALUES = 32, 2e7
+
+
+def roots_of_stacks(problem: MixtureProblem, records: Records) -> NDArray[np.intp]:
+    """For each atom, the largest one of its stack, which may be itself.
+
+    An atom joins only the nearest of the larger ones, so a small vague atom never bridges two.
+    """
+    parents = np.arange(len(records.atoms))
+    if len(problem.roster) == 1 or problem.model.z == 1:
+        return parents
+    atoms = _Atoms(problem, records)
+    for guests, hosts in atoms.pairs():
+        gaps = atoms.gaps(guests, hosts)
+        order = np.lexsort((gaps, guests))
+        order = order[np.isfinite(gaps[order])]
+        nearest = order[np.unique(guests[order], return_index=True)[1]]
+        parents[guests[nearest]] = hosts[nearest]
+    while (parents[parents] != parents).any():
+        parents = parents[parents]
+    return parents
+
+
+class _Atoms:
+    def __init__(self, problem: MixtureProblem, records: Records) -> None:
+        self._d, self._is_full = problem.dimension, problem.family == "multivariate"
+        self._draws = records.draw_of_atoms
+        self._urns = records.atoms[:, ATOM_COLUMNS["urn"]].astype(np.intp)
+        self._sizes = records.atoms[:, ATOM_COLUMNS["size"]]
+        self._parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
+        self._means, self._variances = problem.measures(records).moments()
+        shares = records.groups[..., GROUP_COLUMNS["share"]]
+        self._shares = shares / shares.sum(axis=1, keepdims=True)
+
+    def pairs(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+        """Atoms and larger ones in other urns of their draw. A block has all pairs of its guests.
+
+        With very many atoms in a draw, only the largest are tried as hosts.
+        """
+        ranked = np.flatnonzero(self._sizes >= _FEWEST_ROWS)
+        ranked = ranked[np.lexsort((-self._sizes[ranked], self._draws[ranked]))]
+        firsts = np.searchsorted(self._draws[ranked], self._draws[ranked])
+        most = max(_FEWEST_HOSTS, int(_COMPARED_VALUES / (1 + len(ranked) * self._d)))
+        n_hosts = np.minimum(np.arange(len(ranked)) - firsts, most)
+        for block in block_slices(len(ranked), 4 * self._d * (1 + int(n_hosts.max(initial=0)))):
+            places, ranks = np.nonzero(np.arange(n_hosts[block].max()) < n_hosts[block, None])
+            guests, hosts = ranked[block][places], ranked[firsts[block][places] + ranks]
+            are_apart = self._urns[guests] != self._urns[hosts]
+            yield guests[are_apart], hosts[are_apart]
+
+    def gaps(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+        """The symmetric Kullback-Leibler divergence of each pair that is a stack, or infinity."""
+        limits, gaps = self._limits(a, b), np.full(len(a), np.inf)
+        # One column at a time gives a cheap lower bound, which rules out most pairs.
+        bounds = _gaps_of_centres(self._means[a] - self._means[b], *self._variances[[a, b]])
+        near = np.flatnonzero(bounds.max(axis=1) < limits[0])
+        for block in block_slices(len(near), 8 * self._parameters.shape[1]):
+            chosen = near[block]
+            parts = self._divergences(a[chosen], b[chosen])
+            gaps[chosen] = np.where((parts < limits[:, chosen]).all(axis=0), sum(parts), np.inf)
+        return gaps
+
+    def _limits(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+        """On the divergences of centres and of shapes, with shape (2, pair).
+
+        Times the rows that inform it, each would be chi-squared for estimates of two copies, and
+        is twice that for posterior draws. Rows inform it only as far as their group tells which of
+        the two they are in: `informed` is the sum of squares of that label between groups.
+        """
+        from scipy.special import chdtri
+
+        total = self._sizes[a] + self._sizes[b]
+        labelled = self._sizes[a] * self._sizes[b] / total
+        informed = labelled - self._within_group(a, b)
+        n_shape = self._d * (self._d + 1) // 2 if self._is_full else self._d
+        critical = 2 * chdtri([[self._d], [n_shape]], _TAIL)
+        is_uneven = total * informed > _LEAST_IMBALANCE * labelled
+        noise = np.divide(critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
+        return np.asarray(np.minimum(noise, _WIDEST_GAP + critical / labelled))
+
+    def _within_group(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+        """The label's sum of squares in the one group that can have rows in both atoms."""
+        own, other = np.where(self._urns[a] > 0, [a, b], [b, a])
+        share = self._shares[self._draws[own], self._urns[own] - 1] * (self._urns[other] == 0)
+        beneath = share * self._sizes[other]
+        return np.asarray(self._sizes[own] * beneath / (self._sizes[own] + beneath))
+
+    def _divergences(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+        """The parts that come from the centres and from the covariances, with shape (2, pair)."""
+        offsets = self._means[a] - self._means[b]
+        if not self._is_full:
+            first, second = self._variances[[a, b]]
+            shapes = (first / second + second / first) / 2 - 1
+            return np.asarray(np.sum([_gaps_of_centres(offsets, first, second), shapes], axis=2))
+        factors = np.stack([precision_factors(self._parameters[j], self._d) for j in (a, b)])
+        whitened = factors @ offsets[..., None], factors @ np.linalg.inv(factors[::-1])
+        centres, traces = (np.square(part).sum(axis=(0, 2, 3)) / 2 for part in whitened)
+        return np.stack([centres, traces - self._d])
+
+
+def _gaps_of_centres(offsets: FloatArray, first: FloatArray, second: FloatArray) -> FloatArray:
+    """In each column, given the two atoms' variances."""
+    return np.asarray(offsets**2 * (1 / first + 1 / second) / 2)
