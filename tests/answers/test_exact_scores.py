@@ -46,7 +46,8 @@ def assert_loo_is(exact, model, y, groups, resolution=0, **options):
 
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_each_process(process):
-    assert_loo_is(exact_scores(Y, Y, GROUPS[2], process), model_of(process), Y, GROUPS[2])
+    exact = exact_scores(Y, Y, GROUPS[2], process)
+    assert_loo_is(exact, model_of(process), Y, GROUPS[2], draws=8000)
 
 
 @pytest.mark.parametrize("z", [0, 1, (2, 1)])
