@@ -1,12 +1,12 @@
 """The methods of `MixturePosterior` that are about clusters."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast._core.clustering import LOSSES
 from bnpfast.data.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
