@@ -3,7 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from argparse import Namespace
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -96,6 +97,10 @@ class Analysis(ABC):
 
 def shown(groups: list[Hashable]) -> list[Hashable]:
     return groups[:MOST_PANELS]
+
+
+def plot_of(posterior: Any) -> Callable[[], object]:
+    return partial(posterior.plot, groups=shown(posterior.groups))
 
 
 def comparisons_table(comparisons: Sequence[Any]) -> pd.DataFrame:

@@ -95,6 +95,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
         "--out", type=Path, required=True, metavar="DIRECTORY", help="where the results go"
     )
     group.add_argument("--overwrite", action="store_true", help="replace earlier results there")
+    group.add_argument("--no-plots", action="store_true", help="leave them out, to save time")
     group.add_argument("--json", action="store_true", help="print JSON in place of the summary")
     group.add_argument("--quiet", action="store_true", help="show no progress")
 

@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, shown
+from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
 from bnpfast.cli.reading.rows import Rows, Wanted
 from bnpfast.cli.report import Report
 from bnpfast.mixture.clusters.counts import ClusterCounts
@@ -59,7 +60,7 @@ class MixtureAnalysis(Analysis):
         marginals = {column: posterior.marginal(column) for column in posterior.columns}
         if len(marginals) > 1:
             about = "Each group's density for pairs of the first five columns, over its rows."
-            report.add("Pairs", about, posterior.plot(groups=shown(posterior.groups)).flat[0])
+            report.add("Pairs", about, plot_of(posterior))
         yield from self._curves(marginals, report)
         yield from self._clusters(posterior, rows, report)
         yield from self._differences(marginals, report)
@@ -67,7 +68,7 @@ class MixtureAnalysis(Analysis):
     def _curves(self, marginals: _Marginals, report: Report) -> Tables:
         about = "Each group's density with its 95% band, over a histogram of its rows."
         drawn = list(marginals.values())[:_MOST_DRAWN_COLUMNS]
-        report.add("Densities", about, *(one.plot(groups=shown(one.groups))[0] for one in drawn))
+        report.add("Densities", about, *map(plot_of, drawn))
         yield "density", _stacked({name: _density_table(one) for name, one in marginals.items()})
         quantiles = {
             name: one.quantile(_PROBABILITIES).to_pandas() for name, one in marginals.items()
@@ -84,9 +85,9 @@ class MixtureAnalysis(Analysis):
             "The one partition that best stands for the posterior. A cluster is a normal "
             "component, so a skewed group may take several."
         )
-        report.add("Clusters", about, partition.plot(groups=groups), partition)
+        report.add("Clusters", about, partial(partition.plot, groups=groups), partition)
         about = "A few tiny clusters come and go in every fit, so read the lower end."
-        report.add("Number of clusters", about, counts.plot(groups=groups))
+        report.add("Number of clusters", about, partial(counts.plot, groups=groups))
         yield "clusters", _clusters_table(partition.clusters)
         yield "n_clusters", _counts_table(counts)
         if self.options.rows:
@@ -109,7 +110,7 @@ def _with_plots(comparisons: list[Comparison]) -> Iterator[object]:
     for number, comparison in enumerate(comparisons):
         yield comparison
         if number < _MOST_DRAWN_COMPARISONS:
-            yield comparison.plot()[0]
+            yield comparison.plot
 
 
 def _stacked(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:

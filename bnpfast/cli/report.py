@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import matplotlib.pyplot as plt
-from matplotlib.axes import Axes
+import numpy as np
 from matplotlib.figure import Figure
 
 from bnpfast import __version__
@@ -42,18 +42,22 @@ class Link:
 class Report:
     """All text is escaped here, or by `Readable`."""
 
-    def __init__(self, title: str) -> None:
-        self._title, self._parts = _text(title), list[str]()
+    def __init__(self, title: str, *, has_plots: bool = True) -> None:
+        self._title, self._parts, self._has_plots = _text(title), list[str](), has_plots
 
     def alert(self, text: str) -> None:
         self._parts.append(f'<p class="alert">{_text(text)}</p>')
 
     def add(self, heading: str, *parts: object) -> None:
-        """A section of paragraphs, results, and the figures of some axes."""
+        """A section of paragraphs, results, and plots: functions that draw, and return axes."""
+        if not self._has_plots and any(map(callable, parts)):
+            parts = tuple(part for part in parts if not callable(part))
+            if not any(isinstance(part, Readable) for part in parts):
+                return
         self._parts.append(f"<h2>{_text(heading)}</h2>")
         for part in parts:
-            if isinstance(part, Axes):
-                self._parts.append(_image(part.figure.figure, heading))
+            if callable(part):
+                self._parts.append(_image(np.ravel(part())[0].figure, heading))
             elif isinstance(part, Readable):
                 self._parts.append(part._repr_html_())
             else:

@@ -52,10 +52,11 @@ def fit_and_write(
     summary = _with_own_advice(posterior.summary())
     parameters = summary.to_pandas().reset_index()
     write_table(folder / "parameters.csv", parameters)
-    report = _start_report(title, posterior, summary, rows, seed)
+    report = Report(title, has_plots=not analysis.options.no_plots)
+    _add_summary(report, posterior, summary, rows, seed)
     notes = [*rows.notes, *_write_tables(analysis.describe(posterior, rows, report), folder)]
     about = "Each chain's draws, which should overlap. The summary's checks decide convergence."
-    report.add("Traces", about, posterior.plot_traces()[0])
+    report.add("Traces", about, posterior.plot_traces)
     report.write(folder / REPORT)
     status = Status.CONVERGED if posterior.converged else Status.NOT_CONVERGED
     facts = {
@@ -88,14 +89,13 @@ def _with_own_advice(summary: Summary) -> Summary:
     return replace(summary, sections=sections)
 
 
-def _start_report(title: str, posterior: Any, summary: Summary, rows: Rows, seed: int) -> Report:
-    report, notes = Report(title), [*rows.notes, f"The seed was {seed}."]
+def _add_summary(report: Report, posterior: Any, summary: Summary, rows: Rows, seed: int) -> None:
+    notes = [*rows.notes, f"The seed was {seed}."]
     if not posterior.converged:
         report.alert(ADVICE[Status.NOT_CONVERGED])
     if len(posterior.groups) > MOST_PANELS:
         notes.append(f"Plots and comparisons cover the first {MOST_PANELS} groups.")
     report.add("Summary", summary, *notes)
-    return report
 
 
 def _facts(posterior: Any, parameters: pd.DataFrame) -> dict[str, Any]:

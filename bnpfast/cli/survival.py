@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, shown
+from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import folded
 from bnpfast.cli.reading.rows import Rows, Wanted
@@ -67,7 +67,7 @@ class SurvivalAnalysis(Analysis):
 
     def describe(self, posterior: SurvivalPosterior, rows: Rows, report: Report) -> Tables:
         about = "Each group's survival with its 95% band, over its Kaplan-Meier estimate."
-        report.add("Survival", about, posterior.plot(groups=shown(posterior.groups))[0])
+        report.add("Survival", about, plot_of(posterior))
         times = np.linspace(posterior.start, posterior.horizon, _N_TIMES)
         yield "survival", posterior.survival(times).to_pandas()
         yield "hazard", posterior.hazard(times).to_pandas()

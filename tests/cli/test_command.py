@@ -105,6 +105,21 @@ def test_the_results_are_the_librarys(run):
 
 
 @pytest.mark.usefixtures("without_figures")
+def test_no_plots_changes_nothing_but_the_report(run):
+    assert run(f"{FIT} --group gene", SMALL) == 3
+    with_plots, sections = snapshot(Path("out")), Page("out/report.html").texts
+    assert run(f"{FIT} --group gene --overwrite --no-plots") == 3
+    changed = {
+        path.name for path, data in snapshot(Path("out")).items() if data != with_plots[path]
+    }
+    assert changed - {"posterior.npz"} == {"report.html"}  # an archive holds its time
+    page = Page("out/report.html")
+    assert "img" not in page.tags
+    assert {"Summary", "Clusters", "Comparisons of y"} <= page.texts
+    assert {"Densities", "Traces"} <= sections - page.texts
+
+
+@pytest.mark.usefixtures("without_figures")
 def test_a_default_run_converges_and_reports_a_seed_that_repeats_it(run):
     assert run("fit data.csv --value y --count n --out out --json --quiet", SMALL) == 0
     result = json.loads(run.out)
