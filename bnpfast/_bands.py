@@ -1,6 +1,6 @@
 """Credible bands from draws of curves, which are along the last axis of each block."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+
+_PIECE_VALUES = 1 << 16
 
 
 def sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
@@ -43,6 +45,15 @@ def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: NDArray[
         )
 
 
+def _in_pieces(blocks: Iterable[tuple[slice, FloatArray]]) -> Iterator[tuple[slice, FloatArray]]:
+    """Ranking makes many temporary arrays, which should stay in the cache."""
+    for groups, block in blocks:
+        step = max(1, _PIECE_VALUES // block.shape[-1])
+        for group, curves in enumerate(block, groups.start):
+            for point in range(0, len(curves), step):
+                yield slice(group, group + 1), curves[None, point : point + step]
+
+
 @dataclass(frozen=True)
 class Envelope:
     """The rank envelope of Besag, Green, Higdon and Mengersen (1995), which holds whole curves.
@@ -59,7 +70,7 @@ class Envelope:
         cls, blocks: Iterable[tuple[slice, FloatArray]], n_groups: int, n_draws: int, level: float
     ) -> Self:
         depths, stretches = np.full((n_groups, n_draws), n_draws), np.ones((n_groups, n_draws))
-        for groups, block in blocks:
+        for groups, block in _in_pieces(blocks):
             order = block.argsort(axis=-1)
             ordered = np.take_along_axis(block, order, -1)
             depth = np.minimum(_draws_below(ordered), _draws_below(ordered[..., ::-1])[..., ::-1])

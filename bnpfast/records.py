@@ -1,6 +1,6 @@
 """The draws that chains keep: a few numbers each, and their occupied atoms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,6 +30,12 @@ class Records:
             return self
         atoms = self.atoms.compress(np.repeat(is_kept, self.atom_counts), axis=0)
         return Records(self.draws[is_kept], self.groups[is_kept], atoms)
+
+    def in_pieces(self, length: int) -> Iterator["Records"]:
+        """Views of so many consecutive draws."""
+        cuts = np.arange(length, len(self), length)
+        draws, groups = np.split(self.draws, cuts), np.split(self.groups, cuts)
+        return map(Records, draws, groups, np.split(self.atoms, self.first_atoms[cuts]))
 
     def spread_over(self, most: int) -> "Records":
         """At most so many draws, evenly spaced."""

@@ -1,5 +1,6 @@
 """Posterior predictive checks, for any posterior that can simulate data sets."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
@@ -144,8 +145,11 @@ def _replicates(
 
 
 def _evaluate(statistic: Callable[[FloatArray], ArrayLike], data: FloatArray, name: str) -> float:
+    found = statistic(data)
+    if isinstance(found, float) and math.isfinite(found):  # spares thousands of checks
+        return float(found)
     label, remedy = f"the statistic of {name}", "give a statistic that returns one finite number"
-    value = finite_array(statistic(data), label, remedy)
+    value = finite_array(found, label, remedy)
     if value.ndim:
         raise ValueError(f"{label} has shape {value.shape}; {remedy}")
     return float(value)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _CELLS_PER_GROUP = 192
 _GRID_DRAWS = 16
-_BLOCK_DRAWS = 4000
+_BLOCK_DRAWS = 40  # whose cells stay in the cache
 
 
 class Comparison(Readable):
@@ -138,9 +138,10 @@ class Comparison(Readable):
     def _both(self, records: Records, curve: CurveName, points: FloatArray) -> FloatArray:
         """In the core's units, with shape (2, point, draw)."""
         evaluate = partial(self._problem.measures(records).curves, CURVES[curve], points[None])
-        return np.vstack(
-            [evaluate(first_group=group, n_groups=1, part=PARTS["all"]) for group in self._pair]
-        )
+        (a, b), part = self._pair, PARTS["all"]
+        if abs(a - b) == 1:  # one call evaluates the shared atoms once for both
+            return evaluate(first_group=min(a, b), n_groups=2, part=part)[:: b - a]
+        return np.vstack([evaluate(first_group=group, n_groups=1, part=part) for group in (a, b)])
 
     def _edges(self) -> FloatArray:
         """By probability, with more of them in the tails, and by value, for gaps between peaks."""
@@ -153,11 +154,10 @@ class Comparison(Readable):
     @cached_property
     def _on_cells(self) -> FloatArray:
         """P(a > b) and the distance in each draw, from the two laws' masses on fine cells."""
-        records, edges, found = self._run.records, self._edges(), []
-        for start in range(0, len(records), _BLOCK_DRAWS):
-            below = self._both(records[start : start + _BLOCK_DRAWS], "cdf", edges)
+        edges, found = self._edges(), []
+        for records in self._run.records.in_pieces(_BLOCK_DRAWS):
+            below = self._both(records, "cdf", edges)
             a, b = np.diff(below, axis=1, prepend=0, append=1)
-            found.append(
-                [(a * (b.cumsum(axis=0) - b / 2)).sum(axis=0), np.abs(a - b).sum(axis=0) / 2]
-            )
+            greater = (a[:-1] * below[1]).sum(axis=0) + a[-1] - (a * b).sum(axis=0) / 2
+            found.append([greater, np.abs(a - b).sum(axis=0) / 2])
         return np.hstack(found).clip(0, 1)

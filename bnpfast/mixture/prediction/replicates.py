@@ -13,7 +13,7 @@ from bnpfast.multivariate.cloud import Cloud
 from bnpfast.normal.checking import PredictiveCheck, predictive_check
 from bnpfast.records import Records
 
-_CHECKED_VALUES, _FEWEST_REPLICATES, _MOST_REPLICATES = 4e7, 40, 4000
+_CHECKED_VALUES, _FEWEST_REPLICATES, _MOST_REPLICATES = 1e7, 40, 4000
 
 
 def simulate(
@@ -26,8 +26,8 @@ def simulate(
     sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
     counts, seed = (m * sets).astype(np.uintp), int(rng.integers(2**63))
     values = problem.measures(records).sample(counts, group=group, seed=seed)
-    values = values.reshape(size, m, problem.dimension)[rng.permutation(size)]
-    return problem.restore(values)
+    values = values.reshape(size, m, problem.dimension)
+    return problem.restore(values.take(rng.permutation(size), axis=0))
 
 
 def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[FloatArray, float]:
