@@ -191,7 +191,8 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike, *, groups: Labels = None) -> NDArray[np.intp]:
         """Each row's likeliest component. `groups` has a label for each row, or is one for all."""
-        return np.asarray(self.predict_proba(X, groups=groups).argmax(axis=1))
+        rows, groups = self._read(X, groups)
+        return self._components.likeliest(rows, groups)
 
     def predict_proba(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """The probability of each component, given that the row is in one and not in a new one."""

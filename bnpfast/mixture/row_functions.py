@@ -6,7 +6,7 @@ knots is split until the spline is seen to be within a tolerance in its middle.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,18 @@ from bnpfast.data.entries import Entries
 from bnpfast.data.table import rows_by_code
 from bnpfast.records import Records
 
+if TYPE_CHECKING:
+    from scipy.interpolate import PPoly
+
 # Returns an array of shape (quantity, entry). An interval's are per unit of its width.
 RowFunction: TypeAlias = Callable[[Entries], FloatArray]
 Blocks: TypeAlias = Iterator[tuple[NDArray[np.intp], FloatArray]]
+# From values at knots, the quantities that are worth interpolating between them.
+_Choice: TypeAlias = Callable[[FloatArray], NDArray[np.intp]]
+_Pieces: TypeAlias = Iterator[tuple[NDArray[np.intp], NDArray[np.intp], FloatArray]]
 
 _BLOCK_VALUES = 1 << 21
+_LEAST_SPLINE_WIDTH = 128  # a narrow spline's blocks then stay in the cache
 _MOST_DIRECT_ROWS = 2000  # in a group
 _FIRST_KNOTS = 65  # by rank, and as many by value
 _LANDMARK_DRAWS = 8
@@ -38,6 +45,47 @@ def evaluate_rows(
     function: RowFunction, entries: Entries, records: Records, *, width: int, tolerance: float
 ) -> Blocks:
     """Yield some entries' positions, and their values. `function` holds `width` numbers a row."""
+    pieces = _pieces(function, entries, records, width, tolerance, _every_quantity)
+    return ((rows, values) for rows, _, values in pieces)
+
+
+class Leaders(NamedTuple):
+    """For each of some entries, which quantity but the last is largest, and its value."""
+
+    rows: NDArray[np.intp]
+    quantities: NDArray[np.intp]
+    values: FloatArray
+    last_values: FloatArray
+
+
+def find_leaders(
+    function: RowFunction, entries: Entries, records: Records, *, width: int, tolerance: float
+) -> Iterator[Leaders]:
+    """Like `evaluate_rows`, for probabilities. Of thousands, few can lead near any one value."""
+    for rows, kept, values in _pieces(function, entries, records, width, tolerance, _rivals):
+        yield Leaders(rows, kept[values[:-1].argmax(axis=0)], values[:-1].max(axis=0), values[-1])
+
+
+def _every_quantity(values: FloatArray) -> NDArray[np.intp]:
+    return np.arange(len(values))
+
+
+def _rivals(values: FloatArray) -> NDArray[np.intp]:
+    """The first, the last, and those that have over half of the leader's value somewhere."""
+    is_kept = (values > values[:-1].max(axis=0) / 2).any(axis=1)
+    is_kept[[0, -1]] = True
+    return np.flatnonzero(is_kept)
+
+
+def _pieces(
+    function: RowFunction,
+    entries: Entries,
+    records: Records,
+    width: int,
+    tolerance: float,
+    choose: _Choice,
+) -> _Pieces:
+    """Yield some entries' positions, some quantities' numbers, and their values there."""
 
     def directly(chosen: NDArray[np.intp]) -> Blocks:
         for block in block_slices(len(chosen), width):
@@ -49,10 +97,23 @@ def evaluate_rows(
     is_direct = np.ones(len(entries), bool)
     for rows, x in _crowded_groups(entries, records):
         is_direct[rows] = False
-        spline, n_quantities = _fit_spline(at, rows, x, _landmarks(records)[0], tolerance)
-        for block in block_slices(len(rows), n_quantities):
-            yield rows[block], spline(x[block])
-    yield from directly(np.flatnonzero(is_direct))
+        kept, spline = _fit_spline(at, rows, x, _landmarks(records)[0], tolerance, choose)
+        for block in block_slices(len(rows), max(len(kept), _LEAST_SPLINE_WIDTH)):
+            near, values = _interpolate(spline, x[block], choose)
+            yield rows[block], kept[near], values
+    for rows, values in directly(np.flatnonzero(is_direct)):
+        yield rows, _every_quantity(values), values
+
+
+def _interpolate(
+    spline: "PPoly", x: FloatArray, choose: _Choice
+) -> tuple[NDArray[np.intp], FloatArray]:
+    """The quantities that are chosen at the knots around some increasing `x`, and their values."""
+    first, last = np.searchsorted(spline.x[1:-1], x[[0, -1]], side="right")
+    knots = spline.x[first : last + 2]
+    near = choose(spline(knots))
+    terms = spline.c[:, first : last + 1].take(near, axis=-1)
+    return near, np.ascontiguousarray(spline.construct_fast(terms, knots)(x).T)
 
 
 def _crowded_groups(
@@ -90,7 +151,8 @@ def _fit_spline(
     x: FloatArray,
     landmarks: FloatArray,
     tolerance: float,
-) -> tuple[Callable[[FloatArray], Any], int]:
+    choose: _Choice,
+) -> tuple[NDArray[np.intp], "PPoly"]:
     from scipy.interpolate import CubicSpline
 
     is_first = np.append(True, x[1:] > x[:-1])
@@ -100,16 +162,17 @@ def _fit_spline(
     knots = np.union1d(by_value.clip(max=len(x) - 1), by_rank)
     values, is_open = at(rows[knots]), np.ones(len(knots), bool)
     if len(knots) == 1:
-        return lambda points: values.repeat(len(points), axis=1), len(values)
+        return _every_quantity(values), CubicSpline([0, 1], values.repeat(2, axis=1), axis=1)
     while True:
-        spline = CubicSpline(x[knots], values, axis=1)
+        kept = choose(values)
+        spline = CubicSpline(x[knots], values[kept], axis=1)
         gaps = np.flatnonzero(is_open[:-1] & (np.diff(knots) > 1))
         if len(gaps) == 0:
-            return spline, len(values)
+            return kept, spline
         left, right = knots[gaps], knots[gaps + 1]
         middles = np.searchsorted(x, x[left] / 2 + x[right] / 2).clip(left + 1, right - 1)
         found = at(rows[middles])
-        missed = ~(np.abs(spline(x[middles]) - found).max(axis=0) <= tolerance)
+        missed = ~(np.abs(spline(x[middles]) - found[kept]).max(axis=0) <= tolerance)
         is_open[gaps] = missed
         knots, is_open = np.insert(knots, gaps + 1, middles), np.insert(is_open, gaps + 1, missed)
         values = np.insert(values, gaps + 1, found, axis=1)

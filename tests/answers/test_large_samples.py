@@ -36,6 +36,20 @@ def test_splines_match_direct_evaluation(name, monkeypatch):
     assert (interpolated[0] != posterior.log_predictive(y)).any()
 
 
+@pytest.mark.parametrize(
+    ("name", "loss"), [("skewed", "binder"), ("heavy tails", "vi"), ("narrow peak", "vi")]
+)
+def test_the_likeliest_cluster_is_found_among_a_few_rivals(name, loss, monkeypatch):
+    y = SAMPLES[name]
+    partition = short_fit(y, warmup=100, resolution=0).partition(loss)
+    monkeypatch.setattr(row_functions, "_LEAST_SPLINE_WIDTH", 10_000)  # for many short blocks
+    found = partition.predict(y)
+    monkeypatch.setattr(row_functions, "_MOST_DIRECT_ROWS", N_ROWS)
+    chances = partition.membership(y)
+    chances = np.column_stack([chances, 1 - chances.sum(axis=1)])
+    assert_allclose(chances[np.arange(N_ROWS), found], chances.max(axis=1), atol=3e-3, rtol=0)
+
+
 def test_many_equal_new_rows():
     posterior = short_fit()
     assert_allclose(posterior.log_predictive(np.full(N_ROWS, 5.0)), posterior.log_predictive(5)[0])

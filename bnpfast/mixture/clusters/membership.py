@@ -1,17 +1,20 @@
 """Ties each draw's atoms to the clusters of a point partition, and through them any row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._caching import cached_property
 from bnpfast.data.entries import Entries
 from bnpfast.data.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import evaluate_rows
+from bnpfast.mixture.row_functions import Leaders, evaluate_rows, find_leaders
 
+_T = TypeVar("_T")
 _TOLERANCE = 1e-3  # of an interpolated probability
 
 
@@ -32,28 +35,42 @@ class Overlaps:
         self._atoms, self._clusters = np.divmod(pairs, self.n_clusters)
         self._sizes, self._is_shared = np.bincount(clusters, anchors.weights), anchors.is_shared
 
-    def probabilities(self, entries: Entries) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
-        """Blocks of shape (cluster + 1, entry), whose last row is for a cluster not in the list."""
-        shares = self._rows / np.bincount(self._atoms, self._rows)[self._atoms]
-        starts = np.searchsorted(self._atoms, np.arange(len(self._records.atoms) + 1))
-        affinity = (starts.astype(np.uintp), self._clusters.astype(np.uintp), shares)
+    def probabilities(
+        self, entries: Entries, among: NDArray[np.intp]
+    ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+        """Of some of the clusters, in blocks of shape (cluster, entry)."""
+        for rows, values in self._evaluate(evaluate_rows, entries, among):
+            block = np.maximum(values[:-1], 0)
+            block /= np.maximum(block.sum(axis=0), 1)
+            yield rows, block
 
+    def likeliest(self, entries: Entries, among: NDArray[np.intp]) -> Iterator[Leaders]:
+        """Of some of the clusters. The last value is the chance of a cluster not in the list."""
+        return self._evaluate(find_leaders, entries, among)
+
+    def _evaluate(self, how: Callable[..., _T], entries: Entries, among: NDArray[np.intp]) -> _T:
         def in_clusters(block: Entries) -> FloatArray:
             groups, lower, upper = block.query
-            return self._measures.membership(groups, lower, upper, self.n_clusters, *affinity)
+            found = self._measures.membership(
+                groups, lower, upper, self.n_clusters, *self._affinity
+            )
+            return np.vstack([found[among], 1 - found.sum(axis=0)])
 
-        for rows, values in evaluate_rows(
-            in_clusters,
-            entries,
-            self._records,
-            width=4 * (self.n_clusters + len(entries.lower)),
-            tolerance=_TOLERANCE,
-        ):
-            block = np.empty((self.n_clusters + 1, len(rows)))
-            total = np.maximum(values, 0, out=block[:-1]).sum(axis=0)
-            block[-1] = np.maximum(1 - total, 0)
-            block /= np.maximum(total, 1)
-            yield rows, block
+        width = 4 * (self.n_clusters + len(entries.lower))
+        return how(in_clusters, entries, self._records, width=width, tolerance=_TOLERANCE)
+
+    @cached_property
+    def _affinity(self) -> tuple[NDArray[np.uintp], NDArray[np.uintp], FloatArray]:
+        shares = self._rows / np.bincount(self._atoms, self._rows)[self._atoms]
+        starts = np.searchsorted(self._atoms, np.arange(len(self._records.atoms) + 1))
+        return starts.astype(np.uintp), self._clusters.astype(np.uintp), shares
+
+    def certainties(self, entries: Entries, clusters: NDArray[np.intp]) -> FloatArray:
+        """Each entry's probability of its own cluster, and of one not in the list: (2, entry)."""
+        result = np.empty((2, len(entries)))
+        for rows, block in self._evaluate(evaluate_rows, entries, np.arange(self.n_clusters)):
+            result[:, rows] = block[clusters[rows], np.arange(len(rows))], block[-1]
+        return result
 
     def shared_probabilities(self) -> FloatArray:
         """That a random member of each cluster is in an atom or a stack of two or more groups."""

@@ -85,15 +85,16 @@ class Partition(Readable):
     def _label_entries(self, found: NDArray[np.int32]) -> tuple[NDArray[np.intp], FloatArray]:
         """If the search saw only a subsample, every entry goes to its likeliest cluster."""
         anchors, entries = self._anchors, self._problem.data.entries()
-        chosen, certainty = np.empty(len(entries), np.intp), np.empty(len(entries))
-        chosen[anchors.entries] = found
+        chosen, chances = np.empty(len(entries), np.intp), np.empty((2, len(entries)))
+        if anchors.weights is None:
+            chosen[anchors.entries] = found
+            chances = self._overlaps.certainties(entries, chosen)
+        else:
+            for best in self._overlaps.likeliest(entries, np.arange(self._overlaps.n_clusters)):
+                chosen[best.rows] = best.quantities
+                chances[:, best.rows] = best.values, best.last_values
         is_lone = np.bincount(found, anchors.weights) < 1.5
-        for rows, block in self._overlaps.probabilities(entries):
-            if anchors.weights is not None:
-                chosen[rows] = block[:-1].argmax(axis=0)
-            own = chosen[rows]
-            certainty[rows] = block[own, np.arange(len(rows))] + is_lone[own] * block[-1]
-        return chosen, certainty.clip(0, 1)
+        return chosen, (chances[0] + is_lone[chosen] * chances[1]).clip(0, 1)
 
     def _renumber(self, chosen: NDArray[np.intp]) -> None:
         """Renumber the clusters by their final sizes, and leave out any that got no row."""
@@ -177,17 +178,25 @@ class Partition(Readable):
             "pass the rows in batches, or use predict()",
         )
         result = np.empty((len(new.order), self.n_clusters))
-        for rows, block in self._overlaps.probabilities(new.entries):
-            result[new.order[rows]] = block[self._kept].T
+        for rows, block in self._overlaps.probabilities(new.entries, self._kept):
+            result[new.order[rows]] = block.T
         return result
 
     def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
         """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
+        clusters, is_in_none = self._likeliest(y, groups)
+        return np.where(is_in_none, -1, clusters)
+
+    def _likeliest(
+        self, y: ArrayLike | Interval, groups: Any
+    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Each new row's likeliest cluster, and whether none of them is likelier still."""
         new = rows_for(self._problem, y, groups, as_recorded=True)
-        result, options = np.empty(len(new.order), np.intp), np.append(self._kept, -1)
-        for rows, block in self._overlaps.probabilities(new.entries):
-            result[new.order[rows]] = block[options].argmax(axis=0)
-        return np.where(result < self.n_clusters, result, -1)
+        clusters, is_in_none = np.empty(len(new.order), np.intp), np.empty(len(new.order), bool)
+        for best in self._overlaps.likeliest(new.entries, self._kept):
+            rows = new.order[best.rows]
+            clusters[rows], is_in_none[rows] = best.quantities, best.last_values > best.values
+        return clusters, is_in_none
 
     def plot(self, *, groups: list[Hashable] | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the share of each of up to 36 `groups` in each cluster, and whether it is shared.
