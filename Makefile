@@ -12,7 +12,7 @@ C_FILES := $(sort $(shell find csrc tests/c examples/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
-.PHONY: help test demo bench test-install test-c lint format clean
+.PHONY: help test demo bench test-install test-c test-threads fuzz lint format clean
 .PHONY: environment libbnpfast install example-c test-aarch64 build-mingw
 
 help: ## List the targets
@@ -88,10 +88,34 @@ C_DIALECT := -std=c11 -Icsrc
 C_WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Werror
 C_BUILD := build/c/$(notdir $(lastword $(CC)))$(if $(SANITIZE),-sanitized)
-C_OBJECTS := $(patsubst %.c,$(C_BUILD)/%.o,$(filter-out examples/%,$(C_SOURCES)))
+C_LEFT_OUT :=
+C_OBJECTS := $(patsubst %.c,$(C_BUILD)/%.o,$(filter-out examples/% $(C_LEFT_OUT),$(C_SOURCES)))
 
 test-c: $(C_BUILD)/run-tests ## Run the C tests under sanitizers; ONLY=text selects by name
 	$(RUN) $< $(ONLY)
+
+# On some kernels TSan starts only without address randomisation.
+test-threads: ## Run the threaded paths under TSan
+	@$(MAKE) -s test-c C_BUILD=build/c/threads SANITIZE=-fsanitize=thread CFLAGS="-O1 -g1" RENAMES= \
+		C_LEFT_OUT="tests/c/fuzz% $(filter-out %/test_threads.c,$(wildcard tests/c/test_*.c))" \
+		RUN="setarch -R"
+
+CLANG ?= clang
+FUZZ_SECONDS ?= 60
+FUZZ_TESTS = $(shell grep -ho '^FUZZ.[a-z_]*' tests/c/fuzz_*.c | cut -c 6- | grep '$(ONLY)')
+FUZZ_LIMITS := -max_len=512 -len_control=0 -timeout=30 -malloc_limit_mb=256
+
+# The inputs are choices, not values, so tracing comparisons would only slow the arithmetic.
+fuzz: ## Run each fuzz test under clang's libFuzzer for FUZZ_SECONDS; ONLY=text selects by name
+	@$(MAKE) -s build/c/fuzz/run-tests C_BUILD=build/c/fuzz CC="$(CLANG)" RENAMES= \
+		SANITIZE="$(SANITIZE) -fsanitize=fuzzer -fno-sanitize-coverage=trace-cmp" \
+		C_LEFT_OUT="tests/c/main.c tests/c/test_%"
+	@for name in $(FUZZ_TESTS); do \
+		echo "== $$name" && mkdir -p build/corpus/$$name && \
+		ONLY=fuzz_$$name build/c/fuzz/run-tests build/corpus/$$name $(FUZZ_LIMITS) -verbosity=0 \
+			-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/corpus/$$name- \
+			-print_final_stats=1 || exit; \
+	done
 
 $(C_BUILD)/run-tests: $(C_OBJECTS)
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ -lm -pthread -o $@

@@ -10,6 +10,7 @@ cdef extern from "bnpfast.h" nogil:
         BNP_ERROR_ARGUMENT
         BNP_ERROR_INSTRUCTION_SET
         BNP_ERROR_STATE
+        BNP_ERROR_RANGE
 
     const char *bnp_status_message(bnp_status status)
     const char *bnp_instruction_set(size_t rank)

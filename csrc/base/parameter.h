@@ -1,10 +1,24 @@
-/* Range checks for parameters that are fixed or learnt. NaN fails them all. */
+/* Range checks for numbers, and for parameters that are fixed or learnt. NaN fails them all. */
 #ifndef BNP_BASE_PARAMETER_H
 #define BNP_BASE_PARAMETER_H
 
 #include <math.h>
 
 #include "include/bnpfast.h"
+
+static inline bool bnp_are_within(const double *numbers, size_t count, double largest)
+{
+    bool within = true;
+    for (size_t i = 0; i < count; i++) {
+        within &= fabs(numbers[i]) <= largest;
+    }
+    return within;
+}
+
+static inline bool bnp_can_divide_by(double x)
+{
+    return x > 1e-201;
+}
 
 /* The bounds keep products of a few such numbers inside the range of a double. */
 static inline bool bnp_is_positive(double x)

@@ -17,6 +17,9 @@ const char *bnp_status_message(bnp_status status)
         return "the instruction set is not one that this build can use on this processor";
     case BNP_ERROR_STATE:
         return "the saved state is damaged, or belongs to another model or other data";
+    case BNP_ERROR_RANGE:
+        return "the numbers overflowed; the priors are too extreme for the data, or what was saved "
+               "is damaged";
     }
     return "unknown status";
 }

@@ -57,13 +57,14 @@ static bool priors_are_valid(const bnp_kernel *self, const bnp_parameter *priors
 static bool base_is_valid(const bnp_kernel *self, const double *base)
 {
     (void)self;
-    return base[KAPPA] > 0 && base[SHAPE] > 0 && base[SCALE] > 0;
+    return bnp_can_divide_by(base[KAPPA]) && bnp_can_divide_by(base[SHAPE]) &&
+           bnp_can_divide_by(base[SCALE]);
 }
 
 static bool atom_is_valid(const bnp_kernel *self, const double *atom)
 {
     (void)self;
-    return atom[PRECISION] > 0;
+    return bnp_can_divide_by(atom[PRECISION]);
 }
 
 static void derive_base(double *base)

@@ -1,6 +1,7 @@
 #include "kernels/kernel.h"
 
 #include "base/memory.h"
+#include "base/parameter.h"
 
 bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice, const bnp_simd *simd)
 {
@@ -23,14 +24,26 @@ size_t bnp_kernel_n_parameters(bnp_kernel_choice choice)
     return bnp_kernel_init(&kernel, choice, NULL) == BNP_OK ? kernel.n_parameters : 0;
 }
 
+static bool are_fixed(const bnp_parameter *parameters, size_t count)
+{
+    bool fixed = true;
+    for (size_t i = 0; i < count; i++) {
+        fixed &= !parameters[i].learnt;
+    }
+    return fixed;
+}
+
 bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out)
 {
     BNP_REQUIRE(base && bnp_is_array(values, n_rows) && out);
     bnp_kernel kernel;
     BNP_TRY(bnp_kernel_init(&kernel, choice, bnp_simd_select(NULL)));
-    if (!kernel.priors_are_valid(&kernel, base)) {
+    if (!are_fixed(base, kernel.n_parameters) || !kernel.priors_are_valid(&kernel, base)) {
         return BNP_ERROR_MODEL;
+    }
+    if (!bnp_are_within(values, n_rows * kernel.dimension, BNP_LARGEST_VALUE)) {
+        return BNP_ERROR_DATA;
     }
     double *measure = NULL;
     BNP_TRY(BNP_ALLOCATE(measure, kernel.base_size + kernel.stats_size));
@@ -45,5 +58,5 @@ bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
     }
     *out = kernel.log_marginal(&kernel, measure, stats);
     bnp_memory_free(measure);
-    return BNP_OK;
+    return isfinite(*out) ? BNP_OK : BNP_ERROR_RANGE;
 }

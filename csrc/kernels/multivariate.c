@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/parameter.h"
 #include "base/special.h"
 #include "kernels/cells.h"
 #include "random/variates.h"
@@ -180,7 +181,7 @@ static bool atom_is_valid(const bnp_kernel *self, const double *atom)
 {
     bool valid = true;
     for (size_t j = 0; j < self->dimension; j++) {
-        valid &= atom[self->dimension + bnp_packed(j, j)] > 0;
+        valid &= bnp_can_divide_by(atom[self->dimension + bnp_packed(j, j)]);
     }
     return valid;
 }

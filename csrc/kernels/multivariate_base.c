@@ -58,14 +58,20 @@ static bool is_wishart(const bnp_parameter *scale, size_t d)
     return valid;
 }
 
+/* The excess over d - 1 must survive rounding in the form that the densities use. */
+static bool is_valid_df(double df, size_t d)
+{
+    return df + 1 > (double)d && df <= largest_df;
+}
+
 static bool priors_are_valid(const bnp_kernel *self, const bnp_parameter *priors)
 {
     const size_t d = self->dimension;
     const base_layout at = bnp_multivariate_base_layout(d);
     const bnp_parameter *df = &priors[at.df];
-    bool valid = bnp_parameter_is_positive(&priors[at.kappa]) && bnp_parameter_is_positive(df) &&
-                 (df->learnt ? df->a / df->b + df->floor < 0.01 * largest_df
-                             : df->value > (double)d - 1 && df->value <= largest_df);
+    bool valid =
+        bnp_parameter_is_positive(&priors[at.kappa]) && bnp_parameter_is_positive(df) &&
+        (df->learnt ? df->a / df->b + df->floor < 0.01 * largest_df : is_valid_df(df->value, d));
     for (size_t c = 0; c < d; c++) {
         valid &= bnp_parameter_is_location(&priors[c]);
     }
@@ -77,11 +83,11 @@ static bool base_is_valid(const bnp_kernel *self, const double *base)
 {
     const size_t d = self->dimension;
     const base_layout at = bnp_multivariate_base_layout(d);
-    bool valid = base[at.kappa] > 0 && base[at.df] > (double)d - 1 && base[at.df] <= largest_df;
+    bool valid = bnp_can_divide_by(base[at.kappa]) && is_valid_df(base[at.df], d);
     for (size_t j = 0; j < d; j++) {
-        valid &= base[at.scale + bnp_packed(j, j)] > 0;
+        valid &= bnp_can_divide_by(base[at.scale + bnp_packed(j, j)]);
     }
-    return valid && isfinite(base[at.log_normaliser]);
+    return valid;
 }
 
 static void complete_base(const bnp_kernel *self, double *base)

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "kernels/records.h"
 
 static bnp_status init_scratch(bnp_scratch *scratch, const bnp_partition *partition,
                                const bnp_observations *observations)
@@ -122,6 +123,32 @@ void bnp_chain_free(bnp_chain *chain)
     }
 }
 
+/* Whether the weights are finite, and every group has some. */
+static bool has_sound_weights(const bnp_chain *chain)
+{
+    const bnp_urns *urns = &chain->urns;
+    bool sound = bnp_are_within(urns->rates, urns->n_groups + 1, 1e200) &&
+                 (urns->process.family == BNP_STABLE || urns->log_mass < 700);
+    for (size_t group = 0; group < urns->n_groups; group++) {
+        sound &= chain->partition.occupancy.shared_rows[group] == 0 ||
+                 bnp_can_divide_by(urns->scales[group]);
+    }
+    return sound;
+}
+
+/* Keeps what has overflowed out of the draws, the saved states and the next sweep. */
+static bnp_status check_range(const bnp_chain *chain)
+{
+    const bnp_partition *partition = &chain->partition;
+    bool sound = has_sound_weights(chain) && bnp_base_is_sound(chain->kernel, chain->base);
+    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
+        BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+            sound &= bnp_atom_is_sound(chain->kernel, bnp_partition_atom(partition, slot));
+        }
+    }
+    return sound ? BNP_OK : BNP_ERROR_RANGE;
+}
+
 bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
                              uint64_t thin, bnp_draws *draws)
 {
@@ -131,6 +158,7 @@ bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double unti
     while (bnp_chain_sweeps(chain) < until_sweep && chain->work < until_work) {
         bnp_chain_grow_if_due(chain);
         BNP_TRY(bnp_chain_sweep(chain));
+        BNP_TRY(check_range(chain));
         if (draws != NULL && bnp_chain_sweeps(chain) > 0 &&
             (until_sweep - chain->sweeps) % thin == 0) {
             BNP_TRY(bnp_chain_record(chain, draws));
@@ -199,7 +227,7 @@ bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
     if (observations->lower != NULL || observations->places == NULL) {
         return BNP_ERROR_ARGUMENT;
     }
-    if (!bnp_values_are_valid(values, chain->kernel->dimension * partition->n_rows)) {
+    if (!bnp_are_within(values, chain->kernel->dimension * partition->n_rows, BNP_LARGEST_VALUE)) {
         return BNP_ERROR_DATA;
     }
     /* The next sweep reads only the atoms and the sizes before it recounts. */

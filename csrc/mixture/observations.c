@@ -28,15 +28,6 @@ static double lower_of(const bnp_data *data, size_t entry)
     return fmax(data->lower[entry], -BNP_LARGEST_VALUE);
 }
 
-bool bnp_values_are_valid(const double *values, size_t count)
-{
-    bool valid = true;
-    for (size_t i = 0; i < count; i++) {
-        valid &= fabs(values[i]) <= BNP_LARGEST_VALUE;
-    }
-    return valid;
-}
-
 static size_t stride_of(const bnp_observations *self, const bnp_data *data)
 {
     return data->borrowed_stride > 0 ? data->borrowed_stride : self->cell_starts[self->n_groups];

@@ -62,8 +62,6 @@ void bnp_observations_grow(bnp_observations *self, bnp_rng *rng);
 /* A starting value inside an interval, near the data if it is open on one side. */
 double bnp_value_within(double lower, double upper, bnp_rng *rng);
 
-bool bnp_values_are_valid(const double *values, size_t count);
-
 /* Refuses missing arrays and impossible lengths, before any entry is read. */
 bnp_status bnp_data_check_sizes(const bnp_data *data);
 

@@ -2,6 +2,7 @@
  *
  * Clusters are numbered from 1 in the order of their urns' lists, since nothing that a chain does
  * depends on their slots. Counts are rebuilt, and everything that indexes memory is checked. */
+#include "kernels/records.h"
 #include "mixture/chain.h"
 
 enum {
@@ -35,20 +36,11 @@ static void archive_rows_in_use(bnp_chain *chain, bnp_archive *archive)
     }
 }
 
-/* No chain reaches a more extreme number, and one could overflow and hang a rejection sampler. */
-static void archive_moderate(double *numbers, size_t count, bnp_archive *archive)
-{
-    for (size_t i = 0; i < count; i++) {
-        bnp_archive_number(archive, numbers + i, -1e150, 1e150);
-        bnp_archive_require(archive, numbers[i] == 0 || fabs(numbers[i]) > 1e-201);
-    }
-}
-
 static void archive_base(bnp_chain *chain, bnp_archive *archive)
 {
     const bnp_kernel *kernel = chain->kernel;
-    archive_moderate(chain->base, kernel->base_size, archive);
-    bnp_archive_require(archive, kernel->base_is_valid(kernel, chain->base));
+    bnp_archive_finite(archive, chain->base, kernel->base_size);
+    bnp_archive_require(archive, bnp_base_is_sound(kernel, chain->base));
 }
 
 static bool urn_exists(const bnp_chain *chain, size_t urn)
@@ -62,8 +54,8 @@ static void archive_cluster(bnp_chain *chain, int32_t slot, bnp_archive *archive
     const bnp_kernel *kernel = chain->kernel;
     double *atom = bnp_partition_atom(&chain->partition, slot);
     bnp_archive_number(archive, &chain->partition.clusters[slot].jump, 0, 1e15);
-    archive_moderate(atom, kernel->atom_size, archive);
-    bnp_archive_require(archive, kernel->atom_is_valid(kernel, atom));
+    bnp_archive_finite(archive, atom, kernel->atom_size);
+    bnp_archive_require(archive, bnp_atom_is_sound(kernel, atom));
 }
 
 /* Goes through an urn's list backwards, because a reader opens each cluster at its head. Leaves

@@ -194,7 +194,7 @@ static void archive_parameter(double *value, bool learnt, double least, double m
 void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive)
 {
     const bnp_process *process = &urns->process;
-    const double widest_log = 1e18;
+    const double widest_log = 1e150; /* they spread as 1 / sigma */
     archive_parameter(&urns->sigma, process->sigma.learnt, 1e-14, 1 - 1e-14, archive);
     archive_parameter(&urns->log_z, process->z.learnt, -201, 0, archive);
     archive_parameter(&urns->log_not_z, process->z.learnt, -201, 0, archive);

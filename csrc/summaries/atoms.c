@@ -1,6 +1,7 @@
 /* Summaries that read the atoms alone. */
-#include <math.h>
+#include <float.h>
 
+#include "kernels/records.h"
 #include "summaries/measure.h"
 
 static bnp_status visit_draws(const bnp_posterior *posterior, bnp_detail detail,
@@ -20,29 +21,28 @@ static const double *atom_row(const bnp_measure *measure, size_t j)
     return measure->draws->atoms + (measure->first_atom + j) * measure->draws->atom_columns;
 }
 
-static bool is_valid_atom(const bnp_measure *measure, const double *row)
+static bool is_count(double x, size_t most)
 {
-    bool finite = true;
-    for (size_t i = 0; i < measure->draws->atom_columns; i++) {
-        finite &= isfinite(row[i]) != 0;
-    }
-    return finite && row[BNP_ATOM_SIZE] >= 1 && row[BNP_ATOM_WEIGHT] >= 0 &&
-           measure->kernel.atom_is_valid(&measure->kernel, row + BNP_ATOM_PARAMETERS);
+    return x >= 0 && x <= (double)most && x == floor(x);
 }
 
+/* The measure checks all that it reads. This also checks the columns that only callers read. */
 static bnp_status check_draw(bnp_measure *measure, void *context)
 {
     (void)context;
+    const bnp_draws *draws = measure->draws;
+    const double *row = draws->draws + measure->draw * draws->draw_columns;
+    const double *groups = draws->groups + measure->draw * draws->n_groups * BNP_GROUP_COLUMNS;
+    BNP_REQUIRE(bnp_are_within(row, BNP_DRAW_BASE, DBL_MAX) &&
+                is_count(row[BNP_DRAW_N_SHARED], measure->shared.count));
     size_t found = measure->shared.count; /* falls short if the atoms are out of order */
-    for (size_t group = 0; group < measure->draws->n_groups; group++) {
+    for (size_t group = 0; group < draws->n_groups; group++) {
         BNP_TRY(bnp_measure_choose_group(measure, group));
+        BNP_REQUIRE(is_count(groups[group * BNP_GROUP_COLUMNS + BNP_GROUP_N_CLUSTERS],
+                             measure->shared.count + measure->own.count));
         found += measure->own.count;
     }
-    bool valid = found == measure->n_atoms;
-    for (size_t j = 0; j < measure->n_atoms; j++) {
-        valid &= is_valid_atom(measure, atom_row(measure, j));
-    }
-    return valid ? BNP_OK : BNP_ERROR_ARGUMENT;
+    return found == measure->n_atoms ? BNP_OK : BNP_ERROR_ARGUMENT;
 }
 
 bnp_status bnp_posterior_check(const bnp_posterior *posterior)
@@ -57,8 +57,9 @@ static bnp_status write_moments(bnp_measure *measure, void *context)
     const bnp_kernel *kernel = &measure->kernel;
     for (size_t j = 0; j < measure->n_atoms; j++) {
         const size_t start = (measure->first_atom + j) * kernel->dimension;
-        kernel->moments(kernel, atom_row(measure, j) + BNP_ATOM_PARAMETERS, out[0] + start,
-                        out[1] + start);
+        const double *atom = atom_row(measure, j) + BNP_ATOM_PARAMETERS;
+        BNP_REQUIRE(bnp_atom_is_sound(kernel, atom));
+        kernel->moments(kernel, atom, out[0] + start, out[1] + start);
     }
     return BNP_OK;
 }

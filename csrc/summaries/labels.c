@@ -117,7 +117,8 @@ static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
         valid &= affinity->starts[j] <= affinity->starts[j + 1];
     }
     for (size_t i = 0; valid && i < affinity->starts[n_atoms]; i++) {
-        valid &= affinity->clusters[i] < affinity->n_clusters;
+        valid &= affinity->clusters[i] < affinity->n_clusters && affinity->shares[i] >= 0 &&
+                 affinity->shares[i] <= 1;
     }
     return valid;
 }
@@ -125,7 +126,8 @@ static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
 bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_row_query *query,
                                     const bnp_affinity *affinity, double *out)
 {
-    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && affinity && out);
+    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && posterior->draws->n_draws > 0 && affinity &&
+                out);
     if (!affinity_is_valid(affinity, posterior->draws->n_atoms) || query->n_rows > INT32_MAX) {
         return BNP_ERROR_ARGUMENT;
     }

@@ -88,6 +88,9 @@ bnp_status bnp_posterior_leave_one_out(const bnp_posterior *posterior, const bnp
                                        size_t first_entry, const double *counts, double *out)
 {
     BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
+    for (size_t row = 0; counts != NULL && row < query->n_rows; row++) {
+        BNP_REQUIRE(counts[row] >= 1 && counts[row] < INFINITY);
+    }
     scorer self = {.leaves_out = true, .first_entry = first_entry, .counts = counts};
     self.out = out;
     return bnp_terms_for_each_tile(posterior, query, BNP_OCCUPIED_ONLY, score_tile, &self);

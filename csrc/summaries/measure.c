@@ -5,6 +5,7 @@
 #include "base/draws.h"
 #include "base/memory.h"
 #include "base/sort.h"
+#include "kernels/records.h"
 #include "process/urns.h"
 #include "random/variates.h"
 #include "summaries/stand_ins.h"
@@ -60,6 +61,13 @@ static bnp_status reserve(bnp_urn_atoms *atoms, size_t count, size_t columns)
     return BNP_OK;
 }
 
+static bool is_sound_row(const bnp_kernel *kernel, const double *row)
+{
+    return bnp_are_within(row, BNP_ATOM_PARAMETERS, BNP_LARGEST_IN_RECORD) &&
+           row[BNP_ATOM_SIZE] >= 1 && row[BNP_ATOM_WEIGHT] >= 0 &&
+           bnp_atom_is_sound(kernel, row + BNP_ATOM_PARAMETERS);
+}
+
 static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_atoms *atoms)
 {
     const size_t columns = measure->draws->atom_columns;
@@ -69,6 +77,7 @@ static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_
     atoms->count = 0;
     atoms->total = 0;
     for (; j < measure->n_atoms && table[j * columns + BNP_ATOM_URN] == (double)urn; j++) {
+        BNP_REQUIRE(is_sound_row(&measure->kernel, table + j * columns));
         atoms->total += table[j * columns + BNP_ATOM_WEIGHT];
     }
     BNP_TRY(reserve(atoms, j - atoms->first_occupied, columns));
@@ -157,16 +166,14 @@ static bool set_base(bnp_measure *measure, const double *parameters)
 {
     const bnp_kernel *kernel = &measure->kernel;
     bool same = measure->draw > 0;
-    bool finite = true;
     for (size_t i = 0; i < kernel->n_parameters; i++) {
         same &= measure->base[i] == parameters[i];
-        finite &= isfinite(parameters[i]) != 0;
         measure->base[i] = parameters[i];
     }
     if (!same) {
         kernel->complete_base(kernel, measure->base);
     }
-    return same || (finite && kernel->base_is_valid(kernel, measure->base));
+    return same || bnp_base_is_sound(kernel, measure->base);
 }
 
 static bool set_marking(bnp_measure *measure, double sigma)
@@ -212,7 +219,9 @@ bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
     BNP_TRY(fill_urn(measure, bnp_own_urn(group), row[BNP_GROUP_OWN_RATE], &measure->own));
     measure->own_factor = 1 / (measure->own.total + row[BNP_GROUP_SHARE] * measure->shared.total);
     measure->shared_factor = row[BNP_GROUP_SHARE] * measure->own_factor;
-    return is_amount(row[BNP_GROUP_SHARE]) && measure->own_factor > 0 ? BNP_OK : BNP_ERROR_ARGUMENT;
+    BNP_REQUIRE(is_amount(row[BNP_GROUP_SHARE]) && is_amount(measure->shared_factor) &&
+                is_amount(measure->own_factor) && measure->own_factor > 0);
+    return BNP_OK;
 }
 
 bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,
@@ -223,6 +232,7 @@ bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, 
     for (size_t column = 0; column < n_columns; column++) {
         for (size_t i = 0; i < count; i++) {
             const double value = columns[column * count + i];
+            BNP_REQUIRE(!isnan(value));
             (*copy)[column * stride + i] = fmax(-BNP_LARGEST_VALUE, fmin(value, BNP_LARGEST_VALUE));
         }
     }

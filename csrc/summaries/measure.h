@@ -89,7 +89,7 @@ static inline size_t bnp_measure_position(const bnp_measure *measure, size_t com
 }
 
 /* Copies columns[n_columns][count] to an array with the padded stride of `rows`, within the range
- * that the core computes with. The caller frees *copy. */
+ * that the core computes with. NaN is refused. The caller frees *copy, even then. */
 bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,
                          bnp_rows *rows);
 

@@ -56,7 +56,7 @@ static double fit_ratio(const smoother *self, double quartile)
 
 typedef struct {
     double shape;
-    double added_weight, added_terms; /* to the sums of the weights and of weight / raw weight */
+    double added_terms; /* to the sum of weight / raw weight */
 } smoothing;
 
 /* Replaces the largest weights, of which the very largest is 1, by quantiles of their fit. */
@@ -70,7 +70,8 @@ static smoothing smooth_tail(const smoother *self)
         self->excesses[i] = self->weights[tail[i]] - threshold;
     }
     const double quartile = self->excesses[(size_t)(n / 4 + 0.5) - 1];
-    if (!(threshold > 0 && quartile > 0)) { /* a flat tail is harmless, and a lone spike is not */
+    /* A flat tail is harmless. A lone spike is not, and would overflow the ratios below. */
+    if (!(threshold > 1e-280 && quartile > 0)) {
         return (smoothing){.shape = threshold > 1e-3 ? 0 : INFINITY};
     }
     const double theta = fit_ratio(self, quartile);
@@ -79,8 +80,8 @@ static smoothing smooth_tail(const smoother *self)
     for (size_t i = 0; i < self->n_tail; i++) {
         const double stretch = expm1(-result.shape * log1p(-((double)i + 0.5) / n)) / result.shape;
         const double smoothed = fmin(threshold - raw_shape / theta * stretch, 1);
-        result.added_weight += smoothed - self->weights[tail[i]];
         result.added_terms += smoothed / self->weights[tail[i]] - 1;
+        self->weights[tail[i]] = smoothed;
     }
     return result;
 }
@@ -93,13 +94,14 @@ static double log_harmonic_mean(const smoother *self, const double *values, size
         self->weights[i] = values[i * stride];
         lowest = self->weights[i] < lowest ? self->weights[i] : lowest;
     }
-    for (size_t i = 0; i < self->n_draws; i++) { /* also turns NaN into a weight of 0 */
-        self->weights[i] = lowest - self->weights[i] > -1000 ? lowest - self->weights[i] : -1000;
+    for (size_t i = 0; i < self->n_draws; i++) { /* the lowest may be minus infinity */
+        const double log_weight = self->weights[i] == lowest ? 0 : lowest - self->weights[i];
+        self->weights[i] = log_weight > -1000 ? log_weight : -1000;
     }
     self->simd->exp(self->weights, self->n_draws);
     const smoothing tail =
         self->n_tail >= SHORTEST_TAIL ? smooth_tail(self) : (smoothing){.shape = INFINITY};
-    const double total = self->simd->sum(self->weights, self->n_draws) + tail.added_weight;
+    const double total = self->simd->sum(self->weights, self->n_draws);
     *shape = tail.shape;
     return lowest + log(((double)self->n_draws + tail.added_terms) / total);
 }
@@ -119,6 +121,9 @@ bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draw
     BNP_REQUIRE(bnp_is_array(log_likelihood, n_rows) && log_means && shapes);
     if (n_draws == 0 || n_draws > UINT32_MAX) {
         return BNP_ERROR_ARGUMENT;
+    }
+    for (size_t i = 0; i < n_draws * n_rows; i++) {
+        BNP_REQUIRE(log_likelihood[i] < INFINITY);
     }
     smoother self = {
         .simd = bnp_simd_select(NULL),

@@ -142,6 +142,9 @@ static bnp_status copy_upper_ends(bnp_terms *terms)
     const bnp_kernel *kernel = &terms->measure.kernel;
     BNP_TRY(bnp_rows_copy(terms->query->upper, kernel->dimension, terms->query->n_rows,
                           &terms->upper_copy, &terms->upper));
+    for (size_t i = 0; i < kernel->dimension * terms->upper.stride; i++) {
+        BNP_REQUIRE(terms->lower.values[i] <= terms->upper.values[i]);
+    }
     if (kernel->intervals == NULL) {
         BNP_TRY(BNP_ALLOCATE(terms->middles, kernel->dimension * terms->upper.stride));
         for (size_t i = 0; i < kernel->dimension * terms->upper.stride; i++) {

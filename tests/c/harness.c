@@ -1,4 +1,3 @@
-/* Runs all tests, or those whose names contain the first argument. */
 #include "harness.h"
 
 #include <math.h>
@@ -75,7 +74,7 @@ void *test_memory(size_t count, size_t item_size)
     return fresh->items;
 }
 
-static void free_test_memory(void)
+void free_test_memory(void)
 {
     while (current.blocks != NULL) {
         block *next = current.blocks->next;
@@ -109,15 +108,13 @@ static bool passes(const test_case *test)
     return passed;
 }
 
-int main(int argc, char **argv)
+test_totals run_tests(const char *part_of_name)
 {
-    size_t passed = 0;
-    size_t failed = 0;
+    test_totals totals = {0};
     for (const test_case *test = first_test; test != NULL; test = test->next) {
-        if (argc < 2 || strstr(test->name, argv[1]) != NULL) {
-            *(passes(test) ? &passed : &failed) += 1;
+        if (strstr(test->name, part_of_name) != NULL) {
+            *(passes(test) ? &totals.passed : &totals.failed) += 1;
         }
     }
-    printf("%zu passed, %zu failed\n", passed, failed);
-    return passed > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return totals;
 }

@@ -24,6 +24,12 @@ void register_test(test_case *test);
     }                                                                                              \
     static void name(void)
 
+typedef struct {
+    size_t passed, failed;
+} test_totals;
+
+test_totals run_tests(const char *part_of_name);
+
 void check(bool passed, const char *file, int line, const char *text);
 void check_near(double actual, double expected, double tolerance, const char *file, int line,
                 const char *text);
@@ -40,6 +46,7 @@ __attribute__((format(printf, 1, 2))) void describe_case(const char *format, ...
 /* Zeroed memory that lasts until the test ends. It has no slack, so ASan sees any overrun. */
 void *test_memory(size_t count, size_t item_size);
 #define NEW(type, count) ((type *)test_memory((count), sizeof(type)))
+void free_test_memory(void);
 
 /* Starts from the same state in every test. */
 bnp_rng *test_rng(void);

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/special.h"
+#include "base/triangle.h"
+#include "mixture/chain.h"
 #include "random/variates.h"
 
 void set_normal_atom(double mean, double precision, double *atom)
@@ -102,7 +104,7 @@ static scenario by_cells(scenario setting)
     return setting;
 }
 
-static scenario with_counts(scenario setting, double largest)
+scenario with_counts(scenario setting, double largest)
 {
     setting.counts = NEW(double, setting.n_entries);
     for (size_t i = 0; i < setting.n_entries; i++) {
@@ -122,6 +124,47 @@ scenario table_scenario(size_t n_groups, size_t entries_per_group, double larges
 {
     const scenario entries = censored(make_scenario(n_groups, entries_per_group));
     return by_cells(with_edges(with_counts(entries, largest_count)));
+}
+
+static bnp_parameter *all_learnt(bnp_kernel_choice kernel, const bnp_parameter *on_line)
+{
+    const size_t d = kernel.dimension;
+    bnp_parameter *base = NEW(bnp_parameter, bnp_kernel_n_parameters(kernel));
+    if (kernel.family != BNP_MULTIVARIATE_GAUSSIAN) {
+        for (size_t i = 0; i < d * N_BASE_PARAMETERS; i++) {
+            base[i] = on_line[i % N_BASE_PARAMETERS];
+        }
+        return base;
+    }
+    base[d] = on_line[BASE_KAPPA];
+    base[d + 1] = learnt(2, 0.3);
+    for (size_t c = 0; c < d; c++) {
+        base[c] = on_line[BASE_MEAN];
+        base[d + 2 + bnp_packed(c, c)] = learnt((double)d, 5 * (double)d);
+    }
+    return base;
+}
+
+scenario widened(scenario setting, bnp_kernel_choice kernel, unsigned form)
+{
+    const double *line = setting.values;
+    const size_t stride = setting.n_entries + (form & BORROWED ? BNP_PADDING : 0);
+    const size_t size = stride * kernel.dimension;
+    setting.kernel = kernel;
+    setting.other_base = all_learnt(kernel, setting.base);
+    setting.borrowed_stride = form & BORROWED ? stride : 0;
+    setting.doubt = form & BLOCKED ? 2 : 0;
+    setting.values = NEW(double, size);
+    setting.upper = form & ROUNDED ? NEW(double, size) : NULL;
+    for (size_t c = 0; c < kernel.dimension; c++) {
+        for (size_t i = 0, at = c * stride; i < setting.n_entries; i++, at++) {
+            setting.values[at] = line[i] + 0.3 * bnp_random_normal(test_rng());
+            if (setting.upper != NULL) {
+                setting.upper[at] = setting.values[at] + (c % 3 == 1 ? 0 : 0.4);
+            }
+        }
+    }
+    return setting;
 }
 
 static double rows_of_entries(const scenario *setting, size_t first, size_t count)
@@ -248,11 +291,15 @@ void for_each_scenario_by_cells(void (*check_scenario)(const scenario *))
     }
 }
 
-bnp_status create_chain(const scenario *setting, bnp_chain **chain)
+bnp_model model_of(const scenario *setting)
 {
     const bnp_parameter *base = setting->other_base != NULL ? setting->other_base : setting->base;
-    const bnp_model model = {setting->process, setting->kernel, base};
-    const bnp_data data = {
+    return (bnp_model){setting->process, setting->kernel, base};
+}
+
+bnp_data data_of(const scenario *setting)
+{
+    return (bnp_data){
         .n_groups = setting->n_groups,
         .group_sizes = setting->group_sizes,
         .lower = setting->values,
@@ -263,6 +310,12 @@ bnp_status create_chain(const scenario *setting, bnp_chain **chain)
         .by_cells = setting->by_cells,
         .borrowed_stride = setting->borrowed_stride,
     };
+}
+
+bnp_status create_chain(const scenario *setting, bnp_chain **chain)
+{
+    const bnp_model model = model_of(setting);
+    const bnp_data data = data_of(setting);
     const bnp_status status = bnp_chain_create(&model, &data, &setting->options, chain);
     if (status != BNP_OK || setting->doubt == 0) {
         return status;
@@ -282,4 +335,9 @@ bnp_chain *new_chain(const scenario *setting)
 void sweep_once(bnp_chain *chain)
 {
     CHECK(bnp_chain_advance(chain, UINT64_MAX, bnp_chain_work(chain) + 1, 1, NULL) == BNP_OK);
+}
+
+void skip_to_next_stage(bnp_chain *chain)
+{
+    chain->sweeps += chain->sweeps > 0 && bnp_chain_sweeps(chain) == 0 ? 1000 : 0;
 }

@@ -55,6 +55,19 @@ scenario growing_scenario(void);
 /* Rounded, censored and counted entries, by cells. */
 scenario table_scenario(size_t n_groups, size_t entries_per_group, double largest_count);
 
+/* Gives each entry from one row to `largest`. */
+scenario with_counts(scenario setting, double largest);
+
+enum form {
+    BORROWED = 1,
+    ROUNDED = 2,
+    BLOCKED = 4,
+    N_FORMS = 8,
+};
+
+/* Each column is a noisy copy of a scenario on the line. Rounding leaves every third one exact. */
+scenario widened(scenario setting, bnp_kernel_choice kernel, unsigned form);
+
 /* Turns all but every seventh value into an interval. */
 void round_values(scenario *setting, double width);
 
@@ -67,6 +80,8 @@ void lay_edges(scenario *setting, double width);
 double rows_in_group(const scenario *setting, size_t group);
 size_t rows_in_all(const scenario *setting);
 
+bnp_model model_of(const scenario *setting);
+bnp_data data_of(const scenario *setting);
 bnp_status create_chain(const scenario *setting, bnp_chain **chain);
 
 /* For a valid scenario. */
@@ -75,13 +90,13 @@ bnp_chain *new_chain(const scenario *setting);
 /* One sweep, even if it is part of the warm-up. */
 void sweep_once(bnp_chain *chain);
 
+/* Tells a chain that is warming up that it is time to take in more rows. */
+void skip_to_next_stage(bnp_chain *chain);
+
 void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *setting);
 
 /* A chain that is saved and restored before every sweep makes the same draws. */
 void compare_with_twin(const scenario *setting, uint64_t n_draws);
-
-/* Damaged copies of a saved state are refused, or else they run. */
-void check_mutants(const scenario *setting);
 
 /* Creates a chain, runs it, and restores its state in another. */
 bnp_status round_trip(const scenario *setting);

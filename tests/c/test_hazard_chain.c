@@ -2,41 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness.h"
-#include "scenarios.h"
-
-static const size_t sizes[] = {6, 2, 1, 0, 2, 0, 4, 0, 0};
-static const double times[] = {0.05, 0.2, 0.2, 0.45, 0.6, 0.9, 0, 1, 0.3, /* group 0 */
-                               0.4,  0.7,                                 /* has no events */
-                               0.1,  0.2, 0.5, 0.8};
-static const bnp_hazard_data data = {3, sizes, times};
-static const bnp_hazard_kernel kernels[] = {
-    {BNP_HAZARD_ADAPTIVE, 2, 0, 0, 0.1, 1, 0.2, 0},  {BNP_HAZARD_BOX, 3, -0.1, 1.1, 0, 0.2, 0, 0},
-    {BNP_HAZARD_INCREASING, 1, -0.2, 1, 0, 0, 0, 0}, {BNP_HAZARD_DECREASING, 1, 0, 1.2, 0, 0, 0, 0},
-    {BNP_HAZARD_DECAYING, 1, -0.5, 1, 0, 0, 0, 200},
-};
-
-static bnp_hazard_model all_learnt(size_t kernel)
-{
-    return (bnp_hazard_model){learnt(1, 1), learnt(1, 3), learnt(4, 1), learnt(2, 1),
-                              kernels[kernel]};
-}
-
-static bnp_hazard_target *target_of(bnp_hazard_model model)
-{
-    bnp_hazard_target *target = NULL;
-    CHECK(bnp_hazard_target_create(&model, &data, &target) == BNP_OK);
-    return target;
-}
-
-static bnp_hazard_chain *chain_at(const bnp_hazard_target *target, uint64_t seed, uint64_t sweeps)
-{
-    bnp_hazard_chain *chain = NULL;
-    const bnp_hazard_chain_options options = {.seed = seed, .start_shared = seed % 2};
-    CHECK(bnp_hazard_chain_create(target, &options, &chain) == BNP_OK);
-    CHECK(bnp_hazard_chain_advance(chain, sweeps, INFINITY, 1, NULL) == BNP_OK);
-    return chain;
-}
+#include "hazard_scenarios.h"
 
 static bool are_same(const bnp_draws *a, const bnp_draws *b)
 {
@@ -49,7 +15,7 @@ static bool are_same(const bnp_draws *a, const bnp_draws *b)
 static bnp_hazard_chain *reborn(const bnp_hazard_target *target, bnp_hazard_chain *chain)
 {
     bnp_state state = {0};
-    bnp_hazard_chain *fresh = chain_at(target, 99, 0);
+    bnp_hazard_chain *fresh = hazard_chain_at(target, 99, 0);
     CHECK(bnp_hazard_chain_save(chain, &state) == BNP_OK);
     CHECK(bnp_hazard_chain_restore(fresh, state.bytes, state.size) == BNP_OK);
     bnp_state_free(&state);
@@ -60,9 +26,9 @@ static bnp_hazard_chain *reborn(const bnp_hazard_target *target, bnp_hazard_chai
 /* The second chain is cut into single sweeps, and is saved and restored before each. */
 static void check_cut_run(bnp_hazard_model model, uint64_t n_sweeps)
 {
-    bnp_hazard_target *target = target_of(model);
-    bnp_hazard_chain *whole = chain_at(target, 1, 0);
-    bnp_hazard_chain *cut = chain_at(target, 1, 0);
+    bnp_hazard_target *target = hazard_target_of(model);
+    bnp_hazard_chain *whole = hazard_chain_at(target, 1, 0);
+    bnp_hazard_chain *cut = hazard_chain_at(target, 1, 0);
     bnp_draws draws[2] = {{0}};
     CHECK(bnp_hazard_chain_advance(whole, n_sweeps, INFINITY, 3, &draws[0]) == BNP_OK);
     for (uint64_t sweep = 0; sweep < n_sweeps; sweep++) {
@@ -88,9 +54,9 @@ static void check_cut_run(bnp_hazard_model model, uint64_t n_sweeps)
 
 TEST(hazard_runs_survive_being_cut_and_restored)
 {
-    for (size_t kernel = 0; kernel < LENGTH(kernels); kernel++) {
+    for (size_t kernel = 0; kernel < N_HAZARD_KERNELS; kernel++) {
         describe_case("kernel %zu", kernel);
-        check_cut_run(all_learnt(kernel), 150);
+        check_cut_run(hazard_model(kernel), 150);
     }
 }
 
@@ -98,57 +64,16 @@ TEST(hazard_runs_survive_extreme_parameters)
 {
     const bnp_parameter vague = learnt(1e-12, 1e-12);
     const bnp_hazard_model models[] = {
-        {vague, vague, vague, vague, kernels[0]},
-        {fixed(0), fixed(1 - 1e-16), fixed(1e-100), fixed(0), kernels[1]},
-        {fixed(1), fixed(1e-9), fixed(1), fixed(0), kernels[4]},
-        {fixed(0.5), fixed(0), fixed(1e-100), fixed(1e100), kernels[2]},
-        {fixed(0.5), fixed(0.5), fixed(1e100), fixed(1e-100), kernels[3]},
+        {vague, vague, vague, vague, hazard_kernels[0]},
+        {fixed(0), fixed(1 - 1e-16), fixed(1e-100), fixed(0), hazard_kernels[1]},
+        {fixed(1), fixed(1e-9), fixed(1), fixed(0), hazard_kernels[4]},
+        {fixed(0.5), fixed(0), fixed(1e-100), fixed(1e100), hazard_kernels[2]},
+        {fixed(0.5), fixed(0.5), fixed(1e100), fixed(1e-100), hazard_kernels[3]},
     };
     for (size_t i = 0; i < LENGTH(models); i++) {
         describe_case("model %zu", i);
         check_cut_run(models[i], i == 0 ? 12 : 3);
     }
-}
-
-/* Returns whether the bytes were accepted. */
-static bool try_state(const bnp_hazard_target *target, const unsigned char *bytes, size_t size)
-{
-    bnp_hazard_chain *chain = chain_at(target, 2, 0);
-    const bnp_status status = bnp_hazard_chain_restore(chain, bytes, size);
-    CHECK(status == BNP_OK || status == BNP_ERROR_STATE);
-    if (status == BNP_OK) {
-        bnp_draws draws = {0};
-        const uint64_t goal = bnp_hazard_chain_sweeps(chain) + 2;
-        CHECK(bnp_hazard_chain_advance(chain, goal, INFINITY, 2, &draws) == BNP_OK);
-        CHECK(draws.n_draws == 1);
-        bnp_draws_free(&draws);
-    }
-    bnp_hazard_chain_free(chain);
-    return status == BNP_OK;
-}
-
-TEST(hazard_damaged_states_are_refused_or_safe)
-{
-    const double numbers[] = {0, -1, 1e-100, 1e-9, 0.999999, 1e9, 1e100, INFINITY, NAN};
-    bnp_hazard_target *target = target_of(all_learnt(0));
-    bnp_hazard_chain *chain = chain_at(target, 1, 50);
-    bnp_state state = {0};
-    CHECK(bnp_hazard_chain_save(chain, &state) == BNP_OK);
-    unsigned char *bytes = NEW(unsigned char, state.size);
-    size_t n_accepted = 0;
-    for (size_t at = 0; at < state.size; at += 8) {
-        CHECK(!try_state(target, state.bytes, at));
-        for (uint64_t i = 0; i < LENGTH(numbers) + 4; i++) {
-            const uint64_t count = i - LENGTH(numbers) + 1;
-            memcpy(bytes, state.bytes, state.size);
-            memcpy(bytes + at, i < LENGTH(numbers) ? (const void *)&numbers[i] : &count, 8);
-            n_accepted += try_state(target, bytes, state.size);
-        }
-    }
-    CHECK(n_accepted > 0);
-    bnp_state_free(&state);
-    bnp_hazard_chain_free(chain);
-    bnp_hazard_target_free(target);
 }
 
 static bnp_status status_of(bnp_hazard_model model, bnp_hazard_data given)
@@ -164,7 +89,7 @@ TEST(hazard_bad_models_are_refused)
 {
     bnp_hazard_model models[9];
     for (size_t i = 0; i < LENGTH(models); i++) {
-        models[i] = all_learnt(i % LENGTH(kernels));
+        models[i] = hazard_model(i % N_HAZARD_KERNELS);
     }
     models[0].kernel.narrowest = 2;
     models[1].kernel.widest = NAN;
@@ -177,7 +102,7 @@ TEST(hazard_bad_models_are_refused)
     models[8].mass = learnt(1, 0);
     for (size_t i = 0; i < LENGTH(models); i++) {
         describe_case("model %zu", i);
-        CHECK(status_of(models[i], data) == BNP_ERROR_MODEL);
+        CHECK(status_of(models[i], hazard_data) == BNP_ERROR_MODEL);
     }
 }
 
@@ -194,11 +119,11 @@ TEST(hazard_bad_data_are_refused)
     for (size_t i = 0; i < LENGTH(cases); i++) {
         describe_case("case %zu", i);
         const bnp_hazard_data bad = {1, cases[i].sizes, cases[i].times};
-        CHECK(status_of(all_learnt(0), bad) == BNP_ERROR_DATA);
+        CHECK(status_of(hazard_model(0), bad) == BNP_ERROR_DATA);
     }
-    bnp_hazard_model starts_late = all_learnt(2);
+    bnp_hazard_model starts_late = hazard_model(2);
     starts_late.kernel.low = 0.06;
-    CHECK(status_of(starts_late, data) == BNP_ERROR_DATA);
+    CHECK(status_of(starts_late, hazard_data) == BNP_ERROR_DATA);
 }
 
 TEST(hazard_curves_read_tables_and_refuse_bad_ones)
@@ -253,12 +178,12 @@ static bnp_status use_every_call(belongings *own)
     enum {
         N_SWEEPS = 10
     };
-    bnp_hazard_model model = all_learnt(2);
+    bnp_hazard_model model = hazard_model(2);
     model.kernel.low = -1;
     model.mass = fixed(20); /* many atoms, so that the lists grow */
-    const bnp_hazard_data first_group = {1, sizes, times};
+    const bnp_hazard_data first_group = {1, hazard_data.sizes, hazard_data.times};
     const bnp_hazard_chain_options options = {0};
-    const bnp_hazard_query query = {BNP_CURVE_INVERSE, 0, 0, 1, 1, times};
+    const bnp_hazard_query query = {BNP_CURVE_INVERSE, 0, 0, 1, 1, hazard_data.times};
     double out[N_SWEEPS];
     BNP_TRY(bnp_hazard_target_create(&model, &first_group, &own->target));
     BNP_TRY(bnp_hazard_chain_create(own->target, &options, &own->chains[0]));

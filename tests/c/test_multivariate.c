@@ -142,55 +142,6 @@ TEST(multivariate_peaks_are_the_largest_of_all_sets)
 
 /* ---- Chains ---- */
 
-static bnp_parameter *all_learnt(bnp_kernel_choice kernel, const bnp_parameter *on_line)
-{
-    const size_t d = kernel.dimension;
-    bnp_parameter *base = NEW(bnp_parameter, bnp_kernel_n_parameters(kernel));
-    if (kernel.family != BNP_MULTIVARIATE_GAUSSIAN) {
-        for (size_t i = 0; i < d * N_BASE_PARAMETERS; i++) {
-            base[i] = on_line[i % N_BASE_PARAMETERS];
-        }
-        return base;
-    }
-    base[d] = on_line[BASE_KAPPA];
-    base[d + 1] = learnt(2, 0.3);
-    for (size_t c = 0; c < d; c++) {
-        base[c] = on_line[BASE_MEAN];
-        base[d + 2 + bnp_packed(c, c)] = learnt((double)d, 5 * (double)d);
-    }
-    return base;
-}
-
-enum form {
-    BORROWED = 1,
-    ROUNDED = 2,
-    BLOCKED = 4,
-    N_FORMS = 8,
-};
-
-/* Each column is a noisy copy of a scenario on the line. Rounding leaves every third one exact. */
-static scenario widened(scenario setting, bnp_kernel_choice kernel, unsigned form)
-{
-    const double *line = setting.values;
-    const size_t stride = setting.n_entries + (form & BORROWED ? BNP_PADDING : 0);
-    const size_t size = stride * kernel.dimension;
-    setting.kernel = kernel;
-    setting.other_base = all_learnt(kernel, setting.base);
-    setting.borrowed_stride = form & BORROWED ? stride : 0;
-    setting.doubt = form & BLOCKED ? 2 : 0;
-    setting.values = NEW(double, size);
-    setting.upper = form & ROUNDED ? NEW(double, size) : NULL;
-    for (size_t c = 0; c < kernel.dimension; c++) {
-        for (size_t i = 0, at = c * stride; i < setting.n_entries; i++, at++) {
-            setting.values[at] = line[i] + 0.3 * bnp_random_normal(test_rng());
-            if (setting.upper != NULL) {
-                setting.upper[at] = setting.values[at] + (c % 3 == 1 ? 0 : 0.4);
-            }
-        }
-    }
-    return setting;
-}
-
 static const bnp_kernel_choice full = {BNP_MULTIVARIATE_GAUSSIAN, 3};
 static const bnp_kernel_choice diagonal = {BNP_DIAGONAL_GAUSSIAN, 3};
 
@@ -246,36 +197,6 @@ TEST(multivariate_caches_match_a_recount_when_tiles_of_rows_are_doubtful)
     check_sweeps(&setting);
 }
 
-/* Skips most of the warm-up, by saying at each sweep that it is time to take in more rows. */
-static bnp_state state_after_large_sweeps(const scenario *setting, size_t n_threads)
-{
-    bnp_chain *chain = new_chain(setting);
-    CHECK(bnp_chain_set_threads(chain, n_threads) == BNP_OK);
-    while (bnp_chain_sweeps(chain) < 3) {
-        sweep_once(chain);
-        chain->sweeps += bnp_chain_sweeps(chain) == 0 ? 40 : 0;
-    }
-    CHECK(chain->scratch.blocks.count > setting->n_groups);
-    check_swept_state(chain);
-    bnp_state state = {0};
-    CHECK(bnp_chain_save(chain, &state) == BNP_OK);
-    bnp_chain_free(chain);
-    return state;
-}
-
-TEST(multivariate_blocks_do_not_depend_on_the_threads)
-{
-    const bnp_kernel_choice kernels[] = {full, diagonal};
-    for (size_t k = 0; k < LENGTH(kernels); k++) {
-        const scenario setting = widened(make_scenario(2, 8500), kernels[k], BORROWED | BLOCKED);
-        bnp_state one = state_after_large_sweeps(&setting, 1);
-        bnp_state three = state_after_large_sweeps(&setting, 3);
-        CHECK(one.size == three.size && memcmp(one.bytes, three.bytes, one.size) == 0);
-        bnp_state_free(&one);
-        bnp_state_free(&three);
-    }
-}
-
 static void check_allocations(const scenario *setting)
 {
     fail_each_allocation(round_trip, setting);
@@ -294,13 +215,6 @@ static void check_twin(const scenario *setting)
 TEST(multivariate_states_give_the_same_draws)
 {
     for_each_form(check_twin);
-}
-
-TEST(multivariate_states_that_are_damaged_are_refused_or_run)
-{
-    for (int round = 0; round < 3; round++) {
-        for_each_form(check_mutants);
-    }
 }
 
 /* ---- Refusals ---- */

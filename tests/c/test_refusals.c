@@ -268,7 +268,7 @@ TEST(traces_too_short_or_too_long_to_diagnose_are_refused)
 
 TEST(each_status_has_its_own_message)
 {
-    for (bnp_status status = BNP_OK; status <= BNP_ERROR_INSTRUCTION_SET; status++) {
+    for (bnp_status status = BNP_OK; status <= BNP_ERROR_RANGE; status++) {
         for (bnp_status other = BNP_OK; other < status; other++) {
             CHECK(strcmp(bnp_status_message(status), bnp_status_message(other)) != 0);
         }

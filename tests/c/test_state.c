@@ -1,4 +1,4 @@
-/* Saving a chain and restoring it: the same draws, a failed allocation, and damaged bytes. */
+/* Saving a chain and restoring it: the same draws, and a failed allocation. */
 #include <math.h>
 #include <string.h>
 
@@ -127,72 +127,4 @@ TEST(every_allocation_for_a_state_can_fail)
         settings[k].process.mass = fixed(60); /* many clusters, so that the reader's arrays grow */
         fail_each_allocation(round_trip, &settings[k]);
     }
-}
-
-/* Returns whether the bytes were taken. The copy has no slack, so ASan sees any overrun. */
-static bool try_state(const scenario *setting, const unsigned char *bytes, size_t size)
-{
-    bnp_chain *chain = new_chain(setting);
-    const bnp_status status = bnp_chain_restore(chain, bytes, size);
-    CHECK(status == BNP_OK || status == BNP_ERROR_STATE);
-    bnp_draws draws = {0};
-    for (int sweep = 0; status == BNP_OK && sweep < 3; sweep++) {
-        CHECK(sweep_into(chain, &draws) == BNP_OK);
-    }
-    bnp_draws_free(&draws);
-    bnp_chain_free(chain);
-    return status == BNP_OK;
-}
-
-static unsigned char *resized(const bnp_state *state, size_t size)
-{
-    return memcpy(NEW(unsigned char, size), state->bytes, size < state->size ? size : state->size);
-}
-
-static void mutate(unsigned char *bytes, size_t size)
-{
-    const double numbers[] = {0, -1, 1, 2, 0.5, 1e-320, 1e-200, 1e14, 1e25, -1e50, 1e149, NAN};
-    bnp_rng *rng = test_rng();
-    const size_t n_words = size / sizeof(double);
-    unsigned char *word = bytes + sizeof(double) * bnp_rng_index(rng, n_words);
-    switch (bnp_rng_index(rng, 4)) {
-    case 0:
-        bytes[bnp_rng_index(rng, size)] ^= (unsigned char)(1U << bnp_rng_index(rng, 8));
-        break;
-    case 1:
-        bytes[bnp_rng_index(rng, size)] = (unsigned char)bnp_rng_index(rng, 8);
-        break;
-    case 2:
-        memcpy(word, &numbers[bnp_rng_index(rng, LENGTH(numbers))], sizeof(double));
-        break;
-    default:
-        memmove(word, bytes + sizeof(double) * bnp_rng_index(rng, n_words), sizeof(double));
-    }
-}
-
-static size_t n_taken, n_refused;
-
-void check_mutants(const scenario *setting)
-{
-    bnp_chain *chain = new_chain(setting);
-    CHECK(bnp_chain_advance(chain, 3, INFINITY, 1, NULL) == BNP_OK);
-    bnp_state state = state_of(chain);
-    bnp_chain_free(chain);
-    const size_t sizes[] = {1 + bnp_rng_index(test_rng(), state.size - 1), state.size + 1};
-    for (size_t k = 0; k < LENGTH(sizes); k++) {
-        CHECK(!try_state(setting, resized(&state, sizes[k]), sizes[k]));
-    }
-    for (int mutant = 0; mutant < 20; mutant++) {
-        unsigned char *bytes = resized(&state, state.size);
-        mutate(bytes, state.size);
-        *(try_state(setting, bytes, state.size) ? &n_taken : &n_refused) += 1;
-    }
-    bnp_state_free(&state);
-}
-
-TEST(a_damaged_state_is_refused_or_runs)
-{
-    for_each_scenario(check_mutants);
-    for_each_scenario_by_cells(check_mutants);
-    CHECK(n_taken > 0 && n_refused > 0);
 }

@@ -20,6 +20,7 @@ typedef enum {
     BNP_ERROR_ARGUMENT,
     BNP_ERROR_INSTRUCTION_SET,
     BNP_ERROR_STATE,
+    BNP_ERROR_RANGE,
 } bnp_status;
 
 /* A static string. */

@@ -155,7 +155,7 @@ void bnp_chain_free(bnp_chain *chain);
 /* Runs until the chain has made `until_sweep` sweeps over all rows or spent `until_work` in all,
  * whichever comes first. Unless `draws` is NULL, appends the draw of sweep `until_sweep` and of
  * every `thin`-th one before it. How a run is cut into calls does not change it. After
- * BNP_ERROR_NO_MEMORY the chain can only be freed. */
+ * BNP_ERROR_NO_MEMORY or BNP_ERROR_RANGE the chain can only be freed. */
 bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
                              uint64_t thin, bnp_draws *draws);
 
@@ -190,7 +190,7 @@ bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_
 /* ---- One cluster ---- */
 
 /* The log marginal likelihood of values[n_rows][dimension] as one cluster, under fixed base
- * parameters. */
+ * parameters. The values are limited as in bnp_data. */
 bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
                             const double *values, size_t n_rows, double *out);
 

@@ -108,7 +108,7 @@ bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_ro
 
 /* From log_likelihood[n_draws][n_rows], sets each row's log harmonic mean, with Pareto-smoothed
  * weights, and the shape of their tail (Vehtari, Simpson, Gelman, Yao and Gabry, 2024). With too
- * few draws to fit a tail, the shape is infinite. */
+ * few draws to fit a tail, the shape is infinite. No input may be NaN or plus infinity. */
 bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draws, size_t n_rows,
                                      double *log_means, double *shapes);
 
