@@ -16,6 +16,7 @@ from bnpfast.running.pool import gather
 from bnpfast.running.problem import Problem, Run
 from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
+from bnpfast.storage.declared_types import require_declared_types
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
 from bnpfast.summary import Summary, draws_in_words, rows_in_words
 
@@ -59,6 +60,21 @@ class Posterior(ABC, Generic[_Problem]):
 
     @abstractmethod
     def _check_convergence(self) -> list[Check]: ...
+
+    @abstractmethod
+    def _has_sound_problem(self) -> bool: ...
+
+    def _require_sound(self) -> None:
+        """For one from a file, whose checksum anyone can mend after an edit."""
+        require_declared_types(self._run)
+        if not all(isinstance(check, Check) for check in self._checks or []):
+            raise ValueError("its checks have the wrong type")
+        sizes = self._problem.roster.sizes
+        has_rows = sizes.shape == (len(self.groups),) and 1 <= sizes.min() <= sizes.max() < 2**53
+        if not (has_rows and self._has_sound_problem()):
+            raise ValueError("the parts of its data do not match")
+        for records in filter(None, [self._run.records, *self._run.ahead]):
+            self._problem.check_draws(records)
 
     def _axes(self) -> Mapping[str, Mapping[str, list[Hashable]]]:
         """For each entry of `draws`, the names and labels of its axes after (chain, draw)."""
@@ -211,10 +227,10 @@ def load(path: PathLike) -> Any:
     with refusing(path, "does not hold a posterior"):
         problem = content["problem"]
         run = content["run"] if "run" in content else _run_so_far(content["position"])
-        for records in filter(None, [run.records, *run.ahead]):
-            problem.check_draws(records)
         checks = list(content["checks"]) if "checks" in content else None
-        return Posterior._by_problem[type(problem)](problem, run, checks)
+        posterior = Posterior._by_problem[type(problem)](problem, run, checks)
+        posterior._require_sound()
+        return posterior
 
 
 def _run_so_far(position: Position) -> Run:

@@ -23,6 +23,7 @@ from bnpfast.mixture.prediction.answers import PredictionAnswers
 from bnpfast.mixture.prediction.borrowing import Borrowing, score_borrowing
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.redaction import without_traces_of_rows
+from bnpfast.mixture.soundness import is_sound
 from bnpfast.mixture.summary import sections
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.running.options import RunKeywords, read_options
@@ -160,6 +161,9 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         return score_borrowing(
             self, lambda problem: run_chains(problem, partial(MixturePosterior, problem), options)
         )
+
+    def _has_sound_problem(self) -> bool:
+        return is_sound(self._problem)
 
     def _check_convergence(self) -> list[Check]:
         return [check_density(self._problem, self._run), check_counts(self._problem, self._run)]

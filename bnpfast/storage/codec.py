@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast.storage.declared_types import require_declared_types
 from bnpfast.storage.labels import LABEL_TYPES, take_apart
 
 _Class = TypeVar("_Class", bound=type)
@@ -128,5 +129,10 @@ def _decode(node: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
             return arrays[content].tobytes()
         case _ if kind in LABEL_TYPES:
             return LABEL_TYPES[kind].build(*_decode(content, arrays))
-    build = dict if kind == "dict" else _CLASSES[kind]
-    return build(**{name: _decode(value, arrays) for name, value in content.items()})
+    values = {name: _decode(value, arrays) for name, value in content.items()}
+    if kind == "dict":
+        return values
+    item = _CLASSES[kind](**values)
+    if not hasattr(item, "__post_init__"):  # else it checks itself, and may take more types
+        require_declared_types(item)
+    return item

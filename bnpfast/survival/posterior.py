@@ -192,6 +192,9 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
             simultaneous=simultaneous,
         )
 
+    def _has_sound_problem(self) -> bool:
+        return self._problem.is_sound()
+
     def _check_convergence(self) -> list[Check]:
         """The curves alone decide: the data hardly tell the parameters apart."""
         times, labels = self._problem.checked_times, self.groups

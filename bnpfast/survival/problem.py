@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 _MOST_CHECKED_VALUES, _CHECKED_QUANTILES = 400, (3, 10)
 _MOST_EVENTS_TO_START_APART = 20_000
 
+# Stands in for what `without_data` leaves out.
+_ANY_KERNEL = dict.fromkeys(["height", "high", "widest"], 1) | dict.fromkeys(
+    ["family", "low", "narrowest", "bend"], 0
+)
+
 # The chains of a problem share one copy of its data, which goes when the last of them does.
 _TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDictionary()
 
@@ -117,10 +122,27 @@ class SurvivalProblem:
             n_groups=end - first,
         )
 
+    def is_sound(self) -> bool:
+        """Whether its parts fit together, for one that was read from a file."""
+        by_group = np.stack([self.roster.sizes, self.n_events, self.last_times])
+        if not (np.isfinite(by_group).all() and 0 < self.window.span < np.inf):
+            return False
+        described = {**self.core_model, "kernel": _ANY_KERNEL | self.core_model["kernel"]}
+        hazard.Target(described, np.array([[0, 1, 0]], np.uintp), np.ones(1))  # the core checks it
+        if (cohort := self.cohort) is None:
+            return True
+        return cohort.window == self.window and all(
+            lists.sizes.shape == (len(self.roster), 3)
+            and lists.times.shape == (sum(lists.sizes.ravel().tolist()),)
+            and np.isfinite(lists.times).all()
+            for lists in (cohort.recorded, cohort.fitted)
+        )
+
     def check_draws(self, records: Records) -> None:
-        sizes = {len(self.roster), len(self.n_events), len(self.last_times)}
-        if sizes != {records.groups.shape[1]} or not 0 < self.window.span < np.inf:
+        if records.groups.shape[1] != len(self.roster):
             raise ValueError("the draws do not match the groups")
+        if not (np.isfinite(records.draws).all() and np.isfinite(records.groups).all()):
+            raise ValueError("the draws are not finite")
         self.evaluate(records, "cumulative", np.ones(1), slice(1))
 
 

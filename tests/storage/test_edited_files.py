@@ -1,0 +1,77 @@
+"""A file that was edited, and its checksum mended, is refused or gives sound answers."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import bnpfast as bnp
+from tests.storage.edits import write_edited
+
+FILES = sorted(Path(__file__).with_name("format_1").glob("*.npz"))
+N_EDITS = 60  # of each file
+TIMES = [0.25, 1]
+
+
+def rows_for(post):
+    return np.outer([0, 1], np.ones(len(post.columns))).squeeze()
+
+
+MIXTURE_ANSWERS = [
+    lambda post: post.density(rows_for(post)).mean,
+    lambda post: post.marginal(0).cdf([0]).mean,
+    lambda post: post.marginal(0).quantile([0.5]).mean,
+    lambda post: str(post.compare("a", "b")),
+    lambda post: str(post.n_clusters()),
+    lambda post: str(post.partition()),
+    lambda post: post.membership(rows_for(post), "a"),
+    lambda post: post.coclustering([0, 1]),
+    lambda post: np.exp(post.log_predictive(rows_for(post), "a")),
+    lambda post: post.sample(3, "a", rng=0),
+    lambda post: post.loo().pointwise,
+]
+SURVIVAL_ANSWERS = [
+    lambda post: post.survival(TIMES).mean,
+    lambda post: post.hazard(TIMES).mean,
+    lambda post: post.cumulative_hazard(TIMES).mean,
+    lambda post: post.restricted_mean(1).mean,
+    lambda post: str(post.median()),
+    lambda post: str(post.compare("a", "b")),
+]
+COMMON_ANSWERS = [
+    repr,
+    lambda post: str(post.summary()),
+    lambda post: np.concatenate([values.ravel() for values in post.draws.values()]),
+    lambda post: post.resume(draws=2, threads=1).draws["z"],
+]
+
+
+def count_answers(post, edit):
+    own = MIXTURE_ANSWERS if isinstance(post, bnp.MixturePosterior) else SURVIVAL_ANSWERS
+    count = 0
+    for number, ask in enumerate(own + COMMON_ANSWERS):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                answer = ask(post)
+        except ValueError:
+            continue
+        assert isinstance(answer, str) or np.isfinite(answer).all(), f"answer {number}, as {edit}"
+        count += 1
+    return count
+
+
+@pytest.mark.parametrize("source", FILES, ids=lambda path: path.stem)
+def test_random_edits(source, tmp_path):
+    refusals, n_answers = [], 0
+    for seed in range(N_EDITS):
+        edit = write_edited(source, tmp_path / "fit.npz", np.random.default_rng(seed))
+        try:
+            post = bnp.load(tmp_path / "fit.npz")
+        except ValueError as error:
+            refusals.append(str(error))
+        else:
+            n_answers += count_answers(post, edit)
+    assert all(message.startswith(str(tmp_path / "fit.npz")) for message in refusals)
+    assert refusals
+    assert n_answers > N_EDITS
