@@ -12,7 +12,7 @@ C_FILES := $(sort $(shell find csrc tests/c examples/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
-.PHONY: help test demo bench test-install test-c test-threads fuzz lint format clean
+.PHONY: help test calibrate demo bench test-install test-c test-threads fuzz lint format clean
 .PHONY: environment libbnpfast install example-c test-aarch64 build-mingw
 
 help: ## List the targets
@@ -22,6 +22,9 @@ help: ## List the targets
 
 test: $(VENV)/has-test $(EXTENSION) ## Run the Python tests
 	$(BIN)/python -m pytest -q --numprocesses 2 --dist worksteal
+
+calibrate: $(VENV)/has-test $(EXTENSION) ## Run the long calibration; CASE=text selects by name
+	$(BIN)/python -m tests.calibration.long_run --case "$(CASE)"
 
 demo: $(VENV)/has-all $(EXTENSION) ## Run the paper's simulation study, into demo-output/
 	$(BIN)/python -m examples.paper_study
