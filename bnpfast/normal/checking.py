@@ -15,7 +15,7 @@ from bnpfast.normal._numbers import sample_shape
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_VALUES_PER_BLOCK = 2**22  # bounds the memory that replicates of a large sample take
+_VALUES_PER_BLOCK = 2**19  # replicates of a large sample stay in the cache
 
 
 class Simulator(Protocol):
