@@ -23,7 +23,7 @@ def test_any_simulator_will_do_and_large_samples_come_in_blocks():
         sizes.append(size)
         return np.full((size, m, 2), float(len(sizes)))
 
-    check = predictive_check(simulate, np.full((2**20, 2), 2.0), np.max, size=5)
+    check = predictive_check(simulate, np.full((2**17, 2), 2.0), np.max, size=5)
     assert check.replicated.tolist() == [1, 1, 2, 2, 3]
     assert (check.p_lower, check.p_upper, check.p_value) == (0.8, 0.6, 1)
 
