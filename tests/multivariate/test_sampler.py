@@ -57,7 +57,7 @@ def test_moves_with_even_anchors(family, n_groups, process, chance, move):
 )
 def test_blocked_sweep_alone(family, n_groups, process, doubt, persistence):
     schedule = NO_MOVES | {"doubt": doubt, "persistence": persistence}
-    thin = 30 if doubt < 1 else 8
+    thin = 30 if doubt < 1 else 16
     assert_chain_is_exact(family, n_groups, process, schedule=schedule, thin=thin, borrowed=True)
 
 

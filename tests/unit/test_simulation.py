@@ -68,7 +68,7 @@ def test_no_replicates(posterior):
     [
         ("m is 0", (0, 5, "a")),
         ("size is -1", (1, -1, "a")),
-        ("size is 1000000", (10**6, 10**6, "a")),
+        ("would hold 1,000,000,000,000 numbers", (10**6, 10**6, "a")),
         ("group is None", (1, 5)),
         ("group is 'c'", (1, 5, "c")),
     ],
