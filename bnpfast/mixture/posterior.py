@@ -32,9 +32,8 @@ from bnpfast.running.runner import run_chains
 from bnpfast.summary import Summary
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from bnpfast.mixture.model import Mixture
+    from bnpfast.plots.panels import AxesOption
 
 
 class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=MixtureProblem):
@@ -192,8 +191,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         groups: list[Hashable] | None = None,
         columns: list[Hashable] | None = None,
         level: float = 0.95,
-        ax: "Axes | list[Axes] | NDArray[Any] | None" = None,
-    ) -> "NDArray[Any]":
+        ax: "AxesOption" = None,
+    ) -> NDArray[Any]:
         """Draw each group's density, band and shared part over its histogram. Needs matplotlib.
 
         With several measurements it draws a pair plot, with contours over the rows.

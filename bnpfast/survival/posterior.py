@@ -22,8 +22,7 @@ from bnpfast.survival.problem import SurvivalProblem
 from bnpfast.survival.summary import sections
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
+    from bnpfast.plots.panels import AxesOption
     from bnpfast.survival.model import HazardMixture
 
 
@@ -226,8 +225,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         *,
         groups: list[Hashable] | None = None,
         level: float = 0.95,
-        ax: "Axes | list[Axes] | NDArray[Any] | None" = None,
-    ) -> "NDArray[Any]":
+        ax: "AxesOption" = None,
+    ) -> NDArray[Any]:
         """Draw the survival bands over Kaplan-Meier steps, with numbers at risk. Needs matplotlib.
 
         Parameters

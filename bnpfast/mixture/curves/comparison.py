@@ -49,9 +49,7 @@ class Comparison(Readable):
         self, problem: MixtureProblem, run: Run, a: Hashable, b: Hashable, level: float
     ) -> None:
         self._problem, self._run, self.level = problem, run, credible_level(level)
-        self._pair = problem.roster.position(a, "a"), problem.roster.position(b, "b")
-        if self._pair[0] == self._pair[1]:
-            raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
+        self._pair = problem.roster.pair(a, b)
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
 
     def density(self, x: ArrayLike, *, simultaneous: bool = False) -> Estimate:
