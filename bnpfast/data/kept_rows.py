@@ -44,14 +44,15 @@ class KeptRows:
         copies: dict[str, Any] = {name: array.copy() for name, array in _arrays(columns).items()}
         return cls(replace(columns, **copies), None)
 
-    def entries(self, recorded: Table) -> NDArray[np.intp]:
-        """Each row's entry, or -1 for a row that was counted 0 times."""
+    def entries(self, recorded: Table, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
+        """The entry of each of some rows, or -1 for a row that was counted 0 times."""
         columns = self.columns
         if self.checksum is not None and _checksum(columns) != self.checksum:
             raise ValueError(
                 "y has been changed since the fit, and was too large to copy; restore it, or use "
                 "predict() and log_predictive(), which take the rows as arguments"
             )
-        lower = columns.lower.astype(np.float64, copy=False)
-        found = recorded.find(columns.groups.codes, lower, columns.upper)
-        return found if columns.counts is None else np.where(columns.counts > 0, found, -1)
+        lower = columns.lower[rows].astype(np.float64, copy=False)
+        upper = None if columns.upper is None else columns.upper[rows]
+        found = recorded.find(columns.groups.codes[rows], lower, upper)
+        return found if columns.counts is None else np.where(columns.counts[rows] > 0, found, -1)

@@ -70,9 +70,9 @@ class Sample:
     def n_input_rows(self) -> int:
         return len(self._kept_rows().columns)
 
-    def entry_of_rows(self) -> NDArray[np.intp]:
+    def entry_of_rows(self, rows: slice | NDArray[np.intp] = np.s_[:]) -> NDArray[np.intp]:
         """-1 for a row that was counted 0 times."""
-        return self._kept_rows().entries(self.recorded)
+        return self._kept_rows().entries(self.recorded, rows)
 
     def _kept_rows(self) -> KeptRows:
         if self.rows is None:

@@ -62,10 +62,10 @@ class Cloud:
     def n_input_rows(self) -> int:
         return self.input_length
 
-    def entry_of_rows(self) -> NDArray[np.intp]:
+    def entry_of_rows(self, rows: slice | NDArray[np.intp] = np.s_[:]) -> NDArray[np.intp]:
         entries = np.full(self.input_length, -1, np.intp)
         entries[self.input_rows] = np.arange(len(self))
-        return entries
+        return entries[rows]
 
     def log_units(self) -> FloatArray:
         return np.full(len(self), -self.log_volume)

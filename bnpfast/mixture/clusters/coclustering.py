@@ -44,7 +44,7 @@ def coclustering(
     sample = problem.data
     numbers = _read_rows(rows, sample.n_input_rows())
     distinct, repeats = np.unique(numbers, return_inverse=True)
-    entries = sample.entry_of_rows()[distinct]
+    entries = sample.entry_of_rows(distinct)
     require_all(
         entries[repeats] >= 0, numbers, "rows", "that row has a count of 0, so leave it out"
     )
