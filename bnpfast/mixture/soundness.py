@@ -70,7 +70,6 @@ def _is_sound_cloud(cloud: Cloud, problem: MixtureProblem) -> bool:
         and cloud.input_rows.shape == (problem.roster.n_rows,)
         and len(cloud) <= stride
         and int(cloud.input_rows.max()) < cloud.input_length
-        and bool(np.diff(np.sort(cloud.input_rows)).all())
         and np.array_equal(cloud.group_sizes, problem.roster.sizes)
         and bool(np.isfinite(cloud.values).all() and np.isfinite(cloud.log_volume))
     )

@@ -26,7 +26,7 @@ def _one_for_each(value: Any, name: str, d: int) -> list[Any]:
     if not isinstance(value, tuple):
         return [value] * d
     if len(value) != d:
-        raise ValueError(f"{name} has {len(value)} entries, but y has {d} columns")
+        raise ValueError(f"{name} has {len(value)} entries, but y has {d} columns; give one each")
     return list(value)
 
 
@@ -103,8 +103,11 @@ class MultivariateGaussian:
     def _fixed_scale(self, spreads: FloatArray) -> CoreBase:
         d, scale = len(spreads), np.array(self.scale, dtype=np.float64)
         if scale.shape not in ((), (d,), (d, d)):
-            raise ValueError(f"scale has shape {scale.shape}, but y has {d} columns")
-        scale = (scale if scale.ndim == 2 else scale * np.eye(d)) / np.outer(spreads, spreads)
+            raise ValueError(
+                f"scale has shape {scale.shape}, but y has {d} columns; give {d} by {d}"
+            )
+        with np.errstate(over="ignore"):
+            scale = (scale if scale.ndim == 2 else scale * np.eye(d)) / np.outer(spreads, spreads)
         if not ((scale.diagonal() > 1e-30) & (scale.diagonal() < 1e30)).all():
             raise ValueError("scale is out of all proportion to the data; check its units")
         return [core_parameter(entry) for entry in scale[np.tril_indices(d)]]
@@ -115,7 +118,7 @@ def _checked_scale(scale: ArrayLike) -> FloatArray:
     if matrix.ndim < 2 and matrix.size > 0 and (matrix > 0).all():
         return matrix
     if matrix.ndim == 2 and matrix.shape[0] == matrix.shape[1] > 0 and matrix.diagonal().min() > 0:
-        correlations = matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
+        correlations = matrix / np.outer(*[np.sqrt(matrix.diagonal())] * 2)
         is_symmetric = np.allclose(correlations, correlations.T, rtol=0, atol=1e-8)
         if is_symmetric and np.linalg.eigvalsh(correlations).min() > 1e-12:
             return matrix

@@ -13,6 +13,7 @@ from bnpfast.data.columns import name_of, one_column, require_length
 from bnpfast.data.groups import Roster, encode_groups
 
 _LONGEST_TIME = 1e150
+FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.3 do, are one time
 _EVENT_CODES = "give 1 or True for an event, and 0 or False for a censored time"
 
 
@@ -71,7 +72,7 @@ def read_subjects(
     if entries is not None:
         # Time at risk begins after a late entry. To count an event at the entry itself, with no
         # time at risk from the others who entered then, would raise the hazard.
-        is_event &= (entries < exits) | (entries == 0)
+        is_event &= (entries < exits * (1 - FLOAT_NOISE)) | (entries == 0)
     found = encode_groups(groups, len(exits))
     sizes = np.bincount(found.codes).astype(np.float64)
     roster = Roster(found.labels, sizes, name_of(groups))

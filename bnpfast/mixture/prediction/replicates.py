@@ -59,7 +59,11 @@ def check_group(
 
     def replicate(m: int, size: int, /, *, rng: np.random.Generator) -> FloatArray:
         drawn = simulate_column(m, size, rng=rng)
-        return origin + step * np.rint((drawn - origin) / step) if step else drawn
+        if not step:
+            return drawn
+        with np.errstate(all="ignore"):  # the steps may be more than floats can count
+            rounded = origin + step * np.rint((drawn - origin) / step)
+        return np.where(np.isfinite(rounded), rounded, drawn)
 
     if size is None:
         size = int(np.clip(_CHECKED_VALUES / n_rows, _FEWEST_REPLICATES, _MOST_REPLICATES))
