@@ -1,0 +1,84 @@
+"""Any hazard mixture of any data is refused clearly, or gives sound curves."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bnpfast as bnp
+from bnpfast import hazards
+from tests.properties import inputs
+from tests.properties.inputs import built, optional
+from tests.properties.outcomes import (
+    SLACK,
+    assert_estimate,
+    assert_rising,
+    assert_sound_run,
+    assert_within,
+    attempt,
+    examples,
+)
+from tests.properties.test_mixture import check_going_on
+
+_ENDS = optional(st.tuples(st.sampled_from([0, -1, 0.5, -1e5]), st.sampled_from([3, 1, 1e5])))
+KERNELS = st.one_of(
+    built(hazards.Box, width=optional(inputs.SHAPES), locations=_ENDS),
+    built(hazards.Increasing, locations=_ENDS),
+    built(hazards.Decreasing, locations=_ENDS),
+    built(hazards.OrnsteinUhlenbeck, rate=optional(inputs.SHAPES), locations=_ENDS),
+)
+MODELS = built(bnp.HazardMixture, process=inputs.MEASURES, z=inputs.ZS, kernel=KERNELS)
+
+
+def repeated(values, n):
+    return st.lists(st.sampled_from(values), min_size=1, max_size=4).map(
+        lambda it: np.resize(it, n)
+    )
+
+
+def check(post, level):
+    t = post.horizon * np.array([0, 1e-300, 1e-9, 0.3, 0.7, 1])
+    assert_sound_run(post)
+    assert_estimate(survival := post.survival(t, level=level, simultaneous=True), 0, 1)
+    assert_rising(2 - survival.draws)
+    assert_estimate(post.survival(t[3:], given=t[3]), 0, 1)
+    assert_estimate(post.hazard(t, level=level), 0)
+    assert_estimate(cumulative := post.cumulative_hazard(t), 0)
+    assert_rising(cumulative.draws + 1)
+    assert_estimate(means := post.restricted_mean(t), 0, t * (1 + SLACK))
+    assert_rising(means.draws + post.horizon)
+    assert_estimate(post.median(level=level), 0, finite=False)
+    if len(post.groups) > 1:
+        versus = post.compare(*post.groups[:2])
+        assert_estimate(versus.survival(t), -1, 1)
+        assert_estimate(versus.hazard_ratio(t), 0, finite=False)
+        assert_within(versus.probability_greater(t), 0, 1)
+        assert "nan" not in str(versus).split()
+    check_going_on(post)
+
+
+@examples(60)
+@given(st.data(), inputs.SIZES, inputs.RUNS, inputs.LEVELS)
+def test_any_data(data, n, run, level):
+    time = np.abs(data.draw(inputs.columns(n)))
+    kernels = [hazards.Box, hazards.Increasing, hazards.Decreasing, hazards.OrnsteinUhlenbeck]
+    post = attempt(
+        bnp.HazardMixture(kernel=data.draw(st.sampled_from(kernels))()).fit,
+        time,
+        data.draw(repeated([1, 0], n)),
+        data.draw(inputs.groups(n)),
+        entry=data.draw(optional(repeated([0, 0.5, 1, 1 - 1e-15], n).map(time.__mul__))),
+        resolution=data.draw(inputs.resolutions(time)),
+        horizon=data.draw(optional(inputs.powers(0, 1, 6).map(float(time.max()).__mul__))),
+        **run,
+    )
+    if post is not None:
+        check(post, level)
+
+
+@examples(50)
+@given(st.data(), inputs.SIZES, MODELS, inputs.RUNS)
+def test_any_model(data, n, model, run):
+    time = np.abs(data.draw(st.one_of(st.just(np.cos(np.arange(n))), inputs.columns(n))))
+    event = data.draw(repeated([1, 0], n))
+    if (post := attempt(model.fit, time, event, np.arange(n) % 2, **run)) is not None:
+        check(post, 0.9)
