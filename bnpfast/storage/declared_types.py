@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 def require_declared_types(item: Any) -> None:
@@ -25,8 +26,9 @@ def conforms(value: Any, hint: Any) -> bool:
         return any(conforms(value, part) for part in parts)
     if origin is Literal:
         return isinstance(value, str) and value in parts
-    if origin is np.ndarray:
-        return isinstance(value, np.ndarray) and value.dtype.kind in _kinds(*get_args(parts[1]))
+    if origin in (np.ndarray, NDArray):  # newer NumPy does not expand the alias
+        (scalar,) = get_args(parts[1]) if origin is np.ndarray else parts
+        return isinstance(value, np.ndarray) and value.dtype.kind in _kinds(scalar)
     if origin is Mapping:
         return isinstance(value, dict) and all(conforms(item, parts[1]) for item in value.values())
     if origin in (tuple, Sequence):
