@@ -66,6 +66,12 @@ def related_truths(shape, n_groups, rng):
     return truths
 
 
+def reweighted_truths(n_clusters, n_groups, rng):
+    """The same separate clusters in every group, in different proportions."""
+    means, sds = 5.0 * np.arange(n_clusters), rng.uniform(0.6, 1.3, n_clusters)
+    return [normals(w, means, sds) for w in rng.dirichlet(np.full(n_clusters, 4.0), n_groups)]
+
+
 def unrelated_truths(n_groups, rng):
     """A different mixture of one to three normals in each group."""
     return [

@@ -8,7 +8,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from benchmarks.bnpmix import seconds_per_sweep, seconds_per_sweep_of_a_million
-from benchmarks.designs import SHAPES, draw_groups, related_truths
+from benchmarks.designs import SHAPES, draw_groups, related_truths, reweighted_truths
 from benchmarks.measuring import report, timed, timed_once, worst_ess, worst_rhat
 from examples.paper_design import simulate
 from tests.shared_files import read_data
@@ -89,6 +89,18 @@ def test_skewed_groups_with_a_million_rows(benchmark, sample):
     assert figures["ess"] >= 100
     assert np.mean(covered) >= 0.8
     assert seconds / sweep <= 100
+
+
+@pytest.mark.parametrize("rows", [10**3, 10**4, 10**5, 10**6])
+@pytest.mark.parametrize(("n_clusters", "n_groups"), [(2, 2), (5, 3), (3, 6)])
+def test_the_same_clusters_in_different_proportions(benchmark, n_clusters, n_groups, rows):
+    rng = np.random.default_rng(40)
+    truths = reweighted_truths(n_clusters, n_groups, rng)
+    data = draw_groups(truths, [rows // n_groups] * n_groups, rng)
+    posterior, seconds = timed_once(benchmark, fit, *data)
+    figures = mixing(posterior, np.linspace(-1.5, 5 * n_clusters - 3.5, 30))
+    report(benchmark, seconds=seconds, **figures)
+    assert figures["converged"]
 
 
 @pytest.mark.parametrize("name", REAL_DATA)

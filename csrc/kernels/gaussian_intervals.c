@@ -95,6 +95,11 @@ static double draw_within(const double *atom, double lower, double upper, bnp_rn
     return bnp_random_within(rng, atom[CENTRE], atom[PRECISION], lower, upper);
 }
 
+static void atom_with(double mean, double variance, double *atom)
+{
+    bnp_gaussian_set_atom(mean, 1 / variance, atom);
+}
+
 /* Proposals are centred anywhere in a random finite interval, with a standard deviation that is
  * log-uniform from a quarter of its width up. */
 static const double log_sd_range = 6;
@@ -126,6 +131,7 @@ const bnp_kernel_intervals bnp_gaussian_intervals = {
     .masses = masses,
     .prior_predictive_masses = prior_predictive_masses,
     .draw_within = draw_within,
+    .atom_with = atom_with,
     .propose_atom = propose_atom,
     .log_proposal_density = log_proposal_density,
 };

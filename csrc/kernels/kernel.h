@@ -71,6 +71,7 @@ typedef struct {
     void (*prior_predictive_masses)(const double *base, const double *lower, const double *upper,
                                     size_t count, double *out);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
+    void (*atom_with)(double mean, double variance, double *atom);
     /* Proposes an atom, narrow ones included, where the grid is fine. Needs two finite edges. */
     void (*propose_atom)(bnp_grid grid, bnp_rng *rng, double *atom);
     /* That proposal's density, in the same coordinates as `log_base_density`. */

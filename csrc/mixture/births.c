@@ -143,12 +143,10 @@ static bool accepts(nursery *self, int32_t slot, const double *atom, double weig
     const bool birth = slot == BNP_NO_SLOT;
     const bool with_base = self->kind == FROM_GRID_WITH_BASE;
     const size_t n_listed = with_base ? list_atoms(chain, slot, atom) : 0;
-    const double log_weight = log(weight);
     const double log_birth_ratio =
-        self->log_constant - chain->urns.sigma * log_weight - weight +
-        log(-expm1(-chain->marking.reach * weight) / (double)(self->n_persistent + birth)) +
-        log_importance(self, atom, n_listed);
-    const double heaviness = (log_weight - lightest_log_weight) / self->log_weight_range;
+        self->log_constant + bnp_marking_log_intensity(&chain->marking, weight) -
+        log((double)(self->n_persistent + birth)) + log_importance(self, atom, n_listed);
+    const double heaviness = (log(weight) - lightest_log_weight) / self->log_weight_range;
     if (heaviness < 0 || heaviness > 1 || !isfinite(log_birth_ratio)) { /* it has no way back */
         return false;
     }

@@ -48,6 +48,8 @@ static void free_scratch(bnp_scratch *scratch)
     free_columns(&scratch->persistent);
     free_columns(&scratch->transient);
     bnp_pool_free(&scratch->pool);
+    bnp_sketch_free(&scratch->sketch);
+    bnp_sketch_free(&scratch->proposed_sketch);
     bnp_memory_free(scratch->holdings.items);
     bnp_memory_free(scratch->holding_starts);
 }
@@ -207,6 +209,11 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
                                schedule->even_anchors,
                                schedule->even_splits,
                                schedule->blind_splits,
+                               schedule->pivoting,
+                               schedule->pivots,
+                               schedule->shifts,
+                               schedule->lightest_twin,
+                               schedule->twin_gap,
                                (schedule->glide_length + schedule->shared_glide_length) /
                                    schedule->glide_step};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {

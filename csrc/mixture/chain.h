@@ -4,6 +4,7 @@
 
 #include "mixture/holdings.h"
 #include "mixture/pool.h"
+#include "mixture/sketch.h"
 #include "process/change.h"
 #include "process/levy.h"
 
@@ -42,6 +43,7 @@ typedef struct {
     bnp_cluster_columns persistent, transient;
     bnp_blocks blocks;
     bnp_pool pool;
+    bnp_sketch sketch, proposed_sketch;
     bnp_holdings holdings;
     size_t *holding_starts; /* [n_groups + 1] */
 } bnp_scratch;
@@ -93,6 +95,9 @@ bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 
 /* births.c: adds and removes persistent atoms. Their rows must be reassigned next. */
 bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts);
+
+/* move_pivot.c: trades persistent atoms between the urns. Their rows must be reassigned next. */
+bnp_status bnp_chain_pivot(bnp_chain *chain, double attempts_per_bump);
 
 /* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
 bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_length);

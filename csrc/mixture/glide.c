@@ -18,7 +18,6 @@ typedef struct {
     bnp_pool *pool;
     size_t n_moving_groups; /* all or none */
     double n_rows;
-    double own_rate;     /* c z (1 + g)^sigma */
     double total_amount; /* sum(v) */
 } trajectory;
 
@@ -78,19 +77,6 @@ static void set_latents(trajectory *path)
     }
 }
 
-/* What depends on a group's u besides the pool's likelihood, as in urns.h but with the marks. */
-static double group_energy(const trajectory *path, size_t group)
-{
-    const bnp_chain *chain = path->chain;
-    const bnp_urns *urns = &chain->urns;
-    const bnp_occupancy *occupancy = &chain->partition.occupancy;
-    const bnp_pool_group *state = &path->pool->groups[group];
-    return path->own_rate * state->latent.psi -
-           bnp_urns_group_term(urns, &state->latent, (double)occupancy->rows[group],
-                               state->transient_shared_rows,
-                               (double)occupancy->clusters[bnp_own_urn(group)]);
-}
-
 /* The log target's derivative in a group's log u. */
 static double group_force(const trajectory *path, size_t group)
 {
@@ -102,7 +88,7 @@ static double group_force(const trajectory *path, size_t group)
     const double r_to_sigma = urns->tilted + urns->sigma * state->latent.psi;
     const double along_log_r = state->score + state->transient_shared_rows - rows +
                                urns->sigma * (double)occupancy->clusters[bnp_own_urn(group)] -
-                               path->own_rate * r_to_sigma;
+                               path->pool->own_rate * r_to_sigma;
     return rows + along_log_r * (urns->tilted ? exp(state->latent.log_u - state->latent.log_r) : 1);
 }
 
@@ -114,12 +100,12 @@ static double energy(const trajectory *path)
         const bnp_amount *weight = &path->pool->weights[j];
         const double jump = weight->value;
         sum +=
-            jump + chain->urns.sigma * log(jump) - log(-expm1(-chain->marking.reach * jump)) +
-            amount_energy(weight) +
+            amount_energy(weight) - bnp_marking_log_intensity(&chain->marking, jump) +
             chain->kernel->flow->energy(chain->base, atom_of(path, j), jump, momentum_of(path, j));
     }
     for (size_t group = 0; group < path->n_moving_groups; group++) {
-        sum += group_energy(path, group) + amount_energy(&path->pool->groups[group].amount);
+        sum +=
+            bnp_pool_group_energy(chain, group) + amount_energy(&path->pool->groups[group].amount);
     }
     if (path->n_moving_groups > 0) {
         sum += path->total_amount - path->n_rows * log(path->total_amount);
@@ -247,8 +233,6 @@ bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_l
     path.n_moving_groups =
         path.pool->n_counted_groups > 1 && path.pool->urn_starts[1] > 0 ? n_groups : 0;
     path.n_rows = (double)bnp_occupancy_rows(&chain->partition.occupancy, n_groups);
-    path.own_rate = bnp_urns_rate(&chain->urns, chain->urns.log_z, 0) *
-                    (1 + chain->urns.sigma * chain->marking.count_per_rate);
     chain->glides_tried++;
     start(&path);
     const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);

@@ -167,34 +167,47 @@ static void count_cells(bnp_chain *chain, size_t group, double *interval_rows)
     }
 }
 
-bnp_status bnp_pool_gather(bnp_chain *chain, bnp_pool_scope scope)
+bnp_status bnp_pool_list(bnp_chain *chain, bnp_pool_scope scope)
 {
     const bnp_partition *partition = &chain->partition;
+    const bnp_urns *urns = &chain->urns;
+    const size_t n_edges = chain->observations.grid.n_edges;
     bnp_pool *pool = &chain->scratch.pool;
     BNP_TRY(reserve_atoms(pool, chain->kernel, partition->occupancy.all_clusters));
     pool->scope = scope;
     pool->n_counted_groups = scope == BNP_ALL_URNS ? partition->n_groups : 1;
+    pool->own_rate =
+        bnp_urns_rate(urns, urns->log_z, 0) * (1 + urns->sigma * chain->marking.count_per_rate);
     pool->n_atoms = 0;
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         gather_urn(pool, partition, urn);
     }
-    if (chain->observations.in_cells) {
-        subtract_transient_holdings(chain);
-    }
-    const size_t n_edges = chain->observations.grid.n_edges;
-    memset(pool->interval_rows, 0, pool->n_counted_groups * n_edges * sizeof(double));
     for (size_t group = 0; group < partition->n_groups; group++) {
         pool->groups[group] = (bnp_pool_group){
-            .latent = chain->urns.latents[bnp_own_urn(group)],
-            .scale = scope == BNP_ALL_URNS ? chain->urns.scales[group] : 1,
+            .latent = urns->latents[bnp_own_urn(group)],
+            .scale = scope == BNP_ALL_URNS ? urns->scales[group] : 1,
             .transient_shared_rows = transient_shared_rows(partition, group),
         };
-        (chain->observations.in_cells ? count_cells : count_rows)(
-            chain, group, pool->interval_rows + group % pool->n_counted_groups * n_edges);
         BNP_TRY(reserve_columns(pool, bnp_pool_n_columns(pool, group), n_edges));
     }
     for (size_t urn = 0; urn <= partition->n_groups; urn++) {
         place_footprints(pool, urn, n_edges);
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_pool_gather(bnp_chain *chain, bnp_pool_scope scope)
+{
+    const bnp_pool *pool = &chain->scratch.pool;
+    const size_t n_edges = chain->observations.grid.n_edges;
+    BNP_TRY(bnp_pool_list(chain, scope));
+    if (chain->observations.in_cells) {
+        subtract_transient_holdings(chain);
+    }
+    memset(pool->interval_rows, 0, pool->n_counted_groups * n_edges * sizeof(double));
+    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+        (chain->observations.in_cells ? count_cells : count_rows)(
+            chain, group, pool->interval_rows + group % pool->n_counted_groups * n_edges);
     }
     return BNP_OK;
 }

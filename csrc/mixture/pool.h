@@ -34,6 +34,7 @@ typedef enum {
 typedef struct {
     bnp_pool_scope scope;
     size_t n_counted_groups;
+    double own_rate; /* c z (1 + g)^sigma */
     size_t n_atoms, capacity;
     size_t *urn_starts; /* [n_groups + 2] atoms are ordered by urn */
     bnp_pool_group *groups;
@@ -57,7 +58,9 @@ typedef struct {
 bnp_status bnp_pool_init(bnp_pool *pool, const bnp_observations *observations);
 void bnp_pool_free(bnp_pool *pool);
 
-/* Copies the persistent atoms with the values of their weights, and counts their rows. */
+/* Copies the persistent atoms with the values of their weights. That is enough for the likelihood
+ * by rows. The second also counts their rows along the grid. */
+bnp_status bnp_pool_list(bnp_chain *chain, bnp_pool_scope scope);
 bnp_status bnp_pool_gather(bnp_chain *chain, bnp_pool_scope scope);
 
 static inline bool bnp_pool_holds(const bnp_pool *pool, const bnp_partition *partition,
@@ -110,6 +113,9 @@ void bnp_pool_expect_cells(bnp_chain *chain);
 
 /* Exact, or -infinity if it underflows. */
 double bnp_pool_log_likelihood(bnp_chain *chain);
+
+/* What else depends on a group's u: minus its terms of the law in urns.h, but with the marks. */
+double bnp_pool_group_energy(const bnp_chain *chain, size_t group);
 
 /* Sets the scores of the atoms and of the groups. By rows, they are those of the rows' intervals on
  * the grid, which cost far less and are all that a proposal needs. */

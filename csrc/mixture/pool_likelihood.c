@@ -166,6 +166,16 @@ double bnp_pool_log_likelihood(bnp_chain *chain)
     return sum;
 }
 
+double bnp_pool_group_energy(const bnp_chain *chain, size_t group)
+{
+    const bnp_occupancy *occupancy = &chain->partition.occupancy;
+    const bnp_pool_group *state = &chain->scratch.pool.groups[group];
+    return chain->scratch.pool.own_rate * state->latent.psi -
+           bnp_urns_group_term(&chain->urns, &state->latent, (double)occupancy->rows[group],
+                               state->transient_shared_rows,
+                               (double)occupancy->clusters[bnp_own_urn(group)]);
+}
+
 /* Overwrites the group's expected rows with its ratios. */
 static void take_ratios(bnp_chain *chain, size_t group, const lines *grid)
 {

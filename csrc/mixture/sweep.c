@@ -23,6 +23,17 @@ static void impute_rows(bnp_chain *chain)
     }
 }
 
+static bool has_both_urns(const bnp_chain *chain)
+{
+    return bnp_urns_has_own(&chain->urns) && bnp_urns_has_shared(&chain->urns);
+}
+
+static bool can_pivot(const bnp_chain *chain)
+{
+    return has_both_urns(chain) && chain->partition.n_groups > 1 &&
+           chain->kernel->intervals != NULL;
+}
+
 static bnp_status move_persistent_atoms(bnp_chain *chain, bool gliding)
 {
     const bnp_schedule *schedule = &chain->schedule;
@@ -33,6 +44,9 @@ static bnp_status move_persistent_atoms(bnp_chain *chain, bool gliding)
     /* This one comes first, as it reads which rows are shared, and the next leaves that stale. */
     if (gliding && !in_cells && schedule->shared_glide_length > 0) {
         BNP_TRY(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, schedule->shared_glide_length));
+    }
+    if (can_pivot(chain) && bnp_rng_uniform(&chain->rng) < schedule->pivoting) {
+        BNP_TRY(bnp_chain_pivot(chain, schedule->pivots));
     }
     if (gliding && schedule->glide_length > 0) {
         BNP_TRY(bnp_chain_glide(chain, BNP_ALL_URNS, schedule->glide_length));
@@ -74,14 +88,13 @@ static bnp_status repeat_move(bnp_chain *chain, bnp_move *move, double mean_time
 static bnp_status move_clusters(bnp_chain *chain)
 {
     const bnp_schedule *schedule = &chain->schedule;
-    const bool has_both_urns = bnp_urns_has_own(&chain->urns) && bnp_urns_has_shared(&chain->urns);
-    BNP_TRY(repeat_move(chain, bnp_move_flip_urns, has_both_urns ? schedule->urn_flips : 0));
+    BNP_TRY(repeat_move(chain, bnp_move_flip_urns, has_both_urns(chain) ? schedule->urn_flips : 0));
     if (chain->observations.in_cells) { /* the other moves need every row's exact value */
         return BNP_OK;
     }
     BNP_TRY(repeat_move(chain, bnp_move_split_or_merge, schedule->splits));
     BNP_TRY(repeat_move(chain, bnp_move_split_or_merge_evenly, schedule->even_splits));
-    if (!has_both_urns) {
+    if (!has_both_urns(chain)) {
         return BNP_OK;
     }
     if (chain->partition.n_groups > 1) {

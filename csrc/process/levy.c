@@ -20,6 +20,11 @@ bool bnp_marking_marks(const bnp_marking *marking, double jump, bnp_rng *rng)
     return u * (1 + x + 0.5 * x * x) > 1 || u > exp(-x);
 }
 
+double bnp_marking_log_intensity(const bnp_marking *marking, double jump)
+{
+    return log(-expm1(-marking->reach * jump)) - marking->sigma * log(jump) - jump;
+}
+
 size_t bnp_marking_draw_count(const bnp_marking *marking, double rate, bnp_rng *rng)
 {
     return bnp_random_poisson(rng, rate * marking->count_per_rate);

@@ -28,6 +28,9 @@ bnp_marking bnp_marking_make(double sigma, double reach, double rate, double mos
 /* Whether a given jump is marked. */
 bool bnp_marking_marks(const bnp_marking *marking, double jump, bnp_rng *rng);
 
+/* The log intensity of the marked jumps, in log(jump), less that of rate / Gamma(1 - sigma). */
+double bnp_marking_log_intensity(const bnp_marking *marking, double jump);
+
 size_t bnp_marking_draw_count(const bnp_marking *marking, double rate, bnp_rng *rng);
 double bnp_marking_draw_jump(const bnp_marking *marking, bnp_rng *rng);
 

@@ -36,6 +36,7 @@ NO_MOVES = {
     "blind_splits": 0,
     "even_splits": 0,
     "glides": 0,
+    "pivoting": 0,
 }
 
 

@@ -27,6 +27,14 @@ def test_every_chain_finds_the_sharing_of_the_papers_design():
     assert [np.bincount(chain).argmax() for chain in posterior.draws["n_shared"]] == [2] * 4
 
 
+def test_chains_cross_between_rival_accounts_of_unequal_proportions():
+    """Either group may be the one that tops up the shared clusters, and no chain keeps to one."""
+    y = np.concatenate([normal(21_000), normal(9000, 5), normal(16_500), normal(13_500, 5)])
+    shared = fit(y, np.repeat([0, 1], 30_000)).draws["shared_weight"]
+    first_shares_more = (shared[..., 0] > shared[..., 1]).mean(axis=1)
+    assert ((first_shares_more > 0.05) & (first_shares_more < 0.95)).all()
+
+
 def test_every_chain_finds_a_narrow_peak_of_a_thousandth_of_the_rows():
     y = np.append(normal(199_800), normal(200, 1, 1e-4))
     heights = fit(y).density([1.0]).draws.mean(axis=1).ravel()

@@ -1,0 +1,209 @@
+#include "mixture/pivots.h"
+
+#include <math.h>
+#include <string.h>
+
+enum side {
+    STILL,
+    FALLING, /* these groups' shares fall, and these bumps grow to match */
+    RISING,
+};
+
+static int32_t *link_at(const bnp_sketch *sketch, bnp_link at)
+{
+    return sketch->links + at.bump * sketch->n_groups + at.group;
+}
+
+static double rows_of(const bnp_sketch *sketch, bnp_link at)
+{
+    return sketch->shares[at.group] * sketch->bumps[at.bump].weight;
+}
+
+/* The volume of a bump's first three moments, per unit of the coordinates of its law. */
+static double volume_of(const bnp_bump *bump)
+{
+    return bump->weight * bump->weight * bump->weight * bump->variance;
+}
+
+/* Adds so many rows of another shape to a bump, or takes them away. Returns the log Jacobian. */
+static double blend(bnp_bump *bump, const bnp_bump *shape, double rows)
+{
+    const double volume = volume_of(bump);
+    const double distance = shape->mean - bump->mean;
+    bump->weight += rows;
+    const double part = rows / bump->weight;
+    bump->mean += part * distance;
+    bump->variance += part * (shape->variance - bump->variance + (1 - part) * distance * distance);
+    return bump->weight > 0 && bump->variance > 0 ? log(volume / volume_of(bump)) : -INFINITY;
+}
+
+double bnp_propose_handover(const bnp_sketch *before, bnp_sketch *after, bnp_link chosen)
+{
+    bnp_bump *moved = &after->bumps[chosen.bump];
+    const bool sharing = moved->urn != BNP_SHARED_URN;
+    const size_t heir = sharing ? moved->urn - 1 : chosen.group;
+    moved->urn = sharing ? BNP_SHARED_URN : bnp_own_urn(heir);
+    moved->weight *= sharing ? 1 / before->shares[heir] : before->shares[heir];
+    const bnp_bump *shared = sharing ? moved : &before->bumps[chosen.bump];
+    const double direction = sharing ? -1 : 1;
+    double log_ratio = 0;
+    for (size_t group = 0; group < before->n_groups; group++) {
+        const int32_t twin = group == heir ? BNP_LOOSE : bnp_sketch_link_of(before, group, shared);
+        if (twin == BNP_TIGHT) {
+            return -INFINITY;
+        }
+        if (twin != BNP_LOOSE) {
+            const double rows = direction * before->shares[group] * shared->weight;
+            log_ratio += blend(&after->bumps[twin], shared, rows);
+            if (bnp_sketch_link_of(after, group, shared) != twin) {
+                return -INFINITY;
+            }
+        }
+    }
+    /* Only the way out of the shared urn has a choice of heir. */
+    return log_ratio + direction * log((double)before->n_groups);
+}
+
+static uint8_t *group_sides(const bnp_sketch *sketch)
+{
+    return sketch->sides + sketch->count;
+}
+
+/* Spreads the sides along the tight links but one. False if they meet, so that nothing can move. */
+static bool find_sides(const bnp_sketch *sketch, bnp_link released)
+{
+    uint8_t *bumps = memset(sketch->sides, STILL, sketch->count + sketch->n_groups);
+    uint8_t *groups = group_sides(sketch);
+    groups[released.group] = FALLING;
+    bumps[released.bump] = RISING;
+    for (bool spreading = true; spreading;) {
+        spreading = false;
+        for (bnp_link at = {0}; at.bump < sketch->count; at.bump++) {
+            for (at.group = 0; at.group < sketch->n_groups; at.group++) {
+                const int32_t *kind = link_at(sketch, at);
+                if (*kind != BNP_TIGHT || kind == link_at(sketch, released) ||
+                    bumps[at.bump] == groups[at.group]) {
+                    continue;
+                }
+                if (bumps[at.bump] != STILL && groups[at.group] != STILL) {
+                    return false;
+                }
+                bumps[at.bump] = groups[at.group] |= bumps[at.bump];
+                spreading = true;
+            }
+        }
+    }
+    return true;
+}
+
+/* The factor on the odds of the falling groups at which a twin first runs out, or 0 if none does.
+ */
+static double find_spent_twin(const bnp_sketch *sketch, bnp_link released, bnp_link *spent)
+{
+    double factor = 0;
+    if (*link_at(sketch, released) != BNP_TIGHT || !find_sides(sketch, released)) {
+        return factor;
+    }
+    for (bnp_link at = {0}; at.bump < sketch->count; at.bump++) {
+        for (at.group = 0; at.group < sketch->n_groups; at.group++) {
+            const int32_t twin = *link_at(sketch, at);
+            if (twin >= 0 && sketch->sides[at.bump] == FALLING &&
+                group_sides(sketch)[at.group] == RISING) {
+                const double rows = rows_of(sketch, at);
+                if (rows > factor * (rows + sketch->bumps[twin].weight)) {
+                    factor = rows / (rows + sketch->bumps[twin].weight);
+                    *spent = at;
+                }
+            }
+        }
+    }
+    return factor;
+}
+
+/* Keeps the rows of each side's own links, and the sum of u. */
+static void scale_sides(const bnp_sketch *before, bnp_sketch *after, double factor)
+{
+    const uint8_t *groups = group_sides(before);
+    double totals[3] = {0};
+    for (size_t group = 0; group < before->n_groups; group++) {
+        totals[groups[group]] += before->shares[group];
+    }
+    const double rise =
+        (totals[FALLING] + totals[RISING]) / (factor * totals[FALLING] + totals[RISING]);
+    const double factors[] = {[STILL] = 1, [FALLING] = factor * rise, [RISING] = rise};
+    for (size_t group = 0; group < before->n_groups; group++) {
+        after->shares[group] *= factors[groups[group]];
+        after->log_u[group] += log(factors[groups[group]]);
+    }
+    for (size_t j = 0; j < before->count; j++) {
+        after->bumps[j].weight /= factors[before->sides[j]];
+    }
+}
+
+/* Each twin that lives on makes up for what its link has lost or gained. */
+static double top_up_twins(const bnp_sketch *before, bnp_sketch *after, int32_t spent_twin)
+{
+    double log_jacobian = 0;
+    for (bnp_link at = {0}; at.bump < before->count; at.bump++) {
+        for (at.group = 0; at.group < before->n_groups; at.group++) {
+            const int32_t twin = *link_at(before, at);
+            if (twin >= 0 && twin != spent_twin) {
+                log_jacobian += blend(&after->bumps[twin], &before->bumps[at.bump],
+                                      rows_of(before, at) - rows_of(after, at));
+            }
+        }
+    }
+    return log_jacobian;
+}
+
+/* The spent twin's slot takes the new one. It differs from its shared bump by as many standard
+ * errors of the link's mean and variance as the old one did. */
+static double renew_twin(const bnp_sketch *before, bnp_sketch *after, bnp_link spent,
+                         bnp_link released)
+{
+    const bnp_bump *old = &before->bumps[*link_at(before, spent)];
+    const bnp_bump *left = &before->bumps[spent.bump];
+    const bnp_bump *joined = &before->bumps[released.bump];
+    bnp_bump *twin = &after->bumps[*link_at(before, spent)];
+    twin->urn = bnp_own_urn(released.group);
+    twin->weight = rows_of(before, released) - rows_of(after, released);
+    const double growth = rows_of(before, released) / rows_of(after, spent);
+    const double widening = joined->variance / left->variance;
+    const double stretch = sqrt(growth) * old->weight / twin->weight;
+    const double offset = old->mean - left->mean;
+    const double new_offset = stretch * sqrt(widening) * offset;
+    twin->mean = joined->mean + new_offset;
+    twin->variance = joined->variance - new_offset * new_offset +
+                     stretch * widening * (old->variance + offset * offset - left->variance);
+    const double jacobian =
+        growth * growth * widening * sqrt(widening) * volume_of(old) / volume_of(twin);
+    return jacobian > 0 ? log(jacobian) : -INFINITY;
+}
+
+static bool has_way_back(const bnp_sketch *before, bnp_sketch *after, bnp_link spent,
+                         bnp_link released)
+{
+    bnp_sketch_link(after);
+    bnp_link undone = spent;
+    if (find_spent_twin(after, spent, &undone) == 0 ||
+        link_at(after, undone) != link_at(after, released)) {
+        return false;
+    }
+    *link_at(after, spent) = *link_at(after, released);
+    *link_at(after, released) = BNP_TIGHT;
+    const size_t bytes = before->count * before->n_groups * sizeof *before->links;
+    return memcmp(before->links, after->links, bytes) == 0;
+}
+
+double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link released)
+{
+    bnp_link spent;
+    const double factor = find_spent_twin(before, released, &spent);
+    if (factor == 0) {
+        return -INFINITY;
+    }
+    scale_sides(before, after, factor);
+    const double log_jacobian = top_up_twins(before, after, *link_at(before, spent)) +
+                                renew_twin(before, after, spent, released);
+    return has_way_back(before, after, spent, released) ? log_jacobian : -INFINITY;
+}
