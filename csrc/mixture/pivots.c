@@ -197,7 +197,7 @@ static bool has_way_back(const bnp_sketch *before, bnp_sketch *after, bnp_link s
 
 double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link released)
 {
-    bnp_link spent;
+    bnp_link spent = released;
     const double factor = find_spent_twin(before, released, &spent);
     if (factor == 0) {
         return -INFINITY;

@@ -77,7 +77,7 @@ static double coordinate(const bnp_sketch *sketch, size_t i)
         return sketch->log_u[i - 3 * sketch->count] - sketch->log_u[GROUPS - 1];
     }
     const bnp_bump *bump = &sketch->bumps[i / 3];
-    return i % 3 == 0 ? log(bump->weight) : i % 3 == 1 ? bump->mean : log(bump->variance);
+    return (double[]){log(bump->weight), bump->mean, log(bump->variance)}[i % 3];
 }
 
 static void nudge(bnp_sketch *sketch, size_t i, double step)
