@@ -68,6 +68,9 @@ double bnp_random_within(bnp_rng *rng, double mean, double precision, double low
 /* Marsaglia and Tsang (2000), for shapes of at least 1. */
 static double large_shape_gamma(bnp_rng *rng, double shape)
 {
+    if (shape == 1) { /* the default shape of a variance, and far cheaper */
+        return -bnp_random_log_uniform(rng);
+    }
     const double d = shape - 1.0 / 3;
     const double c = 1 / sqrt(9 * d);
     for (;;) {
