@@ -33,12 +33,12 @@ def roots_of_stacks(problem: MixtureProblem, records: Records) -> NDArray[np.int
     parents = np.arange(len(records.atoms))
     if len(problem.roster) == 1 or problem.model.z == 1:
         return parents
-    atoms = _Atoms(problem, records)
+    atoms, least = _Atoms(problem, records), np.full(len(parents), np.inf)
     for guests, hosts in atoms.pairs():
         gaps = atoms.gaps(guests, hosts)
-        order = np.lexsort((gaps, guests))
-        order = order[np.isfinite(gaps[order])]
-        nearest = order[np.unique(guests[order], return_index=True)[1]]
+        np.minimum.at(least, guests, gaps)
+        closest = np.flatnonzero((gaps == least[guests]) & np.isfinite(gaps))
+        nearest = closest[np.unique(guests[closest], return_index=True)[1]]
         parents[guests[nearest]] = hosts[nearest]
     while (parents[parents] != parents).any():
         parents = parents[parents]
@@ -47,6 +47,8 @@ def roots_of_stacks(problem: MixtureProblem, records: Records) -> NDArray[np.int
 
 class _Atoms:
     def __init__(self, problem: MixtureProblem, records: Records) -> None:
+        from scipy.special import chdtri
+
         self._d, self._is_full = problem.dimension, problem.family == "multivariate"
         self._draws = records.draw_of_atoms
         self._urns = records.atoms[:, ATOM_COLUMNS["urn"]].astype(np.intp)
@@ -55,6 +57,9 @@ class _Atoms:
         self._means, self._variances = problem.measures(records).moments()
         shares = records.groups[..., GROUP_COLUMNS["share"]]
         self._shares = shares / shares.sum(axis=1, keepdims=True)
+        n_shape = self._d * (self._d + 1) // 2 if self._is_full else self._d
+        self._critical = 2 * chdtri([[self._d], [n_shape]], _TAIL)
+        self._widest_limit = _WIDEST_GAP + self._critical[0, 0] / (_FEWEST_ROWS / 2)
 
     def pairs(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         """Atoms and larger ones in other urns of their draw. A block has all pairs of its guests.
@@ -74,14 +79,17 @@ class _Atoms:
 
     def gaps(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
         """The symmetric Kullback-Leibler divergence of each pair that is a stack, or infinity."""
-        limits, gaps = self._limits(a, b), np.full(len(a), np.inf)
         # One column at a time gives a cheap lower bound, which rules out most pairs.
-        bounds = _gaps_of_centres(self._means[a] - self._means[b], *self._variances[[a, b]])
-        near = np.flatnonzero(bounds.max(axis=1) < limits[0])
+        offsets = self._means.take(a, axis=0) - self._means.take(b, axis=0)
+        bounds = _gaps_of_centres(offsets, *self._variances.take([a, b], axis=0)).max(axis=1)
+        near, gaps = np.flatnonzero(bounds < self._widest_limit), np.full(len(a), np.inf)
+        limits = self._limits(a[near], b[near])
+        is_near = bounds[near] < limits[0]
+        near, limits = near[is_near], limits[:, is_near]
         for block in block_slices(len(near), 8 * self._parameters.shape[1]):
             chosen = near[block]
             parts = self._divergences(a[chosen], b[chosen])
-            gaps[chosen] = np.where((parts < limits[:, chosen]).all(axis=0), sum(parts), np.inf)
+            gaps[chosen] = np.where((parts < limits[:, block]).all(axis=0), sum(parts), np.inf)
         return gaps
 
     def _limits(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
@@ -91,16 +99,12 @@ class _Atoms:
         is twice that for posterior draws. Rows inform it only as far as their group tells which of
         the two they are in: `informed` is the sum of squares of that label between groups.
         """
-        from scipy.special import chdtri
-
         total = self._sizes[a] + self._sizes[b]
         labelled = self._sizes[a] * self._sizes[b] / total
         informed = labelled - self._within_group(a, b)
-        n_shape = self._d * (self._d + 1) // 2 if self._is_full else self._d
-        critical = 2 * chdtri([[self._d], [n_shape]], _TAIL)
         is_uneven = total * informed > _LEAST_IMBALANCE * labelled
-        noise = np.divide(critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
-        return np.asarray(np.minimum(noise, _WIDEST_GAP + critical / labelled))
+        noise = np.divide(self._critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
+        return np.asarray(np.minimum(noise, _WIDEST_GAP + self._critical / labelled))
 
     def _within_group(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
         """The label's sum of squares in the one group that can have rows in both atoms."""
