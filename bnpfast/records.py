@@ -23,7 +23,7 @@ class Records:
     def __len__(self) -> int:
         return len(self.draws)
 
-    def __getitem__(self, kept: slice) -> "Records":
+    def __getitem__(self, kept: slice | NDArray[np.bool_]) -> "Records":
         is_kept = np.zeros(len(self), bool)
         is_kept[kept] = True
         if is_kept.all():

@@ -24,8 +24,9 @@ def simulate(
     limits.NUMBERS.require(n_numbers, "the sample would hold", "draw it in several calls")
     rng = generator(rng)
     sets = rng.multinomial(size, np.full(len(records), 1 / len(records)))
-    counts, seed = (m * sets).astype(np.uintp), int(rng.integers(2**63))
-    values = problem.measures(records).sample(counts, group=group, seed=seed)
+    is_used = sets >= min(size, 1)  # the others' measures need not be rebuilt
+    counts, seed = (m * sets[is_used]).astype(np.uintp), int(rng.integers(2**63))
+    values = problem.measures(records[is_used]).sample(counts, group=group, seed=seed)
     values = values.reshape(size, m, problem.dimension)
     return problem.restore(values.take(rng.permutation(size), axis=0))
 
