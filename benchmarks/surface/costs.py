@@ -1,6 +1,7 @@
 """The CPU time and peak memory of a call, and tables of them."""
 
 import ctypes
+import gc
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,11 @@ def measured(function, *arguments, **options):
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _resident_megabytes("VmRSS")
-    result, seconds = timed(function, *arguments, **options)
+    gc.disable()  # a full collection would charge one call for all of the process's objects
+    try:
+        result, seconds = timed(function, *arguments, **options)
+    finally:
+        gc.enable()
     return result, Cost(seconds, max(0, _resident_megabytes("VmHWM") - before))
 
 
@@ -47,8 +52,12 @@ def _growth(small, large):
     )
 
 
-def require_linear_growth(title, small, large, most=MOST_GROWTH):
-    """`small` and `large` hold each call's cost, at a size and at ten times that."""
+def require_linear_growth(title, small, large, uneven=()):
+    """`small` and `large` hold each call's cost, at a size and at ten times that.
+
+    A call that is `uneven` has twice the room. It is a search that stops once its starts agree,
+    which takes from 3 to 20 of them.
+    """
     growth = {name: _growth(small[name], large[name]) for name in small}
     rows = [[title, "ms", "tenfold", "ratio", "MB", "tenfold", "ratio"]]
     for name, ratios in growth.items():
@@ -56,5 +65,9 @@ def require_linear_growth(title, small, large, most=MOST_GROWTH):
         sizes = (f"{costs[name].megabytes:,.0f}" for costs in (small, large))
         rows.append([name, *times, f"{ratios.seconds:.1f}", *sizes, f"{ratios.megabytes:.1f}"])
     show(rows)
-    steep = [name for name, ratios in growth.items() if max(ratios) > most]
+    steep = [
+        name
+        for name, ratios in growth.items()
+        if max(ratios) > MOST_GROWTH * (1 + (name in uneven))
+    ]
     assert not steep

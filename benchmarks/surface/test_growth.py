@@ -39,7 +39,7 @@ def costs(sample, answers, **run):
 def require_of_axis(axis, answers):
     size, sample_of = AXES[axis]
     small, large = (costs(sample_of(n), answers) for n in (size, 10 * size))
-    require_linear_growth(f"{size:,} {axis}", small, large)
+    require_linear_growth(f"{size:,} {axis}", small, large, uneven=["partition", "... binder"])
 
 
 @pytest.mark.parametrize("axis", AXES)

@@ -106,4 +106,4 @@ def test_the_c_interface(c_program, title, sizes):
         lines = (line.split(",") for line in output_of(c_program, *size).splitlines())
         return {stage: Cost(*map(float, figures)) for stage, *figures in lines}
 
-    require_linear_growth(f"C, {title}", *map(costs, sizes))
+    require_linear_growth(f"C, {title}", *map(costs, sizes), uneven=["partition"])
