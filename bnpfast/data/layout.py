@@ -9,8 +9,8 @@ from bnpfast.data.table import Table
 from bnpfast.storage.codec import saved
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
-_FEWEST_ROWS_FOR_CELLS = 10_000
-_FEWEST_ROWS_PER_CELL = 8
+_FEWEST_ROWS_TO_COARSEN = 10_000
+_CELLS_FIXED_COST, _COST_PER_CELL = 400, 8  # in rows
 _ALWAYS_BY_CELLS = 20_000_000  # rows, however few each cell has
 
 
@@ -30,9 +30,9 @@ def lay_out(table: Table, *, may_coarsen: bool, finest: float) -> Layout:
     n_rows = table.counts.sum()
     if n_rows < _FEWEST_ROWS_FOR_TRAJECTORIES:
         return Layout(table, None)
-    if n_rows >= _FEWEST_ROWS_FOR_CELLS and (layout := _by_cells(table, may_coarsen, finest)):
-        is_shorter = n_rows >= _FEWEST_ROWS_PER_CELL * len(layout.table.counts)
-        if is_shorter or n_rows > _ALWAYS_BY_CELLS:
+    if layout := _by_cells(table, may_coarsen and n_rows >= _FEWEST_ROWS_TO_COARSEN, finest):
+        is_faster = n_rows >= _CELLS_FIXED_COST + _COST_PER_CELL * len(layout.table.counts)
+        if is_faster or n_rows > _ALWAYS_BY_CELLS:
             return layout
     remedy = 'leave it at "auto", which takes any number'
     limits.EXACT_ROWS.require(n_rows, "resolution is 0 for", remedy)

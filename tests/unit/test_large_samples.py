@@ -81,3 +81,11 @@ def test_huge_counts_do_not_multiply_the_cells():
     sample = read_sample(x, counts=np.ceil(1e9 * stats.norm.pdf(x)))
     assert sample.layout.by_cells
     assert len(sample.layout.edges) < 1000
+
+
+def test_a_modest_sample_goes_by_cells_only_if_they_lose_nothing():
+    y = normal(3000, sd=3)
+    tied, distinct = read_sample(y.round()).layout, read_sample(y).layout
+    assert tied.by_cells
+    assert not tied.is_coarsened
+    assert not distinct.by_cells
