@@ -71,8 +71,8 @@ LINES = {
     "rounded": Case(100, 2000, mixture(STABLE, THREE, 30, record=rounded)),
     "censored": Case(100, 2000, mixture(DIRICHLET, TWO, 30, record=censored)),
     "trajectories": Case(40, 800, mixture(STABLE, HUNDREDS, 60)),
-    "trajectories, rounded": Case(0, 500, mixture(PITMAN_YOR, HUNDREDS, 80, record=rounded)),
-    "trajectories, many groups": Case(0, 300, mixture(GENERALIZED, (20,) * 21, 60)),
+    "trajectories, rounded": Case(0, 250, mixture(PITMAN_YOR, HUNDREDS, 200, record=rounded)),
+    "trajectories, many groups": Case(0, 150, mixture(GENERALIZED, (20,) * 21, 150)),
     "cells": Case(40, 800, mixture(STABLE, HUNDREDS, 70, record=tabulated, by_cells=True)),
     "cells, large": Case(
         0, 160, mixture(DIRICHLET, THOUSANDS, 200, record=tabulated, by_cells=True)
