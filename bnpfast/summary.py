@@ -52,7 +52,10 @@ class Summary(Readable):
         values = np.array(traces, dtype=float)
         lower, upper = np.quantile(values, [0.025, 0.975], axis=(1, 2), method="nearest")
         rhat, ess = diagnose(values).T
-        columns = {"mean": values.mean(axis=(1, 2)), "sd": values.std(axis=(1, 2))}
+        # The squares of a `scale`, which is itself a square, may be beyond the floats.
+        powers = np.frexp(np.abs(values).max(axis=(1, 2)))[1]
+        sd = np.ldexp(np.ldexp(values, -powers[:, None, None]).std(axis=(1, 2)), powers)
+        columns = {"mean": values.mean(axis=(1, 2)), "sd": sd}
         columns |= {"lower": lower, "upper": upper, "rhat": rhat, "ess": ess}
         return frame({"quantity": names, **columns}).set_index("quantity")
 

@@ -81,6 +81,13 @@ def test_counted_rows_of_several_measurements_are_loaded(tmp_path):
     assert_array_equal(bnp.load(tmp_path / "fit.npz").partition().labels, post.partition().labels)
 
 
+@pytest.mark.parametrize("unit", [1e-140, 1e140])
+def test_the_summary_of_a_scale_whose_square_is_no_float(unit):
+    post = short_fit(unit * np.array(Y))
+    expected = (post.draws["scale"] / unit**2).std() * unit**2
+    assert_allclose(post.summary().to_pandas().loc["scale", "sd"], expected)
+
+
 def too_wide_a_cluster():
     sampler = bnp.Mixture().sampler(1e148 * np.array(Y), rng=0)
     sampler.step(1e180 * np.array(Y))

@@ -92,8 +92,10 @@ def check_prediction(post, x):
 def check_going_on(post):
     with tempfile.TemporaryDirectory() as folder:
         post.save(f"{folder}/fit.npz")
-        loaded = bnp.load(f"{folder}/fit.npz")
-    assert loaded.groups == post.groups
+        post.save(f"{folder}/bare.npz", data=False)
+        loaded, bare = (bnp.load(f"{folder}/{name}.npz") for name in ("fit", "bare"))
+    assert loaded.groups == bare.groups == post.groups
+    assert_sound_run(bare)
     assert_finite(*loaded.resume(draws=1, threads=1).draws.values())
 
 

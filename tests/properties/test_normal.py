@@ -1,5 +1,7 @@
 """The normal models. A vague one has quantiles and draws beyond the floats, which are infinite."""
 
+import warnings
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,3 +95,14 @@ def test_averages(priors, y, ask, x, weight):
     if (average := attempt(bnp.average_models, priors, y, [1, weight])) is not None:
         assert_allclose(average.probabilities.sum(), 1)
         check_belief(average, ask, x, 0.9)
+
+
+@examples(15)
+@given(CONJUGATE | SEMICONJUGATE, LAWS, st.sampled_from([0.95, 0.01]))
+def test_regions_and_expectations(prior, ask, level):
+    if (law := attempt(ask, prior)) is None:
+        return
+    assert_ordered(*np.ravel(law.highest_density(level)))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* converge")  # which `expect` documents
+        assert_within(law.expect(np.tanh), -1 - 1e-6, 1 + 1e-6)

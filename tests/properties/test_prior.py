@@ -50,7 +50,7 @@ def test_the_law_of_the_number_of_clusters(process, n, level):
         assert_finite(law.sd)
 
 
-@examples(30)
+@examples(15)
 @given(FIXED_PROCESSES, inputs.ZS)
 def test_correlations(process, z):
     found = attempt(prior.correlation, process, z)

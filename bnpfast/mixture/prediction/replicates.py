@@ -27,8 +27,8 @@ def simulate(
     is_used = sets >= min(size, 1)  # the others' measures need not be rebuilt
     counts, seed = (m * sets[is_used]).astype(np.uintp), int(rng.integers(2**63))
     values = problem.measures(records[is_used]).sample(counts, group=group, seed=seed)
-    values = values.reshape(size, m, problem.dimension)
-    return problem.restore(values.take(rng.permutation(size), axis=0))
+    values = values.reshape(size, m, problem.dimension).take(rng.permutation(size), axis=0)
+    return problem.restore(values)
 
 
 def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[FloatArray, float]:
