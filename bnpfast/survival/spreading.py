@@ -1,7 +1,8 @@
-"""Spreads the events at a rounded time over the interval that ends at it, at a constant hazard.
+"""Spreads the events at a rounded time over the interval that ends at it.
 
 Boxes would otherwise pile onto the ties. Censored subjects stay at risk through their interval, as
-Kaplan and Meier have it, so the curves agree with theirs at the recorded times.
+Kaplan and Meier have it, so the curves agree with theirs at the recorded times. Within an
+interval the hazard is a power of time, which follows its trend across the neighbouring intervals.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from bnpfast.survival.subjects import Arm
 
 _FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
 _CROWD = 5  # events at one time
+_LEAST_FIRST_POWER, _STEEPEST_POWER = 0.3, 100  # of time, in a cumulative hazard
+_GREATEST_SQUEEZE = 1e-3  # or the earliest events would round to the interval's start
 _READING_SPAN = 1000  # ties are read in one unit, whatever the user's
 
 
@@ -93,9 +96,14 @@ def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatAr
     is_first, first_end = events == start, _end_of_first_interval(risk_set, lengths, grid)
     upper = np.where(is_first, first_end, events)
     lower = np.where(is_first, start, (events - lengths).clip(first_end))
+    powers = _powers_of_time(risk_set, lower - start, upper - start)
     if entries is not None:
         lower = np.maximum(lower, entries)
-    times = upper - (1 - _shares_of_interval(risk_set, phases)) * (upper - lower)
+    shares = _shares_of_interval(risk_set, phases)
+    if (is_bent := powers != 1).any():
+        ratios = (lower[is_bent] - start) / (upper[is_bent] - start)
+        shares[is_bent] = _shares_of_length(shares[is_bent], ratios, powers[is_bent])
+    times = upper - (1 - shares) * (upper - lower)
     order = np.argsort(times, kind="stable")
     event_entries = None if entries is None else entries[order]
     return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)
@@ -112,6 +120,41 @@ def _shares_of_interval(risk_set: RiskSet, phases: FloatArray) -> FloatArray:
     first, end = (np.searchsorted(events, events, side) for side in ("left", "right"))
     gone, tied = np.arange(len(events)) - first + phases, (end - first).astype(np.float64)
     return _hazard_of_first(gone, at_risk) / _hazard_of_first(tied, at_risk)
+
+
+def _powers_of_time(risk_set: RiskSet, lower: FloatArray, upper: FloatArray) -> FloatArray:
+    """For each event, the shape of a Weibull hazard through the intervals on either side of it.
+
+    Only crowded intervals that touch show a trend. An interval stands in for a missing neighbour.
+    """
+    times, firsts, counts = np.unique(risk_set.events, return_index=True, return_counts=True)
+    begins, ends, tied = lower[firsts], upper[firsts], counts.astype(np.float64)
+    is_crowded = (counts >= _CROWD) & (begins < ends)
+    touches = is_crowded[:-1] & is_crowded[1:] & np.isclose(ends[:-1], begins[1:], atol=0)
+    places, powers = np.arange(len(times)), np.ones(len(times))
+    sides = np.stack([places, places])
+    sides[0, 1:] -= touches
+    sides[1, :-1] += touches
+    has_trend = sides[0] < sides[1]
+    sides = sides[:, has_trend]
+    totals = _hazard_of_first(tied, risk_set.at_risk(times).astype(np.float64))
+    rise, run = (
+        np.log(after / before)
+        for before, after in (totals[sides] / (ends - begins)[sides], (begins + ends)[sides])
+    )
+    # A rise that is within its noise is shrunk toward a constant hazard.
+    powers[has_trend] += rise**3 / (rise**2 + (1 / tied[sides]).sum(axis=0)) / run
+    least = np.where(begins < ends / 4, _LEAST_FIRST_POWER, -_STEEPEST_POWER)
+    return np.repeat(powers.clip(least, _STEEPEST_POWER), counts)
+
+
+def _shares_of_length(shares: FloatArray, ratios: FloatArray, powers: FloatArray) -> FloatArray:
+    """From shares of an interval's cumulative hazard. `ratios` are its start over its end."""
+    from scipy.special import boxcox, inv_boxcox
+
+    places = inv_boxcox((1 - shares) * boxcox(ratios, powers), powers)
+    bent = np.divide(places - ratios, 1 - ratios, out=shares.copy(), where=ratios < 1)
+    return np.asarray(np.maximum(bent, _GREATEST_SQUEEZE * shares))
 
 
 def _end_of_first_interval(risk_set: RiskSet, lengths: FloatArray, grid: FloatArray) -> float:

@@ -40,6 +40,15 @@ def test_rounded_times_agree_with_kaplan_meier(recording):
     assert_near_kaplan_meier(posterior, time, event, groups, np.unique(time[time > 0]), 0.015)
 
 
+@pytest.mark.parametrize("shape", [0.7, 1, 1.5, 3])
+def test_curves_between_coarsely_recorded_times(shape):
+    """Quantiles have no sampling error. Spreading at a constant hazard is off by about 0.05."""
+    time = 0.4 * np.ceil(stats.weibull_min.ppf((np.arange(2000) + 0.5) / 2000, shape) / 0.4)
+    middles = np.array([0.2, 0.6, 1.0, 1.4])
+    band = longer_fit(time.clip(max=2.4), time < 2.5).survival(middles)
+    np.testing.assert_allclose(band.mean[0], np.exp(-(middles**shape)), atol=0.02)
+
+
 @pytest.mark.parametrize(("record", "scale"), [(np.ceil, 0.4), (np.floor, 0.8)])
 def test_an_interval_that_takes_nearly_everyone(record, scale):
     time = record(np.random.default_rng(0).exponential(scale, 400))
