@@ -58,7 +58,7 @@ cdef extern from "bnpfast.h" nogil:
         pass
 
     ctypedef struct bnp_hazard_schedule:
-        double reach, resizes, shifts, stretches, relabels, transfers
+        double reach, resizes, shifts, stretches, relabels, transfers, slides
 
     bnp_hazard_schedule bnp_hazard_default_schedule()
 

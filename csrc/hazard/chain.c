@@ -8,13 +8,15 @@ bnp_hazard_schedule bnp_hazard_default_schedule(void)
                                  .shifts = 0.5,
                                  .stretches = 1,
                                  .relabels = 0.5,
-                                 .transfers = 0.25};
+                                 .transfers = 0.25,
+                                 .slides = 0.5};
 }
 
 static bool is_valid_schedule(const bnp_hazard_schedule *schedule)
 {
     const double settings[] = {schedule->reach,     schedule->resizes,  schedule->shifts,
-                               schedule->stretches, schedule->relabels, schedule->transfers};
+                               schedule->stretches, schedule->relabels, schedule->transfers,
+                               schedule->slides};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         if (!(settings[i] >= 0 && settings[i] <= 1e3)) {
             return false;

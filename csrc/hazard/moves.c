@@ -74,27 +74,35 @@ static bnp_status decide(const mover *state, const bnp_hazard_atom *a, double ri
     return bnp_event_pool_decide(&chain->pool, chain->simd, threshold, accepted);
 }
 
-/* Takes an atom to another site or measure at the same level. That shifts log J by an amount which
- * does not depend on J, so the Jacobian is 1. */
-static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, size_t measure, bnp_site site)
+typedef struct {
+    size_t measure;
+    bnp_site site;
+    double boost;    /* multiplies the level */
+    double jacobian; /* of the change of site */
+} destination;
+
+/* Shifts log J by an amount which does not depend on J, so that adds nothing to the Jacobian. */
+static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, destination to)
 {
     bnp_hazard_chain *chain = state->chain;
     const bnp_boxes *boxes = &chain->target->boxes;
-    const double prior = bnp_hazard_weight(chain, measure) * bnp_boxes_density(boxes, site);
+    const double prior =
+        to.jacobian * bnp_hazard_weight(chain, to.measure) * bnp_boxes_density(boxes, to.site);
     if (prior == 0) {
         return BNP_OK;
     }
     bnp_hazard_atom moved = *atom;
-    moved.measure = measure;
-    moved.site = site;
+    moved.measure = to.measure;
+    moved.site = to.site;
     BNP_TRY(bnp_hazard_place(chain, &moved));
-    moved.jump = atom->level / moved.box.height;
+    moved.level = to.boost * atom->level;
+    moved.jump = moved.level / moved.box.height;
     odds ratio = {
         prior / (bnp_hazard_weight(chain, atom->measure) * bnp_boxes_density(boxes, atom->site)),
         0};
     weigh(state, atom, &moved, &ratio);
     bool accepted = false;
-    BNP_TRY(decide(state, atom, -atom->level, &moved, atom->level, ratio, &accepted));
+    BNP_TRY(decide(state, atom, -atom->level, &moved, moved.level, ratio, &accepted));
     if (accepted) {
         bnp_hazard_keep_spans(chain, &moved);
         *atom = moved;
@@ -106,7 +114,24 @@ static bnp_status shift(const mover *state)
 {
     bnp_hazard_atom *atom = pick_atom(state);
     const bnp_site site = {atom->site.centre + draw_step(state), atom->site.width};
-    return relocate(state, atom, atom->measure, site);
+    return relocate(state, atom, (destination){atom->measure, site, 1, 1});
+}
+
+/* Scales the part of an adaptive box that lies after time 0, and raises its level as that shrinks.
+ * A burst of very early events is fitted by slivers of boxes, far shorter than a shift's step. */
+static bnp_status slide(const mover *state)
+{
+    bnp_hazard_atom *atom = pick_atom(state);
+    const double width = atom->site.width;
+    const double inside = atom->site.centre + width / 2;
+    const double log_growth = 2.5 * (2 * bnp_rng_uniform(state->rng) - 1);
+    const double growth = exp(log_growth);
+    if (fmax(inside, inside * growth) >= width) {
+        return BNP_OK;
+    }
+    const bnp_site site = {inside * growth - width / 2, width};
+    const double boost = exp(-log_growth * bnp_rng_uniform(state->rng));
+    return relocate(state, atom, (destination){atom->measure, site, boost, growth});
 }
 
 /* Moves one end of a box and keeps the other. Boxes of one width can only shift. */
@@ -119,14 +144,15 @@ static bnp_status stretch(const mover *state)
     const double growth = draw_step(state);
     const double side = bnp_rng_coin(state->rng) ? 0.5 : -0.5;
     const bnp_site site = {atom->site.centre + side * growth, atom->site.width + growth};
-    return relocate(state, atom, atom->measure, site);
+    return relocate(state, atom, (destination){atom->measure, site, 1, 1});
 }
 
 static bnp_status relabel(const mover *state)
 {
     bnp_hazard_atom *atom = pick_atom(state);
     const size_t other = bnp_rng_index(state->rng, state->chain->target->n_groups);
-    return relocate(state, atom, other + (other >= atom->measure), atom->site);
+    const size_t measure = other + (other >= atom->measure);
+    return relocate(state, atom, (destination){measure, atom->site, 1, 1});
 }
 
 static bnp_hazard_atom with_jump(bnp_hazard_atom atom, double jump)
@@ -208,5 +234,8 @@ bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain)
     BNP_TRY(repeat(&state, transfer, schedule->transfers));
     BNP_TRY(repeat(&state, resize, schedule->resizes));
     BNP_TRY(repeat(&state, shift, schedule->shifts));
+    if (chain->target->boxes.kernel.family == BNP_HAZARD_ADAPTIVE) {
+        BNP_TRY(repeat(&state, slide, schedule->slides));
+    }
     return repeat(&state, stretch, schedule->stretches);
 }

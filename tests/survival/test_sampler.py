@@ -102,7 +102,7 @@ def test_the_default_sweep(case):
 @pytest.mark.parametrize("move", MOVES)
 def test_each_move_many_times_over(move):
     """A wrong move would impose its own law."""
-    assert_agrees(traces("adaptive", 45_000, schedule=NO_MOVES | {move: 6}), exact("adaptive"))
+    assert_agrees(traces("adaptive", 90_000, schedule=NO_MOVES | {move: 6}), exact("adaptive"))
 
 
 @pytest.mark.parametrize("move", ["relabels", "shifts"])

@@ -103,6 +103,7 @@ typedef struct {
     double reach; /* positive; more pins more atoms, so that they can be moved */
     /* Mean numbers of proposals per pinned atom. */
     double resizes, shifts, stretches, relabels, transfers;
+    double slides; /* the same, for adaptive boxes only */
 } bnp_hazard_schedule;
 
 bnp_hazard_schedule bnp_hazard_default_schedule(void);
