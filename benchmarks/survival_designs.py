@@ -19,11 +19,16 @@ SCENARIOS = {
     ),
     "equal": (lambda t: t**1.5, lambda t: t**1.5),
 }
+PROPORTIONAL = {
+    f"ratio {ratio}": (lambda t: t**1.5, lambda t, ratio=ratio: ratio * t**1.5)
+    for ratio in (1, 1.5, 2, 3)
+}
+DESIGNS = SCENARIOS | PROPORTIONAL
 
 
 @cache
 def _tabulated(scenario):
-    return [cumulative(_TIMES) for cumulative in SCENARIOS[scenario]]
+    return [cumulative(_TIMES) for cumulative in DESIGNS[scenario]]
 
 
 def _times_at(scenario, cumulative_hazards):
@@ -49,4 +54,4 @@ def simulate(scenario, per_arm, rng):
 def truth(scenario):
     """25 times up to the earlier 90% quantile, and each arm's survival at them."""
     times = _times_at(scenario, [np.log(10)] * 2).min() * np.arange(1, 26) / 25
-    return times, np.exp([-cumulative(times) for cumulative in SCENARIOS[scenario]])
+    return times, np.exp([-cumulative(times) for cumulative in DESIGNS[scenario]])

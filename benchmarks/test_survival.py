@@ -10,7 +10,7 @@ from lifelines import KaplanMeierFitter
 
 import bnpfast as bnp
 from benchmarks.measuring import report, timed, timed_once, worst_ess, worst_rhat
-from benchmarks.survival_designs import SCENARIOS, simulate, truth
+from benchmarks.survival_designs import DESIGNS, PROPORTIONAL, SCENARIOS, simulate, truth
 from tests.shared_files import read_data
 
 REPLICATES = int(os.environ.get("REPLICATES", 300))
@@ -37,7 +37,7 @@ def kaplan_meier(time, event, groups):
 
 
 def trial(scenario, replicate, per_arm=100):
-    rng = np.random.default_rng([FIRST_SEED + replicate, list(SCENARIOS).index(scenario)])
+    rng = np.random.default_rng([FIRST_SEED + replicate, list(DESIGNS).index(scenario)])
     return simulate(scenario, per_arm, rng)
 
 
@@ -73,7 +73,29 @@ def test_trials_of_a_hundred_per_arm(benchmark, scenario):
     )
     assert ratio <= (0.55 if scenario == "equal" else 0.9)
     assert covered.mean() >= 0.93
-    assert np.median(costs) <= 50
+    assert max(np.median(costs), costs.mean()) <= 50
+
+
+def score_difference(scenario, replicate):
+    """The estimate at the middle time, and where each interval covers. One chain is enough."""
+    data, (times, survival) = trial(scenario, replicate, 200), truth(scenario)
+    horizon = max(times[-1], data[0].max())
+    posterior = fit(*data, rng=replicate, horizon=horizon, chains=1, draws=600, thin=4)
+    band, gaps = posterior.compare(0, 1).survival(times), survival[0] - survival[1]
+    return band.mean[12], gaps[12], ((band.lower <= gaps) & (gaps <= band.upper)).mean()
+
+
+@pytest.mark.parametrize("scenario", PROPORTIONAL)
+def test_differences_under_proportional_hazards(benchmark, scenario):
+    scores, _ = timed_once(
+        benchmark, lambda: [score_difference(scenario, i) for i in range(REPLICATES)]
+    )
+    estimate, difference, coverage = np.mean(scores, axis=0)
+    coverage_se = np.std(scores, axis=0)[2] / REPLICATES**0.5
+    report(
+        benchmark, estimate=estimate, truth=difference, coverage=coverage, coverage_se=coverage_se
+    )
+    assert coverage >= 0.92
 
 
 @pytest.mark.parametrize(("name", "column"), REAL_DATA)

@@ -13,13 +13,13 @@ from bnpfast.processes import Dirichlet, Process, Stable, default_sigma
 from bnpfast.survival.lifetimes import RiskSet
 from bnpfast.survival.peaks import narrowest_width
 
-DEFAULT_Z = Beta(1.6, 1.8)
+DEFAULT_Z = Beta(1.7, 1)
 _MASS = Gamma(shape=8, rate=8 / 3)
 _TILT = Gamma(shape=2, rate=2 / 7)
 # Adaptive boxes, in a trial of up to so many events. More events resolve finer detail.
 _USUAL_EVENTS = 150
 _BEND = 0.5  # times the median event time
-_NARROWEST, _WIDEST = 0.25, 0.7
+_NARROWEST, _WIDEST = 0.25, 1.2
 _FEWEST_EVENTS = 8  # that set the scale of the hazard
 _LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9

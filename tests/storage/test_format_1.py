@@ -106,7 +106,7 @@ def test_survival(name):
     posterior = bnp.load(FIXTURES / f"{name}.npz")
     stored = json.loads((FIXTURES / "answers.json").read_text())[name]
     assert_allclose(posterior.survival(TIMES).mean, stored, rtol=1e-5)
-    assert posterior.model == bnp.HazardMixture()
+    assert posterior.model == bnp.HazardMixture(z=bnp.Beta(1.6, 1.8))
     assert ("Times are rounded" in str(posterior.summary())) == (name != "survival")
     if name != "survival_no_data":
         assert_allclose(posterior.resume(draws=30).survival(TIMES).mean, stored, atol=0.15)
