@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Evaluate: TypeAlias = Callable[[slice, slice], FloatArray]
 Combine: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
 
-_BLOCK_VALUES = 1 << 22  # 32 MB
+_BLOCK_VALUES = 1 << 21  # 16 MB, which the allocator reuses; larger blocks get new pages each time
 _STATISTICS = ("mean", "median", "lower", "upper")
 
 

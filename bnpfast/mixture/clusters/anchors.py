@@ -57,9 +57,11 @@ def with_stacks_merged(problem: MixtureProblem, anchors: Anchors) -> Anchors:
     if not is_stacked.any():
         return anchors
     positions = (roots - records.first_atoms[records.draw_of_atoms]).astype(np.int32)
-    is_occupied = (atoms >= 0) & (atoms < records.atom_counts[:, None])
-    merged = positions.take(records.first_atoms[:, None] + atoms, mode="clip")
-    labels = np.where(is_occupied, merged, atoms)
+    draws, labels = np.unique(records.draw_of_atoms[is_stacked]), atoms.copy()
+    atoms = atoms[draws]
+    is_occupied = (atoms >= 0) & (atoms < records.atom_counts[draws, None])
+    merged = positions.take(records.first_atoms[draws, None] + atoms, mode="clip")
+    labels[draws] = np.where(is_occupied, merged, atoms)
     return replace(anchors, labels=labels, is_shared=anchors.is_shared | is_stacked)
 
 
