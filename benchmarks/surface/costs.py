@@ -13,6 +13,7 @@ from bnpfast.summary import TextTable
 MOST_GROWTH = 20
 # Smaller costs count as these, since they are mostly noise.
 _LEAST_SECONDS, _LEAST_MEGABYTES = 0.005, 10
+_QUICK_SECONDS = 0.25
 
 
 class Cost(NamedTuple):
@@ -38,7 +39,11 @@ def measured(function, *arguments, **options):
 
 
 def cost_of(function, *arguments, **options):
-    return measured(function, *arguments, **options)[1]
+    """A quick call is made twice, as a virtual machine's first use of a page can cost more."""
+    first = measured(function, *arguments, **options)[1]
+    if first.seconds > _QUICK_SECONDS:
+        return first
+    return min(first, measured(function, *arguments, **options)[1])
 
 
 def show(rows):

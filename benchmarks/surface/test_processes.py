@@ -28,7 +28,8 @@ MIXTURE, SURVIVAL = "fit --value y --group g", "survival --time y --event event 
 def output_of(*command):
     """An installed package has its bytecode, so a checkout is allowed to write its own."""
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    return subprocess.check_output(list(map(str, command)), env=environment, text=True)
+    words = list(map(str, command))
+    return subprocess.run(words, env=environment, capture_output=True, text=True, check=True).stdout
 
 
 def cost_of_script(code, *arguments):
