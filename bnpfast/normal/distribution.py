@@ -259,7 +259,7 @@ class Distribution(Frozen):
         def tail(points: FloatArray) -> FloatArray:
             # Quadrature weights sum to 1 only to rounding.
             everything = points <= self._lowest if upper else points == np.inf
-            return np.where(everything, 1.0, np.minimum(self._law.tail(points, upper), 1.0))
+            return np.where(everything, 1.0, np.clip(self._law.tail(points, upper), 0.0, 1.0))
 
         return self._evaluate(tail, x)
 

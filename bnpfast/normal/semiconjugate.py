@@ -21,6 +21,7 @@ _NO_DATA = SampleSummary(n=0, mean=0, variance=0)
 
 # Beyond this, rounding in the log density could hide a mode from the search for nodes.
 _LARGEST_SHAPE = 1e15
+_WIDEST_GAP = 1e280  # between the means, past which the variance could lie beyond the nodes
 
 
 class _SemiConjugateModel(NormalModel):
@@ -109,6 +110,8 @@ class _SemiConjugateModel(NormalModel):
             )
         log_scale = float(np.log(prior.scale + data.sum_of_squares / 2))
         sample_mean = float(data.mean) if data.n else prior.mean
+        if abs(sample_mean - prior.mean) > _WIDEST_GAP:
+            raise ValueError(f"mean is {prior.mean}, too far from y for floats; check its units")
         return SemiConjugateDensity(
             shape, log_scale, prior.mean, prior.sd, float(data.n), sample_mean
         )

@@ -35,8 +35,12 @@ class GaussianAtoms:
     @classmethod
     def draw(cls, base: dict[str, float], count: int, rng: np.random.Generator) -> Self:
         precisions = rng.standard_gamma(base["shape"], count).clip(SMALLEST_DRAW)
-        sd = math.sqrt(base["scale"]) / np.sqrt(precisions)
-        return cls(rng.normal(base["mean"], sd / math.sqrt(base["kappa"])), sd)
+        with np.errstate(all="ignore"):
+            sd = math.sqrt(base["scale"]) / np.sqrt(precisions)
+            mean = rng.normal(base["mean"], sd / math.sqrt(base["kappa"]))
+        if not np.isfinite([*base.values(), np.abs(mean).max(initial=0)]).all():
+            raise ValueError(f"the kernel drew {base}, whose atoms overflow; check its units")
+        return cls(mean, sd)
 
     def followed_by(self, other: Self) -> Self:
         return type(self)(np.append(self.mean, other.mean), np.append(self.sd, other.sd))

@@ -14,7 +14,7 @@ from bnpfast._arrays import FloatArray
 from bnpfast.data.rounding import widen
 from bnpfast.data.table import Table, distinct
 from bnpfast.survival.lifetimes import Lifetimes, RiskSet
-from bnpfast.survival.subjects import Arm
+from bnpfast.survival.subjects import FLOAT_NOISE, Arm
 
 _FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
 _CROWD = 5  # events at one time
@@ -104,6 +104,8 @@ def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatAr
         ratios = (lower[is_bent] - start) / (upper[is_bent] - start)
         shares[is_bent] = _shares_of_length(shares[is_bent], ratios, powers[is_bent])
     times = upper - (1 - shares) * (upper - lower)
+    if entries is not None:  # rounding must not put an event at its own entry
+        times = np.maximum(times, np.minimum(entries * (1 + FLOAT_NOISE), upper))
     order = np.argsort(times, kind="stable")
     event_entries = None if entries is None else entries[order]
     return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)

@@ -88,6 +88,18 @@ def test_the_summary_of_a_scale_whose_square_is_no_float(unit):
     assert_allclose(post.summary().to_pandas().loc["scale", "sd"], expected)
 
 
+def test_tied_events_are_spread_after_entries_just_before_them():
+    time = np.resize([0, 1e9], 30)
+    post = bnp.HazardMixture().fit(
+        time, [1] * 30, range(30), entry=time * (1 - 2e-15), chains=1, warmup=1, draws=1, rng=0
+    )
+    assert post._problem.n_events.sum() == 30
+
+
+def test_a_probability_near_zero_is_not_negative():
+    assert 0 <= normal(shape=1e-30, scale=1e-30).future_variance(3).cdf(1e160) < 1e-14
+
+
 def too_wide_a_cluster():
     sampler = bnp.Mixture().sampler(1e148 * np.array(Y), rng=0)
     sampler.step(1e180 * np.array(Y))
@@ -105,6 +117,12 @@ REFUSED = {
     "variance is too large for a float": too_wide_a_cluster,
     "shape is 5e-324; give from 1e-100": lambda: normal(shape=5e-324),
     "sd is 1e\\+300; give": lambda: bnp.SemiConjugateNormal(mean=0, sd=1e300, shape=1, scale=1),
+    "too far from y for floats": lambda: bnp.SemiConjugateNormal(
+        mean=1e308, sd=1, shape=1, scale=1
+    ).log_evidence(Y),
+    "atoms overflow": lambda: bnp.prior.simulate(
+        bnp.Mixture(kernel=bnp.Gaussian(kappa=5e-324, scale=1e300)), 5, rng=0
+    ),
     "scale is out of all proportion": lambda: bnp.Mixture(
         kernel=bnp.MultivariateGaussian(scale=1e308 * np.eye(2))
     ).fit([[0, 0], [0.1, 0.2], [0.3, 0.1]]),
