@@ -1,7 +1,7 @@
 """A curve for each group, with credible bands."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -118,6 +118,12 @@ class Estimate:
         n_chains, n_draws = draws.shape
         curves = Curves(partial(_copy_of, draws.reshape(1, 1, -1)), n_chains, n_draws, 1, 1)
         return cls(curves, level, groups=None, points=None)
+
+    def _of_first_groups(self, most: int) -> Self:
+        """For a table that lists only so many, and need not pay for the others."""
+        assert self.groups is not None
+        curves = replace(self._curves, n_groups=min(most, len(self.groups)))
+        return type(self)(curves, self.level, groups=self.groups[:most], points=self.points)
 
     def __repr__(self) -> str:
         if not self._shape:

@@ -54,9 +54,9 @@ def _notes(problem: SurvivalProblem) -> list[str]:
 
 
 def _group_table(posterior: "SurvivalPosterior", problem: SurvivalProblem) -> TextTable:
-    roster, medians = problem.roster, posterior.median()
+    roster, medians = problem.roster, posterior.median()._of_first_groups(MOST_LISTED)
     until = np.sort(problem.last_times)[(len(roster) - 1) // 2]  # half the groups get this far
-    means = posterior.restricted_mean(until)
+    means = posterior.restricted_mean(until)._of_first_groups(MOST_LISTED)
     headings = ["subjects", "events", "median", "95% interval", f"mean to {until:.4g}"]
     rows = [[printable(roster.name or "group"), *headings, "95% interval"]]
     for group, label in enumerate(roster.labels[:MOST_LISTED]):

@@ -108,3 +108,13 @@ def test_a_simultaneous_band_of_survival_stays_below_1():
     posterior = default_fit()
     times = np.linspace(0.01, posterior.horizon, 60)
     assert posterior.survival(times, level=0.999, simultaneous=True).upper.max() == 1
+
+
+def test_a_summary_of_many_groups_lists_the_first_with_their_own_medians():
+    time = np.random.default_rng(0).exponential(size=450)
+    posterior = bnp.HazardMixture().fit(
+        time, np.ones(450), np.arange(450) % 45, chains=1, warmup=10, draws=20, rng=0
+    )
+    table = posterior.summary().sections[1]
+    assert [row[3:5] for row in table.rows[1:]] == list(map(posterior.median().cells, range(40)))
+    assert "5 more" in table.footnote
