@@ -33,9 +33,9 @@ def test_populations_in_unequal_proportions_are_one_cluster_each(d, kernel):
     assert_allclose(
         np.sort(merged.clusters.weights[:3], axis=0).T, np.tile([1, 3, 9], (3, 1)) / 13, atol=0.005
     )
-    assert merged.clusters.probability_shared[:3].min() > 0.75  # a tenth of draws fail a test
+    assert merged.clusters.probability_shared[:3].min() > 0.9
     assert merged.certainty.mean() > 0.98
-    assert merged.credible_ball(0.5).radius < plain.credible_ball(0.5).radius / 2
+    assert merged.credible_ball(0.5).radius < 0.05  # one split population adds 0.2 bits
     for population in range(3):
         rows = np.full((3, d), 12.0 * population)
         assert len(set(post.predict(rows[:, 0] if d == 1 else rows, [0, 1, 2]))) == 1

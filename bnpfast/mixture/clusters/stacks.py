@@ -20,7 +20,9 @@ from bnpfast.records import Records
 
 _FEWEST_ROWS = 10  # in each atom of a stack
 _LEAST_IMBALANCE = 10  # Pearson's chi-squared, for the table of groups by the two atoms
-_TAIL = 0.05  # the chance that a draw of two copies fails the test of centres, or that of shapes
+# The chance that a draw of two copies fails the test of centres, or that of shapes. It halves each
+# time their rows double, so that false splits die out as samples grow.
+_FIRST_TAIL, _ROWS_AT_FIRST_TAIL = 0.05, 128
 _WIDEST_GAP = 1  # beyond noise: the divergence of centres that are one standard deviation apart
 _FEWEST_HOSTS, _COMPARED_VALUES = 32, 2e7
 
@@ -58,8 +60,9 @@ class _Atoms:
         shares = records.groups[..., GROUP_COLUMNS["share"]]
         self._shares = shares / shares.sum(axis=1, keepdims=True)
         n_shape = self._d * (self._d + 1) // 2 if self._is_full else self._d
-        self._critical = 2 * chdtri([[self._d], [n_shape]], _TAIL)
-        self._widest_limit = _WIDEST_GAP + self._critical[0, 0] / (_FEWEST_ROWS / 2)
+        tails = _FIRST_TAIL / 2.0 ** np.arange(1 + int(_doublings(2 * self._sizes.max(initial=1))))
+        self._critical = 2 * chdtri([[self._d], [n_shape]], tails)
+        self._widest_limit = _WIDEST_GAP + self._critical[0, -1] / (_FEWEST_ROWS / 2)
 
     def pairs(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
         """Atoms and larger ones in other urns of their draw. A block has all pairs of its guests.
@@ -103,8 +106,9 @@ class _Atoms:
         labelled = self._sizes[a] * self._sizes[b] / total
         informed = labelled - self._within_group(a, b)
         is_uneven = total * informed > _LEAST_IMBALANCE * labelled
-        noise = np.divide(self._critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
-        return np.asarray(np.minimum(noise, _WIDEST_GAP + self._critical / labelled))
+        critical = self._critical[:, _doublings(total)]
+        noise = np.divide(critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
+        return np.asarray(np.minimum(noise, _WIDEST_GAP + critical / labelled))
 
     def _within_group(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
         """The label's sum of squares in the one group that can have rows in both atoms."""
@@ -124,6 +128,10 @@ class _Atoms:
         whitened = factors @ offsets[..., None], factors @ np.linalg.inv(factors[::-1])
         centres, traces = (np.square(part).sum(axis=(0, 2, 3)) / 2 for part in whitened)
         return np.stack([centres, traces - self._d])
+
+
+def _doublings(rows: FloatArray) -> NDArray[np.intp]:
+    return np.asarray(np.log2(rows / _ROWS_AT_FIRST_TAIL).clip(0), np.intp)
 
 
 def _gaps_of_centres(offsets: FloatArray, first: FloatArray, second: FloatArray) -> FloatArray:
