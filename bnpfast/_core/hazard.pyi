@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._arrays import FloatArray
+from bnpfast._core.native import _AnyChain
 
 DECAY_RATES: tuple[float, float]
 DEFAULT_SCHEDULE: dict[str, float]
@@ -20,7 +21,7 @@ class Target:
     ) -> Self: ...
 
 @final
-class Chain:
+class Chain(_AnyChain):
     def __new__(
         cls,
         target: Target,
@@ -30,15 +31,6 @@ class Chain:
         schedule: dict[str, float] | None = None,
         instruction_set: bytes | None = None,
     ) -> Self: ...
-    @property
-    def sweeps(self) -> int: ...
-    @property
-    def work(self) -> float: ...
-    def advance(
-        self, until_sweep: int, until_work: float, thin: int
-    ) -> tuple[FloatArray, FloatArray, FloatArray] | None: ...
-    def state(self) -> bytes: ...
-    def restore(self, state: bytes) -> None: ...
 
 def curves(
     draws: FloatArray,
