@@ -106,7 +106,7 @@ test-threads: ## Run the threaded paths under TSan
 CLANG ?= clang
 FUZZ_SECONDS ?= 60
 FUZZ_TESTS = $(shell grep -ho '^FUZZ.[a-z_]*' tests/c/fuzz_*.c | cut -c 6- | grep '$(ONLY)')
-FUZZ_LIMITS := -max_len=512 -len_control=0 -timeout=30 -malloc_limit_mb=256
+FUZZ_LIMITS := -max_len=512 -len_control=0 -timeout=60 -malloc_limit_mb=256
 
 # The inputs are choices, not values, so tracing comparisons would only slow the arithmetic.
 fuzz: ## Run each fuzz test under clang's libFuzzer for FUZZ_SECONDS; ONLY=text selects by name

@@ -18,8 +18,8 @@ const char *bnp_status_message(bnp_status status)
     case BNP_ERROR_STATE:
         return "the saved state is damaged, or belongs to another model or other data";
     case BNP_ERROR_RANGE:
-        return "the numbers overflowed; the priors are too extreme for the data, or what was saved "
-               "is damaged";
+        return "a number overflowed: the priors are too extreme, what was saved is damaged, or a "
+               "density of many columns is too large and only its logarithm can be had";
     }
     return "unknown status";
 }

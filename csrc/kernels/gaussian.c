@@ -64,7 +64,8 @@ static bool base_is_valid(const bnp_kernel *self, const double *base)
 static bool atom_is_valid(const bnp_kernel *self, const double *atom)
 {
     (void)self;
-    return bnp_can_divide_by(atom[PRECISION]);
+    return bnp_can_divide_by(atom[PRECISION]) &&
+           fabs(atom[LOG_PEAK]) < 250; /* as its range implies */
 }
 
 static void derive_base(double *base)

@@ -7,11 +7,16 @@
 #include "prior/quadrature.h"
 #include "process/levy.h"
 
+/* Three nested integrals, each with its own limit, could still run very long under absurd priors.
+ */
+static const double most_evaluations = 3e7;
+
 typedef struct {
     const bnp_process *process;
     double z, sigma;
     bnp_parameter mass;
     double log_r, u_over_r, own_exponent; /* of the first group */
+    double evaluations;
 } tie;
 
 /* For the stable process, u_1 integrates out. */
@@ -44,7 +49,8 @@ static double scaled_exponent(const tie *self, double log_r, double log_ratio)
 
 static double log_inner_integrand(void *context, double logit_of_w)
 {
-    const tie *self = context;
+    tie *self = context;
+    self->evaluations++;
     const bnp_split w = bnp_split_of_logit(logit_of_w);
     const double log_ratio = log1p(w.part * self->u_over_r);
     const double shared = scaled_exponent(self, self->log_r + log_ratio, log_ratio);
@@ -58,6 +64,9 @@ static double log_inner_integrand(void *context, double logit_of_w)
 static double log_outer_integrand(void *context, double log_log_r)
 {
     tie *self = context;
+    if (self->evaluations > most_evaluations) {
+        return NAN;
+    }
     self->log_r = exp(log_log_r);
     self->u_over_r = -expm1(-self->log_r);
     self->own_exponent = scaled_exponent(self, self->log_r, 0);
@@ -88,5 +97,5 @@ bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *ou
     }
     tie self = {.process = process, .z = z};
     *out = exp(bnp_log_mean_over_sigma(&process->sigma, 0, log_factor_given_sigma, &self));
-    return BNP_OK;
+    return self.evaluations <= most_evaluations && isfinite(*out) ? BNP_OK : BNP_ERROR_RANGE;
 }

@@ -23,18 +23,29 @@ typedef struct {
     double *copy, *space;
     double *lines[N_LINES];
     double *out;
+    bool *has_overflowed;
 } evaluator;
 
-static void set_predictive(const bnp_measure *measure, bnp_curve curve, bnp_rows points,
-                           double *out)
+/* With many columns, a density can pass the range of the exponential. On the line it cannot. */
+static void watch_logs(const bnp_kernel *kernel, const evaluator *self, const double *logs)
+{
+    for (size_t i = 0; kernel->intervals == NULL && i < self->points.count; i++) {
+        *self->has_overflowed |= !(logs[i] <= 700);
+    }
+}
+
+static void set_predictive(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
+                           bnp_rows points)
 {
     const bnp_kernel *kernel = &measure->kernel;
+    double *out = self->lines[PREDICTIVE];
     if (curve == BNP_CDF) {
         kernel->intervals->prior_predictive_masses(measure->base, NULL, points.values, points.count,
                                                    out);
         return;
     }
     kernel->log_prior_predictive(kernel, measure->base, points, out);
+    watch_logs(kernel, self, out);
     measure->simd->exp(out, points.count);
 }
 
@@ -57,6 +68,7 @@ static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp
             simd->add_scaled(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
         } else {
             kernel->log_density(kernel, atom, points, one);
+            watch_logs(kernel, self, one);
             simd->add_exp(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
         }
     }
@@ -89,7 +101,7 @@ static bnp_status evaluate_draw(bnp_measure *measure, void *context)
 {
     const evaluator *self = context;
     const bnp_curve_query *query = self->query;
-    set_predictive(measure, query->curve, self->points, self->lines[PREDICTIVE]);
+    set_predictive(measure, self, query->curve, self->points);
     add_urn(measure, self, &measure->shared, query->curve, self->points, 1, cleared(self, SHARED));
     for (size_t group = 0; group < query->n_groups; group++) {
         BNP_TRY(bnp_measure_choose_group(measure, query->first_group + group));
@@ -100,14 +112,14 @@ static bnp_status evaluate_draw(bnp_measure *measure, void *context)
                 values);
         write_line(measure, self, group, values);
     }
-    return BNP_OK;
+    return *self->has_overflowed ? BNP_ERROR_RANGE : BNP_OK;
 }
 
 static void evaluate_guesses(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
                              double *sum)
 {
     const bnp_rows guesses = {self->lines[GUESSES], self->points.count, 0};
-    set_predictive(measure, curve, guesses, self->lines[PREDICTIVE]);
+    set_predictive(measure, self, curve, guesses);
     add_urn(measure, self, &measure->shared, curve, guesses, measure->shared_factor, sum);
     add_urn(measure, self, &measure->own, curve, guesses, measure->own_factor, sum);
 }
@@ -203,7 +215,8 @@ bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_
                 bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
     bnp_measure measure;
-    evaluator self = {.query = query};
+    bool has_overflowed = false;
+    evaluator self = {.query = query, .has_overflowed = &has_overflowed};
     self.out = out;
     const bnp_status status = evaluate(&measure, posterior, &self);
     bnp_memory_free(self.copy);

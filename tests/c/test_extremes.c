@@ -135,3 +135,24 @@ TEST(a_summary_checks_the_rows_and_atoms_that_it_reads)
     bnp_draws_free(&draws);
     bnp_chain_free(chain);
 }
+
+TEST(overflow_of_a_density_is_refused_and_its_logarithm_is_not)
+{
+    const bnp_kernel_choice kernel = {BNP_DIAGONAL_GAUSSIAN, 200};
+    scenario setting = make_scenario(1, 2);
+    setting.base[BASE_SCALE] = fixed(1e-8);
+    setting.base[BASE_MEAN] = fixed(0);
+    setting = widened(setting, kernel, 0);
+    setting.values = NEW(double, 2 * kernel.dimension);
+    bnp_chain *chain = new_chain(&setting);
+    bnp_draws draws = {0};
+    CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, &draws) == BNP_OK);
+    const bnp_posterior posterior = {&draws, kernel, NULL};
+    const bnp_curve_query curve = {.n_groups = 1, .n_points = 1, .points = setting.values};
+    const bnp_row_query row = {1, (size_t[]){0}, setting.values, NULL};
+    double out;
+    CHECK(bnp_posterior_curves(&posterior, &curve, &out) == BNP_ERROR_RANGE);
+    CHECK(bnp_posterior_log_likelihood(&posterior, &row, &out) == BNP_OK && out > 709);
+    bnp_draws_free(&draws);
+    bnp_chain_free(chain);
+}

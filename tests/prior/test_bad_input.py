@@ -35,3 +35,9 @@ REFUSALS = [
 def test_refusal(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_quadrature_that_does_not_settle_is_given_up():
+    process = bnp.GeneralizedGamma(sigma=bnp.Beta(1e-12, 1), mass=1e-20, tilt=0.5)
+    with pytest.raises(ValueError, match="priors are too extreme"):
+        correlation(process, 0.5)

@@ -48,7 +48,8 @@ bnp_status bnp_prior_log_count_chance(const bnp_process *process, size_t n, size
 #define BNP_PRIOR_MOST_ROWS 10000000
 
 /* The probability that a row of one group and a row of another are in one cluster, over 1 - z.
- * At z = 0, it is also the probability for two rows of one group, whatever their z. */
+ * At z = 0, it is also the probability for two rows of one group, whatever their z.
+ * Priors so vague that the quadrature would run past a few seconds give BNP_ERROR_RANGE. */
 bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *out);
 
 #ifdef __cplusplus

@@ -46,7 +46,8 @@ typedef struct {
     const double *points; /* [dimension][n_points] */
 } bnp_curve_query;
 
-/* Evaluates each draw's random distribution. `out` is [query->n_groups][n_points][n_draws]. */
+/* Evaluates each draw's random distribution. `out` is [query->n_groups][n_points][n_draws].
+ * A density above exp(700), which takes many columns, gives BNP_ERROR_RANGE. */
 bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
                                 double *out);
 
