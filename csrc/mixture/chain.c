@@ -125,28 +125,28 @@ void bnp_chain_free(bnp_chain *chain)
     }
 }
 
-/* Whether the weights are finite, and every group has some. */
-static bool has_sound_weights(const bnp_chain *chain)
+/* Occupied or not, or NaN if an atom is not sound. */
+static double sound_weight(const bnp_chain *chain, size_t urn)
 {
-    const bnp_urns *urns = &chain->urns;
-    bool sound = bnp_are_within(urns->rates, urns->n_groups + 1, 1e200) &&
-                 (urns->process.family == BNP_STABLE || urns->log_mass < 700);
-    for (size_t group = 0; group < urns->n_groups; group++) {
-        sound &= chain->partition.occupancy.shared_rows[group] == 0 ||
-                 bnp_can_divide_by(urns->scales[group]);
+    const bnp_partition *partition = &chain->partition;
+    double weight = chain->urns.rates[urn];
+    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+        const bool sound = bnp_atom_is_sound(chain->kernel, bnp_partition_atom(partition, slot));
+        weight += sound ? partition->clusters[slot].jump : NAN;
     }
-    return sound;
+    return weight < 1e200 ? weight : NAN;
 }
 
 /* Keeps what has overflowed out of the draws, the saved states and the next sweep. */
 static bnp_status check_range(const bnp_chain *chain)
 {
-    const bnp_partition *partition = &chain->partition;
-    bool sound = has_sound_weights(chain) && bnp_base_is_sound(chain->kernel, chain->base);
-    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
-        BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-            sound &= bnp_atom_is_sound(chain->kernel, bnp_partition_atom(partition, slot));
-        }
+    const bnp_urns *urns = &chain->urns;
+    const double shared = sound_weight(chain, BNP_SHARED_URN);
+    bool sound = bnp_base_is_sound(chain->kernel, chain->base) &&
+                 (urns->process.family == BNP_STABLE || urns->log_mass < 700);
+    for (size_t group = 0; group < urns->n_groups; group++) {
+        const double own = sound_weight(chain, bnp_own_urn(group));
+        sound &= bnp_can_divide_by(own + urns->scales[group] * shared);
     }
     return sound ? BNP_OK : BNP_ERROR_RANGE;
 }

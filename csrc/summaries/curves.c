@@ -82,17 +82,17 @@ static double *cleared(const evaluator *self, enum line line)
     return memset(self->lines[line], 0, bnp_padded(self->points.count) * sizeof(double));
 }
 
-static double *first_output(const bnp_measure *measure, const evaluator *self, size_t group)
+static double *output(const bnp_measure *measure, const evaluator *self, size_t group, size_t point)
 {
-    return self->out + group * self->points.count * measure->draws->n_draws + measure->draw;
+    return self->out + (group * self->points.count + point) * measure->draws->n_draws +
+           measure->draw;
 }
 
 static void write_line(const bnp_measure *measure, const evaluator *self, size_t group,
                        const double *values)
 {
-    double *out = first_output(measure, self, group);
     for (size_t i = 0; i < self->points.count; i++) {
-        out[i * measure->draws->n_draws] = values[i];
+        *output(measure, self, group, i) = values[i];
     }
 }
 
@@ -151,9 +151,8 @@ static bool improve_guess(const evaluator *self, size_t i, bool may_leap)
 
 static void solve_group(const bnp_measure *measure, const evaluator *self, size_t group)
 {
-    const double *out = first_output(measure, self, group);
     for (size_t i = 0; i < self->points.count; i++) { /* from the previous draw's answers */
-        self->lines[GUESSES][i] = measure->draw > 0 ? (out - 1)[i * measure->draws->n_draws] : 0;
+        self->lines[GUESSES][i] = measure->draw > 0 ? output(measure, self, group, i)[-1] : 0;
         self->lines[LOWS][i] = -BNP_LARGEST_VALUE;
         self->lines[HIGHS][i] = BNP_LARGEST_VALUE;
     }
