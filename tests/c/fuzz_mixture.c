@@ -264,7 +264,7 @@ FUZZ(marginal_likelihoods, 2000)
         perturb_parameter(&base[i]);
     }
     perturb_one_of(setting.values, n_rows * setting.kernel.dimension);
-    double out;
+    double out = NAN;
     if (succeeds(bnp_log_marginal(setting.kernel, OR_NULL(base),
                                   ARRAY_OR_NULL(setting.values, n_rows), or_wild(n_rows),
                                   OR_NULL(&out)))) {

@@ -56,7 +56,7 @@ FUZZ(prior_counts, 300)
     const size_t k = either() ? choose(n + 2) : 1 + choose(3);
     double valley = either() ? 0.4 : 0;
     perturb(&valley);
-    double out;
+    double out = NAN;
     if (succeeds(bnp_prior_log_count_chance(OR_NULL(&process), or_wild(n), or_wild(k), valley,
                                             OR_NULL(&out)))) {
         CHECK(out <= 1e-5);
@@ -68,7 +68,7 @@ FUZZ(prior_ties, 60)
     const bnp_process process = odd_process();
     double z = 0.25 * (double)choose(5);
     perturb(&z);
-    double out;
+    double out = NAN;
     if (succeeds(bnp_prior_tie_factor(OR_NULL(&process), z, OR_NULL(&out)))) {
         CHECK(out >= 0 && out * (1 - z) <= 1 + 1e-5 && isfinite(out));
     }

@@ -1,6 +1,7 @@
 #include "scenarios.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/special.h"
 #include "base/triangle.h"
@@ -325,6 +326,15 @@ bnp_status create_chain(const scenario *setting, bnp_chain **chain)
     return bnp_chain_set_schedule(*chain, &schedule);
 }
 
+bnp_status creation_status(const scenario *setting)
+{
+    bnp_chain *chain = test_memory(1, 1); /* a failure must overwrite it */
+    const bnp_status status = create_chain(setting, &chain);
+    CHECK((chain != NULL) == (status == BNP_OK));
+    bnp_chain_free(chain);
+    return status;
+}
+
 bnp_chain *new_chain(const scenario *setting)
 {
     bnp_chain *chain = NULL;
@@ -340,4 +350,18 @@ void sweep_once(bnp_chain *chain)
 void skip_to_next_stage(bnp_chain *chain)
 {
     chain->sweeps += chain->sweeps > 0 && bnp_chain_sweeps(chain) == 0 ? 1000 : 0;
+}
+
+static bool same_bytes(const void *a, const void *b, size_t size)
+{
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
+bool are_same_draws(const bnp_draws *a, const bnp_draws *b)
+{
+    const size_t per_draw = a->n_draws * sizeof(double);
+    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
+           same_bytes(a->draws, b->draws, per_draw * a->draw_columns) &&
+           same_bytes(a->groups, b->groups, per_draw * a->n_groups * a->group_columns) &&
+           same_bytes(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double));
 }

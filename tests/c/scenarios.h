@@ -84,6 +84,9 @@ bnp_model model_of(const scenario *setting);
 bnp_data data_of(const scenario *setting);
 bnp_status create_chain(const scenario *setting, bnp_chain **chain);
 
+/* Frees the chain again. */
+bnp_status creation_status(const scenario *setting);
+
 /* For a valid scenario. */
 bnp_chain *new_chain(const scenario *setting);
 
@@ -92,6 +95,8 @@ void sweep_once(bnp_chain *chain);
 
 /* Tells a chain that is warming up that it is time to take in more rows. */
 void skip_to_next_stage(bnp_chain *chain);
+
+bool are_same_draws(const bnp_draws *a, const bnp_draws *b);
 
 void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *setting);
 

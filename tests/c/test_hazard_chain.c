@@ -1,15 +1,7 @@
 /* The hazard mixture's public calls: runs, saved states, refusals and failed allocations. */
 #include <math.h>
-#include <string.h>
 
 #include "hazard_scenarios.h"
-
-static bool are_same(const bnp_draws *a, const bnp_draws *b)
-{
-    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
-           memcmp(a->draws, b->draws, a->n_draws * a->draw_columns * sizeof(double)) == 0 &&
-           memcmp(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double)) == 0;
-}
 
 /* Frees a chain, and returns one with another seed that was restored from it. */
 static bnp_hazard_chain *reborn(const bnp_hazard_target *target, bnp_hazard_chain *chain)
@@ -37,7 +29,7 @@ static void check_cut_run(bnp_hazard_model model, uint64_t n_sweeps)
         CHECK(bnp_hazard_chain_advance(cut, n_sweeps, work + 1, 3, &draws[1]) == BNP_OK);
         CHECK(bnp_hazard_chain_sweeps(cut) == sweep + 1);
     }
-    CHECK(draws[0].n_draws == n_sweeps / 3 && are_same(&draws[0], &draws[1]));
+    CHECK(draws[0].n_draws == n_sweeps / 3 && are_same_draws(&draws[0], &draws[1]));
     double *out = NEW(double, 3 * n_sweeps / 3);
     const double rate = model.kernel.rate;
     const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, rate, 0, 3, 1, (double[]){1}};

@@ -8,26 +8,17 @@ static const double not_positive[] = {0, -1, 1e-101, 1e101, INFINITY, NAN};
 static const double not_probabilities[] = {-1e-9, 1.000001, INFINITY, NAN};
 static const double not_values[] = {2 * BNP_LARGEST_VALUE, -2 * BNP_LARGEST_VALUE, -INFINITY, NAN};
 
-static bnp_status status_of(const scenario *setting)
-{
-    bnp_chain *chain = test_memory(1, 1); /* a failure must overwrite it */
-    const bnp_status status = create_chain(setting, &chain);
-    CHECK((chain != NULL) == (status == BNP_OK));
-    bnp_chain_free(chain);
-    return status;
-}
-
 /* `field` is part of a valid scenario, and is restored afterwards. */
 static void check_refused(const scenario *setting, double *field, const char *name,
                           const double *bad_values, size_t count, bnp_status expected)
 {
     const double good_value = *field;
     describe_case("%s = %g", name, good_value);
-    CHECK(status_of(setting) == BNP_OK);
+    CHECK(creation_status(setting) == BNP_OK);
     for (size_t i = 0; i < count; i++) {
         describe_case("%s = %g", name, bad_values[i]);
         *field = bad_values[i];
-        CHECK(status_of(setting) == expected);
+        CHECK(creation_status(setting) == expected);
     }
     *field = good_value;
 }
@@ -49,7 +40,7 @@ TEST(priors_out_of_range_are_refused)
     const double not_floors[] = {-1, INFINITY, NAN};
     CHECK_REFUSED(setting, setting.base[BASE_SCALE].floor, not_floors, BNP_ERROR_MODEL);
     setting.base[BASE_SHAPE] = learnt(1, 1);
-    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+    CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
 }
 
 TEST(fixed_base_parameters_out_of_range_are_refused)
@@ -88,14 +79,14 @@ TEST(unknown_families_and_instruction_sets_are_refused)
     scenario setting = valid;
     // NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): the very mistake under test
     setting.process.family = (bnp_process_family)unknown;
-    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+    CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
     setting = valid;
     setting.kernel.family = (bnp_kernel_family)unknown;
     // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
-    CHECK(status_of(&setting) == BNP_ERROR_MODEL);
+    CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
     setting = valid;
     setting.options.instruction_set = "abacus";
-    CHECK(status_of(&setting) == BNP_ERROR_INSTRUCTION_SET);
+    CHECK(creation_status(&setting) == BNP_ERROR_INSTRUCTION_SET);
 }
 
 TEST(exact_values_out_of_range_are_refused)
@@ -131,9 +122,9 @@ TEST(only_cells_take_more_rows_than_labels_can_number)
 {
     scenario setting = table_scenario(2, 3, 3);
     setting.counts[0] = INT32_MAX;
-    CHECK(status_of(&setting) == BNP_OK);
+    CHECK(creation_status(&setting) == BNP_OK);
     setting.by_cells = false;
-    CHECK(status_of(&setting) == BNP_ERROR_DATA);
+    CHECK(creation_status(&setting) == BNP_ERROR_DATA);
 }
 
 static void check_bad_edges(scenario setting)
@@ -160,9 +151,9 @@ TEST(empty_groups_are_refused)
 {
     scenario setting = make_scenario(2, 3);
     setting.group_sizes[1] = 0;
-    CHECK(status_of(&setting) == BNP_ERROR_DATA);
+    CHECK(creation_status(&setting) == BNP_ERROR_DATA);
     setting.n_groups = 0;
-    CHECK(status_of(&setting) == BNP_ERROR_DATA);
+    CHECK(creation_status(&setting) == BNP_ERROR_DATA);
 }
 
 TEST(a_chain_refuses_bad_arguments_and_goes_on)

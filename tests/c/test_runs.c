@@ -13,14 +13,6 @@ static bool tables_match(const double *a, const double *b, size_t count)
     return memcmp((const void *)a, (const void *)b, count * sizeof *a) == 0;
 }
 
-static bool draws_match(const bnp_draws *a, const bnp_draws *b)
-{
-    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
-           tables_match(a->draws, b->draws, a->n_draws * a->draw_columns) &&
-           tables_match(a->groups, b->groups, a->n_draws * a->n_groups * BNP_GROUP_COLUMNS) &&
-           tables_match(a->atoms, b->atoms, a->n_atoms * a->atom_columns);
-}
-
 static bnp_draws run_in_pieces(const scenario *setting, uint64_t thin, uint64_t sweeps_per_call,
                                double work_per_call)
 {
@@ -52,7 +44,7 @@ static void check_cuts(const scenario *setting)
         run_in_pieces(setting, thin, 2 * thin, 3e4),
     };
     for (size_t k = 0; k < LENGTH(cut); k++) {
-        CHECK(draws_match(&whole, &cut[k]));
+        CHECK(are_same_draws(&whole, &cut[k]));
         bnp_draws_free(&cut[k]);
     }
     bnp_draws_free(&whole);
@@ -91,7 +83,7 @@ TEST(another_seed_gives_another_run)
     bnp_draws first = run_at_once(&setting, 1);
     setting.options.seed++;
     bnp_draws second = run_at_once(&setting, 1);
-    CHECK(!draws_match(&first, &second));
+    CHECK(!are_same_draws(&first, &second));
     bnp_draws_free(&first);
     bnp_draws_free(&second);
 }

@@ -1,6 +1,5 @@
 /* Saving a chain and restoring it: the same draws, and a failed allocation. */
 #include <math.h>
-#include <string.h>
 
 #include "recount.h"
 #include "scenarios.h"
@@ -10,20 +9,6 @@ static bnp_state state_of(bnp_chain *chain)
     bnp_state state = {0};
     CHECK(bnp_chain_save(chain, &state) == BNP_OK);
     return state;
-}
-
-static bool same_bytes(const void *a, const void *b, size_t size)
-{
-    return size == 0 || memcmp(a, b, size) == 0;
-}
-
-static bool same_tables(const bnp_draws *a, const bnp_draws *b)
-{
-    const size_t per_draw = a->n_draws * sizeof(double);
-    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
-           same_bytes(a->draws, b->draws, per_draw * a->draw_columns) &&
-           same_bytes(a->groups, b->groups, per_draw * a->n_groups * BNP_GROUP_COLUMNS) &&
-           same_bytes(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double));
 }
 
 static bnp_status sweep_into(bnp_chain *chain, bnp_draws *draws)
@@ -51,7 +36,7 @@ void compare_with_twin(const scenario *setting, uint64_t n_draws)
         CHECK(sweep_into(chains[0], &draws[0]) == BNP_OK);
         CHECK(sweep_into(chains[1], &draws[1]) == BNP_OK);
     }
-    CHECK(same_tables(&draws[0], &draws[1]));
+    CHECK(are_same_draws(&draws[0], &draws[1]));
     CHECK(bnp_chain_work(chains[0]) == bnp_chain_work(chains[1]));
     for (size_t k = 0; k < LENGTH(chains); k++) {
         bnp_chain_free(chains[k]);

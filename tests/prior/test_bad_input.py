@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
+from bnpfast._core import prior as core
 from bnpfast.prior import calibrate, correlation, n_clusters, simulate, simulate_counts
+from bnpfast.processes import core_process
 
 MODEL, PROCESS = bnp.Mixture(), bnp.Stable(sigma=0.5)
 REFUSALS = [
@@ -38,6 +40,8 @@ def test_refusal(call, error, message):
 
 
 def test_a_quadrature_that_does_not_settle_is_given_up():
-    process = bnp.GeneralizedGamma(sigma=bnp.Beta(1e-12, 1), mass=1e-20, tilt=0.5)
+    vague = bnp.GeneralizedGamma(
+        sigma=bnp.Beta(1e-3, 1), mass=bnp.Gamma(shape=1e-3, rate=1e-3), tilt=1
+    )
     with pytest.raises(ValueError, match="priors are too extreme"):
-        correlation(process, 0.5)
+        core.tie_factor(core_process(vague, 0, 100), 0.5)
