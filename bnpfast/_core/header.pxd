@@ -104,7 +104,7 @@ cdef extern from "bnpfast.h" nogil:
         double persistence, urn_flips, urn_changes, attachments, shares, splits, births
         double glides, glide_persistence, glide_length, glide_step, shared_glide_length
         double doubt, even_anchors, even_splits, blind_splits
-        double pivoting, pivots, shifts, lightest_twin, twin_gap
+        double pivoting, walks, walk_length, shifts, lightest_twin, twin_gap
 
     ctypedef struct bnp_chain_options:
         uint64_t seed

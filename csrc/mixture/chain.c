@@ -48,8 +48,9 @@ static void free_scratch(bnp_scratch *scratch)
     free_columns(&scratch->persistent);
     free_columns(&scratch->transient);
     bnp_pool_free(&scratch->pool);
-    bnp_sketch_free(&scratch->sketch);
-    bnp_sketch_free(&scratch->proposed_sketch);
+    for (size_t i = 0; i < BNP_SCRATCH_RECORDS; i++) {
+        bnp_sketch_free(&scratch->sketches[i]);
+    }
     bnp_memory_free(scratch->holdings.items);
     bnp_memory_free(scratch->holding_starts);
 }
@@ -210,7 +211,8 @@ bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule
                                schedule->even_splits,
                                schedule->blind_splits,
                                schedule->pivoting,
-                               schedule->pivots,
+                               schedule->walks,
+                               schedule->walk_length,
                                schedule->shifts,
                                schedule->lightest_twin,
                                schedule->twin_gap,

@@ -27,6 +27,10 @@ typedef struct {
     size_t count, capacity, tally_capacity, workspace_capacity;
 } bnp_blocks;
 
+enum {
+    BNP_SCRATCH_RECORDS = 3
+};
+
 /* Space that any step may overwrite. */
 typedef struct {
     bnp_change change;
@@ -43,14 +47,10 @@ typedef struct {
     bnp_cluster_columns persistent, transient;
     bnp_blocks blocks;
     bnp_pool pool;
-    bnp_sketch sketch, proposed_sketch;
+    bnp_sketch sketches[BNP_SCRATCH_RECORDS];
     bnp_holdings holdings;
     size_t *holding_starts; /* [n_groups + 1] */
 } bnp_scratch;
-
-enum {
-    BNP_SCRATCH_RECORDS = 3
-};
 
 struct bnp_chain {
     bnp_kernel family;
@@ -97,7 +97,7 @@ bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
 bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts);
 
 /* move_pivot.c: trades persistent atoms between the urns. Their rows must be reassigned next. */
-bnp_status bnp_chain_pivot(bnp_chain *chain, double attempts_per_bump);
+bnp_status bnp_chain_pivot(bnp_chain *chain);
 
 /* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
 bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_length);

@@ -1,50 +1,78 @@
-/* Tests the proposals of pivots.h as reversible jumps (Green, 1995), with the pool's allocation
- * summed out. This leaves invariant the same law as the trajectories of glide.c. */
+/* Tests walks of the pivots in pivots.h as reversible jumps (Green, 1995), with the pool's
+ * allocation summed out. This leaves invariant the same law as the trajectories of glide.c.
+ *
+ * Only a walk's end is tested, so it can pass through poor accounts on the way to a good one. A
+ * choice that gives no proposal stays put, as it does on the way back. */
 #include "mixture/chain.h"
 #include "mixture/pivots.h"
 #include "random/variates.h"
 
-/* `log_law` is that of the present sketch, or NaN until a proposal needs it. */
-static bnp_status test_proposal(bnp_chain *chain, double log_ratio, double *log_law)
+enum sketch_role {
+    PRESENT,
+    REACHED,
+    NEXT,
+};
+
+/* Returns whether the walk moved, and then adds the step's term to `log_ratio`. */
+static bool take_step(bnp_chain *chain, double *log_ratio)
 {
-    bnp_sketch *before = &chain->scratch.sketch;
-    const bnp_sketch *after = &chain->scratch.proposed_sketch;
+    bnp_sketch *reached = &chain->scratch.sketches[REACHED];
+    bnp_sketch *next = &chain->scratch.sketches[NEXT];
+    bnp_link chosen = {.bump = bnp_rng_index(&chain->rng, reached->count)};
+    chosen.group = bnp_rng_index(&chain->rng, reached->n_groups);
+    const bool shifting = bnp_rng_uniform(&chain->rng) < chain->schedule.shifts;
+    bnp_sketch_copy(next, reached);
+    const double term =
+        (shifting ? bnp_propose_shift : bnp_propose_handover)(reached, next, chosen);
+    chain->work += 30 + 2 * (double)(reached->count * reached->n_groups);
+    if (!isfinite(term) || !bnp_sketch_is_valid(next)) {
+        return false;
+    }
+    bnp_sketch_copy(reached, next);
+    bnp_sketch_link(reached);
+    *log_ratio += term;
+    return true;
+}
+
+/* `log_law` is that of the present sketch, or NaN until a walk needs it. */
+static bnp_status test_walk(bnp_chain *chain, double log_ratio, double *log_law)
+{
+    bnp_sketch *present = &chain->scratch.sketches[PRESENT];
+    const bnp_sketch *reached = &chain->scratch.sketches[REACHED];
     if (isnan(*log_law)) {
-        BNP_TRY(bnp_sketch_log_law(before, chain, log_law));
+        BNP_TRY(bnp_sketch_log_law(present, chain, log_law));
     }
     double proposed;
-    bnp_sketch_write(after, chain);
-    BNP_TRY(bnp_sketch_log_law(after, chain, &proposed));
+    bnp_sketch_write(reached, chain);
+    BNP_TRY(bnp_sketch_log_law(reached, chain, &proposed));
     const double margin = proposed - *log_law + log_ratio - bnp_random_log_uniform(&chain->rng);
     if (isfinite(margin) && margin > 0) {
         *log_law = proposed;
-        bnp_sketch_copy(before, after);
-        bnp_sketch_link(before);
+        bnp_sketch_copy(present, reached);
     } else {
-        bnp_sketch_write(before, chain);
+        bnp_sketch_write(present, chain);
     }
     return BNP_OK;
 }
 
-bnp_status bnp_chain_pivot(bnp_chain *chain, double attempts_per_bump)
+bnp_status bnp_chain_pivot(bnp_chain *chain)
 {
-    bnp_sketch *before = &chain->scratch.sketch;
-    bnp_sketch *after = &chain->scratch.proposed_sketch;
-    BNP_TRY(bnp_sketch_read(before, chain));
-    BNP_TRY(bnp_sketch_read(after, chain));
-    bnp_sketch_link(before);
+    bnp_sketch *sketches = chain->scratch.sketches;
+    for (size_t role = PRESENT; role <= NEXT; role++) {
+        BNP_TRY(bnp_sketch_read(&sketches[role], chain));
+    }
     double log_law = NAN;
-    /* No pivot changes the number of bumps, so the number of attempts may depend on it. */
-    for (size_t left = (size_t)ceil(attempts_per_bump * (double)before->count); left > 0; left--) {
-        bnp_link chosen = {.bump = bnp_rng_index(&chain->rng, before->count)};
-        chosen.group = bnp_rng_index(&chain->rng, before->n_groups);
-        bnp_sketch_copy(after, before);
-        const bool shifting = bnp_rng_uniform(&chain->rng) < chain->schedule.shifts;
-        const double log_ratio =
-            (shifting ? bnp_propose_shift : bnp_propose_handover)(before, after, chosen);
-        chain->work += 50 + 3 * (double)(before->count * before->n_groups);
-        if (isfinite(log_ratio) && bnp_sketch_is_valid(after)) {
-            BNP_TRY(test_proposal(chain, log_ratio, &log_law));
+    for (size_t walks = (size_t)chain->schedule.walks; walks > 0 && sketches->count > 0; walks--) {
+        bnp_sketch_copy(&sketches[REACHED], &sketches[PRESENT]);
+        bnp_sketch_link(&sketches[REACHED]);
+        const double u = bnp_rng_uniform(&chain->rng); /* squared, as short walks pass more often */
+        double log_ratio = 0;
+        bool moved = false;
+        for (size_t left = 1 + (size_t)(u * u * chain->schedule.walk_length); left > 0; left--) {
+            moved |= take_step(chain, &log_ratio);
+        }
+        if (moved) {
+            BNP_TRY(test_walk(chain, log_ratio, &log_law));
         }
     }
     return BNP_OK;

@@ -148,36 +148,89 @@ static double top_up_twins(const bnp_sketch *before, bnp_sketch *after, int32_t 
         for (at.group = 0; at.group < before->n_groups; at.group++) {
             const int32_t twin = *link_at(before, at);
             if (twin >= 0 && twin != spent_twin) {
-                log_jacobian += blend(&after->bumps[twin], &before->bumps[at.bump],
-                                      rows_of(before, at) - rows_of(after, at));
+                bnp_bump *bump = &after->bumps[twin];
+                log_jacobian += blend(bump, &before->bumps[at.bump], rows_of(before, at));
+                log_jacobian += blend(bump, &after->bumps[at.bump], -rows_of(after, at));
             }
         }
     }
     return log_jacobian;
 }
 
-/* The spent twin's slot takes the new one. It differs from its shared bump by as many standard
- * errors of the link's mean and variance as the old one did. */
-static double renew_twin(const bnp_sketch *before, bnp_sketch *after, bnp_link spent,
-                         bnp_link released)
+/* The rows of a shared bump's tight links, but for one link. */
+static double other_tight_rows(const bnp_sketch *sketch, bnp_link omitted)
 {
-    const bnp_bump *old = &before->bumps[*link_at(before, spent)];
-    const bnp_bump *left = &before->bumps[spent.bump];
-    const bnp_bump *joined = &before->bumps[released.bump];
-    bnp_bump *twin = &after->bumps[*link_at(before, spent)];
-    twin->urn = bnp_own_urn(released.group);
-    twin->weight = rows_of(before, released) - rows_of(after, released);
-    const double growth = rows_of(before, released) / rows_of(after, spent);
-    const double widening = joined->variance / left->variance;
-    const double stretch = sqrt(growth) * old->weight / twin->weight;
-    const double offset = old->mean - left->mean;
-    const double new_offset = stretch * sqrt(widening) * offset;
-    twin->mean = joined->mean + new_offset;
-    twin->variance = joined->variance - new_offset * new_offset +
-                     stretch * widening * (old->variance + offset * offset - left->variance);
-    const double jacobian =
-        growth * growth * widening * sqrt(widening) * volume_of(old) / volume_of(twin);
-    return jacobian > 0 ? log(jacobian) : -INFINITY;
+    double rows = 0;
+    for (bnp_link at = {.bump = omitted.bump}; at.group < sketch->n_groups; at.group++) {
+        const bool counts = at.group != omitted.group && *link_at(sketch, at) == BNP_TIGHT;
+        rows += counts ? rows_of(sketch, at) : 0;
+    }
+    return rows;
+}
+
+/* How one group's first two moments differ from those of the tight links, in standard errors. The
+ * spent twin's contrast passes to the new one, where it is about as likely. */
+typedef struct {
+    double first, second;
+    double log_jacobian;
+} contrast;
+
+static double second_moment(const bnp_bump *bump, double origin)
+{
+    return bump->variance + (bump->mean - origin) * (bump->mean - origin);
+}
+
+/* The standard errors of a contrast between so many rows and so many others of one shape. */
+static contrast unit_contrast(const bnp_bump *pooled, double rows, double others)
+{
+    const double first = sqrt(pooled->variance * (1 / rows + 1 / others));
+    const double second = first * sqrt(2 * pooled->variance);
+    return (contrast){first, second, log(first * second * rows * rows * pooled->variance)};
+}
+
+/* Gives the shared bump the shape that suits the spent twin's group too. */
+static contrast absorb_twin(const bnp_sketch *before, bnp_sketch *after, bnp_link spent)
+{
+    const bnp_bump *twin = &before->bumps[*link_at(before, spent)];
+    const bnp_bump *rest = &before->bumps[spent.bump];
+    const double others = other_tight_rows(before, spent);
+    bnp_bump group = *twin;
+    blend(&group, rest, rows_of(before, spent));
+    bnp_bump pooled = group;
+    blend(&pooled, rest, others);
+    after->bumps[spent.bump].mean = pooled.mean;
+    after->bumps[spent.bump].variance = pooled.variance;
+    const contrast unit = unit_contrast(&pooled, group.weight, others);
+    return (contrast){
+        (group.mean - rest->mean) / unit.first,
+        (second_moment(&group, pooled.mean) - second_moment(rest, pooled.mean)) / unit.second,
+        log(volume_of(twin) * rest->variance / group.weight) - unit.log_jacobian,
+    };
+}
+
+static void displace(bnp_bump *bump, double first, double second)
+{
+    bump->mean += first;
+    bump->variance += second - first * first;
+}
+
+/* The reverse, which puts the new twin in `twin`. Returns the log Jacobian. */
+static double release_twin(const bnp_sketch *before, bnp_sketch *after, bnp_link released,
+                           contrast gap, bnp_bump *twin)
+{
+    const bnp_bump *pooled = &before->bumps[released.bump];
+    bnp_bump *rest = &after->bumps[released.bump];
+    const double rows = rows_of(before, released);
+    const double others = other_tight_rows(before, released);
+    const contrast unit = unit_contrast(pooled, rows, others);
+    const double first = gap.first * unit.first / (rows + others);
+    const double second = gap.second * unit.second / (rows + others);
+    displace(rest, -rows * first, -rows * second);
+    *twin =
+        (bnp_bump){bnp_own_urn(released.group), twin->slot, rows, pooled->mean, pooled->variance};
+    displace(twin, others * first, others * second);
+    blend(twin, rest, -rows_of(after, released));
+    return unit.log_jacobian - log(volume_of(twin) * rest->variance / rows);
 }
 
 static bool has_way_back(const bnp_sketch *before, bnp_sketch *after, bnp_link spent,
@@ -203,7 +256,10 @@ double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link r
         return -INFINITY;
     }
     scale_sides(before, after, factor);
-    const double log_jacobian = top_up_twins(before, after, *link_at(before, spent)) +
-                                renew_twin(before, after, spent, released);
+    const int32_t twin = *link_at(before, spent);
+    const contrast gap = absorb_twin(before, after, spent);
+    double log_jacobian = gap.log_jacobian;
+    log_jacobian += release_twin(before, after, released, gap, &after->bumps[twin]);
+    log_jacobian += top_up_twins(before, after, twin);
     return has_way_back(before, after, spent, released) ? log_jacobian : -INFINITY;
 }

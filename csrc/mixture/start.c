@@ -26,11 +26,12 @@ static bnp_schedule default_schedule(const bnp_chain *chain, double rows)
         .glide_length = length,
         .shared_glide_length = n_groups > 20 ? fmin(0.7 * sqrt(rows), 400) : 0,
         .glide_step = 2.2,
-        .pivoting = n_groups > 32 || rows < 400 ? 0 : fmin(rows / 3000, 1),
-        .pivots = fmin(4, 16 / n_groups),
-        .shifts = 0.8,
+        .pivoting = n_groups > 32 || rows < 400 ? 0 : fmin(rows / 3000, 0.4 + 0.6 * in_cells),
+        .walks = 4,
+        .walk_length = 200,
+        .shifts = 0.9,
         .lightest_twin = 0.8 * sqrt(rows / n_groups),
-        .twin_gap = 0.3,
+        .twin_gap = rows < 3000 ? 0.7 : 0.3,
     };
 }
 

@@ -46,7 +46,7 @@ static bnp_status move_persistent_atoms(bnp_chain *chain, bool gliding)
         BNP_TRY(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, schedule->shared_glide_length));
     }
     if (can_pivot(chain) && bnp_rng_uniform(&chain->rng) < schedule->pivoting) {
-        BNP_TRY(bnp_chain_pivot(chain, schedule->pivots));
+        BNP_TRY(bnp_chain_pivot(chain));
     }
     if (gliding && schedule->glide_length > 0) {
         BNP_TRY(bnp_chain_glide(chain, BNP_ALL_URNS, schedule->glide_length));

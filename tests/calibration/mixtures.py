@@ -144,7 +144,9 @@ class MixtureDesign:
 
     def _fit(self, data, rng):
         model = self.fitted_model or self.model
-        fewest_rows = patch("bnpfast.data.layout._FEWEST_ROWS_FOR_CELLS", 0)
+        fewest_rows = patch.multiple(
+            "bnpfast.data.layout", _FEWEST_ROWS_FOR_TRAJECTORIES=0, _CELLS_FIXED_COST=0
+        )
         # A learnt covariance has no prior but the default, which would follow the data's units.
         units = patch("bnpfast.data.reading.robust_centre_and_spread", lambda *_: (0.0, 1.0))
         with (

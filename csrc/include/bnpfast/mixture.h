@@ -138,10 +138,11 @@ typedef struct {
     double even_anchors;
     double even_splits;  /* further splits and merges that take clusters alike */
     double blind_splits; /* and those of an own cluster on top of a shared one of its shape */
-    /* On the line, the chance that a sweep tries pivots, their number per heavy atom, and the part
-     * of them that shift the groups' shares. Then the least weight of a heavy atom, and how unlike
-     * a shared one it may be and still stand in for it. */
-    double pivoting, pivots, shifts, lightest_twin, twin_gap;
+    /* On the line, the chance that a sweep tries walks of pivots between the urns, their number,
+     * the most pivots that one attempts, and the part of those that shift the groups' shares. */
+    double pivoting, walks, walk_length, shifts;
+    /* The least weight of an atom that takes part, and how unlike a shared one its twin may be. */
+    double lightest_twin, twin_gap;
 } bnp_schedule;
 
 typedef struct {
