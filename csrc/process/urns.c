@@ -50,6 +50,10 @@ bnp_status bnp_urns_init(bnp_urns *urns, const bnp_process *process, size_t n_gr
         urns->strength = start_between(&process->strength, 0.2, 3, rng);
     }
     BNP_TRY(BNP_ALLOCATE(urns->latents, n_groups + 1));
+    /* With no tilt, the mass only sets the scale of u, which a tiny sigma puts very far from 1. */
+    for (size_t group = 0; has_mass && !urns->tilted && group < n_groups; group++) {
+        urns->latents[bnp_own_urn(group)].log_u = (log(urns->sigma) - urns->log_mass) / urns->sigma;
+    }
     BNP_TRY(BNP_ALLOCATE(urns->scales, n_groups));
     return BNP_ALLOCATE(urns->rates, n_groups + 1);
 }

@@ -84,3 +84,13 @@ def test_odd_rows_do_not_spoil_the_rest(values, label):
     # An estimate from 100 rows is itself about 0.1 from the truth in total variation.
     assert (np.abs(odd.mean[:2] - clean.mean).sum(axis=1) * step / 2 < 0.05).all()
     assert (odd.upper - odd.lower)[:2].max() < 2 * (clean.upper - clean.lower).max()
+
+
+@pytest.mark.parametrize("sigma", [1e-6, 1e-3, 0.3])
+def test_the_mass_does_nothing_without_a_tilt(sigma):
+    def n_clusters(mass):
+        process = bnp.GeneralizedGamma(sigma=sigma, mass=mass, tilt=0)
+        fit = short_fit(*two_groups(), bnp.Mixture(process=process), warmup=5, draws=5)
+        return fit.draws["n_clusters"]
+
+    assert_allclose(n_clusters(1e6), n_clusters(1e-3))
