@@ -1,6 +1,7 @@
 """Whole default fits of large samples, in CPU time and in BNPmix sweeps of a million rows."""
 
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def check_the_papers_design(benchmark, posterior, sweeps, **figures):
     assert figures["ess"] >= 400
 
 
-@pytest.mark.parametrize("sample", range(20, 26))
+@pytest.mark.parametrize("sample", range(40, 46))
 def test_papers_design_with_a_million_rows(benchmark, sample):
     y, groups = simulate(10**6, rng=sample)
     sweep = seconds_per_sweep(y, groups)
@@ -67,7 +68,7 @@ def test_papers_design_with_a_hundred_million_rows(benchmark):
     assert peak <= 2
 
 
-@pytest.mark.parametrize("sample", range(20, 26))
+@pytest.mark.parametrize("sample", range(40, 46))
 def test_skewed_groups_with_a_million_rows(benchmark, sample):
     y, groups = draw_groups(SKEWED, [600_000, 400_000], np.random.default_rng(sample))
     sweep = seconds_per_sweep(y, groups)
@@ -85,22 +86,27 @@ def test_skewed_groups_with_a_million_rows(benchmark, sample):
         coverage=np.mean(covered),
         **figures,
     )
-    assert figures["rhat"] <= 1.05
+    assert figures["rhat"] <= 1.01
     assert figures["ess"] >= 100
     assert np.mean(covered) >= 0.8
     assert seconds / sweep <= 100
 
 
 @pytest.mark.parametrize("rows", [10**3, 10**4, 10**5, 10**6])
-@pytest.mark.parametrize(("n_clusters", "n_groups"), [(2, 2), (5, 3), (3, 6)])
-def test_the_same_clusters_in_different_proportions(benchmark, n_clusters, n_groups, rows):
-    rng = np.random.default_rng(40)
-    truths = reweighted_truths(n_clusters, n_groups, rng)
-    data = draw_groups(truths, [rows // n_groups] * n_groups, rng)
-    posterior, seconds = timed_once(benchmark, fit, *data)
-    figures = mixing(posterior, np.linspace(-1.5, 5 * n_clusters - 3.5, 30))
-    report(benchmark, seconds=seconds, **figures)
-    assert figures["converged"]
+def test_the_same_clusters_in_different_proportions(benchmark, rows):
+    """Nine designs, each with a tenth of the default budget."""
+
+    def converge(n_clusters, n_groups):
+        rng = np.random.default_rng([40, n_clusters, n_groups])
+        truths = reweighted_truths(n_clusters, n_groups, rng)
+        data = draw_groups(truths, [rows // n_groups] * n_groups, rng)
+        posterior, seconds = timed(fit, *data, budget=1e10)
+        return seconds if posterior.converged else np.inf
+
+    designs = list(product([2, 3, 5], [2, 3, 6]))
+    seconds = benchmark.pedantic(lambda: [converge(*design) for design in designs], rounds=1)
+    report(benchmark, converged=np.isfinite(seconds).sum(), median_seconds=np.median(seconds))
+    assert np.isfinite(np.median(seconds))
 
 
 @pytest.mark.parametrize("name", REAL_DATA)
