@@ -29,7 +29,7 @@ MIXTURE_ANSWERS = [
     lambda post: post.coclustering([0, 1]),
     lambda post: np.exp(post.log_predictive(rows_for(post), "a")),
     lambda post: post.sample(3, "a", rng=0),
-    lambda post: post.loo().pointwise,
+    lambda post: post.loo().elpd,  # a row that no entry comes from has no term of its own
 ]
 SURVIVAL_ANSWERS = [
     lambda post: post.survival(TIMES).mean,
