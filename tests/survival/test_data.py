@@ -135,7 +135,8 @@ def test_a_given_resolution_is_the_one_that_auto_finds():
 
 @pytest.mark.parametrize("record", [np.asarray, np.ceil])
 def test_late_entry_is_conditional_on_the_first_entry(record):
-    time, event, groups = trial(3000)
+    """The posterior smooths Kaplan-Meier by up to its standard error, which is 0.006 here."""
+    time, event, groups = trial(12_000)
     entry = np.random.default_rng(1).choice([3, 3, 3, 5, 8, 12], len(time))
     seen = entry < time
     time, entry, event, groups = (
