@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 
+#include "hazard/search.h"
 #include "hazard/target.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     /* Times between which one group's cumulative hazard is linear in the clock. */
     size_t n_knots;
     double *knots, *knot_readings, *cumulative, *areas;
+    double *levels; /* a binary tree, whose leaves are the gaps between knots */
     uint32_t *order;
     uint64_t *sort_scratch;
 } workspace;
@@ -44,16 +46,15 @@ static void add_integral(const double *atom, double rate, const double *readings
     }
 }
 
-static void add_measure(const workspace *space, size_t measure, const double *readings, size_t n,
-                        double *sums)
+static void add_measure(const workspace *space, size_t measure, double *sums)
 {
     const bnp_hazard_query *query = space->query;
     for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
         const double *atom = space->atoms + j * BNP_HAZARD_ATOM_COLUMNS;
         if (query->curve == BNP_CURVE_HAZARD) {
-            add_level(atom, query->points, n, sums);
+            add_level(atom, query->points, query->n_points, sums);
         } else {
-            add_integral(atom, query->rate, readings, n, sums);
+            add_integral(atom, query->rate, space->readings, query->n_points, sums);
         }
     }
 }
@@ -65,10 +66,10 @@ static void evaluate_sums(workspace *space)
     const size_t n = query->n_points;
     const bool decays = query->curve == BNP_CURVE_HAZARD && query->rate > 0;
     memset(space->shared, 0, n * sizeof(double));
-    add_measure(space, BNP_SHARED_MEASURE, space->readings, n, space->shared);
+    add_measure(space, BNP_SHARED_MEASURE, space->shared);
     for (size_t index = 0; index < query->n_groups; index++) {
         double *values = memcpy(space->values + index * n, space->shared, n * sizeof(double));
-        add_measure(space, query->first_group + index + 1, space->readings, n, values);
+        add_measure(space, query->first_group + index + 1, values);
         for (size_t i = 0; decays && i < n; i++) {
             values[i] *= -query->rate * space->readings[i];
         }
@@ -87,8 +88,7 @@ static size_t list_ends(const workspace *space, size_t measure, double *ends, si
     return n;
 }
 
-/* Sums every atom at every knot. A running sum of levels would lose small ones after large ones. */
-static void tabulate(workspace *space, size_t group)
+static void find_knots(workspace *space, size_t group)
 {
     double *ends = space->areas; /* free until the areas are summed */
     ends[0] = 0;
@@ -99,11 +99,43 @@ static void tabulate(workspace *space, size_t group)
     for (size_t i = 0; i < n; i++) {
         space->knots[i] = ends[space->order[i]];
         space->knot_readings[i] = bnp_clock(space->query->rate, space->knots[i]);
-        space->cumulative[i] = 0;
     }
-    add_measure(space, BNP_SHARED_MEASURE, space->knot_readings, n, space->cumulative);
-    add_measure(space, group + 1, space->knot_readings, n, space->cumulative);
     space->n_knots = n;
+}
+
+/* Adds each atom's level to the few nodes whose leaves make up its box. */
+static void lift_levels(workspace *space, size_t measure)
+{
+    const size_t n_gaps = space->n_knots - 1;
+    for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
+        const double *atom = space->atoms + j * BNP_HAZARD_ATOM_COLUMNS;
+        const double level = atom[BNP_HAZARD_ATOM_LEVEL];
+        const bnp_range gaps = bnp_find_range(space->knots, n_gaps, atom[BNP_HAZARD_ATOM_START],
+                                              atom[BNP_HAZARD_ATOM_END]);
+        size_t low = n_gaps + gaps.first;
+        for (size_t high = n_gaps + gaps.end; low < high; low = (low + 1) / 2, high /= 2) {
+            space->levels[low] += level * (double)(low % 2);
+            space->levels[high - 1] += level * (double)(high % 2);
+        }
+    }
+}
+
+/* Levels are only ever added. Taking one away where its box ends would lose the smaller ones. */
+static void tabulate(workspace *space, size_t group)
+{
+    find_knots(space, group);
+    const size_t n_gaps = space->n_knots - 1;
+    double *levels = memset(space->levels, 0, 2 * space->n_knots * sizeof(double));
+    lift_levels(space, BNP_SHARED_MEASURE);
+    lift_levels(space, group + 1);
+    for (size_t node = 2; node < 2 * n_gaps; node++) {
+        levels[node] += levels[node / 2];
+    }
+    space->cumulative[0] = 0;
+    for (size_t i = 0; i < n_gaps; i++) {
+        const double length = space->knot_readings[i + 1] - space->knot_readings[i];
+        space->cumulative[i + 1] = space->cumulative[i] + levels[n_gaps + i] * length;
+    }
 }
 
 /* The value of `to` where `from` is x, which lies between knot i and the next. */
@@ -258,10 +290,11 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
     for (size_t i = 0; i < query->n_points; i++) {
         space->readings[i] = bnp_clock(query->rate, query->points[i]);
     }
-    BNP_TRY(BNP_ALLOCATE(space->knots, 4 * most_knots));
+    BNP_TRY(BNP_ALLOCATE(space->knots, 6 * most_knots));
     space->knot_readings = space->knots + most_knots;
     space->cumulative = space->knot_readings + most_knots;
     space->areas = space->cumulative + most_knots;
+    space->levels = space->areas + most_knots;
     BNP_TRY(BNP_ALLOCATE(space->order, most_knots));
     return BNP_ALLOCATE(space->sort_scratch, 2 * most_knots);
 }

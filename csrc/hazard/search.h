@@ -18,22 +18,29 @@ static inline int64_t bnp_order_key(const double *number)
     return bits;
 }
 
-/* bnp_lower_bound of two targets, where no number is negative or -0. */
-static inline bnp_range bnp_find_range(const double *values, size_t count, double from, double to)
+/* bnp_lower_bound of two targets, each among `count` values from its own offset. No number may be
+ * negative or -0. */
+static inline bnp_range bnp_find_range_from(const double *values, bnp_range offsets, size_t count,
+                                            double from, double to)
 {
     const int64_t from_key = bnp_order_key(&from);
     const int64_t to_key = bnp_order_key(&to);
     if (count == 0) {
-        return (bnp_range){0, 0};
+        return offsets;
     }
-    const double *first = values;
-    const double *end = values;
+    const double *first = values + offsets.first;
+    const double *end = values + offsets.end;
     for (; count > 1; count -= count / 2) {
         first = bnp_order_key(first + count / 2) < from_key ? first + count / 2 : first;
         end = bnp_order_key(end + count / 2) < to_key ? end + count / 2 : end;
     }
     return (bnp_range){(size_t)(first - values) + (bnp_order_key(first) < from_key),
                        (size_t)(end - values) + (bnp_order_key(end) < to_key)};
+}
+
+static inline bnp_range bnp_find_range(const double *values, size_t count, double from, double to)
+{
+    return bnp_find_range_from(values, (bnp_range){0, 0}, count, from, to);
 }
 
 #endif

@@ -7,6 +7,7 @@ from scipy.integrate import cumulative_trapezoid
 
 import bnpfast as bnp
 from bnpfast import hazards
+from bnpfast._core import hazard
 from tests.survival.fits import default_fit, kaplan_meier, short_fit, trial
 
 
@@ -118,3 +119,22 @@ def test_a_summary_of_many_groups_lists_the_first_with_their_own_medians():
     table = posterior.summary().sections[1]
     assert [row[3:5] for row in table.rows[1:]] == list(map(posterior.median().cells, range(40)))
     assert "5 more" in table.footnote
+
+
+@pytest.mark.parametrize("rate", [0, 3])
+def test_quantiles_invert_the_cumulative_hazard_of_very_unequal_atoms(rate):
+    """Levels of 1e12 come and go among levels of 1e-3, which a running sum would lose."""
+    rng, n_atoms = np.random.default_rng(0), 3000
+    starts = rng.uniform(-0.1, 1, n_atoms).clip(0)
+    lengths = 10 ** rng.uniform(-15, 0, n_atoms)
+    atoms = np.column_stack([starts, starts + lengths, 1e-3 / lengths])
+    draws = np.zeros((1, 1 + len(hazard.DRAW_COLUMNS)))  # the count of atoms comes first
+    groups = np.zeros((1, 1, 1 + len(hazard.GROUP_COLUMNS)))
+    draws[0, 0], groups[0, 0, 0] = n_atoms, n_atoms // 2
+
+    def evaluate(curve, points):
+        options = {"curve": hazard.CURVES[curve], "rate": rate, "first_group": 0, "n_groups": 1}
+        return hazard.curves(draws, groups, atoms, points, **options).ravel()
+
+    times = np.linspace(0.01, 0.99, 50)
+    np.testing.assert_allclose(evaluate("inverse", evaluate("cumulative", times)), times, rtol=1e-9)
