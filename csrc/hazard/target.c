@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/parameter.h"
 #include "base/sort.h"
-#include "hazard/search.h"
 
 static bool is_fixed_at(const bnp_parameter *parameter, double value)
 {
@@ -75,7 +74,7 @@ static bnp_time_list copy_list(const double *times, size_t size, double rate, do
         storage[i] = times[i] + 0.0; /* turns -0 into +0 */
         tail_sums[i] = tail_sums[i + 1] + bnp_clock(rate, times[i]);
     }
-    return (bnp_time_list){size, storage, tail_sums};
+    return (bnp_time_list){.size = size, .times = storage, .tail_sums = tail_sums};
 }
 
 static bnp_status copy_lists(bnp_hazard_target *target, const bnp_hazard_data *data)
@@ -120,6 +119,23 @@ static bnp_status count_group(bnp_hazard_target *target, size_t group)
     return BNP_OK;
 }
 
+static bnp_status index_lists(bnp_hazard_target *target)
+{
+    const size_t n_lists = target->n_groups * BNP_LISTS;
+    size_t total = 0;
+    for (size_t i = 0; i < n_lists; i++) {
+        total += bnp_time_index_length(target->lists[i / BNP_LISTS][i % BNP_LISTS].size);
+    }
+    BNP_TRY(BNP_ALLOCATE(target->index_storage, total));
+    uint32_t *storage = target->index_storage;
+    for (size_t i = 0; i < n_lists; i++) {
+        bnp_time_list *list = &target->lists[i / BNP_LISTS][i % BNP_LISTS];
+        list->index = bnp_time_index_make(list->times, list->size, storage);
+        storage += bnp_time_index_length(list->size);
+    }
+    return BNP_OK;
+}
+
 static bnp_status init_target(bnp_hazard_target *target, const bnp_hazard_model *model,
                               const bnp_hazard_data *data)
 {
@@ -138,6 +154,7 @@ static bnp_status init_target(bnp_hazard_target *target, const bnp_hazard_model 
     for (size_t group = 0; group < data->n_groups; group++) {
         BNP_TRY(count_group(target, group));
     }
+    BNP_TRY(index_lists(target));
     bnp_exposure_rule_init(&target->rule, target);
     return BNP_OK;
 }
@@ -164,6 +181,7 @@ void bnp_hazard_target_free(bnp_hazard_target *target)
         bnp_memory_free(target->events_before);
         bnp_memory_free(target->largest_exposures);
         bnp_memory_free(target->storage);
+        bnp_memory_free(target->index_storage);
         bnp_memory_free(target);
     }
 }
@@ -172,7 +190,8 @@ void bnp_hazard_target_free(bnp_hazard_target *target)
 static inline double time_within(const bnp_time_list *list, bnp_box box, const double *readings,
                                  bnp_span *span)
 {
-    const bnp_range leaving = bnp_find_range(list->times, list->size, box.start, box.end);
+    const bnp_range leaving =
+        bnp_time_index_find(&list->index, list->times, list->size, box.start, box.end);
     const size_t first = leaving.first;
     const size_t end = leaving.end;
     *span = (bnp_span){(double)(int64_t)first, (double)(int64_t)end};

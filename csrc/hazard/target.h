@@ -14,6 +14,7 @@
 #define BNP_HAZARD_TARGET_H
 
 #include "hazard/kernel.h"
+#include "hazard/time_index.h"
 
 enum {
     BNP_SHARED_MEASURE = 0,
@@ -27,6 +28,7 @@ typedef struct {
     size_t size;
     const double *times;
     const double *tail_sums; /* [size + 1] of the clock's readings, from each time on */
+    bnp_time_index index;
 } bnp_time_list;
 
 /* The events of one group from `first` to before `end`, by rank. */
@@ -49,6 +51,7 @@ struct bnp_hazard_target {
     size_t *events_before;             /* [n_groups] in earlier groups */
     double *largest_exposures;         /* [n_groups + 1] a bound for each measure */
     double *storage;
+    uint32_t *index_storage;
     bnp_exposure_rule rule;
 };
 

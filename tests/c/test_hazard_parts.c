@@ -54,6 +54,35 @@ TEST(hazard_ranges_match_lower_bounds)
     }
 }
 
+static void check_index(const double *times, size_t size)
+{
+    uint32_t *storage = NEW(uint32_t, bnp_time_index_length(size) + 1);
+    const bnp_time_index index = bnp_time_index_make(times, size, storage);
+    for (size_t i = 0; i < size; i++) {
+        const double targets[] = {0, nextafter(times[i], 0), times[i], nextafter(times[i], 2), 2};
+        for (const double *from = targets; from + 1 < targets + LENGTH(targets); from++) {
+            const bnp_range range = bnp_time_index_find(&index, times, size, from[0], from[1]);
+            CHECK(range.first == bnp_lower_bound(times, size, 1, from[0]));
+            CHECK(range.end == bnp_lower_bound(times, size, 1, from[1]));
+        }
+    }
+}
+
+TEST(hazard_indexed_ranges_match_lower_bounds)
+{
+    const double units[] = {1e-15, 1e-3, 0.3, 2}; /* from no ties to nothing but zeros */
+    for (size_t size = 100; size < 2000; size = 2 * size + 1) {
+        for (size_t k = 0; k < LENGTH(units); k++) {
+            double *times = NEW(double, size);
+            fill_evenly(times, size, 1);
+            for (size_t i = 0; i < size; i++) {
+                times[i] = units[k] * floor(times[i] / units[k]);
+            }
+            check_index(times, size);
+        }
+    }
+}
+
 static double slow_exposure(const bnp_hazard_target *target, bnp_box box)
 {
     const double rate = target->boxes.kernel.rate;
