@@ -24,6 +24,8 @@ _FEWEST_EVENTS = 8  # that set the scale of the hazard
 _LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9
 _LENGTH_RANGE = (1e-6, 1e6)  # of the widths and ranges that users give, in horizons
+_MANY_EVENTS = 1000  # in a group
+LARGE_COHORT_SCHEDULE = {"reach": 0.5, "resizes": 2, "transfers": 1.5, "stretches": 2}
 
 
 @dataclass(frozen=True)
@@ -153,3 +155,8 @@ def _fields(family: str, height: float, low: float, high: float) -> dict[str, fl
 def default_warmup(n_events: int) -> int:
     """More events need more atoms, which start small and take sweeps to grow."""
     return min(100 + 4 * int(n_events**0.5), 1000)
+
+
+def default_schedule(events_per_group: float) -> dict[str, float] | None:
+    """With many events, the slowest thing is an atom's growth from one event to thousands."""
+    return LARGE_COHORT_SCHEDULE if events_per_group >= _MANY_EVENTS else None

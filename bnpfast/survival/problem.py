@@ -13,7 +13,7 @@ from bnpfast.data.groups import Roster
 from bnpfast.records import Records
 from bnpfast.storage.codec import saved
 from bnpfast.survival.cohort import Cohort, Window
-from bnpfast.survival.defaults import Scales, core_model
+from bnpfast.survival.defaults import Scales, core_model, default_schedule
 from bnpfast.survival.lifetimes import RiskSet
 from bnpfast.survival.refusals import require_covered, require_proper
 from bnpfast.survival.subjects import Subjects
@@ -106,7 +106,8 @@ class SurvivalProblem:
             data = self.cohort.standardised()
             target = _TARGETS[self] = hazard.Target(self.core_model, data.sizes, data.times)
         is_shared = index % 2 == 0 or self.n_events.sum() > _MOST_EVENTS_TO_START_APART
-        return hazard.Chain(target, seed=seed, start_shared=bool(is_shared))
+        schedule = default_schedule(float(self.n_events.mean()))
+        return hazard.Chain(target, seed=seed, start_shared=bool(is_shared), schedule=schedule)
 
     def evaluate(
         self, records: Records, curve: str, points: FloatArray, groups: slice

@@ -82,6 +82,9 @@ bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_swee
         return BNP_ERROR_ARGUMENT;
     }
     while (chain->sweeps < until_sweep && chain->work < until_work) {
+        if (chain->sweeps == 0) {
+            BNP_TRY(bnp_hazard_approach(chain));
+        }
         BNP_TRY(bnp_hazard_sweep(chain));
         if (draws != NULL && (until_sweep - chain->sweeps) % thin == 0) {
             BNP_TRY(bnp_hazard_record(chain, draws));

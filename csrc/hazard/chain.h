@@ -85,6 +85,11 @@ void bnp_hazard_keep_spans(bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
 /* start.c: pinned atoms that cover every event, in place of any others. */
 void bnp_hazard_start_parameters(bnp_hazard_chain *chain);
 bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared);
+/* Pins every atom, and adds feeble ones that cover every event. */
+bnp_status bnp_hazard_cover_feebly(bnp_hazard_chain *chain);
+
+/* approach.c: improves the first state of a chain that has many events. */
+bnp_status bnp_hazard_approach(bnp_hazard_chain *chain);
 
 /* empty_atoms.c: the schedule's reach, or less if that would pin too many atoms. */
 double bnp_hazard_reach(const bnp_hazard_chain *chain);

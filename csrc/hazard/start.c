@@ -68,14 +68,34 @@ static bnp_status cover_events(bnp_hazard_chain *chain, size_t measure)
     return BNP_OK;
 }
 
-bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared)
+static bnp_status cover_groups(bnp_hazard_chain *chain, bool shared)
 {
-    chain->atoms.count = chain->held.count = 0;
     if (chain->parameters.z == 0 || (shared && chain->parameters.not_z > 0)) {
         return cover_events(chain, BNP_SHARED_MEASURE);
     }
     for (size_t group = 0; group < chain->target->n_groups; group++) {
         BNP_TRY(cover_events(chain, group + 1));
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared)
+{
+    chain->atoms.count = chain->held.count = 0;
+    return cover_groups(chain, shared);
+}
+
+bnp_status bnp_hazard_cover_feebly(bnp_hazard_chain *chain)
+{
+    const size_t n_old = chain->atoms.count;
+    chain->held.count = 0;
+    BNP_TRY(cover_groups(chain, true));
+    for (size_t j = 0; j < chain->atoms.count; j++) {
+        bnp_hazard_atom *atom = &chain->atoms.items[j];
+        atom->is_pinned = true;
+        if (j >= n_old) {
+            bnp_hazard_set_jump(atom, 1 / (chain->parameters.tilt + atom->exposure));
+        }
     }
     return BNP_OK;
 }

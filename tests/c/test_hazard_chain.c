@@ -52,6 +52,39 @@ TEST(hazard_runs_survive_being_cut_and_restored)
     }
 }
 
+/* A group of many events, whose subjects enter one by one, and a group of one censored subject. */
+static bnp_hazard_target *large_target(size_t kernel)
+{
+    enum {
+        N_EVENTS = 2003
+    };
+    const size_t sizes[] = {N_EVENTS, 0, N_EVENTS, 0, 1, 0};
+    double *times = NEW(double, 2 * N_EVENTS + 1);
+    for (size_t i = 0; i < N_EVENTS; i++) {
+        times[i] = ((double)i + 1) / N_EVENTS;
+        times[N_EVENTS + i] = ((double)i + 0.5) / N_EVENTS;
+    }
+    const bnp_hazard_model model = hazard_model(kernel);
+    bnp_hazard_target *target = NULL;
+    CHECK(bnp_hazard_target_create(&model, &(bnp_hazard_data){2, sizes, times}, &target) == BNP_OK);
+    return target;
+}
+
+TEST(hazard_approach_leaves_a_valid_state_and_no_sweeps)
+{
+    for (size_t kernel = 0; kernel < N_HAZARD_KERNELS; kernel++) {
+        describe_case("kernel %zu", kernel);
+        bnp_hazard_target *target = large_target(kernel);
+        bnp_hazard_chain *chain = reborn(target, hazard_chain_at(target, kernel, 0));
+        bnp_draws draws = {0};
+        CHECK(bnp_hazard_chain_advance(chain, 1, INFINITY, 1, &draws) == BNP_OK);
+        CHECK(bnp_hazard_chain_sweeps(chain) == 1 && draws.n_draws == 1);
+        bnp_hazard_chain_free(reborn(target, chain));
+        bnp_draws_free(&draws);
+        bnp_hazard_target_free(target);
+    }
+}
+
 TEST(hazard_runs_survive_extreme_parameters)
 {
     const bnp_parameter vague = learnt(1e-12, 1e-12);

@@ -153,6 +153,15 @@ def test_late_entry_is_conditional_on_the_first_entry(record):
     assert np.all(posterior.median().lower > 63)
 
 
+def test_a_large_cohort_is_near_its_posterior_without_warming_up():
+    """Quantiles have no sampling error. From an arbitrary start, the error would be about 0.07."""
+    shares = (np.arange(20_000) + 0.5) / 20_000
+    time = np.concatenate([(-np.log(shares)) ** power for power in (1, 0.5)])
+    posterior = short_fit(time, time > 0, np.repeat([0, 1], 20_000), warmup=0, draws=4)
+    at = np.array([0.3, 0.6, 1, 1.5])
+    np.testing.assert_allclose(posterior.survival(at).mean, np.exp([-at, -(at**2)]), atol=0.015)
+
+
 @pytest.mark.parametrize("record", [np.asarray, np.floor])
 def test_the_order_of_the_rows_changes_nothing(record):
     time, event, groups = trial()

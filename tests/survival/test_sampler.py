@@ -9,6 +9,7 @@ from scipy import stats
 from bnpfast import Beta, Gamma
 from bnpfast._core import hazard, native
 from bnpfast.priors import core_parameter
+from bnpfast.survival.defaults import LARGE_COHORT_SCHEDULE
 from tests.exactness.agreement import assert_agrees
 from tests.survival import oracle
 
@@ -115,6 +116,11 @@ def test_moves_that_change_an_atoms_height(move):
 def test_the_reach_changes_nothing(reach, sweeps):
     """A short one leaves most events with light atoms."""
     assert_agrees(traces("adaptive", sweeps, schedule={"reach": reach}), exact("adaptive"))
+
+
+def test_the_schedule_of_large_cohorts():
+    case = "adaptive, learnt"
+    assert_agrees(traces(case, 90_000, schedule=LARGE_COHORT_SCHEDULE), exact(case))
 
 
 def test_the_slowest_instruction_set():
