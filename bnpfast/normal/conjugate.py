@@ -168,7 +168,10 @@ class NormalInverseGamma(NormalModel):
 
     def _future_mean(self, m: float) -> Distribution:
         self._require_proper()
-        scale = np.sqrt(self.scale) * np.sqrt((1 / self.kappa + 1 / m) / self.shape)
+        # A power of 4 is taken out, so that the product neither overflows nor gains rounding error.
+        halvings = np.frexp(self.scale)[1] // 2
+        square = np.ldexp(self.scale, -2 * halvings) / self.shape * (1 / self.kappa + 1 / m)
+        scale = np.ldexp(np.sqrt(square), halvings)
         return _families.student_t(self.df, self.mean, scale)
 
     def _future_variance(self, m: int) -> Distribution:

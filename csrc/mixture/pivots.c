@@ -140,17 +140,17 @@ static void scale_sides(const bnp_sketch *before, bnp_sketch *after, double fact
     }
 }
 
-/* Each twin that lives on makes up for what its link has lost or gained. */
-static double top_up_twins(const bnp_sketch *before, bnp_sketch *after, int32_t spent_twin)
+/* Each twin that lives on takes in (direction 1) or gives up (-1) its links' rows in `source`. */
+static double exchange_rows(const bnp_sketch *before, const bnp_sketch *source, bnp_sketch *after,
+                            int32_t spent_twin, double direction)
 {
     double log_jacobian = 0;
     for (bnp_link at = {0}; at.bump < before->count; at.bump++) {
         for (at.group = 0; at.group < before->n_groups; at.group++) {
             const int32_t twin = *link_at(before, at);
             if (twin >= 0 && twin != spent_twin) {
-                bnp_bump *bump = &after->bumps[twin];
-                log_jacobian += blend(bump, &before->bumps[at.bump], rows_of(before, at));
-                log_jacobian += blend(bump, &after->bumps[at.bump], -rows_of(after, at));
+                log_jacobian += blend(&after->bumps[twin], &source->bumps[at.bump],
+                                      direction * rows_of(source, at));
             }
         }
     }
@@ -260,6 +260,8 @@ double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link r
     const contrast gap = absorb_twin(before, after, spent);
     double log_jacobian = gap.log_jacobian;
     log_jacobian += release_twin(before, after, released, gap, &after->bumps[twin]);
-    log_jacobian += top_up_twins(before, after, twin);
+    /* In this order, a twin of several bumps is valid on the way whenever it is at the end. */
+    log_jacobian += exchange_rows(before, before, after, twin, 1);
+    log_jacobian += exchange_rows(before, after, after, twin, -1);
     return has_way_back(before, after, spent, released) ? log_jacobian : -INFINITY;
 }

@@ -1,5 +1,6 @@
 /* Each pivot is undone by its own kind, and states the Jacobian that finite differences give. */
 #include <math.h>
+#include <string.h>
 
 #include "harness.h"
 #include "mixture/pivots.h"
@@ -16,7 +17,7 @@ static bnp_sketch new_sketch(size_t count)
     return (bnp_sketch){.count = count,
                         .n_groups = GROUPS,
                         .lightest = 5,
-                        .widest_gap = 0.5,
+                        .widest_gap = 0.7,
                         .bumps = NEW(bnp_bump, MOST_BUMPS),
                         .log_u = NEW(double, GROUPS),
                         .shares = NEW(double, GROUPS),
@@ -187,4 +188,27 @@ TEST(handovers_have_a_way_back_and_the_right_jacobian)
 TEST(shifts_have_a_way_back_and_the_right_jacobian)
 {
     check_pivots(bnp_propose_shift);
+}
+
+TEST(a_shift_has_a_way_back_when_one_bump_is_the_twin_of_two)
+{
+    const bnp_bump bumps[] = {{0, 0, 990, 1.3, 1.6},
+                              {0, 0, 890, 0.15, 0.64},
+                              {2, 0, 69, -0.25, 1.44},
+                              {3, 0, 46, 0.22, 0.9}};
+    bnp_sketch before = new_sketch(LENGTH(bumps));
+    bnp_sketch after = new_sketch(LENGTH(bumps));
+    set_shares(&before);
+    size_t n_checked = 0;
+    for (int trial = 0; trial < 20000; trial++) {
+        memcpy(before.bumps, bumps, sizeof bumps);
+        for (size_t i = 0; i < 3 * LENGTH(bumps); i++) {
+            nudge(&before, i, uniform_between(-0.3, 0.3));
+        }
+        if (isfinite(propose(bnp_propose_shift, &before, &after, (bnp_link){0, 0}))) {
+            CHECK(count_ways(bnp_propose_shift, &after, &before) == 1);
+            n_checked++;
+        }
+    }
+    CHECK(n_checked > 1000);
 }

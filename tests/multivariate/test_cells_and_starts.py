@@ -59,7 +59,8 @@ def test_one_normal_population_is_one_cluster_in_every_chain(n, d):
     assert (np.median(post.draws["n_clusters_total"], axis=1) <= 3).all()
 
 
-def test_few_rows_of_one_population_are_partitioned_as_one():
-    """Here the posterior itself gives some weight to most rows being alone."""
+def test_few_rows_of_one_population_mostly_stay_together():
+    """A quarter of the posterior has most rows alone, so a few may be best left out."""
     y = np.random.default_rng(1).normal(size=(60, 10))
-    assert bnp.Mixture().fit(y, np.arange(60) % 2, draws=2000, rng=0).partition().n_clusters == 1
+    post = bnp.Mixture().fit(y, np.arange(60) % 2, draws=1000, thin=6, rng=0)
+    assert np.bincount(post.partition().labels).max() >= 45

@@ -36,7 +36,8 @@ class ClusterTable(Readable):
     rows, weights : ndarray of shape (cluster, group)
         Its rows in each group, as counts and as shares of the group.
     probability_shared : ndarray of shape (cluster,)
-        The probability that a random member's component has rows from two or more groups.
+        The probability that a random member's component has rows from two or more groups, or is
+        in a stack.
     groups, columns : list
         The labels along those axes. `columns` is None for one measurement.
     """
