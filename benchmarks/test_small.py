@@ -31,7 +31,7 @@ def best_chain_ess(draws):
     return len(draws) * max(worst_ess(chain[None]) for chain in draws)
 
 
-@pytest.mark.parametrize("sample", range(40, 48))
+@pytest.mark.parametrize("sample", range(50, 60))
 def test_against_bnpmix(benchmark, sample):
     y, groups = simulate(300, rng=sample)
     peer = run_bnpmix(y, groups, GRID, **RUN)

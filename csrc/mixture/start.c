@@ -13,13 +13,14 @@ static bnp_schedule default_schedule(const bnp_chain *chain, double rows)
     const double length = fmin(3 * sqrt(sqrt(rows / n_groups)), 400);
     /* In the time that it takes to reassign one row. */
     const double glide_cost = length * sqrt(sqrt(n_groups)) * (80 + 20 * n_groups);
+    const double persistence_by_rows = rows < 400 ? 0.15 : 0.25;
     return (bnp_schedule){
-        .persistence = in_cells ? 2 : 0.25,
+        .persistence = in_cells ? 2 : persistence_by_rows,
         .urn_flips = 1,
         .urn_changes = 0.25 * fmax(size, 0.2 * n_groups),
         .attachments = fmax(size, 0.2 * n_groups),
-        .shares = fmax(0.25, size / n_groups),
-        .splits = fmin(size, 1),
+        .shares = fmax(0.25, fmax(size, 1) / n_groups),
+        .splits = fmin(1.6 * size, 1),
         .births = 32,
         .glides = in_cells ? 0.6 : fmin(0.4, 3 * rows / glide_cost),
         .glide_persistence = 0.4,
