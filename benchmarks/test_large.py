@@ -68,7 +68,7 @@ def test_papers_design_with_a_hundred_million_rows(benchmark):
     assert peak <= 2
 
 
-@pytest.mark.parametrize("sample", range(40, 46))
+@pytest.mark.parametrize("sample", range(50, 58))
 def test_skewed_groups_with_a_million_rows(benchmark, sample):
     y, groups = draw_groups(SKEWED, [600_000, 400_000], np.random.default_rng(sample))
     sweep = seconds_per_sweep(y, groups)

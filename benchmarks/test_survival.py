@@ -73,6 +73,7 @@ def test_trials_of_a_hundred_per_arm(benchmark, scenario):
     )
     assert ratio <= (0.55 if scenario == "equal" else 0.9)
     assert covered.mean() >= 0.93
+    assert covered.mean(axis=0).min() > 0.8
     assert max(np.median(costs), costs.mean()) <= 50
 
 

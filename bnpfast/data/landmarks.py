@@ -38,7 +38,11 @@ def checked_points(sample: Sample) -> FloatArray:
     n_quantiles = count - n_even
     quantiles = _balanced_quantiles(sample, (np.arange(n_quantiles) + 0.5) / n_quantiles)
     even = np.linspace(quantiles[0], quantiles[-1], n_even + 2)[1:-1]
-    return np.unique(np.concatenate([quantiles, even]))
+    if not sample.layout.by_cells:
+        return np.unique(np.concatenate([quantiles, even]))
+    # A large sample says enough about its tails for chains to disagree there.
+    tails = np.linspace(quantiles[[0, -1]], _balanced_quantiles(sample, np.array([0, 1])), 4)
+    return np.unique(np.concatenate([quantiles, even, tails.ravel()]))
 
 
 def plot_range(sample: Sample) -> tuple[float, float]:

@@ -19,7 +19,7 @@ _TILT = Gamma(shape=2, rate=2 / 7)
 # Adaptive boxes, in a trial of up to so many events. More events resolve finer detail.
 _USUAL_EVENTS = 150
 _BEND = 0.5  # times the median event time
-_NARROWEST, _WIDEST = 0.25, 1.2
+_NARROWEST, _WIDEST = 0.25, 0.85
 _FEWEST_EVENTS = 8  # that set the scale of the hazard
 _LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9
