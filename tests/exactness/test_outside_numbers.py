@@ -88,5 +88,5 @@ def test_simulation_study(model):
 
 
 def test_the_study_can_tell_the_papers_inexact_weights_from_exact_ones():
-    with pytest.raises(AssertionError, match="not strictly ordered"):
+    with pytest.raises(AssertionError, match=r"not (strictly |less-)ordered"):
         assert_study_gives("dependent", PUBLISHED["dependent"])

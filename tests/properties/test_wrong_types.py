@@ -17,7 +17,14 @@ from tests.properties.outcomes import attempt
 WRONG = [
     *(None, True, "text", b"bytes", object(), len, 2j, dt.date(2020, 1, 1), Ellipsis),
     *(0, -1, 0.5, np.nan, np.inf, 10**30, 10**400, Decimal("0.5"), Fraction(1, 2)),
-    *(np.float32(0.5), np.uint8(2), np.timedelta64(1), np.array(2), np.array("a"), np.ma.masked),
+    *(
+        np.float32(0.5),
+        np.uint8(2),
+        np.timedelta64(1, "s"),
+        np.array(2),
+        np.array("a"),
+        np.ma.masked,
+    ),
     *([], [[]], [None], ["a", "b"], [np.nan], [[1, 2], [3]], (1, 2), {"a": 1}, {1, 2}),
     *(np.ones((2, 2)), np.ones((4, 1, 1)), np.ones((4, 0)), np.zeros(4, "i4,i4")),
 ]
