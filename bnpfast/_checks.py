@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -30,8 +30,12 @@ def positive_number(value: object, name: str) -> float:
     return number
 
 
+def is_whole(value: object) -> TypeGuard[int]:
+    return isinstance(value, Integral) and not isinstance(value, _NOT_NUMBERS)
+
+
 def whole_number(value: object, name: str, *, least: int, most: int = 2**63 - 1) -> int:
-    if isinstance(value, _NOT_NUMBERS) or not isinstance(value, Integral):
+    if not is_whole(value):
         raise TypeError(f"{name} is {value!r:.60}; give a whole number")
     if int(value) < least:
         raise ValueError(f"{name} is {value}; give at least {least}")

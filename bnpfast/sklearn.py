@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from numbers import Integral
 from operator import length_hint
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -16,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bnpfast import limits
 from bnpfast._arrays import FloatArray, finite_array, require_all
-from bnpfast._checks import positive_number, whole_number
+from bnpfast._checks import is_whole, positive_number, whole_number
 from bnpfast.data.reading import Resolution
 from bnpfast.data.support import SupportOption
 from bnpfast.kernels import Gaussian
@@ -292,9 +291,9 @@ def _split_off(X: Any, column: object) -> tuple[Any, Labels]:
 def _position_of(column: object, names: Sequence[Hashable]) -> int:
     if isinstance(column, str) and column in names:
         return names.index(column)
-    if isinstance(column, bool) or not isinstance(column, str | Integral):
+    if not (isinstance(column, str) or is_whole(column)):
         raise TypeError(f"group_column is {column!r:.60}; give a column's name or position")
-    if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
+    if is_whole(column) and -len(names) <= int(column) < len(names):
         return int(column)
     raise ValueError(
         f"group_column is {column!r:.60}, but the columns of X are {list(names)!r:.200}; give one "

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from bnpfast._arrays import FloatArray
+from bnpfast._checks import is_whole
 from bnpfast._core import native, summaries
 from bnpfast.data.groups import Roster
 from bnpfast.data.landmarks import plot_range
@@ -150,7 +150,7 @@ class MixtureProblem:
             return 0
         if isinstance(column, Hashable) and str(column) in labels:
             return labels.index(str(column))
-        if isinstance(column, Integral) and -len(labels) <= int(column) < len(labels):
+        if is_whole(column) and -len(labels) <= int(column) < len(labels):
             return int(column) % len(labels)
         raise ValueError(f"column is {column!r:.60}; give one of {labels!r:.200}")
 
