@@ -67,6 +67,8 @@ def can_hash(item: object) -> bool:
 
 def generator(rng: Seed) -> np.random.Generator:
     try:
+        if isinstance(rng, np.timedelta64):  # NumPy would take it for a seed
+            raise TypeError
         return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise type(error)(
