@@ -18,7 +18,7 @@ from benchmarks.designs import populations
 from benchmarks.measuring import report, timed, timed_once
 from bnpfast._core import native
 from bnpfast.mixture.posing import pose_cloud
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 from tests.shared_files import read_data
 
 N, N_GROUPS = 1_000_000, 12

@@ -1,18 +1,16 @@
 """Fast, exact Bayesian nonparametric mixtures for several related groups."""
 
 from bnpfast import hazards, prior
-from bnpfast.batch.fitting import fit_many
-from bnpfast.batch.results import Batch, BatchInterrupted
+from bnpfast._base.limits import LimitError
 from bnpfast.data.columns import Interval
-from bnpfast.diagnostics import ConvergenceWarning
-from bnpfast.embedding import get_include, get_libraries, get_library_dirs
-from bnpfast.estimate import Estimate
-from bnpfast.kernels import Gaussian
-from bnpfast.limits import LimitError
+from bnpfast.interop.embedding import get_include, get_libraries, get_library_dirs
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.stepper import MixtureSampler
-from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.kernels.gaussian import Gaussian
+from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.priors import Beta, Gamma, Normal
+from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
 from bnpfast.normal import (
     Distribution,
     ModelAverage,
@@ -25,9 +23,11 @@ from bnpfast.normal import (
     log_bayes_factor,
     predictive_check,
 )
-from bnpfast.posterior import load
-from bnpfast.priors import Beta, Gamma, Normal
-from bnpfast.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
+from bnpfast.results.diagnostics import ConvergenceWarning
+from bnpfast.results.estimate import Estimate
+from bnpfast.running.batch.fitting import fit_many
+from bnpfast.running.batch.results import Batch, BatchInterrupted
+from bnpfast.running.posterior import load
 from bnpfast.running.runner import Interrupted
 from bnpfast.survival.model import HazardMixture
 from bnpfast.survival.posterior import SurvivalPosterior

@@ -7,7 +7,7 @@ works in your own unit, with height 1.
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from bnpfast._checks import finite_number, positive_number
+from bnpfast._base.checks import finite_number, positive_number
 from bnpfast.storage.codec import saved
 
 __all__ = ["Box", "Decreasing", "Increasing", "OrnsteinUhlenbeck"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measuring import timed
-from bnpfast.summary import TextTable
+from bnpfast.results.summary import TextTable
 
 # Ten times the size may cost so many times more. Sorting and caches add to ten; a square gives 100.
 MOST_GROWTH = 20

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 
 LOSSES: dict[str, int]
 

@@ -4,7 +4,7 @@ from typing import Self, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 
 LARGEST_VALUE: float
 PROCESS_FAMILIES: dict[str, int]

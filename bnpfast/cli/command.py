@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import matplotlib.pyplot as plt
 
-from bnpfast._text import printable
+from bnpfast._base.text import printable
 from bnpfast.cli import levels
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import drafting
@@ -15,7 +15,7 @@ from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.rows import Rows, reading
 from bnpfast.cli.results import Outcome, file_names, fit_and_write
 from bnpfast.cli.survival import SurvivalAnalysis
-from bnpfast.diagnostics import ConvergenceWarning
+from bnpfast.results.diagnostics import ConvergenceWarning
 
 _ANALYSES = {"fit": MixtureAnalysis, "survival": SurvivalAnalysis}
 

@@ -13,8 +13,8 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnpfast import limits
-from bnpfast._text import printable
+from bnpfast._base import limits
+from bnpfast._base.text import printable
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT, set_aside
 from bnpfast.cli.outcomes import InputError, Status, Stopped

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TextIO
 
-from bnpfast._text import printable
+from bnpfast._base.limits import LimitError
+from bnpfast._base.text import printable
 from bnpfast.cli.arguments import parse
 from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
-from bnpfast.limits import LimitError
 
 _NEEDED = ("duckdb", "matplotlib", "pandas")
 

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bnpfast import __version__
-from bnpfast._text import Readable, printable
+from bnpfast._base.text import Readable, printable
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """

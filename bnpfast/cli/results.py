@@ -12,16 +12,16 @@ from typing import Any
 import pandas as pd
 
 from bnpfast import __version__
-from bnpfast._text import counted
+from bnpfast._base.limits import LimitError
+from bnpfast._base.text import counted
 from bnpfast.cli.analysis import Analysis, Tables
 from bnpfast.cli.destination import RESULT
 from bnpfast.cli.outcomes import ADVICE, Status
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.cli.tables import write_table
-from bnpfast.limits import LimitError
 from bnpfast.plots.panels import MOST_PANELS
-from bnpfast.summary import Summary
+from bnpfast.results.summary import Summary
 
 REPORT, POSTERIOR = "report.html", "posterior.npz"
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.edges import Profile, cut_line, cut_line_for_steering
 from bnpfast.data.heaps import surplus

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import DROP_OR_IMPUTE, numeric_array, require_all
+from bnpfast._base import limits
+from bnpfast._base.arrays import DROP_OR_IMPUTE, numeric_array, require_all
 from bnpfast.data.groups import Groups, encode_groups
 from bnpfast.data.support import Support
 from bnpfast.storage.codec import saved

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.table import Table
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 
 TOLERANCE = 0.125  # of a step; a grid such as sevenths is itself rounded when it is written
 CONVINCING = math.log(1000)  # the log odds against a coincidence

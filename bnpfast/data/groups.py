@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray, is_missing, refuse_masked, require_all
-from bnpfast._caching import cached_property
-from bnpfast._checks import can_hash
-from bnpfast._text import counted
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray, is_missing, refuse_masked, require_all
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import can_hash
+from bnpfast._base.text import counted
 from bnpfast.storage.codec import saved
 
 _REMEDY = "give that row a label, or drop it"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import values_at_ranks
 from bnpfast.data.support import LARGEST

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cells import fine_edges, in_cells, recorded_edges, steering_edges
 from bnpfast.data.table import Table
 from bnpfast.storage.codec import saved

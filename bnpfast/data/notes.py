@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
-from bnpfast._text import MOST_LISTED, counted, printable
+from bnpfast._base.text import MOST_LISTED, counted, printable
 from bnpfast.data.rounding import Rounding
 from bnpfast.data.sample import Sample
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray, finite_array, require_all
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray, finite_array, require_all
 from bnpfast.data.columns import Interval, read_columns
 from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.groups import Roster

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import finite_number
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import finite_number
 from bnpfast._core import native
 from bnpfast.data.columns import Interval
 from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.grids import CONVINCING, TOLERANCE, Grid, find_grid
 from bnpfast.data.table import Table, distinct
 from bnpfast.storage.codec import saved

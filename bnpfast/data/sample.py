@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cells import cell_bounds, cell_ends
 from bnpfast.data.entries import Entries
 from bnpfast.data.groups import Roster

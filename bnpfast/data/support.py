@@ -8,8 +8,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import finite_number
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import finite_number
 from bnpfast.storage.codec import saved
 
 SupportOption: TypeAlias = tuple[float | None, float | None] | Literal["positive"] | None

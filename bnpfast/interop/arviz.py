@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._extras import require
-from bnpfast._frames import label_names
+from bnpfast._base.extras import require
+from bnpfast._base.frames import label_names
 
 
 def _coordinates(labels: list[Hashable]) -> list[Any]:

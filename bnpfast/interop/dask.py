@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast import limits
-from bnpfast._extras import require
+from bnpfast._base import limits
+from bnpfast._base.extras import require
 from bnpfast.data.columns import Columns, Interval, read_columns
 from bnpfast.data.groups import Groups, encode_groups
 from bnpfast.data.source import is_dask

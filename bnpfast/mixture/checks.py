@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
-from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.multivariate.cloud import Cloud
-from bnpfast.running.problem import Run
+from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
+from bnpfast.results.run import Run
 
 _MOST_CLOUD_VALUES, _MOST_CLOUD_POINTS = 400, 48
 _SMALLEST_CHECKED_CLUSTER = 10

@@ -7,19 +7,19 @@ from typing import Self, Unpack, cast
 
 from numpy.typing import ArrayLike
 
-from bnpfast._checks import Seed
+from bnpfast._base.checks import Seed
 from bnpfast.data.columns import Interval, measurements
+from bnpfast.data.matrix import n_columns_of
 from bnpfast.data.reading import Resolution, read_sample
 from bnpfast.data.support import SupportOption, read_support
-from bnpfast.kernels import Gaussian
 from bnpfast.mixture.posing import pose_cloud
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
-from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
-from bnpfast.multivariate.matrix import n_columns_of
-from bnpfast.priors import Beta, Gamma, Normal
-from bnpfast.processes import Process, Stable, check_process, check_z
+from bnpfast.model.kernels.gaussian import Gaussian
+from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.priors import Beta, Gamma, Normal
+from bnpfast.model.processes import Process, Stable, check_process, check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import run_chains
 from bnpfast.storage.codec import saved

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS, GROUP_COLUMNS
-from bnpfast.kernels import base_in_data_units
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.kernels import bases_in_data_units
-from bnpfast.processes import PitmanYor
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
+from bnpfast.model.kernels.gaussian import base_in_data_units
+from bnpfast.model.kernels.multivariate import bases_in_data_units
+from bnpfast.model.processes import PitmanYor
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
 
 
 def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:

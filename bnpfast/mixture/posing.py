@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
-from bnpfast import limits
+from bnpfast._base import limits
+from bnpfast.data.cloud_reading import read_cloud, require_variation
+from bnpfast.data.matrix import n_columns_of, read_matrix
 from bnpfast.data.reading import Resolution
 from bnpfast.data.source import is_dask
 from bnpfast.data.support import read_support
-from bnpfast.kernels import Gaussian
 from bnpfast.mixture.problem import Measurement, MixtureProblem
-from bnpfast.multivariate.kernels import DiagonalGaussian, MultivariateGaussian
-from bnpfast.multivariate.matrix import n_columns_of, read_matrix
-from bnpfast.multivariate.reading import read_cloud, require_variation
-from bnpfast.processes import core_process
+from bnpfast.model.kernels.gaussian import Gaussian
+from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.processes import core_process
 
 if TYPE_CHECKING:
     from bnpfast.mixture.model import Mixture

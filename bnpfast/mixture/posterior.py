@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._checks import Seed, generator
-from bnpfast.diagnostics import Check
-from bnpfast.estimate import Estimate
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import Seed, generator
 from bnpfast.mixture.checks import check_counts, check_density
 from bnpfast.mixture.clusters.answers import ClusterAnswers
 from bnpfast.mixture.curves.answers import CurveAnswers
@@ -26,10 +24,12 @@ from bnpfast.mixture.redaction import without_traces_of_rows
 from bnpfast.mixture.soundness import is_sound
 from bnpfast.mixture.summary import sections
 from bnpfast.normal.checking import PredictiveCheck
+from bnpfast.results.diagnostics import Check
+from bnpfast.results.estimate import Estimate
+from bnpfast.results.run import Run
+from bnpfast.results.summary import Summary
 from bnpfast.running.options import RunKeywords, read_options
-from bnpfast.running.problem import Run
 from bnpfast.running.runner import run_chains
-from bnpfast.summary import Summary
 
 if TYPE_CHECKING:
     from bnpfast.mixture.model import Mixture

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import is_whole
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.groups import Roster
 from bnpfast.data.landmarks import plot_range
 from bnpfast.data.notes import how_values_were_read
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling
-from bnpfast.kernels import Gaussian, core_base
-from bnpfast.multivariate.cloud import Cloud
-from bnpfast.processes import core_process
-from bnpfast.records import Records
+from bnpfast.model.kernels.gaussian import Gaussian, core_base
+from bnpfast.model.processes import core_process
+from bnpfast.results.records import Records
 from bnpfast.storage.codec import saved
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries, NewRows
+from bnpfast.data.matrix import read_matrix
 from bnpfast.data.queries import read_new_rows, read_points
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
-from bnpfast.multivariate.matrix import read_matrix
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
 from bnpfast.mixture.problem import Measurement, MixtureProblem
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
 
 
 def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixtureProblem, Run]:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.data.table import rows_by_code
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 
 if TYPE_CHECKING:
     from scipy.interpolate import PPoly

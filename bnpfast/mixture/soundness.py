@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.columns import Columns
 from bnpfast.data.groups import Roster
 from bnpfast.data.sample import Sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.data.table import Table
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
 
 
 def is_sound(problem: MixtureProblem) -> bool:

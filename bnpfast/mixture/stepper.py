@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, real_array, require_all
-from bnpfast._checks import Seed, generator, true_or_false
+from bnpfast._base.arrays import FloatArray, real_array, require_all
+from bnpfast._base.checks import Seed, generator, true_or_false
+from bnpfast._base.text import counted
 from bnpfast._core import native
-from bnpfast._text import counted
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import read_cloud_points
-from bnpfast.multivariate.kernels import atom_covariances
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
-from bnpfast.summary import rows_in_words
+from bnpfast.model.kernels.multivariate import atom_covariances
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
+from bnpfast.results.summary import rows_in_words
 
 _WORK_BETWEEN_INTERRUPTS = 1e8
 _N_STARTS = 4

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._text import (
+from bnpfast._base.text import (
     MOST_LISTED,
     TextTable,
     mean_and_interval,
@@ -14,10 +14,10 @@ from bnpfast._text import (
     unlisted_note,
 )
 from bnpfast.data.groups import Roster
-from bnpfast.diagnostics import Check
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.running.problem import Run
-from bnpfast.summary import draws_in_words, parameter_table, rows_in_words, verdict
+from bnpfast.results.diagnostics import Check
+from bnpfast.results.run import Run
+from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
 

@@ -8,8 +8,8 @@ from typing import ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray, finite_array, require_all
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray, finite_array, require_all
 
 Floats: TypeAlias = float | FloatArray
 Shape: TypeAlias = tuple[int, ...]

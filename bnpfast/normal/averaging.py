@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, finite_array, require_all
+from bnpfast._base.arrays import FloatArray, finite_array, require_all
 from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly
 from bnpfast.normal.belief import NormalBelief
 from bnpfast.normal.distribution import Distribution

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import Seed, generator, whole_number
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import Seed, generator, whole_number
 from bnpfast.normal._frozen import Frozen
 from bnpfast.normal._numbers import (
     Floats,

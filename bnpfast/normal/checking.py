@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, finite_array, real_array
-from bnpfast._checks import Seed, generator, whole_number
+from bnpfast._base.arrays import FloatArray, finite_array, real_array
+from bnpfast._base.checks import Seed, generator, whole_number
 from bnpfast.normal._frozen import Frozen
 from bnpfast.normal._numbers import sample_shape
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, require_all
+from bnpfast._base.arrays import FloatArray, require_all
 from bnpfast.normal import _families
 from bnpfast.normal._numbers import (
     Floats,

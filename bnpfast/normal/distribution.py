@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray, real_array, require_all
-from bnpfast._checks import Seed, credible_level, generator, whole_number
+from bnpfast._base.arrays import FloatArray, real_array, require_all
+from bnpfast._base.checks import Seed, credible_level, generator, whole_number
 from bnpfast.normal._frozen import Frozen
 from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly, sample_shape, unwrapped
 from bnpfast.normal.laws.base import Law

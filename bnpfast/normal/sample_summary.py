@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, finite_array, real_array, require_all
+from bnpfast._base.arrays import FloatArray, finite_array, real_array, require_all
 from bnpfast.normal._frozen import Frozen
 from bnpfast.normal._numbers import (
     Floats,

@@ -5,9 +5,9 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._checks import finite_number, positive_number
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import finite_number, positive_number
 from bnpfast.normal import _families
 from bnpfast.normal._numbers import Floats, Shape, moderate_array, quietly
 from bnpfast.normal.distribution import Distribution

@@ -1,5 +1,5 @@
 """Plots. Importing this package imports matplotlib, so the rest of bnpfast does it on use."""
 
-from bnpfast._extras import require
+from bnpfast._base.extras import require
 
 require("matplotlib", extra="plot")

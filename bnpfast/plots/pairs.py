@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
+from bnpfast.data.cloud import Cloud
 from bnpfast.mixture.curves.pairs import PairDensities
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
     AxesOption,

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 
 AxesOption: TypeAlias = Axes | Sequence[Axes] | NDArray[Any] | None
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, finite_array
+from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast.data.support import Support
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.plots.panels import MEAN_COLOUR, SHARED_COLOUR, given_or_new
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._text import digits_to_resolve
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.text import digits_to_resolve
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
 

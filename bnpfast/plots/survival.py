@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.plots.labels import as_text, band_label, group_title
 from bnpfast.plots.panels import (
     MEAN_COLOUR,

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from bnpfast._frames import scalar_draws
-from bnpfast.diagnostics import diagnose
+from bnpfast._base.frames import scalar_draws
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import (
     MOST_PANELS,
@@ -19,6 +18,7 @@ from bnpfast.plots.panels import (
     legend_entries,
     new_grid,
 )
+from bnpfast.results.diagnostics import diagnose
 
 Trace: TypeAlias = tuple[str, NDArray[Any]]
 

@@ -6,9 +6,9 @@ from dataclasses import fields
 from functools import cache
 from typing import Any, TypeVar, get_args
 
-from bnpfast._checks import finite_number
+from bnpfast._base.checks import finite_number
+from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Process, Stable
 from bnpfast.prior.counts import n_clusters, valley_sigma
-from bnpfast.processes import Dirichlet, GeneralizedGamma, PitmanYor, Process, Stable
 
 Family = TypeVar("Family", Stable, Dirichlet, GeneralizedGamma, PitmanYor)
 

@@ -9,11 +9,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import credible_level, whole_number
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import credible_level, whole_number
 from bnpfast._core import prior as core
-from bnpfast.processes import GeneralizedGamma, Process, check_process, core_process, mixture_tilt
+from bnpfast.model.processes import (
+    GeneralizedGamma,
+    Process,
+    check_process,
+    core_process,
+    mixture_tilt,
+)
 
 Counts: TypeAlias = NDArray[np.int64]
 

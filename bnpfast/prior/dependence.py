@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray, real_array, require_all
-from bnpfast._checks import whole_number
+from bnpfast._base.arrays import FloatArray, real_array, require_all
+from bnpfast._base.checks import whole_number
 from bnpfast._core import prior as core
-from bnpfast.priors import Beta
-from bnpfast.processes import Process, check_process, core_process
+from bnpfast.model.priors import Beta
+from bnpfast.model.processes import Process, check_process, core_process
 
 # The tie factor is analytic for z above -1, so each degree divides the error by about 5.8.
 _DEGREE = 10

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast.kernels import Gaussian
+from bnpfast._base.arrays import FloatArray
+from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
 
 _BLOCK = 2**18  # densities held at once

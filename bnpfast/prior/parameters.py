@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bnpfast.priors import Beta, Gamma, Normal, Parameter
+from bnpfast.model.priors import Beta, Gamma, Normal, Parameter
 
 # Vague priors give draws that underflow, or round to the end of their range.
 SMALLEST_DRAW = 1e-100

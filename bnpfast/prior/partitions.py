@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._core import prior as core
+from bnpfast.model.priors import Beta
+from bnpfast.model.processes import PitmanYor, Process, Stable, mixture_tilt
 from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
-from bnpfast.priors import Beta
-from bnpfast.processes import PitmanYor, Process, Stable, mixture_tilt
 
 
 @dataclass(frozen=True, eq=False)

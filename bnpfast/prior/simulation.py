@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import Seed, generator, whole_number
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import Seed, generator, whole_number
 from bnpfast.data.columns import Interval
 from bnpfast.data.queries import read_points
 from bnpfast.data.reading import read_sample
 from bnpfast.data.scaling import Scaling
 from bnpfast.data.support import Support, read_support
-from bnpfast.kernels import Gaussian, with_defaults
 from bnpfast.mixture.model import Mixture
+from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
+from bnpfast.model.processes import with_mixture_defaults
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from bnpfast.prior.partitions import draw_partition
-from bnpfast.processes import with_mixture_defaults
 
 _DENSITY_ROWS = 10_000
 

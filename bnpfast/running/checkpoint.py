@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bnpfast.results.run import Ending
 from bnpfast.running.options import RunOptions
 from bnpfast.running.plan import Leg
 from bnpfast.running.pool import ChainSoFar
-from bnpfast.running.problem import Ending, Problem
+from bnpfast.running.problem import Problem
 from bnpfast.storage.codec import encode, saved
 from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, write_file
 

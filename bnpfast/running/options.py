@@ -5,8 +5,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import TypedDict
 
-from bnpfast import limits
-from bnpfast._checks import Seed, positive_number, whole_number
+from bnpfast._base import limits
+from bnpfast._base.checks import Seed, positive_number, whole_number
 from bnpfast.running.progress import ProgressOption
 from bnpfast.storage.files import PathLike
 

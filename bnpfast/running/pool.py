@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import TypeVar
 
-from bnpfast import limits
-from bnpfast.records import Records
-from bnpfast.running.problem import Bookmark, Ending, Problem, Run, Sampler, Tables, Threaded
+from bnpfast._base import limits
+from bnpfast.results.records import Records
+from bnpfast.results.run import Bookmark, Ending, Run
+from bnpfast.running.problem import Problem, Sampler, Tables, Threaded, open_chain
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
 from bnpfast.storage.codec import saved
 
@@ -60,7 +61,7 @@ class ChainPool:
         self._closed = Event()
         self.samplers: list[Sampler]
         if executor is None:
-            self.samplers = [chain.bookmark.open(problem) for chain in chains]
+            self.samplers = [open_chain(problem, chain.bookmark) for chain in chains]
             self._work_per_piece, n_threads = _WORK_PER_PIECE, threads or usable_cores()
             for sampler in self.samplers:
                 if isinstance(sampler, Threaded):

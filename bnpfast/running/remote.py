@@ -11,7 +11,8 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
-from bnpfast.running.problem import Bookmark, Bulky, Problem, Tables
+from bnpfast.results.run import Bookmark
+from bnpfast.running.problem import Bulky, Problem, Tables, open_chain
 
 _Result = TypeVar("_Result")
 
@@ -39,7 +40,7 @@ def run_on(executor: Executor, task: Callable[[], _Result], stop: Event) -> _Res
 def _advance(
     problem: Problem, bookmark: Bookmark, until_sweep: int, until_work: float, thin: int
 ) -> tuple[Tables | None, bytes, int, float]:
-    sampler = bookmark.open(problem)
+    sampler = open_chain(problem, bookmark)
     tables = sampler.advance(until_sweep, until_work, thin)
     return tables, sampler.state(), sampler.sweeps, sampler.work
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from threading import Event
 from typing import Any, Generic, Protocol, TypeVar
 
-from bnpfast._caching import cached_property
-from bnpfast._checks import generator
-from bnpfast.diagnostics import Check, ConvergenceWarning
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import generator
+from bnpfast.results.diagnostics import Check, ConvergenceWarning
+from bnpfast.results.run import Bookmark, Ending, Run
 from bnpfast.running.checkpoint import Checkpoint, Position
 from bnpfast.running.options import RunOptions
 from bnpfast.running.plan import Leg, Plan
 from bnpfast.running.pool import ChainPool, ChainSoFar, gather
-from bnpfast.running.problem import Bookmark, Ending, Problem, Run
+from bnpfast.running.problem import Problem
 from bnpfast.running.progress import Progress
 from bnpfast.running.remote import start_workers
 

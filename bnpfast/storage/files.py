@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from bnpfast import limits
+from bnpfast._base import limits
 from bnpfast.storage.codec import Encoded, decode, encode
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bnpfast._extras import require
+from bnpfast._base.extras import require
 
 
 class LabelType(NamedTuple):

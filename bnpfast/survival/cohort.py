@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray, require_all
-from bnpfast._checks import positive_number
+from bnpfast._base.arrays import FloatArray, require_all
+from bnpfast._base.checks import positive_number
 from bnpfast.data.queries import read_points
 from bnpfast.storage.codec import saved
 from bnpfast.survival.lifetimes import Lifetimes

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import credible_level
-from bnpfast._extras import require
-from bnpfast._frames import frame
-from bnpfast._text import Readable, TextTable, interval_heading, printable
-from bnpfast.estimate import Combine, Curves, Estimate
-from bnpfast.running.problem import Run
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import credible_level
+from bnpfast._base.extras import require
+from bnpfast._base.frames import frame
+from bnpfast._base.text import Readable, TextTable, interval_heading, printable
+from bnpfast.results.estimate import Combine, Curves, Estimate
+from bnpfast.results.run import Run
 from bnpfast.survival import curves
 from bnpfast.survival.problem import SurvivalProblem
 

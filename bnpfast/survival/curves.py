@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast.estimate import Curves, Estimate
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
+from bnpfast._base.arrays import FloatArray
+from bnpfast.results.estimate import Curves, Estimate
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
 from bnpfast.survival.problem import SurvivalProblem
 
 # Gives an array of shape (group, time, draw).

@@ -8,8 +8,8 @@ import numpy as np
 
 from bnpfast._core.hazard import DECAY_RATES, FAMILIES
 from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinUhlenbeck
-from bnpfast.priors import Beta, Gamma, core_parameter
-from bnpfast.processes import Dirichlet, Process, Stable, default_sigma
+from bnpfast.model.priors import Beta, Gamma, core_parameter
+from bnpfast.model.processes import Dirichlet, Process, Stable, default_sigma
 from bnpfast.survival.lifetimes import RiskSet
 from bnpfast.survival.peaks import narrowest_width
 

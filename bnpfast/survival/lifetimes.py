@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.table import distinct
 from bnpfast.storage.codec import saved
 from bnpfast.survival.subjects import Arm

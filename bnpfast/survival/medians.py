@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._text import (
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.text import (
     MOST_LISTED,
     Readable,
     TextTable,

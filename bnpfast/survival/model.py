@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bnpfast.data.reading import Resolution, given_width
 from bnpfast.hazards import Box, HazardKernel
-from bnpfast.priors import Beta, typical_value
-from bnpfast.processes import Dirichlet, GeneralizedGamma, Stable, check_z
+from bnpfast.model.priors import Beta, typical_value
+from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable, check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import run_chains
 from bnpfast.storage.codec import saved

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.survival.lifetimes import RiskSet
 
 _N_BINS, _SHORTEST_STRETCH = 2048, 7  # the second is in bins

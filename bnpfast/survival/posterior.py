@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import require_all
-from bnpfast._caching import cached_property
-from bnpfast._checks import finite_number
+from bnpfast._base.arrays import require_all
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import finite_number
 from bnpfast._core.hazard import DRAW_COLUMNS, GROUP_COLUMNS
-from bnpfast.diagnostics import CURVE_TARGET, Check, judge
-from bnpfast.estimate import Estimate
-from bnpfast.posterior import Posterior
-from bnpfast.summary import Summary
+from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
+from bnpfast.results.estimate import Estimate
+from bnpfast.results.summary import Summary
+from bnpfast.running.posterior import Posterior
 from bnpfast.survival import curves
 from bnpfast.survival.comparison import SurvivalComparison
 from bnpfast.survival.medians import Medians

@@ -7,10 +7,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core import hazard
 from bnpfast.data.groups import Roster
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 from bnpfast.storage.codec import saved
 from bnpfast.survival.cohort import Cohort, Window
 from bnpfast.survival.defaults import Scales, core_model, default_schedule

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.hazard import FAMILIES
 from bnpfast.survival.cohort import Window
 from bnpfast.survival.lifetimes import RiskSet

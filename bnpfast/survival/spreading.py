@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.rounding import widen
 from bnpfast.data.table import Table, distinct
 from bnpfast.survival.lifetimes import Lifetimes, RiskSet

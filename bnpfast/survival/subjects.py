@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import DROP_OR_IMPUTE, FloatArray, require_all
+from bnpfast._base import limits
+from bnpfast._base.arrays import DROP_OR_IMPUTE, FloatArray, require_all
 from bnpfast.data.columns import name_of, one_column, require_length
 from bnpfast.data.groups import Roster, encode_groups
 

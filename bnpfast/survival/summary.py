@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnpfast._text import MOST_LISTED, TextTable, counted, printable, unlisted_note
-from bnpfast.priors import Beta
-from bnpfast.running.problem import Run
-from bnpfast.summary import draws_in_words, parameter_table, rows_in_words, verdict
+from bnpfast._base.text import MOST_LISTED, TextTable, counted, printable, unlisted_note
+from bnpfast.model.priors import Beta
+from bnpfast.results.run import Run
+from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 from bnpfast.survival.problem import SurvivalProblem
 
 if TYPE_CHECKING:

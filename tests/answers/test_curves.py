@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
 import bnpfast as bnp
-from bnpfast.estimate import Curves, Estimate
+from bnpfast.results.estimate import Curves, Estimate
 from tests.unit.fits import short_fit, two_groups
 
 Y, GROUPS = two_groups(20)

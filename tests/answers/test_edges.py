@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bnpfast as bnp
-from bnpfast.estimate import Curves, Estimate
+from bnpfast.results.estimate import Curves, Estimate
 
 
 @pytest.mark.parametrize("support", ["positive", (0, 12)])

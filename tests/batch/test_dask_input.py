@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
-from bnpfast import limits
+from bnpfast._base import limits
 from bnpfast.data import table as table_module
 from bnpfast.data.reading import read_sample
 from bnpfast.data.support import Support

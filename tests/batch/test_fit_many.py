@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import bnpfast as bnp
-from bnpfast.batch import shelf
+from bnpfast.running.batch import shelf
 from tests.batch.cases import GENES, GROUPS, SHORT, short_batch, trace, traces
 from tests.storage.cases import LIFETIMES, assert_same_run
 from tests.unit.fits import run_python

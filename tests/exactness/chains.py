@@ -7,9 +7,9 @@ import numpy as np
 
 import bnpfast as bnp
 from bnpfast._core import native, summaries
-from bnpfast.priors import core_parameter
-from bnpfast.processes import core_process
-from bnpfast.records import Records
+from bnpfast.model.priors import core_parameter
+from bnpfast.model.processes import core_process
+from bnpfast.results.records import Records
 from tests.exactness.agreement import assert_agrees, partition_traces
 from tests.exactness.enumeration import exact_posterior
 

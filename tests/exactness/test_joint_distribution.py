@@ -14,7 +14,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core import native
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import (
     BASE_PARAMETERS,

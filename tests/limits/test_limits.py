@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
-from bnpfast import limits
+from bnpfast._base import limits
 from bnpfast.cli.main import main
 from tests.unit.fits import CHECKOUT, run_python, short_fit, two_groups
 

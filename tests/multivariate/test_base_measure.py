@@ -13,7 +13,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core import native
-from bnpfast.priors import core_parameter
+from bnpfast.model.priors import core_parameter
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import keep_draws
 from tests.exactness.test_joint_distribution import law_of

@@ -5,7 +5,7 @@ import pytest
 
 import bnpfast as bnp
 from bnpfast._core import native
-from bnpfast.priors import core_parameter
+from bnpfast.model.priors import core_parameter
 
 
 @pytest.mark.parametrize("n", [1, 2, 10, 1000, 10**6])

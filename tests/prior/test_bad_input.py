@@ -5,8 +5,8 @@ import pytest
 
 import bnpfast as bnp
 from bnpfast._core import prior as core
+from bnpfast.model.processes import core_process
 from bnpfast.prior import calibrate, correlation, n_clusters, simulate, simulate_counts
-from bnpfast.processes import core_process
 
 MODEL, PROCESS = bnp.Mixture(), bnp.Stable(sigma=0.5)
 REFUSALS = [

@@ -10,6 +10,7 @@ import pytest
 import bnpfast as bnp
 from bnpfast.running import pool
 from bnpfast.running.checkpoint import Checkpoint
+from bnpfast.running.problem import open_chain
 from bnpfast.storage.files import read_file
 from tests.storage.cases import GROUPS, LAYOUTS, Y, assert_same_run
 from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
@@ -77,13 +78,13 @@ def test_crashes_in_the_growing_warm_up(data, tmp_path, monkeypatch):
     expected = short_fit(**data)
     work = expected._run.bookmarks[0].open(expected._problem).work
     found, positions = fit_with_crashes(monkeypatch, tmp_path / "job", work / 10, **data)
-    midway = [position.chains[0].bookmark.open(found._problem) for position in positions]
+    midway = [open_chain(found._problem, position.chains[0].bookmark) for position in positions]
     assert sum(chain.work > 0 and chain.sweeps == 0 for chain in midway) >= 3
     assert_same_run(found, expected)
 
 
 def test_crashes_in_every_leg_of_an_open_ended_run(tmp_path, monkeypatch):
-    monkeypatch.setattr(bnp.diagnostics.Check, "passed", False)
+    monkeypatch.setattr(bnp.results.diagnostics.Check, "passed", False)
     options = {"y": Y, "groups": GROUPS, "draws": None, "thin": 1, "budget": 6e7}
     with pytest.warns(bnp.ConvergenceWarning):
         expected = short_fit(**options)

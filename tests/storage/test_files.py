@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 from bnpfast.storage.files import FORMAT_VERSION, write_file
 from tests.storage.cases import assert_same_run
 from tests.unit.fits import run_python, short_fit

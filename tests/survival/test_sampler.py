@@ -8,7 +8,7 @@ from scipy import stats
 
 from bnpfast import Beta, Gamma
 from bnpfast._core import hazard, native
-from bnpfast.priors import core_parameter
+from bnpfast.model.priors import core_parameter
 from bnpfast.survival.defaults import LARGE_COHORT_SCHEDULE
 from tests.exactness.agreement import assert_agrees
 from tests.survival import oracle

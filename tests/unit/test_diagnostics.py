@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
 from bnpfast._core import native
-from bnpfast.diagnostics import COUNT_TARGET, CURVE_TARGET, diagnose, judge
+from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, diagnose, judge
 
 
 def autoregressive(correlation, n_chains=4, n_draws=500):

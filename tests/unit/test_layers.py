@@ -8,17 +8,15 @@ PACKAGE = CHECKOUT / "bnpfast"
 
 # What a function or an annotation imports does not count: a result may call on its own plot.
 LAYERS = [
-    ["_core", "_extras", "_caching", "_text"],
-    ["limits", "embedding"],
-    ["_arrays", "_frames"],
-    ["_checks", "_bands"],
+    ["_core"],
+    ["_base"],
     ["storage", "normal"],
-    ["data", "priors", "hazards", "records", "diagnostics"],
-    ["processes", "kernels", "estimate", "running"],
-    ["summary", "multivariate"],
-    ["posterior"],
+    ["data", "hazards"],
+    ["model"],
+    ["results"],
+    ["running"],
     ["mixture", "survival"],
-    ["prior", "batch", "interop", "plots", "sklearn"],
+    ["prior", "interop", "plots", "sklearn"],
     ["cli"],
     ["__init__", "__main__"],
 ]

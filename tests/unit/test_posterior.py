@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import trapezoid
 
 import bnpfast as bnp
-from bnpfast import estimate
+from bnpfast.results import estimate
 from tests.shared_files import read_data
 from tests.unit.fits import assert_same_draws, short_fit, two_groups
 

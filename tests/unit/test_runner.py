@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
-from bnpfast import diagnostics
+from bnpfast.results import diagnostics
 from bnpfast.running import pool
 from bnpfast.running import progress as progress_module
 from tests.unit.fits import assert_same_draws, run_python, short_fit, two_groups

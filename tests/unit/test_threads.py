@@ -7,7 +7,7 @@ from threading import Barrier
 import numpy as np
 import pytest
 
-from bnpfast.estimate import Curves, Estimate
+from bnpfast.results.estimate import Curves, Estimate
 from tests.unit.fits import run_python
 
 needs_fork = pytest.mark.skipif(
@@ -60,7 +60,7 @@ def test_two_estimates_are_worked_out_at_once():
 
 
 READING_IN_CHILDREN = """
-from bnpfast.batch import shelf
+from bnpfast.running.batch import shelf
 shelf._MOST_HELD_BYTES = 0
 batch = bnp.fit_many(bnp.Mixture(), [[0, 1, k] for k in range(2, 10)], draws=5, warmup=5, rng=0)
 def read(key):

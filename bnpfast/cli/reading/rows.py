@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnpfast._text import counted
+from bnpfast._base.text import counted
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import tidy
 from bnpfast.cli.reading.labels import settle_similar

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.clusters.stacks import roots_of_stacks
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 
 _FEWEST_ANCHORS, _ANCHORS_PER_CLUSTER, _MOST_ANCHORS = 4000, 20, 100_000
 _LABELS, _FEWEST_DRAWS, _MOST_DRAWS = 3_000_000, 200, 100_000

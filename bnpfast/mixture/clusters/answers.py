@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
 from bnpfast._core.clustering import LOSSES
 from bnpfast.data.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
@@ -14,7 +14,7 @@ from bnpfast.mixture.clusters.coclustering import coclustering
 from bnpfast.mixture.clusters.counts import ClusterCounts
 from bnpfast.mixture.clusters.partition import Loss, Partition
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.posterior import Posterior
+from bnpfast.running.posterior import Posterior
 
 
 class ClusterAnswers(Posterior[MixtureProblem]):

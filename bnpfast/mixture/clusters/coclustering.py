@@ -5,12 +5,12 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray, require_all
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray, require_all
 from bnpfast._core import clustering
 from bnpfast.mixture.clusters.anchors import draw_labels
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 
 _LABELS, _FEWEST_DRAWS = 4_000_000, 1000
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
-from bnpfast._frames import frame, labelled_columns
-from bnpfast._text import (
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.frames import frame, labelled_columns
+from bnpfast._base.text import (
     MORE_IN_PANDAS,
     MOST_LISTED,
     MOST_LISTED_GROUPS,

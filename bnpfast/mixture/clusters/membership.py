@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
 from bnpfast.data.entries import Entries
 from bnpfast.data.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors

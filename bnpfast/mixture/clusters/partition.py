@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._checks import credible_level
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import credible_level
+from bnpfast._base.frames import frame
+from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
-from bnpfast._frames import frame
-from bnpfast._text import Readable, TextTable, counted
 from bnpfast.data.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.clusters.membership import Overlaps

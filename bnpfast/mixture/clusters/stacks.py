@@ -11,12 +11,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.multivariate.kernels import precision_factors
-from bnpfast.records import Records
+from bnpfast.model.kernels.multivariate import precision_factors
+from bnpfast.results.records import Records
 
 _FEWEST_ROWS = 10  # in each atom of a stack
 _LEAST_IMBALANCE = 10  # Pearson's chi-squared, for the table of groups by the two atoms

@@ -4,14 +4,14 @@ from collections.abc import Hashable
 
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.data.queries import read_points, read_probabilities
-from bnpfast.estimate import Estimate
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.curves.draws import CurveName, Part, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import points_for
-from bnpfast.posterior import Posterior
+from bnpfast.results.estimate import Estimate
+from bnpfast.running.posterior import Posterior
 
 
 class CurveAnswers(Posterior[MixtureProblem]):

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._checks import credible_level
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import credible_level
+from bnpfast._base.frames import frame
+from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
-from bnpfast._frames import frame
-from bnpfast._text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast.data.queries import read_points, read_probabilities
-from bnpfast.estimate import Estimate
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
+from bnpfast.results.estimate import Estimate
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,11 +5,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import CURVES, PARTS
-from bnpfast.estimate import Curves
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.running.problem import Run
+from bnpfast.results.estimate import Curves
+from bnpfast.results.run import Run
 
 CurveName: TypeAlias = Literal["density", "cdf", "quantile"]
 Part: TypeAlias = Literal["all", "shared", "own"]

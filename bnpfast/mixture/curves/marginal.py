@@ -6,9 +6,9 @@ import numpy as np
 
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.kernels import column_bases
-from bnpfast.records import Records
-from bnpfast.running.problem import Run
+from bnpfast.model.kernels.multivariate import column_bases
+from bnpfast.results.records import Records
+from bnpfast.results.run import Run
 
 
 def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProblem, Run]:

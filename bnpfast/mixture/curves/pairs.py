@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.kernels import atom_covariances
-from bnpfast.records import Records
+from bnpfast.model.kernels.multivariate import atom_covariances
+from bnpfast.results.records import Records
 
 _ATOMS, _FEWEST_DRAWS = 1500, 8
 

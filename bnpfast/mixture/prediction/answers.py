@@ -5,14 +5,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import Seed
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import Seed
 from bnpfast.data.columns import Interval
 from bnpfast.mixture.prediction import likelihood, replicates
 from bnpfast.mixture.prediction.scores import LeaveOneOut, Waic
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import rows_for
-from bnpfast.posterior import Posterior
+from bnpfast.running.posterior import Posterior
 
 
 class PredictionAnswers(Posterior[MixtureProblem]):

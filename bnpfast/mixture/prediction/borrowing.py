@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast._frames import frame
-from bnpfast._text import (
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.frames import frame
+from bnpfast._base.text import (
     MORE_IN_PANDAS,
     MOST_LISTED,
     Readable,
     TextTable,
     printable,
 )
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.prediction.likelihood import leave_one_out
 from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
-from bnpfast.priors import core_parameter
+from bnpfast.model.priors import core_parameter
 
 if TYPE_CHECKING:
     import pandas as pd

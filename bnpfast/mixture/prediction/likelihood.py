@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import Measures, pareto_harmonic_means
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices, evaluate_rows
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 
 _TOLERANCE = 1e-5  # of an interpolated log density
 _LEFT_OUT_TERMS, _FEWEST_DRAWS, _MOST_DRAWS = 1e8, 400, 200_000

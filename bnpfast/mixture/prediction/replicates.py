@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast import limits
-from bnpfast._arrays import FloatArray
-from bnpfast._checks import Seed, generator, whole_number
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.checks import Seed, generator, whole_number
+from bnpfast.data.cloud import Cloud
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.multivariate.cloud import Cloud
 from bnpfast.normal.checking import PredictiveCheck, predictive_check
-from bnpfast.records import Records
+from bnpfast.results.records import Records
 
 _CHECKED_VALUES, _FEWEST_REPLICATES, _MOST_REPLICATES = 1e7, 40, 4000
 

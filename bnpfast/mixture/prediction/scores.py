@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
-from bnpfast._frames import frame
-from bnpfast._text import Readable, TextTable, counted
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.frames import frame
+from bnpfast._base.text import Readable, TextTable, counted
+from bnpfast.data.cloud import Cloud
 from bnpfast.data.sample import Sample
-from bnpfast.multivariate.cloud import Cloud
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.normal._numbers import Floats, Shape
 from bnpfast.normal.laws.roots import solve_increasing
 

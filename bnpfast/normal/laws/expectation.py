@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.normal._numbers import Floats
 from bnpfast.normal.laws.standard import StandardNormal
 

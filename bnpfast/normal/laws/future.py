@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.normal.laws.base import Affine, Law
 from bnpfast.normal.laws.lattice import Lattice, SemiConjugateDensity
 from bnpfast.normal.laws.mixtures import AffineMixture

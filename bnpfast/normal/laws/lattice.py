@@ -15,8 +15,8 @@ from typing import Self
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
-from bnpfast._caching import cached_property
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
 from bnpfast.normal._numbers import Floats, Shape
 from bnpfast.normal.laws.base import Affine, Law, in_blocks, log_sum_exp
 from bnpfast.normal.laws.mixtures import NEGLIGIBLE, choose

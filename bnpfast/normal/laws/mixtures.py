@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 from bnpfast.normal._numbers import Shape
 from bnpfast.normal.laws.base import Affine, Law, in_blocks, log_sum_exp
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._arrays import FloatArray
+from bnpfast._base.arrays import FloatArray
 
 _TOLERANCE = 1e-12
 

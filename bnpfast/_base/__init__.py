@@ -1,0 +1,1 @@
+"""Checks, limits and text that every other part uses."""

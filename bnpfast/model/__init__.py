@@ -1,0 +1,1 @@
+"""Immutable descriptions of models: priors, processes and kernels."""

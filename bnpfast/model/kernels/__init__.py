@@ -1,0 +1,1 @@
+"""The families of a mixture's components."""

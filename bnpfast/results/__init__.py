@@ -1,0 +1,1 @@
+"""What every posterior is made of: draws, estimates, diagnostics and summaries."""

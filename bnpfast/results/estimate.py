@@ -1,0 +1,208 @@
+"""A curve for each group, with credible bands."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import credible_level, true_or_false
+from bnpfast._base.frames import frame, label_column
+from bnpfast._base.text import interval_heading, interval_words
+from bnpfast.results.bands import Envelope, sorted_quantile
+from bnpfast.results.diagnostics import diagnose
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Evaluate: TypeAlias = Callable[[slice, slice], FloatArray]
+Combine: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
+
+_BLOCK_VALUES = 1 << 21  # 16 MB, which the allocator reuses; larger blocks get new pages each time
+_STATISTICS = ("mean", "median", "lower", "upper")
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Draws of curves that are computed block by block, because all of them may not fit in memory.
+
+    ``evaluate(groups, points)`` takes two slices, and returns a new array of shape
+    (group, point, chain * draw).
+    """
+
+    evaluate: Evaluate
+    n_chains: int
+    n_draws: int
+    n_groups: int
+    n_points: int
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # that no curve can pass
+
+    def blocks(self) -> Iterator[tuple[tuple[slice, slice], FloatArray]]:
+        """Yield each block's place among (group, point), and its values."""
+        n_cells = max(1, _BLOCK_VALUES // (self.n_chains * self.n_draws))
+        # Points go first, as every block of them rebuilds its groups' random measures.
+        point_step = max(1, min(self.n_points, max(n_cells, 8)))
+        group_step = max(1, n_cells // point_step)
+        for group in range(0, self.n_groups, group_step):
+            groups = slice(group, min(group + group_step, self.n_groups))
+            for point in range(0, self.n_points, point_step):
+                points = slice(point, point + point_step)
+                yield (groups, points), self.evaluate(groups, points)
+
+    def combined(self, combine: Combine, pair: tuple[int, int]) -> "Curves":
+        """One curve from those of two groups, draw by draw."""
+        evaluate = partial(_combine_pair, self.evaluate, combine, pair)
+        return Curves(evaluate, self.n_chains, self.n_draws, 1, self.n_points)
+
+    def diagnose(self) -> FloatArray:
+        """R-hat and effective sample size, with shape (group, point, 2)."""
+        figures = np.empty((self.n_groups, self.n_points, 2))
+        for place, block in self.blocks():
+            figures[place] = diagnose(block.reshape(*block.shape[:2], self.n_chains, self.n_draws))
+        return figures
+
+
+def _combine_pair(
+    evaluate: Evaluate, combine: Combine, pair: tuple[int, int], _: slice, points: slice
+) -> FloatArray:
+    return combine(*(evaluate(slice(group, group + 1), points) for group in pair))
+
+
+class Estimate:
+    """The posterior of one curve per group, at the points that were asked for.
+
+    A comparison of two groups has no group axis, and a single number has no point axis.
+
+    Attributes
+    ----------
+    mean, median, lower, upper : ndarray of shape (group, point)
+        The posterior mean and median, and the ends of the equal-tailed credible intervals.
+    level : float
+        The probability of each interval or, if `simultaneous`, of a group's whole band.
+    simultaneous : bool
+        Whether the band holds at all of the points at once.
+    draws : ndarray of shape (chain, draw, group, point)
+        The curves in each draw, which are computed only when asked for.
+    groups, points
+        What the axes stand for, or None for an axis that is absent.
+    """
+
+    def __init__(
+        self,
+        curves: Curves,
+        level: float,
+        *,
+        groups: Sequence[Hashable] | None,
+        points: FloatArray | None,
+        point_name: str = "x",
+        simultaneous: bool = False,
+    ) -> None:
+        self.simultaneous = true_or_false(simultaneous, "simultaneous")
+        limits.NUMBERS.require(
+            len(_STATISTICS) * curves.n_groups * curves.n_points,
+            f"{point_name} has {curves.n_points:,} points, so the groups' bands would hold",
+            "ask for them in several calls",
+        )
+        self._curves, self._point_name = curves, point_name
+        self.level = credible_level(level)
+        self.groups, self.points = None if groups is None else list(groups), points
+        self._shape = tuple(len(axis) for axis in (groups, points) if axis is not None)
+
+    @classmethod
+    def of_number(cls, draws: FloatArray, level: float) -> Self:
+        """From draws of shape (chain, draw)."""
+        n_chains, n_draws = draws.shape
+        curves = Curves(partial(_copy_of, draws.reshape(1, 1, -1)), n_chains, n_draws, 1, 1)
+        return cls(curves, level, groups=None, points=None)
+
+    def _of_first_groups(self, most: int) -> Self:
+        """For a table that lists only so many, and need not pay for the others."""
+        assert self.groups is not None
+        curves = replace(self._curves, n_groups=min(most, len(self.groups)))
+        return type(self)(curves, self.level, groups=self.groups[:most], points=self.points)
+
+    def __repr__(self) -> str:
+        if not self._shape:
+            mean, interval = interval_words(self.mean, self.lower, self.upper)
+            return f"{mean} ({interval_heading(self.level)} {interval})"
+        axes = (("groups", self.groups), ("points", self.points))
+        sizes = "".join(f"{len(axis)} {name}, " for name, axis in axes if axis is not None)
+        return f"<Estimate: {sizes}level {self.level}>"
+
+    @cached_property
+    def _statistics(self) -> FloatArray:
+        result = np.empty((4, self._curves.n_groups, self._curves.n_points))
+        tail = (1 - self.level) / 2
+        envelope = self._envelope() if self.simultaneous else None
+        for (groups, points), block in self._curves.blocks():
+            mean = _mean(block)
+            block.sort(axis=-1)
+            if envelope is None:
+                band = np.stack([sorted_quantile(block, tail), sorted_quantile(block, 1 - tail)])
+            else:
+                band = envelope.band(groups, block).clip(*self._curves.bounds)
+            result[:, groups, points] = mean, sorted_quantile(block, 0.5), *band
+        return result.reshape(4, *self._shape)
+
+    def _envelope(self) -> Envelope:
+        curves = self._curves
+        blocks = ((groups, block) for (groups, _), block in curves.blocks())
+        return Envelope.of(blocks, curves.n_groups, curves.n_chains * curves.n_draws, self.level)
+
+    @property
+    def mean(self) -> Any:
+        return self._statistics[0]
+
+    @property
+    def median(self) -> Any:
+        return self._statistics[1]
+
+    @property
+    def lower(self) -> Any:
+        return self._statistics[2]
+
+    @property
+    def upper(self) -> Any:
+        return self._statistics[3]
+
+    @cached_property
+    def draws(self) -> FloatArray:
+        curves = self._curves
+        count = curves.n_chains * curves.n_draws
+        remedy = "ask for fewer points, or use .mean, .lower and .upper, which never hold them all"
+        size = count * curves.n_groups * curves.n_points
+        limits.NUMBERS.require(size, "the draws would hold", remedy)
+        values = np.empty((curves.n_groups, curves.n_points, count))
+        for place, block in curves.blocks():
+            values[place] = block
+        values = values.reshape(*self._shape, curves.n_chains, curves.n_draws)
+        return np.moveaxis(values, (-2, -1), (0, 1))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each group and point."""
+        group, point = np.indices((self._curves.n_groups, self._curves.n_points)).reshape(2, -1)
+        columns: dict[str, Any] = {}
+        if self.groups is not None:
+            columns["group"] = label_column(self.groups, group)
+        if self.points is not None and self.points.ndim == 1:
+            columns[self._point_name] = self.points[point]
+        elif self.points is not None:
+            columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
+        return frame(columns | {name: np.ravel(getattr(self, name)) for name in _STATISTICS})
+
+
+def _mean(block: FloatArray) -> FloatArray:
+    """Quantiles on a log scale can be so large that their sum overflows."""
+    with np.errstate(over="ignore"):
+        mean: FloatArray = block.mean(axis=-1)
+        if np.isinf(mean).any():
+            mean = (block / block.shape[-1]).sum(axis=-1).clip(block.min(-1), block.max(-1))
+    return mean
+
+
+def _copy_of(values: FloatArray, groups: slice, points: slice) -> FloatArray:
+    return values[groups, points].copy()

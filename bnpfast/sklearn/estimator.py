@@ -1,0 +1,329 @@
+"""`BayesianMixture`, with the methods and conventions of scikit-learn."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from operator import length_hint
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from bnpfast._base import limits
+from bnpfast._base.arrays import FloatArray, finite_array, require_all
+from bnpfast._base.checks import is_whole, positive_number, whole_number
+from bnpfast.data.reading import Resolution
+from bnpfast.data.support import SupportOption
+from bnpfast.mixture.model import Mixture
+from bnpfast.model.kernels.gaussian import Gaussian
+from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.priors import Beta
+from bnpfast.model.processes import Process
+from bnpfast.sklearn.components import Components
+from bnpfast.sklearn.redundancy import (
+    LARGEST_CELL,
+    Redundancy,
+    independent_columns,
+    varying_columns,
+)
+
+__all__ = ["BayesianMixture"]
+
+Labels: TypeAlias = Iterable[Hashable] | None
+
+
+class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+    """A density and its clusters, for one group of rows or several related ones.
+
+    It has the methods of scikit-learn's ``BayesianGaussianMixture``, and learns the number of
+    components. Scores average over the posterior, and components are the clusters of its
+    `partition`.
+
+    Name the groups with `group_column`, so that they go wherever the rows do. They may also be
+    passed to every method as `groups`, but scikit-learn's searches hand that argument to the
+    splitter alone unless metadata routing is on.
+
+    Parameters
+    ----------
+    group_column : str or int, optional
+        The name or position of the column of `X` that holds each row's group. The other columns
+        are the measurements, and the attributes and samples are of those alone.
+    process, z, kernel, support
+        As in `bnpfast.Mixture`. None is that class's default.
+    reg_covar : float
+        A column that is constant, or a linear combination of earlier ones, stays out of the
+        mixture. It is normal around that combination, with this added to its variance.
+    resolution, chains, draws, warmup, thin, budget
+        As in `bnpfast.Mixture.fit`. By default, the chains run until they have converged.
+    n_jobs : int, optional
+        The number of threads, as scikit-learn reads it. The fit does not depend on it.
+    random_state : int or numpy.random.RandomState, optional
+
+    Attributes
+    ----------
+    posterior_ : MixturePosterior
+        The posterior of the `fitted_columns_`.
+    fitted_columns_ : ndarray of bool
+        False for each column that is constant or collinear, and so stays out of the mixture.
+    groups_ : list or None
+        The groups' labels, if it was fitted with groups.
+    converged_ : bool
+        Whether the chains converged.
+    n_components_ : int
+        The number of clusters in the posterior's `partition`.
+    weights_, means_, covariances_ : ndarray
+        The moments of the fitted rows under `predict_proba`, with a first axis for the components.
+        They and the components are worked out on first use.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(np.repeat([[0, 0], [9, 9]], [60, 40], axis=0))
+    >>> model = BayesianMixture(random_state=0).fit(X)
+    >>> model.predict([[0, 0], [9, 9]])
+    array([0, 1])
+    >>> model.weights_.round(1)
+    array([0.6, 0.4])
+    >>> sites = np.arange(100) % 2
+    >>> BayesianMixture(group_column=-1, draws=50).fit(np.column_stack([X, sites])).groups_
+    [0.0, 1.0]
+    """
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__predict: ClassVar = {"groups": True}
+    __metadata_request__predict_proba: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"groups": True}
+
+    def __init__(
+        self,
+        *,
+        group_column: str | int | None = None,
+        process: Process | None = None,
+        z: float | Beta | None = None,
+        kernel: Gaussian | MultivariateGaussian | DiagonalGaussian | None = None,
+        support: SupportOption = None,
+        reg_covar: float = 1e-6,
+        resolution: Resolution | Sequence[Resolution] = "auto",
+        chains: int = 4,
+        draws: int | None = None,
+        warmup: int | None = None,
+        thin: int | None = None,
+        budget: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.group_column = group_column
+        self.process, self.z, self.kernel, self.support = process, z, kernel, support
+        self.reg_covar, self.resolution = reg_covar, resolution
+        self.chains, self.draws, self.warmup = chains, draws, warmup
+        self.thin, self.budget = thin, budget
+        self.n_jobs, self.random_state = n_jobs, random_state
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "posterior_")
+
+    # ---- Fitting ----
+
+    def fit(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> Self:
+        """Draw from the posterior, given each row's label in `groups`. `y` is ignored."""
+        model, least_variance = self._model(), positive_number(self.reg_covar, "reg_covar")
+        rows, groups = self._rows_and_groups(X, groups, reset=True)
+        groups, kept = _reusable(groups, len(rows)), _columns_to_fit(rows, model)
+        options = {n: getattr(self, n) for n in ("chains", "draws", "warmup", "thin", "budget")}
+        self.posterior_ = replace(model, kernel=_kernel_of_columns(model.kernel, kept)).fit(
+            rows[:, kept],
+            groups,
+            resolution=_of_columns(self.resolution, kept),
+            rng=self._generator(),
+            threads=effective_n_jobs(self.n_jobs),
+            progress=False,
+            **options,
+        )
+        self._redundancy = Redundancy.of(rows, kept, least_variance)
+        self.fitted_columns_, self.converged_ = kept, self.posterior_.converged
+        self.groups_ = None if groups is None else self.posterior_.groups
+        self._components = Components(self.posterior_, rows, kept, groups)
+        return self
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, *, groups: Labels = None
+    ) -> NDArray[np.intp]:
+        """Fit, and return each row's likeliest component."""
+        groups = _reusable(groups, len(np.asarray(X)))
+        return self.fit(X, groups=groups).predict(X, groups=groups)
+
+    def _model(self) -> Mixture:
+        given = {name: getattr(self, name) for name in ("process", "z", "kernel", "support")}
+        return Mixture(**{name: value for name, value in given.items() if value is not None})
+
+    def _generator(self) -> np.random.Generator:
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=4)
+        return np.random.default_rng(seeds)
+
+    # ---- Components ----
+
+    @property
+    def n_components_(self) -> int:
+        check_is_fitted(self)
+        return self.posterior_.partition().n_clusters
+
+    @property
+    def weights_(self) -> FloatArray:
+        check_is_fitted(self)
+        return self._components.moments.weights
+
+    @property
+    def means_(self) -> FloatArray:
+        check_is_fitted(self)
+        return self._components.moments.means
+
+    @property
+    def covariances_(self) -> FloatArray:
+        check_is_fitted(self)
+        covariances = self._components.moments.covariances
+        return covariances + self.reg_covar * np.eye(covariances.shape[-1])
+
+    # ---- New rows ----
+
+    def predict(self, X: ArrayLike, *, groups: Labels = None) -> NDArray[np.intp]:
+        """Each row's likeliest component. `groups` has a label for each row, or is one for all."""
+        rows, groups = self._read(X, groups)
+        return self._components.likeliest(rows, groups)
+
+    def predict_proba(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
+        """The probability of each component, given that the row is in one and not in a new one."""
+        rows, groups = self._read(X, groups)
+        return self._components.probabilities(rows, groups)
+
+    def score_samples(self, X: ArrayLike, *, groups: Labels = None) -> FloatArray:
+        """Each row's log predictive density."""
+        rows, groups = self._read(X, groups)
+        fitted = self.posterior_.log_predictive(rows[:, self.fitted_columns_], groups)
+        return fitted + self._redundancy.log_density(rows)
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        *,
+        groups: Labels = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """The mean log predictive density, weighted if there are weights. `y` is ignored."""
+        scores = self.score_samples(X, groups=groups)
+        if sample_weight is None:
+            return float(scores.mean())
+        weights = finite_array(sample_weight, "sample_weight")
+        if weights.shape != scores.shape or weights.min() < 0 or not weights.any():
+            raise ValueError(
+                f"sample_weight is {weights!r:.60}; give a weight from 0 up for each of the "
+                f"{len(scores):,} rows, and not all 0"
+            )
+        return float(np.average(scores, weights=weights))
+
+    def sample(
+        self, n_samples: int = 1, *, group: Hashable = None
+    ) -> tuple[FloatArray, NDArray[np.intp]]:
+        """Rows from a group's predictive density, and a draw of each one's component."""
+        self._check_groups(group, "group")
+        size, rng = whole_number(n_samples, "n_samples", least=1), self._generator()
+        fitted = self.posterior_.sample(size, group, rng=rng).reshape(size, -1)
+        rows = self._redundancy.complete(fitted, rng)
+        chances = self._components.probabilities(rows, group).cumsum(axis=1)[:, :-1]
+        return rows, np.sum(chances < rng.random((size, 1)), axis=1)
+
+    # ---- Input ----
+
+    def _read(self, X: ArrayLike, groups: Labels) -> tuple[FloatArray, Labels]:
+        check_is_fitted(self)
+        rows, groups = self._rows_and_groups(X, groups, reset=False)
+        self._check_groups(groups, "groups")
+        return rows, groups
+
+    def _rows_and_groups(
+        self, X: ArrayLike, groups: Labels, *, reset: bool
+    ) -> tuple[FloatArray, Labels]:
+        limits.VALUES.require_length(X, "X", "give fewer rows at a time")
+        checks = {"dtype": np.float64, "ensure_min_samples": 2 if reset else 1}
+        if self.group_column is None:
+            return validate_data(self, X, reset=reset, **checks), groups
+        if groups is not None:
+            raise ValueError(
+                f"groups is given, and so is group_column={self.group_column!r:.60}; leave one "
+                "out. If groups is for a splitter, call set_fit_request(groups=False) and "
+                "set_score_request(groups=False)"
+            )
+        measurements, labels = _split_off(X, self.group_column)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return check_array(measurements, input_name="X", estimator=self, **checks), labels
+
+    def _check_groups(self, groups: object, name: str) -> None:
+        check_is_fitted(self)
+        if groups is None and self.groups_ is not None:
+            raise ValueError(
+                f"{name} is missing, and this was fitted with groups; pass {name}=. For a "
+                "pipeline or search, put the groups in X and name them with group_column="
+            )
+        if groups is not None and self.groups_ is None:
+            raise ValueError(
+                f"{name} is given, but this was fitted without groups; leave it out. A search "
+                "keeps groups= for its splitter, so to fit them, put them in X and name them with "
+                "group_column="
+            )
+
+
+def _split_off(X: Any, column: object) -> tuple[Any, Labels]:
+    """The other columns and this one. A frame's keeps its type, and so its categories' order."""
+    if hasattr(X, "columns"):
+        names = list(X.columns)
+        name = names.pop(_position_of(column, names))
+        return X[names], X[name]
+    # NumPy would turn a list's numbers into text, if its labels are text.
+    dtype = object if isinstance(X, list | tuple) else None
+    table = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+    position = _position_of(column, range(table.shape[1]))
+    return np.delete(table, position, axis=1), table[:, position]
+
+
+def _position_of(column: object, names: Sequence[Hashable]) -> int:
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    if not (isinstance(column, str) or is_whole(column)):
+        raise TypeError(f"group_column is {column!r:.60}; give a column's name or position")
+    if is_whole(column) and -len(names) <= int(column) < len(names):
+        return int(column)
+    raise ValueError(
+        f"group_column is {column!r:.60}, but the columns of X are {list(names)!r:.200}; give one "
+        'of them or its position. A pipeline keeps names with set_output(transform="pandas")'
+    )
+
+
+def _reusable(groups: Labels, n_rows: int) -> Labels:
+    """An iterator can be read only once, and may be endless."""
+    return list(islice(groups, n_rows + 1)) if isinstance(groups, Iterator) else groups
+
+
+def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
+    """Only a scale that is learnt can collapse."""
+    require_all((rows >= -LARGEST_CELL) & (rows <= LARGEST_CELL), rows, "X", "rescale that column")
+    if model.kernel.scale is not None:
+        return np.ones(rows.shape[1], bool)
+    is_diagonal = isinstance(model.kernel, DiagonalGaussian)
+    return varying_columns(rows) if is_diagonal else independent_columns(rows)
+
+
+def _of_columns(option: Any, kept: NDArray[np.bool_]) -> Any:
+    """An option may have a value for each column, or one for all."""
+    if not isinstance(option, tuple | list | np.ndarray) or length_hint(option) != len(kept):
+        return option
+    chosen = [option[column] for column in np.flatnonzero(kept)]
+    return chosen if len(chosen) > 1 else chosen[0]
+
+
+def _kernel_of_columns(kernel: Any, kept: NDArray[np.bool_]) -> Any:
+    if kept.all():
+        return kernel
+    return replace(kernel, **{name: _of_columns(v, kept) for name, v in vars(kernel).items()})
