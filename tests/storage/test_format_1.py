@@ -1,23 +1,13 @@
-"""Files of format 1 keep opening, with the same answers.
-
-They were made from simulated data, by the line below. Once a release has written format 1, they
-must never be made again.
-
-    python -c "from tests.storage.test_format_1 import write_fixtures; write_fixtures()"
-"""
+"""The first files of format 1 keep opening, with the same answers. test_fixtures.py has more."""
 
 import json
-import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
-from bnpfast.storage.files import FORMAT_VERSION
-from tests.storage.cases import LAYOUTS, LIFETIMES, PROCESSES, short_survival_fit
-from tests.unit.fits import short_fit
+from tests.storage.cases import LAYOUTS, PROCESSES
 
 FIXTURES = Path(__file__).with_name("format_1")
 FITS = {
@@ -44,36 +34,6 @@ def answers(posterior):
         "shared_weight": posterior.draws["shared_weight"].mean(axis=(0, 1)).tolist(),
         "loo": posterior.loo().pointwise.sum() if posterior._problem.has_data else 0,
     }
-
-
-def write_survival_fixtures():
-    short_survival_fit(draws=10).save(FIXTURES / "survival.npz")
-    time, event, groups = LIFETIMES
-    entry = np.floor(time * (np.arange(len(time)) % 2) * 4) / 8
-    rounded = bnp.HazardMixture().fit(
-        np.ceil(time * 8) / 8, event, groups, entry=entry, chains=2, warmup=20, draws=10, rng=0
-    )
-    rounded.save(FIXTURES / "survival_rounded.npz")
-    rounded.save(FIXTURES / "survival_no_data.npz", data=False)
-    fits = {name: bnp.load(FIXTURES / f"{name}.npz") for name in SURVIVAL}
-    return {name: fit.survival(TIMES).mean.tolist() for name, fit in fits.items()}
-
-
-def write_fixtures():
-    assert FORMAT_VERSION == 1
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir()
-    fits = {name: short_fit(draws=10, **options) for name, options in FITS.items()}
-    for name, posterior in fits.items():
-        posterior.save(FIXTURES / f"{name}.npz")
-    fits["rows"].save(FIXTURES / "no_data.npz", data=False)
-    fits["no_data"] = bnp.load(FIXTURES / "no_data.npz")
-    fits["checkpoint"] = short_fit(
-        draws=10, checkpoint=FIXTURES / "checkpoint.npz", **LAYOUTS["rounded"]
-    )
-    stored = {name: answers(posterior) for name, posterior in fits.items()}
-    stored |= write_survival_fixtures()
-    (FIXTURES / "answers.json").write_text(json.dumps(stored, indent=1) + "\n")
 
 
 @pytest.mark.parametrize("name", [*WITH_DATA, "no_data"])

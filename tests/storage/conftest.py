@@ -1,0 +1,3 @@
+"""The scripts that made the fixtures run only at their own commits."""
+
+collect_ignore_glob = ["format_*"]

@@ -1,0 +1,131 @@
+"""The files of every format keep opening, answering and resuming as they did when written."""
+
+import json
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import bnpfast as bnp
+from bnpfast._core import hazard, native
+from bnpfast.running.problem import open_chain
+from bnpfast.storage.files import read_file
+from tests.storage import fixtures
+
+HERE = Path(__file__).parent
+
+
+def files(kind):
+    paths = sorted(HERE.glob(f"format_*/{kind}/*.npz"))
+    return [pytest.param(path, id=f"{path.parts[-3]}-{path.stem}") for path in paths]
+
+
+@cache
+def stored(folder, name="expected"):
+    return json.loads((folder / f"{name}.json").read_text())
+
+
+def expected(path):
+    return stored(path.parents[1])[path.parent.name][path.stem]
+
+
+@pytest.fixture
+def draws_repeat(path, monkeypatch):
+    """Whether this machine has the instruction set that made the file. If so, chains now use it."""
+    name = stored(path.parents[1])["instruction_set"]
+    if name not in native.instruction_sets():
+        return False
+    forced = {"instruction_set": name.encode()}
+    for module in (native, hazard):
+        chain = module.Chain
+        monkeypatch.setattr(module, "Chain", lambda *a, new=chain, **k: new(*a, **k | forced))
+    return True
+
+
+def assert_draws(posterior, wanted, *, closely):
+    found = fixtures.last_draws(posterior)
+    for name, values in wanted.items():
+        assert np.shape(found[name]) == np.shape(values)
+        assert np.isfinite(found[name]).all()
+        if closely:
+            assert_allclose(found[name], values, rtol=1e-6, atol=1e-9, err_msg=name)
+
+
+@pytest.mark.parametrize("path", files("fits"))
+def test_answers(path):
+    found = fixtures.answers(bnp.load(path))
+    for name, value in expected(path)["answers"].items():
+        if value is None or isinstance(value, str):
+            assert found[name] == value, name
+        else:
+            assert_allclose(found[name], value, rtol=1e-5, atol=1e-9, err_msg=name)
+
+
+@pytest.mark.parametrize("path", [it for it in files("fits") if it.values[0].stem in fixtures.FITS])
+def test_the_model_comes_back(path):
+    if path.stem == "dask":
+        pytest.importorskip("dask.array")
+    assert bnp.load(path).model == fixtures.FITS[path.stem]()[0]
+
+
+@pytest.mark.parametrize("path", [it for it in files("fits") if "next" in expected(it.values[0])])
+def test_next_draws(path, draws_repeat):
+    posterior = bnp.load(path)
+    longer = posterior.resume(draws=fixtures.N_NEXT_DRAWS, threads=1)
+    assert_array_equal(longer.draws["z"][:, : -fixtures.N_NEXT_DRAWS], posterior.draws["z"])
+    assert_draws(longer, expected(path)["next"], closely=draws_repeat)
+
+
+@pytest.mark.parametrize("path", files("checkpoints"))
+def test_checkpoints_carry_on(path, draws_repeat, tmp_path):
+    """With no seed, only the checkpoint can lead to the same draws."""
+    case = fixtures.CHECKPOINTS[path.stem]()
+    finished = fixtures.fit(case, checkpoint=shutil.copy(path, tmp_path), rng=None)
+    assert_draws(finished, expected(path)["next"], closely=draws_repeat)
+
+
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format_*")), ids=lambda path: path.name)
+def test_restored_chains_keep_each_row_in_its_cluster(folder):
+    """This holds on any platform and with any sampler, and fails if the rows' order is lost."""
+    for name, labels in stored(folder, "row_labels").items():
+        file, index = name.split(".")
+        content = read_file(folder / f"{file}.npz")
+        run = content.get("run")
+        chains = run.bookmarks if run else [it.bookmark for it in content["position"].chains]
+        assert_array_equal(
+            open_chain(content["problem"], chains[int(index)]).labels(), labels, name
+        )
+
+
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format_*")), ids=lambda path: path.name)
+def test_a_batch_is_reused(folder, tmp_path):
+    directory = shutil.copytree(folder / "batch", tmp_path / "batch")
+    before = {path: path.read_bytes() for path in directory.iterdir()}
+    for batch in fixtures.fit_batches(directory):
+        assert batch.to_pandas()["reused"].all()
+        for key, posterior in batch.items():
+            assert batch.seed(key) == stored(folder)["batch"][repr(key)]["seed"]
+            assert_draws(posterior, stored(folder)["batch"][repr(key)]["last"], closely=True)
+    assert {path: path.read_bytes() for path in directory.iterdir()} == before
+
+
+FORMAT_1_CLASSES = """
+    Beta Bookmark Box ChainSoFar Check Cloud Cohort Columns Decreasing DiagonalGaussian Dirichlet
+    Gamma Gaussian GeneralizedGamma Groups HazardMixture Increasing KeptRows Layout Leg Lifetimes
+    Measurement Mixture MixtureProblem MultivariateGaussian Normal OrnsteinUhlenbeck PitmanYor
+    Position Records Roster Rounding Run Sample Scaling Stable Support SurvivalProblem Table Target
+    Window
+"""
+
+
+def test_every_class_of_format_1_is_in_some_file():
+    found = set()
+    for path in HERE.glob("format_1/*/*.npz"):
+        with np.load(path) as archive:
+            found.update(re.findall(r'\{"([A-Z]\w+)": \{', archive["bnpfast_tree"].item().decode()))
+    assert found == set(FORMAT_1_CLASSES.split())
+    assert len(found) == 41
