@@ -76,7 +76,7 @@ def fit_with_crashes(monkeypatch, path, work_per_piece, **options):
 )
 def test_crashes_in_the_growing_warm_up(data, tmp_path, monkeypatch):
     expected = short_fit(**data)
-    work = expected._run.bookmarks[0].open(expected._problem).work
+    work = open_chain(expected._problem, expected._run.bookmarks[0]).work
     found, positions = fit_with_crashes(monkeypatch, tmp_path / "job", work / 10, **data)
     midway = [open_chain(found._problem, position.chains[0].bookmark) for position in positions]
     assert sum(chain.work > 0 and chain.sweeps == 0 for chain in midway) >= 3
