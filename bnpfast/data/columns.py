@@ -59,6 +59,10 @@ class Columns:
                 require_all((exact >= low) & (exact <= high) | np.isinf(exact), exact, name, remedy)
 
 
+def is_dask(column: object) -> bool:
+    return type(column).__module__.partition(".")[0] == "dask"
+
+
 def read_columns(
     y: ArrayLike | Interval,
     groups: Iterable[Hashable] | None,

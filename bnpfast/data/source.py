@@ -5,7 +5,7 @@ from typing import Protocol
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.columns import Columns, Interval, read_columns
+from bnpfast.data.columns import Columns, Interval, is_dask, read_columns
 from bnpfast.data.kept_rows import KeptRows
 from bnpfast.data.support import Support
 from bnpfast.data.table import Snap, Table, pilot_rows, tabulate, tabulate_all
@@ -45,10 +45,6 @@ class _InMemory:
         return KeptRows.of(self._columns)
 
 
-def is_dask(column: object) -> bool:
-    return type(column).__module__.partition(".")[0] == "dask"
-
-
 def read_source(
     y: ArrayLike | Interval,
     groups: Iterable[Hashable] | None,
@@ -56,7 +52,7 @@ def read_source(
     support: Support,
 ) -> Source:
     if is_dask(y.lower if isinstance(y, Interval) else y):
-        from bnpfast.interop.dask import DaskSource
+        from bnpfast.data.dask_source import DaskSource
 
         return DaskSource(y, groups, counts, support)
     return _InMemory(read_columns(y, groups, counts, support))

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast.data.cloud_reading import read_cloud, require_variation
+from bnpfast.data.columns import is_dask
 from bnpfast.data.matrix import n_columns_of, read_matrix
 from bnpfast.data.reading import Resolution
-from bnpfast.data.source import is_dask
 from bnpfast.data.support import read_support
 from bnpfast.mixture.problem import Measurement, MixtureProblem
 from bnpfast.model.kernels.gaussian import Gaussian

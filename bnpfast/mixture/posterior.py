@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
@@ -15,6 +14,7 @@ from bnpfast.mixture.checks import check_counts, check_density
 from bnpfast.mixture.clusters.answers import ClusterAnswers
 from bnpfast.mixture.curves.answers import CurveAnswers
 from bnpfast.mixture.curves.marginal import project
+from bnpfast.mixture.curves.pairs import PairDensities
 from bnpfast.mixture.named_draws import named_draws
 from bnpfast.mixture.prediction import replicates
 from bnpfast.mixture.prediction.answers import PredictionAnswers
@@ -214,15 +214,23 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         -------
         ndarray of Axes
         """
-        from bnpfast.plots.density import plot_densities
-        from bnpfast.plots.pairs import plot_pairs
+        from bnpfast.plots.density import DensityFit, plot_densities
+        from bnpfast.plots.pairs import PairsFit, plot_pairs
 
-        if not self._problem.is_on_line:
-            if x is not None:
-                raise TypeError("a pair plot takes no x; use marginal(column).plot(x)")
-            return plot_pairs(self, groups, columns, level, ax)
-        if columns is not None:
-            raise TypeError("columns is for a fit of several measurements")
-
-        points = np.linspace(*self._problem.plot_range, 400) if x is None else x
-        return plot_densities(self, self._problem, points, groups, level, ax)
+        problem = self._problem
+        if problem.is_on_line:
+            if columns is not None:
+                raise TypeError("columns is for a fit of several measurements")
+            fit = DensityFit(problem.roster, problem.columns[0], problem.sample, self.density)
+            return plot_densities(fit, x, groups, level, ax)
+        if x is not None:
+            raise TypeError("a pair plot takes no x; use marginal(column).plot(x)")
+        pairs = PairsFit(
+            problem.roster,
+            problem.columns,
+            problem.sample,
+            problem.position_of_column,
+            lambda c, points: self.marginal_density(points, self.columns[c], level=level),
+            lambda chosen: PairDensities(problem, self._run.records, chosen).on_grid,
+        )
+        return plot_pairs(pairs, groups, columns, level, ax)

@@ -76,7 +76,8 @@ class PredictiveCheck(Frozen):
         """Draw the replicates' histogram and the observed value on `ax`, and return the axes."""
         from bnpfast.plots.predictive_check import plot_predictive_check
 
-        return plot_predictive_check(self, ax=ax)
+        title = f"{self.p_lower:.1%} of replicates are as low, {self.p_upper:.1%} as high"
+        return plot_predictive_check(self.name, self.observed, self.replicated, title, ax)
 
 
 def predictive_check(

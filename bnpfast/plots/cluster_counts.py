@@ -1,7 +1,6 @@
 """The posterior of the number of clusters, as a stack of small bar charts."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,29 +16,24 @@ from bnpfast.plots.panels import (
     given_or_new,
 )
 
-if TYPE_CHECKING:
-    from bnpfast.mixture.clusters.counts import ClusterCounts
-
 _TAIL = 0.002  # of each law, that may be off either end of the axis
 _PEAK_HEIGHT = 0.8  # of a row
 _GROUP_COLOUR = "#7f9db9"
 
 
 def plot_cluster_counts(
-    counts: "ClusterCounts", groups: Iterable[Hashable] | None, ax: Axes | None
+    total: FloatArray,
+    shared: FloatArray,
+    by_group: dict[Hashable, FloatArray],
+    group_name: str | None,
+    groups: Iterable[Hashable] | None,
+    ax: Axes | None,
 ) -> Axes:
-    rows = [("total", counts.total, MEAN_COLOUR)]
-    chosen = choose_groups(groups, counts.groups)
-    if len(counts.groups) > 1:
-        rows.append(("shared", counts.shared, SHARED_COLOUR))
-        rows += [
-            (
-                group_title(counts.group_name, counts.groups[g], 40),
-                counts.by_group[g],
-                _GROUP_COLOUR,
-            )
-            for g in chosen
-        ]
+    rows, labels = [("total", total, MEAN_COLOUR)], list(by_group)
+    chosen = [labels[group] for group in choose_groups(groups, labels)]
+    if len(labels) > 1:
+        rows.append(("shared", shared, SHARED_COLOUR))
+        rows += [(group_title(group_name, g, 40), by_group[g], _GROUP_COLOUR) for g in chosen]
     ax = given_or_new(ax, (7, max(2.5, 1.6 + 0.36 * len(rows))))
     names, laws, colours = zip(*rows, strict=True)
     shown = _likely_counts(np.array(laws))
@@ -68,13 +62,5 @@ def _draw_law(ax: Axes, law: FloatArray, shown: range, floor: float, colour: str
     ax.stairs(tops, edges, baseline=floor, fill=True, color=colour, linewidth=0)
     ax.axhline(floor, color="0.8", linewidth=0.5)
     peak = f"P({law.argmax()}) = {law.max():.2f}"
-    beside = ax.get_yaxis_transform()
-    ax.text(
-        1.01,
-        floor + _PEAK_HEIGHT / 2,
-        peak,
-        transform=beside,
-        va="center",
-        size="small",
-        color=NOTE_COLOUR,
-    )
+    beside, middle = ax.get_yaxis_transform(), floor + _PEAK_HEIGHT / 2
+    ax.text(1.01, middle, peak, transform=beside, va="center", size="small", color=NOTE_COLOUR)

@@ -1,48 +1,56 @@
 """The differences between two groups' densities, distribution functions and quantiles."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.panels import MEAN_COLOUR, AxesOption, checked_axes, draw_band, new_axes
-from bnpfast.plots.points import just_inside, points_in_support
-
-if TYPE_CHECKING:
-    from bnpfast.mixture.curves.comparison import Comparison
+from bnpfast.plots.points import Column, just_inside, points_in_support
+from bnpfast.results.estimate import Estimate
 
 _N_POINTS = 200
 _PROBABILITIES = np.linspace(0.05, 0.95, 37)
 
 
+class Differences(Protocol):
+    """Group `a` minus group `b`."""
+
+    a: Hashable
+    b: Hashable
+
+    def density(self, x: ArrayLike, *, simultaneous: bool) -> Estimate: ...
+    def cdf(self, x: ArrayLike, *, simultaneous: bool) -> Estimate: ...
+    def quantile(self, p: ArrayLike, *, simultaneous: bool) -> Estimate: ...
+
+
 def plot_comparison(
-    comparison: "Comparison",
-    problem: MixtureProblem,
+    comparison: Differences,
+    column: Column,
+    group_name: str | None,
     x: ArrayLike | None,
     simultaneous: bool,
     ax: AxesOption,
 ) -> NDArray[Any]:
     given = None if ax is None else checked_axes(ax, 3)
-    support, value = problem.scaling.support, value_label(problem.value_name)
-    points = np.linspace(*problem.plot_range, _N_POINTS) if x is None else x
-    points = just_inside(points_in_support(points, support), support)
+    points = just_inside(points_in_support(x, column, _N_POINTS), column.scaling.support)
     density = comparison.density(points, simultaneous=simultaneous)
     cdf = comparison.cdf(points, simultaneous=simultaneous)
     shift = comparison.quantile(_PROBABILITIES, simultaneous=simultaneous)
     axes = new_axes(1, 3, (10.5, 3.4)) if given is None else given
-    band = band_label(comparison.level) + (" (simultaneous)" if simultaneous else "")
+    band = band_label(density.level) + (" (simultaneous)" if simultaneous else "")
     _draw(axes[0], points, density.mean, density.lower, density.upper, band)
     _draw(axes[1], points, cdf.mean, cdf.lower, cdf.upper, band)
     # Heavy tails can leave a quantile without a useful mean.
     _draw(axes[2], _PROBABILITIES, shift.median, shift.lower, shift.upper, band)
-    axes[0].set(xlabel=value, ylabel="difference in density")
-    axes[1].set(xlabel=value, ylabel="difference in CDF")
+    axes[0].set(xlabel=value_label(column.name), ylabel="difference in density")
+    axes[1].set(xlabel=value_label(column.name), ylabel="difference in CDF")
     axes[2].set(xlabel="probability", ylabel="difference in quantile")
-    a, b = (group_title(problem.roster.name, g, 40) for g in (comparison.a, comparison.b))
+    a, b = (group_title(group_name, g, 40) for g in (comparison.a, comparison.b))
     if given is None:
         axes[0].figure.suptitle(f"{a} minus {b}: {band}", fontsize="medium")
     else:

@@ -1,9 +1,9 @@
 """Pictures of a mixture's densities: one panel for each group, or all of them overlaid."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast.data.groups import Roster
 from bnpfast.data.sample import Sample
 from bnpfast.data.support import Support
-from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
 from bnpfast.plots.panels import (
@@ -28,15 +28,22 @@ from bnpfast.plots.panels import (
     line_style,
     new_grid,
 )
-from bnpfast.plots.points import just_inside, points_in_support
+from bnpfast.plots.points import Column, just_inside, points_in_support
+from bnpfast.results.estimate import Estimate
 
-if TYPE_CHECKING:
-    from bnpfast.mixture.posterior import MixturePosterior
-
+_N_POINTS = 400
 _SPIKE_SHARE = 0.05  # of a group's rows
 _BOUNDARY_ZONE = 0.03  # of the axis
 _TALLEST_SPIKE = 2  # times the height of the rest of the picture
 _COMPARABLE_HEIGHTS = 3  # panels share their y axis if their heights are within this factor
+
+
+@dataclass(frozen=True)
+class DensityFit:
+    roster: Roster
+    column: Column
+    sample: Sample | None  # None if the posterior has no data
+    density: Callable[..., Estimate]  # takes the points, and `level` or `part`
 
 
 @dataclass(frozen=True)
@@ -55,28 +62,27 @@ class _Panel:
 
 
 def plot_densities(
-    posterior: "MixturePosterior",
-    problem: MixtureProblem,
-    points: ArrayLike,
+    fit: DensityFit,
+    points: ArrayLike | None,
     groups: Iterable[Hashable] | None,
     level: float,
     ax: AxesOption,
 ) -> NDArray[Any]:
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
-    chosen = choose_groups(groups, problem.roster.labels)
+    chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    rows = rows_by_group(problem.sample, chosen) if isinstance(problem.sample, Sample) else []
-    x = _with_spikes(points_in_support(points, problem.scaling.support), rows)
-    panels = _panels(posterior, problem, x, list(zip_longest(chosen, rows)), level)
+    rows = [] if fit.sample is None else rows_by_group(fit.sample, chosen)
+    x = _with_spikes(points_in_support(points, fit.column, _N_POINTS), rows)
+    panels = _panels(fit, x, list(zip_longest(chosen, rows)), level)
     if given is None:
-        return _draw_figure(panels, problem, level)
+        return _draw_figure(panels, fit, level)
     if len(given) < len(panels):
-        _draw_overlay(given[0], panels, problem)
+        _draw_overlay(given[0], panels, fit)
     else:
-        _draw_panels(given, panels, problem, level)
+        _draw_panels(given, panels, fit, level)
         given[0].legend(*legend_entries(given), frameon=False, fontsize="small")
     for axes in given:
-        axes.set(xlabel=value_label(problem.value_name), ylabel="density")
+        axes.set(xlabel=value_label(fit.column.name), ylabel="density")
     return given
 
 
@@ -90,19 +96,15 @@ def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
 
 
 def _panels(
-    posterior: "MixturePosterior",
-    problem: MixtureProblem,
-    x: FloatArray,
-    chosen: list[tuple[int, Rows | None]],
-    level: float,
+    fit: DensityFit, x: FloatArray, chosen: list[tuple[int, Rows | None]], level: float
 ) -> list[_Panel]:
-    limits, x = (float(x[0]), float(x[-1])), just_inside(x, problem.scaling.support)
-    density = posterior.density(x, level=level)
-    shared = posterior.density(x, part="shared").mean if len(problem.roster) > 1 else None
+    limits, x = (float(x[0]), float(x[-1])), just_inside(x, fit.column.scaling.support)
+    density = fit.density(x, level=level)
+    shared = fit.density(x, part="shared").mean if len(fit.roster) > 1 else None
     return [
         _Panel(
-            label=problem.roster.labels[group],
-            size=problem.roster.sizes[group],
+            label=fit.roster.labels[group],
+            size=fit.roster.sizes[group],
             rows=rows,
             limits=limits,
             x=x,
@@ -115,13 +117,13 @@ def _panels(
     ]
 
 
-def _draw_figure(panels: list[_Panel], problem: MixtureProblem, level: float) -> NDArray[Any]:
+def _draw_figure(panels: list[_Panel], fit: DensityFit, level: float) -> NDArray[Any]:
     axes = new_grid(len(panels))
-    heights = _draw_panels(axes, panels, problem, level)
+    heights = _draw_panels(axes, panels, fit, level)
     if max(heights) <= _COMPARABLE_HEIGHTS * min(heights):
         _share_height(axes, panels, max(heights))
     figure = axes[0].figure
-    figure.supxlabel(value_label(problem.value_name), fontsize="medium")
+    figure.supxlabel(value_label(fit.column.name), fontsize="medium")
     figure.supylabel("density", fontsize="medium")
     figure.legend(*legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
     return axes
@@ -146,10 +148,10 @@ def _set_height(ax: Axes, panels: list[_Panel], height: float) -> None:
 
 
 def _draw_panels(
-    axes: NDArray[Any], panels: list[_Panel], problem: MixtureProblem, level: float
+    axes: NDArray[Any], panels: list[_Panel], fit: DensityFit, level: float
 ) -> list[float]:
     """Return the height of each panel."""
-    support = problem.scaling.support
+    support = fit.column.scaling.support
     for ax, panel in zip(axes, panels, strict=True):
         is_inner = _away_from_boundary(panel.x, panel, support)
         peak = float(panel.mean.max(where=is_inner, initial=0))
@@ -157,7 +159,7 @@ def _draw_panels(
         _draw_curves(ax, panel, level)
         ax.set_xlim(panel.limits)
         _set_height(ax, panels, 1.05 * _height(panel, bars, support) or 1)
-        _write_title(ax, panel, problem)
+        _write_title(ax, panel, fit)
     return [ax.get_ylim()[1] for ax in axes]
 
 
@@ -179,9 +181,9 @@ def _height(panel: _Panel, bars: Bars | None, support: Support) -> float:
     return float(min(heights.max(), _TALLEST_SPIKE * inner))
 
 
-def _write_title(ax: Axes, panel: _Panel, problem: MixtureProblem) -> None:
-    if len(problem.roster) > 1:
-        ax.set_title(group_title(problem.roster.name, panel.label), loc="left", fontsize="medium")
+def _write_title(ax: Axes, panel: _Panel, fit: DensityFit) -> None:
+    if len(fit.roster) > 1:
+        ax.set_title(group_title(fit.roster.name, panel.label), loc="left", fontsize="medium")
     size = panel.rows.describe(panel.limits) if panel.rows else f"n = {panel.size:,.0f}"
     ax.set_title(size, loc="right", fontsize="small", color=NOTE_COLOUR)
 
@@ -193,13 +195,13 @@ def _draw_curves(ax: Axes, panel: _Panel, level: float) -> None:
         ax.plot(panel.x, panel.shared, "--", color=SHARED_COLOUR, linewidth=1, label="shared part")
 
 
-def _draw_overlay(ax: Axes, panels: list[_Panel], problem: MixtureProblem) -> None:
+def _draw_overlay(ax: Axes, panels: list[_Panel], fit: DensityFit) -> None:
     lines = []
     for index, panel in enumerate(panels):
         style = line_style(index)
         lines += ax.plot(panel.x, panel.mean, **style)
         draw_band(ax, panel.x, panel.lower, panel.upper, style["color"])
-    height = max(_height(panel, None, problem.scaling.support) for panel in panels)
+    height = max(_height(panel, None, fit.column.scaling.support) for panel in panels)
     ax.set(xlim=panels[0].limits, ylim=(0, 1.05 * height or 1))
     names = [as_text(panel.label) for panel in panels]
-    ax.legend(lines, names, title=as_text(problem.roster.name or ""), frameon=False)
+    ax.legend(lines, names, title=as_text(fit.roster.name or ""), frameon=False)

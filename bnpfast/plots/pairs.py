@@ -1,7 +1,8 @@
 """A pair plot: each column's density, and contours of each pair's over the rows."""
 
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,8 +11,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cloud import Cloud
-from bnpfast.mixture.curves.pairs import PairDensities
-from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.data.groups import Roster
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
     AxesOption,
@@ -21,9 +21,11 @@ from bnpfast.plots.panels import (
     line_style,
     new_axes,
 )
+from bnpfast.plots.points import Column
+from bnpfast.results.estimate import Estimate
 
-if TYPE_CHECKING:
-    from bnpfast.mixture.posterior import MixturePosterior
+# From two columns and a standardised grid on each, to probabilities of shape (group, y, x).
+GridMasses: TypeAlias = Callable[[int, int, FloatArray, FloatArray], FloatArray]
 
 _USUAL_COLUMNS, _MOST_COLUMNS = 5, 8
 _CONTOUR_MASSES = (0.9, 0.5)
@@ -32,45 +34,52 @@ _MOST_DOTS = 3000
 _MOST_BANDS = 4
 
 
+@dataclass(frozen=True)
+class PairsFit:
+    roster: Roster
+    columns: Sequence[Column]
+    sample: Cloud | None  # None if the posterior has no data
+    position_of_column: Callable[[Hashable], int]
+    marginal_density: Callable[[int, FloatArray], Estimate]  # of the column at that position
+    grid_masses: Callable[[list[int]], GridMasses]  # of those groups
+
+
 def plot_pairs(
-    posterior: "MixturePosterior",
+    fit: PairsFit,
     groups: Iterable[Hashable] | None,
     columns: Iterable[Hashable] | None,
     level: float,
     ax: AxesOption,
 ) -> NDArray[Any]:
     """Return a square array of axes, of which those above the diagonal are hidden."""
-    problem = posterior._problem
-    chosen, shown = choose_groups(groups, problem.roster.labels), _choose_columns(problem, columns)
+    chosen, shown = choose_groups(groups, fit.roster.labels), _choose_columns(fit, columns)
     d, side = len(shown), max(5.5, 1 + 1.9 * len(shown))
     axes = (new_axes(d, d, (side, side)) if ax is None else checked_axes(ax, d * d)).reshape(d, d)
-    density = PairDensities(problem, posterior._run.records, chosen)
+    density = fit.grid_masses(chosen)
     for (row, col), panel in np.ndenumerate(axes):
         if row == col:
-            _draw_marginal(panel, posterior, chosen, shown[col], level)
+            _draw_marginal(panel, fit, chosen, shown[col])
         elif row > col:
-            _draw_pair(panel, problem, density, chosen, shown[col], shown[row])
-        _label_panel(panel, problem, shown, row, col)
-    _add_legend(axes, problem, chosen, level)
+            _draw_pair(panel, fit, density, chosen, shown[col], shown[row])
+        _label_panel(panel, fit, shown, row, col)
+    _add_legend(axes, fit, chosen, level)
     return axes
 
 
-def _choose_columns(problem: MixtureProblem, columns: Iterable[Hashable] | None) -> list[int]:
+def _choose_columns(fit: PairsFit, columns: Iterable[Hashable] | None) -> list[int]:
     if columns is None:
-        return list(range(min(problem.dimension, _USUAL_COLUMNS)))
+        return list(range(min(len(fit.columns), _USUAL_COLUMNS)))
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         raise TypeError(f"columns is {columns!r:.60}; pass a list of names or numbers")
-    shown = list(dict.fromkeys(map(problem.position_of_column, columns)))
+    shown = list(dict.fromkeys(map(fit.position_of_column, columns)))
     if not 1 <= len(shown) <= _MOST_COLUMNS:
         raise ValueError(f"columns has {len(shown)} entries; choose 1 to {_MOST_COLUMNS}")
     return shown
 
 
-def _draw_marginal(
-    ax: Axes, posterior: "MixturePosterior", groups: list[int], c: int, level: float
-) -> None:
-    x = np.linspace(*posterior._problem.columns[c].plot_range, _CURVE_GRID)
-    estimate = posterior.marginal(posterior.columns[c]).density(x, level=level)
+def _draw_marginal(ax: Axes, fit: PairsFit, groups: list[int], c: int) -> None:
+    x = np.linspace(*fit.columns[c].plot_range, _CURVE_GRID)
+    estimate = fit.marginal_density(c, x)
     for index, group in enumerate(groups):
         style = line_style(index)
         ax.plot(x, estimate.mean[group], linewidth=1.3, **style)
@@ -80,14 +89,14 @@ def _draw_marginal(
 
 
 def _draw_pair(
-    ax: Axes, problem: MixtureProblem, density: PairDensities, groups: list[int], i: int, j: int
+    ax: Axes, fit: PairsFit, density: GridMasses, groups: list[int], i: int, j: int
 ) -> None:
-    across, up = problem.columns[i], problem.columns[j]
+    across, up = fit.columns[i], fit.columns[j]
     x, y = (np.linspace(*column.plot_range, _CONTOUR_GRID) for column in (across, up))
-    masses = density.on_grid(i, j, across.scaling.standardise(x), up.scaling.standardise(y))
+    masses = density(i, j, across.scaling.standardise(x), up.scaling.standardise(y))
     for index, group in enumerate(groups):
         style = line_style(index)
-        if isinstance(cloud := problem.sample, Cloud):
+        if (cloud := fit.sample) is not None:
             dots = cloud.values[[[i], [j]], _some_rows(cloud, group, _MOST_DOTS // len(groups))]
             dot_x, dot_y = across.scaling.restore(dots[0]), up.scaling.restore(dots[1])
             ax.scatter(dot_x, dot_y, s=4, color=style["color"], alpha=0.35, linewidths=0)
@@ -110,26 +119,24 @@ def _levels_holding(masses: FloatArray, shares: Iterable[float]) -> FloatArray:
     return np.unique(ordered[places.clip(max=len(ordered) - 1)])
 
 
-def _label_panel(ax: Axes, problem: MixtureProblem, shown: list[int], row: int, col: int) -> None:
+def _label_panel(ax: Axes, fit: PairsFit, shown: list[int], row: int, col: int) -> None:
     if row < col:
         ax.set_axis_off()
         return
-    names = [as_text(problem.columns[c].name or f"column {c}", 22) for c in shown]
+    names = [as_text(fit.columns[c].name or f"column {c}", 22) for c in shown]
     is_lowest, is_first = row == len(shown) - 1, col == 0 and row > 0
-    ax.set(xlim=problem.columns[shown[col]].plot_range)
+    ax.set(xlim=fit.columns[shown[col]].plot_range)
     ax.set(xlabel=names[col] if is_lowest else "", ylabel=names[row] if is_first else "")
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.yaxis.set_major_locator(MaxNLocator(4))
     ax.tick_params(labelbottom=is_lowest, labelleft=is_first, left=row != col, labelsize="small")
 
 
-def _add_legend(
-    axes: NDArray[Any], problem: MixtureProblem, groups: list[int], level: float
-) -> None:
+def _add_legend(axes: NDArray[Any], fit: PairsFit, groups: list[int], level: float) -> None:
     names, notes = ["posterior mean"], []
-    if len(problem.roster) > 1:
-        names = [as_text(problem.roster.labels[group], 24) for group in groups]
-        notes = [as_text(problem.roster.name or "group", 24)]
+    if len(fit.roster) > 1:
+        names = [as_text(fit.roster.labels[group], 24) for group in groups]
+        notes = [as_text(fit.roster.name or "group", 24)]
     if len(axes) > 1:
         notes.insert(0, "contours hold " + " and ".join(f"{m:.0%}" for m in _CONTOUR_MASSES[::-1]))
     if len(groups) <= _MOST_BANDS:

@@ -1,13 +1,27 @@
-"""The points at which a curve is drawn."""
+"""A column of the data as an axis, and the points on it at which a curve is drawn."""
+
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array
+from bnpfast.data.scaling import Scaling
 from bnpfast.data.support import Support
 
 
-def points_in_support(points: ArrayLike, support: Support) -> FloatArray:
+class Column(Protocol):
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def scaling(self) -> Scaling: ...
+    @property
+    def plot_range(self) -> tuple[float, float]: ...
+
+
+def points_in_support(points: ArrayLike | None, column: Column, n_by_default: int) -> FloatArray:
+    support = column.scaling.support
+    points = np.linspace(*column.plot_range, n_by_default) if points is None else points
     x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))
     if len(x) < 2:
         raise ValueError(

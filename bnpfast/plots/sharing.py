@@ -1,7 +1,7 @@
 """A map of which groups have rows in which clusters."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from matplotlib import colormaps
@@ -14,18 +14,30 @@ from bnpfast._base.text import digits_to_resolve
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
 
-if TYPE_CHECKING:
-    from bnpfast.mixture.clusters.table import ClusterTable
-
 _MOST_CLUSTERS = 40
-_GAP = 0.4  # of a cell, before the column of probabilities
-_DARK = 0.62  # the shade past which a cell's text is white
+_GAP = 0.4  # of a tile, before the column of probabilities
+_DARK = 0.62  # the shade past which a tile's text is white
 _INCHES_PER_CHARACTER = 0.09
 _EMPTY_COLOUR = "0.96"
 
 
+class Clusters(Protocol):
+    """The first axis of each array is for the clusters."""
+
+    @property
+    def groups(self) -> list[Hashable]: ...
+    @property
+    def location(self) -> FloatArray: ...
+    @property
+    def rows(self) -> FloatArray: ...
+    @property
+    def weights(self) -> FloatArray: ...
+    @property
+    def probability_shared(self) -> FloatArray: ...
+
+
 def plot_sharing(
-    table: "ClusterTable",
+    table: Clusters,
     groups: Iterable[Hashable] | None,
     ax: Axes | None,
     *,
@@ -38,20 +50,20 @@ def plot_sharing(
     clusters = _heaviest(weights)
     if has_places:
         clusters = clusters[np.argsort(table.location[clusters], kind="stable")]
-    cells, names = weights[clusters], _cluster_names(table, clusters, has_places)
+    shares, names = weights[clusters], _cluster_names(table, clusters, has_places)
     if n_others := np.count_nonzero(weights.any(axis=1)) - len(clusters):
-        cells = np.vstack([cells, np.delete(weights, clusters, axis=0).sum(axis=0)])
+        shares = np.vstack([shares, np.delete(weights, clusters, axis=0).sum(axis=0)])
         names.append(f"{n_others:,} more")
     ax = given_or_new(ax, (max(5.5, 3.4 + 0.55 * len(chosen)), max(2.5, 1.7 + 0.25 * len(names))))
-    _draw_cells(ax, np.ma.masked_equal(cells, 0), 0, PowerNorm(0.5, 0, 1), "Blues")
+    _draw_tiles(ax, np.ma.masked_equal(shares, 0), 0, PowerNorm(0.5, 0, 1), "Blues")
     columns = {k + 0.5: as_text(table.groups[group], 24) for k, group in enumerate(chosen)}
     if len(table.groups) == 1:
         columns[0.5] = "all rows"
     else:
         shared = np.ma.array(table.probability_shared[clusters, None])
-        _draw_cells(ax, shared, len(chosen) + _GAP, PowerNorm(1, 0, 1.3), "Oranges")
+        _draw_tiles(ax, shared, len(chosen) + _GAP, PowerNorm(1, 0, 1.3), "Oranges")
         columns[len(chosen) + _GAP + 0.5] = "P(shared)"
-    _name_cells(ax, columns, names)
+    _name_tiles(ax, columns, names)
     ax.set_xlabel(as_text(group_name or "group") if len(table.groups) > 1 else "")
     ax.set_ylabel(f"cluster, by\n{as_text(value_name or 'value', 24)}" if has_places else "cluster")
     return ax
@@ -65,9 +77,7 @@ def _heaviest(weights: FloatArray) -> NDArray[np.intp]:
     )
 
 
-def _cluster_names(
-    table: "ClusterTable", clusters: NDArray[np.intp], has_places: bool
-) -> list[str]:
+def _cluster_names(table: Clusters, clusters: NDArray[np.intp], has_places: bool) -> list[str]:
     places = _places(table.location[clusters]) if has_places else [""] * len(clusters)
     return [
         f"#{k}{place} (n = {table.rows[k].sum():,.0f})"
@@ -82,7 +92,7 @@ def _places(locations: FloatArray) -> list[str]:
     return [f" at {x:.{digits}g}" if np.isfinite(x) else "" for x in locations]
 
 
-def _draw_cells(
+def _draw_tiles(
     ax: Axes, shares: np.ma.MaskedArray, left: float, shade: PowerNorm, colours: str
 ) -> None:
     n_rows, n_columns = shares.shape
@@ -101,7 +111,7 @@ def _percentage(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def _name_cells(ax: Axes, columns: dict[float, str], rows: list[str]) -> None:
+def _name_tiles(ax: Axes, columns: dict[float, str], rows: list[str]) -> None:
     inches = 0.55 * ax.get_window_extent().width / ax.figure.dpi / len(columns) + 0.25
     longest = max((len(name) for name in columns.values() if name != "P(shared)"), default=0)
     ax.set_xticks(list(columns), list(columns.values()))

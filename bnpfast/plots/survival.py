@@ -1,17 +1,18 @@
 """Survival bands over Kaplan-Meier steps, with the numbers at risk beneath."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast.data.groups import Roster
 from bnpfast.plots.labels import as_text, band_label, group_title
 from bnpfast.plots.panels import (
     MEAN_COLOUR,
@@ -24,11 +25,7 @@ from bnpfast.plots.panels import (
     new_axes,
     new_grid,
 )
-from bnpfast.survival.lifetimes import RiskSet
-from bnpfast.survival.problem import SurvivalProblem
-
-if TYPE_CHECKING:
-    from bnpfast.survival.posterior import SurvivalPosterior
+from bnpfast.results.estimate import Estimate
 
 _MOST_OVERLAID = 4
 _MOST_STEPS, _MOST_CENSORING_MARKS = 2000, 100
@@ -36,12 +33,31 @@ _LONGEST_ROW_NAME = 24
 _FIRST_ROW, _ROW_HEIGHT, _MARGIN = 20, 12, 24  # in points, from the axis
 
 
+class RiskSet(Protocol):
+    """One group's subjects."""
+
+    @property
+    def censorings(self) -> FloatArray: ...
+    @property
+    def last_time(self) -> float: ...
+    def at_risk(self, times: FloatArray) -> NDArray[np.intp]: ...
+    def kaplan_meier(self) -> tuple[FloatArray, FloatArray]: ...
+
+
+@dataclass(frozen=True)
+class SurvivalFit:
+    roster: Roster
+    time_name: str | None
+    risk_sets: Sequence[RiskSet] | None  # None if the posterior has no data
+    survival: Callable[..., Estimate]  # takes the times and `level`
+
+
 @dataclass(frozen=True)
 class _Curve:
     """What is drawn of one group."""
 
     label: Hashable
-    risk_set: RiskSet | None  # None if the posterior was saved without its data
+    risk_set: RiskSet | None
     times: FloatArray
     mean: FloatArray
     lower: FloatArray
@@ -49,58 +65,42 @@ class _Curve:
 
 
 def plot_survival(
-    posterior: "SurvivalPosterior",
-    problem: SurvivalProblem,
-    t: ArrayLike | None,
+    fit: SurvivalFit,
+    times: FloatArray,
     groups: Iterable[Hashable] | None,
     level: float,
     ax: AxesOption,
 ) -> NDArray[Any]:
     """Draw what `SurvivalPosterior.plot` describes, and return a flat array of the axes."""
-    chosen = choose_groups(groups, problem.roster.labels)
+    chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    curves = _curves(posterior, problem, _times(problem, t), chosen, level)
+    curves = _curves(fit, np.unique(times), chosen, level)
     axes = _new_axes(len(curves)) if given is None else given
     if len(axes) == 1:
-        _draw_overlay(axes[0], curves, problem, level)
+        _draw_overlay(axes[0], curves, fit, level)
         return axes
     for panel, curve in zip(axes, curves, strict=True):
-        _draw_panel(panel, curve, problem)
-    key = {"handles": _key(level, MEAN_COLOUR, problem.has_data), "frameon": False}
+        _draw_panel(panel, curve, fit)
+    key = {"handles": _key(level, MEAN_COLOUR, bool(fit.risk_sets)), "frameon": False}
     if given is None:
-        axes[0].figure.supxlabel(_time_label(problem), fontsize="medium")
+        axes[0].figure.supxlabel(_time_label(fit), fontsize="medium")
         axes[0].figure.supylabel("survival", fontsize="medium")
         axes[0].figure.legend(**key, loc="outside upper center", ncols=3)
         return axes
     axes[0].legend(**key, fontsize="small")
     for panel in axes:
-        _label_axes(panel, problem, n_rows=1)
+        _label_axes(panel, fit, n_rows=1)
     return axes
 
 
-def _times(problem: SurvivalProblem, t: ArrayLike | None) -> FloatArray:
-    window = problem.window
-    if t is None:  # closer together at first, where curves are often steepest
-        return window.start + window.span * np.linspace(0, 1, 200) ** 1.5
-    times = np.unique(window.read_times(t))
+def _curves(fit: SurvivalFit, times: FloatArray, chosen: list[int], level: float) -> list[_Curve]:
     if len(times) < 2:
         raise ValueError("t has too few times to draw a curve; give two or more different ones")
-    return times
-
-
-def _curves(
-    posterior: "SurvivalPosterior",
-    problem: SurvivalProblem,
-    times: FloatArray,
-    chosen: list[int],
-    level: float,
-) -> list[_Curve]:
-    band = posterior.survival(times, level=level)
-    risk_sets = problem.cohort.recorded.by_group() if problem.cohort else None
+    band = fit.survival(times, level=level)
     return [
         _Curve(
-            problem.roster.labels[group],
-            risk_sets[group] if risk_sets else None,
+            fit.roster.labels[group],
+            fit.risk_sets[group] if fit.risk_sets else None,
             times,
             *(part[group] for part in (band.mean, band.lower, band.upper)),
         )
@@ -116,12 +116,13 @@ def _new_axes(n_curves: int) -> NDArray[Any]:
     return axes
 
 
-def _time_label(problem: SurvivalProblem) -> str:
-    return as_text(problem.time_name or "time")
+def _time_label(fit: SurvivalFit) -> str:
+    return as_text(fit.time_name or "time")
 
 
-def _label_axes(ax: Axes, problem: SurvivalProblem, n_rows: int) -> None:
-    ax.set_xlabel(_time_label(problem), labelpad=4 + problem.has_data * (4 + _ROW_HEIGHT * n_rows))
+def _label_axes(ax: Axes, fit: SurvivalFit, n_rows: int) -> None:
+    room_for_counts = 4 + _ROW_HEIGHT * n_rows if fit.risk_sets else 0
+    ax.set_xlabel(_time_label(fit), labelpad=4 + room_for_counts)
     ax.set_ylabel("survival")
 
 
@@ -134,30 +135,30 @@ def _key(level: float, colour: str, has_data: bool) -> list[Any]:
     return [*key, steps] if has_data else key
 
 
-def _draw_overlay(ax: Axes, curves: list[_Curve], problem: SurvivalProblem, level: float) -> None:
+def _draw_overlay(ax: Axes, curves: list[_Curve], fit: SurvivalFit, level: float) -> None:
     ticks, lines = _set_limits(ax, curves[0].times, 6), []
-    is_alone = len(problem.roster) == 1
+    is_alone = len(fit.roster) == 1
     for row, curve in enumerate(curves):
         style = {"color": MEAN_COLOUR} if is_alone else line_style(row)
         lines.append(_draw_curve(ax, curve, style, NOTE_COLOUR if is_alone else style["color"]))
         name = "" if is_alone else f": {as_text(curve.label, _LONGEST_ROW_NAME)}"
         _write_at_risk(ax, curve, ticks, row, f"at risk{name}", style["color"])
-    key = _key(level, MEAN_COLOUR if is_alone else NOTE_COLOUR, problem.has_data)
-    names = [group_title(problem.roster.name, curve.label) for curve in curves]
+    key = _key(level, MEAN_COLOUR if is_alone else NOTE_COLOUR, bool(fit.risk_sets))
+    names = [group_title(fit.roster.name, curve.label) for curve in curves]
     lines, names = ([], []) if is_alone else (lines, names)
     labels = [*names, *(handle.get_label() for handle in key)]
     ax.legend([*lines, *key], labels, frameon=False, fontsize="small")
-    _label_axes(ax, problem, len(curves))
+    _label_axes(ax, fit, len(curves))
 
 
-def _draw_panel(ax: Axes, curve: _Curve, problem: SurvivalProblem) -> None:
+def _draw_panel(ax: Axes, curve: _Curve, fit: SurvivalFit) -> None:
     ticks = _set_limits(ax, curve.times, 4)
     ax.tick_params(labelbottom=True)
     _draw_curve(ax, curve, {"color": MEAN_COLOUR}, NOTE_COLOUR)
     place = ax.get_subplotspec()
     name = "at risk" if place is None or place.is_first_col() else ""
     _write_at_risk(ax, curve, ticks, 0, name, MEAN_COLOUR)
-    ax.set_title(group_title(problem.roster.name, curve.label), loc="left", fontsize="medium")
+    ax.set_title(group_title(fit.roster.name, curve.label), loc="left", fontsize="medium")
 
 
 def _set_limits(ax: Axes, times: FloatArray, most_gaps: int) -> FloatArray:

@@ -244,6 +244,11 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         -------
         ndarray of Axes
         """
-        from bnpfast.plots.survival import plot_survival
+        from bnpfast.plots.survival import SurvivalFit, plot_survival
 
-        return plot_survival(self, self._problem, t, groups, level, ax)
+        problem, window = self._problem, self._problem.window
+        # Closer together at first, where curves are often steepest.
+        usual = window.start + window.span * np.linspace(0, 1, 200) ** 1.5
+        risk_sets = problem.cohort.recorded.by_group() if problem.cohort else None
+        fit = SurvivalFit(problem.roster, problem.time_name, risk_sets, self.survival)
+        return plot_survival(fit, usual if t is None else window.read_times(t), groups, level, ax)

@@ -73,7 +73,8 @@ class ClusterCounts(Readable):
         """
         from bnpfast.plots.cluster_counts import plot_cluster_counts
 
-        return plot_cluster_counts(self, groups, ax)
+        by_group = dict(zip(self.groups, self.by_group, strict=True))
+        return plot_cluster_counts(self.total, self.shared, by_group, self.group_name, groups, ax)
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each number of clusters."""

@@ -91,7 +91,8 @@ class Comparison(Readable):
         """
         from bnpfast.plots.comparison import plot_comparison
 
-        return plot_comparison(self, self._problem, x, simultaneous, ax)
+        column, group_name = self._problem.columns[0], self._problem.roster.name
+        return plot_comparison(self, column, group_name, x, simultaneous, ax)
 
     def to_pandas(self) -> "pd.DataFrame":
         """The single numbers, a row each."""
