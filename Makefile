@@ -7,7 +7,7 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 PACKAGING := pyproject.toml setup.py
 EXTENSION := bnpfast/_core/native.abi3.so
-BINDINGS := $(wildcard bnpfast/*.pxd bnpfast/_core/*.pyx bnpfast/_core/*.pxd)
+BINDINGS := $(wildcard bnpfast/*.pxd bnpfast/_core/*.pyx bnpfast/_core/*.px[di])
 C_FILES := $(sort $(shell find csrc tests/c examples/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 

@@ -1,15 +1,23 @@
 """Bindings of the hazard mixtures; csrc/include/bnpfast/hazard.h documents them."""
 
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
 
 cimport bnpfast._core.hazard_header as h
 cimport bnpfast._core.header as c
-from bnpfast._core.plumbing cimport (
-    borrow_tables, check, optional_array, require_length, take_state, take_tables
+from bnpfast._core.hazard_header cimport (
+    bnp_hazard_chain as core_chain,
+    bnp_hazard_chain_advance as core_advance,
+    bnp_hazard_chain_free as core_free,
+    bnp_hazard_chain_restore as core_restore,
+    bnp_hazard_chain_save as core_save,
+    bnp_hazard_chain_sweeps as core_sweeps,
+    bnp_hazard_chain_work as core_work,
 )
+from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, require_length
 
 import numpy as np
+
+include "any_chain.pxi"
 
 DECAY_RATES = (h.BNP_SLOWEST_DECAY, h.BNP_FASTEST_DECAY)
 DEFAULT_SCHEDULE = h.bnp_hazard_default_schedule()
@@ -61,10 +69,7 @@ cdef class Target:
         h.bnp_hazard_target_free(self.target)
 
 
-cdef class Chain:
-    """One Markov chain. Only one thread may use it at a time."""
-
-    cdef h.bnp_hazard_chain *chain
+cdef class Chain(_AnyChain):
     cdef Target target  # keeps it alive
 
     def __cinit__(
@@ -83,48 +88,6 @@ cdef class Chain:
             options.instruction_set = instruction_set
         self.target = target
         check(h.bnp_hazard_chain_create(target.target, &options, &self.chain))
-
-    def __dealloc__(self):
-        h.bnp_hazard_chain_free(self.chain)
-
-    cdef h.bnp_hazard_chain *usable(self) except NULL:
-        if self.chain == NULL:
-            raise ValueError("this chain failed earlier, and cannot be used again")
-        return self.chain
-
-    cdef c.bnp_status drop_if_failed(self, c.bnp_status status) noexcept:
-        if status != c.BNP_OK:
-            h.bnp_hazard_chain_free(self.chain)
-            self.chain = NULL
-        return status
-
-    @property
-    def sweeps(self):
-        return h.bnp_hazard_chain_sweeps(self.usable())
-
-    @property
-    def work(self):
-        return h.bnp_hazard_chain_work(self.usable())
-
-    def advance(self, uint64_t until_sweep, double until_work, uint64_t thin):
-        """Return the three tables of the draws kept, or None. A `thin` of 0 keeps nothing."""
-        cdef h.bnp_hazard_chain *chain = self.usable()
-        cdef c.bnp_draws kept
-        cdef c.bnp_status status
-        memset(&kept, 0, sizeof(kept))
-        with nogil:
-            status = h.bnp_hazard_chain_advance(
-                chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
-            )
-        return take_tables(self.drop_if_failed(status), &kept)
-
-    def state(self):
-        cdef c.bnp_state state
-        cdef c.bnp_status status = h.bnp_hazard_chain_save(self.usable(), &state)
-        return take_state(status, &state)
-
-    def restore(self, bytes state not None):
-        check(self.drop_if_failed(h.bnp_hazard_chain_restore(self.usable(), state, len(state))))
 
 
 def curves(

@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Self, final, type_check_only
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ ATOM_COLUMNS: dict[str, int]
 
 def instruction_sets() -> list[str]: ...
 
-@type_check_only
 class _AnyChain:
     @property
     def sweeps(self) -> int: ...

@@ -1,14 +1,22 @@
 """The chains of a mixture, and the diagnostics of any chains."""
 
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memset
 
 cimport bnpfast._core.header as c
-from bnpfast._core.plumbing cimport (
-    check, optional_array, require_length, take_state, take_tables
+from bnpfast._core.header cimport (
+    bnp_chain as core_chain,
+    bnp_chain_advance as core_advance,
+    bnp_chain_free as core_free,
+    bnp_chain_restore as core_restore,
+    bnp_chain_save as core_save,
+    bnp_chain_sweeps as core_sweeps,
+    bnp_chain_work as core_work,
 )
+from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np
+
+include "any_chain.pxi"
 
 LARGEST_VALUE = c.BNP_LARGEST_VALUE
 PROCESS_FAMILIES = {
@@ -62,13 +70,9 @@ def instruction_sets():
     return names
 
 
-cdef class Chain:
-    """One Markov chain. Only one thread may use it at a time.
+cdef class Chain(_AnyChain):
+    """`lower` and `upper` hold one column after another, each `borrowed_stride` long if given."""
 
-    `lower` and `upper` hold one column after another, each `borrowed_stride` long if that is given.
-    """
-
-    cdef c.bnp_chain *chain
     cdef Py_ssize_t n_rows, dimension, n_threads
     cdef object borrowed
 
@@ -119,28 +123,17 @@ cdef class Chain:
         check(status)
         self.n_rows = n_entries if counts is None else int(np.sum(counts))
 
-    def __dealloc__(self):
-        c.bnp_chain_free(self.chain)
-
-    @property
-    def sweeps(self):
-        return c.bnp_chain_sweeps(self.chain)
-
-    @property
-    def work(self):
-        return c.bnp_chain_work(self.chain)
-
     @property
     def glide_acceptance(self):
-        return c.bnp_chain_glide_acceptance(self.chain)
+        return c.bnp_chain_glide_acceptance(self.usable())
 
     @property
     def schedule(self):
-        return c.bnp_chain_schedule(self.chain)
+        return c.bnp_chain_schedule(self.usable())
 
     @schedule.setter
     def schedule(self, c.bnp_schedule schedule):
-        check(c.bnp_chain_set_schedule(self.chain, &schedule))
+        check(c.bnp_chain_set_schedule(self.usable(), &schedule))
 
     @property
     def threads(self):
@@ -148,36 +141,18 @@ cdef class Chain:
 
     @threads.setter
     def threads(self, size_t count):
-        check(c.bnp_chain_set_threads(self.chain, count))
+        check(c.bnp_chain_set_threads(self.usable(), count))
         self.n_threads = count
-
-    def advance(self, uint64_t until_sweep, double until_work, uint64_t thin):
-        """Return the three tables of the draws kept, or None. A `thin` of 0 keeps nothing."""
-        cdef c.bnp_draws kept
-        cdef c.bnp_status status
-        memset(&kept, 0, sizeof(kept))
-        with nogil:
-            status = c.bnp_chain_advance(
-                self.chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
-            )
-        return take_tables(status, &kept)
-
-    def state(self):
-        cdef c.bnp_state state = c.bnp_state(NULL, 0)
-        return take_state(c.bnp_chain_save(self.chain, &state), &state)
-
-    def restore(self, bytes state not None):
-        check(c.bnp_chain_restore(self.chain, state, len(state)))
 
     def labels(self):
         labels = np.empty(self.n_rows, np.int32)
         cdef int32_t[::1] out = labels
-        check(c.bnp_chain_labels(self.chain, &out[0]))
+        check(c.bnp_chain_labels(self.usable(), &out[0]))
         return labels
 
     def set_values(self, const double[::1] values):
         require_length(values.shape[0], self.dimension * self.n_rows)
-        check(c.bnp_chain_set_values(self.chain, &values[0]))
+        check(c.bnp_chain_set_values(self.usable(), &values[0]))
 
 
 def diagnose(const double[:, :, ::1] traces):

@@ -61,11 +61,3 @@ cdef inline c.bnp_draws borrow_tables(
     if atoms.shape[0] > 0:
         tables.atoms = <double *>&atoms[0, 0]
     return tables
-
-
-cdef inline bytes take_state(c.bnp_status status, c.bnp_state *state):
-    try:
-        check(status)
-        return (<char *>state.bytes)[:state.size]
-    finally:
-        c.bnp_state_free(state)

@@ -89,7 +89,7 @@ def test_wheel_holds_no_c_sources_or_tests(wheel_files):
 
 
 def test_wheel_holds_the_whole_package(wheel_files):
-    tracked = run("git", "ls-files", "bnpfast", ":!*.pyx", cwd=CHECKOUT).splitlines()
+    tracked = run("git", "ls-files", "bnpfast", ":!*.pyx", ":!*.pxi", cwd=CHECKOUT).splitlines()
     assert set(map(PurePosixPath, tracked)) <= wheel_files
 
 
