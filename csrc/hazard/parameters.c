@@ -2,15 +2,12 @@
  * integrated out. A learnt mass is integrated out too, and drawn last. */
 #include <string.h>
 
-#include "base/special.h"
 #include "hazard/chain.h"
 #include "process/levy.h"
-#include "random/slice.h"
+#include "process/parameters.h"
 #include "random/variates.h"
 
-/* Learnt parameters stay where doubles can tell them from the ends of their range. */
-static const double widest_sigma_logit = 30;
-static const double widest_log = 231;
+static const double widest_log = 231; /* a tilt may start at 1e100 */
 
 typedef struct {
     const bnp_hazard_target *target;
@@ -68,48 +65,30 @@ static double rate_terms(const update *state)
     return -state->simd->log_likelihood(state->powers, state->rates, state->n_atoms);
 }
 
-static double log_law_of_logit_z(void *context, double logit)
+static double likelihood_of_z(void *context, double log_z, double log_not_z)
 {
     update *state = context;
-    if (fabs(logit) > widest_log) {
-        return -INFINITY;
-    }
-    const double log_z = -bnp_softplus(-logit);
     state->parameters->z = exp(log_z);
-    state->parameters->not_z = exp(log_z - logit);
-    const bnp_parameter *prior = &state->target->model.z;
-    return (prior->a + (double)state->n_atoms - state->n_shared) * log_z +
-           (prior->b + state->n_shared) * (log_z - logit) + mass_term(state);
+    state->parameters->not_z = exp(log_not_z);
+    const double n_own = (double)state->n_atoms - state->n_shared;
+    return n_own * log_z + state->n_shared * log_not_z + mass_term(state);
 }
 
-static double log_law_of_logit_sigma(void *context, double logit)
+static double likelihood_of_sigma(void *context, double sigma)
 {
     update *state = context;
-    if (fabs(logit) > widest_sigma_logit) {
-        return -INFINITY;
-    }
-    const double log_sigma = -bnp_softplus(-logit);
-    const double sigma = state->parameters->sigma = exp(log_sigma);
+    state->parameters->sigma = sigma;
     integrate_psi(state);
-    const bnp_parameter *prior = &state->target->model.sigma;
-    double sum = prior->a * log_sigma + prior->b * (log_sigma - logit);
-    for (size_t j = 0; j < state->n_atoms; j++) {
-        sum += state->sizes[j] > 1 ? bnp_log_rising(1 - sigma, state->sizes[j] - 1) : 0;
-    }
-    return sum + mass_term(state) + rate_terms(state);
-}
-
-static double log_law_of_log_tilt(void *context, double log_tilt)
-{
-    update *state = context;
-    if (fabs(log_tilt) > widest_log) {
-        return -INFINITY;
-    }
-    state->parameters->tilt = exp(log_tilt);
-    integrate_psi(state);
-    const bnp_parameter *prior = &state->target->model.tilt;
-    return prior->a * log_tilt - prior->b * state->parameters->tilt + mass_term(state) +
+    return bnp_cluster_sizes_term(sigma, state->sizes, state->n_atoms) + mass_term(state) +
            rate_terms(state);
+}
+
+static double likelihood_of_tilt(void *context, double tilt)
+{
+    update *state = context;
+    state->parameters->tilt = tilt;
+    integrate_psi(state);
+    return mass_term(state) + rate_terms(state);
 }
 
 static bnp_status gather_atoms(bnp_hazard_chain *chain, update *state)
@@ -138,17 +117,18 @@ bnp_status bnp_hazard_update_parameters(bnp_hazard_chain *chain)
     update state = {.target = chain->target, .simd = chain->simd, .parameters = now};
     BNP_TRY(gather_atoms(chain, &state));
     const double width = 5 / sqrt((double)state.n_atoms + 1);
+    const bnp_updater updater = {&state, &chain->rng, widest_log};
     if (model->sigma.learnt) {
-        const double logit = log(now->sigma / (1 - now->sigma));
-        bnp_slice_step(&chain->rng, log_law_of_logit_sigma, &state, logit, width);
+        bnp_update_sigma(updater, &model->sigma, likelihood_of_sigma, now->sigma, width);
     }
     if (model->tilt.learnt) {
-        bnp_slice_step(&chain->rng, log_law_of_log_tilt, &state, log(now->tilt), width);
+        bnp_update_positive(updater, &model->tilt, likelihood_of_tilt, now->tilt, width);
     } else if (model->z.learnt || model->mass.learnt) {
         integrate_psi(&state);
     }
     if (model->z.learnt) {
-        bnp_slice_step(&chain->rng, log_law_of_logit_z, &state, log(now->z / now->not_z), width);
+        bnp_update_probability(updater, &model->z, likelihood_of_z, log(now->z / now->not_z),
+                               width);
     }
     if (model->mass.learnt) {
         const double gamma = bnp_random_gamma(&chain->rng, model->mass.a + (double)state.n_atoms);

@@ -1,10 +1,10 @@
 #include "process/update.h"
 
-#include "base/special.h"
+#include <math.h>
+
+#include "process/parameters.h"
 #include "random/slice.h"
 
-/* Learnt parameters stay where doubles can tell them from the ends of their range. */
-static const double widest_sigma_logit = 30;
 static const double widest_log = 200;
 
 typedef struct {
@@ -33,57 +33,28 @@ static double common_and_group_terms(const process_state *state)
     return sum;
 }
 
-static double cluster_terms(const process_state *state)
-{
-    const double sigma = state->urns->sigma;
-    const double log_gamma_of_one = bnp_log_gamma(1 - sigma);
-    double sum = 0;
-    for (size_t j = 0; j < state->occupancy->all_clusters; j++) {
-        if (state->cluster_sizes[j] > 1) {
-            sum += bnp_log_gamma(state->cluster_sizes[j] - sigma) - log_gamma_of_one;
-        }
-    }
-    return sum;
-}
-
-static double log_law_of_logit_z(void *context, double logit)
+static double likelihood_of_z(void *context, double log_z, double log_not_z)
 {
     const process_state *state = context;
-    bnp_urns *urns = state->urns;
-    if (fabs(logit) > widest_log) {
-        return -INFINITY;
-    }
-    urns->log_z = -bnp_softplus(-logit);
-    urns->log_not_z = urns->log_z - logit;
-    const bnp_parameter *prior = &urns->process.z;
-    return prior->a * urns->log_z + prior->b * urns->log_not_z + common_term(state);
+    state->urns->log_z = log_z;
+    state->urns->log_not_z = log_not_z;
+    return common_term(state);
 }
 
-static double log_law_of_logit_sigma(void *context, double logit)
+static double likelihood_of_sigma(void *context, double sigma)
 {
     const process_state *state = context;
-    bnp_urns *urns = state->urns;
-    if (fabs(logit) > widest_sigma_logit) {
-        return -INFINITY;
-    }
-    const double log_sigma = -bnp_softplus(-logit);
-    urns->sigma = exp(log_sigma);
-    bnp_urns_rescale(urns, 0);
-    const bnp_parameter *prior = &urns->process.sigma;
-    return prior->a * log_sigma + prior->b * (log_sigma - logit) + common_and_group_terms(state) +
-           cluster_terms(state);
+    state->urns->sigma = sigma;
+    bnp_urns_rescale(state->urns, 0);
+    return common_and_group_terms(state) +
+           bnp_cluster_sizes_term(sigma, state->cluster_sizes, state->occupancy->all_clusters);
 }
 
-static double log_law_of_log_strength(void *context, double log_strength)
+static double likelihood_of_strength(void *context, double strength)
 {
     const process_state *state = context;
-    bnp_urns *urns = state->urns;
-    if (fabs(log_strength) > widest_log) {
-        return -INFINITY;
-    }
-    urns->strength = exp(log_strength);
-    const bnp_parameter *prior = &urns->process.strength;
-    return prior->a * log_strength - prior->b * urns->strength + common_term(state);
+    state->urns->strength = strength;
+    return common_term(state);
 }
 
 static double log_law_of_log_total(void *context, double log_total)
@@ -116,17 +87,19 @@ void bnp_urns_update(bnp_urns *urns, const bnp_occupancy *occupancy, const doubl
                      bnp_change *change, bnp_rng *rng)
 {
     process_state state = {urns, occupancy, cluster_sizes};
+    const bnp_updater updater = {&state, rng, widest_log};
+    const bnp_process *priors = &urns->process;
     const double width = 5 / sqrt((double)occupancy->all_clusters);
     update_latents(&state, change, rng);
-    if (urns->process.z.learnt) {
-        bnp_slice_step(rng, log_law_of_logit_z, &state, urns->log_z - urns->log_not_z, width);
+    if (priors->z.learnt) {
+        const double logit = urns->log_z - urns->log_not_z;
+        bnp_update_probability(updater, &priors->z, likelihood_of_z, logit, width);
     }
-    if (urns->process.sigma.learnt) {
-        const double logit = log(urns->sigma / (1 - urns->sigma));
-        bnp_slice_step(rng, log_law_of_logit_sigma, &state, logit, width);
+    if (priors->sigma.learnt) {
+        bnp_update_sigma(updater, &priors->sigma, likelihood_of_sigma, urns->sigma, width);
     }
-    if (urns->process.family == BNP_PITMAN_YOR && urns->process.strength.learnt) {
-        bnp_slice_step(rng, log_law_of_log_strength, &state, log(urns->strength), 2);
+    if (priors->family == BNP_PITMAN_YOR && priors->strength.learnt) {
+        bnp_update_positive(updater, &priors->strength, likelihood_of_strength, urns->strength, 2);
     }
     bnp_urns_set_weights(urns, occupancy->all_clusters, rng);
 }

@@ -1,0 +1,34 @@
+/* Slice updates of one learnt parameter under its prior, for any model's likelihood.
+ *
+ * A probability moves on the logit scale and a positive number on the log scale, and `width` is
+ * that of bnp_slice_step on that scale. The likelihood is last called at the new value, so it must
+ * store the value, and whatever follows from it, in its context. */
+#ifndef BNP_PROCESS_PARAMETERS_H
+#define BNP_PROCESS_PARAMETERS_H
+
+#include "random/rng.h"
+
+typedef struct {
+    void *context; /* of the likelihoods */
+    bnp_rng *rng;
+    double widest_log; /* bounds logits and logarithms, so that the model's doubles stay in range */
+} bnp_updater;
+
+/* Log likelihoods. The second takes log(p) and log(1 - p), which stay exact near either end. */
+typedef double bnp_likelihood(void *context, double value);
+typedef double bnp_probability_likelihood(void *context, double log_p, double log_not_p);
+
+/* Under a Beta prior. Sigma has a narrower bound, because 1 - sigma is found by subtraction. */
+void bnp_update_probability(bnp_updater updater, const bnp_parameter *prior,
+                            bnp_probability_likelihood *likelihood, double logit, double width);
+void bnp_update_sigma(bnp_updater updater, const bnp_parameter *prior, bnp_likelihood *likelihood,
+                      double sigma, double width);
+
+/* Under a Gamma prior. */
+void bnp_update_positive(bnp_updater updater, const bnp_parameter *prior,
+                         bnp_likelihood *likelihood, double value, double width);
+
+/* The sum of log(Gamma(size - sigma) / Gamma(1 - sigma)) over the clusters. */
+double bnp_cluster_sizes_term(double sigma, const double *sizes, size_t n_clusters);
+
+#endif
