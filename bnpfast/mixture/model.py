@@ -1,8 +1,7 @@
 """The dependent mixture model."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Self, Unpack, cast
 
 from numpy.typing import ArrayLike
@@ -21,7 +20,8 @@ from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGau
 from bnpfast.model.priors import Beta, Gamma, Normal
 from bnpfast.model.processes import Process, Stable, check_process, check_z
 from bnpfast.running.options import RunKeywords, read_options
-from bnpfast.running.runner import run_chains
+from bnpfast.running.plan import DEFAULT_WARMUP
+from bnpfast.running.runner import Job, run_job
 from bnpfast.storage.codec import saved
 
 _UNIFORM = Beta(1, 1)
@@ -163,13 +163,23 @@ class Mixture:
         >>> post.draws["n_clusters"].shape
         (4, 100, 2)
         """
+        return run_job(self._prepare(y, groups, counts=counts, resolution=resolution, **run))
+
+    def _prepare(
+        self,
+        y: ArrayLike | Interval,
+        groups: Iterable[Hashable] | None = None,
+        *,
+        counts: ArrayLike | None = None,
+        resolution: Resolution | Sequence[Resolution] = "auto",
+        **run: Unpack[RunKeywords],
+    ) -> Job[MixturePosterior]:
         options = read_options(run)
         problem = self._pose(y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
         is_large_cloud = not problem.is_on_line and problem.roster.n_rows > _LARGE_CLOUD
-        if options.warmup is None and is_large_cloud:
-            options = replace(options, warmup=_LARGE_CLOUD_WARMUP)
-        return run_chains(problem, partial(MixturePosterior, problem), options)
+        warmup = _LARGE_CLOUD_WARMUP if is_large_cloud else DEFAULT_WARMUP
+        return Job(problem, MixturePosterior, options, warmup)
 
     def sampler(
         self, y: ArrayLike, groups: Iterable[Hashable] | None = None, *, rng: Seed = None

@@ -29,7 +29,7 @@ from bnpfast.results.estimate import Estimate
 from bnpfast.results.run import Run
 from bnpfast.results.summary import Summary
 from bnpfast.running.options import RunKeywords, read_options
-from bnpfast.running.runner import run_chains
+from bnpfast.running.runner import Job, run_job
 
 if TYPE_CHECKING:
     from bnpfast.mixture.model import Mixture
@@ -158,7 +158,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
             raise TypeError("borrowing makes several fits, so it takes no checkpoint")
         options = replace(options, rng=generator(options.rng))
         return score_borrowing(
-            self, lambda problem: run_chains(problem, partial(MixturePosterior, problem), options)
+            self, lambda problem: run_job(Job(problem, MixturePosterior, options))
         )
 
     def _has_sound_problem(self) -> bool:

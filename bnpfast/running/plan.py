@@ -12,7 +12,7 @@ from bnpfast.storage.codec import saved
 _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
 _CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
 _READING_WORK_PER_ROW = 50
-_DEFAULT_WARMUP = 500
+DEFAULT_WARMUP = 500
 _BYTES_PER_GROUP = 8  # in a draw of any model, at least
 
 # An open-ended run holds this many draws a chain, or fewer if they are very large or dear.
@@ -53,8 +53,8 @@ class Plan:
             return self.budget
         return self.budget / 3 if leg.kind == "warm-up" and not self._options.draws else math.inf
 
-    def warm_up(self) -> Leg:
-        sweeps = _DEFAULT_WARMUP if self._options.warmup is None else self._options.warmup
+    def warm_up(self, default: int) -> Leg:
+        sweeps = default if self._options.warmup is None else self._options.warmup
         return Leg("warm-up", (sweeps,) * self._options.chains, thin=0)
 
     def resumed(self, pool: ChainPool, thin: int) -> Leg:

@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Event
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -13,7 +13,7 @@ from bnpfast.results.diagnostics import Check, ConvergenceWarning
 from bnpfast.results.run import Bookmark, Ending, Run
 from bnpfast.running.checkpoint import Checkpoint, Position
 from bnpfast.running.options import RunOptions
-from bnpfast.running.plan import Leg, Plan
+from bnpfast.running.plan import DEFAULT_WARMUP, Leg, Plan
 from bnpfast.running.pool import ChainPool, ChainSoFar, gather
 from bnpfast.running.problem import Problem
 from bnpfast.running.progress import Progress
@@ -63,8 +63,9 @@ class Job(Generic[_P]):
     """A fit whose data have been read and checked. It pickles, so it can run anywhere."""
 
     problem: Problem
-    summarise: Callable[[Run], _P]
-    options: RunOptions
+    posterior_type: Callable[[Any, Run], _P]
+    options: RunOptions  # as they were given
+    default_warmup: int = DEFAULT_WARMUP
 
     def run(self, stop: Event | None = None) -> _P:
         """Raises no warning. Setting `stop` does what Ctrl-C does in the main thread."""
@@ -72,39 +73,17 @@ class Job(Generic[_P]):
         seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
         plan = Plan(options, problem)
         chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
-        position, checkpoint = Position(chains, plan.warm_up()), None
+        position, checkpoint = Position(chains, plan.warm_up(self.default_warmup)), None
         if options.checkpoint is not None:
             checkpoint = Checkpoint(options.checkpoint, problem, options)
             position = checkpoint.position(position)
         pool = ChainPool(problem, position.chains, options.threads, options.executor)
-        return _Runner(pool, plan, position.leg, self.summarise, options, checkpoint, stop).run()
+        summarise = partial(self.posterior_type, problem)
+        return _Runner(pool, plan, position.leg, summarise, options, checkpoint, stop).run()
 
 
-_ONLY_POSING = ContextVar("only_posing", default=False)
-
-
-class _Posed(Exception):
-    """Carries a job out of a model's `fit`."""
-
-
-def job_of(fit: Callable[[], object]) -> Job[Any]:
-    """The job that a call of any model's `fit` would run, without running it."""
-    token = _ONLY_POSING.set(True)
-    try:
-        fit()
-    except _Posed as posed:
-        job: Job[Any] = posed.args[0]
-        return job
-    finally:
-        _ONLY_POSING.reset(token)
-    raise TypeError("the model's fit runs no chains; give a Mixture or a HazardMixture")
-
-
-def run_chains(problem: Problem, summarise: Callable[[Run], _P], options: RunOptions) -> _P:
-    """Run new chains, or those of a checkpoint, and return what `summarise` makes of them."""
-    job = Job(problem, summarise, options)
-    if _ONLY_POSING.get():
-        raise _Posed(job)
+def run_job(job: Job[_P]) -> _P:
+    """Run new chains, or those of a checkpoint, and warn if they did not converge."""
     return _with_warning(job.run())
 
 

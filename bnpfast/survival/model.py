@@ -1,9 +1,8 @@
 """The dependent hazard mixture model."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Unpack
+from dataclasses import dataclass, field
+from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -12,7 +11,7 @@ from bnpfast.hazards import Box, HazardKernel
 from bnpfast.model.priors import Beta, typical_value
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable, check_z
 from bnpfast.running.options import RunKeywords, read_options
-from bnpfast.running.runner import run_chains
+from bnpfast.running.runner import Job, run_job
 from bnpfast.storage.codec import saved
 from bnpfast.survival.cohort import read_cohort
 from bnpfast.survival.defaults import DEFAULT_Z, default_warmup
@@ -125,12 +124,23 @@ class HazardMixture:
         >>> post.survival([1, 5, 9]).draws.shape
         (4, 100, 1, 3)
         """
+        given: dict[str, Any] = {"entry": entry, "resolution": resolution, "horizon": horizon}
+        return run_job(self._prepare(time, event, groups, **given, **run))
+
+    def _prepare(
+        self,
+        time: ArrayLike,
+        event: ArrayLike,
+        groups: Iterable[Hashable] | None = None,
+        *,
+        entry: ArrayLike | None = None,
+        resolution: Resolution = "auto",
+        horizon: float | None = None,
+        **run: Unpack[RunKeywords],
+    ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
         subjects = read_subjects(time, event, groups, entry)
         cohort = read_cohort(subjects, width, horizon, from_zero=self.kernel.locations is not None)
         problem = SurvivalProblem.of(self, subjects, cohort)
         options.require_room(problem.n_events.sum())
-        del subjects  # its columns would add to the peak memory of the run
-        if options.warmup is None:
-            options = replace(options, warmup=default_warmup(int(problem.n_events.sum())))
-        return run_chains(problem, partial(SurvivalPosterior, problem), options)
+        return Job(problem, SurvivalPosterior, options, default_warmup(int(problem.n_events.sum())))

@@ -183,8 +183,8 @@ def press_control_c(self, stage, done, total):
         signal.raise_signal(signal.SIGINT)
 
 class Endless(bnp.Mixture):
-    def fit(self, y, **run):
-        return super().fit(y, warmup=20 if y is GENES["gene 0"] else 10**9, **run)
+    def _prepare(self, y, **run):
+        return super()._prepare(y, warmup=20 if y is GENES["gene 0"] else 10**9, **run)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs start with it ignored
 Progress.show = press_control_c
@@ -249,3 +249,12 @@ def test_an_equal_key_finds_the_seed_that_was_used():
     batch = bnp.fit_many(bnp.Mixture(), {1.0: y}, rng=0, **short)
     alone = bnp.Mixture().fit(y, rng=batch.seed(1), **short)
     assert np.array_equal(alone.draws["sigma"], batch[1].draws["sigma"])
+
+
+def test_a_fit_that_would_be_bypassed_is_refused():
+    class Logged(bnp.Mixture):
+        def fit(self, y, **options):
+            return super().fit(np.log(y), **options)
+
+    with pytest.raises(TypeError, match="overrides fit"):
+        bnp.fit_many(Logged(), [[1, 2, 3]])

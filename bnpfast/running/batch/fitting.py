@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from bnpfast._base import limits
 from bnpfast._base.checks import Seed, generator, whole_number
@@ -20,8 +20,10 @@ from bnpfast.running.options import RunKeywords, RunOptions, read_options
 from bnpfast.running.pool import usable_cores
 from bnpfast.running.progress import Progress, ProgressOption
 from bnpfast.running.remote import POLL_SECONDS
-from bnpfast.running.runner import Job, job_of
+from bnpfast.running.runner import Job
 from bnpfast.storage.files import PathLike
+
+_Prepare: TypeAlias = Callable[..., Job[Any]]  # takes the arguments of the model's `fit`
 
 _REMOTE_WORKERS = 64  # an executor does not say how many tasks it can run
 _ORIGIN = "It was raised here:\n"
@@ -99,15 +101,18 @@ def fit_many(
     shared = {"threads": spare_threads, **_reusable(options), "progress": False}
     root = None if rng is None else int(generator(rng).integers(2**63))
     worker = Worker(summarise, None if directory is None else Directory(directory), executor)
-    batch = _Dispatcher(worker, workers, root, progress).run(partial(model.fit, **shared), source)
+    prepare = partial(model._prepare, **shared)
+    batch = _Dispatcher(worker, workers, root, progress).run(prepare, source)
     _warn_of_trouble(batch, is_open_ended=options.get("draws") is None)
     return batch
 
 
 def _check_arguments(model: Any, summarise: Any, directory: Any, options: dict[str, Any]) -> None:
     """A mistake here would otherwise be reported once for every data set."""
-    if isinstance(model, type) or not callable(getattr(model, "fit", None)):
+    if isinstance(model, type) or not hasattr(model, "_prepare"):
         raise TypeError(f"model is {model!r:.60}; give Mixture() or HazardMixture()")
+    if "_prepare" not in next(own for own in map(vars, type(model).__mro__) if "fit" in own):
+        raise TypeError("model overrides fit, which a batch does not call; give the plain model")
     if not (summarise is None or callable(summarise)):
         raise TypeError(f"summarise is {summarise!r:.60}; give a function of a posterior")
     if not isinstance(directory, str | os.PathLike | None):
@@ -164,9 +169,9 @@ class _Dispatcher:
         self._running: dict[Future[Result], Hashable] = {}
         self._outcomes: dict[Hashable, Result | Exception | None] = {}
 
-    def run(self, fit: Callable[..., Any], source: Datasets) -> Batch:
+    def run(self, prepare: _Prepare, source: Datasets) -> Batch:
         try:
-            self._dispatch(fit, source)
+            self._dispatch(prepare, source)
             self._threads.shutdown()  # no thread is left, so the caller may fork at once
         except KeyboardInterrupt:
             stopped = BatchInterrupted("the batch was stopped; its finished fits are in .batch")
@@ -182,10 +187,10 @@ class _Dispatcher:
             self._progress.close()
         return self._finished()
 
-    def _dispatch(self, fit: Callable[..., Any], source: Datasets) -> None:
+    def _dispatch(self, prepare: _Prepare, source: Datasets) -> None:
         try:
             for key, fetch in source:
-                self._start(key, partial(self._pose, fit, key, fetch))
+                self._start(key, partial(self._job, prepare, key, fetch))
                 # One more than the workers, so that none waits while the next data are read.
                 self._wait_until(self._workers + 1, source.count)
         except Exception:
@@ -193,9 +198,9 @@ class _Dispatcher:
             raise
         self._wait_until(0, source.count)
 
-    def _pose(self, fit: Callable[..., Any], key: Hashable, fetch: Callable[[], Any]) -> Job[Any]:
+    def _job(self, prepare: _Prepare, key: Hashable, fetch: Callable[[], Any]) -> Job[Any]:
         arguments, keywords = fit_arguments(fetch())
-        return job_of(partial(fit, *arguments, **keywords, rng=seed_of(key, self._root)))
+        return prepare(*arguments, **keywords, rng=seed_of(key, self._root))
 
     def _start(self, key: Hashable, make_job: Callable[[], Job[Any]]) -> None:
         self._outcomes[key] = None  # holds its place in the order
