@@ -2,13 +2,14 @@
 
 from bnpfast import hazards, prior
 from bnpfast._base.limits import LimitError
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 from bnpfast.interop.embedding import get_include, get_libraries, get_library_dirs
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.stepper import MixtureSampler
+from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.kernels.multivariate import MultivariateGaussian
 from bnpfast.model.priors import Beta, Gamma, Normal
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
 from bnpfast.normal import (

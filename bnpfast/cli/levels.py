@@ -22,7 +22,7 @@ from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Link, Report
 from bnpfast.cli.results import REPORT, Outcome, fit_and_write, write_result
 from bnpfast.cli.tables import write_table
-from bnpfast.data.table import rows_by_code
+from bnpfast.data.input.table import rows_by_code
 
 _LEVELS, _INDEX = "levels", "levels.csv"
 FILE_NAMES = {RESULT, REPORT, _LEVELS, _INDEX}

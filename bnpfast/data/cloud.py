@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.entries import Entries
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.storage.codec import saved
 
 PADDING = 8  # zeros after each column, which the core's vectors may read

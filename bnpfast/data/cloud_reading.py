@@ -12,13 +12,13 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.text import MOST_LISTED, printable
 from bnpfast.data.cloud import PADDING, Cloud
-from bnpfast.data.columns import checked_counts, name_of
-from bnpfast.data.groups import encode_groups
-from bnpfast.data.matrix import Matrix
-from bnpfast.data.notes import rounding_in_words
+from bnpfast.data.input.columns import checked_counts, name_of
+from bnpfast.data.input.groups import encode_groups
+from bnpfast.data.input.matrix import Matrix
+from bnpfast.data.input.table import rows_by_code
 from bnpfast.data.reading import Resolution, read_sample
+from bnpfast.data.recording.notes import rounding_in_words
 from bnpfast.data.sample import Sample
-from bnpfast.data.table import rows_by_code
 
 _PILOT_ROWS = 8000
 _PIECE_ROWS = 4096  # of every column in turn, so that a row is read from memory once

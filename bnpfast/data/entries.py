@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.table import Table
+from bnpfast.data.input.table import Table
 
 
 @dataclass(frozen=True, eq=False)

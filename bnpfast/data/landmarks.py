@@ -4,8 +4,8 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import values_at_ranks
-from bnpfast.data.support import LARGEST
+from bnpfast.model.scaling import values_at_ranks
+from bnpfast.model.support import LARGEST
 
 _MOST_CHECKED_VALUES = 240  # groups times points
 _FEWEST_CHECKED_POINTS = 3

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cells import fine_edges, in_cells, recorded_edges, steering_edges
-from bnpfast.data.table import Table
+from bnpfast.data.cells.placing import fine_edges, in_cells, recorded_edges, steering_edges
+from bnpfast.data.input.table import Table
 from bnpfast.storage.codec import saved
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400

@@ -10,16 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import finite_number
 from bnpfast._core import native
-from bnpfast.data.columns import Interval
-from bnpfast.data.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
-from bnpfast.data.heaps import detail_beside_heaps, widen_heaps
+from bnpfast.data.cells.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
+from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.source import Source, read_source
+from bnpfast.data.input.table import Table, build_table, distinct
 from bnpfast.data.layout import lay_out
-from bnpfast.data.rounding import Rounding, widen
+from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
+from bnpfast.data.recording.rounding import Rounding, widen
 from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import Scaling, robust_centre_and_spread, values_at_ranks
-from bnpfast.data.source import Source, read_source
-from bnpfast.data.support import LARGEST, Support
-from bnpfast.data.table import Table, build_table, distinct
+from bnpfast.model.scaling import Scaling, robust_centre_and_spread, values_at_ranks
+from bnpfast.model.support import LARGEST, Support
 
 Resolution: TypeAlias = float | Literal["auto"]
 

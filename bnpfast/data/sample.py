@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cells import cell_bounds, cell_ends
+from bnpfast.data.cells.placing import cell_bounds, cell_ends
 from bnpfast.data.entries import Entries
-from bnpfast.data.groups import Roster
-from bnpfast.data.kept_rows import KeptRows
+from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.kept_rows import KeptRows
+from bnpfast.data.input.table import Table
 from bnpfast.data.layout import Layout
-from bnpfast.data.rounding import Rounding
-from bnpfast.data.scaling import Scaling
-from bnpfast.data.table import Table
+from bnpfast.data.recording.rounding import Rounding
+from bnpfast.model.scaling import ColumnScale, Scaling
 from bnpfast.storage.codec import saved
 
 
@@ -40,6 +40,11 @@ class Sample:
 
     def roster(self) -> Roster:
         return Roster(self.labels, self.recorded.group_rows, self.group_name)
+
+    def column_scale(self, tied: bool = False) -> ColumnScale:
+        table = self.layout.table
+        tied = tied or bool((table.counts[table.is_observed] > 2).any())
+        return ColumnScale(self.scaling, self.finest_detail, tied)
 
     def core_data(self) -> dict[str, Any]:
         table = self.layout.table

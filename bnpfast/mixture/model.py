@@ -7,18 +7,19 @@ from typing import Self, Unpack, cast
 from numpy.typing import ArrayLike
 
 from bnpfast._base.checks import Seed
-from bnpfast.data.columns import Interval, measurements
-from bnpfast.data.matrix import n_columns_of
+from bnpfast.data.input.columns import Interval, measurements
+from bnpfast.data.input.matrix import n_columns_of
 from bnpfast.data.reading import Resolution, read_sample
-from bnpfast.data.support import SupportOption, read_support
 from bnpfast.mixture.posing import pose_cloud
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
+from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.kernels.multivariate import MultivariateGaussian
 from bnpfast.model.priors import Beta, Gamma, Normal
 from bnpfast.model.processes import Process, Stable, check_process, check_z
+from bnpfast.model.support import SupportOption, read_support
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.plan import DEFAULT_WARMUP
 from bnpfast.running.runner import Job, run_job
@@ -177,7 +178,7 @@ class Mixture:
         options = read_options(run)
         problem = self._pose(y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
-        is_large_cloud = not problem.is_on_line and problem.roster.n_rows > _LARGE_CLOUD
+        is_large_cloud = not problem.kernel.takes_table and problem.roster.n_rows > _LARGE_CLOUD
         warmup = _LARGE_CLOUD_WARMUP if is_large_cloud else DEFAULT_WARMUP
         return Job(problem, MixturePosterior, options, warmup)
 

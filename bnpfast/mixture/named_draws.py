@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.kernels.gaussian import base_in_data_units
-from bnpfast.model.kernels.multivariate import bases_in_data_units
 from bnpfast.model.processes import PitmanYor
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
@@ -29,11 +27,7 @@ def named_draws(problem: MixtureProblem, run: Run) -> dict[str, NDArray[Any]]:
     records, shape, process = run.records, run.shape, problem.model.process
     table, base = records.draws.reshape(*shape, -1), records.draws[:, DRAW_COLUMNS["base"] :]
     names = ["sigma", "z", "mass", *(["strength"] if isinstance(process, PitmanYor) else [])]
-    if problem.is_on_line:
-        named_base = base_in_data_units(base, problem.scaling)
-    else:
-        scalings = [column.scaling for column in problem.columns]
-        named_base = bases_in_data_units(problem.family, base, scalings)
+    named_base = problem.kernel.named_base(base, [column.scaling for column in problem.columns])
     draws: dict[str, NDArray[Any]] = {
         **{name: table[..., DRAW_COLUMNS[name]] for name in names},
         **{name: values.reshape(shape + values.shape[1:]) for name, values in named_base.items()},

@@ -100,7 +100,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         (1, 1)
         """
         position = self._problem.position_of_column(column)
-        if self._problem.is_on_line:
+        if not self._problem.kernel.has_column_axis:
             return self
         return MixturePosterior(*project(self._problem, self._run, position), self.checks)
 
@@ -218,7 +218,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         from bnpfast.plots.pairs import PairsFit, plot_pairs
 
         problem = self._problem
-        if problem.is_on_line:
+        if not problem.kernel.has_column_axis:
             if columns is not None:
                 raise TypeError("columns is for a fit of several measurements")
             fit = DensityFit(problem.roster, problem.columns[0], problem.sample, self.density)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
 from bnpfast.data.cloud import Cloud
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import plot_range
-from bnpfast.data.notes import how_values_were_read
+from bnpfast.data.recording.notes import how_values_were_read
 from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import Scaling
-from bnpfast.model.kernels.gaussian import Gaussian, core_base
+from bnpfast.model.kernels import FAMILIES
+from bnpfast.model.kernels.family import Family
 from bnpfast.model.processes import core_process
+from bnpfast.model.scaling import Scaling
 from bnpfast.results.records import Records
 from bnpfast.storage.codec import saved
 
@@ -46,7 +47,7 @@ class MixtureProblem:
 
     model: "Mixture"
     process: Mapping[str, Any]  # as the core reads them
-    family: Literal["gaussian", "multivariate", "diagonal"]
+    family: str  # the name of its `kernel`
     base: Sequence[Mapping[str, float]]
     roster: Roster
     columns: Sequence[Measurement]
@@ -56,18 +57,21 @@ class MixtureProblem:
     @classmethod
     def of(cls, model: "Mixture", sample: Sample) -> Self:
         """For one measurement per row."""
-        assert isinstance(model.kernel, Gaussian)
         roster = sample.roster()
         return cls(
             model=model,
             process=core_process(model.process, model.z, roster.n_rows),
             family="gaussian",
-            base=core_base(model.kernel, sample),
+            base=FAMILIES["gaussian"](1).core_base(model.kernel, [sample.column_scale()]),
             roster=roster,
             columns=(Measurement.of(sample, sample.value_name),),
             notes=tuple(how_values_were_read(sample)),
             sample=sample,
         )
+
+    @property
+    def kernel(self) -> Family:
+        return FAMILIES[self.family](self.dimension)
 
     @property
     def held_bytes(self) -> float:
@@ -114,14 +118,13 @@ class MixtureProblem:
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),
-            family=native.KERNEL_FAMILIES[self.family],
+            family=self.kernel.code,
             dimension=self.dimension,
             instruction_set=instruction_set.encode() if instruction_set else None,
         )
 
     def measures(self, records: Records) -> summaries.Measures:
-        family = native.KERNEL_FAMILIES[self.family]
-        return summaries.Measures(*records.tables, family, self.dimension)
+        return summaries.Measures(*records.tables, self.kernel.code, self.dimension)
 
     def check_draws(self, records: Records) -> None:
         if records.groups.shape[1] != len(self.roster):
@@ -129,11 +132,6 @@ class MixtureProblem:
         self.measures(records).check()
 
     # ---- Columns ----
-
-    @property
-    def is_on_line(self) -> bool:
-        """If so, results have no axis for the columns."""
-        return self.family == "gaussian"
 
     @property
     def dimension(self) -> int:
@@ -161,7 +159,7 @@ class MixtureProblem:
     def restore(self, values: FloatArray) -> FloatArray:
         """From shape (..., column) to the user's units and shape."""
         restored = [col.scaling.restore(values[..., c]) for c, col in enumerate(self.columns)]
-        return restored[0] if self.is_on_line else np.stack(restored, axis=-1)
+        return np.stack(restored, axis=-1) if self.kernel.has_column_axis else restored[0]
 
     def log_slope(self, y: FloatArray) -> FloatArray:
         """Turns log densities at rows of shape (row, column) into the user's units."""

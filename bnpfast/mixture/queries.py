@@ -9,20 +9,20 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries, NewRows
-from bnpfast.data.matrix import read_matrix
-from bnpfast.data.queries import read_new_rows, read_points
+from bnpfast.data.input.matrix import read_matrix
+from bnpfast.data.input.queries import read_new_rows, read_points
 from bnpfast.mixture.problem import MixtureProblem
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
-    if problem.is_on_line:
+    if not problem.kernel.has_column_axis:
         return read_points(x)
     limits.POINTS.require(length_hint(x), "x has", "ask for them in several calls")
     return read_cloud_points(problem, x, "x")
 
 
 def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool = False) -> NewRows:
-    if problem.is_on_line:
+    if not problem.kernel.has_column_axis:
         return read_new_rows(
             y, groups, problem.scaling, problem.columns[0].inner_ends, problem.roster
         )

@@ -8,6 +8,7 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
 from bnpfast.mixture.problem import Measurement, MixtureProblem
+from bnpfast.model.kernels.family import Family
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
 
@@ -22,7 +23,7 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
         (old.scaling.centre - new.scaling.centre) / old.scaling.spread
         for old, new in zip(problem.columns, columns, strict=True)
     ]
-    records = _shifted(run.records, np.array(shifts), problem.family)
+    records = _shifted(run.records, np.array(shifts), problem.kernel)
     return replace(problem, columns=columns, process={}, base=()), replace(run, records=records)
 
 
@@ -42,12 +43,9 @@ def _blurred_gap(boundary: float, end: float) -> float:
     return end if end == boundary else boundary + float(f"{end - boundary:.1g}")
 
 
-def _shifted(records: Records, shifts: FloatArray, family: str) -> Records:
+def _shifted(records: Records, shifts: FloatArray, kernel: Family) -> Records:
     draws, atoms = records.draws.copy(), records.atoms.copy()
-    for table, first in ((draws, DRAW_COLUMNS["base"]), (atoms, ATOM_COLUMNS["parameters"])):
-        # The means lead the parameters, or for the diagonal family each column's own.
-        step = (table.shape[1] - first) // len(shifts) if family == "diagonal" else 1
-        table[:, first + step * np.arange(len(shifts))] += shifts
+    kernel.shift(draws[:, DRAW_COLUMNS["base"] :], atoms[:, ATOM_COLUMNS["parameters"] :], shifts)
     atoms[:, ATOM_COLUMNS["lone_entry"]] = -1  # the rank of a row that is alone in its cluster
     return Records(draws, records.groups, atoms)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
-from bnpfast.data.table import rows_by_code
+from bnpfast.data.input.table import rows_by_code
 from bnpfast.results.records import Records
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from bnpfast.data.cloud import Cloud
-from bnpfast.data.columns import Columns
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.columns import Columns
+from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.table import Table
 from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import Scaling
-from bnpfast.data.table import Table
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.model.scaling import Scaling
 
 
 def is_sound(problem: MixtureProblem) -> bool:

@@ -14,7 +14,7 @@ from bnpfast._core import native
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import read_cloud_points
-from bnpfast.model.kernels.multivariate import atom_covariances
+from bnpfast.model.scaling import centres_and_spreads
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
 from bnpfast.results.summary import rows_in_words
@@ -47,7 +47,8 @@ class MixtureSampler:
     """
 
     def __init__(self, problem: MixtureProblem, y: ArrayLike, rng: Seed) -> None:
-        self._problem = problem
+        self._problem, self._kernel = problem, problem.kernel
+        self._centres, self._spreads = centres_and_spreads(c.scaling for c in problem.columns)
         codes = problem.data.entries().groups[problem.data.entry_of_rows()]
         self._order = np.argsort(codes, kind="stable")  # the core's rows go by group
         self._places = np.argsort(self._order)
@@ -115,13 +116,11 @@ class MixtureSampler:
     def _standardised(self, y: ArrayLike) -> FloatArray:
         """In the core's order, one column after another."""
         problem, n_rows = self._problem, len(self._order)
-        given = real_array(y, "y") if problem.is_on_line else read_cloud_points(problem, y, "y")
+        has_columns = self._kernel.has_column_axis
+        given = read_cloud_points(problem, y, "y") if has_columns else real_array(y, "y")
         if given.shape[:1] != (n_rows,) or given.size != n_rows * problem.dimension:
             raise ValueError(f"y has shape {given.shape}; give the sampler's {n_rows:,} rows")
-        if problem.is_on_line:
-            values = problem.scaling.standardise(given.reshape(1, -1))
-        else:
-            values = problem.standardise(given)
+        values = problem.standardise(given.reshape(n_rows, -1))
         if not np.abs(values).max() <= native.LARGEST_VALUE:
             is_valid = (np.abs(values) <= native.LARGEST_VALUE).T.reshape(given.shape)
             remedy = "give finite values inside the support, in the units of the first ones"
@@ -148,32 +147,24 @@ class MixtureSampler:
     @property
     def means(self) -> FloatArray:
         """The mean of each row's cluster, with shape (row,) or (row, column)."""
-        if self._problem.is_on_line:
-            scaling, means = self._problem.scaling, self._draw.atoms[:, _FIRST_PARAMETER]
-            return (scaling.centre + scaling.spread * means).take(self._labels)
-        means = self._problem.measures(self._draw).moments()[0]
-        return self._problem.restore(means).take(self._labels, axis=0)
+        means = self._kernel.means(self._draw.atoms[:, _FIRST_PARAMETER:])
+        return self._of_rows(self._centres + self._spreads * means)
 
     @property
     def variances(self) -> FloatArray:
         """The variance of each row's cluster, with shape (row,) or (row, column)."""
-        if self._problem.is_on_line:
-            precisions = self._draw.atoms[:, _FIRST_PARAMETER + 1]
-            return _in_units(1 / precisions, self._problem.scaling.spread**2).take(self._labels)
         variances = self._problem.measures(self._draw).moments()[1]
-        return np.take(_in_units(variances, self._spreads() ** 2), self._labels, axis=0)
+        return self._of_rows(_in_units(variances, self._spreads**2))
 
     @property
     def cluster_covariances(self) -> FloatArray:
         """With shape (cluster, column, column). Index it by `labels` for each row's."""
-        problem, spreads = self._problem, self._spreads()
-        family = "diagonal" if problem.is_on_line else problem.family
-        parameters = self._draw.atoms[:, _FIRST_PARAMETER:]
-        covariances = atom_covariances(family, parameters, problem.dimension)
-        return _in_units(covariances, np.outer(spreads, spreads))
+        covariances = self._kernel.covariances(self._draw.atoms[:, _FIRST_PARAMETER:])
+        return _in_units(covariances, np.outer(self._spreads, self._spreads))
 
-    def _spreads(self) -> FloatArray:
-        return np.array([column.scaling.spread for column in self._problem.columns])
+    def _of_rows(self, of_clusters: FloatArray) -> FloatArray:
+        kept = of_clusters if self._kernel.has_column_axis else of_clusters[:, 0]
+        return kept.take(self._labels, axis=0)
 
     # ---- The kept draws ----
 
@@ -190,7 +181,7 @@ class MixtureSampler:
         return MixturePosterior(self._problem.without_data(), run, checks)
 
 
-def _in_units(variances: FloatArray, squared_spreads: FloatArray | float) -> FloatArray:
+def _in_units(variances: FloatArray, squared_spreads: FloatArray) -> FloatArray:
     with np.errstate(over="ignore"):
         scaled = variances * squared_spreads
     if np.isinf(scaled).any():

@@ -13,7 +13,7 @@ from bnpfast._base.text import (
     printable,
     unlisted_note,
 )
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.run import Run

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.data.sample import Sample
-from bnpfast.data.support import Support
+from bnpfast.model.support import Support
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
 from bnpfast.plots.panels import (

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cells import between_cells
-from bnpfast.data.rounding import widen
+from bnpfast.data.cells.placing import between_cells
+from bnpfast.data.recording.rounding import widen
 from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import values_at_ranks
-from bnpfast.data.support import Support
+from bnpfast.model.scaling import values_at_ranks
+from bnpfast.model.support import Support
 
 Limits: TypeAlias = tuple[float, float]
 

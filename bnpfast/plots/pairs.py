@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cloud import Cloud
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
     AxesOption,

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array
-from bnpfast.data.scaling import Scaling
-from bnpfast.data.support import Support
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Support
 
 
 class Column(Protocol):

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.data.columns import Interval
-from bnpfast.data.queries import read_points
+from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.queries import read_points
 from bnpfast.data.reading import read_sample
-from bnpfast.data.scaling import Scaling
-from bnpfast.data.support import Support, read_support
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
 from bnpfast.model.processes import with_mixture_defaults
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Support, read_support
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from bnpfast.prior.partitions import draw_partition
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base.frames import frame, scalar_draws
 from bnpfast._base.text import Readable, TextTable, counted, mean_and_interval
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.results.diagnostics import Check, diagnose
 from bnpfast.results.run import Ending, Run
 

@@ -3,7 +3,7 @@
 from typing import Protocol, Self, TypeAlias, runtime_checkable
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
 from bnpfast.results.run import Bookmark
 

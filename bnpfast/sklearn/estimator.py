@@ -17,12 +17,13 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
 from bnpfast.data.reading import Resolution
-from bnpfast.data.support import SupportOption
 from bnpfast.mixture.model import Mixture
+from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import DiagonalGaussian, MultivariateGaussian
+from bnpfast.model.kernels.multivariate import MultivariateGaussian
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
+from bnpfast.model.support import SupportOption
 from bnpfast.sklearn.components import Components
 from bnpfast.sklearn.redundancy import (
     LARGEST_CELL,

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray, require_all
 from bnpfast._base.checks import positive_number
-from bnpfast.data.queries import read_points
+from bnpfast.data.input.queries import read_points
 from bnpfast.storage.codec import saved
 from bnpfast.survival.lifetimes import Lifetimes
 from bnpfast.survival.spreading import needs_spreading, spread

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.table import distinct
+from bnpfast.data.input.table import distinct
 from bnpfast.storage.codec import saved
 from bnpfast.survival.subjects import Arm
 

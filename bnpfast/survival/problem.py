@@ -9,7 +9,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import hazard
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
 from bnpfast.storage.codec import saved
 from bnpfast.survival.cohort import Cohort, Window

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.rounding import widen
-from bnpfast.data.table import Table, distinct
+from bnpfast.data.input.table import Table, distinct
+from bnpfast.data.recording.rounding import widen
 from bnpfast.survival.lifetimes import Lifetimes, RiskSet
 from bnpfast.survival.subjects import FLOAT_NOISE, Arm
 

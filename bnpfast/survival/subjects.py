@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, FloatArray, require_all
-from bnpfast.data.columns import name_of, one_column, require_length
-from bnpfast.data.groups import Roster, encode_groups
+from bnpfast.data.input.columns import name_of, one_column, require_length
+from bnpfast.data.input.groups import Roster, encode_groups
 
 _LONGEST_TIME = 1e150
 FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.3 do, are one time

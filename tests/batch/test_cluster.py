@@ -6,7 +6,7 @@ import dask.array as da
 import numpy as np
 import pytest
 
-from bnpfast.data import table as table_module
+from bnpfast.data.input import table as table_module
 from tests.batch.cases import GENES, short_batch, trace, trace_or_die_once, traces
 from tests.batch.cluster import local_cluster
 from tests.storage.cases import LAYOUTS, assert_same_run

@@ -12,9 +12,9 @@ from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
 from bnpfast._base import limits
-from bnpfast.data import table as table_module
+from bnpfast.data.input import table as table_module
 from bnpfast.data.reading import read_sample
-from bnpfast.data.support import Support
+from bnpfast.model.support import Support
 from bnpfast.storage.codec import encode
 from tests.storage.cases import assert_same_run, reloaded
 from tests.unit.fits import short_fit

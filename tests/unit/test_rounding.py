@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from bnpfast.data.reading import read_sample
-from bnpfast.data.rounding import EXACT, UNEVEN
+from bnpfast.data.recording.rounding import EXACT, UNEVEN
 from tests.unit.fits import short_fit
 
 SIZES = [20, 300, 10**6]

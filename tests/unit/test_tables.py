@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast.data import groups as group_module
-from bnpfast.data import table as table_module
+from bnpfast.data.input import groups as group_module
+from bnpfast.data.input import table as table_module
 from bnpfast.data.reading import read_sample
-from bnpfast.data.support import Support
+from bnpfast.model.support import Support
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._core.clustering import LOSSES
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
 from bnpfast.mixture.clusters.coclustering import coclustering
 from bnpfast.mixture.clusters.counts import ClusterCounts

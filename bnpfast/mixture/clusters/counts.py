@@ -18,7 +18,7 @@ from bnpfast._base.text import (
     TextTable,
     printable,
 )
-from bnpfast.data.groups import Roster
+from bnpfast.data.input.groups import Roster
 
 if TYPE_CHECKING:
     import pandas as pd

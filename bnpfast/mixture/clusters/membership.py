@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast.data.entries import Entries
-from bnpfast.data.table import distinct
+from bnpfast.data.input.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import Leaders, evaluate_rows, find_leaders

@@ -14,7 +14,7 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import frame
 from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.clusters.membership import Overlaps
 from bnpfast.mixture.clusters.table import ClusterTable
@@ -135,9 +135,9 @@ class Partition(Readable):
         ]
         return ClusterTable(
             groups=list(problem.roster.labels),
-            columns=None if problem.is_on_line else problem.column_labels,
+            columns=problem.column_labels if problem.kernel.has_column_axis else None,
             location=problem.restore(centre),
-            spread=spreads[0] if problem.is_on_line else np.stack(spreads, axis=-1),
+            spread=np.stack(spreads, axis=-1) if problem.kernel.has_column_axis else spreads[0],
             rows=self._rows_by_group(),
             probability_shared=self._overlaps.shared_probabilities()[self._kept],
         )

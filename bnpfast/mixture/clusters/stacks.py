@@ -15,7 +15,6 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.model.kernels.multivariate import precision_factors
 from bnpfast.results.records import Records
 
 _FEWEST_ROWS = 10  # in each atom of a stack
@@ -51,7 +50,7 @@ class _Atoms:
     def __init__(self, problem: MixtureProblem, records: Records) -> None:
         from scipy.special import chdtri
 
-        self._d, self._is_full = problem.dimension, problem.family == "multivariate"
+        self._d, self._kernel = problem.dimension, problem.kernel
         self._draws = records.draw_of_atoms
         self._urns = records.atoms[:, ATOM_COLUMNS["urn"]].astype(np.intp)
         self._sizes = records.atoms[:, ATOM_COLUMNS["size"]]
@@ -59,7 +58,7 @@ class _Atoms:
         self._means, self._variances = problem.measures(records).moments()
         shares = records.groups[..., GROUP_COLUMNS["share"]]
         self._shares = shares / shares.sum(axis=1, keepdims=True)
-        n_shape = self._d * (self._d + 1) // 2 if self._is_full else self._d
+        n_shape = self._kernel.n_covariance_parameters
         tails = _FIRST_TAIL / 2.0 ** np.arange(1 + int(_doublings(2 * self._sizes.max(initial=1))))
         self._critical = 2 * chdtri([[self._d], [n_shape]], tails)
         self._widest_limit = _WIDEST_GAP + self._critical[0, -1] / (_FEWEST_ROWS / 2)
@@ -91,7 +90,7 @@ class _Atoms:
         near, limits = near[is_near], limits[:, is_near]
         for block in block_slices(len(near), 8 * self._parameters.shape[1]):
             chosen = near[block]
-            parts = self._divergences(a[chosen], b[chosen])
+            parts = self._kernel.divergences(*self._parameters[[a[chosen], b[chosen]]])
             gaps[chosen] = np.where((parts < limits[:, block]).all(axis=0), sum(parts), np.inf)
         return gaps
 
@@ -116,18 +115,6 @@ class _Atoms:
         share = self._shares[self._draws[own], self._urns[own] - 1] * (self._urns[other] == 0)
         beneath = share * self._sizes[other]
         return np.asarray(self._sizes[own] * beneath / (self._sizes[own] + beneath))
-
-    def _divergences(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
-        """The parts that come from the centres and from the covariances, with shape (2, pair)."""
-        offsets = self._means[a] - self._means[b]
-        if not self._is_full:
-            first, second = self._variances[[a, b]]
-            shapes = (first / second + second / first) / 2 - 1
-            return np.asarray(np.sum([_gaps_of_centres(offsets, first, second), shapes], axis=2))
-        factors = np.stack([precision_factors(self._parameters[j], self._d) for j in (a, b)])
-        whitened = factors @ offsets[..., None], factors @ np.linalg.inv(factors[::-1])
-        centres, traces = (np.square(part).sum(axis=(0, 2, 3)) / 2 for part in whitened)
-        return np.stack([centres, traces - self._d])
 
 
 def _doublings(rows: FloatArray) -> NDArray[np.intp]:

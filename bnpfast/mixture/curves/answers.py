@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.queries import read_points, read_probabilities
+from bnpfast.data.input.queries import read_points, read_probabilities
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.curves.draws import CurveName, Part, curves
 from bnpfast.mixture.problem import MixtureProblem
@@ -96,5 +96,5 @@ class CurveAnswers(Posterior[MixtureProblem]):
         return Comparison(self._problem, self._run, a, b, level)
 
     def _require_line(self, call: str) -> None:
-        if not self._problem.is_on_line:
+        if not self._problem.kernel.has_cdf:
             raise ValueError(f"{call} is for one measurement; use marginal(column).{call}(...)")

@@ -13,7 +13,7 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
-from bnpfast.data.queries import read_points, read_probabilities
+from bnpfast.data.input.queries import read_points, read_probabilities
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.estimate import Estimate

@@ -6,7 +6,7 @@ import numpy as np
 
 from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.kernels.multivariate import column_bases
+from bnpfast.model.kernels.gaussian import GaussianFamily
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
 
@@ -14,17 +14,17 @@ from bnpfast.results.run import Run
 def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProblem, Run]:
     """Atoms and base measure both have normal marginals, so nothing is approximated."""
     records, first_base, first_atom = run.records, DRAW_COLUMNS["base"], ATOM_COLUMNS["parameters"]
-    base = column_bases(problem.family, records.draws[:, first_base:], problem.dimension)[:, column]
+    base = problem.kernel.marginal_base(records.draws[:, first_base:], column)
     means, variances = problem.measures(records).moments()[..., column]
-    log_peaks = -0.5 * np.log(2 * np.pi * variances)
+    marginals = GaussianFamily.atoms_with(means, variances)
     projected = Records(
         np.column_stack([records.draws[:, :first_base], base]),
         records.groups,
-        np.column_stack([records.atoms[:, :first_atom], means, 1 / variances, log_peaks]),
+        np.column_stack([records.atoms[:, :first_atom], marginals]),
     )
     on_line = replace(
         problem,
-        family="gaussian",
+        family=GaussianFamily.name,
         base=(),
         columns=problem.columns[column : column + 1],
         notes=(f"This is one of {problem.dimension} columns that were fitted together.",),

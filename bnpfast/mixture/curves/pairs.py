@@ -5,7 +5,6 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.kernels.multivariate import atom_covariances
 from bnpfast.results.records import Records
 
 _ATOMS, _FEWEST_DRAWS = 1500, 8
@@ -18,7 +17,7 @@ class PairDensities:
         records = records.spread_over(max(_FEWEST_DRAWS, int(_ATOMS / records.atom_counts.mean())))
         self._means, _ = problem.measures(records).moments()
         parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
-        self._covariances = atom_covariances(problem.family, parameters, problem.dimension)
+        self._covariances = problem.kernel.covariances(parameters)
         draw = records.draw_of_atoms
         urn, weight = (records.atoms[:, ATOM_COLUMNS[name]] for name in ("urn", "weight"))
         shares = records.groups[draw, :, GROUP_COLUMNS["share"]]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.prediction import likelihood, replicates
 from bnpfast.mixture.prediction.scores import LeaveOneOut, Waic
 from bnpfast.mixture.problem import MixtureProblem

@@ -1,14 +1,22 @@
-"""The shape of a mixture's components, and the base measure that they are drawn from."""
+"""Normal components for one measurement, and the base measure that they are drawn from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+
+from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import positive_number
 from bnpfast._core import native
-from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import Scaling
+from bnpfast.model.kernels.family import FEWER_COLUMNS, CoreBase, Family, one_for_each
 from bnpfast.model.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
+from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
 from bnpfast.storage.codec import saved
+
+_BASE_SIZE = 4  # mean, kappa, shape, scale
+_ATOM_SIZE = 3  # mean, precision, log of the peak density
 
 # In units of the data's robust centre and spread. docs/priors.md gives the reasons.
 _DEFAULT_MEAN = Normal(mean=0, sd=1)
@@ -74,14 +82,11 @@ def with_defaults(kernel: Gaussian, scaling: Scaling) -> Gaussian:
     return replace(defaults, **given)
 
 
-def core_base(kernel: Gaussian, sample: Sample, *, tied: bool = False) -> list[dict[str, float]]:
-    """Describe the base measure in the core's units, with defaults for what was left out.
-
-    `tied` says that the chains will see exact ties, whether or not `sample` shows them.
-    """
-    centre, spread = sample.scaling.centre, sample.scaling.spread
+def column_base(kernel: Gaussian, column: ColumnScale) -> CoreBase:
+    """One column's priors in the core's units, with defaults for those left out."""
+    centre, spread = column.scaling.centre, column.scaling.spread
     # A heap of equal values would drag both defaults to 0, and every small cluster with them.
-    detail_floor = min(sample.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
+    detail_floor = min(column.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
     base = {
         "mean": core_parameter(_DEFAULT_MEAN),
         "kappa": core_parameter(_DEFAULT_KAPPA, floor=detail_floor),
@@ -97,15 +102,9 @@ def core_base(kernel: Gaussian, sample: Sample, *, tied: bool = False) -> list[d
         base["mean"]["value"] = 0.0
     scale = base["scale"]
     if scale["learnt"]:
-        floor = _TIED_SCALE_FLOOR if tied or _has_exact_ties(sample) else _SCALE_FLOOR
+        floor = _TIED_SCALE_FLOOR if column.has_exact_ties else _SCALE_FLOOR
         scale["floor"] = max(scale["floor"], floor * min(1, scale["a"] / scale["b"]))
     return list(base.values())
-
-
-def _has_exact_ties(sample: Sample) -> bool:
-    """A cluster can collapse onto them. Pairs arise by chance, and are too weak to do it."""
-    table = sample.layout.table
-    return bool((table.counts[table.is_observed] > 2).any())
 
 
 def _require_in_range(parameter: dict[str, float], name: str, given: object) -> None:
@@ -116,10 +115,50 @@ def _require_in_range(parameter: dict[str, float], name: str, given: object) -> 
         raise ValueError(f"{name} is {given}, out of all proportion to the data; check its units")
 
 
-def base_in_data_units(base: FloatArray, scaling: Scaling) -> dict[str, FloatArray]:
-    """Name draws of the base measure, whose last axis is in the order of `core_base`."""
-    return {
-        "mean": scaling.centre + scaling.spread * base[..., 0],
-        "kappa": base[..., 1],
-        "scale": scaling.spread * scaling.spread * base[..., 3],
-    }
+class IndependentColumns(Family):
+    """Each column has the parameters of a `Gaussian`, one column after another."""
+
+    @property
+    def _places_of_means(self) -> tuple[slice, slice]:
+        return np.s_[::_BASE_SIZE], np.s_[::_ATOM_SIZE]
+
+    def require_few_columns(self) -> None:
+        limits.DIAGONAL_COLUMNS.require(self.dimension, "y has", FEWER_COLUMNS)
+
+    def core_base(self, given: Any, columns: Sequence[ColumnScale]) -> CoreBase:
+        each = {name: one_for_each(v, name, self.dimension) for name, v in vars(given).items()}
+        return [
+            parameter
+            for c, column in enumerate(columns)
+            for parameter in column_base(Gaussian(**{n: v[c] for n, v in each.items()}), column)
+        ]
+
+    def named_base(self, base: FloatArray, scalings: Sequence[Scaling]) -> dict[str, FloatArray]:
+        centres, spreads = centres_and_spreads(scalings)
+        mean, kappa, _, scale = np.moveaxis(base.reshape(-1, self.dimension, _BASE_SIZE), -1, 0)
+        named = {"mean": centres + spreads * mean, "kappa": kappa, "scale": spreads**2 * scale}
+        return named if self.has_column_axis else {name: v[:, 0] for name, v in named.items()}
+
+    def marginal_base(self, base: FloatArray, column: int) -> FloatArray:
+        return base.reshape(-1, self.dimension, _BASE_SIZE)[:, column]
+
+    def _precisions(self, atoms: FloatArray) -> FloatArray:
+        return atoms[:, 1::_ATOM_SIZE]
+
+    def covariances(self, atoms: FloatArray) -> FloatArray:
+        return np.eye(self.dimension) / self._precisions(atoms)[..., None]
+
+    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
+        a, b = 1 / self._precisions(first), 1 / self._precisions(second)
+        of_means = (self.means(first) - self.means(second)) ** 2 * (1 / a + 1 / b) / 2
+        return np.asarray(np.sum([of_means, (a / b + b / a) / 2 - 1], axis=2))
+
+
+class GaussianFamily(IndependentColumns):
+    name, description = "gaussian", Gaussian
+    has_column_axis, has_cdf, takes_table = False, True, True
+
+    @staticmethod
+    def atoms_with(means: FloatArray, variances: FloatArray) -> FloatArray:
+        """Such as one column's marginals of another family's atoms."""
+        return np.column_stack([means, 1 / variances, -0.5 * np.log(2 * np.pi * variances)])

@@ -1,40 +1,22 @@
-"""Components for rows of several measurements, and their base measures."""
+"""Normal components with full covariances, and their normal-inverse-Wishart base measure."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast._base.checks import positive_number
-from bnpfast.data.sample import Sample
-from bnpfast.data.scaling import Scaling
-from bnpfast.model.kernels import gaussian
-from bnpfast.model.kernels.gaussian import Gaussian
+from bnpfast.model.kernels.family import FEWER_COLUMNS, CoreBase, Family, as_tuple, one_for_each
+from bnpfast.model.kernels.gaussian import Gaussian, column_base
 from bnpfast.model.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
+from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
 from bnpfast.storage.codec import saved
-
-CoreBase: TypeAlias = list[dict[str, float]]
 
 _LARGEST_DF = 1e6
 _SMALLEST_VARIANCE = 1e-12  # of a typical cluster, in the core's units
-
-
-def _one_for_each(value: Any, name: str, d: int) -> list[Any]:
-    if not isinstance(value, tuple):
-        return [value] * d
-    if len(value) != d:
-        raise ValueError(f"{name} has {len(value)} entries, but y has {d} columns; give one each")
-    return list(value)
-
-
-def _as_tuple(value: Any) -> Any:
-    """A sequence that cannot change, so that a model can be compared and hashed."""
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 @saved
@@ -68,7 +50,7 @@ class MultivariateGaussian:
     scale: ArrayLike | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "mean", _as_tuple(self.mean))
+        object.__setattr__(self, "mean", as_tuple(self.mean))
         for mean in self.mean if isinstance(self.mean, tuple) else [self.mean]:
             Gaussian(mean=mean, kappa=self.kappa)  # type: ignore[arg-type]
         if self.df is not None:
@@ -77,40 +59,8 @@ class MultivariateGaussian:
                 raise ValueError(f"df is {self.df}; give at most {_LARGEST_DF:g}")
         if self.scale is not None:
             scale = _checked_scale(self.scale).tolist()
-            frozen = tuple(map(_as_tuple, scale)) if isinstance(scale, list) else scale
+            frozen = tuple(map(as_tuple, scale)) if isinstance(scale, list) else scale
             object.__setattr__(self, "scale", frozen)
-
-    def core_base(self, columns: Sequence[Sample], tied: Container[int] = ()) -> CoreBase:
-        """In the core's units, with defaults for what was left out."""
-        d = len(columns)
-        by_column = [
-            gaussian.core_base(Gaussian(mean=mean, kappa=self.kappa), columns[c], tied=c in tied)
-            for c, mean in enumerate(_one_for_each(self.mean, "mean", d))
-        ]
-        means, kappas, _, scales = zip(*by_column, strict=True)
-        kappa = min(kappas, key=lambda parameter: parameter["floor"])
-        spreads = np.array([column.scaling.spread for column in columns])
-        scale = _learnt_scale(scales) if self.scale is None else self._fixed_scale(spreads)
-        return [*means, kappa, self._core_df(d), *scale]
-
-    def _core_df(self, d: int) -> dict[str, float]:
-        if self.df is None:
-            return core_parameter(Gamma(shape=2, rate=2 / (d + 10)), floor=1)
-        if not isinstance(self.df, Gamma) and self.df <= d - 1:
-            raise ValueError(f"df is {self.df}; with {d} columns, give a number above {d - 1}")
-        return core_parameter(self.df)
-
-    def _fixed_scale(self, spreads: FloatArray) -> CoreBase:
-        d, scale = len(spreads), np.array(self.scale, dtype=np.float64)
-        if scale.shape not in ((), (d,), (d, d)):
-            raise ValueError(
-                f"scale has shape {scale.shape}, but y has {d} columns; give {d} by {d}"
-            )
-        with np.errstate(over="ignore"):
-            scale = (scale if scale.ndim == 2 else scale * np.eye(d)) / np.outer(spreads, spreads)
-        if not ((scale.diagonal() > 1e-30) & (scale.diagonal() < 1e30)).all():
-            raise ValueError("scale is out of all proportion to the data; check its units")
-        return [core_parameter(entry) for entry in scale[np.tril_indices(d)]]
 
 
 def _checked_scale(scale: ArrayLike) -> FloatArray:
@@ -128,6 +78,84 @@ def _checked_scale(scale: ArrayLike) -> FloatArray:
     )
 
 
+class MultivariateFamily(Family):
+    """A base measure is mean[d], kappa, df, scale, and an atom mean[d], R, log of the peak.
+
+    Each matrix is its lower triangle, row by row.
+    """
+
+    name, description = "multivariate", MultivariateGaussian
+    has_correlations = True
+
+    @property
+    def _places_of_means(self) -> tuple[slice, slice]:
+        return np.s_[: self.dimension], np.s_[: self.dimension]
+
+    def require_few_columns(self) -> None:
+        other = f"kernel=DiagonalGaussian() takes {limits.DIAGONAL_COLUMNS.most:,}, or else "
+        limits.COLUMNS.require(self.dimension, "y has", other + FEWER_COLUMNS)
+
+    def core_base(self, given: MultivariateGaussian, columns: Sequence[ColumnScale]) -> CoreBase:
+        by_column = [
+            column_base(Gaussian(mean=mean, kappa=given.kappa), columns[c])
+            for c, mean in enumerate(one_for_each(given.mean, "mean", self.dimension))
+        ]
+        means, kappas, _, scales = zip(*by_column, strict=True)
+        kappa = min(kappas, key=lambda parameter: parameter["floor"])
+        _, spreads = centres_and_spreads(column.scaling for column in columns)
+        scale = _learnt_scale(scales) if given.scale is None else _fixed_scale(given.scale, spreads)
+        return [*means, kappa, _core_df(given.df, self.dimension), *scale]
+
+    def named_base(self, base: FloatArray, scalings: Sequence[Scaling]) -> dict[str, FloatArray]:
+        d, (centres, spreads) = self.dimension, centres_and_spreads(scalings)
+        scale, (i, j) = np.empty((len(base), d, d)), np.tril_indices(d)
+        scale[:, i, j] = scale[:, j, i] = base[:, d + 2 :] * spreads[i] * spreads[j]
+        mean = centres + spreads * base[:, :d]
+        return {"mean": mean, "kappa": base[:, d], "df": base[:, d + 1], "scale": scale}
+
+    def marginal_base(self, base: FloatArray, column: int) -> FloatArray:
+        d, diagonal = self.dimension, column * (column + 3) // 2
+        mean, kappa, df, scale = base.T[[column, d, d + 1, d + 2 + diagonal]]
+        return np.column_stack([mean, kappa, (df - d + 1) / 2, scale / 2])
+
+    def _precision_factors(self, atoms: FloatArray) -> FloatArray:
+        """For each atom, the lower triangular R whose precision is R' R."""
+        d = self.dimension
+        factors = np.zeros((len(atoms), d, d))
+        factors[:, *np.tril_indices(d)] = atoms[:, d:-1]
+        return factors
+
+    def covariances(self, atoms: FloatArray) -> FloatArray:
+        roots = np.linalg.inv(self._precision_factors(atoms))
+        return np.asarray(roots @ roots.swapaxes(1, 2))
+
+    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
+        offsets = self.means(first) - self.means(second)
+        factors = np.stack([self._precision_factors(first), self._precision_factors(second)])
+        whitened = factors @ offsets[..., None], factors @ np.linalg.inv(factors[::-1])
+        of_means, traces = (np.square(part).sum(axis=(0, 2, 3)) / 2 for part in whitened)
+        return np.stack([of_means, traces - self.dimension])
+
+
+def _core_df(df: float | Gamma | None, d: int) -> dict[str, float]:
+    if df is None:
+        return core_parameter(Gamma(shape=2, rate=2 / (d + 10)), floor=1)
+    if not isinstance(df, Gamma) and df <= d - 1:
+        raise ValueError(f"df is {df}; with {d} columns, give a number above {d - 1}")
+    return core_parameter(df)
+
+
+def _fixed_scale(given: ArrayLike, spreads: FloatArray) -> CoreBase:
+    d, scale = len(spreads), np.array(given, dtype=np.float64)
+    if scale.shape not in ((), (d,), (d, d)):
+        raise ValueError(f"scale has shape {scale.shape}, but y has {d} columns; give {d} by {d}")
+    with np.errstate(over="ignore"):
+        scale = (scale if scale.ndim == 2 else scale * np.eye(d)) / np.outer(spreads, spreads)
+    if not ((scale.diagonal() > 1e-30) & (scale.diagonal() < 1e30)).all():
+        raise ValueError("scale is out of all proportion to the data; check its units")
+    return [core_parameter(entry) for entry in scale[np.tril_indices(d)]]
+
+
 def _learnt_scale(by_column: Sequence[dict[str, float]]) -> CoreBase:
     """A Wishart law with d + 1 degrees of freedom, and the columns' own floors.
 
@@ -141,82 +169,3 @@ def _learnt_scale(by_column: Sequence[dict[str, float]]) -> CoreBase:
         floor = max(scale["floor"], _SMALLEST_VARIANCE)
         packed += [*[core_parameter(0)] * row, core_parameter(prior, floor=floor)]
     return packed
-
-
-@saved
-@dataclass(frozen=True, kw_only=True)
-class DiagonalGaussian:
-    """Components whose columns are independent, for up to 1,000 of them.
-
-    Each column has the base measure of a `Gaussian`, whose parameters these are. Each may be one
-    value or prior for all columns, or a sequence with one for each.
-
-    Examples
-    --------
-    >>> DiagonalGaussian(shape=2, scale=[1, 100]).scale
-    (1, 100)
-    """
-
-    mean: float | Normal | Sequence[float | Normal] | FloatArray | None = None
-    kappa: float | Gamma | Sequence[float | Gamma] | FloatArray | None = None
-    shape: float | Sequence[float] | FloatArray | None = None
-    scale: float | Gamma | Sequence[float | Gamma] | FloatArray | None = None
-
-    def __post_init__(self) -> None:
-        for name, given in vars(self).items():
-            object.__setattr__(self, name, value := _as_tuple(given))
-            for parameter in value if isinstance(value, tuple) else [value]:
-                Gaussian(**{name: parameter})
-
-    def core_base(self, columns: Sequence[Sample], tied: Container[int] = ()) -> CoreBase:
-        """In the core's units, with defaults for what was left out."""
-        given = {name: _one_for_each(v, name, len(columns)) for name, v in vars(self).items()}
-        return [
-            parameter
-            for c, column in enumerate(columns)
-            for parameter in gaussian.core_base(
-                Gaussian(**{n: v[c] for n, v in given.items()}), column, tied=c in tied
-            )
-        ]
-
-
-def column_bases(family: str, base: FloatArray, d: int) -> FloatArray:
-    """The `Gaussian` base measure that each column has on its own, with shape (draw, column, 4)."""
-    if family != "multivariate":
-        return base.reshape(len(base), d, 4)
-    kappa, df = base[:, d, None], base[:, d + 1, None]
-    scales = base[:, d + 2 :][:, np.cumsum(np.arange(1, d + 1)) - 1]
-    return np.stack(np.broadcast_arrays(base[:, :d], kappa, (df - d + 1) / 2, scales / 2), axis=-1)
-
-
-def bases_in_data_units(
-    family: str, base: FloatArray, scalings: Sequence[Scaling]
-) -> dict[str, FloatArray]:
-    """Name draws of the base measure, of shape (draw, parameter)."""
-    d = len(scalings)
-    by_column = map(
-        gaussian.base_in_data_units, column_bases(family, base, d).swapaxes(0, 1), scalings
-    )
-    columns = list(by_column)
-    named = {name: np.stack([column[name] for column in columns], axis=-1) for name in columns[0]}
-    if family == "diagonal":
-        return named
-    spreads, (rows, cols) = np.array([scaling.spread for scaling in scalings]), np.tril_indices(d)
-    scale = np.empty((len(base), d, d))
-    scale[:, rows, cols] = scale[:, cols, rows] = base[:, d + 2 :] * spreads[rows] * spreads[cols]
-    return {"mean": named["mean"], "kappa": base[:, d], "df": base[:, d + 1], "scale": scale}
-
-
-def atom_covariances(family: str, parameters: FloatArray, d: int) -> FloatArray:
-    """From the atoms' parameters, of shape (atom, parameter), in the core's units."""
-    if family == "diagonal":
-        return np.asarray(np.eye(d) / parameters[:, 1::3, None])
-    roots = np.linalg.inv(precision_factors(parameters, d))
-    return np.asarray(roots @ roots.swapaxes(1, 2))
-
-
-def precision_factors(parameters: FloatArray, d: int) -> FloatArray:
-    """For each `MultivariateGaussian` atom, the lower triangular R whose precision is R' R."""
-    factors = np.zeros((len(parameters), d, d))
-    factors[:, *np.tril_indices(d)] = parameters[:, d:-1]
-    return factors

@@ -6,7 +6,7 @@ from operator import getitem
 from typing import Any
 
 from bnpfast._base.checks import can_hash
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 from bnpfast.running.batch.shelf import Held
 from bnpfast.running.options import RunKeywords
 from bnpfast.storage.codec import encode

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.grids import CONVINCING, TOLERANCE, Grid, find_grid
-from bnpfast.data.table import Table, distinct
+from bnpfast.data.input.table import Table, distinct
+from bnpfast.data.recording.grids import CONVINCING, TOLERANCE, Grid, find_grid
 from bnpfast.storage.codec import saved
 
 _MOST_ACCIDENTAL_TIES = 0.02  # of the rows

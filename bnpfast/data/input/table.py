@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.columns import Columns
+from bnpfast.data.input.columns import Columns
 from bnpfast.storage.codec import saved
 
 PIECE_ROWS = 1 << 21

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, numeric_array, require_all
-from bnpfast.data.groups import Groups, encode_groups
-from bnpfast.data.support import Support
+from bnpfast.data.input.groups import Groups, encode_groups
+from bnpfast.model.support import Support
 from bnpfast.storage.codec import saved
 
 

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
-from bnpfast.data.columns import Interval, read_columns
 from bnpfast.data.entries import Entries, NewRows
-from bnpfast.data.groups import Roster
-from bnpfast.data.scaling import Scaling
-from bnpfast.data.support import Support
+from bnpfast.data.input.columns import Interval, read_columns
+from bnpfast.data.input.groups import Roster
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Support
 
 
 def read_points(x: ArrayLike, name: str = "x") -> FloatArray:

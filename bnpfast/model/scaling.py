@@ -1,11 +1,12 @@
 """A robust centre and spread, which give the core and the default priors their units."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.support import Support
+from bnpfast.model.support import Support
 from bnpfast.storage.codec import saved
 
 _NORMAL_DECILE_RANGE = 2.5631
@@ -36,6 +37,20 @@ class Scaling:
     def slope(self, y: FloatArray) -> FloatArray:
         """Turns a density in the core's units into one in the user's."""
         return self.support.slope(y) / self.spread
+
+
+@dataclass(frozen=True)
+class ColumnScale:
+    """All that the default priors take from a column of the data."""
+
+    scaling: Scaling
+    finest_detail: float  # the narrowest cluster to expect, in the core's units
+    has_exact_ties: bool  # onto which a cluster could collapse
+
+
+def centres_and_spreads(scalings: Iterable[Scaling]) -> FloatArray:
+    """With shape (2, column)."""
+    return np.array([(scaling.centre, scaling.spread) for scaling in scalings], np.float64).T
 
 
 def values_at_ranks(ordered: FloatArray, counts: FloatArray, ranks: FloatArray) -> FloatArray:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
 from bnpfast._base.text import MOST_LISTED, counted, printable
-from bnpfast.data.rounding import Rounding
+from bnpfast.data.recording.rounding import Rounding
 from bnpfast.data.sample import Sample
 
 _MOST_NAMED_GROUPS = 6  # in a sentence

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from bnpfast._base import limits
 from bnpfast._base.extras import require
-from bnpfast.data.columns import Columns, Interval, is_dask, read_columns
-from bnpfast.data.groups import Groups, encode_groups
-from bnpfast.data.support import Support
-from bnpfast.data.table import Snap, Table, merge_tables, pilot_rows, tabulate, tabulate_all
+from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
+from bnpfast.data.input.groups import Groups, encode_groups
+from bnpfast.data.input.table import Snap, Table, merge_tables, pilot_rows, tabulate, tabulate_all
+from bnpfast.model.support import Support
 
 dask = require("dask", extra="dask")
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import DROP_OR_IMPUTE, FloatArray, is_missing, numeric_array
-from bnpfast.data.columns import Interval
+from bnpfast.data.input.columns import Interval
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from typing import Protocol
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.columns import Columns, Interval, is_dask, read_columns
-from bnpfast.data.kept_rows import KeptRows
-from bnpfast.data.support import Support
-from bnpfast.data.table import Snap, Table, pilot_rows, tabulate, tabulate_all
+from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
+from bnpfast.data.input.kept_rows import KeptRows
+from bnpfast.data.input.table import Snap, Table, pilot_rows, tabulate, tabulate_all
+from bnpfast.model.support import Support
 
 
 class Source(Protocol):
@@ -52,7 +52,7 @@ def read_source(
     support: Support,
 ) -> Source:
     if is_dask(y.lower if isinstance(y, Interval) else y):
-        from bnpfast.data.dask_source import DaskSource
+        from bnpfast.data.input.dask_source import DaskSource
 
         return DaskSource(y, groups, counts, support)
     return _InMemory(read_columns(y, groups, counts, support))

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast.data.columns import Columns
-from bnpfast.data.table import Table
+from bnpfast.data.input.columns import Columns
+from bnpfast.data.input.table import Table
 from bnpfast.storage.codec import saved
 
 _MOST_COPIED_ROWS = 20_000_000

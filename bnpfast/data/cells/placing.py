@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
-from bnpfast.data.edges import Profile, cut_line, cut_line_for_steering
-from bnpfast.data.heaps import surplus
-from bnpfast.data.table import Table, build_table, distinct
+from bnpfast.data.cells.edges import Profile, cut_line, cut_line_for_steering
+from bnpfast.data.input.table import Table, build_table, distinct
+from bnpfast.data.recording.heaps import surplus
 
 _POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
 _MOST_PROFILED_GROUPS = 32

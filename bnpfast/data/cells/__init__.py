@@ -1,0 +1,1 @@
+"""Cuts the line into cells, so that a chain can work on their counts."""

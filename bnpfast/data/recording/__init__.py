@@ -1,0 +1,1 @@
+"""Infers how values were recorded: exactly, rounded, heaped or on a boundary."""

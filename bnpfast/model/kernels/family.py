@@ -1,0 +1,99 @@
+"""What the rest of the package knows of a mixture's kernel.
+
+Arrays named `base` have shape (draw, parameter), and those named `atoms` (atom, parameter). They
+hold the core's parameters in the core's units, which only a family reads by position.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from bnpfast._base.arrays import FloatArray
+from bnpfast._core import native
+from bnpfast.model.scaling import ColumnScale, Scaling
+
+CoreBase: TypeAlias = list[dict[str, float]]
+
+FEWER_COLUMNS = "leave some out, and check that the rows and the columns are not swapped"
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """A family of components, for rows of `dimension` values."""
+
+    dimension: int
+
+    name: ClassVar[str]  # in the core and in saved files
+    description: ClassVar[type]  # the class with which users choose it and give its priors
+
+    has_column_axis: ClassVar[bool] = True  # in its points, rows and results
+    has_cdf: ClassVar[bool] = False  # and so quantiles and comparisons
+    takes_table: ClassVar[bool] = False  # and so intervals, a support, cells and Dask input
+    has_correlations: ClassVar[bool] = False
+
+    @property
+    def code(self) -> int:
+        return native.KERNEL_FAMILIES[self.name]
+
+    @abstractmethod
+    def require_few_columns(self) -> None: ...
+
+    @abstractmethod
+    def core_base(self, given: Any, columns: Sequence[ColumnScale]) -> CoreBase:
+        """The priors of a `description` in the core's units, with defaults for those left out."""
+
+    @abstractmethod
+    def named_base(self, base: FloatArray, scalings: Sequence[Scaling]) -> dict[str, FloatArray]:
+        """The draws that users read, in the data's units."""
+
+    @abstractmethod
+    def marginal_base(self, base: FloatArray, column: int) -> FloatArray:
+        """The `Gaussian` base measure that one column has on its own."""
+
+    @abstractmethod
+    def covariances(self, atoms: FloatArray) -> FloatArray:
+        """With shape (atom, column, column). A block of them is a marginal's."""
+
+    @abstractmethod
+    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
+        """The symmetric Kullback-Leibler divergence of pairs of atoms, with shape (2, pair).
+
+        The first part comes from their means, and the second from their covariances.
+        """
+
+    @property
+    def n_covariance_parameters(self) -> int:
+        d = self.dimension
+        return d * (d + 1) // 2 if self.has_correlations else d
+
+    @property
+    @abstractmethod
+    def _places_of_means(self) -> tuple[slice, slice]:
+        """Among the base measure's parameters, and among an atom's."""
+
+    def means(self, atoms: FloatArray) -> FloatArray:
+        """With shape (atom, column)."""
+        return atoms[:, self._places_of_means[1]]
+
+    def shift(self, base: FloatArray, atoms: FloatArray, shifts: FloatArray) -> None:
+        """Move each column's values by its shift, in place."""
+        for table, places in zip((base, atoms), self._places_of_means, strict=True):
+            table[:, places] += shifts
+
+
+def one_for_each(value: Any, name: str, d: int) -> list[Any]:
+    if not isinstance(value, tuple):
+        return [value] * d
+    if len(value) != d:
+        raise ValueError(f"{name} has {len(value)} entries, but y has {d} columns; give one each")
+    return list(value)
+
+
+def as_tuple(value: Any) -> Any:
+    """A sequence that cannot change, so that a model can be compared and hashed."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
