@@ -98,10 +98,10 @@ def test_recovery(benchmark, n, d, seed):
     truth = np.array([data.y[data.truth == j].mean(axis=0) for j in range(len(data.is_shared))])
     for records in post._run.by_chain():
         last = records[-1:]
-        large = last.atoms[:, native.ATOM_COLUMNS["size"]] >= 20
+        large = last.atom("size") >= 20
         centres = post._problem.restore(post._problem.measures(last).moments()[0])[large]
         nearest = np.linalg.norm(centres[:, None] - truth, axis=-1).argmin(axis=1)
-        is_shared = last.atoms[large, native.ATOM_COLUMNS["n_groups"]] > 1
+        is_shared = last.atom("n_groups")[large] > 1
         assert sorted(nearest) == list(range(len(truth)))
         assert (is_shared == data.is_shared[nearest]).all()
     assert index >= 0.97

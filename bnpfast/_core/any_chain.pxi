@@ -12,6 +12,7 @@ cdef class _AnyChain:
     """One Markov chain. Only one thread may use it at a time."""
 
     cdef core_chain *chain
+    cdef object columns  # of its draws
 
     def __dealloc__(self):
         core_free(self.chain)
@@ -46,7 +47,7 @@ cdef class _AnyChain:
             status = core_advance(
                 chain, until_sweep, until_work, thin or 1, &kept if thin else NULL
             )
-        return take_tables(self.drop_if_failed(status), &kept)
+        return take_tables(self.drop_if_failed(status), &kept, self.columns)
 
     def state(self):
         cdef c.bnp_state state = c.bnp_state(NULL, 0)

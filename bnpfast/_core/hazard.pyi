@@ -11,8 +11,6 @@ DECAY_RATES: tuple[float, float]
 DEFAULT_SCHEDULE: dict[str, float]
 FAMILIES: dict[str, int]
 CURVES: dict[str, int]
-DRAW_COLUMNS: dict[str, int]
-GROUP_COLUMNS: dict[str, int]
 
 @final
 class Target:
@@ -33,9 +31,7 @@ class Chain(_AnyChain):
     ) -> Self: ...
 
 def curves(
-    draws: FloatArray,
-    groups: FloatArray,
-    atoms: FloatArray,
+    tables: tuple[FloatArray, ...],
     points: FloatArray,
     *,
     curve: int,

@@ -17,6 +17,8 @@ from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, requir
 
 import numpy as np
 
+from bnpfast._core.columns import HAZARD_COLUMNS
+
 include "any_chain.pxi"
 
 DECAY_RATES = (h.BNP_SLOWEST_DECAY, h.BNP_FASTEST_DECAY)
@@ -34,14 +36,6 @@ CURVES = {
     "restricted_mean": h.BNP_CURVE_RESTRICTED_MEAN,
     "inverse": h.BNP_CURVE_INVERSE,
 }
-DRAW_COLUMNS = {
-    "sigma": h.BNP_HAZARD_DRAW_SIGMA,
-    "z": h.BNP_HAZARD_DRAW_Z,
-    "mass": h.BNP_HAZARD_DRAW_MASS,
-    "tilt": h.BNP_HAZARD_DRAW_TILT,
-    "n_shared_atoms": h.BNP_HAZARD_DRAW_N_SHARED,
-}
-GROUP_COLUMNS = {"n_own_atoms": h.BNP_HAZARD_GROUP_N_OWN}
 
 
 cdef class Target:
@@ -86,14 +80,12 @@ cdef class Chain(_AnyChain):
         options = h.bnp_hazard_chain_options(seed, start_shared, &moves, NULL)
         if instruction_set is not None:
             options.instruction_set = instruction_set
-        self.target = target
+        self.target, self.columns = target, HAZARD_COLUMNS
         check(h.bnp_hazard_chain_create(target.target, &options, &self.chain))
 
 
 def curves(
-    const double[:, ::1] draws,
-    const double[:, :, ::1] groups,
-    const double[:, ::1] atoms,
+    tables,
     const double[::1] points,
     *,
     h.bnp_hazard_curve curve,
@@ -102,15 +94,15 @@ def curves(
     size_t n_groups,
 ):
     """Return each draw's curves, with shape (group, point, draw)."""
-    cdef c.bnp_draws tables = borrow_tables(draws, groups, atoms)
+    cdef c.bnp_draws draws = borrow_tables(tables)
     cdef h.bnp_hazard_query query = h.bnp_hazard_query(
         curve, rate, first_group, n_groups, points.shape[0], &points[0]
     )
-    result = np.empty((n_groups, points.shape[0], draws.shape[0]))
+    result = np.empty((n_groups, points.shape[0], draws.n_draws))
     cdef double[:, :, ::1] out = result
     cdef double *first = &out[0, 0, 0]
     cdef c.bnp_status status
     with nogil:
-        status = h.bnp_hazard_draws_curves(&tables, &query, first)
+        status = h.bnp_hazard_draws_curves(&draws, &query, first)
     check(status)
     return result

@@ -60,34 +60,29 @@ cdef extern from "bnpfast.h" nogil:
 
     const double BNP_LARGEST_VALUE
 
+    ctypedef enum bnp_sharing:
+        BNP_URNS
+
     enum:
-        BNP_DRAW_SIGMA
-        BNP_DRAW_Z
-        BNP_DRAW_MASS
-        BNP_DRAW_STRENGTH
-        BNP_DRAW_N_CLUSTERS
-        BNP_DRAW_N_SHARED
-        BNP_DRAW_SHARED_RATE
-        BNP_DRAW_SEED
-        BNP_DRAW_BASE
-        BNP_GROUP_N_CLUSTERS
-        BNP_GROUP_SHARE
-        BNP_GROUP_OWN_RATE
-        BNP_GROUP_COLUMNS
-        BNP_ATOM_URN
-        BNP_ATOM_SIZE
-        BNP_ATOM_N_GROUPS
-        BNP_ATOM_LONE_ENTRY
-        BNP_ATOM_WEIGHT
-        BNP_ATOM_PARAMETERS
+        BNP_DRAW_N_CLUSTERS, BNP_DRAW_N_SHARED, BNP_DRAW_SEED, BNP_DRAW_SIGMA, BNP_DRAW_MASS
+        BNP_DRAW_STRENGTH, BNP_DRAW_COMMON_COLUMNS
+        BNP_GROUP_N_CLUSTERS, BNP_GROUP_COMMON_COLUMNS
+        BNP_ATOM_SIZE, BNP_ATOM_N_GROUPS, BNP_ATOM_LONE_ENTRY, BNP_ATOM_WEIGHT
+        BNP_ATOM_COMMON_COLUMNS
+        BNP_PART_DRAW, BNP_PART_GROUP, BNP_PART_ATOM, BNP_PART_SIZE, BNP_PART_WEIGHT
+        BNP_PART_COMMON_COLUMNS
+        BNP_URNS_DRAW_Z, BNP_URNS_DRAW_SHARED_RATE, BNP_URNS_DRAW_BASE
+        BNP_URNS_GROUP_SHARE, BNP_URNS_GROUP_OWN_RATE, BNP_URNS_GROUP_COLUMNS
+        BNP_URNS_ATOM_URN, BNP_URNS_ATOM_PARAMETERS
 
     ctypedef struct bnp_draws:
-        size_t n_draws, n_groups, n_atoms
-        size_t draw_columns, group_columns, atom_columns
+        size_t n_draws, n_groups, n_atoms, n_parts
+        size_t draw_columns, group_columns, atom_columns, part_columns
         double *draws
         double *groups
         double *atoms
-        size_t draw_capacity, atom_capacity
+        double *parts
+        size_t draw_capacity, atom_capacity, part_capacity
 
     void bnp_draws_free(bnp_draws *draws)
 
@@ -132,6 +127,7 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_posterior:
         const bnp_draws *draws
         bnp_kernel_choice kernel
+        bnp_sharing sharing
         const char *instruction_set
 
     bnp_status bnp_posterior_check(const bnp_posterior *posterior)
@@ -144,14 +140,14 @@ cdef extern from "bnpfast.h" nogil:
         BNP_CDF
         BNP_QUANTILE
 
-    ctypedef enum bnp_part:
-        BNP_PART_ALL
-        BNP_PART_SHARED
-        BNP_PART_OWN
+    ctypedef enum bnp_portion:
+        BNP_PORTION_ALL
+        BNP_PORTION_SHARED
+        BNP_PORTION_OWN
 
     ctypedef struct bnp_curve_query:
         bnp_curve curve
-        bnp_part part
+        bnp_portion part
         size_t first_group, n_groups, n_points
         const double *points
 

@@ -5,14 +5,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast._core.columns import Tables
 
 LARGEST_VALUE: float
 PROCESS_FAMILIES: dict[str, int]
 KERNEL_FAMILIES: dict[str, int]
 MOST_DIMENSIONS: dict[str, int]
-DRAW_COLUMNS: dict[str, int]
-GROUP_COLUMNS: dict[str, int]
-ATOM_COLUMNS: dict[str, int]
 
 def instruction_sets() -> list[str]: ...
 
@@ -21,9 +19,7 @@ class _AnyChain:
     def sweeps(self) -> int: ...
     @property
     def work(self) -> float: ...
-    def advance(
-        self, until_sweep: int, until_work: float, thin: int
-    ) -> tuple[FloatArray, FloatArray, FloatArray] | None: ...
+    def advance(self, until_sweep: int, until_work: float, thin: int) -> Tables | None: ...
     def state(self) -> bytes: ...
     def restore(self, state: bytes) -> None: ...
 

@@ -16,6 +16,8 @@ from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np
 
+from bnpfast._core.columns import mixture_columns
+
 include "any_chain.pxi"
 
 LARGEST_VALUE = c.BNP_LARGEST_VALUE
@@ -31,24 +33,6 @@ KERNEL_FAMILIES = {
 }
 MOST_DIMENSIONS = {
     "multivariate": c.BNP_MOST_DIMENSIONS, "diagonal": c.BNP_MOST_DIAGONAL_DIMENSIONS
-}
-DRAW_COLUMNS = {
-    "sigma": c.BNP_DRAW_SIGMA,
-    "z": c.BNP_DRAW_Z,
-    "mass": c.BNP_DRAW_MASS,
-    "strength": c.BNP_DRAW_STRENGTH,
-    "n_clusters": c.BNP_DRAW_N_CLUSTERS,
-    "n_shared": c.BNP_DRAW_N_SHARED,
-    "base": c.BNP_DRAW_BASE,
-}
-GROUP_COLUMNS = {"n_clusters": c.BNP_GROUP_N_CLUSTERS, "share": c.BNP_GROUP_SHARE}
-ATOM_COLUMNS = {
-    "urn": c.BNP_ATOM_URN,
-    "size": c.BNP_ATOM_SIZE,
-    "n_groups": c.BNP_ATOM_N_GROUPS,
-    "lone_entry": c.BNP_ATOM_LONE_ENTRY,
-    "weight": c.BNP_ATOM_WEIGHT,
-    "parameters": c.BNP_ATOM_PARAMETERS,
 }
 
 
@@ -121,6 +105,8 @@ cdef class Chain(_AnyChain):
         with nogil:
             status = c.bnp_chain_create(&model, &data, &options, &self.chain)
         check(status)
+        (name,) = [name for name, code in KERNEL_FAMILIES.items() if code == family]
+        self.columns = mixture_columns(name, dimension)
         self.n_rows = n_entries if counts is None else int(np.sum(counts))
 
     @property

@@ -32,8 +32,8 @@ cdef inline copy_table(const double *source, shape):
     return table
 
 
-cdef inline take_tables(c.bnp_status status, c.bnp_draws *kept):
-    """Release what a chain kept, and return it as three arrays, or None if there are no draws."""
+cdef inline take_tables(c.bnp_status status, c.bnp_draws *kept, columns):
+    """Release what a chain kept, and return it as `Tables`, or None if there are no draws."""
     try:
         check(status)
         if kept.n_draws == 0:
@@ -42,22 +42,26 @@ cdef inline take_tables(c.bnp_status status, c.bnp_draws *kept):
             copy_table(kept.draws, (kept.n_draws, kept.draw_columns)),
             copy_table(kept.groups, (kept.n_draws, kept.n_groups, kept.group_columns)),
             copy_table(kept.atoms, (kept.n_atoms, kept.atom_columns)),
+            copy_table(kept.parts, (kept.n_parts, kept.part_columns or len(columns["parts"]))),
+            columns,
         )
     finally:
         c.bnp_draws_free(kept)
 
 
-cdef inline c.bnp_draws borrow_tables(
-    const double[:, ::1] draws, const double[:, :, ::1] groups, const double[:, ::1] atoms
-) except *:
+cdef inline c.bnp_draws borrow_tables(tables) except *:
+    cdef const double[:, ::1] draws = tables[0], atoms = tables[2], parts = tables[3]
+    cdef const double[:, :, ::1] groups = tables[1]
     require_length(groups.shape[0], draws.shape[0])
-    cdef c.bnp_draws tables = c.bnp_draws(
-        draws.shape[0], groups.shape[1], atoms.shape[0],
-        draws.shape[1], groups.shape[2], atoms.shape[1],
-        <double *>&draws[0, 0], NULL, NULL, 0, 0,
+    cdef c.bnp_draws borrowed = c.bnp_draws(
+        draws.shape[0], groups.shape[1], atoms.shape[0], parts.shape[0],
+        draws.shape[1], groups.shape[2], atoms.shape[1], parts.shape[1],
+        <double *>&draws[0, 0], NULL, NULL, NULL, 0, 0, 0,
     )
     if groups.shape[1] * groups.shape[2] > 0:
-        tables.groups = <double *>&groups[0, 0, 0]
+        borrowed.groups = <double *>&groups[0, 0, 0]
     if atoms.shape[0] > 0:
-        tables.atoms = <double *>&atoms[0, 0]
-    return tables
+        borrowed.atoms = <double *>&atoms[0, 0]
+    if parts.shape[0] > 0:
+        borrowed.parts = <double *>&parts[0, 0]
+    return borrowed

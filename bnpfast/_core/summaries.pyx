@@ -8,7 +8,7 @@ from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, requir
 import numpy as np
 
 CURVES = {"density": c.BNP_DENSITY, "cdf": c.BNP_CDF, "quantile": c.BNP_QUANTILE}
-PARTS = {"all": c.BNP_PART_ALL, "shared": c.BNP_PART_SHARED, "own": c.BNP_PART_OWN}
+PARTS = {"all": c.BNP_PORTION_ALL, "shared": c.BNP_PORTION_SHARED, "own": c.BNP_PORTION_OWN}
 
 
 cdef double *start_of(array) except? NULL:
@@ -26,10 +26,12 @@ cdef class Measures:
     cdef c.bnp_draws tables
     cdef c.bnp_posterior posterior
 
-    def __cinit__(self, draws, groups, atoms, c.bnp_kernel_family family, size_t dimension):
-        self.arrays = (draws, groups, atoms)
-        self.tables = borrow_tables(draws, groups, atoms)
-        self.posterior = c.bnp_posterior(&self.tables, c.bnp_kernel_choice(family, dimension), NULL)
+    def __cinit__(self, tables, c.bnp_kernel_family family, size_t dimension):
+        self.arrays = tuple(tables)
+        self.tables = borrow_tables(self.arrays)
+        self.posterior = c.bnp_posterior(
+            &self.tables, c.bnp_kernel_choice(family, dimension), c.BNP_URNS, NULL
+        )
 
     cdef c.bnp_row_query row_query(
         self, const size_t[::1] groups, const double[:, ::1] lower, const double[::1] upper
@@ -63,7 +65,7 @@ cdef class Measures:
         *,
         size_t first_group,
         size_t n_groups,
-        c.bnp_part part,
+        c.bnp_portion part,
     ):
         require_length(points.shape[0], self.posterior.kernel.dimension)
         cdef c.bnp_curve_query query = c.bnp_curve_query(

@@ -3,7 +3,6 @@
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core.native import ATOM_COLUMNS
 from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
@@ -48,7 +47,7 @@ def _cloud_points(problem: MixtureProblem, cloud: Cloud, run: Run) -> FloatArray
     """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked."""
     count = int(np.clip(_MOST_CLOUD_VALUES // len(problem.roster), 4, _MOST_CLOUD_POINTS))
     last = run.records[run.shape[1] - 1 :: run.shape[1]]
-    sizes, (centres, _) = last.atoms[:, ATOM_COLUMNS["size"]], problem.measures(last).moments()
+    sizes, (centres, _) = last.atom("size"), problem.measures(last).moments()
     by_size = np.argsort(sizes)[np.count_nonzero(sizes < _SMALLEST_CHECKED_CLUSTER) :]
     chosen = by_size[:: max(1, -(-len(by_size) // (3 * count // 4)))]
     rows = np.unique(np.linspace(0, len(cloud) - 1, count // 4).astype(np.intp))

@@ -124,7 +124,7 @@ class MixtureProblem:
         )
 
     def measures(self, records: Records) -> summaries.Measures:
-        return summaries.Measures(*records.tables, self.kernel.code, self.dimension)
+        return summaries.Measures(records.tables, self.kernel.code, self.dimension)
 
     def check_draws(self, records: Records) -> None:
         if records.groups.shape[1] != len(self.roster):

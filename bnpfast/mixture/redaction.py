@@ -1,12 +1,12 @@
 """Removes what a mixture's problem and draws repeat of its rows, for a file saved without them."""
 
 import math
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
 from bnpfast.mixture.problem import Measurement, MixtureProblem
 from bnpfast.model.kernels.family import Family
 from bnpfast.results.records import Records
@@ -44,10 +44,12 @@ def _blurred_gap(boundary: float, end: float) -> float:
 
 
 def _shifted(records: Records, shifts: FloatArray, kernel: Family) -> Records:
-    draws, atoms = records.draws.copy(), records.atoms.copy()
-    kernel.shift(draws[:, DRAW_COLUMNS["base"] :], atoms[:, ATOM_COLUMNS["parameters"] :], shifts)
-    atoms[:, ATOM_COLUMNS["lone_entry"]] = -1  # the rank of a row that is alone in its cluster
-    return Records(draws, records.groups, atoms)
+    records = deepcopy(records)
+    for atoms in map(records.parameters, ("atoms", "parts")):
+        kernel.means(atoms)[:] += shifts
+    kernel.base_means(records.parameters("draws"))[:] += shifts
+    records.atom("lone_entry")[:] = -1  # the rank of a row that is alone in its cluster
+    return records
 
 
 def _rounded_outward(low: float, high: float) -> tuple[float, float]:

@@ -141,8 +141,7 @@ def _crowded_groups(
 
 def _landmarks(records: Records) -> FloatArray:
     """Some atoms' centres and precisions. A narrow peak could hide between other knots."""
-    first = native.ATOM_COLUMNS["parameters"]
-    return records.spread_over(_LANDMARK_DRAWS).atoms[:, first : first + 2].T
+    return records.spread_over(_LANDMARK_DRAWS).parameters("atoms")[:, :2].T
 
 
 def _fit_spline(

@@ -21,7 +21,6 @@ from bnpfast.results.summary import rows_in_words
 
 _WORK_BETWEEN_INTERRUPTS = 1e8
 _N_STARTS = 4
-_FIRST_PARAMETER = native.ATOM_COLUMNS["parameters"]
 
 
 class MixtureSampler:
@@ -147,7 +146,7 @@ class MixtureSampler:
     @property
     def means(self) -> FloatArray:
         """The mean of each row's cluster, with shape (row,) or (row, column)."""
-        means = self._kernel.means(self._draw.atoms[:, _FIRST_PARAMETER:])
+        means = self._kernel.means(self._draw.parameters("atoms"))
         return self._of_rows(self._centres + self._spreads * means)
 
     @property
@@ -159,7 +158,7 @@ class MixtureSampler:
     @property
     def cluster_covariances(self) -> FloatArray:
         """With shape (cluster, column, column). Index it by `labels` for each row's."""
-        covariances = self._kernel.covariances(self._draw.atoms[:, _FIRST_PARAMETER:])
+        covariances = self._kernel.covariances(self._draw.parameters("atoms"))
         return _in_units(covariances, np.outer(self._spreads, self._spreads))
 
     def _of_rows(self, of_clusters: FloatArray) -> FloatArray:

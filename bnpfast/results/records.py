@@ -1,45 +1,58 @@
 """The draws that chains keep: a few numbers each, and their occupied atoms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast._core.columns import KERNEL_PREFIX, Columns
 from bnpfast.storage.codec import saved
 
 
 @saved
 @dataclass(frozen=True, eq=False)
 class Records:
-    """The core's three tables, whose columns `bnpfast.h` describes."""
+    """The four tables of `bnp_draws`, and the names of their columns."""
 
-    draws: FloatArray  # (draw, column)
+    draws: FloatArray  # (draw, column), starting with its number of atoms
     groups: FloatArray  # (draw, group, column)
     atoms: FloatArray  # (atom, column), draw by draw
+    parts: FloatArray  # (part, column), starting with its draw
+    columns: Columns
 
-    def __len__(self) -> int:
-        return len(self.draws)
+    # ---- Columns ----
 
-    def __getitem__(self, kept: slice | NDArray[np.bool_]) -> "Records":
-        is_kept = np.zeros(len(self), bool)
-        is_kept[kept] = True
-        if is_kept.all():
-            return self
-        atoms = self.atoms.compress(np.repeat(is_kept, self.atom_counts), axis=0)
-        return Records(self.draws[is_kept], self.groups[is_kept], atoms)
+    def draw(self, name: str) -> FloatArray:
+        return self.draws[:, self.columns["draws"].index(name)]
 
-    def in_pieces(self, length: int) -> Iterator["Records"]:
-        """Views of so many consecutive draws."""
-        cuts = np.arange(length, len(self), length)
-        draws, groups = np.split(self.draws, cuts), np.split(self.groups, cuts)
-        return map(Records, draws, groups, np.split(self.atoms, self.first_atoms[cuts]))
+    def group(self, name: str) -> FloatArray:
+        return self.groups[..., self.columns["groups"].index(name)]
 
-    def spread_over(self, most: int) -> "Records":
-        """At most so many draws, evenly spaced."""
-        return self[:: -(-len(self) // max(most, 1))]
+    def atom(self, name: str) -> FloatArray:
+        return self.atoms[:, self.columns["atoms"].index(name)]
+
+    def parameters(self, table: str) -> FloatArray:
+        """The kernel's columns: the base measure for "draws", or an atom for "atoms" or "parts"."""
+        values: FloatArray = getattr(self, table)
+        return values[:, self._first_parameter(table) :]
+
+    def with_parameters(self, columns: Columns, **parameters: FloatArray) -> "Records":
+        """The same draws under another kernel, given its columns of each table."""
+        tables = {
+            table: np.hstack([getattr(self, table)[:, : self._first_parameter(table)], values])
+            for table, values in parameters.items()
+        }
+        return replace(self, columns=columns, **tables)
+
+    def _first_parameter(self, table: str) -> int:
+        return next(i for i, n in enumerate(self.columns[table]) if n.startswith(KERNEL_PREFIX))
+
+    @property
+    def atom_counts(self) -> NDArray[np.intp]:
+        return self.draws[:, 0].astype(np.intp)
 
     @property
     def first_atoms(self) -> NDArray[np.intp]:
@@ -50,23 +63,59 @@ class Records:
         return np.repeat(np.arange(len(self)), self.atom_counts)
 
     @property
-    def tables(self) -> tuple[FloatArray, FloatArray, FloatArray]:
-        return self.draws, self.groups, self.atoms
-
-    @property
-    def atom_counts(self) -> NDArray[np.intp]:
-        return self.draws[:, 0].astype(np.intp)
+    def tables(self) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+        return self.draws, self.groups, self.atoms, self.parts
 
     @property
     def nbytes(self) -> int:
         return sum(table.nbytes for table in self.tables)
 
+    # ---- Draws ----
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def __getitem__(self, kept: slice | NDArray[np.bool_]) -> "Records":
+        is_kept = np.zeros(len(self), bool)
+        is_kept[kept] = True
+        if is_kept.all():
+            return self
+        atoms = self.atoms.compress(np.repeat(is_kept, self.atom_counts), axis=0)
+        parts = self._parts_renumbered(np.where(is_kept, np.cumsum(is_kept) - 1, -1))
+        return Records(self.draws[is_kept], self.groups[is_kept], atoms, parts, self.columns)
+
+    def in_pieces(self, length: int) -> Iterator["Records"]:
+        """So many consecutive draws at a time, without copying their atoms."""
+        cuts = np.arange(length, len(self), length)
+        parts = self._parts_renumbered(np.arange(len(self)) % length)
+        for tables in zip(
+            np.split(self.draws, cuts),
+            np.split(self.groups, cuts),
+            np.split(self.atoms, self.first_atoms[cuts]),
+            np.split(parts, np.searchsorted(self.parts[:, :1].ravel(), cuts)),
+            strict=True,
+        ):
+            yield Records(*tables, self.columns)
+
+    def spread_over(self, most: int) -> "Records":
+        """At most so many draws, evenly spaced."""
+        return self[:: -(-len(self) // max(most, 1))]
+
     @classmethod
     def join(cls, pieces: Sequence[Self]) -> Self:
         if len(pieces) == 1:
             return pieces[0]
-        return cls(
-            np.concatenate([piece.draws for piece in pieces]),
-            np.concatenate([piece.groups for piece in pieces]),
-            np.concatenate([piece.atoms for piece in pieces]),
+        draws, groups, atoms, parts = map(
+            np.concatenate, zip(*(piece.tables for piece in pieces), strict=True)
         )
+        if len(parts) > 0:
+            firsts = np.cumsum([0, *map(len, pieces[:-1])])
+            parts[:, 0] += firsts.repeat([len(piece.parts) for piece in pieces])
+        return cls(draws, groups, atoms, parts, pieces[0].columns)
+
+    def _parts_renumbered(self, numbers: NDArray[np.intp]) -> FloatArray:
+        """Given each draw's new number, or -1 to drop it."""
+        if len(self.parts) == 0:
+            return self.parts
+        new = numbers[self.parts[:, 0].astype(np.intp)]
+        return np.column_stack([new[new >= 0], self.parts[new >= 0, 1:]])

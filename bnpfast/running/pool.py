@@ -10,7 +10,7 @@ from typing import TypeVar
 from bnpfast._base import limits
 from bnpfast.results.records import Records
 from bnpfast.results.run import Bookmark, Ending, Run
-from bnpfast.running.problem import Problem, Sampler, Tables, Threaded, open_chain
+from bnpfast.running.problem import Problem, Sampler, Threaded, open_chain
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
 from bnpfast.storage.codec import saved
 
@@ -111,9 +111,7 @@ class ChainPool:
 
     def _run_piece(self, chain: int, goal: int, thin: int, until_work: float) -> None:
         sampler = self.samplers[chain]
-        tables: Tables | None = sampler.advance(
-            goal, min(sampler.work + self._work_per_piece, until_work), thin
-        )
+        tables = sampler.advance(goal, min(sampler.work + self._work_per_piece, until_work), thin)
         if thin:
             lag = (sampler.sweeps - goal) % thin
             self._bookmarks[chain] = replace(self._bookmarks[chain], lag=lag)

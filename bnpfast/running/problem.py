@@ -1,13 +1,11 @@
 """What the runner needs of a model."""
 
-from typing import Protocol, Self, TypeAlias, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._core.columns import Tables
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
 from bnpfast.results.run import Bookmark
-
-Tables: TypeAlias = tuple[FloatArray, FloatArray, FloatArray]
 
 
 class Sampler(Protocol):

@@ -11,8 +11,9 @@ from functools import partial
 from threading import Event
 from typing import TypeVar
 
+from bnpfast._core.columns import Tables
 from bnpfast.results.run import Bookmark
-from bnpfast.running.problem import Bulky, Problem, Tables, open_chain
+from bnpfast.running.problem import Bulky, Problem, open_chain
 
 _Result = TypeVar("_Result")
 

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._base.arrays import require_all
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import finite_number
-from bnpfast._core.hazard import DRAW_COLUMNS, GROUP_COLUMNS
 from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.summary import Summary
@@ -69,10 +68,10 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         """
         records, shape = self._run.records, self._run.shape
         draws: dict[str, NDArray[Any]] = {
-            name: records.draws[:, i].reshape(shape) for name, i in DRAW_COLUMNS.items()
+            name: records.draw(name).reshape(shape)
+            for name in ("sigma", "z", "mass", "tilt", "n_shared_atoms")
         }
-        for name, column in GROUP_COLUMNS.items():
-            draws[name] = records.groups[..., column].reshape(*shape, -1)
+        draws["n_own_atoms"] = records.group("n_own_atoms").reshape(*shape, -1)
         draws |= {name: draws[name].astype(np.int64) for name in draws if name.startswith("n_")}
         for values in draws.values():
             values.flags.writeable = False

@@ -115,7 +115,7 @@ class SurvivalProblem:
         """In the core's units, with shape (group, point, draw)."""
         first, end, _ = groups.indices(len(self.roster))
         return hazard.curves(
-            *records.tables,
+            records.tables,
             points,
             curve=hazard.CURVES[curve],
             rate=self.core_model["kernel"]["rate"],

@@ -12,6 +12,7 @@ void bnp_draws_free(bnp_draws *draws)
     bnp_memory_free(draws->draws);
     bnp_memory_free(draws->groups);
     bnp_memory_free(draws->atoms);
+    bnp_memory_free(draws->parts);
     *draws = (bnp_draws){0};
 }
 
@@ -52,6 +53,19 @@ bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t mor
         return BNP_ERROR_ARGUMENT;
     }
     return make_room(draws, more_atoms);
+}
+
+bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more_parts)
+{
+    BNP_REQUIRE(draws->n_parts <= draws->part_capacity &&
+                (draws->part_capacity == 0 || draws->part_columns == columns));
+    draws->part_columns = columns;
+    if (draws->n_parts + more_parts > draws->part_capacity) {
+        const size_t capacity = bnp_roomy(draws->n_parts + more_parts);
+        BNP_TRY(BNP_GROW(draws->parts, draws->n_parts * columns, capacity * columns));
+        draws->part_capacity = capacity;
+    }
+    return BNP_OK;
 }
 
 bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape)

@@ -10,6 +10,7 @@ typedef struct {
 
 /* Makes room for one more draw with so many atoms. Fails if the tables have another shape. */
 bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t more_atoms);
+bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more_parts);
 
 /* Whether the tables have this shape, and the draws' numbers of atoms are whole and add up. */
 bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape);

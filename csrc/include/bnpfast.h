@@ -17,6 +17,7 @@
 #include "bnpfast/clustering.h"
 #include "bnpfast/common.h"
 #include "bnpfast/defaults.h"
+#include "bnpfast/draws.h"
 #include "bnpfast/hazard.h"
 #include "bnpfast/mixture.h"
 #include "bnpfast/prior.h"

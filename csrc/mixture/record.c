@@ -42,13 +42,13 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
         BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
             const bnp_cluster *cluster = &partition->clusters[slot];
             double *row = draws->atoms + draws->n_atoms++ * draws->atom_columns;
-            row[BNP_ATOM_URN] = (double)urn;
+            row[BNP_URNS_ATOM_URN] = (double)urn;
             row[BNP_ATOM_SIZE] = bnp_partition_size(partition, slot);
             row[BNP_ATOM_N_GROUPS] = (double)cluster->n_groups;
             row[BNP_ATOM_LONE_ENTRY] =
                 row[BNP_ATOM_SIZE] == 1 ? lone_entry(chain, slot, &has_members) : -1;
             row[BNP_ATOM_WEIGHT] = cluster->jump;
-            memcpy(row + BNP_ATOM_PARAMETERS, bnp_partition_atom(partition, slot),
+            memcpy(row + BNP_URNS_ATOM_PARAMETERS, bnp_partition_atom(partition, slot),
                    chain->kernel->atom_size * sizeof *row);
             n_shared += cluster->n_groups > 1;
         }
@@ -58,11 +58,11 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
 
 static void record_groups(const bnp_chain *chain, bnp_draws *draws)
 {
-    double *row = draws->groups + draws->n_draws * draws->n_groups * BNP_GROUP_COLUMNS;
-    for (size_t group = 0; group < draws->n_groups; group++, row += BNP_GROUP_COLUMNS) {
+    double *row = draws->groups + draws->n_draws * draws->n_groups * BNP_URNS_GROUP_COLUMNS;
+    for (size_t group = 0; group < draws->n_groups; group++, row += BNP_URNS_GROUP_COLUMNS) {
         row[BNP_GROUP_N_CLUSTERS] = (double)chain->partition.groups[group].n_parts;
-        row[BNP_GROUP_SHARE] = chain->urns.scales[group];
-        row[BNP_GROUP_OWN_RATE] = chain->urns.rates[bnp_own_urn(group)];
+        row[BNP_URNS_GROUP_SHARE] = chain->urns.scales[group];
+        row[BNP_URNS_GROUP_OWN_RATE] = chain->urns.rates[bnp_own_urn(group)];
     }
 }
 
@@ -80,20 +80,20 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 {
     const bnp_urns *urns = &chain->urns;
     const size_t n_clusters = chain->partition.occupancy.all_clusters;
-    const bnp_draws_shape shape = {urns->n_groups, BNP_DRAW_BASE + chain->kernel->n_parameters,
-                                   BNP_GROUP_COLUMNS,
-                                   BNP_ATOM_PARAMETERS + chain->kernel->atom_size};
+    const bnp_draws_shape shape = {urns->n_groups, BNP_URNS_DRAW_BASE + chain->kernel->n_parameters,
+                                   BNP_URNS_GROUP_COLUMNS,
+                                   BNP_URNS_ATOM_PARAMETERS + chain->kernel->atom_size};
     BNP_TRY(bnp_draws_reserve(draws, shape, n_clusters));
     double *row = draws->draws + draws->n_draws * draws->draw_columns;
     row[BNP_DRAW_SIGMA] = urns->sigma;
-    row[BNP_DRAW_Z] = urns->process.z.learnt ? exp(urns->log_z) : urns->process.z.value;
+    row[BNP_URNS_DRAW_Z] = urns->process.z.learnt ? exp(urns->log_z) : urns->process.z.value;
     row[BNP_DRAW_MASS] = mass_of(urns);
     row[BNP_DRAW_STRENGTH] = urns->strength;
     row[BNP_DRAW_N_CLUSTERS] = (double)n_clusters;
     row[BNP_DRAW_N_SHARED] = (double)record_atoms(chain, draws);
-    row[BNP_DRAW_SHARED_RATE] = urns->rates[BNP_SHARED_URN];
+    row[BNP_URNS_DRAW_SHARED_RATE] = urns->rates[BNP_SHARED_URN];
     row[BNP_DRAW_SEED] = (double)((chain->draw_seed + chain->sweeps) & ((UINT64_C(1) << 53) - 1));
-    memcpy(row + BNP_DRAW_BASE, chain->base, chain->kernel->n_parameters * sizeof *row);
+    memcpy(row + BNP_URNS_DRAW_BASE, chain->base, chain->kernel->n_parameters * sizeof *row);
     record_groups(chain, draws);
     draws->n_draws++;
     return BNP_OK;

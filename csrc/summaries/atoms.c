@@ -32,13 +32,13 @@ static bnp_status check_draw(bnp_measure *measure, void *context)
     (void)context;
     const bnp_draws *draws = measure->draws;
     const double *row = draws->draws + measure->draw * draws->draw_columns;
-    const double *groups = draws->groups + measure->draw * draws->n_groups * BNP_GROUP_COLUMNS;
-    BNP_REQUIRE(bnp_are_within(row, BNP_DRAW_BASE, DBL_MAX) &&
+    const double *groups = draws->groups + measure->draw * draws->n_groups * BNP_URNS_GROUP_COLUMNS;
+    BNP_REQUIRE(bnp_are_within(row, BNP_URNS_DRAW_BASE, DBL_MAX) &&
                 is_count(row[BNP_DRAW_N_SHARED], measure->shared.count));
     size_t found = measure->shared.count; /* falls short if the atoms are out of order */
     for (size_t group = 0; group < draws->n_groups; group++) {
         BNP_TRY(bnp_measure_choose_group(measure, group));
-        BNP_REQUIRE(is_count(groups[group * BNP_GROUP_COLUMNS + BNP_GROUP_N_CLUSTERS],
+        BNP_REQUIRE(is_count(groups[group * BNP_URNS_GROUP_COLUMNS + BNP_GROUP_N_CLUSTERS],
                              measure->shared.count + measure->own.count));
         found += measure->own.count;
     }
@@ -57,7 +57,7 @@ static bnp_status write_moments(bnp_measure *measure, void *context)
     const bnp_kernel *kernel = &measure->kernel;
     for (size_t j = 0; j < measure->n_atoms; j++) {
         const size_t start = (measure->first_atom + j) * kernel->dimension;
-        const double *atom = atom_row(measure, j) + BNP_ATOM_PARAMETERS;
+        const double *atom = atom_row(measure, j) + BNP_URNS_ATOM_PARAMETERS;
         BNP_REQUIRE(bnp_atom_is_sound(kernel, atom));
         kernel->moments(kernel, atom, out[0] + start, out[1] + start);
     }

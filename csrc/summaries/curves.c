@@ -55,14 +55,15 @@ static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp
 {
     const bnp_kernel *kernel = &measure->kernel;
     const bnp_simd *simd = measure->simd;
-    const bnp_part part = self->query->part;
+    const bnp_portion part = self->query->part;
     double *one = self->lines[ONE_ATOM];
     for (size_t j = 0; j < urn->count; j++) {
         const double *row = urn->rows + j * measure->draws->atom_columns;
-        if (part != BNP_PART_ALL && (part == BNP_PART_SHARED) != (row[BNP_ATOM_N_GROUPS] > 1)) {
+        if (part != BNP_PORTION_ALL &&
+            (part == BNP_PORTION_SHARED) != (row[BNP_ATOM_N_GROUPS] > 1)) {
             continue;
         }
-        const double *atom = row + BNP_ATOM_PARAMETERS;
+        const double *atom = row + BNP_URNS_ATOM_PARAMETERS;
         if (curve == BNP_CDF) {
             kernel->intervals->masses(simd, atom, NULL, points.values, points.count, one);
             simd->add_scaled(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
@@ -72,7 +73,7 @@ static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp
             simd->add_exp(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
         }
     }
-    if (part != BNP_PART_SHARED) {
+    if (part != BNP_PORTION_SHARED) {
         simd->add_scaled(self->lines[PREDICTIVE], points.count, factor * urn->dust, sum);
     }
 }
@@ -182,10 +183,10 @@ static bool query_fits(const bnp_measure *measure, const bnp_curve_query *query)
 {
     const size_t n_groups = measure->draws->n_groups;
     bool fits = query->first_group <= n_groups && query->n_groups <= n_groups - query->first_group;
-    fits &= (unsigned)query->curve <= BNP_QUANTILE && (unsigned)query->part <= BNP_PART_OWN;
+    fits &= (unsigned)query->curve <= BNP_QUANTILE && (unsigned)query->part <= BNP_PORTION_OWN;
     fits &= query->curve == BNP_DENSITY || measure->kernel.intervals != NULL;
     for (size_t i = 0; query->curve == BNP_QUANTILE && i < query->n_points; i++) {
-        fits &= query->part == BNP_PART_ALL && query->points[i] > 0 && query->points[i] < 1;
+        fits &= query->part == BNP_PORTION_ALL && query->points[i] > 0 && query->points[i] < 1;
     }
     return fits;
 }

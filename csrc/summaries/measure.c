@@ -23,8 +23,9 @@ bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior
         return BNP_ERROR_INSTRUCTION_SET;
     }
     BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, measure->simd));
-    const bnp_draws_shape shape = {posterior->draws->n_groups, BNP_DRAW_BASE + kernel->n_parameters,
-                                   BNP_GROUP_COLUMNS, BNP_ATOM_PARAMETERS + kernel->atom_size};
+    const bnp_draws_shape shape = {
+        posterior->draws->n_groups, BNP_URNS_DRAW_BASE + kernel->n_parameters,
+        BNP_URNS_GROUP_COLUMNS, BNP_URNS_ATOM_PARAMETERS + kernel->atom_size};
     if (!bnp_draws_fit(posterior->draws, shape)) {
         return BNP_ERROR_ARGUMENT;
     }
@@ -63,20 +64,20 @@ static bnp_status reserve(bnp_urn_atoms *atoms, size_t count, size_t columns)
 
 static bool is_sound_row(const bnp_kernel *kernel, const double *row)
 {
-    return bnp_are_within(row, BNP_ATOM_PARAMETERS, BNP_LARGEST_IN_RECORD) &&
+    return bnp_are_within(row, BNP_URNS_ATOM_PARAMETERS, BNP_LARGEST_IN_RECORD) &&
            row[BNP_ATOM_SIZE] >= 1 && row[BNP_ATOM_WEIGHT] >= 0 &&
-           bnp_atom_is_sound(kernel, row + BNP_ATOM_PARAMETERS);
+           bnp_atom_is_sound(kernel, row + BNP_URNS_ATOM_PARAMETERS);
 }
 
 static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_atoms *atoms)
 {
     const size_t columns = measure->draws->atom_columns;
     const double *table = measure->draws->atoms + measure->first_atom * columns;
-    size_t j = bnp_lower_bound(table + BNP_ATOM_URN, measure->n_atoms, columns, (double)urn);
+    size_t j = bnp_lower_bound(table + BNP_URNS_ATOM_URN, measure->n_atoms, columns, (double)urn);
     atoms->first_occupied = j;
     atoms->count = 0;
     atoms->total = 0;
-    for (; j < measure->n_atoms && table[j * columns + BNP_ATOM_URN] == (double)urn; j++) {
+    for (; j < measure->n_atoms && table[j * columns + BNP_URNS_ATOM_URN] == (double)urn; j++) {
         BNP_REQUIRE(is_sound_row(&measure->kernel, table + j * columns));
         atoms->total += table[j * columns + BNP_ATOM_WEIGHT];
     }
@@ -95,7 +96,7 @@ static double *add_unoccupied(const bnp_measure *measure, bnp_rng *rng, bnp_urn_
     row[BNP_ATOM_N_GROUPS] = 0;
     row[BNP_ATOM_LONE_ENTRY] = -1;
     measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, rng,
-                              row + BNP_ATOM_PARAMETERS);
+                              row + BNP_URNS_ATOM_PARAMETERS);
     return row;
 }
 
@@ -191,10 +192,11 @@ static bnp_status open_draw(bnp_measure *measure)
     const double *row = draw_row(measure);
     measure->n_atoms = (size_t)row[BNP_DRAW_N_CLUSTERS];
     if (!(measure->n_atoms >= 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53 &&
-          set_base(measure, row + BNP_DRAW_BASE) && set_marking(measure, row[BNP_DRAW_SIGMA]))) {
+          set_base(measure, row + BNP_URNS_DRAW_BASE) &&
+          set_marking(measure, row[BNP_DRAW_SIGMA]))) {
         return BNP_ERROR_ARGUMENT;
     }
-    return fill_urn(measure, BNP_SHARED_URN, row[BNP_DRAW_SHARED_RATE], &measure->shared);
+    return fill_urn(measure, BNP_SHARED_URN, row[BNP_URNS_DRAW_SHARED_RATE], &measure->shared);
 }
 
 bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context)
@@ -215,11 +217,12 @@ bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
         return BNP_ERROR_ARGUMENT;
     }
     const double *row =
-        draws->groups + (measure->draw * draws->n_groups + group) * BNP_GROUP_COLUMNS;
-    BNP_TRY(fill_urn(measure, bnp_own_urn(group), row[BNP_GROUP_OWN_RATE], &measure->own));
-    measure->own_factor = 1 / (measure->own.total + row[BNP_GROUP_SHARE] * measure->shared.total);
-    measure->shared_factor = row[BNP_GROUP_SHARE] * measure->own_factor;
-    BNP_REQUIRE(is_amount(row[BNP_GROUP_SHARE]) && is_amount(measure->shared_factor) &&
+        draws->groups + (measure->draw * draws->n_groups + group) * BNP_URNS_GROUP_COLUMNS;
+    BNP_TRY(fill_urn(measure, bnp_own_urn(group), row[BNP_URNS_GROUP_OWN_RATE], &measure->own));
+    measure->own_factor =
+        1 / (measure->own.total + row[BNP_URNS_GROUP_SHARE] * measure->shared.total);
+    measure->shared_factor = row[BNP_URNS_GROUP_SHARE] * measure->own_factor;
+    BNP_REQUIRE(is_amount(row[BNP_URNS_GROUP_SHARE]) && is_amount(measure->shared_factor) &&
                 is_amount(measure->own_factor) && measure->own_factor > 0);
     return BNP_OK;
 }

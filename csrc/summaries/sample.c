@@ -31,7 +31,7 @@ static const double *choose_atom(bnp_measure *measure, simulator *self)
     const size_t chosen =
         bnp_lower_bound(self->running_weights, count, 1, bnp_rng_uniform(&self->rng));
     if (chosen < count) {
-        return bnp_measure_row(measure, chosen) + BNP_ATOM_PARAMETERS;
+        return bnp_measure_row(measure, chosen) + BNP_URNS_ATOM_PARAMETERS;
     }
     measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, &self->rng,
                               measure->atom);

@@ -73,7 +73,7 @@ static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double 
 {
     const bnp_measure *measure = &terms->measure;
     const bool is_dust = j + 1 == terms->columns.count;
-    const double *atom = is_dust ? NULL : bnp_measure_row(measure, j) + BNP_ATOM_PARAMETERS;
+    const double *atom = is_dust ? NULL : bnp_measure_row(measure, j) + BNP_URNS_ATOM_PARAMETERS;
     const double weight = is_dust ? bnp_measure_dust(measure) : bnp_measure_weight(measure, j);
     terms->columns.weights[j] = weight + lightest_weight;
     if (upper == NULL) {

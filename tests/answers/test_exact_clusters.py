@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast._core.native import ATOM_COLUMNS
 from bnpfast.mixture.clusters.anchors import draw_labels
 from tests.answers.tiny import allowed_error, long_fit, model_of
 from tests.exactness.agreement import FALSE_ALARM_RATE
@@ -63,7 +62,7 @@ def test_redrawn_labels_have_as_many_small_clusters_as_the_chain_had(sigma):
     posterior = bnp.Mixture(process=bnp.Stable(sigma=sigma)).fit(y, chains=1, draws=4000, rng=0)
     problem, records = posterior._problem, posterior._run.records
     labels = draw_labels(problem, records, problem.data.entries())
-    kept = np.split(records.atoms[:, ATOM_COLUMNS["size"]], records.first_atoms[1:])
+    kept = np.split(records.atom("size"), records.first_atoms[1:])
     redrawn = [np.append(np.bincount(row[row >= 0]), np.ones(np.sum(row < 0))) for row in labels]
     for size in (1, 2, 3):
         changes = [

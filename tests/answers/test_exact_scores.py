@@ -85,7 +85,7 @@ def test_by_cells():
     )
     chain.advance(500, np.inf, 0)
     tables = keep_draws(chain, 20_000, 2).tables
-    terms = summaries.Measures(*tables, native.KERNEL_FAMILIES["gaussian"], 1).leave_one_out(
+    terms = summaries.Measures(tables, native.KERNEL_FAMILIES["gaussian"], 1).leave_one_out(
         table.groups.astype(np.uintp), table.lower[None], table.upper, 0, table.counts
     )
     assert_agrees({"1/p": np.exp(-terms)}, {"1/p": np.exp(-exact_scores(*ROUNDED, GROUPS[2])[1:])})

@@ -70,7 +70,7 @@ static void ask_for_curves(const tables *given)
     const size_t count = n_groups * n_points * given->draws.n_draws;
     double *out = NEW(double, count);
     bnp_curve_query query = {.curve = (bnp_curve)member_or_unknown(3)};
-    query.part = either() ? (bnp_part)member_or_unknown(3) : BNP_PART_ALL;
+    query.part = either() ? (bnp_portion)member_or_unknown(3) : BNP_PORTION_ALL;
     query.first_group = or_wild(given->draws.n_groups - n_groups);
     query.n_groups = or_wild(n_groups);
     query.n_points = or_wild(n_points);

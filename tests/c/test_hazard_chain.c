@@ -158,17 +158,15 @@ TEST(hazard_curves_read_tables_and_refuse_bad_ones)
     double atoms[] = {0, 0.5, 2, 0.25, 2, 4};
     double point = 0.5;
     double out = 0;
-    const bnp_draws draws = {1,
-                             1,
-                             2,
-                             BNP_HAZARD_DRAW_COLUMNS,
-                             BNP_HAZARD_GROUP_COLUMNS,
-                             BNP_HAZARD_ATOM_COLUMNS,
-                             draw,
-                             group,
-                             atoms,
-                             0,
-                             0};
+    const bnp_draws draws = {.n_draws = 1,
+                             .n_groups = 1,
+                             .n_atoms = 2,
+                             .draw_columns = BNP_HAZARD_DRAW_COLUMNS,
+                             .group_columns = BNP_HAZARD_GROUP_COLUMNS,
+                             .atom_columns = BNP_HAZARD_ATOM_COLUMNS,
+                             .draws = draw,
+                             .groups = group,
+                             .atoms = atoms};
     const double area = -expm1(-0.5) / 2 - exp(-0.5) * expm1(-1.5) / 6;
     const double expected[] = {4, 2, area, 0.25};
     bnp_hazard_query query = {.n_groups = 1, .n_points = 1, .points = &point};

@@ -32,13 +32,13 @@ static bnp_posterior prepare(void)
         lower[i] = i % 11 == 10 ? -INFINITY : uniform_between(-3, 3);
         upper[i] = i % 2 == 0 ? fmax(lower[i], -3) : fmax(lower[i], -3) + 0.5;
     }
-    return (bnp_posterior){&draws, setting.kernel, NULL};
+    return (bnp_posterior){&draws, setting.kernel, BNP_URNS, NULL};
 }
 
 static bnp_status curve(const bnp_posterior *posterior, bnp_curve kind, double *out)
 {
     const double points[] = {0.01, 0.5, 0.9};
-    const bnp_curve_query query = {kind, BNP_PART_ALL, 0, 2, LENGTH(points), points};
+    const bnp_curve_query query = {kind, BNP_PORTION_ALL, 0, 2, LENGTH(points), points};
     return bnp_posterior_curves(posterior, &query, out);
 }
 
@@ -146,7 +146,7 @@ static summary *starved_summary;
 static bnp_status run_starved(const scenario *setting)
 {
     static double out[N_RESULTS];
-    return starved_summary(&(bnp_posterior){&draws, setting->kernel, NULL}, out);
+    return starved_summary(&(bnp_posterior){&draws, setting->kernel, BNP_URNS, NULL}, out);
 }
 
 TEST(summaries_survive_the_failure_of_each_allocation)
@@ -182,16 +182,16 @@ TEST(summaries_refuse_spoilt_tables_and_stay_in_bounds)
     double *const cells[] = {
         draws.draws + BNP_DRAW_N_CLUSTERS,
         draws.draws + BNP_DRAW_SIGMA,
-        draws.draws + BNP_DRAW_SHARED_RATE,
+        draws.draws + BNP_URNS_DRAW_SHARED_RATE,
         draws.draws + BNP_DRAW_SEED,
-        draws.draws + BNP_DRAW_BASE + BASE_KAPPA,
-        draws.draws + BNP_DRAW_BASE + BASE_SCALE,
-        draws.groups + BNP_GROUP_SHARE,
-        draws.groups + BNP_GROUP_OWN_RATE,
-        draws.atoms + BNP_ATOM_URN,
+        draws.draws + BNP_URNS_DRAW_BASE + BASE_KAPPA,
+        draws.draws + BNP_URNS_DRAW_BASE + BASE_SCALE,
+        draws.groups + BNP_URNS_GROUP_SHARE,
+        draws.groups + BNP_URNS_GROUP_OWN_RATE,
+        draws.atoms + BNP_URNS_ATOM_URN,
         draws.atoms + BNP_ATOM_SIZE,
         draws.atoms + BNP_ATOM_WEIGHT,
-        draws.atoms + BNP_ATOM_PARAMETERS + ATOM_PRECISION,
+        draws.atoms + BNP_URNS_ATOM_PARAMETERS + ATOM_PRECISION,
     };
     const double values[] = {NAN, INFINITY, -1};
     for (size_t i = 0; i < LENGTH(cells); i++) {
@@ -207,7 +207,7 @@ TEST(summaries_refuse_queries_that_do_not_fit)
 {
     const bnp_posterior posterior = prepare();
     double *out = NEW(double, N_RESULTS);
-    const bnp_curve_query certain = {BNP_QUANTILE, BNP_PART_ALL, 0, 1, 1, &(double){1}};
+    const bnp_curve_query certain = {BNP_QUANTILE, BNP_PORTION_ALL, 0, 1, 1, &(double){1}};
     CHECK(bnp_posterior_curves(&posterior, &certain, out) == BNP_ERROR_ARGUMENT);
     CHECK(membership_among(&posterior, 1, out) == BNP_ERROR_ARGUMENT);
     CHECK(bnp_pareto_harmonic_means(out, 0, 1, out, out) == BNP_ERROR_ARGUMENT);

@@ -100,7 +100,7 @@ def keep_draws(chain, n_draws, thin):
 
 def densities(records, x):
     """With shape (group, point, draw)."""
-    measures = summaries.Measures(*records.tables, native.KERNEL_FAMILIES["gaussian"], 1)
+    measures = summaries.Measures(records.tables, native.KERNEL_FAMILIES["gaussian"], 1)
     return measures.curves(0, x[None], first_group=0, n_groups=records.groups.shape[1], part=0)
 
 
@@ -117,17 +117,16 @@ def _labelled_traces(chain, groups, n_draws, thin):
 
 
 def recorded_traces(records, groups):
-    columns = native.DRAW_COLUMNS
     draw_of_atom = np.repeat(np.arange(len(records)), records.atom_counts)
-    in_shared_urn = records.atoms[:, native.ATOM_COLUMNS["urn"]] == 0
+    in_shared_urn = records.atom("urn") == 0
     density = densities(records, X)
     return {
         "p_n_clusters_total": records.atom_counts[:, None] == 1 + np.arange(len(groups)),
-        "mean_n_clusters": records.groups[..., native.GROUP_COLUMNS["n_clusters"]],
+        "mean_n_clusters": records.group("n_clusters"),
         "mean_n_in_shared_urn": np.bincount(draw_of_atom, in_shared_urn),
         "density": density.transpose(2, 0, 1),
         **{
-            f"mean_{name}": records.draws[:, columns[name]]
+            f"mean_{name}": records.draw(name)
             for name in ("n_shared", "sigma", "z", "mass", "strength")
         },
     }

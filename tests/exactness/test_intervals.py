@@ -10,7 +10,6 @@ import pytest
 from scipy.special import roots_genlaguerre
 
 import bnpfast as bnp
-from bnpfast._core import native
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.cases import (
     CENSORED,
@@ -117,7 +116,7 @@ def test_births_that_move_the_base_measure():
     )
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 100_000, 1)
-    _, kappa, _, scale = records.draws[:, native.DRAW_COLUMNS["base"] :].T
+    _, kappa, _, scale = records.parameters("draws").T
     traces = recorded_traces(records, GROUPS[2]) | {"kappa": kappa, "scale": scale}
     exact = exact_with_learnt_widths(**priors)
     assert_agrees({name: traces[name] for name in exact}, exact)

@@ -13,7 +13,6 @@ import pytest
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast._core import native
 from bnpfast.results.records import Records
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import (
@@ -114,23 +113,21 @@ def start_case(case, values):
 def successive_conditional_draws(case):
     rng = np.random.default_rng(0)
     chain = start_case(case, rng.normal(size=sum(case.sizes)))
-    first = native.ATOM_COLUMNS["parameters"]
     steps = []
     for _ in range(WARMUP + case.n_steps):
         steps.append(keep_draws(chain, 1, case.sweeps_per_step))
-        atoms = steps[-1].atoms.take(chain.labels(), axis=0)
+        atoms = steps[-1].parameters("atoms").take(chain.labels(), axis=0)
         noise = rng.standard_normal(len(atoms))
-        chain.set_values(atoms[:, first] + noise / np.sqrt(atoms[:, first + 1]))
+        chain.set_values(atoms[:, 0] + noise / np.sqrt(atoms[:, 1]))
     assert not case.trajectories or chain.glide_acceptance > 0.5
     return read_draws(Records.join(steps[WARMUP:]))
 
 
 def read_draws(records):
-    columns = native.DRAW_COLUMNS
     return {
-        **{name: records.draws[:, column] for name, column in columns.items()},
-        **dict(zip(BASE_PARAMETERS, records.draws[:, columns["base"] :].T, strict=True)),
-        "n_clusters_by_group": records.groups[..., native.GROUP_COLUMNS["n_clusters"]],
+        **{name: records.draw(name) for name in records.columns["draws"]},
+        **dict(zip(BASE_PARAMETERS, records.parameters("draws").T, strict=True)),
+        "n_clusters_by_group": records.group("n_clusters"),
     }
 
 

@@ -8,7 +8,6 @@ import pytest
 from scipy import optimize, special
 
 import bnpfast as bnp
-from bnpfast._core import native
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import (
     BASE_PARAMETERS,
@@ -74,9 +73,9 @@ def test_one_cluster_against_quadrature(n_rows):
     chain = start_chain(ONE_CLUSTER, 0.0, FIRM_KERNEL, table, schedule=GLIDING, **layout)
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 50_000, 2)
-    is_alone = records.atoms[:, native.ATOM_COLUMNS["size"]] == n_rows
+    is_alone = records.atom("size") == n_rows
     assert is_alone.sum() > 0.99 * len(records)
-    centres, precisions = records.atoms[is_alone, native.ATOM_COLUMNS["parameters"] :].T[:2]
+    centres, precisions = records.parameters("atoms")[is_alone].T[:2]
     atoms, weights = posterior_nodes(table)
     middle = weights @ atoms
     assert_agrees(
@@ -107,15 +106,11 @@ def summaries(table, *, thin, **layout):
     chain = start_chain(LEARNT_PROCESS, bnp.Beta(2, 2), LEARNT_KERNEL, table, **layout)
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 10_000, thin)
-    columns = native.DRAW_COLUMNS
     density = densities(records, np.arange(-3.0, 4))
-    base = dict(zip(BASE_PARAMETERS, records.draws[:, columns["base"] :].T, strict=True))
+    base = dict(zip(BASE_PARAMETERS, records.parameters("draws").T, strict=True))
     return base | {
         "density": density.transpose(2, 0, 1),
-        **{
-            name: records.draws[:, columns[name]]
-            for name in ("sigma", "z", "mass", "n_clusters", "n_shared")
-        },
+        **{name: records.draw(name) for name in ("sigma", "z", "mass", "n_clusters", "n_shared")},
     }
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
-from bnpfast._core import native
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.cases import ONE_OF_EACH, ROUNDED, describe
 from tests.exactness.chains import (
@@ -50,10 +49,10 @@ def stacked_traces(schedule, thin, seed):
     chain = start_chain(bnp.Dirichlet(mass=0.4), 0.5, kernel, table, schedule=schedule, seed=seed)
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 10_000, thin)
-    urns = records.atoms[:, native.ATOM_COLUMNS["urn"], None] == np.arange(3)
+    urns = records.atom("urn")[:, None] == np.arange(3)
     return {
         "clusters by urn": np.add.reduceat(urns, records.first_atoms, dtype=float),
-        "shares": records.groups[..., native.GROUP_COLUMNS["share"]],
+        "shares": records.group("share"),
         "density": densities(records, np.array([-5.0, -4, 2, 4])).transpose(2, 0, 1),
     }
 

@@ -72,11 +72,11 @@ def _traces(chain, family, groups, x, n_draws, thin):
         pieces.append(keep_draws(chain, 1, thin))
         labels.append(chain.labels())
     records = Records.join(pieces)
-    in_shared_urn = records.atoms[:, native.ATOM_COLUMNS["urn"]] == 0
+    in_shared_urn = records.atom("urn") == 0
     traces = partition_traces(np.array(labels), groups)
     traces["mean_n_in_shared_urn"] = np.add.reduceat(in_shared_urn, records.first_atoms, dtype=int)
     if len(x) > 0:
-        measures = summaries.Measures(*records.tables, native.KERNEL_FAMILIES[family], x.shape[1])
+        measures = summaries.Measures(records.tables, native.KERNEL_FAMILIES[family], x.shape[1])
         curves = measures.curves(0, x.T.copy(), first_group=0, n_groups=max(groups) + 1, part=0)
         traces["density"] = curves.transpose(2, 0, 1)
     return traces

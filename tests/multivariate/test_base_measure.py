@@ -12,7 +12,6 @@ import pytest
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast._core import native
 from bnpfast.model.priors import core_parameter
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import keep_draws
@@ -20,7 +19,6 @@ from tests.exactness.test_joint_distribution import law_of
 from tests.multivariate.chains import start_chain
 
 GROUPS, WARMUP, N_STEPS = [0, 0, 0, 1], 500, 15_000
-FIRST_BASE, FIRST_ATOM = native.DRAW_COLUMNS["base"], native.ATOM_COLUMNS["parameters"]
 MEANS = (bnp.Normal(mean=0.5, sd=0.7), bnp.Normal(mean=-1, sd=0.4), bnp.Normal(mean=0, sd=1))
 KAPPA = bnp.Gamma(shape=6, rate=4)
 
@@ -70,9 +68,9 @@ def alternate(family, base, d, draw_rows):
     steps = []
     for normals in noise:
         records = keep_draws(chain, 1, 2)
-        atoms = records.atoms[chain.labels(), FIRST_ATOM:]
+        atoms = records.parameters("atoms")[chain.labels()]
         chain.set_values(draw_rows(atoms, normals).T.ravel())
-        steps.append((records.draws[0, FIRST_BASE:], atoms[0]))
+        steps.append((records.parameters("draws")[0], atoms[0]))
     return map(np.array, zip(*steps[WARMUP:], strict=True))
 
 

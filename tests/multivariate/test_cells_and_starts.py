@@ -6,6 +6,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core import native, summaries
+from bnpfast._core.columns import mixture_columns
 
 
 def one_atom(family, covariance):
@@ -18,9 +19,10 @@ def one_atom(family, covariance):
     else:
         base = [0, 0, 0, 1, 5, 1, 0, 1, 0, 0, 1]
         atom = [0, 0, 0, *factor[np.tril_indices(3)], log_peak.sum()]
-    draw = np.append(np.eye(1, native.DRAW_COLUMNS["base"]), base)
-    tables = draw[None], np.array([[[1.0, 1, 0]]]), np.array([[0, 9, 1, -1, 1, *atom]])
-    return summaries.Measures(*tables, native.KERNEL_FAMILIES[family], 3)
+    draw = np.append(np.eye(1, len(mixture_columns(family, 3)["draws"]) - len(base)), base)
+    atoms = np.array([[9, 1, -1, 1, 0, *atom]])
+    tables = draw[None], np.array([[[1.0, 1, 0]]]), atoms, np.empty((0, 0))
+    return summaries.Measures(tables, native.KERNEL_FAMILIES[family], 3)
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,8 @@ def test_a_header_that_promises_a_huge_array(path):
     ],
 )
 def test_draws_are_checked_even_under_a_right_checksum(spoil, path, posterior):
-    run = replace(posterior._run, records=Records(*spoil(*posterior._run.records.tables)))
+    old = posterior._run.records
+    run = replace(posterior._run, records=Records(*spoil(*old.tables[:3]), old.parts, old.columns))
     write_file(path, {"problem": posterior._problem, "run": run})
     assert_refused(path, "does not hold a posterior")
 

@@ -36,8 +36,8 @@ def test_what_the_file_holds(posterior, tmp_path):
     numbers = np.array(re.findall(r"\d+\.\d+", tree), float)
     assert not np.isclose(numbers[:, None], [*Y, *np.log(Y)], rtol=1e-5).any()
     assert all(end.is_integer() for end in shared._problem.plot_range)
-    assert (posterior._run.records.atoms[:, 3] >= 0).any()  # the rank of a row that is alone
-    assert (shared._run.records.atoms[:, 3] == -1).all()
+    assert (posterior._run.records.atom("lone_entry") >= 0).any()  # the rank of a row that is alone
+    assert (shared._run.records.atom("lone_entry") == -1).all()
 
 
 ANSWERS = {

@@ -8,6 +8,7 @@ from scipy.integrate import cumulative_trapezoid
 import bnpfast as bnp
 from bnpfast import hazards
 from bnpfast._core import hazard
+from bnpfast._core.columns import HAZARD_COLUMNS
 from tests.survival.fits import default_fit, kaplan_meier, short_fit, trial
 
 
@@ -128,13 +129,13 @@ def test_quantiles_invert_the_cumulative_hazard_of_very_unequal_atoms(rate):
     starts = rng.uniform(-0.1, 1, n_atoms).clip(0)
     lengths = 10 ** rng.uniform(-15, 0, n_atoms)
     atoms = np.column_stack([starts, starts + lengths, 1e-3 / lengths])
-    draws = np.zeros((1, 1 + len(hazard.DRAW_COLUMNS)))  # the count of atoms comes first
-    groups = np.zeros((1, 1, 1 + len(hazard.GROUP_COLUMNS)))
+    draws = np.zeros((1, len(HAZARD_COLUMNS["draws"])))  # the count of atoms comes first
+    groups = np.zeros((1, 1, len(HAZARD_COLUMNS["groups"])))
     draws[0, 0], groups[0, 0, 0] = n_atoms, n_atoms // 2
 
     def evaluate(curve, points):
         options = {"curve": hazard.CURVES[curve], "rate": rate, "first_group": 0, "n_groups": 1}
-        return hazard.curves(draws, groups, atoms, points, **options).ravel()
+        return hazard.curves((draws, groups, atoms, np.empty((0, 0))), points, **options).ravel()
 
     times = np.linspace(0.01, 0.99, 50)
     np.testing.assert_allclose(evaluate("inverse", evaluate("cumulative", times)), times, rtol=1e-9)

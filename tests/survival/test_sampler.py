@@ -9,6 +9,7 @@ from scipy import stats
 from bnpfast import Beta, Gamma
 from bnpfast._core import hazard, native
 from bnpfast.model.priors import core_parameter
+from bnpfast.results.records import Records
 from bnpfast.survival.defaults import LARGE_COHORT_SCHEDULE
 from tests.exactness.agreement import assert_agrees
 from tests.survival import oracle
@@ -78,20 +79,21 @@ def core_target(case):
 def traces(case, sweeps, **options):
     chain = hazard.Chain(core_target(case), seed=1, start_shared=True, **options)
     chain.advance(500, np.inf, 0)
-    draws, groups, atoms = chain.advance(500 + sweeps, np.inf, 3)
+    records = Records(*chain.advance(500 + sweeps, np.inf, 3))
     cumulative = hazard.curves(
-        *(draws, groups, atoms, POINTS),
+        records.tables,
+        POINTS,
         curve=hazard.CURVES["cumulative"],
         rate=KERNELS[CASES[case][0]].get("rate", 0),
         first_group=0,
-        n_groups=groups.shape[1],
+        n_groups=records.groups.shape[1],
     )
     survival = np.exp(-np.moveaxis(cumulative, -1, 0))
     return {
         "survival": survival,
         "square": survival**2,
-        "n_own_atoms": groups[..., hazard.GROUP_COLUMNS["n_own_atoms"]].sum(axis=1),
-        **{name: draws[:, column] for name, column in hazard.DRAW_COLUMNS.items()},
+        "n_own_atoms": records.group("n_own_atoms").sum(axis=1),
+        **{name: records.draw(name) for name in ("sigma", "z", "mass", "tilt", "n_shared_atoms")},
     }
 
 

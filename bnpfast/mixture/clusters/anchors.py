@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.clusters.stacks import roots_of_stacks
 from bnpfast.mixture.problem import MixtureProblem
@@ -46,7 +45,7 @@ def draw_anchors(problem: MixtureProblem, records: Records) -> Anchors:
         n_draws = _SUBSAMPLE_DRAWS
     records = records.spread_over(n_draws)
     atoms = draw_labels(problem, records, entries[chosen])
-    is_shared = records.atoms[:, native.ATOM_COLUMNS["n_groups"]] > 1
+    is_shared = records.atom("n_groups") > 1
     return Anchors(chosen, weights, records, atoms, atoms, is_shared)
 
 
@@ -68,7 +67,7 @@ def with_stacks_merged(problem: MixtureProblem, anchors: Anchors) -> Anchors:
 def _rarity(problem: MixtureProblem, records: Records, entries: Entries) -> FloatArray:
     """One over the size of each entry's cluster, summed over a few draws."""
     records = records.spread_over(_SCOUTING_DRAWS)
-    sizes = np.append(records.atoms[:, native.ATOM_COLUMNS["size"]], 1)
+    sizes = np.append(records.atom("size"), 1)
     firsts, counts = records.first_atoms[:, None], records.atom_counts[:, None]
     measures, rarity = problem.measures(records), np.empty(len(entries))
     for block in block_slices(len(entries), 8 * len(entries.lower)):

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.records import Records
@@ -52,11 +51,11 @@ class _Atoms:
 
         self._d, self._kernel = problem.dimension, problem.kernel
         self._draws = records.draw_of_atoms
-        self._urns = records.atoms[:, ATOM_COLUMNS["urn"]].astype(np.intp)
-        self._sizes = records.atoms[:, ATOM_COLUMNS["size"]]
-        self._parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
+        self._urns = records.atom("urn").astype(np.intp)
+        self._sizes = records.atom("size")
+        self._parameters = records.parameters("atoms")
         self._means, self._variances = problem.measures(records).moments()
-        shares = records.groups[..., GROUP_COLUMNS["share"]]
+        shares = records.group("share")
         self._shares = shares / shares.sum(axis=1, keepdims=True)
         n_shape = self._kernel.n_covariance_parameters
         tails = _FIRST_TAIL / 2.0 ** np.arange(1 + int(_doublings(2 * self._sizes.max(initial=1))))

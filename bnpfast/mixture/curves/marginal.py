@@ -2,26 +2,19 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from bnpfast._core.native import ATOM_COLUMNS, DRAW_COLUMNS
+from bnpfast._core.columns import mixture_columns
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.gaussian import GaussianFamily
-from bnpfast.results.records import Records
 from bnpfast.results.run import Run
 
 
 def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProblem, Run]:
     """Atoms and base measure both have normal marginals, so nothing is approximated."""
-    records, first_base, first_atom = run.records, DRAW_COLUMNS["base"], ATOM_COLUMNS["parameters"]
-    base = problem.kernel.marginal_base(records.draws[:, first_base:], column)
-    means, variances = problem.measures(records).moments()[..., column]
-    marginals = GaussianFamily.atoms_with(means, variances)
-    projected = Records(
-        np.column_stack([records.draws[:, :first_base], base]),
-        records.groups,
-        np.column_stack([records.atoms[:, :first_atom], marginals]),
-    )
+    records = run.records
+    base = problem.kernel.marginal_base(records.parameters("draws"), column)
+    atoms = GaussianFamily.atoms_with(*problem.measures(records).moments()[..., column])
+    columns = mixture_columns(GaussianFamily.name, 1)
+    projected = records.with_parameters(columns, draws=base, atoms=atoms, parts=atoms[:0])
     on_line = replace(
         problem,
         family=GaussianFamily.name,

@@ -3,7 +3,6 @@
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core.native import ATOM_COLUMNS, GROUP_COLUMNS
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.records import Records
 
@@ -16,11 +15,11 @@ class PairDensities:
     def __init__(self, problem: MixtureProblem, records: Records, groups: list[int]) -> None:
         records = records.spread_over(max(_FEWEST_DRAWS, int(_ATOMS / records.atom_counts.mean())))
         self._means, _ = problem.measures(records).moments()
-        parameters = records.atoms[:, ATOM_COLUMNS["parameters"] :]
+        parameters = records.parameters("atoms")
         self._covariances = problem.kernel.covariances(parameters)
         draw = records.draw_of_atoms
-        urn, weight = (records.atoms[:, ATOM_COLUMNS[name]] for name in ("urn", "weight"))
-        shares = records.groups[draw, :, GROUP_COLUMNS["share"]]
+        urn, weight = (records.atom(name) for name in ("urn", "weight"))
+        shares = records.group("share")[draw]
         weights = [weight * np.where(urn == 0, shares[:, g], urn == g + 1) for g in groups]
         self._weights = np.array([w / np.bincount(draw, w)[draw] / len(records) for w in weights])
 

@@ -75,13 +75,12 @@ class Family(ABC):
         """Among the base measure's parameters, and among an atom's."""
 
     def means(self, atoms: FloatArray) -> FloatArray:
-        """With shape (atom, column)."""
+        """A view, with shape (atom, column)."""
         return atoms[:, self._places_of_means[1]]
 
-    def shift(self, base: FloatArray, atoms: FloatArray, shifts: FloatArray) -> None:
-        """Move each column's values by its shift, in place."""
-        for table, places in zip((base, atoms), self._places_of_means, strict=True):
-            table[:, places] += shifts
+    def base_means(self, base: FloatArray) -> FloatArray:
+        """A view, with shape (draw, column)."""
+        return base[:, self._places_of_means[0]]
 
 
 def one_for_each(value: Any, name: str, d: int) -> list[Any]:

@@ -45,15 +45,16 @@ typedef struct {
 
 /* ---- Draws ---- */
 
-/* Each model's header names the columns. The first column of a draw is its number of atoms.
+/* draws.h and hazard.h name the columns. A draw's first is its number of atoms.
  * Start from {0}, and release with bnp_draws_free. Or point it at tables of your own to read. */
 typedef struct {
-    size_t n_draws, n_groups, n_atoms;
-    size_t draw_columns, group_columns, atom_columns;
+    size_t n_draws, n_groups, n_atoms, n_parts;
+    size_t draw_columns, group_columns, atom_columns, part_columns;
     double *draws;  /* [n_draws][draw_columns] */
     double *groups; /* [n_draws][n_groups][group_columns] */
     double *atoms;  /* [n_atoms][atom_columns], draw by draw */
-    size_t draw_capacity, atom_capacity;
+    double *parts;  /* [n_parts][part_columns], which only some mixtures have */
+    size_t draw_capacity, atom_capacity, part_capacity;
 } bnp_draws;
 
 void bnp_draws_free(bnp_draws *draws);

@@ -3,6 +3,7 @@
 #define BNPFAST_MIXTURE_H
 
 #include "common.h"
+#include "draws.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -82,37 +83,6 @@ typedef struct {
 } bnp_data;
 
 #define BNP_LARGEST_VALUE 1e60
-
-/* ---- Draws ---- */
-
-/* Columns of the three tables of bnp_draws, whose atoms are the occupied ones, ordered by urn.
- * Urn 0 is shared, and urn l + 1 is group l's own.
- * An urn's `rate` is mass * z_a * r_a^sigma, which sets the size of its unoccupied part. */
-enum {
-    BNP_DRAW_N_CLUSTERS,
-    BNP_DRAW_SIGMA,
-    BNP_DRAW_Z,
-    BNP_DRAW_MASS,
-    BNP_DRAW_STRENGTH,
-    BNP_DRAW_N_SHARED,    /* clusters with members from two or more groups */
-    BNP_DRAW_SHARED_RATE, /* of urn 0 */
-    BNP_DRAW_SEED,        /* fixes the unoccupied atoms, which are drawn when they are needed */
-    BNP_DRAW_BASE,        /* the base measure's parameters start here */
-};
-enum {
-    BNP_GROUP_N_CLUSTERS,
-    BNP_GROUP_SHARE,    /* multiplies the weights of urn 0 in this group */
-    BNP_GROUP_OWN_RATE, /* of this group's urn */
-    BNP_GROUP_COLUMNS,
-};
-enum {
-    BNP_ATOM_URN,
-    BNP_ATOM_SIZE,
-    BNP_ATOM_N_GROUPS,
-    BNP_ATOM_LONE_ENTRY, /* the entry of its only row, or -1 if it has more */
-    BNP_ATOM_WEIGHT,     /* not normalised */
-    BNP_ATOM_PARAMETERS,
-};
 
 /* ---- Chains ---- */
 

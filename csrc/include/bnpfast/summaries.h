@@ -8,10 +8,11 @@
 extern "C" {
 #endif
 
-/* Draws that chains recorded, and the kernel of their model. Calls only read it. */
+/* Draws that chains recorded, with their model's kernel and way of sharing. Calls only read it. */
 typedef struct {
     const bnp_draws *draws;
     bnp_kernel_choice kernel;
+    bnp_sharing sharing;
     const char *instruction_set; /* may be NULL */
 } bnp_posterior;
 
@@ -33,14 +34,14 @@ typedef enum {
 } bnp_curve;
 
 typedef enum {
-    BNP_PART_ALL,
-    BNP_PART_SHARED, /* clusters with members from two or more groups */
-    BNP_PART_OWN,    /* everything else */
-} bnp_part;
+    BNP_PORTION_ALL,
+    BNP_PORTION_SHARED, /* clusters with members from two or more groups */
+    BNP_PORTION_OWN,    /* everything else */
+} bnp_portion;
 
 typedef struct {
     bnp_curve curve;
-    bnp_part part;
+    bnp_portion part;
     size_t first_group, n_groups;
     size_t n_points;
     const double *points; /* [dimension][n_points] */
