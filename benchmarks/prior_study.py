@@ -7,7 +7,7 @@ import numpy as np
 import bnpfast as bnp
 from benchmarks.measuring import timed
 from benchmarks.scoring import related_cases, score, unrelated_cases
-from bnpfast.data.reading import read_sample
+from bnpfast.data.reading import read_data
 from examples.paper_design import simulate
 
 SEED = 1
@@ -36,7 +36,7 @@ CANDIDATES = {
 
 def table_row(candidate, related, unrelated):
     def fit(y, groups, rng):
-        model = candidate(read_sample(y, groups).scaling.spread ** 2)
+        model = candidate(read_data(y, groups).scales[0].scaling.spread ** 2)
         return model.fit(y, groups, rng=rng, **RUN)
 
     (first, seconds), second = timed(score, fit, related), score(fit, unrelated)

@@ -17,7 +17,7 @@ import bnpfast as bnp
 from benchmarks.designs import populations
 from benchmarks.measuring import report, timed, timed_once
 from bnpfast._core import native
-from bnpfast.mixture.posing import pose_cloud
+from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.records import Records
 from tests.shared_files import read_data
 
@@ -48,7 +48,7 @@ def seconds_per_iteration(y, n_components):
 @pytest.mark.parametrize("d", [2, 8, 20])
 def test_sweep(benchmark, d):
     data = populations(N, d, N_GROUPS, np.random.default_rng(100 + d))
-    chain = pose_cloud(bnp.Mixture(), data.y, data.groups, None, "auto").start_chain(0, 0)
+    chain = MixtureProblem.of(bnp.Mixture(), data.y, data.groups).start_chain(0, 0)
     timed_once(benchmark, chain.advance, 10, np.inf, 0)
     rounds = [[seconds_per_sweep(chain, threads) for threads in (1, 2)] for _ in range(5)]
     (one, n_clusters), (two, _) = np.mean(rounds, axis=0)
@@ -113,7 +113,7 @@ def test_split_and_merge(benchmark):
     together, truth = rng.normal(size=(N, d)), rng.choice(3, N, p=[0.5, 0.3, 0.2])
     together[truth == 2, 1] += 10
     apart = together + np.outer(truth == 1, 5 * np.eye(d)[0])
-    problem = pose_cloud(bnp.Mixture(), apart, None, None, "auto")
+    problem = MixtureProblem.of(bnp.Mixture(), apart)
     chain = native.Chain(
         problem.process,
         problem.base,

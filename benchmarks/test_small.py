@@ -7,7 +7,6 @@ import bnpfast as bnp
 from benchmarks.bnpmix import SAME_MODEL, run_bnpmix
 from benchmarks.measuring import report, timed, timed_once, worst_ess
 from bnpfast._core import native
-from bnpfast.data.reading import read_sample
 from bnpfast.mixture.problem import MixtureProblem
 from examples.paper_design import simulate
 
@@ -54,7 +53,7 @@ def test_against_bnpmix(benchmark, sample):
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())
 def test_sweep_on_each_instruction_set(benchmark, instruction_set):
-    problem = MixtureProblem.of(SAME_MODEL, read_sample(*simulate(300, rng=10)))
+    problem = MixtureProblem.of(SAME_MODEL, *simulate(300, rng=10))
     sweeps = 50_000
     _, seconds = timed_once(
         benchmark, problem.start_chain(0, 0, instruction_set).advance, sweeps, np.inf, 1

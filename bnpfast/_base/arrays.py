@@ -1,10 +1,11 @@
 """Users' numbers become checked float arrays here, once."""
 
 import math
+import operator
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,10 +18,20 @@ DROP_OR_IMPUTE = "drop or impute that row"
 _FEWEST_FLOATS_IN_RANGE = 1e6
 
 
-def entry_name(name: str, shape: tuple[int, ...], flat_index: int) -> str:
+class EntryMessage(str):
+    """An error's message about one entry, which a caller that passed on some rows can renumber."""
+
+    name: str
+    place: tuple[int, ...]
+    complaint: str
+
+
+def about_entry(name: str, place: Iterable[SupportsIndex], complaint: str) -> EntryMessage:
     """Spell an entry as the user would index it: ``y[3]``, ``y[3, 1]``, or ``y`` for a scalar."""
-    index = ", ".join(str(i) for i in np.unravel_index(flat_index, shape))
-    return f"{name}[{index}]" if shape else name
+    numbers = tuple(map(operator.index, place))
+    message = EntryMessage(f"{name}{list(numbers) or ''} {complaint}")
+    message.name, message.place, message.complaint = name, numbers, complaint
+    return message
 
 
 def is_missing(item: Any) -> bool:
@@ -40,7 +51,8 @@ def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> 
         first = int(np.argmin(valid))
         value = np.broadcast_to(values, valid.shape).flat[first]
         shown = "NaN" if is_missing(value) else value
-        raise ValueError(f"{entry_name(name, valid.shape, first)} is {shown}; {remedy}")
+        place = np.unravel_index(first, valid.shape)
+        raise ValueError(about_entry(name, place, f"is {shown}; {remedy}"))
 
 
 def refuse_masked(values: object, name: str, remedy: str = DROP_OR_IMPUTE) -> None:
@@ -105,10 +117,9 @@ def _require_numbers(items: NDArray[np.object_], name: str, remedy: str) -> NDAr
         # NumPy counts its durations as integers, whatever their units.
         if isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64):
             continue
-        entry = entry_name(name, items.shape, index)
+        place = np.unravel_index(index, items.shape)
         if items.ndim > 0 and not hasattr(item, "__len__") and is_missing(item):
-            raise ValueError(f"{entry} is missing; {remedy}")
-        raise TypeError(
-            f"{entry} is {item!r:.60}, not a real number; pass a list, array or column of numbers"
-        )
+            raise ValueError(about_entry(name, place, f"is missing; {remedy}"))
+        complaint = f"is {item!r:.60}, not a real number; pass a list, array or column of numbers"
+        raise TypeError(about_entry(name, place, complaint))
     return items

@@ -1,13 +1,12 @@
 """Rows, or sets of equal rows, as the core's summaries read them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.input.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +17,6 @@ class Entries:
     lower: FloatArray  # (dimension, entry)
     upper: FloatArray | None = None  # (entry,) on the line, else like `lower`; None if exact
     counts: FloatArray | None = None  # None if all are 1
-
-    @classmethod
-    def of_table(cls, table: Table) -> Self:
-        upper = None if table.is_observed.all() else table.upper
-        return cls(table.codes.astype(np.uintp), table.lower[None], upper, table.counts)
 
     def __len__(self) -> int:
         return len(self.groups)

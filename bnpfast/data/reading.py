@@ -1,222 +1,140 @@
-"""Reads one column of measurements into a `Sample`."""
+"""The one way in for a mixture's data, with any number of columns."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from operator import length_hint
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
-from bnpfast._base.checks import finite_number
-from bnpfast._core import native
-from bnpfast.data.cells.edges import FINEST_STEP, SNAP_STEP, snap_to_lattice
-from bnpfast.data.input.columns import Interval
-from bnpfast.data.input.source import Source, read_source
-from bnpfast.data.input.table import Table, build_table, distinct
-from bnpfast.data.layout import lay_out
-from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
-from bnpfast.data.recording.rounding import Rounding, widen
+from bnpfast._base import limits
+from bnpfast.data.input.columns import is_dask, name_of
+from bnpfast.data.input.groups import Roster, encode_groups
+from bnpfast.data.input.kept_rows import ShuffledRows
+from bnpfast.data.input.matrix import Matrix, read_matrix
+from bnpfast.data.input.source import read_source
+from bnpfast.data.landmarks import Measurement
+from bnpfast.data.layout import Layout, lay_out
+from bnpfast.data.recording.inference import Recording, Resolution, given_width, infer_recording
+from bnpfast.data.recording.notes import notes_on_column, notes_on_columns
 from bnpfast.data.sample import Sample
-from bnpfast.model.scaling import Scaling, robust_centre_and_spread, values_at_ranks
-from bnpfast.model.support import LARGEST, Support
+from bnpfast.data.shuffling import (
+    column_scales,
+    infer_columns,
+    lay_out_rows,
+    require_variation,
+    shuffled_by_group,
+)
+from bnpfast.model.kernels.family import Family
+from bnpfast.model.kernels.gaussian import GaussianFamily
+from bnpfast.model.scaling import ColumnScale
+from bnpfast.model.support import Support
 
-Resolution: TypeAlias = float | Literal["auto"]
-
-_SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
-_FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
-_FEWEST_UNTIED_ROWS = 32  # of a group's pilot, to show that it is not rounded
-_LEAST_UNTIED_SHARE = 0.7  # of its distinct values
-_MOST_MERGED_SHARE = 5e-4
-
-
-@dataclass(frozen=True, eq=False)
-class _Tabulation:
-    table: Table
-    scaling: Scaling
-    has_ties: bool  # other than those that snapping makes
-    snapped: NDArray[np.bool_] | None = None  # for each group
+_WHOLE_LINE, _ONE_COLUMN = Support(), GaussianFamily(1)
 
 
 @dataclass(frozen=True, eq=False)
-class _Cells:
-    """The ranges that recorded values stand for, in the user's units."""
+class Reading:
+    """A sample, and what reading it showed of each column."""
 
-    every: Table
-    main: Table  # one for each recorded entry: that which most of its rows are in
-    roundings: tuple[Rounding, ...]
-    heap_step: float
-    finest_detail: float
+    sample: Sample
+    names: Sequence[str | None]
+    recordings: Sequence[Recording]
+    scales: Sequence[ColumnScale]
+    notes: tuple[str, ...]
+
+    def measurements(self) -> tuple[Measurement, ...]:
+        return tuple(map(Measurement.of, self.names, self.recordings))
 
 
-def read_sample(
-    y: ArrayLike | Interval,
+def read_data(
+    y: Any,
     groups: Iterable[Hashable] | None = None,
     counts: ArrayLike | None = None,
-    resolution: Resolution = "auto",
-    support: Support = Support(),  # noqa: B008 (it is immutable)
-) -> Sample:
-    width = given_width(resolution)
-    source = read_source(y, groups, counts, support)
-    found = _tabulate(source, support, may_snap=width is None)
-    recorded, scaling = found.table, found.scaling
-    if width and width > _FARTHEST * scaling.spread:
-        raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
-    cells = _cells_of(found, width)
-    resolutions = {rounding.resolution for rounding in cells.roundings}
-    fitted = _standardised(_off_the_boundary(cells.every, recorded, support), scaling)
-    main = fitted
-    if cells.main is not cells.every:
-        main = _standardised(_off_the_boundary(cells.main, recorded, support), scaling)
-    return Sample(
-        rows=source.kept_rows(),
-        recorded=recorded,
-        cells=main,
-        layout=lay_out(
-            fitted,
-            may_coarsen=width != 0,
-            finest=FINEST_STEP if found.snapped is None else SNAP_STEP,
-        ),
-        scaling=scaling,
-        labels=source.labels,
-        roundings=cells.roundings,
-        resolution=resolutions.pop() if len(resolutions) == 1 else None,
-        has_ties=found.has_ties,
-        heap_step=cells.heap_step,
-        finest_detail=cells.finest_detail,
-        value_name=source.value_name,
-        group_name=source.group_name,
-    )
+    resolution: Resolution | Sequence[Resolution] = "auto",
+    support: Support = _WHOLE_LINE,
+    *,
+    family: Family = _ONE_COLUMN,
+    must_vary: bool = False,
+) -> Reading:
+    """Tabulate the rows if the family takes a table, and else shuffle them.
 
-
-def given_width(resolution: Resolution) -> float | None:
-    if isinstance(resolution, str):
-        if resolution != "auto":
-            raise ValueError(f'resolution is {resolution!r:.60}; give "auto", 0 or a width')
-        return None
-    if finite_number(resolution, "resolution") < 0:
-        raise ValueError(
-            f"resolution is {resolution}; give the width of the rounding, or 0 for exact values"
-        )
-    return float(resolution)
-
-
-def _tabulate(source: Source, support: Support, *, may_snap: bool) -> _Tabulation:
-    pilot = source.pilot() if may_snap else None
-    if pilot is not None and (continuous := _continuous_groups(pilot)).any():
-        scaling = _checked_scaling(pilot, source, support)
-        continuous &= _survive_snapping(pilot, scaling)
-        if continuous.any():
-            return _tabulate_snapped(source, scaling, pilot, continuous)
-    table = source.table()
-    if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
-        label = source.labels[empty[0]]
-        raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
-    scaling = _checked_scaling(table, source, support)
-    return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
-
-
-def _cells_of(found: _Tabulation, width: float | None) -> _Cells:
-    recorded, scaling = found.table, found.scaling
-    widened = widen(recorded, width if found.has_ties else width or 0.0, exact=found.snapped)
-    cells, main_cells, heap_step = widened.cells, widened.cells, 0.0
-    finest_detail = _usual_width(_standardised(cells, scaling), recorded.is_observed)
-    if found.has_ties:
-        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
-        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-        if width is None:
-            cells, main_cells, heap_step = widen_heaps(cells, recorded, pooled)
-        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
-        heap_detail = detail_beside_heaps(
-            scaling.standardise(values), totals, blur_all=heap_step > 0
-        )
-        finest_detail = max(finest_detail, heap_detail)
-    return _Cells(cells, main_cells, widened.roundings, heap_step, finest_detail)
-
-
-def _continuous_groups(pilot: Table) -> NDArray[np.bool_]:
-    values, totals = distinct(pilot.lower, pilot.counts)
-    is_untied = totals[np.searchsorted(values, pilot.lower)] == 1
-    untied = np.bincount(pilot.codes, is_untied, len(pilot.group_sizes))
-    return np.asarray(untied > (_LEAST_UNTIED_SHARE * pilot.group_sizes).clip(_FEWEST_UNTIED_ROWS))
-
-
-def _survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
-    """False for a group with a cluster so narrow that many of its values would merge into one."""
-    snapped = snap_to_lattice(scaling.standardise(pilot.lower))
-    merged = build_table(pilot.codes, len(pilot.group_sizes), snapped, None, None)
-    most = np.array([counts.max(initial=0) for counts in merged.by_group(merged.counts)])
-    return np.asarray(most <= 8 + _MOST_MERGED_SHARE * pilot.group_sizes)
-
-
-def _tabulate_snapped(
-    source: Source, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
-) -> _Tabulation:
-    """Millions of different values would fill the memory, so they move to a very fine lattice."""
-
-    def snap(group: int, values: FloatArray) -> FloatArray:
-        if not continuous[group]:
-            return values
-        return scaling.restore(snap_to_lattice(scaling.standardise(values)))
-
-    table = source.table(snap)
-    has_ties = _has_ties(pilot, pilot.is_observed) or _has_ties(table, ~continuous[table.codes])
-    return _Tabulation(table, scaling, has_ties, continuous)
-
-
-def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
-    if (table.counts[entries] > 1).any():
-        return True
-    values = np.sort(table.lower[entries])
-    return bool((values[1:] == values[:-1]).any())
-
-
-def _checked_scaling(table: Table, source: Source, support: Support) -> Scaling:
-    if support.is_bounded:
-        source.require_within(-LARGEST, LARGEST, f"rescale the values to within {LARGEST:g} of 0")
-    anchors = table.with_ends(support.to_line(table.lower), support.to_line(table.upper)).anchors()
-    known = np.isfinite(anchors)
-    if not known.any():
-        raise ValueError(
-            "y has no row with a positive count and a finite value inside the support; give one"
-        )
-    centre, spread = robust_centre_and_spread(*distinct(anchors[known], table.counts[known]))
-    low, high = _SPREAD_RANGE
-    if not low <= spread <= high:
-        raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
-    if not support.is_bounded:  # a logarithm is never too far from the rest
-        remedy = "that is too far from the rest to compute with, so drop or correct that row"
-        source.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
-    return Scaling(support, centre, spread)
-
-
-def _off_the_boundary(cells: Table, recorded: Table, support: Support) -> Table:
-    """An end of the support has no place on the line, so a value there is "too near to tell".
-
-    Its cell reaches halfway to the nearest value inside, unless rounding has already given it one.
+    `must_vary` refuses shuffled columns along which a learnt scale would collapse.
     """
-    at_low, at_high = cells.upper <= support.low, cells.lower >= support.high
-    if not (at_low.any() or at_high.any()):
-        return cells
-    ends = np.concatenate([recorded.lower, recorded.upper])
-    inside = ends[(ends > support.low) & (ends < support.high)]
-    first = max(support.low / 2 + inside.min() / 2, np.nextafter(support.low, np.inf))
-    last = min(support.high / 2 + inside.max() / 2, np.nextafter(support.high, -np.inf))
-    return cells.with_ends(
-        np.where(at_high, last, cells.lower), np.where(at_low, first, cells.upper)
+    if family.takes_table:
+        return _tabulated(y, groups, counts, given_width(resolution), support)
+    if is_dask(y):
+        raise TypeError(
+            "y is a Dask collection, which a multivariate fit would have to read into memory; "
+            "fit one column with the default kernel, or call compute() on it first"
+        )
+    if support.is_bounded:
+        raise ValueError(
+            "support is for one measurement per row; with several, transform the columns yourself"
+        )
+    family.require_few_columns()
+    limits.EXACT_ROWS.require(length_hint(y), "y has", "fit a subsample, or one column")
+    matrix = read_matrix(y)
+    reading = _shuffled(matrix, groups, counts, _one_for_each(resolution, len(matrix.columns)))
+    if must_vary and (values := reading.sample.values) is not None:
+        require_variation(matrix, values, jointly=family.has_correlations)
+    return reading
+
+
+def _tabulated(
+    y: Any, groups: Any, counts: ArrayLike | None, width: float | None, support: Support
+) -> Reading:
+    source = read_source(y, groups, counts, support)
+    recording = infer_recording(source, support, width)
+    layout = lay_out(recording)
+    is_merged = layout.by_cells or recording.heap_step
+    sample = Sample(
+        roster=Roster(source.labels, recording.recorded.group_rows, source.group_name),
+        scalings=(recording.scaling,),
+        steps=np.array([[rounding.resolution or 0.0] for rounding in recording.roundings]),
+        layout=layout,
+        rows=source.kept_rows(),
+        intervals=Layout.of(recording.intervals) if is_merged else None,
+        recorded=recording.recorded,
     )
+    notes = list(notes_on_column(recording, source.labels))
+    if layout.is_coarsened and layout.edges is not None:
+        notes.append(f"The line is cut into {len(layout.edges) + 1:,} fine cells, for speed.")
+    scale = recording.scale(layout.has_exact_ties())
+    return Reading(sample, [source.value_name], [recording], [scale], tuple(notes))
 
 
-def _standardised(cells: Table, scaling: Scaling) -> Table:
-    lower = scaling.standardise(cells.lower)
-    is_exact = cells.upper is cells.lower
-    return cells.with_ends(lower, lower if is_exact else scaling.standardise(cells.upper))
+def _shuffled(
+    matrix: Matrix, groups: Any, counts: ArrayLike | None, resolutions: Sequence[Resolution]
+) -> Reading:
+    found = encode_groups(groups, len(matrix))
+    order, sizes = shuffled_by_group(found, counts)
+    recordings, rounded = infer_columns(matrix, order, found.codes, resolutions)
+    values, layout = lay_out_rows(matrix, order, sizes, recordings, rounded)
+    steps = [(r.resolution or 0.0) if c in rounded else 0.0 for c, r in enumerate(recordings)]
+    sample = Sample(
+        roster=Roster(found.labels, sizes.astype(np.float64), name_of(groups)),
+        scalings=tuple(recording.scaling for recording in recordings),
+        steps=np.array([steps]),
+        layout=layout,
+        rows=ShuffledRows(order, len(matrix)),
+        values=values,
+    )
+    notes = notes_on_columns(len(recordings), {matrix.describe(c): recordings[c] for c in rounded})
+    names = matrix.names or [None] * len(recordings)
+    scales = column_scales(values, recordings, rounded)
+    return Reading(sample, names, recordings, scales, tuple(notes))
 
 
-def _usual_width(cells: Table, is_observed: NDArray[np.bool_]) -> float:
-    """The width of the observed rows' cells. Its lower quartile respects the finer groups."""
-    kept = is_observed & np.isfinite(cells.lower) & np.isfinite(cells.upper)
-    widths, counts = cells.upper[kept] - cells.lower[kept], cells.counts[kept]
-    if not widths.any():
-        return 0.0
-    return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])
+def _one_for_each(resolution: Any, n_columns: int) -> list[Any]:
+    if isinstance(resolution, Mapping):
+        raise TypeError("resolution is a mapping; give one, or a list in the order of the columns")
+    if isinstance(resolution, str) or not np.iterable(resolution):
+        return [resolution] * n_columns
+    if len(resolutions := list(resolution)) != n_columns:
+        raise ValueError(
+            f"resolution has {len(resolutions)} entries; give one, or one for each of the "
+            f"{n_columns} columns"
+        )
+    return resolutions

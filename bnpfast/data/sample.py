@@ -1,8 +1,7 @@
-"""A user's measurements, as they were recorded and as the core reads them."""
+"""A user's rows, with any number of columns, as they were recorded and as the core reads them."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,75 +10,51 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cells.placing import cell_bounds, cell_ends
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.groups import Roster
-from bnpfast.data.input.kept_rows import KeptRows
+from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
 from bnpfast.data.input.table import Table
 from bnpfast.data.layout import Layout
-from bnpfast.data.recording.rounding import Rounding
-from bnpfast.model.scaling import ColumnScale, Scaling
+from bnpfast.model.scaling import Scaling
 from bnpfast.storage.codec import saved
 
 
 @saved
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Answers about rows are worked out for the recorded entries, and then spread over the rows."""
+    """Answers about rows are worked out for its entries, and then spread over the rows.
 
-    rows: KeptRows | None  # None if they never were in this process
-    recorded: Table  # in the user's units, before allowing for rounding
-    cells: Table  # the same entries in the core's units, with rounded values as intervals
-    layout: Layout
-    scaling: Scaling
-    labels: tuple[Hashable, ...]
-    roundings: tuple[Rounding, ...]  # one for each group
-    resolution: float | None  # None if it varies along the line or between groups
-    has_ties: bool
-    heap_step: float  # to which heaped values are taken as rounded, or 0
-    finest_detail: float  # that the default priors should expect, in the core's units
-    value_name: str | None
-    group_name: str | None
+    Tabulated rows have an entry for each distinct value in a group, and shuffled rows one each.
+    """
 
-    def roster(self) -> Roster:
-        return Roster(self.labels, self.recorded.group_rows, self.group_name)
-
-    def column_scale(self, tied: bool = False) -> ColumnScale:
-        table = self.layout.table
-        tied = tied or bool((table.counts[table.is_observed] > 2).any())
-        return ColumnScale(self.scaling, self.finest_detail, tied)
-
-    def core_data(self) -> dict[str, Any]:
-        table = self.layout.table
-        return {
-            "group_sizes": table.group_sizes,
-            "lower": table.lower,
-            "upper": None if table.is_observed.all() else table.upper,
-            "counts": table.counts,
-            "edges": self.layout.edges,
-            "by_cells": self.layout.by_cells,
-        }
+    roster: Roster
+    scalings: tuple[Scaling, ...]
+    steps: FloatArray  # (group or 1, column): the width to which values were rounded, or 0
+    layout: Layout  # what the chains read
+    rows: KeptRows | ShuffledRows | None  # None if they never were in this process
+    intervals: Layout | None = None  # the entries, if the chains read cells or widened heaps
+    recorded: Table | None = None  # if tabulated: the entries as given, in the user's units
+    values: FloatArray | None = None  # if shuffled: the entries as given, shaped as the layout's
 
     def entries(self) -> Entries:
-        return Entries.of_table(self.cells)
-
-    def fitted_entries(self) -> Entries:
-        """Those that the chains saw."""
-        return Entries.of_table(self.layout.table)
+        return (self.intervals or self.layout).entries()
 
     def fitted_places(self) -> NDArray[np.intp] | None:
-        """Each entry's place among the fitted ones, or None if they are the same."""
-        layout, cells = self.layout, self.cells
+        """Each entry's place among those of the layout, or None if they are the same."""
+        if self.intervals is None:
+            return None
+        layout, table = self.layout, self.intervals.table
+        lower, upper = table.lower, table.upper
         if layout.by_cells and layout.edges is not None:
-            lower, upper = cell_bounds(layout.edges)[np.stack(cell_ends(cells, layout.edges))]
-            return layout.table.find(cells.codes, lower, upper)
-        return layout.table.find(cells.codes, cells.lower, cells.upper) if self.heap_step else None
+            lower, upper = cell_bounds(layout.edges)[np.stack(cell_ends(table, layout.edges))]
+        return layout.table.find(table.codes, lower, upper)
 
     def n_input_rows(self) -> int:
-        return len(self._kept_rows().columns)
+        return self._kept_rows().n_rows
 
     def entry_of_rows(self, rows: slice | NDArray[np.intp] = np.s_[:]) -> NDArray[np.intp]:
         """-1 for a row that was counted 0 times."""
         return self._kept_rows().entries(self.recorded, rows)
 
-    def _kept_rows(self) -> KeptRows:
+    def _kept_rows(self) -> KeptRows | ShuffledRows:
         if self.rows is None:
             raise ValueError(
                 "this fit never held its rows; use predict() and log_predictive(), which take "
@@ -87,43 +62,51 @@ class Sample:
             )
         return self.rows
 
+    def values_of(self, group: int, column: int, most: int | None = None) -> FloatArray:
+        """The first of a group's values, in the user's units. None may be censored."""
+        if self.recorded is not None:
+            table = self.recorded.of_group(group)
+            return np.repeat(table.lower, table.counts.astype(np.intp))[:most]
+        assert self.values is not None
+        return self.scalings[column].restore(self.values[column, self.layout.span_of(group)][:most])
+
+    def step_of(self, group: int, column: int) -> float:
+        return float(self.steps[group % len(self.steps), column])
+
     def log_units(self) -> FloatArray:
         """Turns each entry's log likelihood into a log density in the user's units.
 
-        A rounded value gets the mean density over its cell. A censored one keeps its probability.
+        A rounded value gets the mean density over its interval. A censored one keeps its
+        probability.
         """
-        cells, scaling = self.cells, self.scaling
+        if self.recorded is None:
+            log_volume = sum(np.log(scaling.spread) for scaling in self.scalings)
+            return np.full(self.layout.n_entries, -log_volume)
+        table, (scaling,) = (self.intervals or self.layout).table, self.scalings
         with np.errstate(all="ignore"):
             logs = np.log(scaling.slope(self.recorded.lower))
-            if not cells.is_observed.all():
-                widths = scaling.widths(cells.lower, cells.upper)
-                logs = np.where(cells.is_observed, logs, -np.log(widths))
+            if not table.is_observed.all():
+                widths = scaling.widths(table.lower, table.upper)
+                logs = np.where(table.is_observed, logs, -np.log(widths))
         return np.where(self.recorded.is_observed & np.isfinite(logs), logs, 0)
 
-    def inner_ends(self) -> tuple[float, float]:
-        """A value on a boundary of the support stands for a cell that reaches in to these.
+    def for_chains(self) -> Self:
+        return replace(self, rows=None, intervals=None, recorded=None, values=None)
 
-        They are in the user's units, and are the boundaries themselves if nothing tells how far.
-        """
-        support, recorded, cells = self.scaling.support, self.recorded, self.cells
-        if not support.is_bounded:
-            return support.low, support.high
-        reach = (self.resolution or 0) / 2
-        lows = self.scaling.restore(cells.upper[recorded.upper == support.low])
-        highs = self.scaling.restore(cells.lower[recorded.lower == support.high])
-        return (
-            float(lows.max(initial=support.low + reach)),
-            float(highs.min(initial=support.high - reach)),
-        )
-
-    def of_group(self, group: int) -> "Sample":
+    def of_group(self, group: int) -> Self:
         """Its values are read, scaled and cut into cells just as they are here."""
+        roster, layout, own = self.roster, self.layout.of_group(group), np.s_[group : group + 1]
+        values = None
+        if self.values is not None:
+            is_exact = layout.upper is None
+            values = layout.lower if is_exact else self.layout.part_of(self.values, group)
         return replace(
             self,
+            roster=replace(roster, labels=roster.labels[own], sizes=roster.sizes[own]),
+            steps=self.steps[[group % len(self.steps)]],
+            layout=layout,
             rows=None,
-            recorded=self.recorded.of_group(group),
-            cells=self.cells.of_group(group),
-            layout=replace(self.layout, table=self.layout.table.of_group(group)),
-            labels=self.labels[group : group + 1],
-            roundings=self.roundings[group : group + 1],
+            intervals=self.intervals and self.intervals.of_group(group),
+            recorded=self.recorded and self.recorded.of_group(group),
+            values=values,
         )

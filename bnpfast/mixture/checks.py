@@ -3,7 +3,6 @@
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
 from bnpfast.mixture.curves.draws import curves
@@ -13,7 +12,7 @@ from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.results.run import Run
 
-_MOST_CLOUD_VALUES, _MOST_CLOUD_POINTS = 400, 48
+_MOST_JOINT_VALUES, _MOST_JOINT_POINTS = 400, 48
 _SMALLEST_CHECKED_CLUSTER = 10
 _MOST_NAMED = 6  # coordinates
 
@@ -32,8 +31,8 @@ def check_counts(problem: MixtureProblem, run: Run) -> Check:
 
 
 def check_density(problem: MixtureProblem, run: Run) -> Check:
-    if isinstance(problem.data, Cloud):
-        return _check_cloud_density(problem, problem.data, run)
+    if problem.kernel.has_column_axis:
+        return _check_joint_density(problem, run)
     x, labels = checked_points(problem.data), problem.roster.labels
     figures = curves(problem, run, "density", x).diagnose()
 
@@ -43,20 +42,21 @@ def check_density(problem: MixtureProblem, run: Run) -> Check:
     return judge("density", figures, CURVE_TARGET, describe)
 
 
-def _cloud_points(problem: MixtureProblem, cloud: Cloud, run: Run) -> FloatArray:
+def _joint_points(problem: MixtureProblem, run: Run) -> FloatArray:
     """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked."""
-    count = int(np.clip(_MOST_CLOUD_VALUES // len(problem.roster), 4, _MOST_CLOUD_POINTS))
+    count = int(np.clip(_MOST_JOINT_VALUES // len(problem.roster), 4, _MOST_JOINT_POINTS))
     last = run.records[run.shape[1] - 1 :: run.shape[1]]
     sizes, (centres, _) = last.atom("size"), problem.measures(last).moments()
     by_size = np.argsort(sizes)[np.count_nonzero(sizes < _SMALLEST_CHECKED_CLUSTER) :]
     chosen = by_size[:: max(1, -(-len(by_size) // (3 * count // 4)))]
-    rows = np.unique(np.linspace(0, len(cloud) - 1, count // 4).astype(np.intp))
-    return np.hstack([centres[chosen].T, cloud.values[:, rows]])
+    assert problem.data.values is not None
+    rows = np.unique(np.linspace(0, problem.roster.n_rows - 1, count // 4).astype(np.intp))
+    return np.hstack([centres[chosen].T, problem.data.values[:, rows]])
 
 
-def _check_cloud_density(problem: MixtureProblem, cloud: Cloud, run: Run) -> Check:
+def _check_joint_density(problem: MixtureProblem, run: Run) -> Check:
     """In logarithms, as a density in many dimensions may not fit in a float."""
-    points, labels = _cloud_points(problem, cloud, run), problem.roster.labels
+    points, labels = _joint_points(problem, run), problem.roster.labels
     groups = np.arange(len(labels), dtype=np.uintp).repeat(points.shape[1])
     entries, figures = Entries(groups, np.tile(points, len(labels))), np.empty((len(groups), 2))
     for block in block_slices(len(entries), len(run.records)):

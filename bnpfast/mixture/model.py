@@ -1,37 +1,34 @@
 """The dependent mixture model."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Self, Unpack, cast
+from dataclasses import dataclass
+from typing import Self, Unpack
 
 from numpy.typing import ArrayLike
 
 from bnpfast._base.checks import Seed
 from bnpfast.data.input.columns import Interval, measurements
-from bnpfast.data.input.matrix import n_columns_of
-from bnpfast.data.reading import Resolution, read_sample
-from bnpfast.mixture.posing import pose_cloud
+from bnpfast.data.recording.inference import Resolution
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
-from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import MultivariateGaussian
+from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.priors import Beta, Gamma, Normal
-from bnpfast.model.processes import Process, Stable, check_process, check_z
-from bnpfast.model.support import SupportOption, read_support
+from bnpfast.model.processes import Stable
+from bnpfast.model.sharing import DEFAULT_Z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.plan import DEFAULT_WARMUP
 from bnpfast.running.runner import Job, run_job
 from bnpfast.storage.codec import saved
 
-_UNIFORM = Beta(1, 1)
-_LARGE_CLOUD, _LARGE_CLOUD_WARMUP = 50_000, 100
+# So many shuffled rows have settled on their subsamples, and need only a short warm-up.
+_MANY_ROWS, _SHORT_WARMUP = 50_000, 100
 
 
 @saved
 @dataclass(frozen=True, kw_only=True)
-class Mixture:
+class Mixture(MixtureModel):
     """A mixture for each of several groups, which draw on one shared random measure and their own.
 
     A number fixes a parameter and a prior learns it. The defaults need no tuning, in any units.
@@ -61,23 +58,8 @@ class Mixture:
     1
     """
 
-    process: Process = field(default_factory=Stable)
-    z: float | Beta = _UNIFORM
-    kernel: Gaussian | MultivariateGaussian | DiagonalGaussian = field(default_factory=Gaussian)
-    support: SupportOption = None
-
-    def __post_init__(self) -> None:
-        check_process(self.process)
-        if not isinstance(self.kernel, Gaussian | MultivariateGaussian | DiagonalGaussian):
-            raise TypeError(
-                f"kernel is {self.kernel!r:.60}; give Gaussian(), MultivariateGaussian() or "
-                "DiagonalGaussian()"
-            )
-        read_support(self.support)
-        check_z(self.z)
-
     @classmethod
-    def from_paper(cls, y: ArrayLike, *, z: float | Beta = _UNIFORM) -> Self:
+    def from_paper(cls, y: ArrayLike, *, z: float | Beta = DEFAULT_Z) -> Self:
         """The priors of Lijoi, Nipoti and Prünster's simulation study.
 
         They are centred on the mean of `y` but not scaled to it, and suit clusters whose variances
@@ -94,7 +76,7 @@ class Mixture:
             shape=1,
             scale=1,
         )
-        return cls(process=Stable(sigma=_UNIFORM), z=z, kernel=kernel)
+        return cls(process=Stable(sigma=Beta(1, 1)), z=z, kernel=kernel)
 
     def fit(
         self,
@@ -176,10 +158,10 @@ class Mixture:
         **run: Unpack[RunKeywords],
     ) -> Job[MixturePosterior]:
         options = read_options(run)
-        problem = self._pose(y, groups, counts, resolution)
+        problem = MixtureProblem.of(self, y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
-        is_large_cloud = not problem.kernel.takes_table and problem.roster.n_rows > _LARGE_CLOUD
-        warmup = _LARGE_CLOUD_WARMUP if is_large_cloud else DEFAULT_WARMUP
+        has_settled = not problem.kernel.takes_table and problem.roster.n_rows > _MANY_ROWS
+        warmup = _SHORT_WARMUP if has_settled else DEFAULT_WARMUP
         return Job(problem, MixturePosterior, options, warmup)
 
     def sampler(
@@ -204,17 +186,4 @@ class Mixture:
         """
         if isinstance(y, Interval):
             raise TypeError("y is an Interval; give a sampler exact values, or use fit()")
-        return MixtureSampler(self._pose(y, groups, None, 0), y, rng)
-
-    def _pose(
-        self,
-        y: ArrayLike | Interval,
-        groups: Iterable[Hashable] | None,
-        counts: ArrayLike | None,
-        resolution: Resolution | Sequence[Resolution],
-    ) -> MixtureProblem:
-        if not isinstance(self.kernel, Gaussian) or n_columns_of(y) > 1:
-            return pose_cloud(self, y, groups, counts, resolution)
-        support = read_support(self.support)
-        sample = read_sample(y, groups, counts, cast(Resolution, resolution), support)
-        return MixtureProblem.of(self, sample)
+        return MixtureSampler(MixtureProblem.of(self, y, groups, None, 0), y, rng)

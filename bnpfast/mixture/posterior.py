@@ -32,7 +32,6 @@ from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
 
 if TYPE_CHECKING:
-    from bnpfast.mixture.model import Mixture
     from bnpfast.plots.panels import AxesOption
 
 
@@ -53,7 +52,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
     """
 
     @property
-    def model(self) -> "Mixture":
+    def model(self) -> Any:  # a `Mixture`, whose module imports this one
         return self._problem.model
 
     @cached_property

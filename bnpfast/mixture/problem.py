@@ -1,43 +1,30 @@
 """A mixture with its defaults resolved, and its data: all that its chains start from."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
-from bnpfast.data.cloud import Cloud
+from bnpfast.data.input.columns import Interval
 from bnpfast.data.input.groups import Roster
-from bnpfast.data.landmarks import plot_range
-from bnpfast.data.recording.notes import how_values_were_read
+from bnpfast.data.input.matrix import n_columns_of
+from bnpfast.data.landmarks import Measurement
+from bnpfast.data.reading import read_data
+from bnpfast.data.recording.inference import Resolution
 from bnpfast.data.sample import Sample
-from bnpfast.model.kernels import FAMILIES
+from bnpfast.model.kernels import FAMILIES, family_of, kernel_for
 from bnpfast.model.kernels.family import Family
+from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.processes import core_process
 from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import read_support
 from bnpfast.results.records import Records
 from bnpfast.storage.codec import saved
-
-if TYPE_CHECKING:
-    from bnpfast.mixture.model import Mixture
-
-
-@saved
-@dataclass(frozen=True)
-class Measurement:
-    """One column of the data."""
-
-    name: str | None
-    scaling: Scaling
-    plot_range: tuple[float, float]
-    inner_ends: tuple[float, float]  # see `Sample.inner_ends`
-
-    @classmethod
-    def of(cls, sample: Sample, name: str | None) -> Self:
-        return cls(name, sample.scaling, plot_range(sample), sample.inner_ends())
 
 
 @saved
@@ -45,28 +32,37 @@ class Measurement:
 class MixtureProblem:
     """Everything but `sample` is small, and is kept in a file that is saved without the data."""
 
-    model: "Mixture"
+    model: MixtureModel
     process: Mapping[str, Any]  # as the core reads them
     family: str  # the name of its `kernel`
     base: Sequence[Mapping[str, float]]
     roster: Roster
     columns: Sequence[Measurement]
     notes: Sequence[str]
-    sample: Sample | Cloud | None
+    sample: Sample | None
 
     @classmethod
-    def of(cls, model: "Mixture", sample: Sample) -> Self:
-        """For one measurement per row."""
-        roster = sample.roster()
+    def of(
+        cls,
+        model: MixtureModel,
+        y: ArrayLike | Interval,
+        groups: Iterable[Hashable] | None = None,
+        counts: ArrayLike | None = None,
+        resolution: Resolution | Sequence[Resolution] = "auto",
+    ) -> Self:
+        """Read the data, and scale the default priors to them."""
+        given, support = kernel_for(model.kernel, n_columns_of(y)), read_support(model.support)
+        family, must_vary = family_of(given)(n_columns_of(y)), given.scale is None
+        read = read_data(y, groups, counts, resolution, support, family=family, must_vary=must_vary)
         return cls(
             model=model,
-            process=core_process(model.process, model.z, roster.n_rows),
-            family="gaussian",
-            base=FAMILIES["gaussian"](1).core_base(model.kernel, [sample.column_scale()]),
-            roster=roster,
-            columns=(Measurement.of(sample, sample.value_name),),
-            notes=tuple(how_values_were_read(sample)),
-            sample=sample,
+            process=core_process(model.process, model.z, read.sample.roster.n_rows),
+            family=family.name,
+            base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
+            roster=read.sample.roster,
+            columns=read.measurements(),
+            notes=read.notes,
+            sample=read.sample,
         )
 
     @property
@@ -82,26 +78,20 @@ class MixtureProblem:
         return self.sample is not None
 
     @property
-    def data(self) -> Sample | Cloud:
+    def data(self) -> Sample:
         assert self.sample is not None
         return self.sample
 
     @property
     def n_swept_rows(self) -> int:
         """The rows, or the cells that stand for them, of which every chain keeps track."""
-        if isinstance(self.sample, Sample) and self.sample.layout.by_cells:
-            return len(self.sample.layout.table.counts)
-        return self.roster.n_rows
+        return self.data.layout.n_entries if self.data.layout.by_cells else self.roster.n_rows
 
     def without_data(self) -> Self:
         return replace(self, sample=None)
 
     def for_chains(self) -> Self:
-        """On the line, they read only the layout."""
-        if not isinstance(self.sample, Sample):
-            return self
-        table = self.sample.layout.table
-        return replace(self, sample=replace(self.sample, rows=None, recorded=table, cells=table))
+        return replace(self, sample=self.data.for_chains())
 
     def start_chain(
         self,
@@ -114,7 +104,7 @@ class MixtureProblem:
         return native.Chain(
             self.process,
             self.base,
-            **(data or self.data.core_data()),
+            **(data or self.data.layout.core_data()),
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),

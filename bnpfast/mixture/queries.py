@@ -7,29 +7,36 @@ import numpy as np
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.entries import Entries, NewRows
+from bnpfast.data.input.columns import read_columns
 from bnpfast.data.input.matrix import read_matrix
-from bnpfast.data.input.queries import read_new_rows, read_points
+from bnpfast.data.input.queries import read_points
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.model.support import Support
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
     if not problem.kernel.has_column_axis:
         return read_points(x)
     limits.POINTS.require(length_hint(x), "x has", "ask for them in several calls")
-    return read_cloud_points(problem, x, "x")
+    return read_rows(problem, x, "x")
 
 
 def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool = False) -> NewRows:
-    if not problem.kernel.has_column_axis:
-        return read_new_rows(
-            y, groups, problem.scaling, problem.columns[0].inner_ends, problem.roster
-        )
-    return _read_cloud_rows(problem, y, groups, as_recorded=as_recorded)
+    """`as_recorded` takes rows of several values to be rounded as the fitted rows were."""
+    if problem.kernel.takes_table:
+        return _read_intervals(problem, y, groups)
+    points = read_rows(problem, y, "y")
+    codes = problem.roster.positions(groups, len(points))
+    order = problem.roster.order_of(codes)
+    points, ends = points[order], [0.0]
+    if as_recorded and problem.sample is not None and problem.sample.steps.any():
+        ends = list(np.outer([-0.5, 0.5], problem.sample.steps[0]))
+    entries = Entries(codes[order], *(problem.standardise(points + end) for end in ends))
+    return NewRows(entries, order, problem.log_slope(points))
 
 
-def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
+def read_rows(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
     """With shape (row, column). One row alone may be flat."""
     names = [column.name for column in problem.columns if column.name is not None]
     if names and np.ndim(x) == 1 and hasattr(x, "iloc") and set(names) & set(map(str, x.index)):
@@ -44,13 +51,26 @@ def read_cloud_points(problem: MixtureProblem, x: Any, argument: str) -> FloatAr
     return points
 
 
-def _read_cloud_rows(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool) -> NewRows:
-    """`as_recorded` takes them to be rounded as the fitted rows were."""
-    points = read_cloud_points(problem, y, "y")
-    codes = problem.roster.positions(groups, len(points))
-    order = problem.roster.order_of(codes)
-    points, ends = points[order], [0.0]
-    if as_recorded and isinstance(problem.sample, Cloud) and any(problem.sample.steps):
-        ends = list(np.outer([-0.5, 0.5], problem.sample.steps))
-    entries = Entries(codes[order], *(problem.standardise(points + end) for end in ends))
-    return NewRows(entries, order, problem.log_slope(points))
+def _read_intervals(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
+    """A value on a boundary of the support is read as in the fit. One outside has no density."""
+    roster, scaling, inner_ends = problem.roster, problem.scaling, problem.columns[0].inner_ends
+    columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
+    codes = roster.positions(groups, len(columns))
+    order = roster.order_of(codes)
+    lower = columns.lower[order].astype(np.float64, copy=False)
+    upper = lower if columns.upper is None else columns.upper[order]
+    is_observed, support = lower == upper, scaling.support
+    if support.is_bounded:
+        lower, upper = (
+            np.where(is_observed & (lower == support.high), inner_ends[1], lower),
+            np.where(is_observed & (upper == support.low), inner_ends[0], upper),
+        )
+    standard = scaling.standardise(lower)
+    with np.errstate(all="ignore"):
+        log_units = np.log(scaling.slope(lower))
+        if (lower == upper).all():
+            return NewRows(Entries(codes[order], standard[None]), order, log_units)
+        standard_upper = scaling.standardise(upper)
+        of_intervals = np.where(is_observed, -np.log(upper - lower), 0)
+    log_units = np.where(standard_upper > standard, of_intervals, log_units)
+    return NewRows(Entries(codes[order], standard[None], standard_upper), order, log_units)

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.mixture.problem import Measurement, MixtureProblem
+from bnpfast.data.landmarks import Measurement
+from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.family import Family
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run

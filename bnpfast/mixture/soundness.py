@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.input.columns import Columns
 from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
 from bnpfast.data.input.table import Table
+from bnpfast.data.layout import Layout
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.scaling import Scaling
@@ -18,11 +19,17 @@ def is_sound(problem: MixtureProblem) -> bool:
         return True
     one_row = {"group_sizes": np.ones(1, np.uintp), "lower": np.zeros(problem.dimension)}
     problem.start_chain(0, 0, data=one_row)  # so that the core checks the priors
-    if len(sample.labels) != len(problem.roster):
-        return False
-    if isinstance(sample, Cloud):
-        return _is_sound_cloud(sample, problem)
-    return _is_sound_sample(sample, problem.roster)
+    roster, layouts = problem.roster, filter(None, [sample.layout, sample.intervals])
+    has_sound_entries = _is_sound_tabulated if problem.kernel.takes_table else _is_sound_shuffled
+    return (
+        len(sample.roster) == len(roster)
+        and np.array_equal(sample.roster.sizes, roster.sizes)
+        and len(sample.scalings) == problem.dimension
+        and all(map(_is_sound_scaling, sample.scalings))
+        and sample.steps.shape in ((1, problem.dimension), (len(roster), problem.dimension))
+        and all(_has_columns(layout, problem.dimension) for layout in layouts)
+        and has_sound_entries(sample, roster)
+    )
 
 
 def _is_sound_scaling(scaling: Scaling) -> bool:
@@ -32,13 +39,21 @@ def _is_sound_scaling(scaling: Scaling) -> bool:
     )
 
 
-def _is_sound_sample(sample: Sample, roster: Roster) -> bool:
-    tables = (sample.recorded, sample.cells, sample.layout.table)
+def _has_columns(layout: Layout, dimension: int) -> bool:
+    shape = layout.lower.shape
+    return shape[:-1] == (dimension,) and (layout.upper is None or layout.upper.shape == shape)
+
+
+def _is_sound_tabulated(sample: Sample, roster: Roster) -> bool:
+    recorded, rows, entries = sample.recorded, sample.rows, sample.intervals or sample.layout
+    if recorded is None or entries.counts is None or sample.layout.counts is None:
+        return False
+    tables = (recorded, entries.table, sample.layout.table)
     return (
         all(_is_sound_table(table, roster) for table in tables)
-        and np.array_equal(sample.recorded.group_sizes, sample.cells.group_sizes)
-        and _is_sound_scaling(sample.scaling)
-        and (sample.rows is None or _are_sound_rows(sample.rows.columns, len(roster)))
+        and np.array_equal(recorded.group_sizes, entries.group_sizes)
+        and sample.values is None
+        and (rows is None or (isinstance(rows, KeptRows) and _are_sound(rows.columns, len(roster))))
     )
 
 
@@ -51,7 +66,7 @@ def _is_sound_table(table: Table, roster: Roster) -> bool:
     )
 
 
-def _are_sound_rows(rows: Columns, n_groups: int) -> bool:
+def _are_sound(rows: Columns, n_groups: int) -> bool:
     columns = (rows.lower, rows.upper, rows.counts, rows.groups.codes)
     is_even = all(column is None or column.shape == (len(rows),) for column in columns)
     has_counts = rows.counts is None or bool(rows.counts.min() >= 0)
@@ -62,14 +77,16 @@ def _are_sound_rows(rows: Columns, n_groups: int) -> bool:
     )
 
 
-def _is_sound_cloud(cloud: Cloud, problem: MixtureProblem) -> bool:
-    n_columns, stride = cloud.values.shape
+def _is_sound_shuffled(sample: Sample, roster: Roster) -> bool:
+    layout, values, rows = sample.layout, sample.values, sample.rows
+    if values is None or not isinstance(rows, ShuffledRows):
+        return False
     return (
-        n_columns == len(cloud.steps) == problem.dimension
-        and (cloud.ends is None or cloud.ends.shape == (2, n_columns, stride))
-        and cloud.input_rows.shape == (problem.roster.n_rows,)
-        and len(cloud) <= stride
-        and int(cloud.input_rows.max()) < cloud.input_length
-        and np.array_equal(cloud.group_sizes, problem.roster.sizes)
-        and bool(np.isfinite(cloud.values).all() and np.isfinite(cloud.log_volume))
+        all(part is None for part in (sample.recorded, sample.intervals, layout.counts))
+        and values.shape == layout.lower.shape
+        and rows.order.shape == (roster.n_rows,)
+        and roster.n_rows <= values.shape[1]
+        and int(rows.order.max()) < rows.n_rows
+        and np.array_equal(layout.group_sizes, roster.sizes)
+        and bool(np.isfinite(values).all())
     )

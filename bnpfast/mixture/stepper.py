@@ -13,7 +13,7 @@ from bnpfast._base.text import counted
 from bnpfast._core import native
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.queries import read_cloud_points
+from bnpfast.mixture.queries import read_rows
 from bnpfast.model.scaling import centres_and_spreads
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
@@ -63,7 +63,7 @@ class MixtureSampler:
         data = {
             "group_sizes": problem.roster.sizes.astype(np.uintp),
             "lower": self._values,
-            "edges": problem.data.core_data().get("edges"),  # they only steer proposals
+            "edges": problem.data.layout.edges,  # they only steer proposals
         }
         self._chain = problem.start_chain(self._seed % _N_STARTS, self._seed, data=data)
         self._lock = threading.Lock()
@@ -116,7 +116,7 @@ class MixtureSampler:
         """In the core's order, one column after another."""
         problem, n_rows = self._problem, len(self._order)
         has_columns = self._kernel.has_column_axis
-        given = read_cloud_points(problem, y, "y") if has_columns else real_array(y, "y")
+        given = read_rows(problem, y, "y") if has_columns else real_array(y, "y")
         if given.shape[:1] != (n_rows,) or given.size != n_rows * problem.dimension:
             raise ValueError(f"y has shape {given.shape}; give the sampler's {n_rows:,} rows")
         values = problem.standardise(given.reshape(n_rows, -1))

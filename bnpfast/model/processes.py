@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from bnpfast._core import native
 from bnpfast.model.priors import Beta, Gamma, core_parameter, fixed_value, typical_value
+from bnpfast.model.sharing import core_sharing
 from bnpfast.storage.codec import saved
 
 _DEFAULT_MASS = Gamma(shape=2, rate=2)
@@ -148,12 +149,6 @@ def check_process(process: object) -> None:
         )
 
 
-def check_z(z: object) -> None:
-    value = fixed_value(z, "z", Beta)
-    if value is not None and not 0 <= value <= 1:
-        raise ValueError(f"z is {z}; give a number from 0 to 1, or a Beta prior")
-
-
 def default_sigma(n_rows: float) -> Beta:
     """Clusters multiply as ``n ** sigma``, so larger samples expect less; see docs/priors.md."""
     return Beta(1, max(3.0, n_rows ** (1 / 3)))
@@ -182,6 +177,6 @@ def core_process(process: Process, z: float | Beta, n_rows: float = 1) -> dict[s
     return {
         "family": native.PROCESS_FAMILIES[_FAMILIES.get(type(process), "generalized_gamma")],
         "tilt": mixture_tilt(process),
-        "z": core_parameter(z),
+        **core_sharing(z),
         **{name: core_parameter(parameter) for name, parameter in parameters.items()},
     }

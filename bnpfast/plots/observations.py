@@ -77,9 +77,10 @@ class Bars:
 
 def rows_by_group(sample: Sample, groups: Iterable[int]) -> list[Rows]:
     """Bars must respect the recording grid even if the fit was told to take values as exact."""
-    table, support = sample.recorded, sample.scaling.support
-    widened = widen(table, sample.resolution or None)
-    cells, bounds = widened.cells, np.append(0, np.cumsum(table.group_sizes, dtype=np.intp))
+    table, support, step = sample.recorded, sample.scalings[0].support, sample.step_of(0, 0)
+    assert table is not None
+    widened = widen(table, step if step and (sample.steps == step).all() else None)
+    cells, bounds = widened.intervals, np.append(0, np.cumsum(table.group_sizes, dtype=np.intp))
 
     def rows_of(group: int) -> Rows:
         own = slice(bounds[group], bounds[group + 1])

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.input.groups import Roster
+from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
     AxesOption,
@@ -38,7 +38,7 @@ _MOST_BANDS = 4
 class PairsFit:
     roster: Roster
     columns: Sequence[Column]
-    sample: Cloud | None  # None if the posterior has no data
+    sample: Sample | None  # None if the posterior has no data
     position_of_column: Callable[[Hashable], int]
     marginal_density: Callable[[int, FloatArray], Estimate]  # of the column at that position
     grid_masses: Callable[[list[int]], GridMasses]  # of those groups
@@ -96,9 +96,9 @@ def _draw_pair(
     masses = density(i, j, across.scaling.standardise(x), up.scaling.standardise(y))
     for index, group in enumerate(groups):
         style = line_style(index)
-        if (cloud := fit.sample) is not None:
-            dots = cloud.values[[[i], [j]], _some_rows(cloud, group, _MOST_DOTS // len(groups))]
-            dot_x, dot_y = across.scaling.restore(dots[0]), up.scaling.restore(dots[1])
+        if fit.sample is not None:
+            most = _MOST_DOTS // len(groups)
+            dot_x, dot_y = (fit.sample.values_of(group, column, most) for column in (i, j))
             ax.scatter(dot_x, dot_y, s=4, color=style["color"], alpha=0.35, linewidths=0)
         levels = _levels_holding(masses[index], _CONTOUR_MASSES)
         ax.contour(
@@ -106,11 +106,6 @@ def _draw_pair(
             linewidths=0.9,
         )  # fmt: skip
     ax.set_ylim(up.plot_range)
-
-
-def _some_rows(cloud: Cloud, group: int, most: int) -> NDArray[np.intp]:
-    span = cloud.span_of(group)
-    return np.arange(span.start, min(span.stop, span.start + most))
 
 
 def _levels_holding(masses: FloatArray, shares: Iterable[float]) -> FloatArray:

@@ -13,7 +13,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed, generator, whole_number
 from bnpfast.data.input.columns import Interval
 from bnpfast.data.input.queries import read_points
-from bnpfast.data.reading import read_sample
+from bnpfast.data.reading import read_data
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
 from bnpfast.model.processes import with_mixture_defaults
@@ -154,7 +154,9 @@ def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | Non
     support = read_support(model.support)
     try:
         scaling = (
-            Scaling(support, 0, 1) if like is None else read_sample(like, support=support).scaling
+            Scaling(support, 0, 1)
+            if like is None
+            else read_data(like, support=support).scales[0].scaling
         )
     except (TypeError, ValueError) as error:
         raise type(error)(f"like is read as a fit reads y, and {error}") from error

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
-from bnpfast.data.reading import Resolution
+from bnpfast.data.recording.inference import Resolution
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian

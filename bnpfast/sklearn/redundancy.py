@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.cloud_reading import first_dependent
+from bnpfast.data.shuffling import first_dependent
 from bnpfast.model.scaling import robust_centre_and_spread
 
 LARGEST_CELL = 1e150  # sums of squares of larger ones would overflow

@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.reading import Resolution, given_width
+from bnpfast.data.recording.inference import Resolution, given_width
 from bnpfast.hazards import Box, HazardKernel
 from bnpfast.model.priors import Beta, typical_value
-from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable, check_z
+from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable
+from bnpfast.model.sharing import check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
 from bnpfast.storage.codec import saved

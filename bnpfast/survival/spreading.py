@@ -72,8 +72,8 @@ def _read_lengths(
     widened = widen(Table(sizes, times / unit, times / unit, counts), None)
     steps = {rounding.resolution for rounding in widened.roundings}
     step = steps.pop() if len(steps) == 1 else None
-    lengths = (widened.cells.upper - widened.cells.lower) * unit
-    return widened.cells.by_group(lengths), step * unit if step else None
+    lengths = (widened.intervals.upper - widened.intervals.lower) * unit
+    return widened.intervals.by_group(lengths), step * unit if step else None
 
 
 def _crowded_lengths(arms: Sequence[Arm], grid: FloatArray) -> FloatArray:

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import bnpfast as bnp
 from bnpfast._base import limits
 from bnpfast.data.input import table as table_module
-from bnpfast.data.reading import read_sample
+from bnpfast.data.reading import read_data
 from bnpfast.model.support import Support
 from bnpfast.storage.codec import encode
 from tests.storage.cases import assert_same_run, reloaded
@@ -34,6 +34,10 @@ FRAME = pd.DataFrame(
 )
 
 
+def read_sample(*arguments, **options):
+    return read_data(*arguments, **options).sample
+
+
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
     """So that there is a pilot, and the values are snapped."""
@@ -50,7 +54,7 @@ def lazy(column, chunks=CHUNKS):
 
 def assert_same_sample(found, expected):
     assert found.rows is None
-    assert found.labels == expected.labels
+    assert found.roster.labels == expected.roster.labels
     assert encode(found).digest() == encode(replace(expected, rows=None)).digest()
 
 

@@ -148,7 +148,9 @@ class MixtureDesign:
             "bnpfast.data.layout", _FEWEST_ROWS_FOR_TRAJECTORIES=0, _CELLS_FIXED_COST=0
         )
         # A learnt covariance has no prior but the default, which would follow the data's units.
-        units = patch("bnpfast.data.reading.robust_centre_and_spread", lambda *_: (0.0, 1.0))
+        units = patch(
+            "bnpfast.data.recording.inference.robust_centre_and_spread", lambda *_: (0.0, 1.0)
+        )
         with (
             fewest_rows if self.by_cells else nullcontext(),
             units if model.kernel.scale is None else nullcontext(),

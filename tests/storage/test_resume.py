@@ -27,7 +27,7 @@ from tests.unit.fits import assert_same_draws, short_fit
 def test_a_reloaded_run_goes_on_as_if_unbroken(process, layout, tmp_path):
     options = {"model": bnp.Mixture(process=PROCESSES[process]), "thin": 2, **LAYOUTS[layout]}
     start, whole = short_fit(draws=7, **options), short_fit(draws=20, **options)
-    assert whole._problem.data.core_data().get("by_cells", False) == (layout == "cells")
+    assert whole._problem.data.layout.core_data().get("by_cells", False) == (layout == "cells")
     assert_same_run(reloaded(start, tmp_path).resume(draws=4).resume(draws=9), whole)
     assert_same_run(start.resume(draws=13), whole)
     assert start.draws["sigma"].shape == (2, 7)

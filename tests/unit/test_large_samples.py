@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast.data.reading import read_sample
+from bnpfast.data.reading import read_data
 from examples.paper_design import simulate
 from tests.unit.fits import short_fit
 
@@ -78,14 +78,14 @@ def test_many_rows_on_the_boundary():
 
 def test_huge_counts_do_not_multiply_the_cells():
     x = np.linspace(-4, 4, 2001)
-    sample = read_sample(x, counts=np.ceil(1e9 * stats.norm.pdf(x)))
+    sample = read_data(x, counts=np.ceil(1e9 * stats.norm.pdf(x))).sample
     assert sample.layout.by_cells
     assert len(sample.layout.edges) < 1000
 
 
 def test_a_modest_sample_goes_by_cells_only_if_they_lose_nothing():
     y = normal(3000, sd=3)
-    tied, distinct = read_sample(y.round()).layout, read_sample(y).layout
+    tied, distinct = read_data(y.round()).sample.layout, read_data(y).sample.layout
     assert tied.by_cells
     assert not tied.is_coarsened
     assert not distinct.by_cells

@@ -5,11 +5,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from bnpfast.data.reading import read_sample
+from bnpfast.data.reading import read_data
 from bnpfast.data.recording.rounding import EXACT, UNEVEN
 from tests.unit.fits import short_fit
 
 SIZES = [20, 300, 10**6]
+
+
+def recording_of(*arguments):
+    return read_data(*arguments).recordings[0]
 
 
 def quantiles(n, mean=0.0, sd=1.0):
@@ -52,36 +56,36 @@ RECORDINGS = {
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_the_step_is_found(name, n):
     record, step = RECORDINGS[name]
-    sample = read_sample(record(quantiles(n, sd=3).round()))
-    assert sample.resolution == pytest.approx(step, rel=0.01)
+    recording = recording_of(record(quantiles(n, sd=3).round()))
+    assert recording.resolution == pytest.approx(step, rel=0.01)
 
 
 @pytest.mark.parametrize("n", SIZES)
 @pytest.mark.parametrize("logarithm", [np.log, np.log1p, np.log2, np.log10])
 def test_the_step_is_found_behind_a_logarithm(logarithm, n):
-    sample = read_sample(logarithm(np.exp(quantiles(n, 1, 0.6)).round().clip(1)))
-    (rounding,) = sample.roundings
+    recording = recording_of(logarithm(np.exp(quantiles(n, 1, 0.6)).round().clip(1)))
+    (rounding,) = recording.roundings
     assert rounding.before_logarithm
     assert rounding.step == pytest.approx(1)
-    assert sample.resolution is None
+    assert recording.resolution is None
 
 
 @pytest.mark.parametrize("n", SIZES)
 def test_one_accidental_tie_is_not_rounding(n):
     y = np.random.default_rng(0).normal(size=n)
-    assert read_sample(np.append(y, y[0])).roundings == (EXACT,)
+    assert recording_of(np.append(y, y[0])).roundings == (EXACT,)
 
 
 def test_distant_narrow_peaks_are_not_points_of_a_grid():
     y = np.add.outer([0, 1e6, 2e6], quantiles(100, sd=3).round()).ravel()
-    assert read_sample(y).resolution == 1
+    assert recording_of(y).resolution == 1
 
 
 @pytest.mark.parametrize("record", [np.sqrt, lambda k: (1.8 * k).round()], ids=["root", "twice"])
 def test_the_cells_of_an_uneven_grid_leave_no_gaps(record):
-    sample = read_sample(record(np.repeat(np.arange(20), 10)))
-    cells = sample.layout.table
-    assert sample.roundings == (UNEVEN,)
+    recording = recording_of(record(np.repeat(np.arange(20), 10)))
+    cells = recording.fitted
+    assert recording.roundings == (UNEVEN,)
     assert_allclose(cells.lower[2:], cells.upper[1:-1])
 
 
@@ -99,7 +103,9 @@ GROUPS = {
 @pytest.mark.parametrize("name", GROUPS)
 def test_each_group_gets_its_own_step(name):
     groups, steps = GROUPS[name]
-    assert_allclose([rounding.step for rounding in read_sample(*stacked(*groups)).roundings], steps)
+    assert_allclose(
+        [rounding.step for rounding in recording_of(*stacked(*groups)).roundings], steps
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ from scipy import stats
 import bnpfast as bnp
 from bnpfast.data.input import groups as group_module
 from bnpfast.data.input import table as table_module
-from bnpfast.data.reading import read_sample
+from bnpfast.data.layout import lay_out
+from bnpfast.data.reading import read_data
 from bnpfast.model.support import Support
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 
@@ -55,10 +56,10 @@ LABELS = {
 @pytest.fixture
 def read_both_ways(monkeypatch):
     def read(*arguments, **options):
-        whole = read_sample(*arguments, **options)
+        whole = read_data(*arguments, **options).recordings[0]
         monkeypatch.setattr(table_module, "PIECE_ROWS", PIECE_ROWS)
         monkeypatch.setattr(group_module, "_PIECE_ROWS", PIECE_ROWS)
-        return whole, read_sample(*arguments, **options)
+        return whole, read_data(*arguments, **options).recordings[0]
 
     return read
 
@@ -79,8 +80,8 @@ def test_pieces_give_the_same_table(read_both_ways, form, labels):
         "counts": {"y": y.round(1), "counts": np.arange(N_ROWS) % 3},
     }
     whole, pieces = read_both_ways(groups=LABELS[labels], **arguments[form])
-    for name, expected in vars(whole.layout.table).items():
-        assert_array_equal(getattr(pieces.layout.table, name), expected)
+    for name, expected in vars(lay_out(whole).table).items():
+        assert_array_equal(getattr(lay_out(pieces).table, name), expected)
     assert (pieces.scaling, pieces.roundings) == (whole.scaling, whole.roundings)
 
 

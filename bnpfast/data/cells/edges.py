@@ -17,7 +17,6 @@ FINEST_STEP = 2.0**-40
 _FEWEST_TESTED_ROWS = 16
 _PIECES_BESIDE_A_FEATURE = 8
 _STEERING_WIDTH, _STEERING_CELLS = 2.0**-5, 24
-SNAP_STEP = 2.0**-16
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class Profile:
     rows_below: FloatArray
 
     @classmethod
-    def of_cells(cls, lower: FloatArray, upper: FloatArray, counts: FloatArray) -> "Profile":
-        """Spreading each sorted cell's rows over it hides the comb that rounding leaves."""
+    def of_intervals(cls, lower: FloatArray, upper: FloatArray, counts: FloatArray) -> "Profile":
+        """Spreading each sorted interval's rows over it hides the spikes that rounding leaves."""
         ends = np.maximum.accumulate(np.column_stack([lower, upper]).ravel())
         return cls(np.arcsinh(ends), np.repeat(np.append(0, np.cumsum(counts)), 2)[1:-1])
 
@@ -45,11 +44,6 @@ class Profile:
     def rows(self, starts: FloatArray, width: float) -> FloatArray:
         ends = np.stack([starts, starts + width], axis=-1)
         return self.between(ends)[..., 0]
-
-
-def snap_to_lattice(standardised: FloatArray) -> FloatArray:
-    """Move values to the middle of tiny cells, which no cut down to `SNAP_STEP` divides."""
-    return np.sinh((np.floor(np.arcsinh(standardised) / SNAP_STEP) + 0.5) * SNAP_STEP)
 
 
 def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:

@@ -9,7 +9,7 @@ from bnpfast.data.cells.edges import Profile, cut_line, cut_line_for_steering
 from bnpfast.data.input.table import Table, build_table, distinct
 from bnpfast.data.recording.heaps import surplus
 
-_POOLED_CELLS, _GROUP_CELLS = 96, 32  # at least
+_JOINT_CELLS, _GROUP_CELLS = 96, 32  # at least
 _MOST_PROFILED_GROUPS = 32
 _MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
 _MOST_EDGES = 2000
@@ -29,7 +29,7 @@ class _Line:
         )
         self.counts = np.bincount(self.places, table.counts).astype(np.float64)
         lower, upper = table.lower[first], table.upper[first]
-        # A cell that reaches past a neighbour's anchor is censoring, not rounding.
+        # An interval that reaches past a neighbour's anchor is censoring, not rounding.
         bounds = np.concatenate([[-np.inf], self.anchors, [np.inf]])
         is_narrow = (lower > bounds[:-2]) & (upper < bounds[2:])
         self.lower = np.where(is_narrow, lower, self.anchors)
@@ -43,7 +43,7 @@ class _Line:
         """Of all the entries or of some. Heaps are left out, as they get cells of their own."""
         where, rows = (slice(None), self.counts) if places is None else distinct(places, counts)
         rows = np.where(self.is_heap[where], 1, rows)
-        return Profile.of_cells(self.lower[where], self.upper[where], rows)
+        return Profile.of_intervals(self.lower[where], self.upper[where], rows)
 
     def heap_edges(self) -> FloatArray:
         heaps = np.flatnonzero(self.is_heap & self.is_narrow)
@@ -63,7 +63,7 @@ class _Line:
 
 
 def between_cells(edges: FloatArray, lower: FloatArray, upper: FloatArray) -> FloatArray:
-    """Move each edge that cuts one of some sorted cells to that cell's nearer end."""
+    """Move each edge that cuts one of some sorted intervals to its nearer end."""
     cell = np.searchsorted(upper, edges).clip(max=len(upper) - 1)
     below, above = lower[cell], upper[cell]
     nearer = np.where(edges - below < above - edges, below, above)
@@ -91,7 +91,7 @@ def _stand_apart(edges: FloatArray) -> NDArray[np.bool_]:
 def fine_edges(table: Table, finest: float) -> FloatArray:
     """Edges that resolve the groups together and the largest ones alone, down to `finest`."""
     line = _Line(table)
-    cuts = [cut_line(line.profile(), _POOLED_CELLS, finest)]
+    cuts = [cut_line(line.profile(), _JOINT_CELLS, finest)]
     if len(table.group_sizes) > 1:
         parts = list(zip(table.by_group(line.places), table.by_group(table.counts), strict=True))
         for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:

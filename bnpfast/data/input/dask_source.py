@@ -4,7 +4,6 @@ There are up to three passes: one checks the rows and finds the labels, one take
 one tabulates. They give the table that the same rows give in memory, however they are chunked.
 """
 
-import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base import limits
+from bnpfast._base.arrays import EntryMessage, about_entry
 from bnpfast._base.extras import require
 from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
 from bnpfast.data.input.groups import Groups, encode_groups
@@ -96,9 +96,10 @@ class _Reader:
         try:
             yield
         except (TypeError, ValueError) as error:
-            row = re.match(r"([\w.]+)\[(\d+)(.*)", str(error), re.DOTALL)
-            if row and self.start is not None:
-                error.args = (f"{row[1]}[{self.start + int(row[2])}{row[3]}",)
+            message = error.args[0] if error.args else None
+            if isinstance(message, EntryMessage) and message.place and self.start is not None:
+                place = (self.start + message.place[0], *message.place[1:])
+                error.args = (about_entry(message.name, place, message.complaint),)
             else:
                 error.args = (f"in partition {self.number} of the Dask input, {error}",)
             raise

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray, is_missing, refuse_masked, require_all
+from bnpfast._base.arrays import FloatArray, about_entry, is_missing, refuse_masked, require_all
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
 from bnpfast._base.text import counted
@@ -178,10 +178,9 @@ def _encode_objects(column: NDArray[Any]) -> Groups:
         distinct = dict.fromkeys(items)
     except (TypeError, ValueError) as error:
         row = next(i for i, item in enumerate(items) if not can_hash(item))
-        raise TypeError(
-            f"groups[{row}] is {items[row]!r:.60}, which cannot be a label; use text, numbers or "
-            "tuples of them"
-        ) from error
+        complaint = f"is {items[row]!r:.60}, which cannot be a label"
+        remedy = "use text, numbers or tuples of them"
+        raise TypeError(about_entry("groups", [row], f"{complaint}; {remedy}")) from error
     if not all(map(_is_complete, distinct)):
         require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
     labels = _sorted_labels(distinct)

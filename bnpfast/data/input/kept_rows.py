@@ -44,8 +44,13 @@ class KeptRows:
         copies: dict[str, Any] = {name: array.copy() for name, array in _arrays(columns).items()}
         return cls(replace(columns, **copies), None)
 
-    def entries(self, recorded: Table, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns)
+
+    def entries(self, recorded: Table | None, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
         """The entry of each of some rows, or -1 for a row that was counted 0 times."""
+        assert recorded is not None
         columns = self.columns
         if self.checksum is not None and _checksum(columns) != self.checksum:
             raise ValueError(
@@ -56,3 +61,15 @@ class KeptRows:
         upper = None if columns.upper is None else columns.upper[rows]
         found = recorded.find(columns.groups.codes[rows], lower, upper)
         return found if columns.counts is None else np.where(columns.counts[rows] > 0, found, -1)
+
+
+@saved
+@dataclass(frozen=True, eq=False)
+class ShuffledRows:
+    order: NDArray[np.uint32]  # the row that each entry came from
+    n_rows: int
+
+    def entries(self, recorded: Table | None, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
+        entries = np.full(self.n_rows, -1, np.intp)
+        entries[self.order] = np.arange(len(self.order))
+        return entries[rows]

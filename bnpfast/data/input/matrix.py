@@ -25,12 +25,14 @@ class Matrix:
     def describe(self, column: int) -> str:
         return f"column {column if self.names is None else self.names[column]!r:.60}"
 
+    def name_entry(self, row: int, column: int) -> str:
+        return f"{self.argument}[{row}, {self.names[column] if self.names else column!r:.60}]"
+
     def require_all(self, valid: NDArray[np.bool_], column: int, remedy: str) -> None:
         if not valid.all():
-            row = int(valid.argmin())
-            value, name = self.columns[column][row], self.names[column] if self.names else column
+            value = self.columns[column][row := int(valid.argmin())]
             shown = "NaN" if is_missing(value) else value
-            raise ValueError(f"{self.argument}[{row}, {name!r:.60}] is {shown}; {remedy}")
+            raise ValueError(f"{self.name_entry(row, column)} is {shown}; {remedy}")
 
     def as_floats(self) -> FloatArray:
         return np.stack(self.columns, axis=1, dtype=np.float64)

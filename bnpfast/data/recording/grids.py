@@ -36,8 +36,8 @@ class Grid:
     def holds(self, values: FloatArray) -> NDArray[np.bool_]:
         return _misfit(self.positions(values)) < TOLERANCE
 
-    def cells(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The ends of the cell that each value is in. Neighbours share an end exactly."""
+    def intervals(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The ends of the interval that each value is in. Neighbours share an end exactly."""
         nearest = np.rint(self.positions(values))
         lower, upper = (self.origin + (nearest + side) * self.step for side in (-0.5, 0.5))
         if self.base is None:

@@ -53,35 +53,35 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
         return detail
     blur = np.outer([-2, 2], detail / np.sqrt(excess[heaps]))
     hidden = np.diff(np.interp(values[heaps] + blur, others, np.cumsum(rows)), axis=0)[0]
-    # Among many heaps, those that the blur would drown are a comb, and better drowned.
+    # Many heaps are rounding, not point masses: those lower than what the blur covers may vanish.
     shown = hidden if len(hidden) <= _MOST_LONE_HEAPS else hidden[hidden < excess[heaps]]
     most_hidden = shown.max(initial=_HARMLESS_ROWS)
     return detail * _HARMLESS_ROWS / float(most_hidden)
 
 
 def widen_heaps(
-    cells: Table, recorded: Table, entries: NDArray[np.bool_]
+    intervals: Table, recorded: Table, entries: NDArray[np.bool_]
 ) -> tuple[Table, Table, float]:
-    """If those entries favour round numbers, give their heaps' surplus rows wider cells.
+    """If those entries favour round numbers, give their heaps' surplus rows wider intervals.
 
-    Returns all the cells, the one that most of each recorded entry's rows are in, and the step.
+    Returns all the intervals, the one that most of each recorded entry's rows are in, and the step.
     """
     values, totals = distinct(recorded.lower[entries], recorded.counts[entries])
     excess = surplus(totals)
     step = _preferred_step(values[excess > 0], excess[excess > 0], totals.sum())
     if step == 0:
-        return cells, cells, step
+        return intervals, intervals, step
     coarse = np.zeros(len(entries))
     places = np.searchsorted(values, recorded.lower[entries])
     coarse[entries] = np.rint(recorded.counts[entries] * (excess / totals)[places])
-    lower = np.append(cells.lower, recorded.lower - step / 2)
-    upper = np.append(cells.upper, recorded.upper + step / 2)
-    counts = np.append(cells.counts - coarse, coarse)
-    kept, n_groups = counts > 0, len(cells.group_sizes)
-    codes = np.tile(cells.codes, 2)[kept]
-    main = np.arange(len(entries)) + len(entries) * (2 * coarse > cells.counts)
-    all_cells = build_table(codes, n_groups, lower[kept], upper[kept], counts[kept])
-    return all_cells, cells.with_ends(lower[main], upper[main]), step
+    lower = np.append(intervals.lower, recorded.lower - step / 2)
+    upper = np.append(intervals.upper, recorded.upper + step / 2)
+    counts = np.append(intervals.counts - coarse, coarse)
+    kept, n_groups = counts > 0, len(intervals.group_sizes)
+    codes = np.tile(intervals.codes, 2)[kept]
+    main = np.arange(len(entries)) + len(entries) * (2 * coarse > intervals.counts)
+    all_intervals = build_table(codes, n_groups, lower[kept], upper[kept], counts[kept])
+    return all_intervals, intervals.with_ends(lower[main], upper[main]), step
 
 
 def _preferred_step(heaps: FloatArray, rows: FloatArray, all_rows: float) -> float:

@@ -1,21 +1,21 @@
 """Says in words how a sample's values were read."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from bnpfast._base.text import MOST_LISTED, counted, printable
+from bnpfast.data.recording.inference import Recording
 from bnpfast.data.recording.rounding import Rounding
-from bnpfast.data.sample import Sample
 
 _MOST_NAMED_GROUPS = 6  # in a sentence
 
 
-def how_values_were_read(sample: Sample) -> Iterator[str]:
-    table, support = sample.recorded, sample.scaling.support
+def notes_on_column(recording: Recording, labels: Sequence[Hashable]) -> Iterator[str]:
+    table, support = recording.recorded, recording.scaling.support
     if table.is_observed.any():
-        yield from _rounding_lines(sample)
-    if sample.heap_step:
-        yield f"Rows heaped on round numbers are taken at a resolution of {sample.heap_step:.4g}."
+        yield from _rounding_lines(recording.roundings, labels)
+    if step := recording.heap_step:
+        yield f"Rows heaped on round numbers are taken at a resolution of {step:.4g}."
     if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {counted(censored, 'row')}."
     if support.is_bounded:
@@ -23,14 +23,23 @@ def how_values_were_read(sample: Sample) -> Iterator[str]:
     at_ends = (table.upper == support.low) | (table.lower == support.high)
     if on_boundary := int(table.counts[at_ends].sum()):
         yield f"On the boundary, and taken as too near it to tell: {counted(on_boundary, 'row')}."
-    if sample.layout.is_coarsened and sample.layout.edges is not None:
-        yield f"The line is cut into {len(sample.layout.edges) + 1:,} fine cells, for speed."
 
 
-def _rounding_lines(sample: Sample) -> Iterator[str]:
+def notes_on_columns(n_columns: int, rounded: Mapping[str, Recording]) -> Iterator[str]:
+    """`rounded` holds the columns that are taken as rounded, by their descriptions."""
+    yield f"Each row has {n_columns} values" + ("." if rounded else ", taken as exact.")
+    for description, recording in islice(rounded.items(), MOST_LISTED):
+        wordings = set(map(_in_words, recording.roundings))
+        wording = wordings.pop() if len(wordings) == 1 else "rounded differently in each group"
+        yield f"  {printable(description)} is taken as {wording}."
+    if len(rounded) > MOST_LISTED:
+        yield "  ... and more are taken as rounded."
+
+
+def _rounding_lines(roundings: Sequence[Rounding], all_labels: Sequence[Hashable]) -> Iterator[str]:
     groups_by_wording: dict[str, list[Hashable]] = {}
-    for label, rounding in zip(sample.labels, sample.roundings, strict=True):
-        groups_by_wording.setdefault(rounding_in_words(rounding), []).append(label)
+    for label, rounding in zip(all_labels, roundings, strict=True):
+        groups_by_wording.setdefault(_in_words(rounding), []).append(label)
     if len(groups_by_wording) == 1:
         yield f"Values are taken as {next(iter(groups_by_wording))}."
         return
@@ -41,7 +50,7 @@ def _rounding_lines(sample: Sample) -> Iterator[str]:
         yield "  ... and in other ways in the rest"
 
 
-def rounding_in_words(rounding: Rounding) -> str:
+def _in_words(rounding: Rounding) -> str:
     if rounding.step is None:
         return "rounded where they are tied, to the resolution of the values around them"
     if rounding.step == 0:

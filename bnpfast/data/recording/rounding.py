@@ -1,4 +1,4 @@
-"""Reads from tied values the cells that they were rounded to."""
+"""Reads from tied values the intervals that they were rounded to."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.table import Table, distinct
 from bnpfast.data.recording.grids import CONVINCING, TOLERANCE, Grid, find_grid
-from bnpfast.storage.codec import saved
 
 _MOST_ACCIDENTAL_TIES = 0.02  # of the rows
 _NEIGHBOURING_GAPS = 2  # on each side
@@ -18,7 +17,6 @@ _FEWEST_VALUES_ALONE = 3  # with fewer, a group cannot show a rounding of its ow
 _MOST_TELLING_REPEATS = 3  # any more could come from a point mass
 
 
-@saved
 @dataclass(frozen=True)
 class Rounding:
     """How a group's values are taken to have been recorded."""
@@ -28,7 +26,7 @@ class Rounding:
 
     @property
     def resolution(self) -> float | None:
-        """The width of every cell, if they have one."""
+        """The width of every interval, if they have one."""
         return None if self.before_logarithm else self.step
 
 
@@ -39,14 +37,14 @@ EXACT, UNEVEN = Rounding(0.0), Rounding(None)
 class Widened:
     """A table whose rounded values have become intervals."""
 
-    cells: Table
+    intervals: Table
     roundings: tuple[Rounding, ...]  # one for each group
     is_pooled: NDArray[np.bool_]  # False for a group that is rounded in a way of its own
 
 
 @dataclass(frozen=True, eq=False)
 class _Reading:
-    """The cells of some sorted distinct values."""
+    """The intervals of some sorted distinct values."""
 
     lower: FloatArray
     upper: FloatArray
@@ -60,7 +58,7 @@ class _Reading:
 
 
 def widen(table: Table, width: float | None, exact: NDArray[np.bool_] | None = None) -> Widened:
-    """Give observed values cells of some `width`, or else the cells that their ties suggest.
+    """Give observed values intervals of some `width`, or else those that their ties suggest.
 
     Groups are read together, so that small ones borrow the grid of the rest. `exact` marks groups
     that are to be left as they are.
@@ -69,13 +67,13 @@ def widen(table: Table, width: float | None, exact: NDArray[np.bool_] | None = N
     roundings, is_pooled = [EXACT] * n_groups, np.ones(n_groups, bool)
     entries = np.flatnonzero(table.is_observed & (True if exact is None else ~exact[codes]))
     values, totals = distinct(table.lower[entries], table.counts[entries])
-    pool = _read(values, totals) if width is None else _read_as_given(values, width)
-    if pool.rounding == EXACT:
+    pooled = _read(values, totals) if width is None else _read_as_given(values, width)
+    if pooled.rounding == EXACT:
         return Widened(table, tuple(roundings), is_pooled)
     lower, upper = table.lower.copy(), table.upper.copy()
     starts = np.searchsorted(codes[entries], np.arange(1, n_groups))
     for group, own in enumerate(np.split(entries, starts)):
-        reading = pool.at(np.searchsorted(values, table.lower[own]))
+        reading = pooled.at(np.searchsorted(values, table.lower[own]))
         may_differ = width is None and len(own) < len(entries)
         if may_differ and (alone := _read_alone(table.lower[own], table.counts[own], reading)):
             reading, is_pooled[group] = alone, False
@@ -89,10 +87,10 @@ def _read(values: FloatArray, counts: FloatArray) -> _Reading:
     if repeats == 0 or len(values) < 2:
         return _Reading(values, values, EXACT)
     if grid := find_grid(values, counts):
-        return _Reading(*grid.cells(values), Rounding(grid.step, grid.base is not None), grid)
+        return _Reading(*grid.intervals(values), Rounding(grid.step, grid.base is not None), grid)
     if counts.max() == 2 and repeats <= max(1, _MOST_ACCIDENTAL_TIES * counts.sum()):
         return _Reading(values, values, EXACT)
-    return _Reading(*_uneven_cells(values, counts), UNEVEN)
+    return _Reading(*_uneven_intervals(values, counts), UNEVEN)
 
 
 def _read_as_given(values: FloatArray, width: float) -> _Reading:
@@ -104,13 +102,13 @@ def _read_as_given(values: FloatArray, width: float) -> _Reading:
 
 
 def _read_alone(values: FloatArray, counts: FloatArray, pooled: _Reading) -> _Reading | None:
-    """A group's own reading, if the one that it has from the pool will not do."""
+    """A group's own reading, if the one of the pooled groups will not do."""
     if len(values) < _FEWEST_VALUES_ALONE:
         return None
     if pooled.grid and 4 * counts[~pooled.grid.holds(values)].sum() > counts.sum():
         return _read(values, counts)  # too many of its rows are strays
     if pooled.grid and 2 * np.count_nonzero(pooled.lower[1:] == pooled.upper[:-1]) > len(values):
-        return None  # it mostly fills neighbouring cells, so it is no coarser
+        return None  # it mostly fills neighbouring intervals, so it is no coarser
     own = _read(values, counts)
     if own.grid and not pooled.grid:
         return own
@@ -126,11 +124,11 @@ def _is_coarser(own: _Reading, pooled: _Reading, counts: FloatArray) -> bool:
     return bool(log_ratio > np.log(1.5) and witnesses * log_ratio > CONVINCING)
 
 
-def _uneven_cells(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Cells for an uneven grid, such as the square roots of whole numbers.
+def _uneven_intervals(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Intervals for an uneven grid, such as the square roots of whole numbers.
 
-    A tied value's cell reaches halfway to its neighbours, but not across a gap that is long for
-    its neighbourhood. One between untied values is a point mass, and keeps a tiny cell.
+    A tied value's interval reaches halfway to its neighbours, but not across a gap that is long
+    for its neighbourhood. One between untied values is a point mass, and keeps a tiny interval.
     """
     tied, gaps = np.flatnonzero(counts > 1), np.diff(values)
     padded = np.pad(gaps, _NEIGHBOURING_GAPS + 1, mode="reflect")

@@ -15,12 +15,11 @@ from bnpfast._base.text import (
     TextTable,
     printable,
 )
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.prediction.likelihood import leave_one_out
 from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.priors import core_parameter
+from bnpfast.model.sharing import core_sharing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,9 +40,7 @@ class Borrowing(Readable):
         Whether all of the fits converged.
     """
 
-    def __init__(
-        self, sample: Sample | Cloud, scores: Mapping[str, LeaveOneOut], converged: bool
-    ) -> None:
+    def __init__(self, sample: Sample, scores: Mapping[str, LeaveOneOut], converged: bool) -> None:
         self._sample, self.scores, self.converged = sample, dict(scores), converged
         weights, self.gain, self.gain_se = sample.entries().weights, {}, {}
         for rival in ("separate", "pooled"):
@@ -59,7 +56,7 @@ class Borrowing(Readable):
         return list(map(total_and_error, *parts))
 
     def _sections(self) -> Sequence[str | TextTable]:
-        roster = self._sample.roster()
+        roster = self._sample.roster
         names = ["all", *map(printable, roster.labels[:MOST_LISTED])]
         columns = [
             [(self.gain[rival], self.gain_se[rival]), *self._gains_by_group(rival)]
@@ -81,7 +78,7 @@ class Borrowing(Readable):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each group, with its three scores and two gains."""
-        columns = {"group": self._sample.roster().labels}
+        columns = {"group": self._sample.roster.labels}
         columns |= {name: tuple(score.by_group) for name, score in self.scores.items()}
         for rival in self.gain:
             gains, errors = zip(*self._gains_by_group(rival), strict=True)
@@ -89,11 +86,11 @@ class Borrowing(Readable):
         return frame(columns)
 
 
-def _rival(problem: MixtureProblem, sample: Sample | Cloud, z: float) -> MixtureProblem:
+def _rival(problem: MixtureProblem, sample: Sample, z: float) -> MixtureProblem:
     """It keeps the priors and the reading of the values, so only the dependence differs."""
-    process = {**problem.process, "z": core_parameter(z)}
+    process = {**problem.process, **core_sharing(z)}
     model = replace(problem.model, z=z)
-    return replace(problem, model=model, process=process, roster=sample.roster(), sample=sample)
+    return replace(problem, model=model, process=process, roster=sample.roster, sample=sample)
 
 
 def score_borrowing(

@@ -46,7 +46,7 @@ def log_predictive(
 
 def leave_one_out(problem: MixtureProblem, records: Records) -> tuple[FloatArray, FloatArray, int]:
     """Each entry's log predictive in the user's units, its Pareto shape, and the draws used."""
-    sample, fitted = problem.data, problem.data.fitted_entries()
+    sample, fitted = problem.data, problem.data.layout.entries()
     affordable = int(np.clip(_LEFT_OUT_TERMS / len(fitted), _FEWEST_DRAWS, _MOST_DRAWS))
     records = records.spread_over(affordable)
     measures, found = problem.measures(records), np.empty((2, len(fitted)))

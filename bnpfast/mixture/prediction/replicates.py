@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.data.cloud import Cloud
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.normal.checking import PredictiveCheck, predictive_check
 from bnpfast.results.records import Records
@@ -33,17 +32,15 @@ def simulate(
 
 def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[FloatArray, float]:
     """A group's values, and the width that they were rounded to, or 0."""
-    data = problem.data
-    if isinstance(data, Cloud):
-        values = data.values[column, data.span_of(group)]
-        return problem.columns[column].scaling.restore(values), data.steps[column]
-    table = data.recorded.of_group(group)
-    remedy = "simulate with sample_future(), and record the values as the data were"
-    if not table.is_observed.all():
-        raise ValueError(f"a predictive check takes no censored rows; {remedy}")
-    limits.CHECKED_ROWS.require(table.counts.sum(), "a predictive check would replicate", remedy)
-    values = np.repeat(table.lower, table.counts.astype(np.intp))
-    return values, data.roundings[group].resolution or 0
+    sample = problem.data
+    if sample.recorded is not None:
+        table = sample.recorded.of_group(group)
+        remedy = "simulate with sample_future(), and record the values as the data were"
+        if not table.is_observed.all():
+            raise ValueError(f"a predictive check takes no censored rows; {remedy}")
+        subject = "a predictive check would replicate"
+        limits.CHECKED_ROWS.require(table.counts.sum(), subject, remedy)
+    return sample.values_of(group, column), sample.step_of(group, column)
 
 
 def check_group(

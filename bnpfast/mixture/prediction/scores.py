@@ -10,7 +10,6 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.frames import frame
 from bnpfast._base.text import Readable, TextTable, counted
-from bnpfast.data.cloud import Cloud
 from bnpfast.data.sample import Sample
 
 if TYPE_CHECKING:
@@ -45,9 +44,7 @@ class Score(Readable):
     _title: str
     _doubt: str
 
-    def __init__(
-        self, sample: Sample | Cloud, terms: FloatArray, unreliable: NDArray[np.bool_]
-    ) -> None:
+    def __init__(self, sample: Sample, terms: FloatArray, unreliable: NDArray[np.bool_]) -> None:
         self._sample, self._terms = sample, terms
         entries = sample.entries()
         self.elpd, self.se = total_and_error(terms, entries.weights)
@@ -85,9 +82,7 @@ class LeaveOneOut(Score):
 
     _title = "Leave-one-out log score"
 
-    def __init__(
-        self, sample: Sample | Cloud, terms: FloatArray, shapes: FloatArray, n_draws: int
-    ) -> None:
+    def __init__(self, sample: Sample, terms: FloatArray, shapes: FloatArray, n_draws: int) -> None:
         self.good_k = min(1 - 1 / float(np.log10(max(n_draws, 2))), 0.7)
         self._shapes, self._doubt = shapes, f"with a Pareto k above {self.good_k:.2g}"
         super().__init__(sample, terms, ~(shapes <= self.good_k))
@@ -113,7 +108,7 @@ class Waic(Score):
     _title = "WAIC log score"
     _doubt = f"with a penalty above {_LARGEST_PENALTY}; prefer loo()"
 
-    def __init__(self, sample: Sample | Cloud, terms: FloatArray, penalties: FloatArray) -> None:
+    def __init__(self, sample: Sample, terms: FloatArray, penalties: FloatArray) -> None:
         self._penalties, self.p = penalties, float(sample.entries().weights @ penalties)
         super().__init__(sample, terms, penalties > _LARGEST_PENALTY)
 
