@@ -41,3 +41,20 @@ void bnp_memory_free(void *memory)
 {
     aligned_free(memory);
 }
+
+bnp_status bnp_arena_allocate(bnp_arena *arena, void *address, size_t count, size_t item_size)
+{
+    BNP_TRY(BNP_GROW(arena->arrays, arena->count, arena->count + 1));
+    void **array = &arena->arrays[arena->count++];
+    BNP_TRY(bnp_memory_grow((void *)array, 0, count, item_size));
+    memcpy(address, (const void *)array, sizeof *array);
+    return BNP_OK;
+}
+
+void bnp_arena_free(bnp_arena *arena)
+{
+    for (size_t k = 0; k < arena->count; k++) {
+        bnp_memory_free(arena->arrays[k]);
+    }
+    bnp_memory_free((void *)arena->arrays);
+}

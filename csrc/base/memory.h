@@ -13,6 +13,18 @@ void bnp_memory_free(void *memory);
     bnp_memory_grow((void *)&(array), (old_count), (new_count), sizeof *(array))
 #define BNP_ALLOCATE(array, count) BNP_GROW(array, 0, count)
 
+/* Owns arrays that never grow, so that one call frees them all. Start from {0}. */
+typedef struct {
+    void **arrays;
+    size_t count;
+} bnp_arena;
+
+bnp_status bnp_arena_allocate(bnp_arena *arena, void *address, size_t count, size_t item_size);
+void bnp_arena_free(bnp_arena *arena);
+
+#define BNP_ALLOCATE_IN(arena, array, count)                                                       \
+    bnp_arena_allocate((arena), (void *)&(array), (count), sizeof *(array))
+
 /* A capacity of at least `needed`, with room to spare so that growing costs constant time. */
 static inline size_t bnp_roomy(size_t needed)
 {

@@ -4,7 +4,6 @@
  * with more clusters takes several columns. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "clustering/input.h"
 
 typedef uint8_t bytes __attribute__((vector_size(16)));
@@ -114,13 +113,14 @@ static void counts_to_shares(size_t n, size_t n_draws, double *out)
     }
 }
 
-static bnp_status fill(byte_table *table, const bnp_clustering_draws *draws, double *out)
+static bnp_status fill(byte_table *table, const bnp_clustering_draws *draws, bnp_arena *arena,
+                       double *out)
 {
     const size_t n = table->n_items;
-    BNP_TRY(bnp_renumbering_init(&table->renumbering, n));
-    BNP_TRY(BNP_ALLOCATE(table->numbers, n));
-    BNP_TRY(BNP_ALLOCATE(table->rows, (n + BAND) * STRIDE));
-    BNP_TRY(BNP_ALLOCATE(table->band, (size_t)BAND * STRIDE));
+    BNP_TRY(bnp_renumbering_init(&table->renumbering, n, arena));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, table->numbers, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, table->rows, (n + BAND) * STRIDE));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, table->band, (size_t)BAND * STRIDE));
     memset(out, 0, n * n * sizeof *out);
     for (size_t draw = 0; draw < draws->n_draws; draw++) {
         add_draw(table, draws->labels + draw * n, out);
@@ -136,10 +136,8 @@ bnp_status bnp_clustering_coclustering(const bnp_clustering_draws *draws, double
         return BNP_ERROR_ARGUMENT;
     }
     byte_table table = {.n_items = draws->n_items};
-    const bnp_status status = fill(&table, draws, out);
-    bnp_renumbering_free(&table.renumbering);
-    bnp_memory_free(table.numbers);
-    bnp_memory_free(table.rows);
-    bnp_memory_free(table.band);
+    bnp_arena arena = {0};
+    const bnp_status status = fill(&table, draws, &arena, out);
+    bnp_arena_free(&arena);
     return status;
 }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
 enum {
     MOST_RACES = 10, /* per item in one descent, even if rounding sends moves round in a circle */
     FEW = 64,        /* items in a cluster, or moves in a trial */
@@ -11,30 +9,21 @@ enum {
 
 static const double least_regret = -1e-10; /* a smaller gain is taken for a tie */
 
-bnp_status bnp_descent_init(bnp_descent *descent, bnp_estimate *estimate, bnp_rng *rng)
+bnp_status bnp_descent_init(bnp_descent *descent, bnp_estimate *estimate, bnp_rng *rng,
+                            bnp_arena *arena)
 {
     const size_t n = estimate->items->count;
     descent->estimate = estimate;
     descent->rng = rng;
-    BNP_TRY(BNP_ALLOCATE(descent->queue, n));
-    BNP_TRY(BNP_ALLOCATE(descent->is_queued, n));
-    BNP_TRY(BNP_ALLOCATE(descent->moved, n));
-    BNP_TRY(BNP_ALLOCATE(descent->origins, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, descent->queue, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, descent->is_queued, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, descent->moved, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, descent->origins, n));
     for (size_t item = 0; item < n; item++) {
         descent->origins[item] = BNP_NO_ITEM;
     }
-    BNP_TRY(BNP_ALLOCATE(descent->doubts, n));
-    return BNP_ALLOCATE(descent->chosen, n);
-}
-
-void bnp_descent_free(bnp_descent *descent)
-{
-    bnp_memory_free(descent->queue);
-    bnp_memory_free(descent->is_queued);
-    bnp_memory_free(descent->moved);
-    bnp_memory_free(descent->origins);
-    bnp_memory_free(descent->doubts);
-    bnp_memory_free(descent->chosen);
+    BNP_TRY(BNP_ALLOCATE_IN(arena, descent->results, n));
+    return BNP_ALLOCATE_IN(arena, descent->chosen, n);
 }
 
 static size_t n_items(const bnp_descent *descent)
@@ -60,17 +49,17 @@ static uint32_t dequeue(bnp_descent *descent)
     return item;
 }
 
-static bool is_loose(const bnp_descent *descent, uint32_t item)
+static bool may_move(const bnp_descent *descent, uint32_t item)
 {
     const bnp_estimate *estimate = descent->estimate;
     return estimate->clusters[estimate->members[item].cluster].size <= FEW ||
-           isfinite(descent->doubts[item].regret);
+           isfinite(descent->results[item].regret);
 }
 
 static bnp_race_result race(bnp_descent *descent, uint32_t item)
 {
     bnp_race_rules rules = {.caution = descent->caution};
-    if (descent->is_focused && is_loose(descent, item)) {
+    if (descent->is_focused && may_move(descent, item)) {
         rules.n_others = BNP_MOST_OTHERS;
         rules.first_other = bnp_rng_index(descent->rng, descent->estimate->n_clusters);
     }
@@ -78,14 +67,14 @@ static bnp_race_result race(bnp_descent *descent, uint32_t item)
 }
 
 /* Queues the mates that are in other clusters, and returns whether there are any. */
-static bool wake_mates(bnp_descent *descent, uint32_t item)
+static bool queue_mates(bnp_descent *descent, uint32_t item)
 {
     const bnp_membership *members = descent->estimate->members;
     const uint32_t *mates = bnp_items_mates(descent->estimate->items, item);
     bool any = false;
     for (size_t k = 0; k < BNP_MATES; k++) {
         if (members[mates[k]].cluster != members[item].cluster &&
-            (!descent->is_focused || is_loose(descent, mates[k]))) {
+            (!descent->is_focused || may_move(descent, mates[k]))) {
             enqueue(descent, mates[k]);
             any = true;
         }
@@ -125,7 +114,7 @@ void bnp_descent_reallocate(bnp_descent *descent)
     estimate->clusters[waiting].is_barred = false;
 }
 
-static void note_doubt(bnp_descent *descent, uint32_t item, bnp_race_result result)
+static void keep_result(bnp_descent *descent, uint32_t item, bnp_race_result result)
 {
     const bnp_estimate *estimate = descent->estimate;
     if (result.regret < least_regret) {
@@ -133,20 +122,20 @@ static void note_doubt(bnp_descent *descent, uint32_t item, bnp_race_result resu
     } else if (estimate->clusters[result.rival].size == 0) {
         result.rival = BNP_NO_ITEM;
     }
-    descent->doubts[item] = result;
+    descent->results[item] = result;
 }
 
-static void drain(bnp_descent *descent, bool notes_doubts)
+static void drain(bnp_descent *descent, bool keeps_results)
 {
     for (size_t k = 0; descent->n_queued > 0 && k < MOST_RACES * n_items(descent); k++) {
         const uint32_t item = dequeue(descent);
         const bnp_race_result result = race(descent, item);
-        if (notes_doubts) {
-            note_doubt(descent, item, result);
+        if (keeps_results) {
+            keep_result(descent, item, result);
         }
         if (result.regret < least_regret) {
             bnp_descent_force(descent, item, result.rival);
-            wake_mates(descent, item);
+            queue_mates(descent, item);
         }
     }
     while (descent->n_queued > 0) {
@@ -157,8 +146,8 @@ static void drain(bnp_descent *descent, bool notes_doubts)
 void bnp_descent_settle(bnp_descent *descent)
 {
     for (size_t k = 0; k < descent->n_moved; k++) {
-        /* Of many, only those at an edge are likely to regret it. */
-        if (wake_mates(descent, descent->moved[k]) || descent->n_moved <= FEW) {
+        /* If many moved, only those with a mate in another cluster are likely to move back. */
+        if (queue_mates(descent, descent->moved[k]) || descent->n_moved <= FEW) {
             enqueue(descent, descent->moved[k]);
         }
     }

@@ -9,8 +9,8 @@ typedef struct {
     bnp_rng *rng;
     double caution; /* of the races */
 
-    /* Once the large clusters have settled, their clear members can be left asleep, and the others
-     * can afford to consider clusters that none of their mates is in. */
+    /* Set once the large clusters have settled. Members that clearly belong to one are then not
+     * queued again, and the other items also try clusters that none of their mates is in. */
     bool is_focused;
 
     uint32_t *queue; /* a ring of the items that may want to move */
@@ -21,7 +21,7 @@ typedef struct {
     uint32_t *origins; /* [item] their clusters then, and BNP_NO_ITEM for the rest */
     size_t n_moved;
 
-    bnp_race_result *doubts; /* [item] from the last sweep; an empty rival is BNP_NO_ITEM */
+    bnp_race_result *results; /* [item] of the last sweep; an empty rival is BNP_NO_ITEM */
 
     /* Scratch, for the items that a change is about. */
     uint32_t *chosen;
@@ -29,8 +29,8 @@ typedef struct {
 } bnp_descent;
 
 /* Start from {0}. It borrows the estimate and the generator. */
-bnp_status bnp_descent_init(bnp_descent *descent, bnp_estimate *estimate, bnp_rng *rng);
-void bnp_descent_free(bnp_descent *descent);
+bnp_status bnp_descent_init(bnp_descent *descent, bnp_estimate *estimate, bnp_rng *rng,
+                            bnp_arena *arena);
 
 /* Gives every item its best cluster, in random order, and commits. Returns whether any moved. */
 bool bnp_descent_sweep(bnp_descent *descent);

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "clustering/input.h"
 
 typedef struct {
@@ -21,28 +20,16 @@ typedef struct {
     double *run_weights;
 } comparison;
 
-static bnp_status allocate(comparison *c)
+static bnp_status allocate(comparison *c, bnp_arena *arena)
 {
-    BNP_TRY(bnp_renumbering_init(&c->renumbering, c->n_items));
-    BNP_TRY(BNP_ALLOCATE(c->weights, c->n_items));
-    BNP_TRY(BNP_ALLOCATE(c->numbers, c->n_items));
-    BNP_TRY(BNP_ALLOCATE(c->totals, c->n_items));
-    BNP_TRY(BNP_ALLOCATE(c->overlaps, c->n_items));
-    BNP_TRY(BNP_ALLOCATE(c->ends, c->n_items + 1));
-    BNP_TRY(BNP_ALLOCATE(c->sorted, c->n_items));
-    return BNP_ALLOCATE(c->run_weights, c->n_items);
-}
-
-static void release(comparison *c)
-{
-    bnp_renumbering_free(&c->renumbering);
-    bnp_memory_free(c->weights);
-    bnp_memory_free(c->numbers);
-    bnp_memory_free(c->totals);
-    bnp_memory_free(c->overlaps);
-    bnp_memory_free(c->ends);
-    bnp_memory_free(c->sorted);
-    bnp_memory_free(c->run_weights);
+    BNP_TRY(bnp_renumbering_init(&c->renumbering, c->n_items, arena));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->weights, c->n_items));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->numbers, c->n_items));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->totals, c->n_items));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->overlaps, c->n_items));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->ends, c->n_items + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, c->sorted, c->n_items));
+    return BNP_ALLOCATE_IN(arena, c->run_weights, c->n_items);
 }
 
 static uint32_t read_partition(comparison *c, const int32_t *labels, double *totals)
@@ -116,7 +103,8 @@ bnp_status bnp_clustering_distances(const bnp_clustering_draws *draws, bnp_clust
         return BNP_ERROR_ARGUMENT;
     }
     comparison c = {.loss = loss, .n_items = draws->n_items};
-    const bnp_status status = allocate(&c);
+    bnp_arena arena = {0};
+    const bnp_status status = allocate(&c, &arena);
     if (status == BNP_OK) {
         const double total = bnp_clustering_weights(draws, c.weights);
         const double unit = loss == BNP_LOSS_VI ? total : total * total;
@@ -125,6 +113,6 @@ bnp_status bnp_clustering_distances(const bnp_clustering_draws *draws, bnp_clust
             out[draw] = all_terms(&c, draws->labels + draw * c.n_items) / unit;
         }
     }
-    release(&c);
+    bnp_arena_free(&arena);
     return status;
 }

@@ -3,15 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 enum {
     TALLIED_SIZE = 4, /* smaller clusters are as quick without a tally */
     CALL_WORK = 24,   /* the fixed cost of reading a row */
 };
 
 bnp_status bnp_estimate_init(bnp_estimate *estimate, const bnp_items *items,
-                             bnp_clustering_loss loss)
+                             bnp_clustering_loss loss, bnp_arena *arena)
 {
     estimate->items = items;
     estimate->simd = bnp_simd_select(NULL);
@@ -19,20 +17,12 @@ bnp_status bnp_estimate_init(bnp_estimate *estimate, const bnp_items *items,
     estimate->tally_length = bnp_padded(items->first_block[items->n_draws]);
     const size_t affordable = items->count * items->n_draws / estimate->tally_length;
     estimate->n_tallies = bnp_min_size(affordable + 2, BNP_MOST_TALLIES);
-    BNP_TRY(BNP_ALLOCATE(estimate->members, items->count));
-    BNP_TRY(BNP_ALLOCATE(estimate->clusters, items->count + 1));
-    BNP_TRY(BNP_ALLOCATE(estimate->ranked, items->count + 1));
-    BNP_TRY(BNP_ALLOCATE(estimate->tallies, (estimate->n_tallies + 1) * estimate->tally_length));
-    return BNP_ALLOCATE(estimate->overlaps, bnp_padded(items->n_draws));
-}
-
-void bnp_estimate_free(bnp_estimate *estimate)
-{
-    bnp_memory_free(estimate->members);
-    bnp_memory_free(estimate->clusters);
-    bnp_memory_free(estimate->ranked);
-    bnp_memory_free(estimate->tallies);
-    bnp_memory_free(estimate->overlaps);
+    BNP_TRY(BNP_ALLOCATE_IN(arena, estimate->members, items->count));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, estimate->clusters, items->count + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, estimate->ranked, items->count + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, estimate->tallies,
+                            (estimate->n_tallies + 1) * estimate->tally_length));
+    return BNP_ALLOCATE_IN(arena, estimate->overlaps, bnp_padded(items->n_draws));
 }
 
 /* ---- Tallies ---- */

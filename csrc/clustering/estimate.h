@@ -54,8 +54,7 @@ typedef struct {
 
 /* Start from {0}, and assign before any other use. It borrows the items. */
 bnp_status bnp_estimate_init(bnp_estimate *estimate, const bnp_items *items,
-                             bnp_clustering_loss loss);
-void bnp_estimate_free(bnp_estimate *estimate);
+                             bnp_clustering_loss loss, bnp_arena *arena);
 
 /* Sets the window, and every item's cluster to a number up to the number of items. */
 void bnp_estimate_assign(bnp_estimate *estimate, size_t first_draw, size_t n_draws,

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
 struct bnp_label_entry {
     uint32_t round;
     int32_t label;
@@ -53,7 +51,7 @@ double bnp_clustering_weights(const bnp_clustering_draws *draws, double *out)
     return total;
 }
 
-bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items)
+bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items, bnp_arena *arena)
 {
     unsigned bits = 1;
     while (UINT64_C(1) << (bits - 1) < n_items) {
@@ -61,12 +59,7 @@ bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items)
     }
     renumbering->n_items = n_items;
     renumbering->shift = 32 - bits;
-    return BNP_ALLOCATE(renumbering->entries, (size_t)1 << bits);
-}
-
-void bnp_renumbering_free(bnp_renumbering *renumbering)
-{
-    bnp_memory_free(renumbering->entries);
+    return BNP_ALLOCATE_IN(arena, renumbering->entries, (size_t)1 << bits);
 }
 
 /* The label's entry, or the vacant one where it belongs. */

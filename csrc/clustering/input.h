@@ -2,7 +2,7 @@
 #ifndef BNP_CLUSTERING_INPUT_H
 #define BNP_CLUSTERING_INPUT_H
 
-#include "base/status.h"
+#include "base/memory.h"
 
 /* The number of every item that shares its cluster with no other. */
 #define BNP_ALONE 0U
@@ -28,8 +28,7 @@ typedef struct {
 } bnp_renumbering;
 
 /* Start from {0}. */
-bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items);
-void bnp_renumbering_free(bnp_renumbering *renumbering);
+bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items, bnp_arena *arena);
 
 /* Numbers the clusters of two or more items from `first` > 0 on, and returns the next number. */
 uint32_t bnp_renumber(bnp_renumbering *renumbering, const int32_t *labels, uint32_t first,

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 enum {
     BATCH = 16 /* draws that are transposed together, and fill a cache line of each row */
 };
@@ -15,6 +13,7 @@ typedef struct {
 } row;
 
 typedef struct {
+    bnp_arena arena;
     bnp_renumbering renumbering;
     uint32_t *draw_order;
     uint32_t *numbers; /* [BATCH][item] */
@@ -77,19 +76,20 @@ static bool always_together(const row *a, const row *b)
 }
 
 /* Points item_of at the first item that each is always with. */
-static void find_twins(bnp_items *items, size_t n, row *rows)
+static void find_duplicates(bnp_items *items, size_t n, row *rows)
 {
     for (uint32_t i = 0; i < n; i++) {
         rows[i] = (row){bnp_items_row(items, i), (uint32_t)items->n_draws, i};
     }
     qsort(rows, n, sizeof *rows, compare_rows);
     for (size_t k = 0; k < n; k++) {
-        const bool is_twin = k > 0 && always_together(&rows[k - 1], &rows[k]);
-        items->item_of[rows[k].item] = is_twin ? items->item_of[rows[k - 1].item] : rows[k].item;
+        const bool is_duplicate = k > 0 && always_together(&rows[k - 1], &rows[k]);
+        items->item_of[rows[k].item] =
+            is_duplicate ? items->item_of[rows[k - 1].item] : rows[k].item;
     }
 }
 
-static void merge_twins(bnp_items *items, size_t n)
+static void merge_duplicates(bnp_items *items, size_t n)
 {
     for (size_t i = 0; i < n; i++) {
         if (items->item_of[i] == i) {
@@ -151,44 +151,33 @@ static void find_mates(bnp_items *items, bnp_rng *rng, uint32_t *scratch)
 }
 
 static bnp_status build(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng,
-                        workspace *work)
+                        bnp_arena *arena, workspace *work)
 {
     const size_t n = draws->n_items;
-    BNP_TRY(bnp_renumbering_init(&work->renumbering, n));
-    BNP_TRY(BNP_ALLOCATE(work->draw_order, draws->n_draws));
-    BNP_TRY(BNP_ALLOCATE(work->numbers, BATCH * n));
-    BNP_TRY(BNP_ALLOCATE(work->rows, n));
-    BNP_TRY(BNP_ALLOCATE(items->blocks, n * draws->n_draws));
-    BNP_TRY(BNP_ALLOCATE(items->first_block, draws->n_draws + 1));
-    BNP_TRY(BNP_ALLOCATE(items->weights, n));
-    BNP_TRY(BNP_ALLOCATE(items->item_of, n));
+    BNP_TRY(bnp_renumbering_init(&work->renumbering, n, &work->arena));
+    BNP_TRY(BNP_ALLOCATE_IN(&work->arena, work->draw_order, draws->n_draws));
+    BNP_TRY(BNP_ALLOCATE_IN(&work->arena, work->numbers, BATCH * n));
+    BNP_TRY(BNP_ALLOCATE_IN(&work->arena, work->rows, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, items->blocks, n * draws->n_draws));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, items->first_block, draws->n_draws + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, items->weights, n));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, items->item_of, n));
     bnp_clustering_weights(draws, items->weights);
     bnp_clustering_shuffle(rng, draws->n_draws, work->draw_order);
     read_blocks(items, draws, work);
-    find_twins(items, n, work->rows);
-    merge_twins(items, n);
-    BNP_TRY(BNP_ALLOCATE(items->mates, items->count * BNP_MATES));
+    find_duplicates(items, n, work->rows);
+    merge_duplicates(items, n);
+    BNP_TRY(BNP_ALLOCATE_IN(arena, items->mates, items->count * BNP_MATES));
     find_mates(items, rng, work->numbers);
     return BNP_OK;
 }
 
-bnp_status bnp_items_init(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng)
+bnp_status bnp_items_init(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng,
+                          bnp_arena *arena)
 {
     workspace work = {0};
     items->n_draws = draws->n_draws;
-    const bnp_status status = build(items, draws, rng, &work);
-    bnp_renumbering_free(&work.renumbering);
-    bnp_memory_free(work.draw_order);
-    bnp_memory_free(work.numbers);
-    bnp_memory_free(work.rows);
+    const bnp_status status = build(items, draws, rng, arena, &work);
+    bnp_arena_free(&work.arena);
     return status;
-}
-
-void bnp_items_free(bnp_items *items)
-{
-    bnp_memory_free(items->blocks);
-    bnp_memory_free(items->first_block);
-    bnp_memory_free(items->weights);
-    bnp_memory_free(items->mates);
-    bnp_memory_free(items->item_of);
 }

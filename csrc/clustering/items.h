@@ -25,8 +25,8 @@ typedef struct {
 } bnp_items;
 
 /* Start from {0}. The draws must be valid. */
-bnp_status bnp_items_init(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng);
-void bnp_items_free(bnp_items *items);
+bnp_status bnp_items_init(bnp_items *items, const bnp_clustering_draws *draws, bnp_rng *rng,
+                          bnp_arena *arena);
 
 static inline uint32_t *bnp_items_row(const bnp_items *items, size_t item)
 {

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
 enum {
     FIRST_LAP = 32, /* draws */
     LAP_GROWTH = 3,

@@ -8,9 +8,10 @@ enum {
     BNP_MOST_OTHERS = 64
 };
 
-/* The runners are the item's own cluster, those of its mates, the heaviest, an empty one, and up to
- * BNP_MOST_OTHERS others. One drops out when it trails by `caution` standard errors on both sides.
- * That can miss a move, but never makes a wrong one. */
+/* The candidate clusters, or runners, are the item's own, those of its mates, the heaviest, an
+ * empty one, and up to BNP_MOST_OTHERS others. One is dropped once its interval for the gain,
+ * `caution` standard errors each way, is below another's. That can miss a move, but never makes a
+ * wrong one. */
 typedef struct {
     double caution;
     size_t n_others, first_other; /* by rank */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "clustering/exhaustive.h"
 #include "clustering/trials.h"
 
@@ -28,6 +27,7 @@ typedef struct {
 } standing;
 
 typedef struct {
+    bnp_arena arena;
     bnp_rng rng;
     bnp_items items;
     bnp_estimate estimate;
@@ -60,7 +60,7 @@ static void start_from_draw(search *s, size_t draw)
     }
 }
 
-/* The work of reading so many draws `count` times, or more where that is very little. */
+/* The work of `count` passes over so many draws, with a floor for tiny problems. */
 static double passes(const search *s, size_t n_draws, double count)
 {
     return count * fmax((double)(s->items.count * n_draws), 2e4);
@@ -121,7 +121,7 @@ static void focus(search *s)
     s->descent.is_focused = true;
 }
 
-/* In passes. Each small cluster brings local minima, and Binder's loss makes many at any border. */
+/* In passes over the draws. Local minima multiply with the clusters, and under Binder's loss. */
 static double polishing_effort(const bnp_estimate *estimate)
 {
     const double most = 80;
@@ -171,12 +171,13 @@ static void write_labels(search *s, size_t n_labels, int32_t *labels)
 static bnp_status run(search *s, const bnp_clustering_draws *draws, bnp_clustering_loss loss,
                       int32_t *labels)
 {
-    BNP_TRY(bnp_items_init(&s->items, draws, &s->rng));
-    BNP_TRY(bnp_estimate_init(&s->estimate, &s->items, loss));
-    BNP_TRY(bnp_descent_init(&s->descent, &s->estimate, &s->rng));
-    BNP_TRY(BNP_ALLOCATE(s->current, s->items.count + 1)); /* later, a label per cluster */
-    BNP_TRY(BNP_ALLOCATE(s->best, s->items.count));
-    BNP_TRY(BNP_ALLOCATE(s->standings, s->items.count));
+    BNP_TRY(bnp_items_init(&s->items, draws, &s->rng, &s->arena));
+    BNP_TRY(bnp_estimate_init(&s->estimate, &s->items, loss, &s->arena));
+    BNP_TRY(bnp_descent_init(&s->descent, &s->estimate, &s->rng, &s->arena));
+    BNP_TRY(BNP_ALLOCATE_IN(&s->arena, s->current,
+                            s->items.count + 1)); /* later, a label per cluster */
+    BNP_TRY(BNP_ALLOCATE_IN(&s->arena, s->best, s->items.count));
+    BNP_TRY(BNP_ALLOCATE_IN(&s->arena, s->standings, s->items.count));
     if (s->items.count <= BNP_EXHAUSTIVE_ITEMS) {
         bnp_clustering_exhaust(&s->estimate);
         focus(s);
@@ -201,11 +202,6 @@ bnp_status bnp_clustering_search(const bnp_clustering_draws *draws, bnp_clusteri
     search s = {0};
     bnp_rng_seed(&s.rng, seed, 0);
     const bnp_status status = run(&s, draws, loss, estimate);
-    bnp_items_free(&s.items);
-    bnp_estimate_free(&s.estimate);
-    bnp_descent_free(&s.descent);
-    bnp_memory_free(s.current);
-    bnp_memory_free(s.best);
-    bnp_memory_free(s.standings);
+    bnp_arena_free(&s.arena);
     return status;
 }

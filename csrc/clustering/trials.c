@@ -153,31 +153,31 @@ static void rebuild_several(bnp_descent *descent, size_t most)
 }
 
 /* The one with the least regret among a random number of random items. */
-static uint32_t doubtful_item(bnp_descent *descent)
+static uint32_t borderline_item(bnp_descent *descent)
 {
     const size_t n_tries = 1 + bnp_rng_index(descent->rng, descent->estimate->items->count / 8 + 1);
     uint32_t best = random_item(descent);
     for (size_t k = 1; k < n_tries; k++) {
         const uint32_t item = random_item(descent);
-        best = descent->doubts[item].regret < descent->doubts[best].regret ? item : best;
+        best = descent->results[item].regret < descent->results[best].regret ? item : best;
     }
     descent->estimate->work += 4 * (double)n_tries;
     return best;
 }
 
 /* The `most` items with the least regret among those torn between the same two clusters. */
-static void choose_doubters(bnp_descent *descent, uint32_t own, uint32_t rival, size_t most)
+static void choose_borderline(bnp_descent *descent, uint32_t own, uint32_t rival, size_t most)
 {
-    const bnp_race_result *doubts = descent->doubts;
+    const bnp_race_result *results = descent->results;
     choose_members(descent, own);
     const size_t size = descent->n_chosen;
     uint32_t *chosen = descent->chosen;
     descent->n_chosen = 0;
     for (size_t k = 0; k < size; k++) {
         const uint32_t item = chosen[k];
-        if (doubts[item].rival == rival && isfinite(doubts[item].regret)) {
+        if (results[item].rival == rival && isfinite(results[item].regret)) {
             size_t place = descent->n_chosen;
-            for (; place > 0 && doubts[chosen[place - 1]].regret > doubts[item].regret; place--) {
+            for (; place > 0 && results[chosen[place - 1]].regret > results[item].regret; place--) {
                 chosen[place] = chosen[place - 1];
             }
             chosen[place] = item;
@@ -189,10 +189,10 @@ static void choose_doubters(bnp_descent *descent, uint32_t own, uint32_t rival, 
 /* Items at a border often gain by crossing it together, though each would lose alone. */
 static void shift_border(bnp_descent *descent, size_t most)
 {
-    const uint32_t item = doubtful_item(descent);
-    const uint32_t rival = descent->doubts[item].rival;
+    const uint32_t item = borderline_item(descent);
+    const uint32_t rival = descent->results[item].rival;
     const size_t count = (size_t)pow((double)most / 2, bnp_rng_uniform(descent->rng)) + 1;
-    choose_doubters(descent, cluster_of(descent, item), rival, count);
+    choose_borderline(descent, cluster_of(descent, item), rival, count);
     const uint32_t empty = bnp_estimate_empty_cluster(descent->estimate);
     force_chosen(descent, rival == BNP_NO_ITEM ? empty : rival, most);
 }

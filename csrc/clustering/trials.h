@@ -8,7 +8,8 @@
 /* Merges, splits and rebuilds clusters of any size. */
 void bnp_clustering_reshape(bnp_descent *descent, double work);
 
-/* The same for a few items at a time, and shifts the borders where the last sweep had doubts. */
+/* The same for a few items at a time, and shifts the borders where the last sweep's races were
+ * close. */
 void bnp_clustering_polish(bnp_descent *descent, double work);
 
 #endif

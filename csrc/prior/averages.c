@@ -62,7 +62,7 @@ static double log_one_side_integrand(void *context, double x)
 static double log_integral_of_both_sides(average *self, double valley)
 {
     self->valley_shift = log(valley / (1 - valley)) - log(self->prior->a / self->prior->b);
-    const double start = 5; /* far off, as the spread of the count can raise a bump in the valley */
+    const double start = 5; /* far from the valley, where there may be a small third peak */
     self->side = -1;
     const double below = bnp_log_integral(log_one_side_integrand, self, start);
     self->side = 1;

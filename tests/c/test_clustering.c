@@ -28,6 +28,7 @@ static bnp_clustering_draws noisy_draws(size_t n_draws, size_t n_items, size_t n
 
 typedef struct {
     bnp_clustering_draws draws;
+    bnp_arena arena;
     bnp_items items;
     bnp_estimate estimate;
     bnp_descent descent;
@@ -36,19 +37,12 @@ typedef struct {
 static void set_up(fixture *f, bnp_clustering_loss loss, size_t n_clusters)
 {
     f->draws = noisy_draws(101, 90, n_clusters);
-    CHECK(bnp_items_init(&f->items, &f->draws, test_rng()) == BNP_OK);
-    CHECK(bnp_estimate_init(&f->estimate, &f->items, loss) == BNP_OK);
-    CHECK(bnp_descent_init(&f->descent, &f->estimate, test_rng()) == BNP_OK);
+    CHECK(bnp_items_init(&f->items, &f->draws, test_rng(), &f->arena) == BNP_OK);
+    CHECK(bnp_estimate_init(&f->estimate, &f->items, loss, &f->arena) == BNP_OK);
+    CHECK(bnp_descent_init(&f->descent, &f->estimate, test_rng(), &f->arena) == BNP_OK);
     f->estimate.n_tallies = 3; /* so that clusters take them from each other */
     f->descent.caution = 2;
     bnp_estimate_assign(&f->estimate, 0, f->items.n_draws, NEW(uint32_t, f->items.count));
-}
-
-static void tear_down(fixture *f)
-{
-    bnp_items_free(&f->items);
-    bnp_estimate_free(&f->estimate);
-    bnp_descent_free(&f->descent);
 }
 
 /* The mean distance to the draws, in the units of a cost. */
@@ -93,7 +87,7 @@ TEST(clustering_costs_and_bonds_match_a_recount)
             CHECK_NEAR(bnp_estimate_cost(&f.estimate), expected, 1e-12);
             CHECK_NEAR(recounted_loss(&f), expected + offset, 1e-12);
         }
-        tear_down(&f);
+        bnp_arena_free(&f.arena);
     }
 }
 
@@ -113,7 +107,7 @@ TEST(clustering_trials_never_raise_the_loss)
             CHECK(loss <= before + 1e-12);
             CHECK_NEAR(bnp_estimate_cost(&f.estimate) + offset, loss, 1e-12);
         }
-        tear_down(&f);
+        bnp_arena_free(&f.arena);
     }
 }
 
