@@ -1,3 +1,4 @@
+# cython: boundscheck=False
 """Summaries of sampled partitions.
 
 `labels` has the shape (draw, item). A label is any number from 0 up, or -1 for an item that is
@@ -7,7 +8,6 @@ alone. An item of weight w stands for w rows that always go together.
 from libc.stdint cimport int32_t, uint64_t
 
 cimport bnpfast._core.clustering_header as c
-from bnpfast._core.header cimport bnp_status
 from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np
@@ -33,11 +33,8 @@ def search(
     cdef c.bnp_clustering_draws draws = borrow_draws(labels, weights)
     result = np.empty(draws.n_items, np.int32)
     cdef int32_t[::1] out = result
-    cdef int32_t *first = &out[0]
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_clustering_search(&draws, loss, seed, first)
-    check(status)
+        check(c.bnp_clustering_search(&draws, loss, seed, &out[0]))
     return result
 
 
@@ -50,12 +47,8 @@ def distances(
     require_length(estimate.shape[0], draws.n_items)
     result = np.empty(draws.n_draws)
     cdef double[::1] out = result
-    cdef double *first = &out[0]
-    cdef const int32_t *partition = &estimate[0]
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_clustering_distances(&draws, loss, partition, first)
-    check(status)
+        check(c.bnp_clustering_distances(&draws, loss, &estimate[0], &out[0]))
     return result
 
 
@@ -64,9 +57,6 @@ def coclustering(const int32_t[:, ::1] labels not None):
     cdef c.bnp_clustering_draws draws = borrow_draws(labels, None)
     result = np.empty((draws.n_items, draws.n_items))
     cdef double[:, ::1] out = result
-    cdef double *first = &out[0, 0]
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_clustering_coclustering(&draws, first)
-    check(status)
+        check(c.bnp_clustering_coclustering(&draws, &out[0, 0]))
     return result

@@ -5,8 +5,10 @@ from libc.string cimport memcpy
 cimport bnpfast._core.header as c
 
 
-cdef inline check(c.bnp_status status):
-    if status != c.BNP_OK:
+cdef inline int check(c.bnp_status status) except -1 nogil:
+    if status == c.BNP_OK:
+        return 0
+    with gil:
         error = MemoryError if status == c.BNP_ERROR_NO_MEMORY else ValueError
         raise error(c.bnp_status_message(status).decode())
 

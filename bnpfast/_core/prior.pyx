@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 cimport bnpfast._core.prior_header as c
-from bnpfast._core.header cimport bnp_process, bnp_status
+from bnpfast._core.header cimport bnp_process
 from bnpfast._core.plumbing cimport check
 
 import numpy as np
@@ -21,26 +21,20 @@ def draw_partition(
     cdef int32_t[::1] label_view = labels
     cdef size_t[::1] count_view = by_group
     cdef c.bnp_prior_partition out = c.bnp_prior_partition(&label_view[0], &count_view[0], 0, 0)
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_prior_draw_partition(&measures, &design, &out)
-    check(status)
+        check(c.bnp_prior_draw_partition(&measures, &design, &out))
     return labels, by_group, out.n_clusters, out.n_shared
 
 
 def log_count_chance(bnp_process process, size_t n, size_t k, *, double valley):
     cdef double result
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_prior_log_count_chance(&process, n, k, valley, &result)
-    check(status)
+        check(c.bnp_prior_log_count_chance(&process, n, k, valley, &result))
     return result
 
 
 def tie_factor(bnp_process process, double z):
     cdef double result
-    cdef bnp_status status
     with nogil:
-        status = c.bnp_prior_tie_factor(&process, z, &result)
-    check(status)
+        check(c.bnp_prior_tie_factor(&process, z, &result))
     return result
