@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
-from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly
+from bnpfast.normal.arguments import common_shape
 from bnpfast.normal.belief import NormalBelief
 from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.floats import Floats, Shape, quietly
 from bnpfast.normal.laws.base import log_sum_exp
 from bnpfast.normal.laws.mixtures import Average, choose
 from bnpfast.normal.model import NormalModel

@@ -7,18 +7,10 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.normal._frozen import Frozen
-from bnpfast.normal._numbers import (
-    Floats,
-    Shape,
-    common_shape,
-    location_array,
-    positive_array,
-    quietly,
-    sample_shape,
-    unwrapped,
-)
+from bnpfast.normal.arguments import common_shape, location_array, positive_array, sample_shape
 from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.floats import Floats, Shape, quietly, unwrapped
+from bnpfast.normal.frozen import Frozen
 
 
 class NormalBelief(Frozen, ABC):

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array, real_array
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.normal._frozen import Frozen
-from bnpfast.normal._numbers import sample_shape
+from bnpfast.normal.arguments import sample_shape
+from bnpfast.normal.frozen import Frozen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,17 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, require_all
-from bnpfast.normal import _families
-from bnpfast.normal._numbers import (
-    Floats,
-    Shape,
-    common_shape,
-    location_array,
-    moderate_array,
-    positive_array,
-    quietly,
-)
+from bnpfast.normal import families
+from bnpfast.normal.arguments import common_shape, location_array, moderate_array, positive_array
 from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.floats import Floats, Shape, quietly
 from bnpfast.normal.laws.base import Affine
 from bnpfast.normal.model import NormalModel
 from bnpfast.normal.sample_summary import (
@@ -159,12 +152,12 @@ class NormalInverseGamma(NormalModel):
     def marginal_variance(self) -> Distribution:
         """The distribution of the variance, which is inverse gamma."""
         self._require_proper()
-        return _families.inverse_gamma(self.shape, self.scale)
+        return families.inverse_gamma(self.shape, self.scale)
 
     def marginal_precision(self) -> Distribution:
         """The distribution of the reciprocal of the variance, which is gamma."""
         self._require_proper()
-        return _families.gamma(self.shape, self.scale)
+        return families.gamma(self.shape, self.scale)
 
     def _future_mean(self, m: float) -> Distribution:
         self._require_proper()
@@ -172,11 +165,11 @@ class NormalInverseGamma(NormalModel):
         halvings = np.frexp(self.scale)[1] // 2
         square = np.ldexp(self.scale, -2 * halvings) / self.shape * (1 / self.kappa + 1 / m)
         scale = np.ldexp(np.sqrt(square), halvings)
-        return _families.student_t(self.df, self.mean, scale)
+        return families.student_t(self.df, self.mean, scale)
 
     def _future_variance(self, m: int) -> Distribution:
         self._require_proper()
-        return _families.sample_variance(m, self.shape, self.scale)
+        return families.sample_variance(m, self.shape, self.scale)
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
         log_variances = self._log_variance().draw(shape, rng)
@@ -185,7 +178,7 @@ class NormalInverseGamma(NormalModel):
 
     def _log_variance(self) -> Affine:
         self._require_proper()
-        return _families.log_inverse_gamma(self.shape, self.scale)
+        return families.log_inverse_gamma(self.shape, self.scale)
 
     def _mean_given(self, log_variance: FloatArray) -> tuple[Floats, Floats]:
         self._require_proper()

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray, real_array, require_all
 from bnpfast._base.checks import Seed, credible_level, generator, whole_number
-from bnpfast.normal._frozen import Frozen
-from bnpfast.normal._numbers import Floats, Shape, common_shape, quietly, sample_shape, unwrapped
+from bnpfast.normal.arguments import common_shape, sample_shape
+from bnpfast.normal.floats import Floats, Shape, quietly, unwrapped
+from bnpfast.normal.frozen import Frozen
 from bnpfast.normal.laws.base import Law
 from bnpfast.normal.laws.expectation import normal_expectation
 from bnpfast.normal.laws.highest_density import multimodal_region, unimodal_interval

@@ -6,17 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.normal import _families
-from bnpfast.normal._numbers import (
-    Floats,
-    common_shape,
-    location_array,
-    positive_array,
-    quietly,
-    unwrapped,
-)
+from bnpfast.normal import families
+from bnpfast.normal.arguments import common_shape, location_array, positive_array
 from bnpfast.normal.belief import NormalBelief
 from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.floats import Floats, quietly, unwrapped
 from bnpfast.normal.laws.base import Affine
 from bnpfast.normal.laws.standard import StandardNormal
 from bnpfast.normal.sample_summary import Data, SampleSummary, summarize
@@ -67,14 +61,14 @@ class NormalModel(NormalBelief):
         """The distribution of the mean given the `variance`, which is normal."""
         variance = positive_array(variance, "variance")
         common_shape(variance=variance.shape, model=self.batch_shape)
-        return _families.normal(*self._mean_given(np.log(variance)))
+        return families.normal(*self._mean_given(np.log(variance)))
 
     @quietly
     def conditional_variance(self, mean: ArrayLike) -> Distribution:
         """The distribution of the variance given the `mean`, which is inverse gamma."""
         mean = location_array(mean, "mean")
         common_shape(mean=mean.shape, model=self.batch_shape)
-        return _families.inverse_gamma(*self._variance_given(mean))
+        return families.inverse_gamma(*self._variance_given(mean))
 
     def _logpdf(self, mean: FloatArray, variance: FloatArray) -> FloatArray:
         log_variance = np.log(variance)

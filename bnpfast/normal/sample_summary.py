@@ -6,15 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array, real_array, require_all
-from bnpfast.normal._frozen import Frozen
-from bnpfast.normal._numbers import (
-    Floats,
-    Shape,
-    common_shape,
-    count_array,
-    location_array,
-    quietly,
-)
+from bnpfast.normal.arguments import common_shape, count_array, location_array
+from bnpfast.normal.floats import Floats, Shape, quietly
+from bnpfast.normal.frozen import Frozen
 
 
 class SampleSummary(Frozen):
@@ -81,19 +75,19 @@ def summarize(y: Data, counts: ArrayLike | None) -> SampleSummary:
     return _from_squares(n, mean, squares)
 
 
-def single_sample(y: Data, counts: ArrayLike | None, user: str) -> SampleSummary:
-    """Like `summarize`, for a `user` that does not broadcast."""
+def single_sample(y: Data, counts: ArrayLike | None, caller: str) -> SampleSummary:
+    """Like `summarize`, for a `caller` that does not broadcast."""
     data = summarize(y, counts)
     if data.batch_shape:
         raise ValueError(
-            f"y holds samples in shape {data.batch_shape}, but {user} takes one; "
+            f"y holds samples in shape {data.batch_shape}, but {caller} takes one; "
             "pass a one-dimensional y"
         )
     return data
 
 
 @quietly
-def pool(first: SampleSummary, second: SampleSummary) -> SampleSummary:
+def combined(first: SampleSummary, second: SampleSummary) -> SampleSummary:
     """Summarize two samples taken together."""
     mean, between = pooled_mean(first.n, first.mean, second.n, second.mean)
     within = first.sum_of_squares + second.sum_of_squares

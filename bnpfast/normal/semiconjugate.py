@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import finite_number, positive_number
-from bnpfast.normal import _families
-from bnpfast.normal._numbers import Floats, Shape, moderate_array, quietly
+from bnpfast.normal import families
+from bnpfast.normal.arguments import moderate_array
 from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.floats import Floats, Shape, quietly
 from bnpfast.normal.laws.base import Affine, Law
 from bnpfast.normal.laws.future import FutureMean, future_log_variance
 from bnpfast.normal.laws.lattice import Lattice, SemiConjugateDensity
 from bnpfast.normal.model import NormalModel
-from bnpfast.normal.sample_summary import Data, SampleSummary, pool, single_sample
+from bnpfast.normal.sample_summary import Data, SampleSummary, combined, single_sample
 
 _NO_DATA = SampleSummary(n=0, mean=0, variance=0)
 
@@ -47,7 +48,7 @@ class _SemiConjugateModel(NormalModel):
         """
         prior, seen = self._prior_and_data()
         data = single_sample(y, counts, "a semi-conjugate model")
-        return SemiConjugatePosterior(prior, pool(seen, data))
+        return SemiConjugatePosterior(prior, combined(seen, data))
 
     def marginal_mean(self) -> Distribution:
         """The distribution of the mean."""
@@ -71,7 +72,7 @@ class _SemiConjugateModel(NormalModel):
     @quietly
     def _future_variance(self, m: int) -> Distribution:
         law = future_log_variance(self._lattice, m)
-        moments = _families.sample_variance_moments(m, *self._lattice.moments(1))
+        moments = families.sample_variance_moments(m, *self._lattice.moments(1))
         return self._positive(f"future_variance({m})", law, moments, self._density.shape)
 
     @quietly
@@ -84,7 +85,7 @@ class _SemiConjugateModel(NormalModel):
     def _positive(
         self, call: str, log_law: Law, moments: tuple[Floats, Floats], tail_index: float
     ) -> Distribution:
-        return _families.positive(f"{self!r}.{call}", log_law, moments, tail_index, form="any")
+        return families.positive(f"{self!r}.{call}", log_law, moments, tail_index, form="any")
 
     def _draw(self, shape: Shape, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
         means, log_variances = self._lattice.draw_pairs(shape, rng)

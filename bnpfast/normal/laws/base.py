@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.normal._numbers import Floats, Shape
+from bnpfast.normal.floats import Floats, Shape
 from bnpfast.normal.laws.roots import solve_increasing
 
 _BLOCK_SIZE = 2**16
@@ -18,10 +18,10 @@ class Law(ABC):
 
     @abstractmethod
     def logpdf(self, x: FloatArray) -> FloatArray:
-        """Right wherever the density does not underflow."""
+        """Accurate wherever the density does not underflow."""
 
     def far_logpdf(self, x: FloatArray) -> FloatArray:
-        """Right beyond that too, at whatever cost."""
+        """Accurate in the far tails too, which may be slow."""
         return self.logpdf(x)
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Expectations as integrals over normal scores, which no offset, scale or gap can hide from."""
+"""Expectations as integrals over normal scores, so that no mass is missed wherever it lies."""
 
 import warnings
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.normal._numbers import Floats
+from bnpfast.normal.floats import Floats
 from bnpfast.normal.laws.standard import StandardNormal
 
 _FARTHEST_SCORE = 37.0  # a tail of 6e-300; beyond it, probabilities lose digits
@@ -36,13 +36,7 @@ def normal_expectation(
         return np.asarray(integrand(fraction) / unit)
 
     total, error = quad_vec(
-        in_units,
-        0,
-        1,
-        epsabs=_TOLERANCE,
-        epsrel=_TOLERANCE,
-        norm="max",
-        limit=_MOST_PANELS,
+        in_units, 0, 1, epsabs=_TOLERANCE, epsrel=_TOLERANCE, norm="max", limit=_MOST_PANELS
     )
     cut_off = np.where(low < start, heights[0], 0) + np.where(high > end, heights[-1], 0)
     if not np.all(error + cut_off / unit < _ALARMING_ERROR * np.maximum(np.abs(total), 1)):

@@ -15,7 +15,7 @@ from bnpfast.normal.laws.standard import LogGamma, StandardNormal
 _TRUSTED_DEPTH = 600.0
 
 # The lattice's last node stands for all larger variances, so it cannot place points past this.
-_HORIZON = 1e295
+_FARTHEST = 1e295
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class FutureMean(AffineMixture):
 
     def quantile(self, p: FloatArray, upper: bool) -> FloatArray:
         x = super().quantile(p, upper)
-        return np.where(np.abs(x) > _HORIZON, x * np.inf, x)
+        return np.where(np.abs(x) > _FARTHEST, x * np.inf, x)
 
     def far_logpdf(self, x: FloatArray) -> FloatArray:
         logs = self.logpdf(x)

@@ -6,7 +6,7 @@ joint density is thus a mixture of shifted copies of one curve in t = log v. Tha
 - The trapezoid rule with step h has relative error about 2 |Gamma(shape + 2 pi i / h)| /
   Gamma(shape) on each copy. One step therefore serves every mean, every tail and every mode.
 - The log density of t never falls faster than ``shape`` per unit. Its value at the right end of a
-  cell bounds it over the cell, so a search from coarse to fine cannot miss a mode.
+  gap between nodes bounds it over the gap, so a search from coarse to fine cannot miss a mode.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
-from bnpfast.normal._numbers import Floats, Shape
+from bnpfast.normal.floats import Floats, Shape
 from bnpfast.normal.laws.base import Affine, Law, in_blocks, log_sum_exp
 from bnpfast.normal.laws.mixtures import NEGLIGIBLE, choose
 from bnpfast.normal.laws.standard import LogGamma
@@ -210,15 +210,15 @@ def _find_nodes(density: SemiConjugateDensity, step: float) -> tuple[float, Floa
     width = _BRANCHES
     while width < last:
         width *= _BRANCHES
-    cells = np.array([last])  # each is known by the index of its right end
+    ends = np.array([last])  # the right end of each stretch that may hold nodes
     while width > 1:
         width //= _BRANCHES
-        cells = (cells[:, np.newaxis] - width * np.arange(_BRANCHES)[::-1]).ravel()
-        cells = cells[cells >= 0]
-        heights = density.log_marginal(floor + step * cells)
+        ends = (ends[:, np.newaxis] - width * np.arange(_BRANCHES)[::-1]).ravel()
+        ends = ends[ends >= 0]
+        heights = density.log_marginal(floor + step * ends)
         hopeful = heights + shape * step * (width - 1) >= heights.max() - _DEPTH
-        peak, cells = cells[heights.argmax()], cells[hopeful]
-    return floor + step * float(peak), step * (cells - peak)
+        peak, ends = ends[heights.argmax()], ends[hopeful]
+    return floor + step * float(peak), step * (ends - peak)
 
 
 def _log_expit(x: FloatArray) -> FloatArray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.normal._numbers import Shape
+from bnpfast.normal.floats import Shape
 from bnpfast.normal.laws.base import Affine, Law, in_blocks, log_sum_exp
 
 # Components with less log weight than this are not searched for modes.

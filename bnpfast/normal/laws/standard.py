@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.normal._numbers import Floats, Shape
+from bnpfast.normal.floats import Floats, Shape
 from bnpfast.normal.laws.base import Law
 
 _LOG_2PI = float(np.log(2 * np.pi))

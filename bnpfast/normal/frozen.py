@@ -5,15 +5,15 @@ from typing import Any, NoReturn
 import numpy as np
 
 
-def show(value: object) -> str:
+def _shown(value: object) -> str:
     """Print a field on one line; a large array is known by its shape."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.generic):
         return repr(value.tolist()) if value.size <= 6 else f"<array of shape {value.shape}>"
     return repr(value)
 
 
-def call_text(name: str, arguments: dict[str, Any]) -> str:
-    return f"{name}({', '.join(f'{key}={show(value)}' for key, value in arguments.items())})"
+def call_text(name: str, /, **arguments: object) -> str:
+    return f"{name}({', '.join(f'{key}={_shown(value)}' for key, value in arguments.items())})"
 
 
 def _sealed(value: object) -> object:
@@ -53,4 +53,4 @@ class Frozen:
         return hash(tuple(getattr(value, "shape", value) for value in self._fields().values()))
 
     def __repr__(self) -> str:
-        return call_text(type(self).__name__, self._fields())
+        return call_text(type(self).__name__, **self._fields())

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bnpfast.normal._frozen import call_text
-from bnpfast.normal._numbers import Floats, quietly
 from bnpfast.normal.distribution import Distribution, Form
+from bnpfast.normal.floats import Floats, quietly
+from bnpfast.normal.frozen import call_text
 from bnpfast.normal.laws.base import Affine, Exponentiated, Law
 from bnpfast.normal.laws.standard import LogF, LogGamma, StandardNormal, StandardT
 
@@ -12,14 +12,14 @@ from bnpfast.normal.laws.standard import LogF, LogGamma, StandardNormal, Standar
 @quietly
 def normal(loc: Floats, scale: Floats) -> Distribution:
     law = Affine(StandardNormal(), loc, scale)
-    name = _name("Normal", loc=loc, scale=scale)
+    name = call_text("Normal", loc=loc, scale=scale)
     return Distribution(name, law, (loc, np.square(scale)), form="symmetric")
 
 
 @quietly
 def student_t(df: Floats, loc: Floats, scale: Floats) -> Distribution:
     moments = np.where(df > 1, loc, np.nan), np.square(scale * np.sqrt(df / _excess(df, 2)))
-    name = _name("StudentT", df=df, loc=loc, scale=scale)
+    name = call_text("StudentT", df=df, loc=loc, scale=scale)
     law = Affine(StandardT(df), loc, scale)
     return Distribution(name, law, moments, form="symmetric", tail_index=df)
 
@@ -28,12 +28,12 @@ def student_t(df: Floats, loc: Floats, scale: Floats) -> Distribution:
 def gamma(shape: Floats, rate: Floats) -> Distribution:
     mean = np.divide(shape, rate)
     law = log_inverse_gamma(shape, rate).negated()
-    return positive(_name("Gamma", shape=shape, rate=rate), law, (mean, mean / rate), np.inf)
+    return positive(call_text("Gamma", shape=shape, rate=rate), law, (mean, mean / rate), np.inf)
 
 
 @quietly
 def inverse_gamma(shape: Floats, scale: Floats) -> Distribution:
-    name = _name("InverseGamma", shape=shape, scale=scale)
+    name = call_text("InverseGamma", shape=shape, scale=scale)
     law = log_inverse_gamma(shape, scale)
     return positive(name, law, _inverse_gamma_moments(shape, scale), shape)
 
@@ -42,7 +42,7 @@ def inverse_gamma(shape: Floats, scale: Floats) -> Distribution:
 def sample_variance(m: int, shape: Floats, scale: Floats) -> Distribution:
     """The variance of `m` normal points whose own variance is inverse gamma."""
     law = Affine(LogF((m - 1) / 2, shape), np.log(scale) - np.log(shape))
-    name = _name("F", dfn=m - 1, dfd=2 * shape, scale=scale / shape)
+    name = call_text("F", dfn=m - 1, dfd=2 * shape, scale=scale / shape)
     moments = sample_variance_moments(m, *_inverse_gamma_moments(shape, scale))
     return positive(name, law, moments, shape)
 
@@ -75,7 +75,3 @@ def _inverse_gamma_moments(shape: Floats, scale: Floats) -> tuple[Floats, Floats
 def _excess(value: Floats, limit: float) -> Floats:
     """Dividing by this makes a moment infinite unless `value` exceeds `limit`."""
     return np.asarray(np.maximum(value - limit, 0.0))
-
-
-def _name(family: str, **parameters: Floats) -> str:
-    return call_text(family, {key: np.asarray(value) for key, value in parameters.items()})

@@ -1,39 +1,15 @@
-"""Numbers that may be one float or an array of them, and checks on such arrays."""
+"""Checks on parameters and sizes that may be arrays."""
 
 import math
-from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
-
-Floats: TypeAlias = float | FloatArray
-Shape: TypeAlias = tuple[int, ...]
+from bnpfast.normal.floats import Shape
 
 _MODERATE = (1e-100, 1e100)
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-
-def quietly(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Far tails overflow and underflow by design, so NumPy should not warn of it."""
-
-    @wraps(function)
-    def wrapper(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        with np.errstate(all="ignore"):
-            return function(*args, **kwargs)
-
-    return wrapper
-
-
-def unwrapped(values: Floats) -> Floats:
-    """Turn an array with no axes into a number, as SciPy does with its results."""
-    return np.asarray(values)[()]
 
 
 def location_array(values: ArrayLike, name: str) -> FloatArray:
@@ -47,7 +23,7 @@ def positive_array(values: ArrayLike, name: str) -> FloatArray:
 
 
 def moderate_array(values: ArrayLike, name: str) -> FloatArray:
-    """A shape, a weight or a deviation, whose square times any other must still be a float."""
+    """For shapes, weights and deviations, so that the product of any three does not overflow."""
     array, (low, high) = positive_array(values, name), _MODERATE
     require_all((array >= low) & (array <= high), array, name, f"give from {low:g} to {high:g}")
     return array
