@@ -18,10 +18,6 @@ def frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
     return table
 
 
-def label_column(labels: Sequence[Hashable], positions: NDArray[np.integer[Any]]) -> list[Hashable]:
-    return [labels[position] for position in positions.tolist()]
-
-
 def label_names(labels: Sequence[Hashable]) -> list[str]:
     """A different text for each label, even for 1 and "1", whose columns would otherwise merge."""
     for spell in (str, repr):

@@ -23,18 +23,18 @@ class TextTable:
     def __str__(self) -> str:
         widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
         lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-            for name, *cells in self.rows
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, fields, widths[1:])])
+            for name, *fields in self.rows
         ]
         return "\n".join([*lines, self.footnote] if self.footnote else lines)
 
     def html(self) -> str:
-        head = "".join(f"<th>{escape(cell)}</th>" for cell in self.rows[0])
+        head = "".join(f"<th>{escape(field)}</th>" for field in self.rows[0])
         body = "".join(
             f"<tr><th>{escape(name)}</th>"
-            + "".join(f"<td>{escape(cell)}</td>" for cell in cells)
+            + "".join(f"<td>{escape(field)}</td>" for field in fields)
             + "</tr>"
-            for name, *cells in self.rows[1:]
+            for name, *fields in self.rows[1:]
         )
         footnote = _paragraph(self.footnote) if self.footnote else ""
         return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{footnote}"

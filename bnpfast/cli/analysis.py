@@ -12,7 +12,7 @@ import pandas as pd
 
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import matches
-from bnpfast.cli.reading.rows import Rows, Wanted
+from bnpfast.cli.reading.rows import Kind, Rows, Wanted
 from bnpfast.cli.report import Report
 from bnpfast.plots.panels import MOST_PANELS
 from bnpfast.running.options import RunKeywords, read_options
@@ -20,19 +20,19 @@ from bnpfast.running.options import RunKeywords, read_options
 Tables = Iterator[tuple[str, pd.DataFrame]]
 
 _ENTRY = re.compile(r"(\w+)\[(\d+)(?:, (.+?))?\](?= is )")
+# The option for each argument that the library's messages may name.
+_OPTIONS = {"y": "value", "counts": "count", "groups": "group"}
+_OPTIONS |= {name: name for name in ("time", "event", "entry", "support", "resolution")}
 
 
 class Analysis(ABC):
     table_names: ClassVar[Sequence[str]]  # all that it may write
-    options_of_arguments: ClassVar[Mapping[str, str]]  # as the library's messages name them
+    column_options: ClassVar[Mapping[str, Kind]]  # beside --group and --by
 
     def __init__(self, options: Namespace) -> None:
         """Refuses bad options before any time goes on reading."""
         self.options = options
         read_options(self._run(options.seed))
-
-    @abstractmethod
-    def _wanted(self) -> list[Wanted]: ...
 
     @abstractmethod
     def _fit(self, rows: Rows, run: RunKeywords) -> Any: ...
@@ -42,11 +42,13 @@ class Analysis(ABC):
         """Add the model's sections to the report, and yield its tables by name."""
 
     def wanted(self) -> list[Wanted]:
-        labels = {"group": self.options.group, "by": self.options.by}
-        named = [
-            Wanted(option, name, "label") for option, name in labels.items() if name is not None
+        kinds: dict[str, Kind] = {**self.column_options, "group": "label", "by": "label"}
+        given = [(option, getattr(self.options, option)) for option in kinds]
+        return [
+            Wanted(option, name, kinds[option])
+            for option, names in given
+            for name in ([names] if isinstance(names, str) else names or [])
         ]
-        return self._wanted() + named
 
     def check(self, rows: Rows) -> None:
         """Whatever can be refused for the whole file, before any fit."""
@@ -76,14 +78,12 @@ class Analysis(ABC):
 
     def _in_terms_of_the_file(self, message: str, rows: Rows) -> str:
         """The library says ``y[17] is ...`` where the user needs a line and a column."""
-        options = {"resolution": "resolution", **self.options_of_arguments}
-        if (entry := _ENTRY.match(message)) and (
-            column := rows.get(options.get(entry[1], ""))
-        ) is not None:
+        entry = _ENTRY.match(message)
+        if entry and (column := rows.get(_OPTIONS.get(entry[1], ""))) is not None:
             where, name = rows.where(np.array([int(entry[2])])), entry[3] or f"{column.name!r:.60}"
             return f"{where}: {name}{message[entry.end() :]}"
         argument, _, rest = message.replace("counts are", "counts is").partition(" ")
-        return f"--{options[argument]} {rest}" if argument in options else message
+        return f"--{_OPTIONS[argument]} {rest}" if argument in _OPTIONS else message
 
     def _pairs(self, groups: list[Any], report: Report) -> list[tuple[Hashable, Hashable]]:
         """Each shown group, with the reference that it is compared with."""

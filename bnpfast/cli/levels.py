@@ -44,10 +44,10 @@ def directory_names(levels: list[str]) -> list[str]:
     """Plain levels keep their names. The rest get a digest, so none collide on any file system."""
     lowered = pd.Series([level.lower() for level in levels]).duplicated(keep=False)
     names = []
-    for level, has_twin in zip(levels, lowered, strict=True):
+    for level, clashes in zip(levels, lowered, strict=True):
         plain = re.sub(r"[^A-Za-z0-9_-]+", "_", level).lstrip("-")[:_LONGEST_NAME] or "_"
         plain = f"_{plain}" if _DEVICES.fullmatch(plain.lower()) else plain
-        is_kept = plain == level and not has_twin
+        is_kept = plain == level and not clashes
         names.append(level if is_kept else f"{plain}.{_digest(level)[:12]}")
     return names
 
@@ -117,25 +117,17 @@ def _record(level: _Level, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _overall(records: list[dict[str, Any]]) -> Status:
-    statuses = {record["status"] for record in records}
-    if statuses == {str(Status.FAILED)}:
-        raise InputError(
-            f"every level failed; for {records[0]['level']!r:.60}, {records[0]['error']}"
-        )
-    if str(Status.INTERRUPTED) in statuses:
-        return Status.INTERRUPTED
-    if str(Status.FAILED) in statuses:
-        return Status.SOME_LEVELS_FAILED
-    return Status.NOT_CONVERGED if str(Status.NOT_CONVERGED) in statuses else Status.CONVERGED
-
-
 def _write_index(
     folder: Path, title: str, rows: Rows, seed: int, levels: list[_Level], done: list[Outcome]
 ) -> Outcome:
     pairs = list(zip(levels, chain(done, repeat(_UNFINISHED)), strict=False))
     records = [_record(level, outcome) for level, outcome in pairs]
-    status = _overall(records)
+    statuses = {outcome.status for _, outcome in pairs}
+    if statuses == {Status.FAILED}:
+        first = records[0]
+        raise InputError(f"every level failed; for {first['level']!r:.60}, {first['error']}")
+    # The higher the exit code, the worse the ending.
+    status = max(Status.SOME_LEVELS_FAILED if it == Status.FAILED else it for it in statuses)
     write_table(folder / _INDEX, pd.DataFrame(records))
     _index_report(title, records, rows).write(folder / REPORT)
     text = "\n\n".join(f"== {level.heading} ==\n{outcome.text}" for level, outcome in pairs)
@@ -148,7 +140,7 @@ def _index_report(title: str, records: list[dict[str, Any]], rows: Rows) -> Repo
     if n_unsettled := sum(record["status"] != str(Status.CONVERGED) for record in records):
         report.alert(f"{n_unsettled:,} of {len(records):,} levels have no converged fit.")
     report.add("Levels", *rows.notes)
-    cells = [
+    fields = [
         [
             Link(r["level"], f"{r['directory']}/{REPORT}") if r["directory"] else r["level"],
             f"{r['rows']:,}",
@@ -156,5 +148,5 @@ def _index_report(title: str, records: list[dict[str, Any]], rows: Rows) -> Repo
         ]
         for r in records
     ]
-    report.add_index([str(rows.all_of("by")[0].name), "rows", "status"], cells)
+    report.add_index([str(rows.all_of("by")[0].name), "rows", "status"], fields)
     return report

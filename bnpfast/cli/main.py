@@ -24,13 +24,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up
     try:
         options = parse(arguments)
-        if missing := [name for name in _NEEDED if find_spec(name) is None]:
-            status, message = (
-                Status.FAILED,
-                f'the command needs {", ".join(missing)}; run: pip install "bnpfast[cli]"',
-            )
-        else:
+        if not (missing := ", ".join(name for name in _NEEDED if find_spec(name) is None)):
             return _run(options)
+        status = Status.FAILED
+        message = f'the command needs {missing}; run: pip install "bnpfast[cli]"'
     except (InputError, LimitError) as error:
         status, message = Status.BAD_INPUT, str(error)
     except OSError as error:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
-from bnpfast.cli.reading.rows import Rows, Wanted
+from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.mixture.clusters.counts import ClusterCounts
 from bnpfast.mixture.clusters.table import ClusterTable
@@ -32,21 +32,11 @@ _ABOUT_COMPARISONS = (
 
 class MixtureAnalysis(Analysis):
     table_names = ("density", "quantiles", "n_clusters", "clusters", "rows", "comparisons")
-    options_of_arguments: ClassVar = {
-        "y": "value",
-        "counts": "count",
-        "groups": "group",
-        "support": "support",
-    }
+    column_options: ClassVar = {"value": "number", "count": "number"}
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
         self._model = Mixture(support=options.support)
-
-    def _wanted(self) -> list[Wanted]:
-        values = [Wanted("value", name, "number") for name in self.options.value]
-        count = self.options.count
-        return values if count is None else [*values, Wanted("count", count, "number")]
 
     def _fit(self, rows: Rows, run: RunKeywords) -> MixturePosterior:
         values = rows.all_of("value")
@@ -76,11 +66,8 @@ class MixtureAnalysis(Analysis):
         yield "quantiles", _stacked(quantiles)
 
     def _clusters(self, posterior: MixturePosterior, rows: Rows, report: Report) -> Tables:
-        groups, partition, counts = (
-            shown(posterior.groups),
-            posterior.partition(),
-            posterior.n_clusters(),
-        )
+        partition, counts = posterior.partition(), posterior.n_clusters()
+        groups = shown(posterior.groups)
         about = (
             "The one partition that best stands for the posterior. A cluster is a normal "
             "component, so a skewed group may take several."

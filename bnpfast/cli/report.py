@@ -66,7 +66,7 @@ class Report:
     def add_index(self, headings: Sequence[str], rows: Sequence[Sequence[str | Link]]) -> None:
         head = "".join(f"<th>{_text(heading)}</th>" for heading in headings)
         body = "".join(
-            f"<tr>{''.join(f'<td>{_cell(cell)}</td>' for cell in row)}</tr>" for row in rows
+            f"<tr>{''.join(f'<td>{_field(field)}</td>' for field in row)}</tr>" for row in rows
         )
         self._parts.append(
             f'<table class="levels"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>'
@@ -89,10 +89,10 @@ def _text(text: object) -> str:
     return escape(printable(str(text)))
 
 
-def _cell(cell: str | Link) -> str:
-    if isinstance(cell, Link):
-        return f'<a href="{quote(cell.path)}">{_text(cell.text)}</a>'
-    return _text(cell)
+def _field(field: str | Link) -> str:
+    if isinstance(field, Link):
+        return f'<a href="{quote(field.path)}">{_text(field.text)}</a>'
+    return _text(field)
 
 
 def _image(figure: Figure, description: str) -> str:

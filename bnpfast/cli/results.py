@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,8 @@ class Outcome:
 
 
 def file_names(analysis: Analysis) -> set[str]:
-    return {
-        RESULT,
-        REPORT,
-        POSTERIOR,
-        *(f"{name}.csv" for name in ("parameters", *analysis.table_names)),
-    }
+    tables = {f"{name}.csv" for name in ("parameters", *analysis.table_names)}
+    return {RESULT, REPORT, POSTERIOR, *tables}
 
 
 def fit_and_write(
@@ -59,13 +56,9 @@ def fit_and_write(
     report.add("Traces", about, posterior.plot_traces)
     report.write(folder / REPORT)
     status = Status.CONVERGED if posterior.converged else Status.NOT_CONVERGED
-    facts = {
-        "seed": seed,
-        "rows": len(rows),
-        **_facts(posterior, parameters),
-        "summary": summary.text,
-    }
-    return write_result(folder, status, summary.text, facts | {"notes": notes})
+    facts = {"seed": seed, "rows": len(rows), **_facts(posterior, parameters)}
+    facts |= {"summary": summary.text, "notes": notes}
+    return write_result(folder, status, summary.text, facts)
 
 
 def _write_tables(tables: Tables, folder: Path) -> list[str]:
@@ -79,13 +72,9 @@ def _write_tables(tables: Tables, folder: Path) -> list[str]:
 
 
 def _with_own_advice(summary: Summary) -> Summary:
-    """The library's names arguments and methods, where the user needs options."""
-    sections = [
-        re.sub(r"^NOT CONVERGED: .*", ADVICE[Status.NOT_CONVERGED], it)
-        if isinstance(it, str)
-        else it
-        for it in summary.sections
-    ]
+    """The library's advice names arguments and methods, where the user needs options."""
+    reword = partial(re.sub, r"^NOT CONVERGED: .*", ADVICE[Status.NOT_CONVERGED])
+    sections = [reword(it) if isinstance(it, str) else it for it in summary.sections]
     return replace(summary, sections=sections)
 
 

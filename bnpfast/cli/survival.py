@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import folded
-from bnpfast.cli.reading.rows import Rows, Wanted
+from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.running.options import RunKeywords
 from bnpfast.survival.model import HazardMixture
@@ -21,19 +21,7 @@ _EVENTS, _CENSORINGS = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no",
 
 class SurvivalAnalysis(Analysis):
     table_names = ("survival", "hazard", "restricted_mean", "medians", "comparisons")
-    options_of_arguments: ClassVar = {
-        "time": "time",
-        "event": "event",
-        "entry": "entry",
-        "groups": "group",
-    }
-
-    def _wanted(self) -> list[Wanted]:
-        options = self.options
-        wanted = [Wanted("time", options.time, "number"), Wanted("event", options.event, "code")]
-        return (
-            wanted if options.entry is None else [*wanted, Wanted("entry", options.entry, "number")]
-        )
+    column_options: ClassVar = {"time": "number", "event": "code", "entry": "number"}
 
     def check(self, rows: Rows) -> None:
         super().check(rows)
@@ -73,9 +61,8 @@ class SurvivalAnalysis(Analysis):
         yield "hazard", posterior.hazard(times).to_pandas()
         yield "restricted_mean", posterior.restricted_mean(times).to_pandas()
         yield "medians", posterior.median().to_pandas()
-        if comparisons := [
-            posterior.compare(*pair) for pair in self._pairs(posterior.groups, report)
-        ]:
+        if pairs := self._pairs(posterior.groups, report):
+            comparisons = [posterior.compare(*pair) for pair in pairs]
             about = "At four times, up to the last at which both groups were followed."
             report.add("Comparisons", about, *comparisons)
             yield "comparisons", comparisons_table(comparisons)

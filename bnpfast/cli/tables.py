@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 # A leading apostrophe is escaped too, so that removing one always restores the label.
-# Where the list separator is a semicolon, Excel also starts a cell after one, or after a line end.
+# Where the list separator is a semicolon, Excel also starts a field after one, or after a line end.
 _BEFORE_A_FORMULA = re.compile(
     r"^(?=['\t\r\n])|(?<![^;\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])"
 )
@@ -26,6 +26,6 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     safe.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC, encoding=encoding)
 
 
-def _inert(cell: object) -> object:
-    is_text = isinstance(cell, str) and not _NUMBER.fullmatch(cell)
-    return _BEFORE_A_FORMULA.sub("'", str(cell)) if is_text else cell
+def _inert(field: object) -> object:
+    is_text = isinstance(field, str) and not _NUMBER.fullmatch(field)
+    return _BEFORE_A_FORMULA.sub("'", str(field)) if is_text else field

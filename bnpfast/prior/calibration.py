@@ -50,7 +50,11 @@ def calibrate(family: type[Family], *, n: int, clusters: float, **given: Any) ->
     from scipy.optimize import brentq
 
     name, target = _free_parameter(family, given), finite_number(clusters, "clusters")
-    process_at = _process_maker(family, name, given)
+
+    def process_at(position: float) -> Family:
+        odds = math.exp(position)
+        return family(**given, **{name: odds / (1 + odds) if name == "sigma" else odds})
+
     mean_at = cache(lambda position: n_clusters(process_at(position), n).mean)
     low, high = _SEARCH_RANGES[name]
     if name == "sigma" and (valley := valley_sigma(process_at(0), n)) > 0:
@@ -91,13 +95,3 @@ def _free_parameter(family: type[Family], given: dict[str, Any]) -> str:
     if not (free := [name for name in choices if name not in given]):
         raise ValueError(f"nothing is left to choose; leave out {' or '.join(choices)}")
     return free[0]
-
-
-def _process_maker(
-    family: type[Family], name: str, given: dict[str, Any]
-) -> Callable[[float], Family]:
-    def process_at(position: float) -> Family:
-        odds = math.exp(position)
-        return family(**given, **{name: odds / (1 + odds) if name == "sigma" else odds})
-
-    return process_at

@@ -15,7 +15,7 @@ _BLOCK = 2**18  # densities held at once
 
 
 def draw_base(kernel: Gaussian, rng: np.random.Generator) -> dict[str, float]:
-    """The kernel leaves nothing out."""
+    """No parameter of the kernel is left to its default."""
     return {name: draw_parameter(parameter, rng) for name, parameter in vars(kernel).items()}
 
 

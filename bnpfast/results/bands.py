@@ -35,7 +35,7 @@ def _by_draw(by_rank: NDArray[np.intp], order: NDArray[np.intp]) -> NDArray[np.i
 
 
 def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: NDArray[np.intp]) -> None:
-    """A draw that is the most extreme at a point needs the others' range stretched to hold it."""
+    """Raise each draw's factor by which the others' range must be stretched to hold it."""
     middle, groups = sorted_quantile(ordered, 0.5), np.arange(len(ordered))[:, None]
     for last, next_to_last in ((0, 1), (-1, -2)) if ordered.shape[-1] > 3 else ():
         with np.errstate(all="ignore"):

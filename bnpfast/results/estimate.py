@@ -11,7 +11,7 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level, true_or_false
-from bnpfast._base.frames import frame, label_column
+from bnpfast._base.frames import frame
 from bnpfast._base.text import interval_heading, interval_words
 from bnpfast.results.bands import Envelope, sorted_quantile
 from bnpfast.results.diagnostics import diagnose
@@ -43,10 +43,10 @@ class Curves:
 
     def blocks(self) -> Iterator[tuple[tuple[slice, slice], FloatArray]]:
         """Yield each block's place among (group, point), and its values."""
-        n_cells = max(1, _BLOCK_VALUES // (self.n_chains * self.n_draws))
+        n_entries = max(1, _BLOCK_VALUES // (self.n_chains * self.n_draws))
         # Points go first, as every block of them rebuilds its groups' random measures.
-        point_step = max(1, min(self.n_points, max(n_cells, 8)))
-        group_step = max(1, n_cells // point_step)
+        point_step = max(1, min(self.n_points, max(n_entries, 8)))
+        group_step = max(1, n_entries // point_step)
         for group in range(0, self.n_groups, group_step):
             groups = slice(group, min(group + group_step, self.n_groups))
             for point in range(0, self.n_points, point_step):
@@ -187,7 +187,7 @@ class Estimate:
         group, point = np.indices((self._curves.n_groups, self._curves.n_points)).reshape(2, -1)
         columns: dict[str, Any] = {}
         if self.groups is not None:
-            columns["group"] = label_column(self.groups, group)
+            columns["group"] = [self.groups[position] for position in group.tolist()]
         if self.points is not None and self.points.ndim == 1:
             columns[self._point_name] = self.points[point]
         elif self.points is not None:

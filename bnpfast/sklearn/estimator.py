@@ -26,13 +26,11 @@ from bnpfast.model.processes import Process
 from bnpfast.model.support import SupportOption
 from bnpfast.sklearn.components import Components
 from bnpfast.sklearn.redundancy import (
-    LARGEST_CELL,
+    LARGEST_VALUE,
     Redundancy,
     independent_columns,
     varying_columns,
 )
-
-__all__ = ["BayesianMixture"]
 
 Labels: TypeAlias = Iterable[Hashable] | None
 
@@ -308,8 +306,10 @@ def _reusable(groups: Labels, n_rows: int) -> Labels:
 
 
 def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
-    """Only a scale that is learnt can collapse."""
-    require_all((rows >= -LARGEST_CELL) & (rows <= LARGEST_CELL), rows, "X", "rescale that column")
+    """A learnt scale would shrink to 0 along a redundant column. A given one cannot."""
+    require_all(
+        np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column"
+    )
     if model.kernel.scale is not None:
         return np.ones(rows.shape[1], bool)
     is_diagonal = isinstance(model.kernel, DiagonalGaussian)

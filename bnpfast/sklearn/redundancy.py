@@ -11,7 +11,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.data.shuffling import first_dependent
 from bnpfast.model.scaling import robust_centre_and_spread
 
-LARGEST_CELL = 1e150  # sums of squares of larger ones would overflow
+LARGEST_VALUE = 1e150  # sums of squares of larger ones would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def independent_columns(rows: FloatArray) -> NDArray[np.bool_]:
     """Also leaves out linear combinations of earlier columns, if there are rows enough to tell."""
     kept, ones = varying_columns(rows), np.ones(len(rows))
     centres, spreads = np.array([robust_centre_and_spread(np.sort(c), ones) for c in rows.T]).T
-    values = ((rows - centres) / spreads.clip(1 / LARGEST_CELL)).T
+    values = ((rows - centres) / spreads.clip(1 / LARGEST_VALUE)).T
     while 1 < kept.sum() < len(rows) / 2:
         # If one more than the limit are independent, the fit is refused whatever the rest are.
         first = np.flatnonzero(kept)[: limits.COLUMNS.most + 1]

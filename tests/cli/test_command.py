@@ -156,10 +156,10 @@ def test_labels_stay_text_in_the_report_and_the_tables(run):
     assert written == {*labels, "'=1+1"} - {"=1+1"}
 
 
-def test_no_cell_of_a_table_is_a_formula(tmp_path):
+def test_no_field_of_a_table_is_a_formula(tmp_path):
     live = ["=a", "+a", "-1+1", "@a", "\t=a", " =a", "'a"]
     write_table(tmp_path / "t.csv", pd.DataFrame({"=h": [*live, "-1", "007"], "x": -1.5}))
-    expected = ['"\'=h","x"', *(f'"\'{cell}",-1.5' for cell in live), '"-1",-1.5', '"007",-1.5']
+    expected = ['"\'=h","x"', *(f'"\'{field}",-1.5' for field in live), '"-1",-1.5', '"007",-1.5']
     assert (tmp_path / "t.csv").read_text().splitlines() == expected
 
 

@@ -104,7 +104,7 @@ def test_a_message_names_the_option_that_settles_it(read, content, message, opti
         ("site,y\n\n", "a header but no complete row"),
         ("site,yy\na,1\n", "no column 'y'; the file has 'site' and 'yy'. Did you mean 'yy'"),
         ("y,site,y\n1,a,2\n", "columns 1 and 3 are each named 'y'"),
-        ("site,y\na,1\nb,2,5\n", "more cells than the header's 2 on line 3"),
+        ("site,y\na,1\nb,2,5\n", "more fields than the header's 2 on line 3"),
         ("site,y\na,1\nb,inf\n", "line 3: 'inf' in column 'y' is not a finite number"),
         ("site,y\na,1\nb,1e999\n", "line 3: '1e999'"),
         ("site,y\na,(1.5)\n", r"line 2: '\(1.5\)'"),
@@ -115,7 +115,7 @@ def test_a_message_names_the_option_that_settles_it(read, content, message, opti
         ('Title\nsite,y\n"A" 1,1\n"A" 2,2\n', "line 3 has a quote"),
         ('site,y\na,1\n",2\n",3\n', "line 3 has a lone quote"),
         ('site,y,note\na,1,x\na,2,"\na,3,y\na,4,"\n', "line 3 has a lone quote"),
-        ("site,y,note\na,200,\nb,1,500,\n", "more cells than the header's 3 on line 3"),
+        ("site,y,note\na,200,\nb,1,500,\n", "more fields than the header's 3 on line 3"),
         ("site,y\na,1_2\n", "line 2: '1_2'"),
         (b"PK\x03\x04\x14\x00\xff\xfe\x80", "save a spreadsheet as CSV"),
     ],
@@ -186,9 +186,9 @@ def test_random_layouts_keep_every_row_and_its_line(read):
         assert read.lines == lines[1:], text
 
 
-def test_a_row_that_lacks_a_cell_is_a_note(read):
+def test_a_row_that_lacks_a_field_is_a_note(read):
     assert read("y,note\n1,x\n2\n", "--value y") == {"y": [1, 2]}
-    assert read.notes == ["Took the cells that are lacking on line 3 to be the last ones."]
+    assert read.notes == ["Took the fields that are lacking on line 3 to be the last ones."]
 
 
 def test_many_missing_values_are_counted(read):

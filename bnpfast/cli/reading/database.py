@@ -13,7 +13,7 @@ import duckdb
 
 from bnpfast.cli.outcomes import InputError
 
-SPACES = " \t\r\n\0\u00a0\u202f\u200b\ufeff"  # what is ignored around a cell
+SPACES = " \t\r\n\0\u00a0\u202f\u200b\ufeff"  # what is ignored around a field
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,

@@ -19,12 +19,12 @@ def folded(text: str) -> str:
 
 def matches(name: str, header: Sequence[str]) -> list[int]:
     """Letter case counts only if it has to."""
-    exact = [k for k, cell in enumerate(header) if tidy(cell) == tidy(name)]
-    return exact or [k for k, cell in enumerate(header) if folded(cell) == folded(name)]
+    exact = [k for k, field in enumerate(header) if tidy(field) == tidy(name)]
+    return exact or [k for k, field in enumerate(header) if folded(field) == folded(name)]
 
 
-def position(name: str, header: Sequence[str], other_remedy: str = "") -> int:
-    found, names = matches(name, header), [tidy(cell) for cell in header if tidy(cell)]
+def position(name: str, header: Sequence[str], other_remedy: str) -> int:
+    found, names = matches(name, header), [tidy(field) for field in header if tidy(field)]
     if len(found) > 1:
         places = listed((k + 1 for k in found), len(found))
         raise InputError(f"columns {places} are each named {name!r:.60}; rename all but one")

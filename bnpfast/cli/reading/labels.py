@@ -26,10 +26,10 @@ def settle_similar(labels: pd.Series, choice: str | None) -> pd.Series:
     sizes = labels.value_counts(sort=False)
     usual: dict[str, str] = {}
     for label in sizes[sizes > 0].sort_values(ascending=False, kind="stable").index:
-        twin = usual.setdefault(_likeness(label), label)
-        if twin != label and choice is None:
+        match = usual.setdefault(_likeness(label), label)
+        if match != label and choice is None:
             raise InputError(
-                f"column {labels.name!r:.60} has both {twin!r:.60} and {label!r:.60}; pass "
+                f"column {labels.name!r:.60} has both {match!r:.60} and {label!r:.60}; pass "
                 "--similar-labels merge if they are one label, or --similar-labels keep"
             )
     names = [

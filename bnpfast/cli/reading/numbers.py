@@ -9,7 +9,7 @@ _OTHER = {".": ",", ",": "."}
 _GAPS = " '\u00a0\u202f\u2019"  # can only be between thousands
 _MINUS = "\u2212"
 _MARKED = re.compile(rf"[-+{_MINUS}]?(?=.*\d)[\d{_GAPS}]*[.,][\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
-_TWO_FACED = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}")
+_AMBIGUOUS = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}")
 
 
 @dataclass(frozen=True)
@@ -18,16 +18,16 @@ class Notation:
     is_settled: bool  # so that the other mark can be trusted to be between thousands
     note: str | None = None
 
-    def parse(self, cell: str) -> str:
-        """SQL for a text cell's number, or NULL. Only cells that fail the cast meet the pattern."""
+    def parse(self, field: str) -> str:
+        """SQL for a text field's number, or NULL. The pattern is tried only if the cast fails."""
         other = _OTHER[self.decimal]
         gaps = (_GAPS + other * self.is_settled).replace("'", "''")
-        bare = f"replace(trim({cell}, $spaces), '{_MINUS}', '-')"
+        bare = f"replace(trim({field}, $spaces), '{_MINUS}', '-')"
         grouped = rf"[-+]?[1-9]\d{{0,2}}([{gaps}]\d{{3}})+([{self.decimal}]\d*)?"
         joined = f"regexp_replace({bare}, '[{gaps}]', '', 'g')"
         cleaned = f"CASE WHEN regexp_full_match({bare}, '{grouped}') THEN {joined} ELSE {bare} END"
-        number = f"coalesce({self._cast(cell)}, {self._cast(cleaned)})"
-        return f"CASE WHEN NOT contains({cell}, '_') THEN {number} END"  # DuckDB reads 1_2 as 12
+        number = f"coalesce({self._cast(field)}, {self._cast(cleaned)})"
+        return f"CASE WHEN NOT contains({field}, '_') THEN {number} END"  # DuckDB reads 1_2 as 12
 
     def _cast(self, text: str) -> str:
         if self.decimal == ",":
@@ -36,7 +36,7 @@ class Notation:
 
     def objection(self, text: str) -> str | None:
         """Why a text that looks like a number was not read as one."""
-        if _TWO_FACED.fullmatch(text):
+        if _AMBIGUOUS.fullmatch(text):
             return "could have decimals or thousands; pass --decimal point or --decimal comma"
         if _MARKED.fullmatch(text):
             mark, other = ("point", "comma") if self.decimal == "." else ("comma", "point")
@@ -47,12 +47,12 @@ class Notation:
 def notation_of(
     columns: Sequence[Sequence[str]], option: str | None, has_semicolons: bool
 ) -> Notation:
-    """From the first cells of the numeric columns, where one such as 1,5 or 0.125 settles it."""
+    """From the first fields of the numeric columns, where one such as 1,5 or 0.125 settles it."""
     if option:
         return Notation("." if option == "point" else ",", True)
     marked = [[text for text in column if _MARKED.fullmatch(text)] for column in columns]
     texts = [text for column in marked for text in column]
-    if votes := Counter(_decimal_mark(text) for text in texts if not _TWO_FACED.fullmatch(text)):
+    if votes := Counter(_decimal_mark(text) for text in texts if not _AMBIGUOUS.fullmatch(text)):
         return Notation(votes.most_common(1)[0][0], True)
     if not has_semicolons:
         return Notation(".", False)

@@ -1,4 +1,4 @@
-"""The rows to fit, with every cell checked and nothing left out unasked."""
+"""The rows to fit, with every field checked and nothing left out unasked."""
 
 import re
 from argparse import Namespace
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 
 from bnpfast._base.text import counted
 from bnpfast.cli.outcomes import InputError, listed
-from bnpfast.cli.reading.headers import tidy
+from bnpfast.cli.reading.headers import position, tidy
 from bnpfast.cli.reading.labels import settle_similar
 from bnpfast.cli.reading.sources import Shape, Source, open_source
 from bnpfast.cli.reading.staging import Staged
+
+Kind: TypeAlias = Literal["number", "label", "code"]
 
 _OR_FOOTER = ", or --footer 1 if that row is not data"
 _TOTAL = re.compile(r"\b(totals?|sum)\b", re.IGNORECASE)
@@ -30,7 +32,7 @@ class Wanted:
 
     option: str
     name: str
-    kind: Literal["number", "label", "code"]
+    kind: Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +85,9 @@ class _Reader:
 
     def read(self) -> Rows:
         rows = self._aligned(self._body())
-        self._check_cells(rows)
+        for wanted, k in self._numbers.items():
+            if rows.columns[wanted].hasnans:
+                self._refuse_text(rows, k, rows.columns[wanted].name)
         rows = self._complete(rows)
         if len(rows) == 0:
             raise InputError("the file has a header but no complete row; give it some")
@@ -116,31 +120,25 @@ class _Reader:
         return pd.Series(values[records], name=tidy(self._source.header[k]), copy=False)
 
     def _aligned(self, rows: Rows) -> Rows:
-        """A delimiter too many or too few moves the cells after it into other columns."""
+        """A delimiter too many or too few moves the fields after it into other columns."""
         shapes, width = self._staged.array("shape")[rows.records], len(self._source.header)
         is_uneven = bool((shapes != shapes[:1]).any())
-        # The unquoted 1,500 pushes out a last cell, which may be empty if it is not read.
+        # An unquoted 1,500 adds a field at the end. That is empty if the last column is left blank.
         may_hide_a_shift = is_uneven and width - 1 not in self._positions.values()
-        if len(
-            long := np.flatnonzero(shapes >= (Shape.PADDED if may_hide_a_shift else Shape.LONG))
-        ):
+        long = np.flatnonzero(shapes >= (Shape.PADDED if may_hide_a_shift else Shape.LONG))
+        if len(long):
             raise InputError(
-                f"there are more cells than the header's {width} on {rows.where(long)}; quote any "
-                "cell that holds the delimiter, as a decimal comma may, or pass --header-line or "
+                f"there are more fields than the header's {width} on {rows.where(long)}; quote any "
+                "field that holds the delimiter, as a decimal comma may, or pass --header-line or "
                 "--delimiter"
             )
         if is_uneven and len(short := np.flatnonzero(shapes == Shape.SHORT)):
-            note = f"Took the cells that are lacking on {rows.where(short)} to be the last ones."
+            note = f"Took the fields that are lacking on {rows.where(short)} to be the last ones."
             return replace(rows, notes=[*rows.notes, note])
         return rows
 
-    def _check_cells(self, rows: Rows) -> None:
-        for wanted, k in self._numbers.items():
-            if rows.columns[wanted].hasnans:
-                self._refuse_text(rows, k, rows.columns[wanted].name)
-
     def _refuse_text(self, rows: Rows, column: int, name: object) -> None:
-        """Dropping a cell such as "<5" along with the missing ones would bias the fit."""
+        """Dropping a field such as "<5" along with the missing ones would bias the fit."""
         if len(bad := np.flatnonzero(self._staged.unreadable(column)[rows.records])):
             text = self._staged.text(column, int(rows.records[bad[0]]))
             fault = self._staged.notation.objection(text) or _not_a_number(int(bad[0]), len(rows))
@@ -177,7 +175,7 @@ class _Reader:
                 if len(others) < 2 or last == 0 or not np.isclose(others.sum(), last, 1e-3, 0):
                     continue
             is_wild = len(others) >= _FEWEST_FOR_A_BARE_TOTAL and abs(last) > np.abs(others).max()
-            if is_wild or any(map(_TOTAL.search, self._staged.cells(int(rows.records[-1])))):
+            if is_wild or any(map(_TOTAL.search, self._staged.fields(int(rows.records[-1])))):
                 raise InputError(
                     f"{rows.where(np.array([len(others)]))} looks like a total, as its "
                     f"{rows.columns[wanted].name!r:.60} is the sum of those above; pass --footer 1 "
@@ -188,7 +186,7 @@ class _Reader:
 def _positions(source: Source, wanted: Sequence[Wanted]) -> dict[Wanted, int]:
     users: dict[int, Wanted] = {}
     for column in wanted:
-        k = source.position(column.name)
+        k = position(column.name, source.header, source.header_remedy)
         if k in users:
             raise InputError(
                 f"--{users[k].option} and --{column.option} both name {column.name!r:.60}; give "

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database, first_line
-from bnpfast.cli.reading.headers import matches, position, tidy
+from bnpfast.cli.reading.headers import matches, tidy
 from bnpfast.cli.reading.lines import check_quotes, records
 
 _DELIMITERS = ";,\t|"  # a lone column gets the first, so that it may have decimal commas
@@ -27,18 +27,18 @@ _HEAD_RECORDS = 100
 _CHECKED_RECORDS = 100_000  # stray quotes are typed by hand, or else are all through a file
 _COPIED_AT_ONCE = 1 << 20
 # DuckDB's sniffer is off: it can skip rows as comments or a preamble, and split at decimal commas.
-# An empty cell is '', and one that a short row lacks is NULL.
+# An empty field is '', and one that a short row lacks is NULL.
 _DIALECT = """auto_detect = false, header = false, delim = $delimiter, quote = '"', escape = '"',
     nullstr = chr(1), null_padding = true, strict_mode = false, parallel = false,
     compression = 'none', hive_partitioning = false"""
 
 
 class Shape(IntEnum):
-    """A record's cells, against the header's."""
+    """A record's fields, against the header's."""
 
     SHORT = 0
     FULL = 1
-    PADDED = 2  # with further cells that are empty
+    PADDED = 2  # with further fields that are empty
     LONG = 3
 
 
@@ -49,6 +49,7 @@ class Source(ABC):
     relation: str
     header: list[str]
     n_leading = 0  # records that come before the data
+    header_remedy = ""  # for a column that is not found
     has_semicolons = False
     is_blank = spans_lines = "false"
     shape = f"{Shape.FULL}"
@@ -60,11 +61,8 @@ class Source(ABC):
     def places(self, n_records: int) -> NDArray[np.int64]:
         """Where each of the first records is, counted from 1."""
 
-    def position(self, name: str) -> int:
-        return position(name, self.header)
-
     def check_quotes(self, *, in_full: bool) -> None:  # noqa: B027 (only text has any)
-        """DuckDB lets a stray quote cut its cell short, or swallow the rows after it."""
+        """DuckDB lets a stray quote cut its field short, or swallow the rows after it."""
 
     def number(self, column: int) -> str | None:
         """SQL for a column that holds numbers as such, to which no decimal mark applies."""
@@ -108,13 +106,14 @@ class _Row:
     delimiter: str
     record: int
     line: int
-    cells: list[str]
+    fields: list[str]
 
 
 class Csv(Source):
     """Its header is the first row that, under one of the delimiters, has the wanted names."""
 
     unit = "line"
+    header_remedy = "If those are not its columns, pass --delimiter, --header-line or --encoding."
 
     def __init__(
         self, database: Database, path: Path, wanted: Sequence[str], options: Namespace
@@ -127,35 +126,31 @@ class Csv(Source):
             where = "" if options.header_line is None else f" at line {options.header_line}"
             raise InputError(f"the file is empty{where}; give one with a header and rows")
         header = max(rows, key=lambda row: _fitness(row, wanted))
-        self.header, self.n_leading = header.cells, header.record + 1
+        self.header, self.n_leading = header.fields, header.record + 1
         self._header_line = header.line
         self._delimiter = database.parameters["delimiter"] = header.delimiter
-        self.has_semicolons = header.delimiter == ";" and len(header.cells) > 1
-        self._describe(len(header.cells))
+        self.has_semicolons = header.delimiter == ";" and len(header.fields) > 1
+        self._describe(len(header.fields))
 
     def _head(self, delimiter: str, line: int | None) -> Iterator[_Row]:
         head = islice(records(self._path, delimiter), _HEAD_RECORDS if line is None else line)
         for number, record in enumerate(head):
-            if any(map(tidy, record.cells)) and line in (None, record.line):
-                yield _Row(delimiter, number, record.line, record.cells)
+            if any(map(tidy, record.fields)) and line in (None, record.line):
+                yield _Row(delimiter, number, record.line, record.fields)
 
     def _describe(self, width: int) -> None:
-        """Two spare columns catch cells beyond the header, which would be cut off in silence."""
-        cells = [f"c{k}" for k in range(width + 2)]
-        types = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+        """Two spare columns catch fields beyond the header, which would be cut off in silence."""
+        fields = [f"c{k}" for k in range(width + 2)]
+        types = ", ".join(f"{field}: 'VARCHAR'" for field in fields)
         self.relation = f"read_csv($path, columns = {{{types}}}, {_DIALECT})"
-        self.is_blank = f"trim(concat({', '.join(cells)}), $spaces) = ''"
+        self.is_blank = f"trim(concat({', '.join(fields)}), $spaces) = ''"
         if width == 1:  # pandas writes a lone column's missing value as ""
             self.is_blank += " AND c0 <> ''"
-        self.shape = f"""CASE WHEN {cells[width - 1]} IS NULL THEN {Shape.SHORT}
-            WHEN {cells[width]} IS NULL THEN {Shape.FULL}
-            WHEN trim(concat({", ".join(cells[width:])}), $spaces) = '' THEN {Shape.PADDED}
+        self.shape = f"""CASE WHEN {fields[width - 1]} IS NULL THEN {Shape.SHORT}
+            WHEN {fields[width]} IS NULL THEN {Shape.FULL}
+            WHEN trim(concat({", ".join(fields[width:])}), $spaces) = '' THEN {Shape.PADDED}
             ELSE {Shape.LONG} END"""
-        self.spans_lines = " OR ".join(f"contains({cell}, chr(10))" for cell in cells[:width])
-
-    def position(self, name: str) -> int:
-        remedy = "If those are not its columns, pass --delimiter, --header-line or --encoding."
-        return position(name, self.header, remedy)
+        self.spans_lines = " OR ".join(f"contains({field}, chr(10))" for field in fields[:width])
 
     def places(self, n_records: int) -> NDArray[np.int64]:
         first = islice(records(self._path, self._delimiter), n_records)
@@ -168,7 +163,7 @@ class Csv(Source):
 
 def _fitness(row: _Row, wanted: Sequence[str]) -> tuple[int, int, int]:
     """With none of the names anywhere, the widest row is the likeliest header to show the user."""
-    n_found, width = sum(bool(matches(name, row.cells)) for name in wanted), len(row.cells)
+    n_found, width = sum(bool(matches(name, row.fields)) for name in wanted), len(row.fields)
     return (n_found, -row.record, width) if n_found else (0, width, -row.record)
 
 
@@ -229,10 +224,7 @@ def _plain_copy(path: Path, encoding: str, copy: Path) -> Path:
 
 def _unreadable(error: duckdb.Error, is_parquet: bool) -> InputError:
     if is_parquet:
-        cause = first_line(error)
-        return InputError(
-            f"the file is damaged or not Parquet ({cause}); for text, pass --format csv"
-        )
-    return InputError(
-        f"the file cannot be read as CSV ({first_line(error)}); check its quotes and --delimiter"
-    )
+        fault, remedy = "is damaged or not Parquet", "for text, pass --format csv"
+    else:
+        fault, remedy = "cannot be read as CSV", "check its quotes and --delimiter"
+    return InputError(f"the file {fault} ({first_line(error)}); {remedy}")

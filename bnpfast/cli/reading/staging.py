@@ -41,8 +41,8 @@ class Staged:
 
     def _sample(self, column: int) -> list[str]:
         query = f"SELECT c{column}::VARCHAR FROM {self._source.relation} LIMIT $n OFFSET $leading"
-        cells = self._run(query, n=_SAMPLED_RECORDS, leading=self._source.n_leading).fetchall()
-        return [tidy(cell or "") for (cell,) in cells]
+        fields = self._run(query, n=_SAMPLED_RECORDS, leading=self._source.n_leading).fetchall()
+        return [tidy(field or "") for (field,) in fields]
 
     def _number(self, column: int) -> str:
         return self._source.number(column) or self.notation.parse(f"c{column}::VARCHAR")
@@ -76,8 +76,8 @@ class Staged:
         missing = self._missing if may_be_na else self._missing | MISSING_NUMBERS
         return categorical(texts, self.array(f"enum_code(t{column}::e{column})"), missing)
 
-    def cells(self, record: int) -> list[str]:
+    def fields(self, record: int) -> list[str]:
         """All of a record's, by another pass over the file."""
         query = f"SELECT COLUMNS(*)::VARCHAR FROM {self._source.relation} LIMIT 1 OFFSET $record"
-        cells = self._run(query, record=record).fetchall()[0]
-        return [tidy(cell or "") for cell in cells[: len(self._source.header)]]
+        fields = self._run(query, record=record).fetchall()[0]
+        return [tidy(field or "") for field in fields[: len(self._source.header)]]
