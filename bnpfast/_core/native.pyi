@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Self, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,12 @@ KERNEL_FAMILIES: dict[str, int]
 MOST_DIMENSIONS: dict[str, int]
 
 def instruction_sets() -> list[str]: ...
+def robust_centre_and_spread(
+    ordered: FloatArray, counts: FloatArray | None = None
+) -> tuple[float, float]: ...
+def default_model(
+    family: int = ..., dimension: int = 1, n_rows: int = 1
+) -> tuple[dict[str, Any], list[dict[str, float]]]: ...
 
 class _AnyChain:
     @property

@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
 cimport bnpfast._core.header as c
+from bnpfast._core.defaults_header cimport bnp_default_model, bnp_robust_scaling, bnp_scaling
 from bnpfast._core.header cimport (
     bnp_chain as core_chain,
     bnp_chain_advance as core_advance,
@@ -52,6 +53,23 @@ def instruction_sets():
     while c.bnp_instruction_set(len(names)) != NULL:
         names.append(c.bnp_instruction_set(len(names)).decode())
     return names
+
+
+def robust_centre_and_spread(const double[::1] ordered not None, const double[::1] counts=None):
+    cdef bnp_scaling scaling
+    cdef size_t n = ordered.shape[0]
+    check(bnp_robust_scaling(optional_array(ordered, n), optional_array(counts, n), n, &scaling))
+    return scaling.centre, scaling.spread
+
+
+def default_model(c.bnp_kernel_family family=c.BNP_GAUSSIAN, size_t dimension=1, size_t n_rows=1):
+    """Return the process and the priors of the base measure."""
+    cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(family, dimension)
+    cdef size_t length = c.bnp_kernel_n_parameters(kernel)
+    cdef c.bnp_model model
+    space = bytearray(length * sizeof(c.bnp_parameter))
+    check(bnp_default_model(kernel, n_rows, <c.bnp_parameter *><char *>space, length, &model))
+    return model.process, [model.base[i] for i in range(length)]
 
 
 cdef class Chain(_AnyChain):

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.input.table import Table
+from bnpfast.data.input.table import Table, values_at_ranks
 from bnpfast.data.recording.inference import Recording
 from bnpfast.data.sample import Sample
-from bnpfast.model.scaling import Scaling, values_at_ranks
+from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import LARGEST
 from bnpfast.storage.codec import saved
 

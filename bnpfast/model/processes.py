@@ -151,7 +151,8 @@ def check_process(process: object) -> None:
 
 def default_sigma(n_rows: float) -> Beta:
     """Clusters multiply as ``n ** sigma``, so larger samples expect less; see docs/priors.md."""
-    return Beta(1, max(3.0, n_rows ** (1 / 3)))
+    sigma = native.default_model(n_rows=int(n_rows))[0]["sigma"]
+    return Beta(sigma["a"], sigma["b"])
 
 
 def mixture_tilt(process: Process) -> float:

@@ -9,8 +9,6 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.model.support import Support
 from bnpfast.storage.codec import saved
 
-_NORMAL_DECILE_RANGE = 2.5631
-
 
 @saved
 @dataclass(frozen=True)
@@ -51,27 +49,3 @@ class ColumnScale:
 def centres_and_spreads(scalings: Iterable[Scaling]) -> FloatArray:
     """With shape (2, column)."""
     return np.array([(scaling.centre, scaling.spread) for scaling in scalings], np.float64).T
-
-
-def values_at_ranks(ordered: FloatArray, counts: FloatArray, ranks: FloatArray) -> FloatArray:
-    """Index sorted values as if each were repeated `counts` times."""
-    return ordered[np.searchsorted(np.cumsum(counts), ranks, side="right")]
-
-
-def robust_centre_and_spread(ordered: FloatArray, counts: FloatArray) -> tuple[float, float]:
-    """The median of sorted values, and a spread that is the standard deviation for normal data.
-
-    The spread spans the middle 80%, so it sees separate modes, which a median deviation would not,
-    yet ignores wild values: at least one at each end, however few rows there are.
-    """
-    n = counts.sum()
-    trimmed = min(max(1, n // 10), (n - 1) // 2)
-    ranks = np.array([trimmed, (n - 1) // 2, n // 2, n - 1 - trimmed])
-    low, below, above, high = values_at_ranks(ordered, counts, ranks).tolist()
-    if low < high:
-        return below / 2 + above / 2, high / _NORMAL_DECILE_RANGE - low / _NORMAL_DECILE_RANGE
-    with np.errstate(over="ignore"):
-        distances = np.sort(np.abs(ordered[ordered != low] - low))
-    if len(distances) > 0:
-        return low, float(distances[(len(distances) - 1) // 2])
-    return low, abs(low) or 1.0  # one distinct value says nothing else about its units

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.cells.placing import between_cells
+from bnpfast.data.input.table import values_at_ranks
 from bnpfast.data.recording.rounding import widen
 from bnpfast.data.sample import Sample
-from bnpfast.model.scaling import values_at_ranks
 from bnpfast.model.support import Support
 
 Limits: TypeAlias = tuple[float, float]

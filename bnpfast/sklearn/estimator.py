@@ -307,9 +307,7 @@ def _reusable(groups: Labels, n_rows: int) -> Labels:
 
 def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
     """A learnt scale would shrink to 0 along a redundant column. A given one cannot."""
-    require_all(
-        np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column"
-    )
+    require_all(np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column")
     if model.kernel.scale is not None:
         return np.ones(rows.shape[1], bool)
     is_diagonal = isinstance(model.kernel, DiagonalGaussian)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
+from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.shuffling import first_dependent
-from bnpfast.model.scaling import robust_centre_and_spread
 
 LARGEST_VALUE = 1e150  # sums of squares of larger ones would overflow
 
@@ -62,8 +62,8 @@ def varying_columns(rows: FloatArray) -> NDArray[np.bool_]:
 
 def independent_columns(rows: FloatArray) -> NDArray[np.bool_]:
     """Also leaves out linear combinations of earlier columns, if there are rows enough to tell."""
-    kept, ones = varying_columns(rows), np.ones(len(rows))
-    centres, spreads = np.array([robust_centre_and_spread(np.sort(c), ones) for c in rows.T]).T
+    kept = varying_columns(rows)
+    centres, spreads = np.array([robust_centre_and_spread(np.sort(c)) for c in rows.T]).T
     values = ((rows - centres) / spreads.clip(1 / LARGEST_VALUE)).T
     while 1 < kept.sum() < len(rows) / 2:
         # If one more than the limit are independent, the fit is refused whatever the rest are.

@@ -1,4 +1,4 @@
-/* docs/priors.md gives the reasons for these numbers. A test holds them equal to Python's. */
+/* docs/priors.md gives the reasons for these numbers. Python reads them from here. */
 #include <math.h>
 
 #include "base/status.h"
@@ -18,10 +18,13 @@ static void write_independent_columns(size_t dimension, bnp_parameter *base)
     }
 }
 
+/* The scale has a Wishart law with d + 1 degrees of freedom. Its mean rises from a lone column's
+ * toward the data's own variance as d grows: a Wishart law is harsh on wider clusters than its
+ * mean, and most of many columns do not separate the clusters. */
 static void write_correlated_columns(size_t dimension, bnp_parameter *base)
 {
     const double d = (double)dimension;
-    const double half_df = (d + 1) / 2; /* of the scale's Wishart law */
+    const double half_df = (d + 1) / 2;
     const double variance = 1 - (1 - scale.a / scale.b) / d;
     for (size_t column = 0; column < dimension; column++) {
         *base++ = mean;
@@ -53,7 +56,7 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
     const bnp_process process = {
         .family = BNP_STABLE,
         .z = {.learnt = true, .a = 1, .b = 1},
-        .sigma = {.learnt = true, .a = 1, .b = fmax(3, cbrt((double)n_rows))},
+        .sigma = {.learnt = true, .a = 1, .b = fmax(3, pow((double)n_rows, 1.0 / 3))},
         .tilt = 1,
     };
     *model = (bnp_model){process, kernel, base};

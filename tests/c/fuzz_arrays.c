@@ -117,6 +117,8 @@ FUZZ(scalings, 2000)
     const size_t count = choose(100);
     double *values = any_numbers(count);
     bnp_scaling scaling = {0};
+    (void)succeeds(
+        bnp_robust_scaling(OR_NULL(values), any_numbers(count), count, OR_NULL(&scaling)));
     if (succeeds(bnp_standardise(OR_NULL(values), or_wild(count), OR_NULL(&scaling)))) {
         CHECK(are_between(values, count, -BNP_LARGEST_VALUE, BNP_LARGEST_VALUE));
         CHECK(isfinite(scaling.centre) && scaling.spread > 0 && isfinite(scaling.spread));

@@ -22,6 +22,21 @@ static bnp_status standardise_values(const scenario *setting)
     return bnp_standardise(setting->values, setting->n_entries, &scaling);
 }
 
+TEST(arguments_with_counts_scale_as_if_they_were_repeated)
+{
+    const double ordered[] = {-40, 1, 2, 4, 9};
+    const double counts[] = {1, 3, 2, 5, 1};
+    double repeated[] = {4, 1, 2, 4, 9, 4, -40, 1, 4, 2, 1, 4};
+    bnp_scaling counted;
+    bnp_scaling plain;
+    CHECK(bnp_robust_scaling(ordered, counts, LENGTH(ordered), &counted) == BNP_OK);
+    CHECK(bnp_standardise(repeated, LENGTH(repeated), &plain) == BNP_OK);
+    CHECK(counted.centre == 3 && fabs(counted.spread - 3 / 2.5631) < 1e-12);
+    CHECK(counted.centre == plain.centre && counted.spread == plain.spread);
+    CHECK(bnp_robust_scaling(ordered, counts, 0, &counted) != BNP_OK);
+    CHECK(bnp_robust_scaling(NULL, counts, 1, &counted) != BNP_OK);
+}
+
 TEST(arguments_that_cannot_be_standardised_are_left_as_they_were)
 {
     const double bad_values[] = {NAN, INFINITY, -1.7e308, 1e70};

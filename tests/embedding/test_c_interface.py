@@ -40,7 +40,6 @@ def defaults_in_c(tmp_path_factory):
     ],
 )
 def test_default_models_are_the_same(defaults_in_c, kernel, shape):
-    """If a default of `Mixture` changes, csrc/defaults/model.c changes with it."""
     y = np.random.default_rng(0).normal(size=shape)
     problem = short_fit(y, model=bnp.Mixture(kernel=kernel), warmup=0, draws=1)._problem
     found = defaults_in_c(y[:, 0], problem.family, shape[1])

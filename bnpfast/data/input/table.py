@@ -172,3 +172,8 @@ def merge_tables(tables: Sequence[Table]) -> Table:
     return build_table(
         codes, len(tables[0].group_sizes), lower, None if observed else upper, counts
     )
+
+
+def values_at_ranks(ordered: FloatArray, counts: FloatArray, ranks: FloatArray) -> FloatArray:
+    """Index sorted values as if each were repeated `counts` times."""
+    return ordered[np.searchsorted(np.cumsum(counts), ranks, side="right")]

@@ -9,8 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.input.table import Table, build_table, distinct
-from bnpfast.model.scaling import values_at_ranks
+from bnpfast.data.input.table import Table, build_table, distinct, values_at_ranks
 
 _NEIGHBOURS = 3  # on each side
 _SHORTEST_RUN = 5  # fewer could be point masses

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import finite_number
 from bnpfast._core import native
+from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
-from bnpfast.data.input.table import Table, distinct
+from bnpfast.data.input.table import Table, distinct, values_at_ranks
 from bnpfast.data.recording.boundary import off_the_boundary
 from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
 from bnpfast.data.recording.rounding import Rounding, widen
 from bnpfast.data.recording.snapping import continuous_groups, snap_to_lattice, survive_snapping
-from bnpfast.model.scaling import ColumnScale, Scaling, robust_centre_and_spread, values_at_ranks
+from bnpfast.model.scaling import ColumnScale, Scaling
 from bnpfast.model.support import LARGEST, Support
 
 Resolution: TypeAlias = float | Literal["auto"]

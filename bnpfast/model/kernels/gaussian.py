@@ -18,13 +18,10 @@ from bnpfast.storage.codec import saved
 _BASE_SIZE = 4  # mean, kappa, shape, scale
 _ATOM_SIZE = 3  # mean, precision, log of the peak density
 
-# In units of the data's robust centre and spread. docs/priors.md gives the reasons.
-_DEFAULT_MEAN = Normal(mean=0, sd=1)
-_DEFAULT_KAPPA = Gamma(shape=1, rate=5)
-_DEFAULT_SHAPE = 1.0
-_DEFAULT_SCALE = Gamma(shape=1, rate=4)
-
-_SCALE_FLOOR = 1e-30
+# In units of the data's robust centre and spread.
+_DEFAULTS = dict(zip(("mean", "kappa", "shape", "scale"), native.default_model()[1], strict=True))
+# A learnt scale stays above these fractions of its prior mean.
+_SCALE_FLOOR = _DEFAULTS["scale"]["floor"] * _DEFAULTS["scale"]["b"] / _DEFAULTS["scale"]["a"]
 _TIED_SCALE_FLOOR = 1e-6
 _HIGHEST_DETAIL_FLOOR = 0.03
 
@@ -71,12 +68,12 @@ class Gaussian:
 
 def with_defaults(kernel: Gaussian, scaling: Scaling) -> Gaussian:
     """Spell out, in the data's units, what was left out."""
-    mean, scale, spread = _DEFAULT_MEAN, _DEFAULT_SCALE, scaling.spread
+    (mean, kappa, shape, scale), spread = _DEFAULTS.values(), scaling.spread
     defaults = Gaussian(
-        mean=Normal(mean=scaling.centre + spread * mean.mean, sd=spread * mean.sd),
-        kappa=_DEFAULT_KAPPA,
-        shape=_DEFAULT_SHAPE,
-        scale=Gamma(shape=scale.shape, rate=scale.rate / spread**2),
+        mean=Normal(mean=scaling.centre + spread * mean["a"], sd=spread * mean["b"]),
+        kappa=Gamma(shape=kappa["a"], rate=kappa["b"]),
+        shape=shape["value"],
+        scale=Gamma(shape=scale["a"], rate=scale["b"] / spread**2),
     )
     given = {name: value for name, value in vars(kernel).items() if value is not None}
     return replace(defaults, **given)
@@ -87,12 +84,8 @@ def column_base(kernel: Gaussian, column: ColumnScale) -> CoreBase:
     centre, spread = column.scaling.centre, column.scaling.spread
     # A heap of equal values would drag both defaults to 0, and every small cluster with them.
     detail_floor = min(column.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
-    base = {
-        "mean": core_parameter(_DEFAULT_MEAN),
-        "kappa": core_parameter(_DEFAULT_KAPPA, floor=detail_floor),
-        "shape": core_parameter(_DEFAULT_SHAPE),
-        "scale": core_parameter(_DEFAULT_SCALE, floor=detail_floor),
-    }
+    base = {name: dict(default) for name, default in _DEFAULTS.items()}
+    base["kappa"]["floor"] = base["scale"]["floor"] = detail_floor
     units = {"mean": {"origin": centre, "unit": spread}, "scale": {"unit": spread * spread}}
     for name in base:
         if (given := getattr(kernel, name)) is not None:

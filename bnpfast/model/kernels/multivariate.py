@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast._base.checks import positive_number
+from bnpfast._core import native
 from bnpfast.model.kernels.family import FEWER_COLUMNS, CoreBase, Family, as_tuple, one_for_each
 from bnpfast.model.kernels.gaussian import Gaussian, column_base
 from bnpfast.model.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
@@ -16,7 +17,6 @@ from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
 from bnpfast.storage.codec import saved
 
 _LARGEST_DF = 1e6
-_SMALLEST_VARIANCE = 1e-12  # of a typical cluster, in the core's units
 
 
 @saved
@@ -96,15 +96,21 @@ class MultivariateFamily(Family):
         limits.COLUMNS.require(self.dimension, "y has", other + FEWER_COLUMNS)
 
     def core_base(self, given: MultivariateGaussian, columns: Sequence[ColumnScale]) -> CoreBase:
+        d = self.dimension
         by_column = [
             column_base(Gaussian(mean=mean, kappa=given.kappa), columns[c])
-            for c, mean in enumerate(one_for_each(given.mean, "mean", self.dimension))
+            for c, mean in enumerate(one_for_each(given.mean, "mean", d))
         ]
         means, kappas, _, scales = zip(*by_column, strict=True)
         kappa = min(kappas, key=lambda parameter: parameter["floor"])
-        _, spreads = centres_and_spreads(column.scaling for column in columns)
-        scale = _learnt_scale(scales) if given.scale is None else _fixed_scale(given.scale, spreads)
-        return [*means, kappa, _core_df(given.df, self.dimension), *scale]
+        df, *scale = native.default_model(self.code, d)[1][d + 1 :]
+        if given.scale is None:
+            learnt = (entry for entry in scale if entry["learnt"])  # the diagonal
+            for entry, own in zip(learnt, scales, strict=True):
+                entry["floor"] = max(entry["floor"], own["floor"])
+        else:
+            scale = _fixed_scale(given.scale, centres_and_spreads(c.scaling for c in columns)[1])
+        return [*means, kappa, df if given.df is None else _core_df(given.df, d), *scale]
 
     def named_base(self, base: FloatArray, scalings: Sequence[Scaling]) -> dict[str, FloatArray]:
         d, (centres, spreads) = self.dimension, centres_and_spreads(scalings)
@@ -137,9 +143,7 @@ class MultivariateFamily(Family):
         return np.stack([of_means, traces - self.dimension])
 
 
-def _core_df(df: float | Gamma | None, d: int) -> dict[str, float]:
-    if df is None:
-        return core_parameter(Gamma(shape=2, rate=2 / (d + 10)), floor=1)
+def _core_df(df: float | Gamma, d: int) -> dict[str, float]:
     if not isinstance(df, Gamma) and df <= d - 1:
         raise ValueError(f"df is {df}; with {d} columns, give a number above {d - 1}")
     return core_parameter(df)
@@ -154,18 +158,3 @@ def _fixed_scale(given: ArrayLike, spreads: FloatArray) -> CoreBase:
     if not ((scale.diagonal() > 1e-30) & (scale.diagonal() < 1e30)).all():
         raise ValueError("scale is out of all proportion to the data; check its units")
     return [core_parameter(entry) for entry in scale[np.tril_indices(d)]]
-
-
-def _learnt_scale(by_column: Sequence[dict[str, float]]) -> CoreBase:
-    """A Wishart law with d + 1 degrees of freedom, and the columns' own floors.
-
-    Its mean rises from a lone column's toward the data's own variance as d grows. A Wishart law is
-    harsh on wider clusters than its mean, and most of many columns do not separate the clusters.
-    """
-    d, packed = len(by_column), []
-    for row, scale in enumerate(by_column):
-        mean = 1 - (1 - scale["a"] / scale["b"]) / d
-        prior = Gamma(shape=(d + 1) / 2, rate=(d + 1) / 2 / mean)
-        floor = max(scale["floor"], _SMALLEST_VARIANCE)
-        packed += [*[core_parameter(0)] * row, core_parameter(prior, floor=floor)]
-    return packed

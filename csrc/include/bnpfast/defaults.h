@@ -14,6 +14,10 @@ typedef struct {
     double spread; /* from the middle 80%; for normal data, the standard deviation */
 } bnp_scaling;
 
+/* Of values ordered[count] that occur counts[count] times, or once each if `counts` is NULL. */
+bnp_status bnp_robust_scaling(const double *ordered, const double *counts, size_t count,
+                              bnp_scaling *scaling);
+
 /* Rescales one column, values[count], in place. On failure the values are left as they were. */
 bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling);
 
