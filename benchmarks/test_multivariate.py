@@ -99,7 +99,7 @@ def test_recovery(benchmark, n, d, seed):
     for records in post._run.by_chain():
         last = records[-1:]
         large = last.atom("size") >= 20
-        centres = post._problem.restore(post._problem.measures(last).moments()[0])[large]
+        centres = post._problem.restore(post._problem.kernel.means(last.parameters("atoms")))[large]
         nearest = np.linalg.norm(centres[:, None] - truth, axis=-1).argmin(axis=1)
         is_shared = last.atom("n_groups")[large] > 1
         assert sorted(nearest) == list(range(len(truth)))

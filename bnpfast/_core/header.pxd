@@ -131,8 +131,11 @@ cdef extern from "bnpfast.h" nogil:
         const char *instruction_set
 
     bnp_status bnp_posterior_check(const bnp_posterior *posterior)
-    bnp_status bnp_posterior_moments(
-        const bnp_posterior *posterior, double *means, double *variances)
+    bnp_status bnp_posterior_group_atoms(const bnp_posterior *posterior, size_t group, double *out)
+    bnp_status bnp_atom_moments(
+        bnp_kernel_choice choice, const double *atoms, size_t n_atoms, size_t atom_size,
+        double *means, double *variances)
+    bnp_status bnp_posterior_shared_weight(const bnp_posterior *posterior, double *out)
     bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out)
 
     ctypedef enum bnp_curve:

@@ -45,9 +45,14 @@ cdef class Measures:
     def check(self):
         check(c.bnp_posterior_check(&self.posterior))
 
-    def moments(self):
-        result = np.empty((2, self.tables.n_atoms, self.posterior.kernel.dimension))
-        check(c.bnp_posterior_moments(&self.posterior, start_of(result[0]), start_of(result[1])))
+    def group_atoms(self, size_t group):
+        result = np.empty((self.tables.n_atoms, self.tables.atom_columns))
+        check(c.bnp_posterior_group_atoms(&self.posterior, group, start_of(result)))
+        return result
+
+    def shared_weight(self):
+        result = np.empty((self.tables.n_draws, self.tables.n_groups))
+        check(c.bnp_posterior_shared_weight(&self.posterior, start_of(result)))
         return result
 
     def common_mass(self):
@@ -141,6 +146,17 @@ cdef class Measures:
             status = c.bnp_posterior_membership(&self.posterior, &query, &affinity, out)
         check(status)
         return result
+
+
+def moments(const double[:, ::1] atoms not None, c.bnp_kernel_family family, size_t dimension):
+    """Return the atoms' means and variances, with shape (2, atom, dimension)."""
+    result = np.empty((2, atoms.shape[0], dimension))
+    if atoms.shape[0] > 0:
+        check(c.bnp_atom_moments(
+            c.bnp_kernel_choice(family, dimension), &atoms[0, 0], atoms.shape[0], atoms.shape[1],
+            start_of(result[0]), start_of(result[1]),
+        ))
+    return result
 
 
 def pareto_harmonic_means(const double[:, ::1] log_likelihood not None):

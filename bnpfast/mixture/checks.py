@@ -46,7 +46,7 @@ def _joint_points(problem: MixtureProblem, run: Run) -> FloatArray:
     """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked."""
     count = int(np.clip(_MOST_JOINT_VALUES // len(problem.roster), 4, _MOST_JOINT_POINTS))
     last = run.records[run.shape[1] - 1 :: run.shape[1]]
-    sizes, (centres, _) = last.atom("size"), problem.measures(last).moments()
+    sizes, (centres, _) = last.atom("size"), problem.kernel.moments(last.parameters("atoms"))
     by_size = np.argsort(sizes)[np.count_nonzero(sizes < _SMALLEST_CHECKED_CLUSTER) :]
     chosen = by_size[:: max(1, -(-len(by_size) // (3 * count // 4)))]
     assert problem.data.values is not None

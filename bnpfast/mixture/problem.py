@@ -116,6 +116,10 @@ class MixtureProblem:
     def measures(self, records: Records) -> summaries.Measures:
         return summaries.Measures(records.tables, self.kernel.code, self.dimension)
 
+    def in_group(self, records: Records, group: int) -> Records:
+        """For reading the atoms as one group has them: its weights, and its versions."""
+        return replace(records, atoms=self.measures(records).group_atoms(group))
+
     def check_draws(self, records: Records) -> None:
         if records.groups.shape[1] != len(self.roster):
             raise ValueError("the draws do not match the groups")

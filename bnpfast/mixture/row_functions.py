@@ -15,6 +15,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import rows_by_code
+from bnpfast.model.kernels.family import Family
 from bnpfast.results.records import Records
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Returns an array of shape (quantity, entry). An interval's are per unit of its width.
 RowFunction: TypeAlias = Callable[[Entries], FloatArray]
+Peaks: TypeAlias = Callable[[], FloatArray]  # `some_peaks`, which only a spline needs
 Blocks: TypeAlias = Iterator[tuple[NDArray[np.intp], FloatArray]]
 # From values at knots, the quantities that are worth interpolating between them.
 _Choice: TypeAlias = Callable[[FloatArray], NDArray[np.intp]]
@@ -31,7 +33,7 @@ _BLOCK_VALUES = 1 << 21
 _LEAST_SPLINE_WIDTH = 128  # a narrow spline's blocks then stay in the cache
 _MOST_DIRECT_ROWS = 2000  # in a group
 _FIRST_KNOTS = 65  # by rank, and as many by value
-_LANDMARK_DRAWS = 8
+_PEAK_DRAWS = 8
 _WIDEST_POINT = 2e-3  # a wider interval is not a function of its middle alone
 _SLIGHT_WIDTH = 0.01  # in standard deviations; it moves a log density at the peak by 4e-6
 
@@ -41,11 +43,17 @@ def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
+def some_peaks(kernel: Family, records: Records) -> FloatArray:
+    """The means and variances of some atoms on the line. A narrow one could hide between knots."""
+    tables = map(records.spread_over(_PEAK_DRAWS).parameters, ("atoms", "parts"))
+    return kernel.moments(np.vstack(list(tables)))[..., 0]
+
+
 def evaluate_rows(
-    function: RowFunction, entries: Entries, records: Records, *, width: int, tolerance: float
+    function: RowFunction, entries: Entries, peaks: Peaks, *, width: int, tolerance: float
 ) -> Blocks:
     """Yield some entries' positions, and their values. `function` holds `width` numbers a row."""
-    pieces = _pieces(function, entries, records, width, tolerance, _every_quantity)
+    pieces = _pieces(function, entries, peaks, width, tolerance, _every_quantity)
     return ((rows, values) for rows, _, values in pieces)
 
 
@@ -59,10 +67,10 @@ class Leaders(NamedTuple):
 
 
 def find_leaders(
-    function: RowFunction, entries: Entries, records: Records, *, width: int, tolerance: float
+    function: RowFunction, entries: Entries, peaks: Peaks, *, width: int, tolerance: float
 ) -> Iterator[Leaders]:
     """Like `evaluate_rows`, for probabilities. Of thousands, few can lead near any one value."""
-    for rows, kept, values in _pieces(function, entries, records, width, tolerance, _rivals):
+    for rows, kept, values in _pieces(function, entries, peaks, width, tolerance, _rivals):
         yield Leaders(rows, kept[values[:-1].argmax(axis=0)], values[:-1].max(axis=0), values[-1])
 
 
@@ -80,7 +88,7 @@ def _rivals(values: FloatArray) -> NDArray[np.intp]:
 def _pieces(
     function: RowFunction,
     entries: Entries,
-    records: Records,
+    peaks: Peaks,
     width: int,
     tolerance: float,
     choose: _Choice,
@@ -95,9 +103,9 @@ def _pieces(
         return np.hstack([values for _, values in directly(chosen)])
 
     is_direct = np.ones(len(entries), bool)
-    for rows, x in _crowded_groups(entries, records):
+    for rows, x in _crowded_groups(entries, peaks):
         is_direct[rows] = False
-        kept, spline = _fit_spline(at, rows, x, _landmarks(records)[0], tolerance, choose)
+        kept, spline = _fit_spline(at, rows, x, peaks()[0], tolerance, choose)
         for block in block_slices(len(rows), max(len(kept), _LEAST_SPLINE_WIDTH)):
             near, values = _interpolate(spline, x[block], choose)
             yield rows[block], kept[near], values
@@ -117,18 +125,18 @@ def _interpolate(
 
 
 def _crowded_groups(
-    entries: Entries, records: Records
+    entries: Entries, peaks: Peaks
 ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
     """The points of each group that has many, and their values, in increasing order."""
-    has_cells = entries.upper is not None and entries.upper.ndim > 1
-    if len(entries.lower) > 1 or has_cells or len(entries) <= _MOST_DIRECT_ROWS:
+    has_boxes = entries.upper is not None and entries.upper.ndim > 1
+    if len(entries.lower) > 1 or has_boxes or len(entries) <= _MOST_DIRECT_ROWS:
         return
     lower = entries.lower[0]
     upper = lower if entries.upper is None else entries.upper
     with np.errstate(invalid="ignore"):
         middles, widths = lower / 2 + upper / 2, upper - lower
         is_point = (widths <= _WIDEST_POINT) & (np.abs(lower) < native.LARGEST_VALUE)
-    slight = _SLIGHT_WIDTH**2 / _landmarks(records)[1].max()
+    slight = _SLIGHT_WIDTH**2 * peaks()[1].min()
     for rows in rows_by_code(entries.groups, int(entries.groups[-1]) + 1):
         rows = rows[is_point[rows]]
         rows = rows[np.argsort(middles[rows])]
@@ -139,16 +147,11 @@ def _crowded_groups(
             yield rows, middles[rows]
 
 
-def _landmarks(records: Records) -> FloatArray:
-    """Some atoms' centres and precisions. A narrow peak could hide between other knots."""
-    return records.spread_over(_LANDMARK_DRAWS).parameters("atoms")[:, :2].T
-
-
 def _fit_spline(
     at: Callable[[NDArray[np.intp]], FloatArray],
     rows: NDArray[np.intp],
     x: FloatArray,
-    landmarks: FloatArray,
+    centres: FloatArray,
     tolerance: float,
     choose: _Choice,
 ) -> tuple[NDArray[np.intp], "PPoly"]:
@@ -156,7 +159,7 @@ def _fit_spline(
 
     is_first = np.append(True, x[1:] > x[:-1])
     rows, x = rows[is_first], x[is_first]
-    by_value = np.searchsorted(x, np.append(np.linspace(x[0], x[-1], _FIRST_KNOTS), landmarks))
+    by_value = np.searchsorted(x, np.append(np.linspace(x[0], x[-1], _FIRST_KNOTS), centres))
     by_rank = np.linspace(0, len(x) - 1, _FIRST_KNOTS).astype(np.intp)
     knots = np.union1d(by_value.clip(max=len(x) - 1), by_rank)
     values, is_open = at(rows[knots]), np.ones(len(knots), bool)

@@ -1,7 +1,7 @@
 """One chain of a mixture that another sampler drives, a sweep at a time."""
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -48,8 +48,8 @@ class MixtureSampler:
     def __init__(self, problem: MixtureProblem, y: ArrayLike, rng: Seed) -> None:
         self._problem, self._kernel = problem, problem.kernel
         self._centres, self._spreads = centres_and_spreads(c.scaling for c in problem.columns)
-        codes = problem.data.entries().groups[problem.data.entry_of_rows()]
-        self._order = np.argsort(codes, kind="stable")  # the core's rows go by group
+        self._codes = problem.data.entries().groups[problem.data.entry_of_rows()]
+        self._order = np.argsort(self._codes, kind="stable")  # the core's rows go by group
         self._places = np.argsort(self._order)
         self._values = self._standardised(y)
         self._seed = int(generator(rng).integers(2**63))
@@ -146,14 +146,15 @@ class MixtureSampler:
     @property
     def means(self) -> FloatArray:
         """The mean of each row's cluster, with shape (row,) or (row, column)."""
-        means = self._kernel.means(self._draw.parameters("atoms"))
-        return self._of_rows(self._centres + self._spreads * means)
+        return self._of_rows(
+            lambda atoms: self._centres + self._spreads * self._kernel.means(atoms)
+        )
 
     @property
     def variances(self) -> FloatArray:
         """The variance of each row's cluster, with shape (row,) or (row, column)."""
-        variances = self._problem.measures(self._draw).moments()[1]
-        return self._of_rows(_in_units(variances, self._spreads**2))
+        squares = self._spreads**2
+        return self._of_rows(lambda atoms: _in_units(self._kernel.moments(atoms)[1], squares))
 
     @property
     def cluster_covariances(self) -> FloatArray:
@@ -161,9 +162,13 @@ class MixtureSampler:
         covariances = self._kernel.covariances(self._draw.parameters("atoms"))
         return _in_units(covariances, np.outer(self._spreads, self._spreads))
 
-    def _of_rows(self, of_clusters: FloatArray) -> FloatArray:
-        kept = of_clusters if self._kernel.has_column_axis else of_clusters[:, 0]
-        return kept.take(self._labels, axis=0)
+    def _of_rows(self, read: Callable[[FloatArray], FloatArray]) -> FloatArray:
+        """Reads each row's atom, as its group has it."""
+        found = read(self._draw.parameters("atoms")).take(self._labels, axis=0)
+        for group in map(int, set(self._draw.part("group"))):
+            own, rows = self._problem.in_group(self._draw, group), self._codes == group
+            found[rows] = read(own.parameters("atoms"))[self._labels[rows]]
+        return found if self._kernel.has_column_axis else found[:, 0]
 
     # ---- The kept draws ----
 

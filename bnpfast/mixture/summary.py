@@ -15,11 +15,12 @@ from bnpfast._base.text import (
 )
 from bnpfast.data.input.groups import Roster
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.urns import dependence
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.run import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 
-_PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
+_PARAMETERS = ("sigma", *dependence.PARAMETERS, "mass", "strength", "mean", "kappa", "df", "scale")
 
 
 def sections(
@@ -58,6 +59,6 @@ def _posterior_table(draws: Mapping[str, NDArray[Any]], *, several_groups: bool)
         shown = {"clusters in all": draws["n_clusters_total"], "shared clusters": draws["n_shared"]}
     for name in _PARAMETERS:
         is_learnt = name in draws and draws[name].ndim == 2 and np.ptp(draws[name]) > 0
-        if is_learnt and (several_groups or name != "z"):
+        if is_learnt and (several_groups or name not in dependence.PARAMETERS):
             shown[name] = draws[name]
     return parameter_table(shown)

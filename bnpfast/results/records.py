@@ -34,6 +34,9 @@ class Records:
     def atom(self, name: str) -> FloatArray:
         return self.atoms[:, self.columns["atoms"].index(name)]
 
+    def part(self, name: str) -> FloatArray:
+        return self.parts[:, self.columns["parts"].index(name)]
+
     def parameters(self, table: str) -> FloatArray:
         """The kernel's columns: the base measure for "draws", or an atom for "atoms" or "parts"."""
         values: FloatArray = getattr(self, table)

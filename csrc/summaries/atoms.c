@@ -1,45 +1,21 @@
-/* Summaries that read the atoms alone. */
+/* Summaries that read the atoms and their weights alone. */
 #include <float.h>
+#include <string.h>
 
 #include "kernels/records.h"
-#include "summaries/measure.h"
-
-static bnp_status visit_draws(const bnp_posterior *posterior, bnp_detail detail,
-                              bnp_draw_visitor *visit, void *context)
-{
-    bnp_measure measure;
-    bnp_status status = bnp_measure_init(&measure, posterior, detail);
-    if (status == BNP_OK) {
-        status = bnp_measure_for_each_draw(&measure, visit, context);
-    }
-    bnp_measure_free(&measure);
-    return status;
-}
-
-static const double *atom_row(const bnp_measure *measure, size_t j)
-{
-    return measure->draws->atoms + (measure->first_atom + j) * measure->draws->atom_columns;
-}
-
-static bool is_count(double x, size_t most)
-{
-    return x >= 0 && x <= (double)most && x == floor(x);
-}
+#include "summaries/sharing.h"
 
 /* The measure checks all that it reads. This also checks the columns that only callers read. */
 static bnp_status check_draw(bnp_measure *measure, void *context)
 {
     (void)context;
-    const bnp_draws *draws = measure->draws;
-    const double *row = draws->draws + measure->draw * draws->draw_columns;
-    const double *groups = draws->groups + measure->draw * draws->n_groups * BNP_URNS_GROUP_COLUMNS;
-    BNP_REQUIRE(bnp_are_within(row, BNP_URNS_DRAW_BASE, DBL_MAX) &&
-                is_count(row[BNP_DRAW_N_SHARED], measure->shared.count));
-    size_t found = measure->shared.count; /* falls short if the atoms are out of order */
-    for (size_t group = 0; group < draws->n_groups; group++) {
+    BNP_REQUIRE(bnp_are_within(measure->draw_row, measure->reader->draw_columns, DBL_MAX) &&
+                bnp_is_count(measure->draw_row[BNP_DRAW_N_SHARED], measure->common.count));
+    size_t found = measure->common.count; /* falls short if an atom belongs to no group */
+    for (size_t group = 0; group < measure->draws->n_groups; group++) {
         BNP_TRY(bnp_measure_choose_group(measure, group));
-        BNP_REQUIRE(is_count(groups[group * BNP_URNS_GROUP_COLUMNS + BNP_GROUP_N_CLUSTERS],
-                             measure->shared.count + measure->own.count));
+        BNP_REQUIRE(bnp_is_count(measure->group_row[BNP_GROUP_N_CLUSTERS],
+                                 bnp_measure_n_components(measure)));
         found += measure->own.count;
     }
     return found == measure->n_atoms ? BNP_OK : BNP_ERROR_ARGUMENT;
@@ -47,28 +23,88 @@ static bnp_status check_draw(bnp_measure *measure, void *context)
 
 bnp_status bnp_posterior_check(const bnp_posterior *posterior)
 {
-    BNP_REQUIRE(posterior && posterior->draws);
-    return visit_draws(posterior, BNP_OCCUPIED_ONLY, check_draw, NULL);
+    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, check_draw, NULL);
 }
 
-static bnp_status write_moments(bnp_measure *measure, void *context)
+bnp_status bnp_atom_moments(bnp_kernel_choice choice, const double *atoms, size_t n_atoms,
+                            size_t atom_size, double *means, double *variances)
 {
-    double *const *out = (double *const *)context;
-    const bnp_kernel *kernel = &measure->kernel;
-    for (size_t j = 0; j < measure->n_atoms; j++) {
-        const size_t start = (measure->first_atom + j) * kernel->dimension;
-        const double *atom = atom_row(measure, j) + BNP_URNS_ATOM_PARAMETERS;
-        BNP_REQUIRE(bnp_atom_is_sound(kernel, atom));
-        kernel->moments(kernel, atom, out[0] + start, out[1] + start);
+    bnp_kernel kernel;
+    BNP_TRY(bnp_kernel_init(&kernel, choice, bnp_simd_select(NULL)));
+    BNP_REQUIRE(bnp_is_array(atoms, n_atoms) && atom_size == kernel.atom_size && means &&
+                variances);
+    for (size_t j = 0; j < n_atoms; j++, atoms += atom_size) {
+        BNP_REQUIRE(bnp_atom_is_sound(&kernel, atoms));
+        kernel.moments(&kernel, atoms, means + j * kernel.dimension,
+                       variances + j * kernel.dimension);
     }
     return BNP_OK;
 }
 
-bnp_status bnp_posterior_moments(const bnp_posterior *posterior, double *means, double *variances)
+typedef struct {
+    size_t group;
+    double *out;
+} group_atoms;
+
+static bnp_status write_group_atoms(bnp_measure *measure, void *context)
 {
-    BNP_REQUIRE(posterior && posterior->draws && means && variances);
-    double *out[] = {means, variances};
-    return visit_draws(posterior, BNP_OCCUPIED_ONLY, write_moments, (void *)out);
+    const group_atoms *self = context;
+    const size_t columns = measure->draws->atom_columns;
+    double *rows = self->out + measure->first_atom * columns;
+    BNP_TRY(bnp_measure_choose_group(measure, self->group));
+    memcpy(rows, measure->atom_rows, measure->n_atoms * columns * sizeof *rows);
+    for (size_t j = 0; j < measure->n_atoms; j++) {
+        rows[j * columns + BNP_ATOM_WEIGHT] = 0;
+    }
+    for (size_t j = 0; j < bnp_measure_n_components(measure); j++) {
+        const bnp_component component = bnp_measure_component(measure, j);
+        double *row = rows + component.position * columns;
+        row[BNP_ATOM_WEIGHT] = component.weight;
+        memcpy(row + measure->reader->atom_columns, component.atom,
+               measure->kernel.atom_size * sizeof *row);
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_posterior_group_atoms(const bnp_posterior *posterior, size_t group, double *out)
+{
+    BNP_REQUIRE(out);
+    group_atoms self = {.group = group};
+    self.out = out;
+    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, write_group_atoms, &self);
+}
+
+/* Adds the weights of the components from `first` on to sums[is_shared]. */
+static void add_weights(const bnp_measure *measure, size_t first, double sums[2])
+{
+    for (size_t j = first; j < bnp_measure_n_components(measure); j++) {
+        const bnp_component component = bnp_measure_component(measure, j);
+        sums[component.is_shared] += component.weight;
+    }
+}
+
+static bnp_status write_shared_weight(bnp_measure *measure, void *context)
+{
+    double *out = (double *)context + measure->draw * measure->draws->n_groups;
+    double common[2] = {0};
+    add_weights(measure, 0, common);
+    for (size_t group = 0; group < measure->draws->n_groups; group++) {
+        BNP_TRY(bnp_measure_choose_group(measure, group));
+        const bool reuses = bnp_measure_keeps_common(measure);
+        const double scale = reuses ? measure->common_scale : 0;
+        double rest[2] = {0};
+        add_weights(measure, reuses ? measure->common.count : 0, rest);
+        const double shared = scale * common[true] + rest[true];
+        const double total = shared + scale * common[false] + rest[false];
+        out[group] = total > 0 ? shared / total : 0;
+    }
+    return BNP_OK;
+}
+
+bnp_status bnp_posterior_shared_weight(const bnp_posterior *posterior, double *out)
+{
+    BNP_REQUIRE(out);
+    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, write_shared_weight, out);
 }
 
 static bnp_status write_common_mass(bnp_measure *measure, void *context)
@@ -76,13 +112,14 @@ static bnp_status write_common_mass(bnp_measure *measure, void *context)
     double *out = (double *)context + measure->draw;
     for (size_t group = 0; group < measure->draws->n_groups; group++) {
         BNP_TRY(bnp_measure_choose_group(measure, group));
-        out[group * measure->draws->n_draws] = measure->shared_factor * measure->shared.total;
+        out[group * measure->draws->n_draws] =
+            measure->common_factor * bnp_measure_common(measure)->total;
     }
     return BNP_OK;
 }
 
 bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out)
 {
-    BNP_REQUIRE(posterior && posterior->draws && out);
-    return visit_draws(posterior, BNP_FOR_CURVES, write_common_mass, out);
+    BNP_REQUIRE(out);
+    return bnp_posterior_for_each_draw(posterior, BNP_FOR_CURVES, write_common_mass, out);
 }

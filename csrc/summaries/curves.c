@@ -7,8 +7,9 @@
 
 enum line {
     ONE_ATOM,
-    PREDICTIVE, /* the curve of the dust */
-    SHARED,
+    PREDICTIVE,
+    GROUP_PREDICTIVE,
+    COMMON,
     VALUES,
     SLOPES,
     GUESSES,
@@ -35,47 +36,54 @@ static void watch_logs(const bnp_kernel *kernel, const evaluator *self, const do
 }
 
 static void set_predictive(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
-                           bnp_rows points)
+                           bnp_rows points, double *out)
 {
     const bnp_kernel *kernel = &measure->kernel;
-    double *out = self->lines[PREDICTIVE];
+    const double *base = measure->remainder_base;
     if (curve == BNP_CDF) {
-        kernel->intervals->prior_predictive_masses(measure->base, NULL, points.values, points.count,
-                                                   out);
+        kernel->intervals->prior_predictive_masses(base, NULL, points.values, points.count, out);
         return;
     }
-    kernel->log_prior_predictive(kernel, measure->base, points, out);
+    kernel->log_prior_predictive(kernel, base, points, out);
     watch_logs(kernel, self, out);
-    measure->simd->exp(out, points.count);
+    kernel->simd->exp(out, points.count);
 }
 
-/* Adds `factor` times one urn's curve to `sum`. The dust's curve must be in place. */
-static void add_urn(const bnp_measure *measure, const evaluator *self, const bnp_urn_atoms *urn,
-                    bnp_curve curve, bnp_rows points, double factor, double *sum)
+/* Adds the curve of the view's common components or of its others, and of their remainder. */
+static void add_curves(const bnp_measure *measure, const evaluator *self, bool common,
+                       bnp_curve curve, bnp_rows points, const double *predictive, double *sum)
 {
     const bnp_kernel *kernel = &measure->kernel;
-    const bnp_simd *simd = measure->simd;
+    const bnp_simd *simd = kernel->simd;
     const bnp_portion part = self->query->part;
+    const size_t end = common ? measure->common.count : bnp_measure_n_components(measure);
     double *one = self->lines[ONE_ATOM];
-    for (size_t j = 0; j < urn->count; j++) {
-        const double *row = urn->rows + j * measure->draws->atom_columns;
-        if (part != BNP_PORTION_ALL &&
-            (part == BNP_PORTION_SHARED) != (row[BNP_ATOM_N_GROUPS] > 1)) {
+    for (size_t j = common ? 0 : measure->common.count; j < end; j++) {
+        const bnp_component component = bnp_measure_component(measure, j);
+        if (part != BNP_PORTION_ALL && (part == BNP_PORTION_SHARED) != component.is_shared) {
             continue;
         }
-        const double *atom = row + BNP_URNS_ATOM_PARAMETERS;
         if (curve == BNP_CDF) {
-            kernel->intervals->masses(simd, atom, NULL, points.values, points.count, one);
-            simd->add_scaled(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
+            kernel->intervals->masses(simd, component.atom, NULL, points.values, points.count, one);
+            simd->add_scaled(one, points.count, component.probability, sum);
         } else {
-            kernel->log_density(kernel, atom, points, one);
+            kernel->log_density(kernel, component.atom, points, one);
             watch_logs(kernel, self, one);
-            simd->add_exp(one, points.count, factor * row[BNP_ATOM_WEIGHT], sum);
+            simd->add_exp(one, points.count, component.probability, sum);
         }
     }
     if (part != BNP_PORTION_SHARED) {
-        simd->add_scaled(self->lines[PREDICTIVE], points.count, factor * urn->dust, sum);
+        simd->add_scaled(predictive, points.count, bnp_measure_remainder(measure, common), sum);
     }
+}
+
+static void add_whole(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
+                      bnp_rows points, double *sum)
+{
+    double *predictive = self->lines[GROUP_PREDICTIVE];
+    set_predictive(measure, self, curve, points, predictive);
+    add_curves(measure, self, true, curve, points, predictive, sum);
+    add_curves(measure, self, false, curve, points, predictive, sum);
 }
 
 static double *cleared(const evaluator *self, enum line line)
@@ -97,32 +105,28 @@ static void write_line(const bnp_measure *measure, const evaluator *self, size_t
     }
 }
 
-/* The shared urn's curve serves every group. */
+/* The curve of the common components serves every group that leaves them as they are. */
 static bnp_status evaluate_draw(bnp_measure *measure, void *context)
 {
     const evaluator *self = context;
-    const bnp_curve_query *query = self->query;
-    set_predictive(measure, self, query->curve, self->points);
-    add_urn(measure, self, &measure->shared, query->curve, self->points, 1, cleared(self, SHARED));
-    for (size_t group = 0; group < query->n_groups; group++) {
-        BNP_TRY(bnp_measure_choose_group(measure, query->first_group + group));
+    const bnp_curve curve = self->query->curve;
+    const bnp_rows points = self->points;
+    double *predictive = self->lines[PREDICTIVE];
+    set_predictive(measure, self, curve, points, predictive);
+    add_curves(measure, self, true, curve, points, predictive, cleared(self, COMMON));
+    for (size_t group = 0; group < self->query->n_groups; group++) {
+        BNP_TRY(bnp_measure_choose_group(measure, self->query->first_group + group));
         double *values = cleared(self, VALUES);
-        measure->simd->add_scaled(self->lines[SHARED], self->points.count, measure->shared_factor,
-                                  values);
-        add_urn(measure, self, &measure->own, query->curve, self->points, measure->own_factor,
-                values);
+        if (bnp_measure_keeps_common(measure)) {
+            measure->kernel.simd->add_scaled(self->lines[COMMON], points.count,
+                                             measure->common_factor, values);
+            add_curves(measure, self, false, curve, points, predictive, values);
+        } else {
+            add_whole(measure, self, curve, points, values);
+        }
         write_line(measure, self, group, values);
     }
     return *self->has_overflowed ? BNP_ERROR_RANGE : BNP_OK;
-}
-
-static void evaluate_guesses(const bnp_measure *measure, const evaluator *self, bnp_curve curve,
-                             double *sum)
-{
-    const bnp_rows guesses = {self->lines[GUESSES], self->points.count, 0};
-    set_predictive(measure, self, curve, guesses);
-    add_urn(measure, self, &measure->shared, curve, guesses, measure->shared_factor, sum);
-    add_urn(measure, self, &measure->own, curve, guesses, measure->own_factor, sum);
 }
 
 /* Newton's step if it is short and stays in the bracket, or else a bisection that is geometric far
@@ -157,10 +161,11 @@ static void solve_group(const bnp_measure *measure, const evaluator *self, size_
         self->lines[LOWS][i] = -BNP_LARGEST_VALUE;
         self->lines[HIGHS][i] = BNP_LARGEST_VALUE;
     }
+    const bnp_rows guesses = {self->lines[GUESSES], self->points.count, 0};
     bool improved = true;
     for (int step = 0; improved && step < 300; step++) {
-        evaluate_guesses(measure, self, BNP_CDF, cleared(self, VALUES));
-        evaluate_guesses(measure, self, BNP_DENSITY, cleared(self, SLOPES));
+        add_whole(measure, self, BNP_CDF, guesses, cleared(self, VALUES));
+        add_whole(measure, self, BNP_DENSITY, guesses, cleared(self, SLOPES));
         improved = false;
         for (size_t i = 0; i < self->points.count; i++) {
             improved |= improve_guess(self, i, step < 12 || step % 2 == 0);
@@ -195,9 +200,7 @@ static bnp_status evaluate(bnp_measure *measure, const bnp_posterior *posterior,
 {
     const bnp_curve_query *query = self->query;
     BNP_TRY(bnp_measure_init(measure, posterior, BNP_FOR_CURVES));
-    if (!query_fits(measure, query)) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(query_fits(measure, query));
     BNP_TRY(bnp_rows_copy(query->points, measure->kernel.dimension, query->n_points, &self->copy,
                           &self->points));
     BNP_TRY(BNP_ALLOCATE(self->space, N_LINES * self->points.stride));

@@ -6,7 +6,7 @@
 
 typedef struct {
     bnp_wide_rng rng;
-    size_t own_offset, next_offset; /* give each own urn's unoccupied atoms numbers of their own */
+    size_t own_offset, next_offset; /* keep apart the numbers of groups' own unoccupied atoms */
     int32_t *out;
 } labeller;
 
@@ -15,8 +15,8 @@ static int32_t label_of(const bnp_measure *measure, const labeller *self, size_t
     if (component == bnp_measure_n_components(measure)) {
         return -1;
     }
-    const size_t position = bnp_measure_position(measure, component);
-    const size_t offset = component < measure->shared.count ? 0 : self->own_offset;
+    const size_t position = bnp_measure_component(measure, component).position;
+    const size_t offset = component < measure->common.count ? 0 : self->own_offset;
     return (int32_t)(position != SIZE_MAX ? position : measure->n_atoms + offset + component);
 }
 
@@ -29,9 +29,9 @@ static bnp_status label_tile(bnp_terms *terms, void *context)
         self->next_offset = self->own_offset + measure->own.count;
     }
     int32_t picks[BNP_TILE];
-    measure->simd->uniforms(&self->rng, terms->n_rows, terms->scratch);
-    measure->simd->pick_columns(&terms->columns, terms->n_rows, terms->scratch, picks,
-                                terms->totals);
+    measure->kernel.simd->uniforms(&self->rng, terms->n_rows, terms->scratch);
+    measure->kernel.simd->pick_columns(&terms->columns, terms->n_rows, terms->scratch, picks,
+                                       terms->totals);
     int32_t *out = self->out + measure->draw * terms->query->n_rows + terms->first_row;
     for (size_t i = 0; i < terms->n_rows; i++) {
         out[i] = label_of(measure, self, (size_t)picks[i]);
@@ -44,9 +44,7 @@ bnp_status bnp_posterior_labels(const bnp_posterior *posterior, const bnp_row_qu
 {
     BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
     for (size_t i = 1; i < query->n_rows; i++) {
-        if (query->groups[i] < query->groups[i - 1]) {
-            return BNP_ERROR_ARGUMENT;
-        }
+        BNP_REQUIRE(query->groups[i] >= query->groups[i - 1]);
     }
     bnp_rng source;
     labeller self = {0};
@@ -65,7 +63,7 @@ typedef struct {
 /* Turns each column into its component's probability, less its weight. */
 static void normalise_columns(bnp_terms *terms)
 {
-    const bnp_simd *simd = terms->measure.simd;
+    const bnp_simd *simd = terms->measure.kernel.simd;
     const size_t n = terms->n_rows;
     memset(terms->totals, 0, bnp_padded(n) * sizeof(double));
     for (size_t j = 0; j < terms->columns.count; j++) {
@@ -92,16 +90,16 @@ static bnp_status assign_tile(bnp_terms *terms, void *context)
     const bnp_affinity *affinity = self->affinity;
     normalise_columns(terms);
     for (size_t j = 0; j + 1 < terms->columns.count; j++) {
-        const size_t position = bnp_measure_position(measure, j);
+        const size_t position = bnp_measure_component(measure, j).position;
         if (position == SIZE_MAX) {
             continue;
         }
         const size_t *range = affinity->starts + measure->first_atom + position;
         for (size_t i = range[0]; i < range[1]; i++) {
-            measure->simd->add_scaled(bnp_terms_column(terms, j), terms->n_rows,
-                                      terms->columns.weights[j] * affinity->shares[i],
-                                      self->sums + affinity->clusters[i] * self->stride +
-                                          terms->first_row);
+            measure->kernel.simd->add_scaled(bnp_terms_column(terms, j), terms->n_rows,
+                                             terms->columns.weights[j] * affinity->shares[i],
+                                             self->sums + affinity->clusters[i] * self->stride +
+                                                 terms->first_row);
         }
     }
     return BNP_OK;
@@ -128,9 +126,8 @@ bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_ro
 {
     BNP_REQUIRE(bnp_terms_can_read(posterior, query) && posterior->draws->n_draws > 0 && affinity &&
                 out);
-    if (!affinity_is_valid(affinity, posterior->draws->n_atoms) || query->n_rows > INT32_MAX) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(affinity_is_valid(affinity, posterior->draws->n_atoms) &&
+                query->n_rows <= INT32_MAX);
     assigner self = {.affinity = affinity, .stride = bnp_padded(query->n_rows) + BNP_PADDING};
     BNP_TRY(BNP_ALLOCATE(self.sums, affinity->n_clusters * self.stride));
     const bnp_status status =

@@ -2,9 +2,10 @@
  *
  * Take a row out, and let the state be u and the atoms and jumps that the other rows occupy. The
  * posterior of that state is its leave-one-out posterior times u A, where A is the sum of the row's
- * urn weights. With T the integral of A over the row's value, u T has the same mean whatever the
- * value, so the leave-one-out predictive is 1 / E[T / A]. Unlike a weight built on the whole random
- * density, T / A needs no rare draw in which an outlier has no atom: a lone row's is dropped. */
+ * allocation weights. With T the integral of A over the row's value, u T has the same mean whatever
+ * the value, so the leave-one-out predictive is 1 / E[T / A]. Unlike a weight built on the whole
+ * random density, T / A needs no rare draw in which an outlier has no atom: a lone row's is
+ * dropped. */
 #include <math.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ typedef struct {
 /* Leaves the log likelihoods in the totals. */
 static void sum_terms(bnp_terms *terms, size_t n_rows)
 {
-    const bnp_simd *simd = terms->measure.simd;
+    const bnp_simd *simd = terms->measure.kernel.simd;
     memset(terms->totals, 0, bnp_padded(n_rows) * sizeof(double));
     for (size_t j = 0; j < terms->columns.count; j++) {
         simd->add_exp(bnp_terms_column(terms, j), n_rows, terms->columns.weights[j], terms->totals);
@@ -65,7 +66,7 @@ static bnp_status score_tile(bnp_terms *terms, void *context)
     memcpy(out + terms->first_row, terms->totals, terms->n_rows * sizeof *out);
     for (size_t j = 0; self->leaves_out && j + 1 < terms->columns.count; j++) {
         const double lone =
-            bnp_measure_row(&terms->measure, j)[BNP_ATOM_LONE_ENTRY] - (double)self->first_entry;
+            bnp_measure_component(&terms->measure, j).lone_entry - (double)self->first_entry;
         if (lone >= (double)terms->first_row && lone < (double)(terms->first_row + terms->n_rows)) {
             const size_t row = (size_t)lone;
             const double count = self->counts == NULL ? 1 : self->counts[row];

@@ -6,32 +6,50 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "kernels/records.h"
-#include "process/urns.h"
-#include "random/variates.h"
-#include "summaries/stand_ins.h"
+#include "summaries/sharing.h"
 
-/* Keeps the cost of a draw in proportion to its clusters. Dear atoms get fewer. */
-static const double marked_per_cluster = 2;
+static const bnp_sharing_reader *const readers[] = {[BNP_URNS] = &bnp_urns_reader};
+
+/* Whether each names a draw and a group, and comes after the last. The rest is checked on use. */
+static bool parts_are_in_order(const bnp_draws *draws)
+{
+    bool in_order = draws->n_draws > 0 && draws->n_groups > 0;
+    for (size_t i = 0; in_order && i < draws->n_parts; i++) {
+        const double *part = draws->parts + i * draws->part_columns;
+        const double *last = i > 0 ? part - draws->part_columns : part;
+        size_t key = BNP_PART_DRAW;
+        while (key < BNP_PART_ATOM && part[key] == last[key]) {
+            key++;
+        }
+        in_order = bnp_is_count(part[BNP_PART_DRAW], draws->n_draws - 1) &&
+                   bnp_is_count(part[BNP_PART_GROUP], draws->n_groups - 1) &&
+                   (i == 0 || part[key] > last[key]);
+    }
+    return in_order;
+}
 
 bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior, bnp_detail detail)
 {
     const bnp_kernel *kernel = &measure->kernel;
-    *measure = (bnp_measure){.simd = bnp_simd_select(posterior->instruction_set),
-                             .draws = posterior->draws,
-                             .detail = detail};
-    if (measure->simd == NULL) {
+    const bnp_draws *draws = posterior->draws;
+    const bnp_simd *simd = bnp_simd_select(posterior->instruction_set);
+    *measure = (bnp_measure){.draws = draws, .detail = detail};
+    if (simd == NULL) {
         return BNP_ERROR_INSTRUCTION_SET;
     }
-    BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, measure->simd));
-    const bnp_draws_shape shape = {
-        posterior->draws->n_groups, BNP_URNS_DRAW_BASE + kernel->n_parameters,
-        BNP_URNS_GROUP_COLUMNS, BNP_URNS_ATOM_PARAMETERS + kernel->atom_size};
-    if (!bnp_draws_fit(posterior->draws, shape)) {
-        return BNP_ERROR_ARGUMENT;
-    }
-    BNP_TRY(
-        BNP_ALLOCATE(measure->base, kernel->base_size + kernel->stats_size + kernel->atom_size));
-    measure->no_stats = measure->base + kernel->base_size;
+    BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, simd));
+    BNP_REQUIRE((size_t)posterior->sharing < sizeof readers / sizeof *readers);
+    const bnp_sharing_reader *reader = measure->reader = readers[posterior->sharing];
+    const bnp_draws_shape shape = {draws->n_groups, reader->draw_columns + kernel->n_parameters,
+                                   reader->group_columns, reader->atom_columns + kernel->atom_size};
+    BNP_REQUIRE(bnp_draws_fit(draws, shape) && bnp_is_array(draws->parts, draws->n_parts));
+    BNP_REQUIRE(draws->n_parts == 0 ||
+                (draws->part_columns == reader->part_columns + kernel->atom_size &&
+                 parts_are_in_order(draws)));
+    BNP_TRY(BNP_ALLOCATE(measure->base,
+                         2 * kernel->base_size + kernel->stats_size + kernel->atom_size));
+    measure->group_base = measure->base + kernel->base_size;
+    measure->no_stats = measure->group_base + kernel->base_size;
     measure->atom = measure->no_stats + kernel->stats_size;
     return BNP_OK;
 }
@@ -39,127 +57,9 @@ bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior
 void bnp_measure_free(bnp_measure *measure)
 {
     bnp_memory_free(measure->base);
-    bnp_memory_free(measure->shared.rows);
+    bnp_memory_free(measure->common.rows);
     bnp_memory_free(measure->own.rows);
-}
-
-static const double *draw_row(const bnp_measure *measure)
-{
-    return measure->draws->draws + measure->draw * measure->draws->draw_columns;
-}
-
-static bool is_amount(double x)
-{
-    return x >= 0 && x <= 1e250;
-}
-
-static bnp_status reserve(bnp_urn_atoms *atoms, size_t count, size_t columns)
-{
-    if (count >= atoms->capacity) {
-        BNP_TRY(BNP_GROW(atoms->rows, atoms->count * columns, bnp_roomy(count) * columns));
-        atoms->capacity = bnp_roomy(count);
-    }
-    return BNP_OK;
-}
-
-static bool is_sound_row(const bnp_kernel *kernel, const double *row)
-{
-    return bnp_are_within(row, BNP_URNS_ATOM_PARAMETERS, BNP_LARGEST_IN_RECORD) &&
-           row[BNP_ATOM_SIZE] >= 1 && row[BNP_ATOM_WEIGHT] >= 0 &&
-           bnp_atom_is_sound(kernel, row + BNP_URNS_ATOM_PARAMETERS);
-}
-
-static bnp_status copy_occupied(const bnp_measure *measure, size_t urn, bnp_urn_atoms *atoms)
-{
-    const size_t columns = measure->draws->atom_columns;
-    const double *table = measure->draws->atoms + measure->first_atom * columns;
-    size_t j = bnp_lower_bound(table + BNP_URNS_ATOM_URN, measure->n_atoms, columns, (double)urn);
-    atoms->first_occupied = j;
-    atoms->count = 0;
-    atoms->total = 0;
-    for (; j < measure->n_atoms && table[j * columns + BNP_URNS_ATOM_URN] == (double)urn; j++) {
-        BNP_REQUIRE(is_sound_row(&measure->kernel, table + j * columns));
-        atoms->total += table[j * columns + BNP_ATOM_WEIGHT];
-    }
-    BNP_TRY(reserve(atoms, j - atoms->first_occupied, columns));
-    atoms->count = j - atoms->first_occupied;
-    memcpy(atoms->rows, table + atoms->first_occupied * columns,
-           atoms->count * columns * sizeof *table);
-    atoms->n_occupied = atoms->count;
-    return BNP_OK;
-}
-
-/* There must be room. The caller sets its weight. */
-static double *add_unoccupied(const bnp_measure *measure, bnp_rng *rng, bnp_urn_atoms *atoms)
-{
-    double *row = atoms->rows + atoms->count++ * measure->draws->atom_columns;
-    row[BNP_ATOM_N_GROUPS] = 0;
-    row[BNP_ATOM_LONE_ENTRY] = -1;
-    measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, rng,
-                              row + BNP_URNS_ATOM_PARAMETERS);
-    return row;
-}
-
-static bnp_status draw_marked(const bnp_measure *measure, const bnp_marking *marking, double rate,
-                              bnp_rng *rng, bnp_urn_atoms *atoms)
-{
-    const size_t end = atoms->count + bnp_marking_draw_count(marking, rate, rng);
-    BNP_TRY(reserve(atoms, end, measure->draws->atom_columns));
-    while (atoms->count < end) {
-        double *row = add_unoccupied(measure, rng, atoms);
-        atoms->total += row[BNP_ATOM_WEIGHT] = bnp_marking_draw_jump(marking, rng);
-    }
-    return BNP_OK;
-}
-
-static bnp_status draw_stand_ins(const bnp_measure *measure, bnp_stand_ins stand_ins, bnp_rng *rng,
-                                 bnp_urn_atoms *atoms)
-{
-    const size_t end = atoms->count + bnp_random_poisson(rng, stand_ins.mean_count);
-    BNP_TRY(reserve(atoms, end, measure->draws->atom_columns));
-    while (atoms->count < end) {
-        atoms->total += add_unoccupied(measure, rng, atoms)[BNP_ATOM_WEIGHT] = stand_ins.jump;
-    }
-    atoms->dust = stand_ins.remainder;
-    return BNP_OK;
-}
-
-/* The marking that leaves `count` marked jumps on average. */
-static bnp_marking marking_of_count(double sigma, double rate, double count)
-{
-    const double log_r = sigma == 0 ? count / rate : log1p(sigma * count / rate) / sigma;
-    return bnp_marking_make(sigma, expm1(log_r), rate, INFINITY);
-}
-
-static bnp_status draw_unoccupied(bnp_measure *measure, size_t urn, double rate,
-                                  bnp_urn_atoms *atoms)
-{
-    const double size = 10 + (double)atoms->n_occupied;
-    const double cap = size * fmin(marked_per_cluster, 15000 / measure->kernel.cluster_cost);
-    bnp_rng rng;
-    bnp_rng_seed(&rng, (uint64_t)draw_row(measure)[BNP_DRAW_SEED], urn);
-    if (rate * measure->marking.count_per_rate <= cap) {
-        BNP_TRY(draw_marked(measure, &measure->marking, rate, &rng, atoms));
-        atoms->dust = bnp_marking_draw_unmarked(&measure->marking, rate, &rng);
-        return BNP_OK;
-    }
-    const bnp_marking marking = marking_of_count(measure->marking.sigma, rate, cap);
-    BNP_TRY(draw_marked(measure, &marking, rate, &rng, atoms));
-    return draw_stand_ins(measure, bnp_stand_ins_make(&marking, rate, size), &rng, atoms);
-}
-
-static bnp_status fill_urn(bnp_measure *measure, size_t urn, double rate, bnp_urn_atoms *atoms)
-{
-    if (!is_amount(rate)) {
-        return BNP_ERROR_ARGUMENT;
-    }
-    BNP_TRY(copy_occupied(measure, urn, atoms));
-    atoms->dust = rate;
-    if (measure->detail != BNP_OCCUPIED_ONLY) {
-        BNP_TRY(draw_unoccupied(measure, urn, rate, atoms));
-    }
-    atoms->total += atoms->dust;
-    return BNP_OK;
+    bnp_memory_free(measure->versions.rows);
 }
 
 /* This and the next have nothing to do while their parameters stay fixed. */
@@ -180,23 +80,32 @@ static bool set_base(bnp_measure *measure, const double *parameters)
 static bool set_marking(bnp_measure *measure, double sigma)
 {
     if (measure->draw == 0 || sigma != measure->marking.sigma) {
-        /* The dust holds the fraction (1 + reach)^(sigma - 2) of the variance. */
+        /* The remainder holds the fraction (1 + reach)^(sigma - 2) of the variance. */
         const double dropped = measure->detail == BNP_FOR_LABELS ? 1e-4 : 0.01;
         measure->marking = bnp_marking_make(sigma, pow(dropped, 1 / (sigma - 2)) - 1, 0, 1);
     }
     return sigma >= 0 && sigma < 1;
 }
 
+static void view_common_alone(bnp_measure *measure)
+{
+    measure->own = (bnp_atom_list){.rows = measure->own.rows, .capacity = measure->own.capacity};
+    measure->has_versions = false;
+    measure->remainder_base = measure->base;
+    measure->common_scale = measure->common_factor = measure->own_factor = 1;
+}
+
 static bnp_status open_draw(bnp_measure *measure)
 {
-    const double *row = draw_row(measure);
+    const bnp_draws *draws = measure->draws;
+    const double *row = measure->draw_row = draws->draws + measure->draw * draws->draw_columns;
     measure->n_atoms = (size_t)row[BNP_DRAW_N_CLUSTERS];
-    if (!(measure->n_atoms >= 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53 &&
-          set_base(measure, row + BNP_URNS_DRAW_BASE) &&
-          set_marking(measure, row[BNP_DRAW_SIGMA]))) {
-        return BNP_ERROR_ARGUMENT;
-    }
-    return fill_urn(measure, BNP_SHARED_URN, row[BNP_URNS_DRAW_SHARED_RATE], &measure->shared);
+    BNP_REQUIRE(measure->n_atoms >= 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53 &&
+                set_base(measure, row + measure->reader->draw_columns) &&
+                set_marking(measure, row[BNP_DRAW_SIGMA]));
+    measure->atom_rows = draws->atoms + measure->first_atom * draws->atom_columns;
+    view_common_alone(measure);
+    return measure->reader->open_draw(measure);
 }
 
 bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context)
@@ -210,21 +119,99 @@ bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *vis
     return BNP_OK;
 }
 
+bnp_status bnp_posterior_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
+                                       bnp_draw_visitor *visit, void *context)
+{
+    BNP_REQUIRE(posterior && posterior->draws);
+    bnp_measure measure;
+    bnp_status status = bnp_measure_init(&measure, posterior, detail);
+    if (status == BNP_OK) {
+        status = bnp_measure_for_each_draw(&measure, visit, context);
+    }
+    bnp_measure_free(&measure);
+    return status;
+}
+
+/* Keeps those of the measure's parts that have this value in a column. */
+static void narrow_parts(bnp_measure *measure, size_t column, size_t value)
+{
+    const size_t stride = measure->draws->part_columns;
+    const double *keys = measure->part_rows + column;
+    const size_t first = bnp_lower_bound(keys, measure->n_parts, stride, (double)value);
+    measure->n_parts = bnp_lower_bound(keys, measure->n_parts, stride, (double)value + 1) - first;
+    measure->part_rows += first * stride;
+}
+
+static bnp_status apply_part(bnp_measure *measure, const double *part)
+{
+    const size_t position = (size_t)part[BNP_PART_ATOM];
+    bnp_atom_list *list = &measure->own;
+    if (position - measure->common.first_occupied < measure->common.n_occupied) {
+        BNP_TRY(bnp_measure_make_versions(measure));
+        list = &measure->versions;
+    }
+    BNP_REQUIRE(position - list->first_occupied < list->n_occupied);
+    double *row = bnp_measure_row(measure, list, position - list->first_occupied);
+    row[0] = part[BNP_PART_WEIGHT];
+    memcpy(row + 1, part + measure->reader->part_columns, measure->kernel.atom_size * sizeof *row);
+    return BNP_OK;
+}
+
+static bool is_sound_part(const bnp_measure *measure, const double *part)
+{
+    const size_t columns = measure->reader->part_columns;
+    return bnp_are_within(part, columns, BNP_LARGEST_IN_RECORD) &&
+           bnp_is_count(part[BNP_PART_ATOM], measure->n_atoms - 1) && part[BNP_PART_SIZE] >= 0 &&
+           part[BNP_PART_WEIGHT] >= 0 && bnp_atom_is_sound(&measure->kernel, part + columns);
+}
+
+static void recount(const bnp_measure *measure, bnp_atom_list *list)
+{
+    list->total = list->remainder;
+    for (size_t j = 0; j < list->count; j++) {
+        list->total += *bnp_measure_row(measure, list, j);
+    }
+}
+
+static bnp_status normalise(bnp_measure *measure)
+{
+    if (measure->has_versions) {
+        recount(measure, &measure->versions);
+    }
+    if (measure->n_parts > 0) {
+        recount(measure, &measure->own);
+    }
+    const double scale = measure->common_scale;
+    measure->own_factor = 1 / (measure->own.total + scale * bnp_measure_common(measure)->total);
+    measure->common_factor = scale * measure->own_factor;
+    BNP_REQUIRE(bnp_is_amount(measure->common_factor) && bnp_is_amount(measure->own_factor) &&
+                measure->own_factor > 0);
+    return BNP_OK;
+}
+
 bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
 {
     const bnp_draws *draws = measure->draws;
-    if (group >= draws->n_groups) {
-        return BNP_ERROR_ARGUMENT;
+    BNP_REQUIRE(group < draws->n_groups);
+    measure->group = group;
+    measure->group_row =
+        draws->groups + (measure->draw * draws->n_groups + group) * draws->group_columns;
+    measure->part_rows = draws->parts;
+    measure->n_parts = draws->n_parts;
+    if (draws->n_parts > 0) {
+        narrow_parts(measure, BNP_PART_DRAW, measure->draw);
+        narrow_parts(measure, BNP_PART_GROUP, group);
     }
-    const double *row =
-        draws->groups + (measure->draw * draws->n_groups + group) * BNP_URNS_GROUP_COLUMNS;
-    BNP_TRY(fill_urn(measure, bnp_own_urn(group), row[BNP_URNS_GROUP_OWN_RATE], &measure->own));
-    measure->own_factor =
-        1 / (measure->own.total + row[BNP_URNS_GROUP_SHARE] * measure->shared.total);
-    measure->shared_factor = row[BNP_URNS_GROUP_SHARE] * measure->own_factor;
-    BNP_REQUIRE(is_amount(row[BNP_URNS_GROUP_SHARE]) && is_amount(measure->shared_factor) &&
-                is_amount(measure->own_factor) && measure->own_factor > 0);
-    return BNP_OK;
+    for (size_t i = 0; i < measure->n_parts; i++) {
+        BNP_REQUIRE(is_sound_part(measure, measure->part_rows + i * draws->part_columns));
+    }
+    view_common_alone(measure);
+    BNP_TRY(measure->reader->choose_group(measure));
+    BNP_REQUIRE(bnp_is_amount(measure->common_scale));
+    for (size_t i = 0; i < measure->n_parts; i++) {
+        BNP_TRY(apply_part(measure, measure->part_rows + i * draws->part_columns));
+    }
+    return normalise(measure);
 }
 
 bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,

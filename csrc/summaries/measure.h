@@ -1,11 +1,8 @@
-/* Rebuilds the whole random measure of a recorded draw, one group at a time.
+/* Rebuilds one group's whole random measure from a recorded draw. Every answer reads that view: a
+ * list of components, and a diffuse *remainder* that is spread like a prior predictive.
  *
- * A draw stores its occupied atoms. The unoccupied part has infinitely many: its marked jumps are
- * drawn exactly, and the rest, the *dust*, is spread like the prior predictive with a random total.
- * That keeps the mean, and drops a stated share of the unoccupied part's variance. Where that would
- * take many marked jumps, as with a large sigma, fewer are marked and stand-ins take the place of
- * the others, which drops none. Only summaries see this approximation; the chain does not. An urn's
- * atoms depend on nothing but the draw. */
+ * The first components are *common*: the same atoms, in the same order, in every group of the draw.
+ * A way of sharing (sharing.h) says what they are, and what a group makes of them. */
 #ifndef BNP_SUMMARIES_MEASURE_H
 #define BNP_SUMMARIES_MEASURE_H
 
@@ -13,79 +10,117 @@
 #include "process/levy.h"
 
 typedef enum {
-    BNP_OCCUPIED_ONLY, /* the unoccupied part is all dust, and weighs its mean */
+    BNP_OCCUPIED_ONLY, /* the unoccupied part is all remainder, and weighs its mean */
     BNP_FOR_CURVES,    /* drops 1% of its variance */
-    BNP_FOR_LABELS,    /* drops 0.01%, as two rows can never meet in the dust */
+    BNP_FOR_LABELS,    /* drops 0.01%, as two rows can never meet in the remainder */
 } bnp_detail;
 
-/* One urn's atoms, as rows of the table of atoms. The occupied ones come first. */
+/* A measure that is not normalised. Its occupied atoms come first. */
 typedef struct {
-    double *rows;
+    double *rows; /* a weight, and then an atom */
     size_t count, capacity;
     size_t first_occupied, n_occupied; /* among the draw's atoms */
-    double dust, total;
-} bnp_urn_atoms;
+    double remainder, total;
+} bnp_atom_list;
+
+typedef struct bnp_sharing_reader bnp_sharing_reader;
 
 typedef struct {
     bnp_kernel kernel;
-    const bnp_simd *simd;
+    const bnp_sharing_reader *reader;
     const bnp_draws *draws;
     bnp_detail detail;
+    double *no_stats, *atom, *group_base; /* scratch records */
 
+    /* Of the open draw. */
     size_t draw, first_atom, n_atoms;
-    double *base; /* the two scratch records follow it */
-    double *no_stats, *atom;
-    bnp_marking marking; /* for an urn under the cap */
-    bnp_urn_atoms shared;
+    const double *draw_row, *atom_rows;
+    double *base;
+    bnp_marking marking;
+    bnp_atom_list common;
 
-    /* Of the chosen group. The factors turn each urn's weights into probabilities. */
-    bnp_urn_atoms own;
-    double shared_factor, own_factor;
+    /* Of the chosen group. Until there is one, the view is of `common` alone, not normalised. */
+    size_t group, n_parts;
+    const double *group_row, *part_rows;
+    bnp_atom_list own, versions; /* the last replaces `common` if the group has changed that */
+    bool has_versions;
+    const double *remainder_base;
+    double common_scale;              /* puts the common weights on the scale of the group's own */
+    double common_factor, own_factor; /* turn weights into probabilities */
 } bnp_measure;
+
+typedef struct {
+    double probability;
+    double weight;      /* in proportion to that */
+    const double *atom; /* as this group has it */
+    size_t position;    /* among the draw's occupied atoms, or SIZE_MAX if it is unoccupied */
+    bool is_shared;     /* by rows of two or more groups */
+    double lone_entry;  /* of its only row, or -1 */
+} bnp_component;
 
 /* Checks that the tables fit together. Free it even if this fails. */
 bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior,
                             bnp_detail detail);
 void bnp_measure_free(bnp_measure *measure);
 
-/* Calls `visit` on each draw in turn, with its base measure and shared urn in place. */
+/* Both open each draw in turn, and call `visit`. The second uses a measure of its own. */
 typedef bnp_status bnp_draw_visitor(bnp_measure *measure, void *context);
 bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context);
+bnp_status bnp_posterior_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
+                                       bnp_draw_visitor *visit, void *context);
 
 bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group);
 
-/* The chosen group's components are the shared urn's atoms and then its own. */
 static inline size_t bnp_measure_n_components(const bnp_measure *measure)
 {
-    return measure->shared.count + measure->own.count;
+    return measure->common.count + measure->own.count;
 }
 
-static inline const double *bnp_measure_row(const bnp_measure *measure, size_t component)
+/* If so, a sum over the common components and their remainder that was taken before any group was
+ * chosen serves this group too, times `common_factor`. */
+static inline bool bnp_measure_keeps_common(const bnp_measure *measure)
 {
-    const size_t n_shared = measure->shared.count;
-    const size_t columns = measure->draws->atom_columns;
-    return component < n_shared ? measure->shared.rows + component * columns
-                                : measure->own.rows + (component - n_shared) * columns;
+    return !measure->has_versions && measure->remainder_base == measure->base;
 }
 
-static inline double bnp_measure_weight(const bnp_measure *measure, size_t component)
+static inline const bnp_atom_list *bnp_measure_common(const bnp_measure *measure)
 {
-    return bnp_measure_row(measure, component)[BNP_ATOM_WEIGHT] *
-           (component < measure->shared.count ? measure->shared_factor : measure->own_factor);
+    return measure->has_versions ? &measure->versions : &measure->common;
 }
 
-static inline double bnp_measure_dust(const bnp_measure *measure)
+static inline double *bnp_measure_row(const bnp_measure *measure, const bnp_atom_list *list,
+                                      size_t j)
 {
-    return measure->shared_factor * measure->shared.dust + measure->own_factor * measure->own.dust;
+    return list->rows + j * (1 + measure->kernel.atom_size);
 }
 
-/* A component's position among the draw's occupied atoms, or SIZE_MAX if it is unoccupied. */
-static inline size_t bnp_measure_position(const bnp_measure *measure, size_t component)
+static inline bnp_component bnp_measure_component(const bnp_measure *measure, size_t component)
 {
-    const bool is_shared = component < measure->shared.count;
-    const bnp_urn_atoms *urn = is_shared ? &measure->shared : &measure->own;
-    const size_t j = is_shared ? component : component - measure->shared.count;
-    return j < urn->n_occupied ? urn->first_occupied + j : SIZE_MAX;
+    const bool is_common = component < measure->common.count;
+    const bnp_atom_list *list = is_common ? bnp_measure_common(measure) : &measure->own;
+    const size_t j = is_common ? component : component - measure->common.count;
+    const double *row = bnp_measure_row(measure, list, j);
+    bnp_component found = {
+        .probability = row[0] * (is_common ? measure->common_factor : measure->own_factor),
+        .weight = is_common ? row[0] * measure->common_scale : row[0],
+        .atom = row + 1,
+        .position = SIZE_MAX,
+        .lone_entry = -1,
+    };
+    if (j < list->n_occupied) {
+        found.position = list->first_occupied + j;
+        const double *recorded = measure->atom_rows + found.position * measure->draws->atom_columns;
+        found.is_shared = recorded[BNP_ATOM_N_GROUPS] > 1;
+        found.lone_entry = recorded[BNP_ATOM_LONE_ENTRY];
+    }
+    return found;
+}
+
+/* The probability of its common part, or of the rest. Both are spread by `remainder_base`. */
+static inline double bnp_measure_remainder(const bnp_measure *measure, bool common)
+{
+    return common ? measure->common_factor * bnp_measure_common(measure)->remainder
+                  : measure->own_factor * measure->own.remainder;
 }
 
 /* Copies columns[n_columns][count] to an array with the padded stride of `rows`, within the range

@@ -20,7 +20,7 @@ static bnp_status sum_weights(const bnp_measure *measure, simulator *self)
     }
     double total = 0;
     for (size_t j = 0; j < count; j++) {
-        self->running_weights[j] = total += bnp_measure_weight(measure, j);
+        self->running_weights[j] = total += bnp_measure_component(measure, j).probability;
     }
     return BNP_OK;
 }
@@ -31,10 +31,10 @@ static const double *choose_atom(bnp_measure *measure, simulator *self)
     const size_t chosen =
         bnp_lower_bound(self->running_weights, count, 1, bnp_rng_uniform(&self->rng));
     if (chosen < count) {
-        return bnp_measure_row(measure, chosen) + BNP_URNS_ATOM_PARAMETERS;
+        return bnp_measure_component(measure, chosen).atom;
     }
-    measure->kernel.draw_atom(&measure->kernel, measure->base, measure->no_stats, &self->rng,
-                              measure->atom);
+    measure->kernel.draw_atom(&measure->kernel, measure->remainder_base, measure->no_stats,
+                              &self->rng, measure->atom);
     return measure->atom;
 }
 
@@ -55,16 +55,12 @@ static bnp_status simulate_draw(bnp_measure *measure, void *context)
 bnp_status bnp_posterior_sample(const bnp_posterior *posterior, const bnp_sample_query *query,
                                 double *out)
 {
-    BNP_REQUIRE(posterior && posterior->draws && query && query->counts);
-    bnp_measure measure;
+    BNP_REQUIRE(query && query->counts);
     simulator self = {.query = query};
     self.out = out;
     bnp_rng_seed(&self.rng, query->seed, 0);
-    bnp_status status = bnp_measure_init(&measure, posterior, BNP_FOR_CURVES);
-    if (status == BNP_OK) {
-        status = bnp_measure_for_each_draw(&measure, simulate_draw, &self);
-    }
+    const bnp_status status =
+        bnp_posterior_for_each_draw(posterior, BNP_FOR_CURVES, simulate_draw, &self);
     bnp_memory_free(self.running_weights);
-    bnp_measure_free(&measure);
     return status;
 }

@@ -12,7 +12,7 @@ static void exact_terms(const bnp_terms *terms, const double *atom, bnp_rows row
     const bnp_measure *measure = &terms->measure;
     const bnp_kernel *kernel = &measure->kernel;
     if (atom == NULL) {
-        kernel->log_prior_predictive(kernel, measure->base, rows, out);
+        kernel->log_prior_predictive(kernel, measure->remainder_base, rows, out);
     } else {
         kernel->log_density(kernel, atom, rows, out);
     }
@@ -31,11 +31,12 @@ static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, 
     const bnp_measure *measure = &terms->measure;
     const bnp_kernel_intervals *intervals = measure->kernel.intervals;
     if (atom == NULL) {
-        intervals->prior_predictive_masses(measure->base, rows.values, upper, rows.count, out);
+        intervals->prior_predictive_masses(measure->remainder_base, rows.values, upper, rows.count,
+                                           out);
     } else {
-        intervals->masses(measure->simd, atom, rows.values, upper, rows.count, out);
+        intervals->masses(measure->kernel.simd, atom, rows.values, upper, rows.count, out);
     }
-    measure->simd->log(out, rows.count);
+    measure->kernel.simd->log(out, rows.count);
     if (has_points) {
         exact_terms(terms, atom, rows, terms->scratch);
         for (size_t i = 0; i < rows.count; i++) {
@@ -44,9 +45,9 @@ static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, 
     }
 }
 
-/* The dust is wide, so its density at the middle of a cell will do. */
-static void cell_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
-                       const double *upper, double *out)
+/* For several columns. The remainder is wide, so its density at an interval's middle will do. */
+static void box_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
+                      const double *upper, double *out)
 {
     const bnp_kernel *kernel = &terms->measure.kernel;
     if (atom == NULL) {
@@ -68,18 +69,26 @@ static bnp_status reserve_columns(bnp_terms *terms, size_t count)
     return BNP_OK;
 }
 
+/* A NULL atom stands for the remainder throughout this file. */
+static bnp_component remainder_of(const bnp_measure *measure)
+{
+    return (bnp_component){.probability = bnp_measure_remainder(measure, true) +
+                                          bnp_measure_remainder(measure, false)};
+}
+
 static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double *upper,
                         bool has_points)
 {
     const bnp_measure *measure = &terms->measure;
-    const bool is_dust = j + 1 == terms->columns.count;
-    const double *atom = is_dust ? NULL : bnp_measure_row(measure, j) + BNP_URNS_ATOM_PARAMETERS;
-    const double weight = is_dust ? bnp_measure_dust(measure) : bnp_measure_weight(measure, j);
-    terms->columns.weights[j] = weight + lightest_weight;
+    const bnp_component component = j < bnp_measure_n_components(measure)
+                                        ? bnp_measure_component(measure, j)
+                                        : remainder_of(measure);
+    const double *atom = component.atom;
+    terms->columns.weights[j] = component.probability + lightest_weight;
     if (upper == NULL) {
         exact_terms(terms, atom, rows, bnp_terms_column(terms, j));
     } else if (terms->middles != NULL) {
-        cell_terms(terms, atom, rows, upper, bnp_terms_column(terms, j));
+        box_terms(terms, atom, rows, upper, bnp_terms_column(terms, j));
     } else {
         interval_terms(terms, atom, rows, upper, has_points, bnp_terms_column(terms, j));
     }
@@ -101,7 +110,7 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
         bnp_terms_column(terms, omitted)[i] = -INFINITY;
     }
     bnp_columns *const columns = &terms->columns;
-    bnp_columns_subtract_peaks(terms->measure.simd, &columns, 1, n_rows, terms->peaks);
+    bnp_columns_subtract_peaks(terms->measure.kernel.simd, &columns, 1, n_rows, terms->peaks);
     for (size_t i = 0; n_points > 0 && i < n_rows; i++) {
         const double width = upper[i] - rows.values[i];
         terms->peaks[i] += width > 0 && is_point(rows.values[i], upper[i]) ? log(width) : 0;

@@ -9,10 +9,11 @@ typedef struct {
     const bnp_row_query *query;
     bnp_rows lower, upper;
     double *lower_copy, *upper_copy;
-    double *middles; /* of the cells of a family of several columns, or NULL */
+    double *middles; /* of the intervals of a family of several columns, or NULL */
 
     /* The tile's rows are all of the measure's chosen group. Its columns are the components and
-     * last the dust, and hold log likelihoods less the largest of their row, which is its peak. */
+     * last the remainder, and hold log likelihoods less the largest of their row, which is its
+     * peak. */
     size_t first_row, n_rows;
     bool starts_group;
     bnp_columns columns;

@@ -212,13 +212,16 @@ static double *damaged_table(const double *table, size_t count)
 bnp_draws damaged_draws(bnp_draws draws)
 {
     if (now_and_then()) {
-        draws.n_draws = draws.n_atoms = 0;
+        draws.n_draws = draws.n_atoms = draws.n_parts = 0;
     }
     draws.draws = damaged_table(draws.draws, draws.n_draws * draws.draw_columns);
     draws.groups =
         damaged_table(draws.groups, draws.n_draws * draws.n_groups * draws.group_columns);
     draws.atoms = damaged_table(draws.atoms, draws.n_atoms * draws.atom_columns);
-    draws.draw_capacity = draws.atom_capacity = 0;
+    if (draws.parts != NULL) {
+        draws.parts = damaged_table(draws.parts, draws.n_parts * draws.part_columns);
+    }
+    draws.draw_capacity = draws.atom_capacity = draws.part_capacity = 0;
     return draws;
 }
 
@@ -255,6 +258,11 @@ const bnp_draws *draws_or_wild(bnp_draws draws)
     draws.draws = ARRAY_OR_NULL(draws.draws, draws.n_draws);
     draws.groups = ARRAY_OR_NULL(draws.groups, draws.n_draws);
     draws.atoms = ARRAY_OR_NULL(draws.atoms, draws.n_atoms);
+    if (draws.n_parts > 0) {
+        draws.parts = OR_NULL(draws.parts);
+        draws.n_parts = or_wild(draws.n_parts);
+        draws.part_columns = or_wild(draws.part_columns);
+    }
     for (size_t i = 0; i < LENGTH(sizes); i++) {
         *sizes[i] = or_wild(*sizes[i]);
     }
@@ -290,5 +298,6 @@ bool are_finite_draws(const bnp_draws *draws)
 {
     return are_finite(draws->draws, draws->n_draws * draws->draw_columns) &&
            are_finite(draws->groups, draws->n_draws * draws->n_groups * draws->group_columns) &&
-           are_finite(draws->atoms, draws->n_atoms * draws->atom_columns);
+           are_finite(draws->atoms, draws->n_atoms * draws->atom_columns) &&
+           are_finite(draws->parts, draws->n_parts * draws->part_columns);
 }

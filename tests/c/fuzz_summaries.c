@@ -17,6 +17,7 @@ static const bnp_posterior *posterior_or_wild(const tables *given)
     bnp_posterior *posterior = NEW(bnp_posterior, 1);
     posterior->draws = draws_or_wild(given->draws);
     posterior->kernel = (bnp_kernel_choice){given->kernel.family, or_wild(given->kernel.dimension)};
+    posterior->sharing = doom(true) ? (bnp_sharing)100 : BNP_URNS;
     posterior->instruction_set = instruction_set_or_unknown();
     return OR_NULL(posterior);
 }
@@ -45,12 +46,36 @@ static void ask_for_check(const tables *given)
 
 static void ask_for_moments(const tables *given)
 {
-    const size_t count = given->draws.n_atoms * given->kernel.dimension;
-    double *means = NEW(double, count);
-    double *variances = NEW(double, count);
-    if (succeeds(
-            bnp_posterior_moments(posterior_or_wild(given), OR_NULL(means), OR_NULL(variances)))) {
-        CHECK(are_finite(means, count) && are_between(variances, count, 0, INFINITY));
+    const size_t d = given->kernel.dimension;
+    const size_t size = given->draws.atom_columns - BNP_URNS_ATOM_PARAMETERS;
+    const size_t count = given->draws.n_atoms > 0;
+    const double *atom = count > 0 ? given->draws.atoms + BNP_URNS_ATOM_PARAMETERS : NULL;
+    double *means = NEW(double, d);
+    double *variances = NEW(double, d);
+    if (succeeds(bnp_atom_moments(given->kernel, ARRAY_OR_NULL(atom, count), or_wild(count),
+                                  or_wild(size), OR_NULL(means), OR_NULL(variances)))) {
+        CHECK(are_finite(means, count * d) && are_between(variances, count * d, 0, INFINITY));
+    }
+}
+
+static void ask_for_group_atoms(const tables *given)
+{
+    double *out = NEW(double, given->draws.n_atoms * given->draws.atom_columns);
+    const size_t group = choose(given->draws.n_groups);
+    const size_t asked = given->draws.n_draws > 0 ? or_wild(group) : group;
+    if (succeeds(bnp_posterior_group_atoms(posterior_or_wild(given), asked, OR_NULL(out)))) {
+        for (size_t j = 0; j < given->draws.n_atoms; j++) {
+            CHECK(out[j * given->draws.atom_columns + BNP_ATOM_WEIGHT] >= 0);
+        }
+    }
+}
+
+static void ask_for_shared_weight(const tables *given)
+{
+    const size_t count = given->draws.n_groups * given->draws.n_draws;
+    double *out = NEW(double, count);
+    if (succeeds(bnp_posterior_shared_weight(posterior_or_wild(given), OR_NULL(out)))) {
+        CHECK(are_between(out, count, 0, 1));
     }
 }
 
@@ -207,6 +232,9 @@ static bnp_draws few_draws(const scenario *setting)
     }
     CHECK(bnp_chain_advance(chain, 2 + choose(3), INFINITY, 1, &draws) == BNP_OK);
     bnp_chain_free(chain);
+    if (either()) {
+        add_some_parts(&draws);
+    }
     return draws;
 }
 
@@ -215,7 +243,7 @@ FUZZ(mixture_summaries, 500)
     void (*const questions[])(const tables *) = {
         ask_for_check,  ask_for_moments,    ask_for_common_mass, ask_for_curves,
         ask_for_curves, ask_for_sample,     ask_for_likelihood,  ask_for_leave_one_out,
-        ask_for_labels, ask_for_membership,
+        ask_for_labels, ask_for_membership, ask_for_group_atoms, ask_for_shared_weight,
     };
     scenario setting = any_scenario();
     setting.counts = rows_in_all(&setting) > 1000 ? NULL : setting.counts; /* a long warm-up */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/draws.h"
 #include "base/special.h"
 #include "base/triangle.h"
 #include "mixture/chain.h"
@@ -364,4 +365,25 @@ bool are_same_draws(const bnp_draws *a, const bnp_draws *b)
            same_bytes(a->draws, b->draws, per_draw * a->draw_columns) &&
            same_bytes(a->groups, b->groups, per_draw * a->n_groups * a->group_columns) &&
            same_bytes(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double));
+}
+
+void add_some_parts(bnp_draws *draws)
+{
+    const size_t atom_size = draws->atom_columns - BNP_URNS_ATOM_PARAMETERS;
+    const double *atom = draws->atoms;
+    for (size_t draw = 0; draw < draws->n_draws; draw++) {
+        if (draw % 2 == 0) {
+            CHECK(bnp_draws_reserve_parts(draws, BNP_PART_COMMON_COLUMNS + atom_size, 1) == BNP_OK);
+            double *part = draws->parts + draws->n_parts++ * draws->part_columns;
+            const double urn = atom[BNP_URNS_ATOM_URN];
+            part[BNP_PART_DRAW] = (double)draw;
+            part[BNP_PART_GROUP] = (urn > 0 ? urn : (double)draws->n_groups) - 1;
+            part[BNP_PART_ATOM] = part[BNP_PART_SIZE] = 0;
+            part[BNP_PART_WEIGHT] = 2 * atom[BNP_ATOM_WEIGHT];
+            for (size_t i = 0; i < atom_size; i++) {
+                part[BNP_PART_COMMON_COLUMNS + i] = atom[BNP_URNS_ATOM_PARAMETERS + i];
+            }
+        }
+        atom += (size_t)draws->draws[draw * draws->draw_columns] * draws->atom_columns;
+    }
 }

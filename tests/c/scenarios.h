@@ -106,4 +106,7 @@ void compare_with_twin(const scenario *setting, uint64_t n_draws);
 /* Creates a chain, runs it, and restores its state in another. */
 bnp_status round_trip(const scenario *setting);
 
+/* Gives the last group that has a draw's first atom its own weight for it, in every other draw. */
+void add_some_parts(bnp_draws *draws);
+
 #endif

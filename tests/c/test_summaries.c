@@ -27,6 +27,7 @@ static bnp_posterior prepare(void)
     bnp_chain *chain = new_chain(&setting);
     CHECK(bnp_chain_advance(chain, N_DRAWS, INFINITY, 1, &draws) == BNP_OK);
     bnp_chain_free(chain);
+    add_some_parts(&draws);
     for (size_t i = 0; i < N_ROWS; i++) {
         groups[i] = i >= 6;
         lower[i] = i % 11 == 10 ? -INFINITY : uniform_between(-3, 3);
@@ -57,9 +58,9 @@ static bnp_status quantiles(const bnp_posterior *posterior, double *out)
     return curve(posterior, BNP_QUANTILE, out);
 }
 
-static bnp_status moments(const bnp_posterior *posterior, double *out)
+static bnp_status group_atoms(const bnp_posterior *posterior, double *out)
 {
-    return bnp_posterior_moments(posterior, out, out + MOST_ATOMS);
+    return bnp_posterior_group_atoms(posterior, 1, out);
 }
 
 static bnp_status new_rows(const bnp_posterior *posterior, double *out)
@@ -118,8 +119,8 @@ static bnp_status membership(const bnp_posterior *posterior, double *out)
 }
 
 static summary *const summaries[] = {
-    densities,   distributions, quantiles, moments,    new_rows,
-    likelihoods, left_out,      labels,    membership, bnp_posterior_common_mass,
+    densities,   distributions, quantiles, group_atoms, bnp_posterior_shared_weight, new_rows,
+    likelihoods, left_out,      labels,    membership,  bnp_posterior_common_mass,
 };
 
 /* Rounding could part two labels, with a probability below 1e-9 over all of them. */
@@ -160,26 +161,26 @@ TEST(summaries_survive_the_failure_of_each_allocation)
     bnp_draws_free(&draws);
 }
 
-static void check_refused(const bnp_posterior *posterior, double *cell, double value)
+static void check_refused(const bnp_posterior *posterior, double *entry, double value)
 {
     static double out[N_RESULTS];
-    const double kept = *cell;
-    *cell = value;
+    const double kept = *entry;
+    *entry = value;
     CHECK(bnp_posterior_check(posterior) == BNP_ERROR_ARGUMENT);
-    for (size_t k = 0; k < LENGTH(summaries); k++) { /* some never read the cell */
+    for (size_t k = 0; k < LENGTH(summaries); k++) { /* some never read the entry */
         const bnp_status status = summaries[k](posterior, out);
         CHECK(status == BNP_OK || status == BNP_ERROR_ARGUMENT);
     }
-    *cell = kept;
+    *entry = kept;
 }
 
 TEST(summaries_refuse_spoilt_tables_and_stay_in_bounds)
 {
     const bnp_posterior posterior = prepare();
-    draws.n_draws = 1;
+    draws.n_draws = draws.n_parts = 1;
     draws.n_atoms = (size_t)draws.draws[BNP_DRAW_N_CLUSTERS];
     CHECK(bnp_posterior_check(&posterior) == BNP_OK);
-    double *const cells[] = {
+    double *const entries[] = {
         draws.draws + BNP_DRAW_N_CLUSTERS,
         draws.draws + BNP_DRAW_SIGMA,
         draws.draws + BNP_URNS_DRAW_SHARED_RATE,
@@ -192,12 +193,18 @@ TEST(summaries_refuse_spoilt_tables_and_stay_in_bounds)
         draws.atoms + BNP_ATOM_SIZE,
         draws.atoms + BNP_ATOM_WEIGHT,
         draws.atoms + BNP_URNS_ATOM_PARAMETERS + ATOM_PRECISION,
+        draws.parts + BNP_PART_DRAW,
+        draws.parts + BNP_PART_GROUP,
+        draws.parts + BNP_PART_ATOM,
+        draws.parts + BNP_PART_SIZE,
+        draws.parts + BNP_PART_WEIGHT,
+        draws.parts + BNP_PART_COMMON_COLUMNS + ATOM_PRECISION,
     };
     const double values[] = {NAN, INFINITY, -1};
-    for (size_t i = 0; i < LENGTH(cells); i++) {
+    for (size_t i = 0; i < LENGTH(entries); i++) {
         for (size_t j = 0; j < LENGTH(values); j++) {
-            describe_case("cell %zu is %g", i, values[j]);
-            check_refused(&posterior, cells[i], values[j]);
+            describe_case("entry %zu is %g", i, values[j]);
+            check_refused(&posterior, entries[i], values[j]);
         }
     }
     bnp_draws_free(&draws);

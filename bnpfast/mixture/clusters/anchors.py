@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.entries import Entries
-from bnpfast.mixture.clusters.stacks import roots_of_stacks
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
+from bnpfast.mixture.urns.stacks import roots_of_stacks
 from bnpfast.results.records import Records
 
 _FEWEST_ANCHORS, _ANCHORS_PER_CLUSTER, _MOST_ANCHORS = 4000, 20, 100_000

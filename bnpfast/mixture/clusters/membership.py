@@ -1,6 +1,7 @@
 """Ties each draw's atoms to the clusters of a point partition, and through them any row."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import Leaders, evaluate_rows, find_leaders
+from bnpfast.mixture.row_functions import Leaders, evaluate_rows, find_leaders, some_peaks
 
 _T = TypeVar("_T")
 _TOLERANCE = 1e-3  # of an interpolated probability
@@ -25,6 +26,7 @@ class Overlaps:
         self, problem: MixtureProblem, anchors: Anchors, clusters: NDArray[np.int32]
     ) -> None:
         self._records, self._measures = anchors.records, problem.measures(anchors.records)
+        self._kernel = problem.kernel
         self.n_clusters, labels = int(clusters.max()) + 1, anchors.atoms
         is_occupied = (labels >= 0) & (labels < self._records.atom_counts[:, None])
         pairs = (self._records.first_atoms[:, None] + labels) * self.n_clusters + clusters
@@ -57,7 +59,8 @@ class Overlaps:
             return np.vstack([found[among], 1 - found.sum(axis=0)])
 
         width = 4 * (self.n_clusters + len(entries.lower))
-        return how(in_clusters, entries, self._records, width=width, tolerance=_TOLERANCE)
+        peaks = partial(some_peaks, self._kernel, self._records)
+        return how(in_clusters, entries, peaks, width=width, tolerance=_TOLERANCE)
 
     @cached_property
     def _affinity(self) -> tuple[NDArray[np.uintp], NDArray[np.uintp], FloatArray]:
@@ -81,16 +84,16 @@ class Overlaps:
     def centres_and_spreads(self) -> FloatArray:
         """Of the blend of each cluster's atoms, as medians over draws: (2, cluster, dimension)."""
         draws = self._records.draw_of_atoms[self._atoms]
-        cells, cell_of = np.unique(self._clusters * len(self._records) + draws, return_inverse=True)
-        shares = self._rows / np.bincount(cell_of, self._rows)[cell_of]
+        pairs, pair_of = np.unique(self._clusters * len(self._records) + draws, return_inverse=True)
+        shares = self._rows / np.bincount(pair_of, self._rows)[pair_of]
 
         def blend(values: FloatArray) -> FloatArray:
-            return np.column_stack([np.bincount(cell_of, shares * column) for column in values.T])
+            return np.column_stack([np.bincount(pair_of, shares * column) for column in values.T])
 
-        means, variances = self._measures.moments()[:, self._atoms]
+        means, variances = self._kernel.moments(self._records.parameters("atoms"))[:, self._atoms]
         centres = blend(means)
-        spreads = np.sqrt(blend(variances + (means - centres[cell_of]) ** 2))
-        starts = np.searchsorted(cells // len(self._records), np.arange(1, self.n_clusters))
+        spreads = np.sqrt(blend(variances + (means - centres[pair_of]) ** 2))
+        starts = np.searchsorted(pairs // len(self._records), np.arange(1, self.n_clusters))
         by_cluster = np.split(np.stack([centres, spreads]), starts, axis=1)
         return np.stack([_median_or_nan(values) for values in by_cluster], axis=1)
 

@@ -110,8 +110,8 @@ class Partition(Readable):
         size = self.n_clusters * n_groups
         subject = "the table of clusters by groups would hold"
         limits.NUMBERS.require(size, subject, "use the partition's labels, or merge some groups")
-        cells = self._labels * n_groups + entries.groups.astype(np.intp)
-        return np.asarray(np.bincount(cells, entries.weights, size), float).reshape(-1, n_groups)
+        pairs = self._labels * n_groups + entries.groups.astype(np.intp)
+        return np.asarray(np.bincount(pairs, entries.weights, size), float).reshape(-1, n_groups)
 
     @cached_property
     def _entry_of_rows(self) -> NDArray[np.intp]:

@@ -16,6 +16,7 @@ from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.data.input.queries import read_points, read_probabilities
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.urns import dependence
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 
     from bnpfast.plots.panels import AxesOption
 
-_CELLS_PER_GROUP = 192
+_BINS_PER_GROUP = 192
 _GRID_DRAWS = 16
-_BLOCK_DRAWS = 40  # whose cells stay in the cache
+_BLOCK_DRAWS = 40  # whose bins stay in the cache
 
 
 class Comparison(Readable):
@@ -66,16 +67,15 @@ class Comparison(Readable):
 
     @cached_property
     def probability_greater(self) -> Estimate:
-        return self._number(self._on_cells[0])
+        return self._number(self._on_bins[0])
 
     @cached_property
     def distance(self) -> Estimate:
-        return self._number(self._on_cells[1])
+        return self._number(self._on_bins[1])
 
     @cached_property
     def shared_mass(self) -> Estimate:
-        masses = self._problem.measures(self._run.records).common_mass()
-        return self._number(masses[list(self._pair)].min(axis=0))
+        return self._number(dependence.shared_mass(self._problem, self._run.records, self._pair))
 
     def plot(
         self, x: ArrayLike | None = None, *, simultaneous: bool = False, ax: "AxesOption" = None
@@ -138,21 +138,21 @@ class Comparison(Readable):
         """In the core's units, with shape (2, point, draw)."""
         evaluate = partial(self._problem.measures(records).curves, CURVES[curve], points[None])
         (a, b), part = self._pair, PARTS["all"]
-        if abs(a - b) == 1:  # one call evaluates the shared atoms once for both
+        if abs(a - b) == 1:  # one call evaluates the common atoms once for both
             return evaluate(first_group=min(a, b), n_groups=2, part=part)[:: b - a]
         return np.vstack([evaluate(first_group=group, n_groups=1, part=part) for group in (a, b)])
 
     def _edges(self) -> FloatArray:
         """By probability, with more of them in the tails, and by value, for gaps between peaks."""
-        levels = (1 - np.cos(np.pi * np.arange(1, _CELLS_PER_GROUP) / _CELLS_PER_GROUP)) / 2
+        levels = (1 - np.cos(np.pi * np.arange(1, _BINS_PER_GROUP) / _BINS_PER_GROUP)) / 2
         draws = self._both(self._run.records.spread_over(_GRID_DRAWS), "quantile", levels)
         quantiles = np.median(draws, axis=-1)
         bulk = quantiles[:, np.abs(levels - 0.5) < 0.495]
-        return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _CELLS_PER_GROUP))
+        return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _BINS_PER_GROUP))
 
     @cached_property
-    def _on_cells(self) -> FloatArray:
-        """P(a > b) and the distance in each draw, from the two laws' masses on fine cells."""
+    def _on_bins(self) -> FloatArray:
+        """P(a > b) and the distance in each draw, from the two laws' masses on fine bins."""
         edges, found = self._edges(), []
         for records in self._run.records.in_pieces(_BLOCK_DRAWS):
             below = self._both(records, "cdf", edges)

@@ -10,11 +10,14 @@ from bnpfast.results.run import Run
 
 def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProblem, Run]:
     """Atoms and base measure both have normal marginals, so nothing is approximated."""
-    records = run.records
-    base = problem.kernel.marginal_base(records.parameters("draws"), column)
-    atoms = GaussianFamily.atoms_with(*problem.measures(records).moments()[..., column])
+    records, kernel = run.records, problem.kernel
+    atoms, parts = (
+        GaussianFamily.atoms_with(*kernel.moments(records.parameters(table))[..., column])
+        for table in ("atoms", "parts")
+    )
+    base = kernel.marginal_base(records.parameters("draws"), column)
     columns = mixture_columns(GaussianFamily.name, 1)
-    projected = records.with_parameters(columns, draws=base, atoms=atoms, parts=atoms[:0])
+    projected = records.with_parameters(columns, draws=base, atoms=atoms, parts=parts)
     on_line = replace(
         problem,
         family=GaussianFamily.name,

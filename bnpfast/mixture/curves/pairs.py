@@ -14,23 +14,35 @@ class PairDensities:
 
     def __init__(self, problem: MixtureProblem, records: Records, groups: list[int]) -> None:
         records = records.spread_over(max(_FEWEST_DRAWS, int(_ATOMS / records.atom_counts.mean())))
-        self._means, _ = problem.measures(records).moments()
-        parameters = records.parameters("atoms")
-        self._covariances = problem.kernel.covariances(parameters)
-        draw = records.draw_of_atoms
-        urn, weight = (records.atom(name) for name in ("urn", "weight"))
-        shares = records.group("share")[draw]
-        weights = [weight * np.where(urn == 0, shares[:, g], urn == g + 1) for g in groups]
-        self._weights = np.array([w / np.bincount(draw, w)[draw] / len(records) for w in weights])
+        batches: list[tuple[FloatArray, list[FloatArray]]] = []  # of groups with the same atoms
+        draws = records.draw_of_atoms
+        for own in (problem.in_group(records, group) for group in groups):
+            atoms, weights = own.parameters("atoms"), own.atom("weight")
+            if not (batches and np.array_equal(atoms, batches[-1][0])):
+                batches.append((atoms, []))
+            batches[-1][1].append(weights / np.bincount(draws, weights)[draws] / len(records))
+        kernel = problem.kernel
+        self._mixtures = [(kernel.means(a), kernel.covariances(a), np.array(w)) for a, w in batches]
 
     def on_grid(self, i: int, j: int, x: FloatArray, y: FloatArray) -> FloatArray:
-        """Each group's probability of the cell around each point, with shape (group, y, x)."""
-        steps = np.array([x[1] - x[0], y[1] - y[0]])
-        blurred = self._covariances[:, [[i], [j]], [i, j]] + np.diag(steps**2 / 12)
-        precisions, found = np.linalg.inv(blurred), np.empty((len(self._weights), len(y), len(x)))
-        peaks = self._weights * steps.prod() / (2 * np.pi * np.sqrt(np.linalg.det(blurred)))
-        across = x[:, None] - self._means[:, i]
-        for row, up in enumerate(y[:, None] - self._means[:, j]):
-            squares = across * (precisions[:, 0, 0] * across + 2 * precisions[:, 0, 1] * up)
-            found[:, row] = peaks @ np.exp(-0.5 * (squares + precisions[:, 1, 1] * up * up)).T
-        return found
+        """Each group's probability of the box around each point, with shape (group, y, x)."""
+        return np.vstack(
+            [
+                _on_grid(means[:, [i, j]], covariances[:, [[i], [j]], [i, j]], weights, x, y)
+                for means, covariances, weights in self._mixtures
+            ]
+        )
+
+
+def _on_grid(
+    means: FloatArray, covariances: FloatArray, weights: FloatArray, x: FloatArray, y: FloatArray
+) -> FloatArray:
+    steps = np.array([x[1] - x[0], y[1] - y[0]])
+    blurred = covariances + np.diag(steps**2 / 12)
+    precisions, found = np.linalg.inv(blurred), np.empty((len(weights), len(y), len(x)))
+    peaks = weights * steps.prod() / (2 * np.pi * np.sqrt(np.linalg.det(blurred)))
+    across = x[:, None] - means[:, 0]
+    for row, up in enumerate(y[:, None] - means[:, 1]):
+        squares = across * (precisions[:, 0, 0] * across + 2 * precisions[:, 0, 1] * up)
+        found[:, row] = peaks @ np.exp(-0.5 * (squares + precisions[:, 1, 1] * up * up)).T
+    return found

@@ -16,15 +16,14 @@ from bnpfast._base.text import (
     printable,
 )
 from bnpfast.data.sample import Sample
+from bnpfast.mixture.prediction.answers import PredictionAnswers
 from bnpfast.mixture.prediction.likelihood import leave_one_out
 from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.sharing import core_sharing
+from bnpfast.mixture.urns.dependence import with_extreme_sharing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from bnpfast.mixture.posterior import MixturePosterior
 
 
 class Borrowing(Readable):
@@ -68,11 +67,11 @@ class Borrowing(Readable):
         ]
         headings = [printable(roster.name or "group"), "over separate fits", "over a pooled fit"]
         footnote = MORE_IN_PANDAS if len(roster) > MOST_LISTED else ""
-        doubts = [f"{name}: {score}" for name, score in self.scores.items() if score.n_unreliable]
+        warnings = [f"{name}: {score}" for name, score in self.scores.items() if score.n_unreliable]
         return [
             "What the dependent fit gains in leave-one-out log score, with standard errors.",
             TextTable([headings, *rows], footnote),
-            *doubts,
+            *warnings,
             *([] if self.converged else ["NOT CONVERGED: some of the fits did not settle."]),
         ]
 
@@ -86,24 +85,19 @@ class Borrowing(Readable):
         return frame(columns)
 
 
-def _rival(problem: MixtureProblem, sample: Sample, z: float) -> MixtureProblem:
-    """It keeps the priors and the reading of the values, so only the dependence differs."""
-    process = {**problem.process, **core_sharing(z)}
-    model = replace(problem.model, z=z)
-    return replace(problem, model=model, process=process, roster=sample.roster, sample=sample)
-
-
 def score_borrowing(
-    posterior: "MixturePosterior", fit: Callable[[MixtureProblem], "MixturePosterior"]
+    dependent: PredictionAnswers, fit: Callable[[MixtureProblem], PredictionAnswers]
 ) -> Borrowing:
-    problem, sample = posterior._problem, posterior._problem.data
-    pooled = fit(_rival(problem, sample, z=0))
-    converged, parts = posterior.converged and pooled.converged, []
-    for group in range(len(problem.roster)):
-        alone = fit(_rival(problem, sample.of_group(group), z=1))
+    """The rivals keep the priors and the reading of the values, so only the dependence differs."""
+    problem, sample = dependent._problem, dependent._problem.data
+    pooled = fit(with_extreme_sharing(problem, identical=True))
+    apart = with_extreme_sharing(problem, identical=False)
+    converged, parts = dependent.converged and pooled.converged, []
+    for own in map(sample.of_group, range(len(problem.roster))):
+        alone = fit(replace(apart, roster=own.roster, sample=own))
         converged &= alone.converged
         parts.append(leave_one_out(alone._problem, alone._run.records))
     terms, shapes, n_draws = zip(*parts, strict=True)
     separate = LeaveOneOut(sample, np.concatenate(terms), np.concatenate(shapes), min(n_draws))
-    scores = {"dependent": posterior.loo(), "separate": separate, "pooled": pooled.loo()}
+    scores = {"dependent": dependent.loo(), "separate": separate, "pooled": pooled.loo()}
     return Borrowing(sample, scores, converged)

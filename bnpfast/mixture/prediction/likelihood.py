@@ -8,7 +8,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import Measures, pareto_harmonic_means
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import block_slices, evaluate_rows
+from bnpfast.mixture.row_functions import block_slices, evaluate_rows, some_peaks
 from bnpfast.results.records import Records
 
 _TOLERANCE = 1e-5  # of an interpolated log density
@@ -35,7 +35,7 @@ def log_predictive(
     for rows, values in evaluate_rows(
         lambda block: both(block)[:n_results],
         entries,
-        records,
+        partial(some_peaks, problem.kernel, records),
         width=len(records),
         tolerance=_TOLERANCE,
     ):

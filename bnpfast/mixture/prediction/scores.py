@@ -42,7 +42,7 @@ class Score(Readable):
     """
 
     _title: str
-    _doubt: str
+    _warning: str
 
     def __init__(self, sample: Sample, terms: FloatArray, unreliable: NDArray[np.bool_]) -> None:
         self._sample, self._terms = sample, terms
@@ -65,7 +65,7 @@ class Score(Readable):
     def _sections(self) -> Sequence[str | TextTable]:
         text = f"{self._title}: {self.elpd:,.1f} (standard error {self.se:,.1f})."
         if self.n_unreliable:
-            text += f"\nIn doubt: {counted(self.n_unreliable, 'row')}, {self._doubt}."
+            text += f"\nIn doubt: {counted(self.n_unreliable, 'row')}, {self._warning}."
         return [text]
 
 
@@ -84,7 +84,7 @@ class LeaveOneOut(Score):
 
     def __init__(self, sample: Sample, terms: FloatArray, shapes: FloatArray, n_draws: int) -> None:
         self.good_k = min(1 - 1 / float(np.log10(max(n_draws, 2))), 0.7)
-        self._shapes, self._doubt = shapes, f"with a Pareto k above {self.good_k:.2g}"
+        self._shapes, self._warning = shapes, f"with a Pareto k above {self.good_k:.2g}"
         super().__init__(sample, terms, ~(shapes <= self.good_k))
 
     @cached_property
@@ -106,7 +106,7 @@ class Waic(Score):
     """
 
     _title = "WAIC log score"
-    _doubt = f"with a penalty above {_LARGEST_PENALTY}; prefer loo()"
+    _warning = f"with a penalty above {_LARGEST_PENALTY}; prefer loo()"
 
     def __init__(self, sample: Sample, terms: FloatArray, penalties: FloatArray) -> None:
         self._penalties, self.p = penalties, float(sample.entries().weights @ penalties)

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core import native
+from bnpfast._core import native, summaries
 from bnpfast.model.scaling import ColumnScale, Scaling
 
 CoreBase: TypeAlias = list[dict[str, float]]
@@ -77,6 +77,10 @@ class Family(ABC):
     def means(self, atoms: FloatArray) -> FloatArray:
         """A view, with shape (atom, column)."""
         return atoms[:, self._places_of_means[1]]
+
+    def moments(self, atoms: FloatArray) -> FloatArray:
+        """Their means and variances, with shape (2, atom, column)."""
+        return summaries.moments(np.ascontiguousarray(atoms), self.code, self.dimension)
 
     def base_means(self, base: FloatArray) -> FloatArray:
         """A view, with shape (draw, column)."""

@@ -19,10 +19,20 @@ typedef struct {
 /* Fails if the tables could not have come from a chain. Every call below checks what it reads. */
 bnp_status bnp_posterior_check(const bnp_posterior *posterior);
 
-/* Sets means[n_atoms][dimension] and variances[n_atoms][dimension]. */
-bnp_status bnp_posterior_moments(const bnp_posterior *posterior, double *means, double *variances);
+/* Sets out[n_atoms][atom_columns] to the table of atoms as one group has them: with its own
+ * weights, which are 0 for atoms that it lacks and are not normalised, and its own versions. */
+bnp_status bnp_posterior_group_atoms(const bnp_posterior *posterior, size_t group, double *out);
 
-/* Sets out[n_groups][n_draws] to the probability that each group gives to the shared urn. */
+/* From the kernel's columns of some atoms or parts, atoms[n_atoms][atom_size], sets
+ * means[n_atoms][dimension] and variances[n_atoms][dimension]. */
+bnp_status bnp_atom_moments(bnp_kernel_choice choice, const double *atoms, size_t n_atoms,
+                            size_t atom_size, double *means, double *variances);
+
+/* Sets out[n_draws][n_groups] to the shared clusters' part of each group's occupied weight. */
+bnp_status bnp_posterior_shared_weight(const bnp_posterior *posterior, double *out);
+
+/* Sets out[n_groups][n_draws] to the probability that each group gives to what all groups draw on,
+ * which for the urns is urn 0. */
 bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out);
 
 /* ---- Curves ---- */

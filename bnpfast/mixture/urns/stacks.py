@@ -54,7 +54,7 @@ class _Atoms:
         self._urns = records.atom("urn").astype(np.intp)
         self._sizes = records.atom("size")
         self._parameters = records.parameters("atoms")
-        self._means, self._variances = problem.measures(records).moments()
+        self._means, self._variances = problem.kernel.moments(self._parameters)
         shares = records.group("share")
         self._shares = shares / shares.sum(axis=1, keepdims=True)
         n_shape = self._kernel.n_covariance_parameters

@@ -1,0 +1,1 @@
+"""The answers that only the paper's way of sharing has."""

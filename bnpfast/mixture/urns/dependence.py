@@ -1,0 +1,23 @@
+"""What `z` and the shared urn say about how the groups depend on each other."""
+
+from dataclasses import replace
+
+from bnpfast._base.arrays import FloatArray
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.model.sharing import core_sharing
+from bnpfast.results.records import Records
+
+PARAMETERS = ("z",)  # among the named draws
+
+
+def shared_mass(problem: MixtureProblem, records: Records, pair: tuple[int, int]) -> FloatArray:
+    """What both groups give to the very same components, in each draw."""
+    masses: FloatArray = problem.measures(records).common_mass()[list(pair)].min(axis=0)
+    return masses
+
+
+def with_extreme_sharing(problem: MixtureProblem, *, identical: bool) -> MixtureProblem:
+    """The same priors and data, for groups that are identical or else unrelated."""
+    z = 0 if identical else 1
+    process = {**problem.process, **core_sharing(z)}
+    return replace(problem, model=replace(problem.model, z=z), process=process)
