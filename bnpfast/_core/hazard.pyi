@@ -15,7 +15,12 @@ CURVES: dict[str, int]
 @final
 class Target:
     def __new__(
-        cls, model: Mapping[str, object], sizes: NDArray[np.uintp], times: FloatArray
+        cls,
+        model: Mapping[str, object],
+        sizes: NDArray[np.uintp],
+        times: FloatArray,
+        events: NDArray[np.bool_],
+        entries: FloatArray | None = None,
     ) -> Self: ...
 
 @final

@@ -1,6 +1,6 @@
 """Bindings of the hazard mixtures; csrc/include/bnpfast/hazard.h documents them."""
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
 cimport bnpfast._core.hazard_header as h
 cimport bnpfast._core.header as c
@@ -47,12 +47,15 @@ cdef class Target:
     def __cinit__(
         self,
         h.bnp_hazard_model model,
-        const size_t[:, ::1] sizes not None,
+        const size_t[::1] sizes not None,
         const double[::1] times not None,
+        const uint8_t[::1] events not None,
+        const double[::1] entries=None,
     ):
-        require_length(sizes.shape[1], h.BNP_LISTS)
+        require_length(len(times), sum(np.asarray(sizes).tolist()))  # Python's integers cannot wrap
+        require_length(len(events), len(times))
         cdef h.bnp_hazard_data data = h.bnp_hazard_data(
-            sizes.shape[0], &sizes[0, 0], optional_array(times, np.sum(sizes))
+            len(sizes), &sizes[0], &times[0], &events[0], optional_array(entries, len(times))
         )
         cdef c.bnp_status status
         with nogil:

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
 from bnpfast._core.header cimport bnp_draws, bnp_parameter, bnp_state, bnp_status
 
@@ -17,6 +17,7 @@ cdef extern from "bnpfast.h" nogil:
 
     const double BNP_SLOWEST_DECAY
     const double BNP_FASTEST_DECAY
+    const double BNP_LARGEST_WEIGHT
 
     ctypedef struct bnp_hazard_model:
         bnp_parameter z, sigma, mass, tilt
@@ -24,14 +25,12 @@ cdef extern from "bnpfast.h" nogil:
 
     ctypedef struct bnp_hazard_data:
         size_t n_groups
-        const size_t *sizes
+        const size_t *group_sizes
         const double *times
+        const uint8_t *events
+        const double *entries
 
     enum:
-        BNP_LIST_EVENTS
-        BNP_LIST_CENSORINGS
-        BNP_LIST_ENTRIES
-        BNP_LISTS
         BNP_HAZARD_DRAW_N_ATOMS
         BNP_HAZARD_DRAW_SIGMA
         BNP_HAZARD_DRAW_Z
@@ -77,6 +76,7 @@ cdef extern from "bnpfast.h" nogil:
         bnp_draws *draws)
     uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain)
     double bnp_hazard_chain_work(const bnp_hazard_chain *chain)
+    bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *weights)
     bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
     bnp_status bnp_hazard_chain_restore(
         bnp_hazard_chain *chain, const unsigned char *bytes, size_t size)

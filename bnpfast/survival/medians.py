@@ -38,8 +38,8 @@ class Medians(Readable, UnboundedEstimate):
     def probability_reached(self) -> FloatArray:
         return np.asarray(np.isfinite(self.draws).mean(axis=(0, 1)))
 
-    def cells(self, group: int) -> list[str]:
-        """The estimate and its interval, in words."""
+    def in_words(self, group: int) -> list[str]:
+        """The estimate, and its interval."""
         middle, lower, upper = (
             f"{time:.4g}" if np.isfinite(time) else "not reached"
             for time in (self.median[group], self.lower[group], self.upper[group])
@@ -48,6 +48,8 @@ class Medians(Readable, UnboundedEstimate):
 
     def _sections(self) -> Sequence[str | TextTable]:
         labels = self.groups or []
-        rows = [[printable(label), *self.cells(i)] for i, label in enumerate(labels[:MOST_LISTED])]
+        rows = [
+            [printable(label), *self.in_words(i)] for i, label in enumerate(labels[:MOST_LISTED])
+        ]
         heading = ["group", "median", interval_heading(self.level)]
         return [TextTable([heading, *rows], unlisted_note(len(labels)))]

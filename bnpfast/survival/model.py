@@ -1,31 +1,24 @@
 """The dependent hazard mixture model."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
 from bnpfast.data.recording.inference import Resolution, given_width
-from bnpfast.hazards import Box, HazardKernel
-from bnpfast.model.priors import Beta, typical_value
-from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable
-from bnpfast.model.sharing import check_z
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
 from bnpfast.storage.codec import saved
-from bnpfast.survival.cohort import read_cohort
-from bnpfast.survival.defaults import DEFAULT_Z, default_warmup
+from bnpfast.survival.defaults import default_warmup
+from bnpfast.survival.description import HazardModel
+from bnpfast.survival.posing import pose
 from bnpfast.survival.posterior import SurvivalPosterior
-from bnpfast.survival.problem import SurvivalProblem
-from bnpfast.survival.subjects import read_subjects
-
-_LARGEST_MASS = 1e3  # a draw holds several atoms for each unit of mass
 
 
 @saved
 @dataclass(frozen=True, kw_only=True)
-class HazardMixture:
+class HazardMixture(HazardModel):
     """A hazard for each of several groups, made from one shared random measure and their own.
 
     A number fixes a parameter and a prior learns it. The defaults need no tuning, in any unit.
@@ -51,26 +44,6 @@ class HazardMixture:
     >>> post.converged, bool(post.compare("treated", "control").probability_greater(2)[0] > 0.99)
     (True, True)
     """
-
-    process: Dirichlet | Stable | GeneralizedGamma = field(default_factory=Dirichlet)
-    z: float | Beta = DEFAULT_Z
-    kernel: HazardKernel = field(default_factory=Box)
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.process, Dirichlet | Stable | GeneralizedGamma):
-            raise TypeError(
-                f"process is {self.process!r:.60}; a hazard needs a completely random measure, so "
-                "give Dirichlet(), Stable() or GeneralizedGamma()"
-            )
-        if not isinstance(self.kernel, HazardKernel):
-            raise TypeError(
-                f"kernel is {self.kernel!r:.60}; give hazards.Box(), hazards.Increasing(), "
-                "hazards.Decreasing() or hazards.OrnsteinUhlenbeck()"
-            )
-        check_z(self.z)
-        mass = getattr(self.process, "mass", None) or 0
-        if typical_value(mass) > _LARGEST_MASS:
-            raise ValueError(f"mass is {mass}; for hazards, give at most {_LARGEST_MASS:g}")
 
     def fit(
         self,
@@ -140,8 +113,6 @@ class HazardMixture:
         **run: Unpack[RunKeywords],
     ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
-        subjects = read_subjects(time, event, groups, entry)
-        cohort = read_cohort(subjects, width, horizon, from_zero=self.kernel.locations is not None)
-        problem = SurvivalProblem.of(self, subjects, cohort)
+        problem = pose(self, time, event, groups, entry, width, horizon)
         options.require_room(problem.n_events.sum())
         return Job(problem, SurvivalPosterior, options, default_warmup(int(problem.n_events.sum())))

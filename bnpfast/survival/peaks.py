@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.survival.lifetimes import RiskSet
+from bnpfast.survival.risk_sets import RiskSet
 
 _N_BINS, _SHORTEST_STRETCH = 2048, 7  # the second is in bins
 _N_STRETCHES = 12

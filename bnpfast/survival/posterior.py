@@ -22,7 +22,6 @@ from bnpfast.survival.summary import sections
 
 if TYPE_CHECKING:
     from bnpfast.plots.panels import AxesOption
-    from bnpfast.survival.model import HazardMixture
 
 
 class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
@@ -46,7 +45,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
     """
 
     @property
-    def model(self) -> "HazardMixture":
+    def model(self) -> Any:  # a `HazardMixture`, whose module imports this one
         return self._problem.model
 
     @property
@@ -216,7 +215,11 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         >>> print(post.summary())  # doctest: +ELLIPSIS
         Hazard mixture of 4 subjects in 1 group...
         """
-        return Summary(sections(self, self._problem, self._run), self.draws, self._axes())
+        return Summary(
+            sections(self, self._problem, self._run, self.median(), self.restricted_mean),
+            self.draws,
+            self._axes(),
+        )
 
     def plot(
         self,
@@ -248,6 +251,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
         problem, window = self._problem, self._problem.window
         # Closer together at first, where curves are often steepest.
         usual = window.start + window.span * np.linspace(0, 1, 200) ** 1.5
-        risk_sets = problem.cohort.recorded.by_group() if problem.cohort else None
+        risk_sets = (
+            problem.subjects.as_recorded().risk_sets(window.start) if problem.subjects else None
+        )
         fit = SurvivalFit(problem.roster, problem.time_name, risk_sets, self.survival)
         return plot_survival(fit, usual if t is None else window.read_times(t), groups, level, ax)

@@ -7,8 +7,8 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.hazard import FAMILIES
-from bnpfast.survival.cohort import Window
-from bnpfast.survival.lifetimes import RiskSet
+from bnpfast.survival.risk_sets import RiskSet
+from bnpfast.survival.window import Window
 
 
 def require_covered(kernel: Mapping[str, float], events: FloatArray, window: Window) -> None:

@@ -1,71 +1,72 @@
 """Spreads the events at a rounded time over the interval that ends at it.
 
-Boxes would otherwise pile onto the ties. Censored subjects stay at risk through their interval, as
-Kaplan and Meier have it, so the curves agree with theirs at the recorded times. Within an
+Narrow boxes would otherwise fit each tie. Censored subjects stay at risk through their interval, as
+in Kaplan-Meier, so the curves agree with theirs at the recorded times. Within an
 interval the hazard is a power of time, which follows its trend across the neighbouring intervals.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.table import Table, distinct
 from bnpfast.data.recording.rounding import widen
-from bnpfast.survival.lifetimes import Lifetimes, RiskSet
-from bnpfast.survival.subjects import FLOAT_NOISE, Arm
+from bnpfast.survival.risk_sets import RiskSet
+from bnpfast.survival.subjects import FLOAT_NOISE, Subjects
 
-_FINE_TIMES, _FINE_SHARE = 10_000, 1e-3  # so many times, none with more of the events, need nothing
-_CROWD = 5  # events at one time
+# Times need no spreading if there are this many, and none has more than this share of the events.
+_FINE_TIMES, _FINE_SHARE = 10_000, 1e-3
+_MANY_TIES = 5  # events at one time
 _LEAST_FIRST_POWER, _STEEPEST_POWER = 0.3, 100  # of time, in a cumulative hazard
 _GREATEST_SQUEEZE = 1e-3  # or the earliest events would round to the interval's start
 _READING_SPAN = 1000  # ties are read in one unit, whatever the user's
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
-    arms: list[Arm]
-    step: float | None  # None if the intervals differ in length
-
-
-def needs_spreading(arms: Sequence[Arm], start: float) -> bool:
+def needs_spreading(subjects: Subjects, start: float) -> bool:
     """One chance tie does no harm, unless it is at the last event."""
-    if any(start in arm.events[:1] for arm in arms):
-        return True
-    events = np.concatenate([arm.events for arm in arms])
+    events = subjects.time[subjects.event]
     events.sort()
+    if start in events[:1]:
+        return True
     is_repeat = events[1:] == events[:-1]
-    repeats, crowd = np.count_nonzero(is_repeat), int(_FINE_SHARE * len(events))
+    repeats, most = np.count_nonzero(is_repeat), int(_FINE_SHARE * len(events))
     if len(events) - repeats >= _FINE_TIMES:
-        return bool((events[crowd:] == events[:-crowd]).any() or is_repeat[-1])
+        return bool((events[most:] == events[:-most]).any() or is_repeat[-1])
     return bool(repeats > 1 or is_repeat[-1:].any())
 
 
-def spread(arms: Sequence[Arm], start: float, width: float | None) -> Spread:
-    """`width` is the length of every interval, or None to read the lengths from the ties."""
-    exits = [distinct(np.concatenate([arm.events, arm.censorings]), None) for arm in arms]
+def spread(subjects: Subjects, start: float, width: float | None) -> tuple[Subjects, float | None]:
+    """Also returns the length of every interval, or None if they differ.
+
+    `width` gives that length, or is None to read the lengths from the ties.
+    """
+    groups = subjects.by_group()
+    exits = [distinct(group.time, None) for group in groups]
     grid = np.unique(np.concatenate([[start], *(times for times, _ in exits)]))
     if width is None:
         lengths, step = _read_lengths(exits, grid[-1])
-        least = _crowded_lengths(arms, grid)
+        least = _times_since_visits(subjects.time[subjects.event], grid)
     else:
         lengths, step = [np.full(len(times), width) for times, _ in exits], width
         least = np.zeros(len(grid))
-    spread_arms = []
-    for group, (arm, (times, _), own) in enumerate(zip(arms, exits, lengths, strict=True)):
-        places = np.searchsorted(grid, arm.events)
-        length = np.maximum(own[np.searchsorted(times, arm.events)], least[places])
+    fitted = []
+    for index, (group, (times, _), own) in enumerate(zip(groups, exits, lengths, strict=True)):
+        events = group.time[group.event]
+        places = np.searchsorted(grid, events)
+        length = np.maximum(own[np.searchsorted(times, events)], least[places])
         # Groups take turns to go first, so that their events do not tie again.
-        phases = ((places + group) % len(arms) + 0.5) / len(arms)
-        spread_arms.append(_spread_arm(arm, grid, length, phases))
-    return Spread(spread_arms, step)
+        phases = ((places + index) % len(groups) + 0.5) / len(groups)
+        fitted += _spread_group(group, grid, length, phases)
+    time = np.concatenate(fitted)
+    return replace(subjects, time=time, recorded_time=subjects.time).sorted(), step
 
 
 def _read_lengths(
     exits: Sequence[tuple[FloatArray, FloatArray]], last: float
 ) -> tuple[list[FloatArray], float | None]:
-    """The cell of each group's distinct times, and the length of them all if they have one."""
+    """The length of the interval at each of a group's distinct times, and any common length."""
     unit = last / _READING_SPAN
     times, counts = (np.concatenate(parts) for parts in zip(*exits, strict=True))
     sizes = np.array([len(own) for own, _ in exits], np.uintp)
@@ -76,23 +77,26 @@ def _read_lengths(
     return widened.intervals.by_group(lengths), step * unit if step else None
 
 
-def _crowded_lengths(arms: Sequence[Arm], grid: FloatArray) -> FloatArray:
+def _times_since_visits(events: FloatArray, grid: FloatArray) -> FloatArray:
     """Many events after a time with none were found at a visit, and happened since the last one.
 
     The gap to the next event limits that, or a late first event would be spread from the start.
     """
-    times, counts = distinct(np.concatenate([arm.events for arm in arms]), None)
+    times, counts = distinct(events, None)
     gaps = np.diff(times, prepend=grid[0], append=np.inf)
-    is_crowded = counts >= _CROWD
-    is_crowded[-1:] |= counts[-1:] > 1  # a tie at the very end can make the posterior improper
+    has_many = counts >= _MANY_TIES
+    has_many[-1:] |= counts[-1:] > 1  # a tie at the very end can make the posterior improper
     lengths = np.zeros(len(grid))
-    lengths[np.searchsorted(grid, times)] = is_crowded * np.minimum(gaps[:-1], gaps[1:])
+    lengths[np.searchsorted(grid, times)] = has_many * np.minimum(gaps[:-1], gaps[1:])
     return lengths
 
 
-def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatArray) -> Arm:
-    start, events, entries = grid[0], arm.events, arm.event_entries
-    (risk_set,) = Lifetimes.of([arm], start).by_group()
+def _spread_group(
+    group: Subjects, grid: FloatArray, lengths: FloatArray, phases: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The new times of its events and of its censored subjects, in the order of the rows."""
+    (risk_set,) = group.risk_sets(start := grid[0])
+    events, entries = risk_set.events, None if group.entry is None else group.entry[group.event]
     is_first, first_end = events == start, _end_of_first_interval(risk_set, lengths, grid)
     upper = np.where(is_first, first_end, events)
     lower = np.where(is_first, start, (events - lengths).clip(first_end))
@@ -100,19 +104,17 @@ def _spread_arm(arm: Arm, grid: FloatArray, lengths: FloatArray, phases: FloatAr
     if entries is not None:
         lower = np.maximum(lower, entries)
     shares = _shares_of_interval(risk_set, phases)
-    if (is_bent := powers != 1).any():
-        ratios = (lower[is_bent] - start) / (upper[is_bent] - start)
-        shares[is_bent] = _shares_of_length(shares[is_bent], ratios, powers[is_bent])
+    if (has_trend := powers != 1).any():
+        ratios = (lower[has_trend] - start) / (upper[has_trend] - start)
+        shares[has_trend] = _shares_of_length(shares[has_trend], ratios, powers[has_trend])
     times = upper - (1 - shares) * (upper - lower)
     if entries is not None:  # rounding must not put an event at its own entry
         times = np.maximum(times, np.minimum(entries * (1 + FLOAT_NOISE), upper))
-    order = np.argsort(times, kind="stable")
-    event_entries = None if entries is None else entries[order]
-    return Arm(times[order], arm.censorings.clip(first_end), event_entries, arm.other_entries)
+    return times, risk_set.censorings.clip(first_end)
 
 
 def _hazard_of_first(n_events: FloatArray, at_risk: FloatArray) -> FloatArray:
-    """The cumulative hazard that takes so many events. It is finite even if that is everyone."""
+    """The cumulative hazard by which so many have had the event. It is finite even for all."""
     return np.asarray(-np.log1p(-n_events / (at_risk + 1)))
 
 
@@ -127,12 +129,12 @@ def _shares_of_interval(risk_set: RiskSet, phases: FloatArray) -> FloatArray:
 def _powers_of_time(risk_set: RiskSet, lower: FloatArray, upper: FloatArray) -> FloatArray:
     """For each event, the shape of a Weibull hazard through the intervals on either side of it.
 
-    Only crowded intervals that touch show a trend. An interval stands in for a missing neighbour.
+    Only adjacent intervals with many events show a trend. Each stands in for a missing neighbour.
     """
     times, firsts, counts = np.unique(risk_set.events, return_index=True, return_counts=True)
     begins, ends, tied = lower[firsts], upper[firsts], counts.astype(np.float64)
-    is_crowded = (counts >= _CROWD) & (begins < ends)
-    touches = is_crowded[:-1] & is_crowded[1:] & np.isclose(ends[:-1], begins[1:], atol=0)
+    has_many = (counts >= _MANY_TIES) & (begins < ends)
+    touches = has_many[:-1] & has_many[1:] & np.isclose(ends[:-1], begins[1:], atol=0)
     places, powers = np.arange(len(times)), np.ones(len(times))
     sides = np.stack([places, places])
     sides[0, 1:] -= touches
@@ -155,8 +157,8 @@ def _shares_of_length(shares: FloatArray, ratios: FloatArray, powers: FloatArray
     from scipy.special import boxcox, inv_boxcox
 
     places = inv_boxcox((1 - shares) * boxcox(ratios, powers), powers)
-    bent = np.divide(places - ratios, 1 - ratios, out=shares.copy(), where=ratios < 1)
-    return np.asarray(np.maximum(bent, _GREATEST_SQUEEZE * shares))
+    of_length = np.divide(places - ratios, 1 - ratios, out=shares.copy(), where=ratios < 1)
+    return np.asarray(np.maximum(of_length, _GREATEST_SQUEEZE * shares))
 
 
 def _end_of_first_interval(risk_set: RiskSet, lengths: FloatArray, grid: FloatArray) -> float:

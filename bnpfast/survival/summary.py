@@ -1,28 +1,32 @@
 """A fitted hazard mixture in words and small tables."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 
 from bnpfast._base.text import MOST_LISTED, TextTable, counted, printable, unlisted_note
 from bnpfast.model.priors import Beta
+from bnpfast.results.estimate import Estimate
 from bnpfast.results.run import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
+from bnpfast.running.posterior import Posterior
+from bnpfast.survival.medians import Medians
 from bnpfast.survival.problem import SurvivalProblem
-
-if TYPE_CHECKING:
-    from bnpfast.survival.posterior import SurvivalPosterior
 
 _PARAMETERS = ("sigma", "z", "mass", "tilt")
 
 
 def sections(
-    posterior: "SurvivalPosterior", problem: SurvivalProblem, run: Run
+    posterior: Posterior[SurvivalProblem],
+    problem: SurvivalProblem,
+    run: Run,
+    medians: Medians,
+    restricted_mean: Callable[[float], Estimate],
 ) -> list[str | TextTable]:
     learnt = [name for name in _PARAMETERS if problem.core_model[name]["learnt"]]
     return [
         "\n".join([_title(problem, run), *_notes(problem)]),
-        _group_table(posterior, problem),
+        _group_table(problem, medians, restricted_mean),
         parameter_table({name: posterior.draws[name] for name in learnt}),
         verdict(posterior.checks, run.ending),
     ]
@@ -53,14 +57,18 @@ def _notes(problem: SurvivalProblem) -> list[str]:
     return notes
 
 
-def _group_table(posterior: "SurvivalPosterior", problem: SurvivalProblem) -> TextTable:
-    roster, medians = problem.roster, posterior.median()._of_first_groups(MOST_LISTED)
+def _group_table(
+    problem: SurvivalProblem, medians: Medians, restricted_mean: Callable[[float], Estimate]
+) -> TextTable:
+    roster, medians = problem.roster, medians._of_first_groups(MOST_LISTED)
     until = np.sort(problem.last_times)[(len(roster) - 1) // 2]  # half the groups get this far
-    means = posterior.restricted_mean(until)._of_first_groups(MOST_LISTED)
+    means = restricted_mean(until)._of_first_groups(MOST_LISTED)
     headings = ["subjects", "events", "median", "95% interval", f"mean to {until:.4g}"]
     rows = [[printable(roster.name or "group"), *headings, "95% interval"]]
     for group, label in enumerate(roster.labels[:MOST_LISTED]):
         counts = (f"{count[group]:,.0f}" for count in (roster.sizes, problem.n_events))
         mean, lower, upper = (f"{x[group, 0]:.4g}" for x in (means.mean, means.lower, means.upper))
-        rows.append([printable(label), *counts, *medians.cells(group), mean, f"{lower} to {upper}"])
+        rows.append(
+            [printable(label), *counts, *medians.in_words(group), mean, f"{lower} to {upper}"]
+        )
     return TextTable(rows, unlisted_note(len(roster)))

@@ -12,7 +12,7 @@ enum {
 bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target)
 {
     BNP_TRY(BNP_ALLOCATE(allocation->roots, target->n_groups));
-    return BNP_ALLOCATE(allocation->is_taken, target->n_events / 8 + 1);
+    return BNP_ALLOCATE(allocation->is_taken, target->n_subjects / 8 + 1);
 }
 
 void bnp_allocation_free(bnp_allocation *allocation)
@@ -137,10 +137,10 @@ size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_event_poo
     const double *edges = cells->edges + (node - cells->count);
     for (;;) {
         const size_t rank = (size_t)edges[0] + bnp_rng_index(rng, (size_t)(edges[1] - edges[0]));
-        const size_t event = target->events_before[claim->group] + rank;
-        const uint8_t bit = (uint8_t)(1U << event % 8);
-        if ((allocation->is_taken[event / 8] & bit) == 0) {
-            allocation->is_taken[event / 8] |= bit;
+        const size_t subject = target->lists[claim->group][BNP_LIST_EVENTS].first_subject + rank;
+        const uint8_t bit = (uint8_t)(1U << subject % 8);
+        if ((allocation->is_taken[subject / 8] & bit) == 0) {
+            allocation->is_taken[subject / 8] |= bit;
             return rank;
         }
     }
@@ -149,6 +149,6 @@ size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_event_poo
 void bnp_allocation_unmark(bnp_allocation *allocation, const bnp_hazard_target *target,
                            size_t group, size_t rank)
 {
-    const size_t event = target->events_before[group] + rank;
-    allocation->is_taken[event / 8] &= (uint8_t)~(1U << event % 8);
+    const size_t subject = target->lists[group][BNP_LIST_EVENTS].first_subject + rank;
+    allocation->is_taken[subject / 8] &= (uint8_t)~(1U << subject % 8);
 }

@@ -28,7 +28,7 @@ typedef struct {
         *roots; /* [n_groups] node i of a group is nodes[root + i], and its children 2i, 2i + 1 */
     BNP_LIST(bnp_tree_node) nodes;
     BNP_LIST(bnp_claim) claims;
-    uint8_t *is_taken; /* one bit per event, all 0 between uses */
+    uint8_t *is_taken; /* one bit per subject, all 0 between uses */
 } bnp_allocation;
 
 bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target);

@@ -29,6 +29,7 @@ static bnp_status init_chain(bnp_hazard_chain *chain, const bnp_hazard_target *t
                              const bnp_hazard_chain_options *options)
 {
     chain->target = target;
+    chain->exposures = &target->unweighted;
     chain->simd = bnp_simd_select(options->instruction_set);
     chain->schedule = options->schedule ? *options->schedule : bnp_hazard_default_schedule();
     if (chain->simd == NULL) {
@@ -64,6 +65,7 @@ bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
 void bnp_hazard_chain_free(bnp_hazard_chain *chain)
 {
     if (chain != NULL) {
+        bnp_exposures_free(&chain->weighted);
         bnp_memory_free(chain->atoms.items);
         bnp_memory_free(chain->held.items);
         bnp_memory_free(chain->spans.items);
@@ -93,6 +95,17 @@ bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_swee
     return BNP_OK;
 }
 
+bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *weights)
+{
+    BNP_REQUIRE(chain && weights);
+    for (size_t i = 0; i < chain->target->n_subjects; i++) {
+        BNP_REQUIRE(weights[i] >= 1 / BNP_LARGEST_WEIGHT && weights[i] <= BNP_LARGEST_WEIGHT);
+    }
+    BNP_TRY(bnp_exposures_build(&chain->weighted, chain->target, weights));
+    chain->exposures = &chain->weighted;
+    return bnp_hazard_place_atoms(chain);
+}
+
 uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain)
 {
     return chain == NULL ? 0 : chain->sweeps;
@@ -109,12 +122,12 @@ bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom)
     BNP_TRY(BNP_RESERVE(chain->spans, target->n_groups));
     atom->first_span = chain->spans.count;
     atom->box = bnp_boxes_at(&target->boxes, atom->site);
-    atom->exposure = bnp_hazard_exposure(target, atom->measure, atom->box,
-                                         chain->spans.items + atom->first_span);
+    atom->exposure = bnp_exposure_of(chain->exposures, atom->measure, atom->box,
+                                     chain->spans.items + atom->first_span);
     return BNP_OK;
 }
 
 void bnp_hazard_keep_spans(bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
 {
-    chain->spans.count += bnp_measure_n_groups(chain->target, atom->measure);
+    chain->spans.count += bnp_measure_n_groups(atom->measure, chain->target->n_groups);
 }

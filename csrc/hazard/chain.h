@@ -38,6 +38,8 @@ typedef struct {
 
 struct bnp_hazard_chain {
     const bnp_hazard_target *target;
+    const bnp_exposures *exposures; /* the target's, or `weighted` */
+    bnp_exposures weighted;
     const bnp_simd *simd;
     bnp_hazard_schedule schedule;
 
@@ -73,7 +75,7 @@ static inline bnp_span bnp_hazard_span_in(const bnp_hazard_chain *chain,
                                           const bnp_hazard_atom *atom, size_t group)
 {
     const size_t index = group - bnp_measure_first_group(atom->measure); /* may wrap around */
-    const bool applies = index < bnp_measure_n_groups(chain->target, atom->measure);
+    const bool applies = index < bnp_measure_n_groups(atom->measure, chain->target->n_groups);
     return applies ? chain->spans.items[atom->first_span + index] : (bnp_span){0, 0};
 }
 

@@ -5,9 +5,9 @@
 #include "base/draws.h"
 #include "base/memory.h"
 #include "base/sort.h"
-
+#include "hazard/kernel.h"
+#include "hazard/measures.h"
 #include "hazard/search.h"
-#include "hazard/target.h"
 
 typedef struct {
     const bnp_hazard_query *query;
@@ -69,7 +69,7 @@ static void evaluate_sums(workspace *space)
     add_measure(space, BNP_SHARED_MEASURE, space->shared);
     for (size_t index = 0; index < query->n_groups; index++) {
         double *values = memcpy(space->values + index * n, space->shared, n * sizeof(double));
-        add_measure(space, query->first_group + index + 1, values);
+        add_measure(space, bnp_own_measure(query->first_group + index), values);
         for (size_t i = 0; decays && i < n; i++) {
             values[i] *= -query->rate * space->readings[i];
         }
@@ -93,8 +93,8 @@ static void find_knots(workspace *space, size_t group)
     double *ends = space->areas; /* free until the areas are summed */
     ends[0] = 0;
     ends[1] = 1;
-    const size_t n =
-        list_ends(space, group + 1, ends, list_ends(space, BNP_SHARED_MEASURE, ends, 2));
+    const size_t n = list_ends(space, bnp_own_measure(group), ends,
+                               list_ends(space, BNP_SHARED_MEASURE, ends, 2));
     bnp_argsort(ends, n, space->order, space->sort_scratch);
     for (size_t i = 0; i < n; i++) {
         space->knots[i] = ends[space->order[i]];
@@ -127,7 +127,7 @@ static void tabulate(workspace *space, size_t group)
     const size_t n_gaps = space->n_knots - 1;
     double *levels = memset(space->levels, 0, 2 * space->n_knots * sizeof(double));
     lift_levels(space, BNP_SHARED_MEASURE);
-    lift_levels(space, group + 1);
+    lift_levels(space, bnp_own_measure(group));
     for (size_t node = 2; node < 2 * n_gaps; node++) {
         levels[node] += levels[node / 2];
     }

@@ -38,7 +38,7 @@ static local_law law_at(const bnp_hazard_parameters *parameters, selection chose
 /* Marked atoms become fewer as the exposure rises to the floor, and then more. Dust only grows. */
 static local_law bound_on(const bnp_hazard_chain *chain, selection chosen, size_t measure)
 {
-    local_law bound = law_at(&chain->parameters, chosen, chain->target->largest_exposures[measure]);
+    local_law bound = law_at(&chain->parameters, chosen, chain->exposures->largest[measure]);
     if (chosen.floor > 0) {
         const local_law unexposed = law_at(&chain->parameters, chosen, BNP_LEAST_EXPOSURE);
         bound.n_marked = fmax(bound.n_marked, unexposed.n_marked);

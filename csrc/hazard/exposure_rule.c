@@ -1,5 +1,6 @@
-/* Tabulates the prior law of the exposures once, so that E psi(K) is a short dot product for any
- * sigma and tilt. This is the chain's only approximation, and only learnt parameters feel it.
+/* Tabulates the prior law of the exposures once for each set of weights, so that E psi(K) is a
+ * short dot product for any sigma and tilt. This is the chain's only approximation, and only learnt
+ * parameters feel it.
  *
  * Sites are integrated by the midpoint rule in the centre and by Gauss's in the width. The weight
  * of each goes to the six nearest nodes, by Lagrange interpolation in log K. */
@@ -51,41 +52,41 @@ static void useful_shares(const bnp_boxes *boxes, double *low, double *high)
     *high = bnp_clamp((1 + half_width - kernel->low) / range, 0, 1);
 }
 
-static void add_site(bnp_exposure_rule *rule, const bnp_hazard_target *target,
+static void add_site(bnp_exposure_rule *rule, const bnp_exposures *exposures,
                      const interpolation *grid, bnp_site site, double weight)
 {
-    const bnp_box box = bnp_boxes_at(&target->boxes, site);
+    const bnp_box box = bnp_boxes_at(&exposures->target->boxes, site);
     double total = 0;
-    for (size_t group = 0; group < target->n_groups; group++) {
+    for (size_t group = 0; group < exposures->target->n_groups; group++) {
         bnp_span span;
-        const double exposure = bnp_hazard_exposure(target, group + 1, box, &span);
+        const double exposure = bnp_exposure_of(exposures, bnp_own_measure(group), box, &span);
         spread_weight(grid, exposure, weight, rule->own);
         total += exposure;
     }
     spread_weight(grid, total, weight, rule->shared);
 }
 
-static void add_width(bnp_exposure_rule *rule, const bnp_hazard_target *target,
+static void add_width(bnp_exposure_rule *rule, const bnp_exposures *exposures,
                       const interpolation *grid, double width, double weight, size_t n_centres)
 {
-    const bnp_boxes *boxes = &target->boxes;
+    const bnp_boxes *boxes = &exposures->target->boxes;
     double low = 0;
     double high = 1;
     useful_shares(boxes, &low, &high);
     const double step = (high - low) / (double)n_centres;
     for (size_t i = 0; i < n_centres; i++) {
         const double share = low + ((double)i + 0.5) * step;
-        add_site(rule, target, grid, bnp_boxes_site(boxes, width, share), weight * step);
+        add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, share), weight * step);
     }
     /* On either side, the exposure is constant. */
-    add_site(rule, target, grid, bnp_boxes_site(boxes, width, 0), weight * low);
-    add_site(rule, target, grid, bnp_boxes_site(boxes, width, 1), weight * (1 - high));
+    add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, 0), weight * low);
+    add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, 1), weight * (1 - high));
 }
 
-void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_hazard_target *target)
+void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_exposures *exposures)
 {
-    const bnp_boxes *boxes = &target->boxes;
-    const double log_last_node = log(target->largest_exposures[BNP_SHARED_MEASURE]) + node_spacing;
+    const bnp_boxes *boxes = &exposures->target->boxes;
+    const double log_last_node = log(exposures->largest[BNP_SHARED_MEASURE]) + node_spacing;
     const interpolation grid = {log_last_node - (BNP_EXPOSURE_NODES - 1) * node_spacing,
                                 {-1.0 / 120, 1.0 / 24, -1.0 / 12, 1.0 / 12, -1.0 / 24, 1.0 / 120}};
     *rule = (bnp_exposure_rule){0};
@@ -93,13 +94,13 @@ void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_hazard_target *ta
         rule->nodes[node] = exp(grid.log_first_node + node * node_spacing);
     }
     if (boxes->log_width_span == 0) {
-        add_width(rule, target, &grid, boxes->kernel.widest, 1, (size_t)8 * CENTRES_PER_WIDTH);
+        add_width(rule, exposures, &grid, boxes->kernel.widest, 1, (size_t)8 * CENTRES_PER_WIDTH);
         return;
     }
     for (int panel = 0; panel < WIDTH_PANELS; panel++) {
         for (int side = -1; side <= 1; side += 2) {
             const double share = (panel + 0.5 + side / sqrt(12)) / WIDTH_PANELS;
-            add_width(rule, target, &grid, bnp_boxes_width(boxes, share), 0.5 / WIDTH_PANELS,
+            add_width(rule, exposures, &grid, bnp_boxes_width(boxes, share), 0.5 / WIDTH_PANELS,
                       CENTRES_PER_WIDTH);
         }
     }

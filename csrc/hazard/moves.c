@@ -63,7 +63,8 @@ static bnp_status decide(const mover *state, const bnp_hazard_atom *a, double ri
     const bool has_shared = a->measure == BNP_SHARED_MEASURE || b->measure == BNP_SHARED_MEASURE;
     const size_t n_groups =
         has_shared ? chain->target->n_groups : 1 + (size_t)(a->measure != b->measure);
-    const size_t own_groups[] = {a->measure - 1, b->measure - 1};
+    const size_t own_groups[] = {bnp_measure_first_group(a->measure),
+                                 bnp_measure_first_group(b->measure)};
     for (size_t i = 0; i < n_groups; i++) {
         const size_t group = has_shared ? i : own_groups[i];
         bnp_event_pool_propose(&chain->pool, group,

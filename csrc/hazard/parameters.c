@@ -10,7 +10,8 @@
 static const double widest_log = 231; /* a tilt may start at 1e100 */
 
 typedef struct {
-    const bnp_hazard_target *target;
+    const bnp_hazard_model *model;
+    const bnp_exposure_rule *rule;
     const bnp_simd *simd;
     bnp_hazard_parameters *parameters;
     size_t n_atoms;
@@ -21,7 +22,7 @@ typedef struct {
 
 static void integrate_psi(update *state)
 {
-    const bnp_exposure_rule *rule = &state->target->rule;
+    const bnp_exposure_rule *rule = state->rule;
     const double sigma = state->parameters->sigma;
     const double tilt = state->parameters->tilt;
     double values[BNP_EXPOSURE_NODES];
@@ -51,7 +52,7 @@ static double total_psi(const update *state)
 
 static double mass_term(const update *state)
 {
-    const bnp_parameter *prior = &state->target->model.mass;
+    const bnp_parameter *prior = &state->model->mass;
     return prior->learnt ? -(prior->a + (double)state->n_atoms) * log1p(total_psi(state) / prior->b)
                          : -prior->value * total_psi(state);
 }
@@ -114,7 +115,7 @@ bnp_status bnp_hazard_update_parameters(bnp_hazard_chain *chain)
 {
     const bnp_hazard_model *model = &chain->target->model;
     bnp_hazard_parameters *now = &chain->parameters;
-    update state = {.target = chain->target, .simd = chain->simd, .parameters = now};
+    update state = {model, &chain->exposures->rule, chain->simd, .parameters = now};
     BNP_TRY(gather_atoms(chain, &state));
     const double width = 5 / sqrt((double)state.n_atoms + 1);
     const bnp_updater updater = {&state, &chain->rng, widest_log};

@@ -21,7 +21,8 @@ static void count_atoms(const bnp_hazard_chain *chain, size_t n_occupied, double
         if (atom->measure == BNP_SHARED_MEASURE) {
             draw[BNP_HAZARD_DRAW_N_SHARED] += j < n_occupied;
         } else {
-            double *group = groups + (atom->measure - 1) * BNP_HAZARD_GROUP_COLUMNS;
+            double *group =
+                groups + bnp_measure_first_group(atom->measure) * BNP_HAZARD_GROUP_COLUMNS;
             group[BNP_HAZARD_GROUP_N_ATOMS] += is_visible(atom);
             group[BNP_HAZARD_GROUP_N_OWN] += j < n_occupied;
         }

@@ -35,7 +35,7 @@ static bnp_status add_cover(bnp_hazard_chain *chain, size_t measure, double time
     }
     BNP_TRY(bnp_hazard_place(chain, &atom));
     const bnp_span *spans = chain->spans.items + atom.first_span;
-    for (size_t i = 0; i < bnp_measure_n_groups(chain->target, measure); i++) {
+    for (size_t i = 0; i < bnp_measure_n_groups(measure, chain->target->n_groups); i++) {
         atom.n_events += spans[i].end - spans[i].first;
     }
     bnp_hazard_set_jump(&atom, atom.n_events / (chain->parameters.tilt + atom.exposure));
@@ -48,7 +48,7 @@ static bnp_status add_cover(bnp_hazard_chain *chain, size_t measure, double time
 static double next_event(const bnp_hazard_target *target, size_t measure, double time)
 {
     double next = INFINITY;
-    for (size_t i = 0; i < bnp_measure_n_groups(target, measure); i++) {
+    for (size_t i = 0; i < bnp_measure_n_groups(measure, target->n_groups); i++) {
         const bnp_time_list *events =
             &target->lists[bnp_measure_first_group(measure) + i][BNP_LIST_EVENTS];
         const size_t rank = bnp_lower_bound(events->times, events->size, 1, time);
@@ -74,7 +74,7 @@ static bnp_status cover_groups(bnp_hazard_chain *chain, bool shared)
         return cover_events(chain, BNP_SHARED_MEASURE);
     }
     for (size_t group = 0; group < chain->target->n_groups; group++) {
-        BNP_TRY(cover_events(chain, group + 1));
+        BNP_TRY(cover_events(chain, bnp_own_measure(group)));
     }
     return BNP_OK;
 }

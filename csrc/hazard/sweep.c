@@ -27,7 +27,7 @@ bnp_status bnp_hazard_fill_pool(bnp_hazard_chain *chain)
     BNP_TRY(BNP_RESERVE(chain->pinned, chain->atoms.count));
     for (size_t j = 0; j < chain->atoms.count; j++) {
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        const size_t n_groups = bnp_measure_n_groups(chain->target, atom->measure);
+        const size_t n_groups = bnp_measure_n_groups(atom->measure, chain->target->n_groups);
         for (size_t i = 0; atom->is_pinned && i < n_groups; i++) {
             const size_t group = bnp_measure_first_group(atom->measure) + i;
             BNP_TRY(bnp_event_pool_lift(&chain->pool, group, lift_of(chain, atom, i)));
@@ -49,7 +49,7 @@ static bnp_status stake_claims(bnp_hazard_chain *chain)
     for (size_t k = 0; k < chain->pinned.count; k++) {
         const size_t j = chain->pinned.items[k];
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        for (size_t i = 0; i < bnp_measure_n_groups(chain->target, atom->measure); i++) {
+        for (size_t i = 0; i < bnp_measure_n_groups(atom->measure, chain->target->n_groups); i++) {
             const size_t group = bnp_measure_first_group(atom->measure) + i;
             BNP_TRY(bnp_allocation_claim(&chain->allocation, &chain->pool, group, j,
                                          lift_of(chain, atom, i)));

@@ -36,24 +36,21 @@ static size_t count_before(const bnp_time_list *list, double time)
     return bnp_lower_bound(list->times, list->size, 1, time);
 }
 
-/* Whether nobody leaves before entering, and every event ends some time at risk. */
-static bool has_valid_entries(const bnp_time_list *lists)
+/* Whether every event ends some time at risk. */
+static bool are_events_at_risk(const bnp_time_list *lists)
 {
     const bnp_time_list *events = &lists[BNP_LIST_EVENTS];
     const bnp_time_list *entries = &lists[BNP_LIST_ENTRIES];
-    const size_t n_subjects = events->size + lists[BNP_LIST_CENSORINGS].size;
-    if (entries->size > n_subjects || (events->size > 0 && events->times[0] == 0)) {
-        return false;
-    }
+    const size_t n_from_start = events->size + lists[BNP_LIST_CENSORINGS].size - entries->size;
     for (size_t i = 0; i < entries->size; i++) {
         const double time = entries->times[i];
         const size_t gone = count_before(events, nextafter(time, 2)) +
                             count_before(&lists[BNP_LIST_CENSORINGS], time);
-        if (gone > n_subjects - entries->size + i) {
+        if (gone > n_from_start + i) {
             return false;
         }
     }
-    return true;
+    return events->size == 0 || events->times[0] > 0;
 }
 
 /* The times that boxes can cover form an interval, so its two ends decide. */
@@ -66,97 +63,141 @@ static bool can_cover(const bnp_boxes *boxes, const bnp_time_list *events)
             bnp_boxes_cover(boxes, events->times[events->size - 1], width, 0.5, &site));
 }
 
-/* Takes 2 size + 1 numbers of storage. */
-static bnp_time_list copy_list(const double *times, size_t size, double rate, double *storage)
+static bool are_valid_lists(const bnp_boxes *boxes, const bnp_time_list *lists)
 {
-    double *tail_sums = storage + size;
-    for (size_t i = size; i-- > 0;) {
-        storage[i] = times[i] + 0.0; /* turns -0 into +0 */
-        tail_sums[i] = tail_sums[i + 1] + bnp_clock(rate, times[i]);
-    }
-    return (bnp_time_list){.size = size, .times = storage, .tail_sums = tail_sums};
+    return is_sorted_in_range(&lists[BNP_LIST_EVENTS]) &&
+           is_sorted_in_range(&lists[BNP_LIST_CENSORINGS]) && are_events_at_risk(lists) &&
+           can_cover(boxes, &lists[BNP_LIST_EVENTS]);
 }
 
-static bnp_status copy_lists(bnp_hazard_target *target, const bnp_hazard_data *data)
+/* A target with room for `n_times` in its lists, which are still to be opened and filled. */
+static bnp_status begin_target(const bnp_hazard_model *model, size_t n_groups, size_t n_times,
+                               bnp_hazard_target **made)
 {
-    const size_t n_lists = data->n_groups * BNP_LISTS;
-    size_t total = 0;
-    for (size_t list = 0; list < n_lists; list++) {
-        if (data->sizes[list] > INT32_MAX - total) {
+    BNP_TRY(BNP_ALLOCATE(*made, 1));
+    bnp_hazard_target *target = *made;
+    target->model = *model;
+    target->n_groups = n_groups;
+    BNP_TRY(bnp_boxes_init(&target->boxes, &model->kernel));
+    BNP_TRY(BNP_ALLOCATE(target->lists, n_groups));
+    return BNP_ALLOCATE(target->times, n_times + n_groups * BNP_LISTS);
+}
+
+static bnp_time_list open_list(bnp_hazard_target *target, size_t size, size_t first_subject)
+{
+    const size_t offset = target->n_slots;
+    target->n_slots += size + 1;
+    return (bnp_time_list){size, offset, target->times + offset, .first_subject = first_subject};
+}
+
+/* Checks and indexes the lists, and builds the exposures. */
+static bnp_status finish_target(bnp_hazard_target *target)
+{
+    size_t index_length = 0;
+    for (size_t group = 0; group < target->n_groups; group++) {
+        if (!are_valid_lists(&target->boxes, target->lists[group])) {
             return BNP_ERROR_DATA;
         }
-        total += data->sizes[list];
-    }
-    BNP_REQUIRE(bnp_is_array(data->times, total));
-    BNP_TRY(BNP_ALLOCATE(target->lists, data->n_groups));
-    BNP_TRY(BNP_ALLOCATE(target->storage, 2 * total + n_lists));
-    for (size_t list = 0, start = 0; list < n_lists; start += data->sizes[list++]) {
-        const double *times = data->sizes[list] > 0 ? data->times + start : NULL;
-        target->lists[list / BNP_LISTS][list % BNP_LISTS] =
-            copy_list(times, data->sizes[list], target->boxes.kernel.rate,
-                      target->storage + 2 * start + list);
-    }
-    return BNP_OK;
-}
-
-static bnp_status count_group(bnp_hazard_target *target, size_t group)
-{
-    const bnp_time_list *lists = target->lists[group];
-    const size_t n_subjects = lists[BNP_LIST_EVENTS].size + lists[BNP_LIST_CENSORINGS].size;
-    for (size_t list = 0; list < BNP_LISTS; list++) {
-        if (!is_sorted_in_range(&lists[list])) {
-            return BNP_ERROR_DATA;
+        target->n_events += target->lists[group][BNP_LIST_EVENTS].size;
+        for (size_t kind = 0; kind < BNP_LISTS; kind++) {
+            index_length += bnp_time_index_length(target->lists[group][kind].size);
         }
     }
-    if (n_subjects == 0 || !has_valid_entries(lists) ||
-        !can_cover(&target->boxes, &lists[BNP_LIST_EVENTS])) {
-        return BNP_ERROR_DATA;
-    }
-    target->events_before[group] = target->n_events;
-    target->n_events += lists[BNP_LIST_EVENTS].size;
-    target->largest_exposures[group + 1] = (double)n_subjects * target->boxes.largest_area;
-    target->largest_exposures[BNP_SHARED_MEASURE] += target->largest_exposures[group + 1];
-    return BNP_OK;
-}
-
-static bnp_status index_lists(bnp_hazard_target *target)
-{
-    const size_t n_lists = target->n_groups * BNP_LISTS;
-    size_t total = 0;
-    for (size_t i = 0; i < n_lists; i++) {
-        total += bnp_time_index_length(target->lists[i / BNP_LISTS][i % BNP_LISTS].size);
-    }
-    BNP_TRY(BNP_ALLOCATE(target->index_storage, total));
+    BNP_TRY(BNP_ALLOCATE(target->index_storage, index_length));
     uint32_t *storage = target->index_storage;
-    for (size_t i = 0; i < n_lists; i++) {
+    for (size_t i = 0; i < target->n_groups * BNP_LISTS; i++) {
         bnp_time_list *list = &target->lists[i / BNP_LISTS][i % BNP_LISTS];
         list->index = bnp_time_index_make(list->times, list->size, storage);
         storage += bnp_time_index_length(list->size);
     }
+    return bnp_exposures_build(&target->unweighted, target, NULL);
+}
+
+/* Lists the exits of one kind that run on from subject `first`, and stop before `end`. */
+static bnp_time_list list_exits(bnp_hazard_target *target, const bnp_hazard_data *data, bool events,
+                                size_t first, size_t end)
+{
+    size_t size = 0;
+    for (; first + size < end && (data->events[first + size] != 0) == events; size++) {
+        target->times[target->n_slots + size] = data->times[first + size] + 0.0; /* never -0 */
+    }
+    return open_list(target, size, first);
+}
+
+static bnp_status list_entries(bnp_hazard_target *target, const double *entries, size_t first,
+                               size_t size, bnp_time_list *list)
+{
+    uint32_t *order = target->entry_order + first;
+    uint64_t *scratch = NULL;
+    BNP_TRY(BNP_ALLOCATE(scratch, 2 * size));
+    bnp_argsort(entries + first, size, order, scratch);
+    bnp_memory_free(scratch);
+    for (; size > 0 && entries[first + *order] == 0; size--) {
+        order++;
+    }
+    *list = open_list(target, size, first);
+    list->order = order;
+    for (size_t i = 0; i < size; i++) {
+        list->times[i] = entries[first + order[i]];
+    }
     return BNP_OK;
 }
 
-static bnp_status init_target(bnp_hazard_target *target, const bnp_hazard_model *model,
-                              const bnp_hazard_data *data)
+static bnp_status list_group(bnp_hazard_target *target, const bnp_hazard_data *data, size_t group)
+{
+    bnp_time_list *lists = target->lists[group];
+    const size_t first = target->n_subjects;
+    const size_t end = target->n_subjects += data->group_sizes[group];
+    lists[BNP_LIST_EVENTS] = list_exits(target, data, true, first, end);
+    const size_t first_censored = first + lists[BNP_LIST_EVENTS].size;
+    lists[BNP_LIST_CENSORINGS] = list_exits(target, data, false, first_censored, end);
+    if (first_censored + lists[BNP_LIST_CENSORINGS].size < end) {
+        return BNP_ERROR_DATA;
+    }
+    if (data->entries != NULL) {
+        return list_entries(target, data->entries, first, end - first, &lists[BNP_LIST_ENTRIES]);
+    }
+    lists[BNP_LIST_ENTRIES] = open_list(target, 0, first);
+    return BNP_OK;
+}
+
+/* Returns 0 if a group is empty, or if there are too many groups or subjects. */
+static size_t count_subjects(const bnp_hazard_data *data)
+{
+    size_t count = 0;
+    for (size_t group = 0; data->n_groups <= INT32_MAX / BNP_LISTS && group < data->n_groups;
+         group++) {
+        if (data->group_sizes[group] == 0 || data->group_sizes[group] > INT32_MAX - count) {
+            return 0;
+        }
+        count += data->group_sizes[group];
+    }
+    return count;
+}
+
+static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_data *data,
+                               bnp_hazard_target **target)
 {
     if (!has_valid_priors(model)) {
         return BNP_ERROR_MODEL;
     }
-    if (data->n_groups == 0 || data->n_groups > INT32_MAX / BNP_LISTS) {
+    const size_t n_subjects = count_subjects(data);
+    const size_t n_entries = data->entries != NULL ? n_subjects : 0;
+    size_t n_late = 0;
+    bool is_valid = n_subjects > 0;
+    for (size_t i = 0; i < n_entries; i++) {
+        is_valid &= data->entries[i] >= 0 && data->entries[i] <= data->times[i];
+        n_late += data->entries[i] > 0;
+    }
+    if (!is_valid) {
         return BNP_ERROR_DATA;
     }
-    target->model = *model;
-    target->n_groups = data->n_groups;
-    BNP_TRY(bnp_boxes_init(&target->boxes, &model->kernel));
-    BNP_TRY(copy_lists(target, data));
-    BNP_TRY(BNP_ALLOCATE(target->events_before, data->n_groups));
-    BNP_TRY(BNP_ALLOCATE(target->largest_exposures, data->n_groups + 1));
+    BNP_TRY(begin_target(model, data->n_groups, n_subjects + n_late, target));
+    BNP_TRY(BNP_ALLOCATE((*target)->entry_order, n_entries));
     for (size_t group = 0; group < data->n_groups; group++) {
-        BNP_TRY(count_group(target, group));
+        BNP_TRY(list_group(*target, data, group));
     }
-    BNP_TRY(index_lists(target));
-    bnp_exposure_rule_init(&target->rule, target);
-    return BNP_OK;
+    return finish_target(*target);
 }
 
 bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_hazard_data *data,
@@ -164,9 +205,8 @@ bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_haz
 {
     BNP_REQUIRE(target);
     *target = NULL;
-    BNP_REQUIRE(model && data && data->sizes);
-    BNP_TRY(BNP_ALLOCATE(*target, 1));
-    const bnp_status status = init_target(*target, model, data);
+    BNP_REQUIRE(model && data && data->group_sizes && data->times && data->events);
+    const bnp_status status = build_target(model, data, target);
     if (status != BNP_OK) {
         bnp_hazard_target_free(*target);
         *target = NULL;
@@ -174,47 +214,35 @@ bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_haz
     return status;
 }
 
+/* Times are counted from the last. Exits round their number up and entries round it down, so that
+ * the number at risk is never negative. */
+bnp_status bnp_hazard_target_subsample(const bnp_hazard_target *whole, size_t stride,
+                                       bnp_hazard_target **sample)
+{
+    const size_t n_lists = whole->n_groups * BNP_LISTS;
+    BNP_TRY(
+        begin_target(&whole->model, whole->n_groups, whole->n_slots / stride + n_lists, sample));
+    for (size_t k = 0; k < n_lists; k++) {
+        const bnp_time_list *all = &whole->lists[k / BNP_LISTS][k % BNP_LISTS];
+        const size_t skipped = k % BNP_LISTS == BNP_LIST_ENTRIES ? stride - 1 : 0;
+        const size_t size = (all->size + stride - 1 - skipped) / stride;
+        const bnp_time_list kept = open_list(*sample, size, all->first_subject);
+        for (size_t i = 0; i < size; i++) {
+            kept.times[size - 1 - i] = all->times[all->size - 1 - skipped - i * stride];
+        }
+        (*sample)->lists[k / BNP_LISTS][k % BNP_LISTS] = kept;
+    }
+    return finish_target(*sample);
+}
+
 void bnp_hazard_target_free(bnp_hazard_target *target)
 {
     if (target != NULL) {
+        bnp_exposures_free(&target->unweighted);
         bnp_memory_free(target->lists);
-        bnp_memory_free(target->events_before);
-        bnp_memory_free(target->largest_exposures);
-        bnp_memory_free(target->storage);
+        bnp_memory_free(target->times);
+        bnp_memory_free(target->entry_order);
         bnp_memory_free(target->index_storage);
         bnp_memory_free(target);
     }
-}
-
-/* The clock's time within a box, summed over subjects who stay from 0 until the listed times. */
-static inline double time_within(const bnp_time_list *list, bnp_box box, const double *readings,
-                                 bnp_span *span)
-{
-    const bnp_range leaving =
-        bnp_time_index_find(&list->index, list->times, list->size, box.start, box.end);
-    const size_t first = leaving.first;
-    const size_t end = leaving.end;
-    *span = (bnp_span){(double)(int64_t)first, (double)(int64_t)end};
-    const double leavers = list->tail_sums[first] - list->tail_sums[end];
-    const double stayers = (double)(int64_t)(list->size - end);
-    return leavers - (span->end - span->first) * readings[0] +
-           stayers * (readings[1] - readings[0]);
-}
-
-double bnp_hazard_exposure(const bnp_hazard_target *target, size_t measure, bnp_box box,
-                           bnp_span *spans)
-{
-    const double rate = target->boxes.kernel.rate;
-    const double readings[] = {bnp_clock(rate, box.start), bnp_clock(rate, box.end)};
-    double total = 0;
-    for (size_t i = 0; i < bnp_measure_n_groups(target, measure); i++) {
-        const bnp_time_list *lists = target->lists[bnp_measure_first_group(measure) + i];
-        bnp_span others;
-        total += time_within(&lists[BNP_LIST_EVENTS], box, readings, &spans[i]) +
-                 time_within(&lists[BNP_LIST_CENSORINGS], box, readings, &others);
-        if (lists[BNP_LIST_ENTRIES].size > 0) {
-            total -= time_within(&lists[BNP_LIST_ENTRIES], box, readings, &others);
-        }
-    }
-    return bnp_clamp(box.height * total, BNP_LEAST_EXPOSURE, INFINITY);
 }

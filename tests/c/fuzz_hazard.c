@@ -48,11 +48,11 @@ static void check_saving(bnp_hazard_chain *chain, const bnp_hazard_target *targe
 {
     bnp_state state = {0};
     if (succeeds(bnp_hazard_chain_save(OR_NULL(chain), OR_NULL(&state)))) {
-        bnp_hazard_chain *twin = NULL;
-        if (succeeds(bnp_hazard_chain_create(target, &(bnp_hazard_chain_options){0}, &twin))) {
-            CHECK(bnp_hazard_chain_restore(twin, state.bytes, state.size) == BNP_OK);
+        bnp_hazard_chain *copy = NULL;
+        if (succeeds(bnp_hazard_chain_create(target, &(bnp_hazard_chain_options){0}, &copy))) {
+            CHECK(bnp_hazard_chain_restore(copy, state.bytes, state.size) == BNP_OK);
         }
-        bnp_hazard_chain_free(twin);
+        bnp_hazard_chain_free(copy);
     }
     bnp_state_free(&state);
 }
@@ -105,26 +105,55 @@ static bnp_hazard_model odd_model(void)
     return model;
 }
 
-/* Some groups of the usual data, with odd times and with rows moved between their lists. */
-static bnp_hazard_data odd_data(void)
+static size_t subjects_in(size_t n_groups)
 {
-    const size_t n_groups = 1 + choose(hazard_data.n_groups);
-    const size_t n_lists = n_groups * BNP_LISTS;
-    size_t *sizes = NEW(size_t, n_lists);
-    size_t n_times = 0;
-    for (size_t list = 0; list < n_lists; list++) {
-        n_times += sizes[list] = hazard_data.sizes[list];
+    size_t count = 0;
+    for (size_t group = 0; group < n_groups; group++) {
+        count += hazard_data.group_sizes[group];
     }
-    double *times = memcpy(NEW(double, n_times), hazard_data.times, n_times * sizeof *times);
-    perturb_one_of(times, n_times);
-    const size_t list = choose(n_lists - 1);
-    if (sizes[list] > 0 && choose(4) == 3) {
-        const size_t moved = 1 + choose(sizes[list]);
-        sizes[list] -= moved;
-        sizes[list + 1] += moved;
+    return count;
+}
+
+static double *odd_copy(const double *numbers, size_t count)
+{
+    double *copy = memcpy(NEW(double, count), numbers, count * sizeof *copy);
+    perturb_one_of(copy, count);
+    return copy;
+}
+
+/* Some groups of the usual data, with odd times and events, and subjects moved between groups. */
+static bnp_hazard_data odd_data(size_t n_groups)
+{
+    const size_t n = subjects_in(n_groups);
+    size_t *sizes =
+        memcpy(NEW(size_t, n_groups), hazard_data.group_sizes, n_groups * sizeof *sizes);
+    uint8_t *events = memcpy(NEW(uint8_t, n), hazard_data.events, n);
+    if (choose(4) == 3) {
+        const size_t subject = choose(n);
+        events[subject] = (uint8_t)choose(3);
     }
-    sizes[list] = or_wild(sizes[list]);
-    return (bnp_hazard_data){or_wild(n_groups), OR_NULL(sizes), OR_NULL(times)};
+    const size_t group = choose(n_groups);
+    if (group + 1 < n_groups && choose(4) == 3) {
+        const size_t moved = 1 + choose(sizes[group]);
+        sizes[group] -= moved;
+        sizes[group + 1] += moved;
+    }
+    sizes[group] = or_wild(sizes[group]);
+    const double *times = odd_copy(hazard_data.times, n);
+    const double *entries = either() ? odd_copy(hazard_data.entries, n) : NULL;
+    return (bnp_hazard_data){or_wild(n_groups), OR_NULL(sizes), OR_NULL(times), OR_NULL(events),
+                             entries};
+}
+
+static bool weigh(bnp_hazard_chain *chain, size_t n_subjects)
+{
+    const double usual[] = {1, 0.1, 20, 1 / BNP_LARGEST_WEIGHT, BNP_LARGEST_WEIGHT};
+    double *weights = NEW(double, n_subjects);
+    for (size_t i = 0; i < n_subjects; i++) {
+        weights[i] = usual[choose(now_and_then() ? LENGTH(usual) : 3)];
+    }
+    perturb_one_of(weights, n_subjects);
+    return succeeds(bnp_hazard_chain_set_weights(OR_NULL(chain), OR_NULL(weights)));
 }
 
 static bool create(const bnp_hazard_target *target, bnp_hazard_chain **chain)
@@ -146,11 +175,12 @@ static bool create(const bnp_hazard_target *target, bnp_hazard_chain **chain)
 FUZZ(hazard_arguments, 300)
 {
     const bnp_hazard_model model = odd_model();
-    const bnp_hazard_data data = odd_data();
+    const size_t n_groups = 1 + choose(hazard_data.n_groups);
+    const bnp_hazard_data data = odd_data(n_groups);
     bnp_hazard_target *target = NULL;
     bnp_hazard_chain *chain = NULL;
     if (succeeds(bnp_hazard_target_create(OR_NULL(&model), OR_NULL(&data), OR_NULL(&target))) &&
-        create(target, &chain)) {
+        create(target, &chain) && (either() || weigh(chain, subjects_in(n_groups)))) {
         advance(chain, target);
     }
     bnp_hazard_chain_free(chain);

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
-static const size_t sizes[] = {6, 2, 1, 0, 2, 0, 4, 0, 0};
-static const double times[] = {0.05, 0.2, 0.2, 0.45, 0.6, 0.9, 0, 1, 0.3, /* group 0 */
-                               0.4,  0.7,                                 /* has no events */
+static const size_t sizes[] = {8, 2, 4};
+static const double times[] = {0.05, 0.2, 0.2, 0.45, 0.6, 0.9, 0, 1, /* group 0 */
+                               0.4,  0.7,                            /* has no events */
                                0.1,  0.2, 0.5, 0.8};
-const bnp_hazard_data hazard_data = {3, sizes, times};
+static const uint8_t events[] = {1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 1};
+static const double entries[LENGTH(times)] = {[4] = 0.3};
+const bnp_hazard_data hazard_data = {3, sizes, times, events, entries};
 const bnp_hazard_kernel hazard_kernels[N_HAZARD_KERNELS] = {
     {BNP_HAZARD_ADAPTIVE, 2, 0, 0, 0.1, 1, 0.2, 0},  {BNP_HAZARD_BOX, 3, -0.1, 1.1, 0, 0.2, 0, 0},
     {BNP_HAZARD_INCREASING, 1, -0.2, 1, 0, 0, 0, 0}, {BNP_HAZARD_DECREASING, 1, 0, 1.2, 0, 0, 0, 0},

@@ -1,14 +1,16 @@
-/* The parts of the hazard sampler, each against a slow twin that goes event by event. */
+/* The parts of the hazard sampler, each against a slow version that goes event by event. */
 #include <math.h>
+#include <string.h>
 
 #include "base/sort.h"
 #include "harness.h"
-#include "hazard/allocate.h"
-#include "scenarios.h"
+#include "hazard/chain.h"
+#include "hazard_scenarios.h"
 
 enum {
     N_EVENTS = 200,
     N_CENSORED = 60,
+    N_SUBJECTS = N_EVENTS + N_CENSORED,
     N_ENTRIES = 40,
     N_ATOMS = 12,
 };
@@ -23,17 +25,35 @@ static void fill_evenly(double *times, size_t count, double last)
     }
 }
 
-static bnp_hazard_target *one_group(bnp_hazard_kernel kernel)
+static bnp_hazard_data random_subjects(void)
 {
-    const size_t sizes[] = {N_EVENTS, N_CENSORED, N_ENTRIES};
-    double *times = NEW(double, N_EVENTS + N_CENSORED + N_ENTRIES);
+    static const size_t size = N_SUBJECTS;
+    double *times = NEW(double, N_SUBJECTS);
+    double *entries = NEW(double, N_SUBJECTS);
     fill_evenly(times, N_EVENTS, 0.9);
     fill_evenly(times + N_EVENTS, N_CENSORED, 1);
-    fill_evenly(times + N_EVENTS + N_CENSORED, N_ENTRIES, 0.3);
+    /* The last events and the last censored subjects enter late, by turns. */
+    double *late = NEW(double, N_ENTRIES);
+    fill_evenly(late, N_ENTRIES, 0.3);
+    for (size_t i = 0; i < N_ENTRIES; i++) {
+        const size_t end = i % 2 == 0 ? N_EVENTS : N_SUBJECTS;
+        entries[end - 1 - i / 2] = late[i];
+    }
+    return (bnp_hazard_data){1, &size, times, memset(NEW(uint8_t, N_SUBJECTS), 1, N_EVENTS),
+                             entries};
+}
+
+static bnp_hazard_target *target_of(bnp_hazard_kernel kernel, bnp_hazard_data data)
+{
     const bnp_hazard_model model = {fixed(1), fixed(0), fixed(1), fixed(1), kernel};
     bnp_hazard_target *target = NULL;
-    CHECK(bnp_hazard_target_create(&model, &(bnp_hazard_data){1, sizes, times}, &target) == BNP_OK);
+    CHECK(bnp_hazard_target_create(&model, &data, &target) == BNP_OK);
     return target;
+}
+
+static bnp_hazard_target *one_group(bnp_hazard_kernel kernel)
+{
+    return target_of(kernel, random_subjects());
 }
 
 static bnp_box random_box(const bnp_boxes *boxes, double width_share, double share)
@@ -83,34 +103,53 @@ TEST(hazard_indexed_ranges_match_lower_bounds)
     }
 }
 
-static double slow_exposure(const bnp_hazard_target *target, bnp_box box)
+static double slow_exposure(const bnp_hazard_data *data, const double *weights, double rate,
+                            bnp_box box)
 {
-    const double rate = target->boxes.kernel.rate;
     double sum = 0;
-    for (size_t kind = 0; kind < BNP_LISTS; kind++) {
-        const bnp_time_list *list = &target->lists[0][kind];
-        for (size_t i = 0; i < list->size; i++) {
-            const double length = fmax(fmin(list->times[i], box.end) - box.start, 0);
-            const double area =
-                rate == 0 ? length : -exp(-rate * box.start) * expm1(-rate * length) / rate;
-            sum += kind == BNP_LIST_ENTRIES ? -area : area;
-        }
+    for (size_t i = 0; i < N_SUBJECTS; i++) {
+        const double start = fmax(data->entries[i], box.start);
+        const double length = fmax(fmin(data->times[i], box.end) - start, 0);
+        const double area = rate == 0 ? length : -exp(-rate * start) * expm1(-rate * length) / rate;
+        sum += (weights != NULL ? weights[i] : 1) * area;
     }
     return box.height * sum;
 }
 
-TEST(hazard_exposures_match_a_sum_over_subjects)
+static void check_exposures(const bnp_hazard_chain *chain, const bnp_hazard_data *data,
+                            const double *weights)
+{
+    const bnp_boxes *boxes = &chain->target->boxes;
+    for (int trial = 0; trial < 500; trial++) {
+        const bnp_box box = random_box(boxes, uniform_between(0, 1), uniform_between(0, 1));
+        bnp_span span;
+        const double exposure = bnp_exposure_of(chain->exposures, 1, box, &span);
+        CHECK_NEAR(exposure, slow_exposure(data, weights, boxes->kernel.rate, box), 1e-10);
+        CHECK(exposure <= chain->exposures->largest[1]);
+    }
+    for (size_t j = 0; j < chain->atoms.count; j++) {
+        const bnp_hazard_atom *atom = &chain->atoms.items[j];
+        CHECK_NEAR(atom->exposure, slow_exposure(data, weights, boxes->kernel.rate, atom->box),
+                   1e-10);
+    }
+}
+
+TEST(hazard_exposures_match_a_sum_over_subjects_as_their_weights_change)
 {
     for (int decays = 0; decays < 2; decays++) {
-        bnp_hazard_target *target = one_group(decays ? decaying : adaptive);
-        for (int trial = 0; trial < 500; trial++) {
-            const bnp_box box =
-                random_box(&target->boxes, uniform_between(0, 1), uniform_between(0, 1));
-            bnp_span span;
-            const double exposure = bnp_hazard_exposure(target, 1, box, &span);
-            CHECK_NEAR(exposure, slow_exposure(target, box), 1e-10);
-            CHECK(exposure <= target->largest_exposures[1]);
+        const bnp_hazard_data data = random_subjects();
+        bnp_hazard_target *target = target_of(decays ? decaying : adaptive, data);
+        bnp_hazard_chain *chain = hazard_chain_at(target, 1, 3);
+        check_exposures(chain, &data, NULL);
+        for (int turn = 0; turn < 2; turn++) {
+            double weights[N_SUBJECTS];
+            for (size_t i = 0; i < N_SUBJECTS; i++) {
+                weights[i] = exp(uniform_between(-3, 2));
+            }
+            CHECK(bnp_hazard_chain_set_weights(chain, weights) == BNP_OK);
+            check_exposures(chain, &data, weights);
         }
+        bnp_hazard_chain_free(chain);
         bnp_hazard_target_free(target);
     }
 }
@@ -131,8 +170,8 @@ TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
             const double width_share = (i % n_widths + 0.5) / n_widths;
             const double share = (i + 0.5) / (n_widths * n_centres);
             bnp_span span;
-            const double exposure = bnp_hazard_exposure(
-                target, 1, random_box(&target->boxes, width_share, share), &span);
+            const double exposure = bnp_exposure_of(
+                &target->unweighted, 1, random_box(&target->boxes, width_share, share), &span);
             for (size_t k = 0; k < LENGTH(tilts); k++) {
                 fine[k] += log1p(exposure / tilts[k]) / (n_widths * n_centres);
             }
@@ -140,7 +179,8 @@ TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
         for (size_t k = 0; k < LENGTH(tilts); k++) {
             double sum = 0;
             for (size_t node = 0; node < BNP_EXPOSURE_NODES; node++) {
-                sum += target->rule.own[node] * log1p(target->rule.nodes[node] / tilts[k]);
+                sum += target->unweighted.rule.own[node] *
+                       log1p(target->unweighted.rule.nodes[node] / tilts[k]);
             }
             describe_case("kernel %zu, tilt %g", which, tilts[k]);
             CHECK_NEAR(sum / fine[k], 1, 1e-4);

@@ -118,7 +118,7 @@ def test_a_summary_of_many_groups_lists_the_first_with_their_own_medians():
         time, np.ones(450), np.arange(450) % 45, chains=1, warmup=10, draws=20, rng=0
     )
     table = posterior.summary().sections[1]
-    assert [row[3:5] for row in table.rows[1:]] == list(map(posterior.median().cells, range(40)))
+    assert [row[3:5] for row in table.rows[1:]] == list(map(posterior.median().in_words, range(40)))
     assert "5 more" in table.footnote
 
 

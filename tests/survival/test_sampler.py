@@ -67,13 +67,9 @@ def core_target(case):
     kernel |= {"family": hazard.FAMILIES[family], "height": 1}
     kernel.setdefault("widest", kernel.pop("width", 0))
     model = {name: core_parameter(value) for name, value in (FIXED | parameters).items()}
-    lists = [
-        np.sort(times[kind & np.equal(group, label)])
-        for label in range(max(group) + 1)
-        for times, kind in ((TIME, EVENT == 1), (TIME, EVENT == 0), (entry, entry > 0))
-    ]
-    sizes = np.array([len(times) for times in lists], np.uintp).reshape(-1, 3)
-    return hazard.Target(model | {"kernel": kernel}, sizes, np.concatenate(lists))
+    order = np.lexsort([TIME, 1 - EVENT, group])
+    columns = TIME[order], EVENT[order] == 1, entry[order]
+    return hazard.Target(model | {"kernel": kernel}, np.bincount(group).astype(np.uintp), *columns)
 
 
 def traces(case, sweeps, **options):
@@ -116,7 +112,7 @@ def test_moves_that_change_an_atoms_height(move):
 
 @pytest.mark.parametrize(("reach", "sweeps"), [(0.5, 180_000), (12, 45_000)])
 def test_the_reach_changes_nothing(reach, sweeps):
-    """A short one leaves most events with light atoms."""
+    """A short one leaves most events with transient atoms."""
     assert_agrees(traces("adaptive", sweeps, schedule={"reach": reach}), exact("adaptive"))
 
 

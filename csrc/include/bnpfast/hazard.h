@@ -44,19 +44,14 @@ typedef struct {
 
 /* ---- Data ---- */
 
-enum {
-    BNP_LIST_EVENTS,     /* above 0 */
-    BNP_LIST_CENSORINGS, /* the other exits */
-    BNP_LIST_ENTRIES,    /* of the subjects who were not at risk from 0 */
-    BNP_LISTS,
-};
-
-/* The likelihood does not ask which entry goes with which exit, so each group is three sorted lists
- * of times. A subject is at risk after its entry, up to and including its exit. */
+/* Subjects, stored group by group: first those with an event and then the censored, each in order
+ * of time. A subject is at risk after its entry, up to and including its time. */
 typedef struct {
     size_t n_groups;
-    const size_t *sizes; /* [n_groups][BNP_LISTS] */
-    const double *times; /* the lists, end to end */
+    const size_t *group_sizes; /* [n_groups] each at least 1 */
+    const double *times;       /* [n_subjects] an event's comes after its entry */
+    const uint8_t *events;     /* [n_subjects] 0 if censored */
+    const double *entries;     /* [n_subjects] or NULL if all are 0 */
 } bnp_hazard_data;
 
 /* A model with its data. It never changes, so any number of chains and threads may share one. */
@@ -127,9 +122,16 @@ bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_swee
 uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain);
 double bnp_hazard_chain_work(const bnp_hazard_chain *chain);
 
-/* A state that is restored into a chain with the same model, data and schedule continues draw for
- * draw. Any other bytes give BNP_ERROR_STATE or a chain that is safe to run. After a failed restore
- * the chain can only be freed. */
+/* From now on, multiplies the hazard of subject i by weights[i], such as exp(x'beta) or its group's
+ * factor. Draws are of the hazard at weight 1. This takes a pass over the subjects, and a
+ * quadrature for each group. A weight out of range gives BNP_ERROR_ARGUMENT and changes nothing. */
+bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *weights);
+
+#define BNP_LARGEST_WEIGHT 1e30 /* and the least is 1 over this */
+
+/* A state that is restored into a chain with the same model, data, weights and schedule continues
+ * draw for draw. Any other bytes give BNP_ERROR_STATE or a chain that is safe to run. After a
+ * failed restore the chain can only be freed. */
 bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state);
 bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,
                                     size_t size);

@@ -1,4 +1,4 @@
-"""Sorted times by group, and the classical estimates that they give."""
+"""Who is at risk at each time, and the classical estimates that follow."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.table import distinct
-from bnpfast.storage.codec import saved
-from bnpfast.survival.subjects import Arm
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +18,14 @@ class RiskSet:
     events: FloatArray
     censorings: FloatArray
     entries: FloatArray
+
+    @classmethod
+    def pooled(cls, groups: Iterable[Self]) -> Self:
+        parts = [(group.events, group.censorings, group.entries) for group in groups]
+        lists = [np.concatenate(times) for times in zip(*parts, strict=True)]
+        for times in lists:
+            times.sort()
+        return cls(*lists)
 
     @property
     def last_time(self) -> float:
@@ -60,32 +66,3 @@ class RiskSet:
         times, deaths = distinct(self.events, None)
         risks = deaths / np.maximum(self.at_risk(times), deaths)
         return times, np.cumprod(1 - risks, dtype=np.float64)
-
-
-@saved
-@dataclass(frozen=True, eq=False)
-class Lifetimes:
-    """Every group's risk set, laid out as the core reads them."""
-
-    sizes: NDArray[np.uintp]  # (group, list)
-    times: FloatArray
-
-    @classmethod
-    def of(cls, arms: Iterable[Arm], start: float) -> Self:
-        lists = []
-        for arm in arms:
-            parts = [part for part in (arm.event_entries, arm.other_entries) if part is not None]
-            entries = np.concatenate([np.empty(0), *parts])
-            lists += [arm.events, arm.censorings, np.sort(entries[entries > start])]
-        return cls(np.array(list(map(len, lists)), np.uintp).reshape(-1, 3), np.concatenate(lists))
-
-    def by_group(self) -> list[RiskSet]:
-        lists = np.split(self.times, np.cumsum(self.sizes, dtype=np.intp)[:-1])
-        return [RiskSet(*lists[first : first + 3]) for first in range(0, len(lists), 3)]
-
-    def pooled(self) -> RiskSet:
-        groups = [(risk.events, risk.censorings, risk.entries) for risk in self.by_group()]
-        lists = [np.concatenate(parts) for parts in zip(*groups, strict=True)]
-        for times in lists:
-            times.sort()
-        return RiskSet(*lists)

@@ -1,0 +1,70 @@
+"""The range of times that a fit covers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bnpfast._base.arrays import FloatArray, require_all
+from bnpfast._base.checks import positive_number
+from bnpfast.data.input.queries import read_points
+from bnpfast.storage.codec import saved
+from bnpfast.survival.subjects import Subjects
+
+_SHORTEST_SPAN = 1e-150
+_FARTHEST_HORIZON = 1e6  # times the data's own
+
+
+@saved
+@dataclass(frozen=True)
+class Window:
+    """The core counts its times from 0 to 1."""
+
+    start: float
+    horizon: float
+
+    @property
+    def span(self) -> float:
+        return self.horizon - self.start
+
+    def standardise(self, times: FloatArray) -> FloatArray:
+        scaled = times - self.start
+        scaled /= self.span
+        return scaled.clip(0, 1, out=scaled)
+
+    def standardise_subjects(self, subjects: Subjects) -> Subjects:
+        entry = None if subjects.entry is None else self.standardise(subjects.entry)
+        return Subjects(subjects.sizes, self.standardise(subjects.time), subjects.event, entry)
+
+    def read_times(self, t: object, name: str = "t") -> FloatArray:
+        times = read_points(t, name)  # type: ignore[arg-type]
+        require_all(times >= 0, times, name, "give times from 0 up")
+        beyond = (
+            f"that is beyond the fitted horizon of {self.horizon:.10g}, so ask for earlier times, "
+            "or fit with a later horizon="
+        )
+        require_all(times <= self.horizon * (1 + 1e-12), times, name, beyond)
+        return times
+
+
+def choose_window(subjects: Subjects, horizon: float | None, *, from_zero: bool) -> Window:
+    """Time starts at the first entry, unless `from_zero`: the data say nothing of earlier times."""
+    last = float(subjects.time.max())
+    start = 0.0 if from_zero or subjects.entry is None else float(np.min(subjects.entry))
+    if last - start < _SHORTEST_SPAN:
+        raise ValueError(
+            f"time never passes {last:g}, so nobody is at risk for any time; give follow-up times"
+        )
+    if (
+        horizon is not None
+        and not last <= positive_number(horizon, "horizon") <= _FARTHEST_HORIZON * last
+    ):
+        raise ValueError(
+            f"horizon is {horizon}; give a time from the last one, {last:.10g}, to a million times "
+            "that"
+        )
+    window = Window(start, last if horizon is None else float(horizon))
+    # A time that underflows as a share of the window would pass for one of 0.
+    time, least = subjects.time, _SHORTEST_SPAN * window.span
+    remedy = "that is too near 0 beside the others to compute with, so correct that row"
+    require_all((time >= least) | (time == 0), time, "time", remedy)
+    return window
