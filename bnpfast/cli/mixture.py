@@ -108,7 +108,8 @@ def _stacked(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _density_table(marginal: MixturePosterior) -> pd.DataFrame:
-    return marginal.density(np.linspace(*marginal._problem.plot_range, _N_POINTS)).to_pandas()
+    points = np.linspace(*marginal._problem.columns[0].plot_range, _N_POINTS)
+    return marginal.density(points).to_pandas()
 
 
 def _clusters_table(table: ClusterTable) -> pd.DataFrame:

@@ -39,13 +39,10 @@ class Reading:
     """A sample, and what reading it showed of each column."""
 
     sample: Sample
-    names: Sequence[str | None]
+    columns: tuple[Measurement, ...]
     recordings: Sequence[Recording]
     scales: Sequence[ColumnScale]
     notes: tuple[str, ...]
-
-    def measurements(self) -> tuple[Measurement, ...]:
-        return tuple(map(Measurement.of, self.names, self.recordings))
 
 
 def read_data(
@@ -102,7 +99,8 @@ def _tabulated(
     if layout.is_coarsened and layout.edges is not None:
         notes.append(f"The line is cut into {len(layout.edges) + 1:,} fine cells, for speed.")
     scale = recording.scale(layout.has_exact_ties())
-    return Reading(sample, [source.value_name], [recording], [scale], tuple(notes))
+    column = Measurement.of(source.value_name, recording)
+    return Reading(sample, (column,), [recording], [scale], tuple(notes))
 
 
 def _shuffled(
@@ -122,9 +120,9 @@ def _shuffled(
         values=values,
     )
     notes = notes_on_columns(len(recordings), {matrix.describe(c): recordings[c] for c in rounded})
-    names = matrix.names or [None] * len(recordings)
+    columns = tuple(map(Measurement.of, matrix.names or [None] * len(recordings), recordings))
     scales = column_scales(values, recordings, rounded)
-    return Reading(sample, names, recordings, scales, tuple(notes))
+    return Reading(sample, columns, recordings, scales, tuple(notes))
 
 
 def _one_for_each(resolution: Any, n_columns: int) -> list[Any]:

@@ -60,7 +60,7 @@ class MixtureProblem:
             family=family.name,
             base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
             roster=read.sample.roster,
-            columns=read.measurements(),
+            columns=read.columns,
             notes=read.notes,
             sample=read.sample,
         )
@@ -148,7 +148,7 @@ class MixtureProblem:
 
     def standardise(self, y: FloatArray) -> FloatArray:
         """From shape (..., column) to (column, ...)."""
-        return np.stack([col.scaling.standardise(y[..., c]) for c, col in enumerate(self.columns)])
+        return np.array([col.scaling.standardise(y[..., c]) for c, col in enumerate(self.columns)])
 
     def restore(self, values: FloatArray) -> FloatArray:
         """From shape (..., column) to the user's units and shape."""
@@ -163,13 +163,5 @@ class MixtureProblem:
 
     @property
     def scaling(self) -> Scaling:
-        """This and the next two are for one measurement per row."""
+        """For one measurement per row."""
         return self.columns[0].scaling
-
-    @property
-    def value_name(self) -> str | None:
-        return self.columns[0].name
-
-    @property
-    def plot_range(self) -> tuple[float, float]:
-        return self.columns[0].plot_range

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast.data.landmarks import Measurement
 from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.panels import MEAN_COLOUR, AxesOption, checked_axes, draw_band, new_axes
-from bnpfast.plots.points import Column, just_inside, points_in_support
+from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.results.estimate import Estimate
 
 _N_POINTS = 200
@@ -30,7 +31,7 @@ class Differences(Protocol):
 
 def plot_comparison(
     comparison: Differences,
-    column: Column,
+    column: Measurement,
     group_name: str | None,
     x: ArrayLike | None,
     simultaneous: bool,

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.groups import Roster
+from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.model.support import Support
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
@@ -28,7 +29,7 @@ from bnpfast.plots.panels import (
     line_style,
     new_grid,
 )
-from bnpfast.plots.points import Column, just_inside, points_in_support
+from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.results.estimate import Estimate
 
 _N_POINTS = 400
@@ -41,7 +42,7 @@ _COMPARABLE_HEIGHTS = 3  # panels share their y axis if their heights are within
 @dataclass(frozen=True)
 class DensityFit:
     roster: Roster
-    column: Column
+    column: Measurement
     sample: Sample | None  # None if the posterior has no data
     density: Callable[..., Estimate]  # takes the points, and `level` or `part`
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.groups import Roster
+from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import (
@@ -21,7 +22,6 @@ from bnpfast.plots.panels import (
     line_style,
     new_axes,
 )
-from bnpfast.plots.points import Column
 from bnpfast.results.estimate import Estimate
 
 # From two columns and a standardised grid on each, to probabilities of shape (group, y, x).
@@ -37,7 +37,7 @@ _MOST_BANDS = 4
 @dataclass(frozen=True)
 class PairsFit:
     roster: Roster
-    columns: Sequence[Column]
+    columns: Sequence[Measurement]
     sample: Sample | None  # None if the posterior has no data
     position_of_column: Callable[[Hashable], int]
     marginal_density: Callable[[int, FloatArray], Estimate]  # of the column at that position

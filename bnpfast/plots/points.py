@@ -1,25 +1,16 @@
 """A column of the data as an axis, and the points on it at which a curve is drawn."""
 
-from typing import Protocol
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array
-from bnpfast.model.scaling import Scaling
+from bnpfast.data.landmarks import Measurement
 from bnpfast.model.support import Support
 
 
-class Column(Protocol):
-    @property
-    def name(self) -> str | None: ...
-    @property
-    def scaling(self) -> Scaling: ...
-    @property
-    def plot_range(self) -> tuple[float, float]: ...
-
-
-def points_in_support(points: ArrayLike | None, column: Column, n_by_default: int) -> FloatArray:
+def points_in_support(
+    points: ArrayLike | None, column: Measurement, n_by_default: int
+) -> FloatArray:
     support = column.scaling.support
     points = np.linspace(*column.plot_range, n_by_default) if points is None else points
     x = np.unique(finite_array(points, "x", "give finite points").clip(support.low, support.high))

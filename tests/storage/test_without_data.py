@@ -35,7 +35,7 @@ def test_what_the_file_holds(posterior, tmp_path):
     assert held == {"model", "family", "roster", "columns", "notes"}
     numbers = np.array(re.findall(r"\d+\.\d+", tree), float)
     assert not np.isclose(numbers[:, None], [*Y, *np.log(Y)], rtol=1e-5).any()
-    assert all(end.is_integer() for end in shared._problem.plot_range)
+    assert all(end.is_integer() for end in shared._problem.columns[0].plot_range)
     assert (posterior._run.records.atom("lone_entry") >= 0).any()  # the rank of a row that is alone
     assert (shared._run.records.atom("lone_entry") == -1).all()
 

@@ -1,12 +1,12 @@
 """The one call that applies every heuristic about how a column was recorded."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from functools import partial
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import finite_number
 from bnpfast._core import native
 from bnpfast._core.native import robust_centre_and_spread
@@ -15,7 +15,7 @@ from bnpfast.data.input.table import Table, distinct, values_at_ranks
 from bnpfast.data.recording.boundary import off_the_boundary
 from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
 from bnpfast.data.recording.rounding import Rounding, widen
-from bnpfast.data.recording.snapping import continuous_groups, snap_to_lattice, survive_snapping
+from bnpfast.data.recording.snapping import continuous_groups, snap, survive_snapping
 from bnpfast.model.scaling import ColumnScale, Scaling
 from bnpfast.model.support import LARGEST, Support
 
@@ -111,39 +111,25 @@ def given_width(resolution: object) -> float | None:
     return width
 
 
-class _Tabulation(NamedTuple):
-    table: Table
-    scaling: Scaling
-    has_ties: bool
-    snapped: NDArray[np.bool_] | None = None  # for each group
-
-
-def _tabulate(source: Source, support: Support, *, may_snap: bool) -> _Tabulation:
+def _tabulate(
+    source: Source, support: Support, *, may_snap: bool
+) -> tuple[Table, Scaling, bool, NDArray[np.bool_] | None]:
+    """Also whether it has ties, and which groups were snapped, if any."""
     pilot = source.pilot() if may_snap else None
     if pilot is not None and (continuous := continuous_groups(pilot)).any():
         scaling = _checked_scaling(pilot, source, support)
         continuous &= survive_snapping(pilot, scaling)
         if continuous.any():
-            return _tabulate_snapped(source, scaling, pilot, continuous)
+            table = source.table(partial(snap, scaling, continuous))
+            has_ties = _has_ties(pilot, pilot.is_observed)
+            has_ties = has_ties or _has_ties(table, ~continuous[table.codes])
+            return table, scaling, has_ties, continuous
     table = source.table()
     if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
         label = source.labels[empty[0]]
         raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
     scaling = _checked_scaling(table, source, support)
-    return _Tabulation(table, scaling, _has_ties(table, table.is_observed))
-
-
-def _tabulate_snapped(
-    source: Source, scaling: Scaling, pilot: Table, continuous: NDArray[np.bool_]
-) -> _Tabulation:
-    def snap(group: int, values: FloatArray) -> FloatArray:
-        if not continuous[group]:
-            return values
-        return scaling.restore(snap_to_lattice(scaling.standardise(values)))
-
-    table = source.table(snap)
-    has_ties = _has_ties(pilot, pilot.is_observed) or _has_ties(table, ~continuous[table.codes])
-    return _Tabulation(table, scaling, has_ties, continuous)
+    return table, scaling, _has_ties(table, table.is_observed), None
 
 
 def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:

@@ -13,9 +13,13 @@ _LEAST_UNTIED_SHARE = 0.7  # of its distinct values
 _MOST_MERGED_SHARE = 5e-4
 
 
-def snap_to_lattice(standardised: FloatArray) -> FloatArray:
+def _to_lattice(standardised: FloatArray) -> FloatArray:
     """Move values to midway between the cuts that are `SNAP_STEP` apart in ``asinh(x)``."""
     return np.sinh((np.floor(np.arcsinh(standardised) / SNAP_STEP) + 0.5) * SNAP_STEP)
+
+
+def snap(scaling: Scaling, chosen: NDArray[np.bool_], group: int, values: FloatArray) -> FloatArray:
+    return scaling.restore(_to_lattice(scaling.standardise(values))) if chosen[group] else values
 
 
 def continuous_groups(pilot: Table) -> NDArray[np.bool_]:
@@ -28,7 +32,7 @@ def continuous_groups(pilot: Table) -> NDArray[np.bool_]:
 
 def survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
     """False for a group with a cluster so narrow that many of its values would merge into one."""
-    snapped = snap_to_lattice(scaling.standardise(pilot.lower))
+    snapped = _to_lattice(scaling.standardise(pilot.lower))
     merged = build_table(pilot.codes, len(pilot.group_sizes), snapped, None, None)
     most = np.array([counts.max(initial=0) for counts in merged.by_group(merged.counts)])
     return np.asarray(most <= 8 + _MOST_MERGED_SHARE * pilot.group_sizes)

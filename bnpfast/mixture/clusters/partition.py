@@ -210,7 +210,7 @@ class Partition(Readable):
         """
         from bnpfast.plots.sharing import plot_sharing
 
-        group_name, value_name = self._problem.roster.name, self._problem.value_name
+        group_name, value_name = self._problem.roster.name, self._problem.columns[0].name
         return plot_sharing(self.clusters, groups, ax, group_name=group_name, value_name=value_name)
 
     def to_pandas(self) -> "pd.DataFrame":

@@ -11,13 +11,12 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
+from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native, summaries
 from bnpfast.model.scaling import ColumnScale, Scaling
 
 CoreBase: TypeAlias = list[dict[str, float]]
-
-FEWER_COLUMNS = "leave some out, and check that the rows and the columns are not swapped"
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,7 @@ class Family(ABC):
     name: ClassVar[str]  # in the core and in saved files
     description: ClassVar[type]  # the class with which users choose it and give its priors
 
+    most_columns: ClassVar[limits.Limit] = limits.DIAGONAL_COLUMNS
     has_column_axis: ClassVar[bool] = True  # in its points, rows and results
     has_cdf: ClassVar[bool] = False  # and so quantiles and comparisons
     takes_table: ClassVar[bool] = False  # and so intervals, a support, cells and Dask input
@@ -38,8 +38,12 @@ class Family(ABC):
     def code(self) -> int:
         return native.KERNEL_FAMILIES[self.name]
 
-    @abstractmethod
-    def require_few_columns(self) -> None: ...
+    def require_few_columns(self) -> None:
+        widest = limits.DIAGONAL_COLUMNS
+        remedy = "leave some out, and check that the rows and the columns are not swapped"
+        if self.most_columns.most < widest.most:
+            remedy = f"kernel=DiagonalGaussian() takes {widest.most:,}, or else {remedy}"
+        self.most_columns.require(self.dimension, "y has", remedy)
 
     @abstractmethod
     def core_base(self, given: Any, columns: Sequence[ColumnScale]) -> CoreBase:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import positive_number
 from bnpfast._core import native
-from bnpfast.model.kernels.family import FEWER_COLUMNS, CoreBase, Family, one_for_each
+from bnpfast.model.kernels.family import CoreBase, Family, one_for_each
 from bnpfast.model.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
 from bnpfast.storage.codec import saved
@@ -114,9 +113,6 @@ class IndependentColumns(Family):
     @property
     def _places_of_means(self) -> tuple[slice, slice]:
         return np.s_[::_BASE_SIZE], np.s_[::_ATOM_SIZE]
-
-    def require_few_columns(self) -> None:
-        limits.DIAGONAL_COLUMNS.require(self.dimension, "y has", FEWER_COLUMNS)
 
     def core_base(self, given: Any, columns: Sequence[ColumnScale]) -> CoreBase:
         each = {name: one_for_each(v, name, self.dimension) for name, v in vars(given).items()}

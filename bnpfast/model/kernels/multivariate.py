@@ -10,7 +10,7 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast._base.checks import positive_number
 from bnpfast._core import native
-from bnpfast.model.kernels.family import FEWER_COLUMNS, CoreBase, Family, as_tuple, one_for_each
+from bnpfast.model.kernels.family import CoreBase, Family, as_tuple, one_for_each
 from bnpfast.model.kernels.gaussian import Gaussian, column_base
 from bnpfast.model.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
@@ -85,15 +85,11 @@ class MultivariateFamily(Family):
     """
 
     name, description = "multivariate", MultivariateGaussian
-    has_correlations = True
+    most_columns, has_correlations = limits.COLUMNS, True
 
     @property
     def _places_of_means(self) -> tuple[slice, slice]:
         return np.s_[: self.dimension], np.s_[: self.dimension]
-
-    def require_few_columns(self) -> None:
-        other = f"kernel=DiagonalGaussian() takes {limits.DIAGONAL_COLUMNS.most:,}, or else "
-        limits.COLUMNS.require(self.dimension, "y has", other + FEWER_COLUMNS)
 
     def core_base(self, given: MultivariateGaussian, columns: Sequence[ColumnScale]) -> CoreBase:
         d = self.dimension
