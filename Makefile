@@ -53,6 +53,7 @@ environment: $(VENV)/has-build-tools ## Install all that the tests and linters n
 
 # Directories count as sources, so that removing a file also rebuilds.
 $(EXTENSION): $(shell find csrc) $(BINDINGS) $(PACKAGING) | $(VENV)/has-build-tools
+	@rm -f build/temp*/libbnpfast.a # or it would keep the objects of removed files
 	$(BIN)/python setup.py -q build_clib build_ext --inplace --force
 
 # ---- Other environments ----

@@ -57,6 +57,7 @@ cdef extern from "bnpfast.h" nogil:
         const double *edges
         bint by_cells
         size_t borrowed_stride
+        const double *covariates
 
     const double BNP_LARGEST_VALUE
 
@@ -95,12 +96,6 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_chain:
         pass
 
-    ctypedef struct bnp_schedule:
-        double persistence, urn_flips, urn_changes, attachments, shares, splits, births
-        double glides, glide_persistence, glide_length, glide_step, shared_glide_length
-        double doubt, even_anchors, even_splits, blind_splits
-        double pivoting, walks, walk_length, shifts, lightest_twin, twin_gap
-
     ctypedef struct bnp_chain_options:
         uint64_t seed
         bint start_shared, start_fragmented
@@ -114,9 +109,9 @@ cdef extern from "bnpfast.h" nogil:
         bnp_chain *chain, uint64_t until_sweep, double until_work, uint64_t thin, bnp_draws *draws)
     uint64_t bnp_chain_sweeps(const bnp_chain *chain)
     double bnp_chain_work(const bnp_chain *chain)
-    double bnp_chain_glide_acceptance(const bnp_chain *chain)
-    bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
-    bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
+    double bnp_chain_trajectory_acceptance(const bnp_chain *chain)
+    const char *bnp_chain_setting(const bnp_chain *chain, size_t rank, double *value)
+    bnp_status bnp_chain_set_setting(bnp_chain *chain, const char *name, double value)
     bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
     size_t bnp_kernel_n_parameters(bnp_kernel_choice kernel)
     bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)

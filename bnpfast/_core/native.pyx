@@ -116,7 +116,7 @@ cdef class Chain(_AnyChain):
         data.counts = optional_array(counts, n_entries)
         data.n_edges = 0 if edges is None else len(edges)
         data.edges = optional_array(edges, data.n_edges)
-        data.by_cells = by_cells
+        data.by_cells, data.covariates = by_cells, NULL
         self.dimension, self.n_threads = dimension, 1
         if instruction_set is not None:
             options.instruction_set = instruction_set
@@ -128,16 +128,23 @@ cdef class Chain(_AnyChain):
         self.n_rows = n_entries if counts is None else int(np.sum(counts))
 
     @property
-    def glide_acceptance(self):
-        return c.bnp_chain_glide_acceptance(self.usable())
+    def trajectory_acceptance(self):
+        return c.bnp_chain_trajectory_acceptance(self.usable())
 
     @property
     def schedule(self):
-        return c.bnp_chain_schedule(self.usable())
+        cdef double value
+        cdef size_t rank = 0
+        settings = {}
+        while (name := c.bnp_chain_setting(self.usable(), rank, &value)) != NULL:
+            settings[name.decode()] = value
+            rank += 1
+        return settings
 
     @schedule.setter
-    def schedule(self, c.bnp_schedule schedule):
-        check(c.bnp_chain_set_schedule(self.usable(), &schedule))
+    def schedule(self, dict settings):
+        for name, value in settings.items():
+            check(c.bnp_chain_set_setting(self.usable(), name.encode(), value))
 
     @property
     def threads(self):

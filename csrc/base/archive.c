@@ -1,6 +1,7 @@
 #include "base/archive.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -14,20 +15,19 @@ void bnp_state_free(bnp_state *state)
     *state = (bnp_state){0};
 }
 
-static bnp_archive with_layout(bnp_archive archive, size_t layout)
+bnp_archive bnp_archive_writer(size_t layout)
 {
-    bnp_archive_count(&archive, &layout, layout, layout);
+    bnp_archive archive = {.layout = layout};
+    bnp_archive_count(&archive, &archive.layout, layout, layout);
     return archive;
 }
 
-bnp_archive bnp_archive_writer(size_t layout)
+bnp_archive bnp_archive_reader(size_t oldest, size_t newest, const unsigned char *bytes,
+                               size_t size)
 {
-    return with_layout((bnp_archive){0}, layout);
-}
-
-bnp_archive bnp_archive_reader(size_t layout, const unsigned char *bytes, size_t size)
-{
-    return with_layout((bnp_archive){.reading = true, .source = bytes, .size = size}, layout);
+    bnp_archive archive = {.reading = true, .source = bytes, .size = size};
+    bnp_archive_count(&archive, &archive.layout, oldest, newest);
+    return archive;
 }
 
 bnp_status bnp_archive_finish(bnp_archive *archive, bnp_state *state)
@@ -95,6 +95,14 @@ void bnp_archive_finite(bnp_archive *archive, double *numbers, size_t count)
     for (size_t i = 0; i < count; i++) {
         bnp_archive_number(archive, numbers + i, -DBL_MAX, DBL_MAX);
     }
+}
+
+void bnp_archive_parameter(bnp_archive *archive, double *value, bool learnt, double least,
+                           double most)
+{
+    const double slack = 1e-9 * fmin(fabs(*value), 1); /* between builds of the logarithm */
+    bnp_archive_number(archive, value, learnt ? least : *value - slack,
+                       learnt ? most : *value + slack);
 }
 
 /* A count that fails is read as `least`, so that it is still safe to loop or index with. */

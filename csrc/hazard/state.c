@@ -112,7 +112,7 @@ bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char
                                     size_t size)
 {
     BNP_REQUIRE(chain && bnp_is_array(bytes, size));
-    bnp_archive archive = bnp_archive_reader(LAYOUT, bytes, size);
+    bnp_archive archive = bnp_archive_reader(LAYOUT, LAYOUT, bytes, size);
     BNP_TRY(archive_chain(chain, &archive));
     BNP_TRY(bnp_archive_finish(&archive, NULL));
     return check_events(chain);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "kernels/cells.h"
 #include "kernels/gaussian.h"
+#include "kernels/interval_column.h"
 
 enum {
     N_PARAMETERS = SCALE + 1,
@@ -172,21 +172,21 @@ static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp
     }
 }
 
-static void log_cell_density(const bnp_kernel *self, const double *atom, bnp_rows lower,
+static void log_mean_density(const bnp_kernel *self, const double *atom, bnp_rows lower,
                              const double *upper, double *out)
 {
-    bnp_cell_column column = {.lows = {0}};
+    bnp_interval_column column = {.lows = {0}};
     memset(out, 0, bnp_padded(lower.count) * sizeof *out);
     for (size_t c = 0; c < self->dimension; c++, atom += ATOM_SIZE) {
         const double inverse_sd = sqrt(atom[PRECISION]);
-        for (size_t start = 0; start < lower.count; start += BNP_CELL_ROWS) {
-            const size_t count = bnp_min_size(BNP_CELL_ROWS, lower.count - start);
+        for (size_t start = 0; start < lower.count; start += BNP_INTERVAL_ROWS) {
+            const size_t count = bnp_min_size(BNP_INTERVAL_ROWS, lower.count - start);
             for (size_t i = 0, at = c * lower.stride + start; i < count; i++, at++) {
                 column.lows[i] = (lower.values[at] - atom[CENTRE]) * inverse_sd;
                 column.highs[i] = (upper[at] - atom[CENTRE]) * inverse_sd;
                 column.inverse_sds[i] = inverse_sd;
             }
-            bnp_cell_column_integrate(self->simd, &column, count, out + start);
+            bnp_interval_column_integrate(self->simd, &column, count, out + start);
         }
     }
 }
@@ -195,6 +195,9 @@ bool bnp_diagonal_init(bnp_kernel *kernel, size_t dimension)
 {
     *kernel = (bnp_kernel){
         .dimension = dimension,
+        .needs_peaks = dimension > 1,
+        .relies_on_splits = dimension > 1,
+        .takes_censoring = dimension == 1,
         .row_cost = 1 + 0.2 * (double)dimension,
         .cluster_cost = line->cluster_cost * (double)dimension,
         .n_parameters = dimension * N_PARAMETERS,
@@ -217,7 +220,7 @@ bool bnp_diagonal_init(bnp_kernel *kernel, size_t dimension)
         .typical_atom = typical_atom,
         .log_density = log_density,
         .log_prior_predictive = log_prior_predictive,
-        .log_cell_density = log_cell_density,
+        .log_mean_density = log_mean_density,
     };
     return dimension >= 1 && dimension <= BNP_MOST_DIAGONAL_DIMENSIONS;
 }

@@ -314,6 +314,7 @@ static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp
 
 const bnp_kernel bnp_gaussian = {
     .dimension = 1,
+    .takes_censoring = true,
     .row_cost = 1,
     .cluster_cost = 150,
     .n_parameters = SCALE + 1,

@@ -7,7 +7,7 @@
 #include "kernels/gaussian.h"
 #include "random/variates.h"
 
-/* A light atom may hold a few rows more than its weight. */
+/* An atom of little weight may hold a few rows more than its weight. */
 static const double spare_rows = 2;
 
 /* The centre's mass is this times the precision. */

@@ -10,7 +10,7 @@
 #include "simd/simd.h"
 
 /* Consecutive rows. Column c starts at values + c * stride, and must be readable up to
- * bnp_padded(count). */
+ * bnp_padded(count). Any covariates are the columns after the values. */
 typedef struct {
     const double *values;
     size_t count, stride;
@@ -82,7 +82,13 @@ typedef struct bnp_kernel bnp_kernel;
 
 struct bnp_kernel {
     const bnp_simd *simd;
-    size_t dimension;
+    size_t dimension, n_covariates; /* of a row */
+
+    /* What a sampler may know of the family, besides which of the optional members it has. */
+    bool needs_peaks;      /* its densities leave the range of a double, unless they are relative */
+    bool relies_on_splits; /* an atom drawn from one row suits no other, so clusters do not grow */
+    bool takes_censoring;  /* `impute` takes an interval that is open at an end */
+
     /* In units of work: evaluating or tallying a row, and computing with a whole cluster. */
     double row_cost, cluster_cost;
     size_t n_parameters, base_size, atom_size, stats_size;
@@ -135,15 +141,20 @@ struct bnp_kernel {
     void (*log_prior_predictive)(const bnp_kernel *self, const double *base, bnp_rows rows,
                                  double *out);
 
-    /* For a family without `intervals`: the log of the mean density over each row's cell. The upper
-     * ends are laid out like the lower ones, and may equal them. */
-    void (*log_cell_density)(const bnp_kernel *self, const double *atom, bnp_rows lower,
+    /* For a family without `intervals`: the log of the mean density over each row's intervals. The
+     * upper ends are laid out like the lower ones, and may equal them. */
+    void (*log_mean_density)(const bnp_kernel *self, const double *atom, bnp_rows lower,
                              const double *upper, double *out);
 
     /* Only a family on the line has these, and `log_base_density` and `redraw_widths`. */
     const bnp_kernel_flow *flow;
     const bnp_kernel_intervals *intervals;
 };
+
+static inline size_t bnp_kernel_row_length(const bnp_kernel *kernel)
+{
+    return kernel->dimension + kernel->n_covariates;
+}
 
 /* Each family fills in its table, and says whether it takes the dimension. */
 typedef bool bnp_family_init(bnp_kernel *kernel, size_t dimension);

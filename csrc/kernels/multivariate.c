@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/parameter.h"
 #include "base/special.h"
-#include "kernels/cells.h"
+#include "kernels/interval_column.h"
 #include "random/variates.h"
 
 /* Statistics are the count, a pivot, and then d + 1 padded rows: the sums of the offsets from the
@@ -263,22 +263,23 @@ static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp
     }
 }
 
-/* The offsets from the atom's mean, and the variances, of the columns so far within their cells. */
+/* The offsets from the atom's mean, and the variances, of the columns so far within their
+ * intervals. */
 typedef struct {
-    double offsets[MOST_D][BNP_CELL_ROWS], variances[MOST_D][BNP_CELL_ROWS];
+    double offsets[MOST_D][BNP_INTERVAL_ROWS], variances[MOST_D][BNP_INTERVAL_ROWS];
 } earlier_columns;
 
 static void integrate_column(const bnp_kernel *self, const double *atom, size_t r, bnp_rows lower,
                              const double *upper, earlier_columns *earlier, double *out)
 {
     const double *factor = atom + self->dimension + bnp_packed(r, 0);
-    double shifts[BNP_CELL_ROWS] = {0};
-    double blurs[BNP_CELL_ROWS] = {0};
+    double shifts[BNP_INTERVAL_ROWS] = {0};
+    double blurs[BNP_INTERVAL_ROWS] = {0};
     for (size_t c = 0; c < r; c++) {
         self->simd->add_scaled(earlier->offsets[c], lower.count, factor[c] / factor[r], shifts);
         self->simd->add_scaled(earlier->variances[c], lower.count, factor[c] * factor[c], blurs);
     }
-    bnp_cell_column column = {.lows = {0}};
+    bnp_interval_column column = {.lows = {0}};
     for (size_t i = 0, at = r * lower.stride; i < lower.count; i++, at++) {
         const double inverse_sd = column.inverse_sds[i] = factor[r] / sqrt(1 + blurs[i]);
         const double width = (upper[at] - lower.values[at]) * inverse_sd;
@@ -286,22 +287,23 @@ static void integrate_column(const bnp_kernel *self, const double *atom, size_t 
         column.highs[i] = column.lows[i] + width;
         earlier->variances[r][i] = width * width / ((12 + width * width) * inverse_sd * inverse_sd);
     }
-    bnp_cell_column_integrate(self->simd, &column, lower.count, out);
+    bnp_interval_column_integrate(self->simd, &column, lower.count, out);
     for (size_t i = 0; i < lower.count; i++) {
         earlier->offsets[r][i] = column.lows[i] / column.inverse_sds[i] - shifts[i];
     }
 }
 
-/* Each column is integrated given the means and variances of the earlier ones within their cells,
- * much as Mendell and Elston do. It is exact for uncorrelated columns, and as cells shrink. */
-static void log_cell_density(const bnp_kernel *self, const double *atom, bnp_rows lower,
+/* Each column is integrated given the means and variances of the earlier ones within their
+ * intervals, much as Mendell and Elston do. It is exact for uncorrelated columns, and as intervals
+ * shrink. */
+static void log_mean_density(const bnp_kernel *self, const double *atom, bnp_rows lower,
                              const double *upper, double *out)
 {
     earlier_columns earlier = {.offsets = {{0}}};
     memset(out, 0, bnp_padded(lower.count) * sizeof *out);
-    for (size_t start = 0; start < lower.count; start += BNP_CELL_ROWS) {
+    for (size_t start = 0; start < lower.count; start += BNP_INTERVAL_ROWS) {
         const bnp_rows rows =
-            bnp_rows_slice(lower, start, bnp_min_size(BNP_CELL_ROWS, lower.count - start));
+            bnp_rows_slice(lower, start, bnp_min_size(BNP_INTERVAL_ROWS, lower.count - start));
         for (size_t r = 0; r < self->dimension; r++) {
             integrate_column(self, atom, r, rows, upper + start, &earlier, out + start);
         }
@@ -313,6 +315,9 @@ bool bnp_multivariate_init(bnp_kernel *kernel, size_t dimension)
     const double d = (double)dimension;
     *kernel = (bnp_kernel){
         .dimension = dimension,
+        .needs_peaks = dimension > 1,
+        .relies_on_splits = dimension > 1,
+        .takes_censoring = dimension == 1,
         .row_cost = 1 + 0.025 * d * (d + 4),
         .cluster_cost = 300 + d * (100 + d * (10 + 0.3 * d)),
         .atom_size = bnp_multivariate_log_peak(dimension) + 1,
@@ -328,7 +333,7 @@ bool bnp_multivariate_init(bnp_kernel *kernel, size_t dimension)
         .typical_atom = typical_atom,
         .log_density = log_density,
         .log_prior_predictive = log_prior_predictive,
-        .log_cell_density = log_cell_density,
+        .log_mean_density = log_mean_density,
     };
     bnp_multivariate_add_base(kernel);
     return dimension >= 1 && dimension <= MOST_D;

@@ -1,8 +1,8 @@
-/* Reassigns a large sample's rows on several threads, with the same invariant law as allocate.c.
+/* Reassigns the rows among the persistent atoms, in blocks that threads share.
  *
- * Each row is first called *doubtful*, with a chance that depends on its value and the persistent
- * atoms but on no label, and is high where a new cluster would be likely. The doubtful rows get the
- * full update of allocate.c, one by one. Any other row in a persistent atom chooses afresh among
+ * Each row is first *offered* a new cluster, with a chance that depends on its value and the
+ * persistent atoms but on no label, and is high where it would be likely to take one. The way of
+ * sharing places those rows, one by one. Any other row in a persistent atom chooses afresh among
  * those atoms, which is its conditional law given that it is in one, and needs nothing of the other
  * rows. Each block has its own stream and its own tallies, so threads change nothing. */
 #include <string.h>
@@ -18,7 +18,7 @@ enum {
 enum flag {
     TALLIED,
     TRANSIENT, /* it keeps its label */
-    DOUBTFUL,
+    OFFERED,
 };
 
 /* A worker's lines, of BNP_TILE_STRIDE each. The values follow, and then the columns. */
@@ -32,6 +32,7 @@ enum line {
 
 typedef struct {
     bnp_chain *chain;
+    const bnp_offers *offers;
     uint64_t seed;
     size_t worker_size, most_columns;
 } job;
@@ -39,64 +40,55 @@ typedef struct {
 /* One block at work. */
 typedef struct {
     const bnp_chain *chain;
+    size_t group;
     double *lines;
-    bnp_columns persistent, doubt;
+    bnp_columns persistent, offer;
     int32_t *slots; /* of the persistent columns */
     double *tallies;
     bnp_wide_rng rng;
-} bench;
+} block_state;
 
 /* Returns the number of a group's persistent atoms, and lists them unless `slots` is NULL. */
 static size_t list_persistent(const bnp_partition *partition, size_t group, int32_t *slots)
 {
-    const size_t urns[] = {BNP_SHARED_URN, bnp_own_urn(group)};
-    size_t count = 0;
-    for (size_t i = 0; i < 2; i++) {
-        BNP_FOR_EACH_CLUSTER (slot, partition, urns[i]) {
-            if (!bnp_partition_is_transient(partition, slot)) {
-                if (slots != NULL) {
-                    slots[count] = slot;
-                }
-                count++;
-            }
-        }
-    }
-    return count;
+    const size_t n_common = bnp_partition_list_persistent(partition, BNP_COMMON, slots);
+    return n_common + bnp_partition_list_persistent(partition, bnp_owner_of(group),
+                                                    slots == NULL ? NULL : slots + n_common);
 }
 
-static double *line_of(const bench *self, size_t line)
+static double *line_of(const block_state *self, size_t line)
 {
     return self->lines + line * BNP_TILE_STRIDE;
 }
 
 /* An aligned copy stays in the cache while every atom reads it. */
-static bnp_rows copy_tile(const bench *self, size_t first_row, size_t count)
+static bnp_rows copy_tile(const block_state *self, size_t first_row, size_t count)
 {
     const bnp_partition *partition = &self->chain->partition;
-    for (size_t c = 0; c < partition->kernel->dimension; c++) {
+    for (size_t c = 0; c < bnp_kernel_row_length(partition->kernel); c++) {
         memcpy(line_of(self, VALUES + c), partition->values + c * partition->stride + first_row,
                bnp_padded(count) * sizeof(double));
     }
     return (bnp_rows){line_of(self, VALUES), count, BNP_TILE_STRIDE};
 }
 
-static void fill_columns(bench *self, bnp_rows rows)
+static void fill_columns(block_state *self, bnp_rows rows)
 {
     const bnp_chain *chain = self->chain;
     const bnp_kernel *kernel = chain->kernel;
     for (size_t j = 0; j < self->persistent.count; j++) {
-        kernel->log_density(kernel, bnp_partition_atom(&chain->partition, self->slots[j]), rows,
+        kernel->log_density(kernel, bnp_chain_atom(chain, self->group, self->slots[j]), rows,
                             self->persistent.values + j * BNP_TILE_STRIDE);
     }
-    kernel->log_prior_predictive(kernel, chain->base, rows, self->doubt.values);
-    if (kernel->dimension > 1) {
-        bnp_columns *const sets[] = {&self->persistent, &self->doubt};
+    kernel->log_prior_predictive(kernel, chain->base, rows, self->offer.values);
+    if (kernel->needs_peaks) {
+        bnp_columns *const sets[] = {&self->persistent, &self->offer};
         bnp_columns_subtract_peaks(chain->simd, sets, 2, rows.count, line_of(self, PEAKS));
     }
-    chain->simd->exp(self->doubt.values, rows.count);
+    chain->simd->exp(self->offer.values, rows.count);
 }
 
-static void reassign_tile(bench *self, size_t first_row, size_t n)
+static void reassign_tile(block_state *self, size_t first_row, size_t n)
 {
     const bnp_chain *chain = self->chain;
     const bnp_simd *simd = chain->simd;
@@ -109,39 +101,38 @@ static void reassign_tile(bench *self, size_t first_row, size_t n)
     simd->pick_columns(&self->persistent, n, uniforms, picks, totals);
     simd->uniforms(&self->rng, n, uniforms);
     uint8_t *flags = memset(chain->scratch.flags + first_row, TALLIED, n);
-    for (size_t i = 0; (i = simd->find_exception(&self->doubt, i, n, uniforms, totals)) < n; i++) {
-        flags[i] = DOUBTFUL;
+    for (size_t i = 0; (i = simd->find_exception(&self->offer, i, n, uniforms, totals)) < n; i++) {
+        flags[i] = OFFERED;
     }
     int32_t *labels = chain->partition.labels + first_row;
     for (size_t i = 0; i < n; i++) {
         if (flags[i] == TALLIED && !bnp_partition_is_transient(&chain->partition, labels[i])) {
             labels[i] = self->slots[picks[i]];
         } else {
-            flags[i] = flags[i] == DOUBTFUL ? DOUBTFUL : TRANSIENT;
+            flags[i] = flags[i] == OFFERED ? OFFERED : TRANSIENT;
             picks[i] = (int32_t)self->persistent.count; /* the spare tally */
         }
     }
     chain->kernel->tally(chain->kernel, rows, picks, self->tallies);
 }
 
-static bench set_up(const job *work, const bnp_block *block, size_t worker)
+static block_state set_up(const job *work, const bnp_block *block, size_t worker)
 {
     const bnp_chain *chain = work->chain;
     const bnp_partition *partition = &chain->partition;
-    bench self = {.chain = chain,
-                  .lines = chain->scratch.blocks.workspace + worker * work->worker_size};
-    self.persistent.values = line_of(&self, VALUES + chain->kernel->dimension);
+    block_state self = {.chain = chain,
+                        .group = block->group,
+                        .lines = chain->scratch.blocks.workspace + worker * work->worker_size};
+    self.persistent.values = line_of(&self, VALUES + bnp_kernel_row_length(chain->kernel));
     self.persistent.weights = self.persistent.values + work->most_columns * BNP_TILE_STRIDE;
-    self.doubt =
+    self.offer =
         (bnp_columns){1, self.persistent.weights + work->most_columns, line_of(&self, PREDICTIVE)};
-    self.slots = (int32_t *)(self.doubt.weights + 1);
+    self.slots = (int32_t *)(self.offer.weights + 1);
     self.persistent.count = list_persistent(partition, block->group, self.slots);
     for (size_t j = 0; j < self.persistent.count; j++) {
-        const bnp_cluster *cluster = &partition->clusters[self.slots[j]];
-        self.persistent.weights[j] =
-            cluster->jump * (cluster->urn == BNP_SHARED_URN ? chain->urns.scales[block->group] : 1);
+        self.persistent.weights[j] = chain->sharing->weight(chain, block->group, self.slots[j]);
     }
-    self.doubt.weights[0] = chain->schedule.doubt * bnp_chain_new_weight(chain, block->group);
+    self.offer.weights[0] = work->offers->odds * work->offers->new_weight(chain, block->group);
     self.tallies = chain->scratch.blocks.tallies + block->first_tally * chain->kernel->stats_size;
     memset(self.tallies, 0,
            (self.persistent.count + 1) * chain->kernel->stats_size * sizeof(double));
@@ -152,7 +143,7 @@ static void reassign_block(const void *context, size_t index, size_t worker)
 {
     const job *work = context;
     const bnp_block *block = &work->chain->scratch.blocks.items[index];
-    bench self = set_up(work, block, worker);
+    block_state self = set_up(work, block, worker);
     bnp_rng source;
     bnp_rng_seed(&source, work->seed, index);
     bnp_wide_rng_seed(&self.rng, &source);
@@ -198,7 +189,7 @@ static bnp_status plan_blocks(job *work)
         work->most_columns = n_columns > work->most_columns ? n_columns : work->most_columns;
         chain->work += (double)rows * (4 + chain->kernel->row_cost * (double)(n_columns + 5));
     }
-    const size_t n_lines = VALUES + chain->kernel->dimension + work->most_columns;
+    const size_t n_lines = VALUES + bnp_kernel_row_length(chain->kernel) + work->most_columns;
     work->worker_size = bnp_padded(n_lines * BNP_TILE_STRIDE + 2 * work->most_columns + 1);
     BNP_TRY(
         reserve(&blocks->tallies, &blocks->tally_capacity, n_tallies * chain->kernel->stats_size));
@@ -213,22 +204,22 @@ static size_t next_flagged(const bnp_chain *chain, enum flag flag, size_t row, s
     return found == NULL ? end : (size_t)(found - chain->scratch.flags);
 }
 
-static bnp_status place_doubtful(bnp_chain *chain, size_t group)
+static bnp_status place_offered(bnp_chain *chain, const bnp_offers *offers, size_t group)
 {
     bnp_partition *partition = &chain->partition;
     const size_t end = partition->groups[group].first_row + partition->occupancy.rows[group];
-    size_t row = next_flagged(chain, DOUBTFUL, partition->groups[group].first_row, end);
+    size_t row = next_flagged(chain, OFFERED, partition->groups[group].first_row, end);
     while (row < end) {
         size_t members[BNP_TILE];
         int32_t labels[BNP_TILE];
         size_t count = 0;
-        for (; row < end && count < BNP_TILE; row = next_flagged(chain, DOUBTFUL, row + 1, end)) {
+        for (; row < end && count < BNP_TILE; row = next_flagged(chain, OFFERED, row + 1, end)) {
             labels[count] = partition->labels[row];
             members[count++] = row;
         }
         const bnp_rows rows =
             bnp_partition_gather(partition, members, count, chain->scratch.gathered);
-        BNP_TRY(bnp_chain_allocate_tile(chain, group, rows, labels));
+        BNP_TRY(offers->place(chain, group, rows, labels));
         for (size_t i = 0; i < count; i++) {
             partition->labels[members[i]] = labels[i];
         }
@@ -261,7 +252,7 @@ static void collect_tallies(bnp_partition *partition, size_t group, const void *
     }
     const size_t first = partition->groups[group].first_row;
     const size_t end = first + partition->occupancy.rows[group];
-    for (enum flag flag = TRANSIENT; flag <= DOUBTFUL; flag++) {
+    for (enum flag flag = TRANSIENT; flag <= OFFERED; flag++) {
         for (size_t row = first; (row = next_flagged(chain, flag, row, end)) < end; row++) {
             kernel->tally(kernel, bnp_partition_rows(partition, row, 1), partition->labels + row,
                           partition->tallies);
@@ -269,13 +260,13 @@ static void collect_tallies(bnp_partition *partition, size_t group, const void *
     }
 }
 
-bnp_status bnp_chain_allocate_blocks(bnp_chain *chain)
+bnp_status bnp_chain_allocate_blocks(bnp_chain *chain, const bnp_offers *offers)
 {
-    job work = {.chain = chain, .seed = bnp_rng_bits(&chain->rng)};
+    job work = {.chain = chain, .offers = offers, .seed = bnp_rng_bits(&chain->rng)};
     BNP_TRY(plan_blocks(&work));
     bnp_parallel_for(chain->n_threads, chain->scratch.blocks.count, reassign_block, &work);
     for (size_t group = 0; group < chain->partition.n_groups; group++) {
-        BNP_TRY(place_doubtful(chain, group));
+        BNP_TRY(place_offered(chain, offers, group));
     }
     BNP_TRY(bnp_chain_reserve_slots(chain));
     size_t next_block = 0;

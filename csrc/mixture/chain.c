@@ -12,31 +12,20 @@ static bnp_status init_scratch(bnp_scratch *scratch, const bnp_partition *partit
                                const bnp_observations *observations)
 {
     const bnp_kernel *kernel = partition->kernel;
-    BNP_TRY(bnp_change_init(&scratch->change, partition->n_groups));
-    BNP_TRY(bnp_pool_init(&scratch->pool, observations));
-    BNP_TRY(BNP_ALLOCATE(scratch->holding_starts, partition->n_groups + 1));
+    BNP_TRY(bnp_grid_space_init(&scratch->grid, observations));
+    BNP_TRY(BNP_ALLOCATE(scratch->cell_count_starts, partition->n_groups + 1));
     BNP_TRY(BNP_ALLOCATE(scratch->stats, BNP_SCRATCH_RECORDS * kernel->stats_size));
     BNP_TRY(BNP_ALLOCATE(scratch->atoms, kernel->atom_size));
     BNP_TRY(BNP_ALLOCATE(scratch->tiles, (size_t)BNP_SCRATCH_RECORDS * BNP_TILE_STRIDE));
-    BNP_TRY(BNP_ALLOCATE(scratch->slot_of, partition->n_groups));
-    BNP_TRY(BNP_ALLOCATE(scratch->gathered, kernel->dimension * BNP_TILE_STRIDE));
+    BNP_TRY(BNP_ALLOCATE(scratch->gathered, bnp_kernel_row_length(kernel) * BNP_TILE_STRIDE));
     return BNP_ALLOCATE(scratch->flags, partition->n_rows);
-}
-
-static void free_columns(bnp_cluster_columns *set)
-{
-    bnp_memory_free(set->slots);
-    bnp_memory_free(set->columns.weights);
-    bnp_memory_free(set->columns.values);
 }
 
 static void free_scratch(bnp_scratch *scratch)
 {
-    bnp_change_free(&scratch->change);
     bnp_memory_free(scratch->stats);
     bnp_memory_free(scratch->atoms);
     bnp_memory_free(scratch->tiles);
-    bnp_memory_free(scratch->slot_of);
     bnp_memory_free(scratch->gathered);
     bnp_memory_free(scratch->flags);
     bnp_memory_free(scratch->blocks.items);
@@ -45,14 +34,9 @@ static void free_scratch(bnp_scratch *scratch)
     bnp_memory_free(scratch->numbers);
     bnp_memory_free(scratch->dense_atoms);
     bnp_memory_free(scratch->slot_numbers);
-    free_columns(&scratch->persistent);
-    free_columns(&scratch->transient);
-    bnp_pool_free(&scratch->pool);
-    for (size_t i = 0; i < BNP_SCRATCH_RECORDS; i++) {
-        bnp_sketch_free(&scratch->sketches[i]);
-    }
-    bnp_memory_free(scratch->holdings.items);
-    bnp_memory_free(scratch->holding_starts);
+    bnp_grid_space_free(&scratch->grid);
+    bnp_memory_free(scratch->cell_counts.items);
+    bnp_memory_free(scratch->cell_count_starts);
 }
 
 bnp_status bnp_chain_reserve_slots(bnp_chain *chain)
@@ -61,7 +45,7 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain)
     /* A tile also keeps a column for each cluster that one of its rows has emptied. */
     const size_t capacity = chain->partition.capacity + BNP_TILE;
     if (scratch->slot_capacity < capacity) {
-        BNP_TRY(BNP_ALLOCATE(scratch->numbers, capacity));
+        BNP_TRY(BNP_ALLOCATE(scratch->numbers, BNP_SCRATCH_RECORDS * capacity));
         BNP_TRY(BNP_ALLOCATE(scratch->dense_atoms, capacity * chain->kernel->atom_size));
         BNP_TRY(BNP_ALLOCATE(scratch->slot_numbers, capacity));
         scratch->slot_capacity = capacity;
@@ -81,18 +65,21 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
     if (!kernel->priors_are_valid(kernel, model->base)) {
         return BNP_ERROR_MODEL;
     }
+    chain->sharing = &bnp_urn_sharing;
+    chain->schedule.moves = chain->sharing->moves;
+    chain->options = *options;
     chain->n_threads = 1;
     bnp_rng_seed(&chain->rng, options->seed, 0);
     bnp_wide_rng_seed(&chain->wide_rng, &chain->rng);
     chain->draw_seed = bnp_rng_bits(&chain->rng);
-    BNP_TRY(bnp_urns_init(&chain->urns, &model->process, data->n_groups, &chain->rng));
+    BNP_TRY(chain->sharing->init(chain, model, data->n_groups));
     BNP_TRY(
         bnp_observations_init(&chain->observations, data, kernel, &chain->rng, &chain->partition));
     BNP_TRY(init_scratch(&chain->scratch, &chain->partition, &chain->observations));
     BNP_TRY(BNP_ALLOCATE(chain->base, kernel->base_size));
     BNP_TRY(BNP_ALLOCATE(chain->base_priors, kernel->n_parameters));
     memcpy(chain->base_priors, model->base, kernel->n_parameters * sizeof *model->base);
-    bnp_chain_start(chain, options);
+    bnp_chain_start(chain);
     return BNP_OK;
 }
 
@@ -115,41 +102,40 @@ bnp_status bnp_chain_create(const bnp_model *model, const bnp_data *data,
 void bnp_chain_free(bnp_chain *chain)
 {
     if (chain != NULL) {
-        bnp_urns_free(&chain->urns);
+        if (chain->shared != NULL) {
+            chain->sharing->free(chain->shared);
+        }
         bnp_partition_free(&chain->partition);
         free_scratch(&chain->scratch);
         bnp_observations_free(&chain->observations);
-        bnp_memory_free(chain->holdings.items);
+        bnp_memory_free(chain->cell_counts.items);
         bnp_memory_free(chain->base);
         bnp_memory_free(chain->base_priors);
         bnp_memory_free(chain);
     }
 }
 
-/* Occupied or not, or NaN if an atom is not sound. */
-static double sound_weight(const bnp_chain *chain, size_t urn)
-{
-    const bnp_partition *partition = &chain->partition;
-    double weight = chain->urns.rates[urn];
-    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        const bool sound = bnp_atom_is_sound(chain->kernel, bnp_partition_atom(partition, slot));
-        weight += sound ? partition->clusters[slot].jump : NAN;
-    }
-    return weight < 1e200 ? weight : NAN;
-}
-
 /* Keeps what has overflowed out of the draws, the saved states and the next sweep. */
 static bnp_status check_range(const bnp_chain *chain)
 {
-    const bnp_urns *urns = &chain->urns;
-    const double shared = sound_weight(chain, BNP_SHARED_URN);
-    bool sound = bnp_base_is_sound(chain->kernel, chain->base) &&
-                 (urns->process.family == BNP_STABLE || urns->log_mass < 700);
-    for (size_t group = 0; group < urns->n_groups; group++) {
-        const double own = sound_weight(chain, bnp_own_urn(group));
-        sound &= bnp_can_divide_by(own + urns->scales[group] * shared);
+    const bnp_partition *partition = &chain->partition;
+    bool sound = bnp_base_is_sound(chain->kernel, chain->base) && chain->sharing->is_sound(chain) &&
+                 (chain->levy.process.family == BNP_STABLE || chain->levy.log_mass < 700);
+    for (size_t owner = 0; owner <= partition->n_groups; owner++) {
+        BNP_FOR_EACH_CLUSTER (slot, partition, owner) {
+            sound &= bnp_atom_is_sound(chain->kernel, bnp_partition_atom(partition, slot));
+        }
     }
     return sound ? BNP_OK : BNP_ERROR_RANGE;
+}
+
+static bnp_status sweep(bnp_chain *chain)
+{
+    const bool is_first = chain->partition.occupancy.all_clusters == 0;
+    BNP_TRY(is_first && chain->kernel->relies_on_splits ? bnp_chain_first_clusters(chain)
+                                                        : bnp_chain_run_moves(chain, NULL));
+    chain->sweeps++;
+    return check_range(chain);
 }
 
 bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
@@ -160,8 +146,7 @@ bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double unti
     }
     while (bnp_chain_sweeps(chain) < until_sweep && chain->work < until_work) {
         bnp_chain_grow_if_due(chain);
-        BNP_TRY(bnp_chain_sweep(chain));
-        BNP_TRY(check_range(chain));
+        BNP_TRY(sweep(chain));
         if (draws != NULL && bnp_chain_sweeps(chain) > 0 &&
             (until_sweep - chain->sweeps) % thin == 0) {
             BNP_TRY(bnp_chain_record(chain, draws));
@@ -180,52 +165,11 @@ double bnp_chain_work(const bnp_chain *chain)
     return chain == NULL ? 0 : chain->work;
 }
 
-double bnp_chain_glide_acceptance(const bnp_chain *chain)
+double bnp_chain_trajectory_acceptance(const bnp_chain *chain)
 {
-    return chain != NULL && chain->glides_tried > 0 ? chain->glides_accepted / chain->glides_tried
-                                                    : NAN;
-}
-
-bnp_schedule bnp_chain_schedule(const bnp_chain *chain)
-{
-    return chain == NULL ? (bnp_schedule){0} : chain->schedule;
-}
-
-bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule)
-{
-    BNP_REQUIRE(chain && schedule);
-    const double settings[] = {schedule->persistence,
-                               schedule->urn_flips,
-                               schedule->urn_changes,
-                               schedule->attachments,
-                               schedule->shares,
-                               schedule->splits,
-                               schedule->births,
-                               schedule->glides,
-                               schedule->glide_persistence,
-                               schedule->glide_length,
-                               schedule->glide_step,
-                               schedule->shared_glide_length,
-                               schedule->doubt,
-                               schedule->even_anchors,
-                               schedule->even_splits,
-                               schedule->blind_splits,
-                               schedule->pivoting,
-                               schedule->walks,
-                               schedule->walk_length,
-                               schedule->shifts,
-                               schedule->lightest_twin,
-                               schedule->twin_gap,
-                               (schedule->glide_length + schedule->shared_glide_length) /
-                                   schedule->glide_step};
-    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
-        if (!(settings[i] >= 0 && settings[i] <= 1e6)) {
-            return BNP_ERROR_ARGUMENT;
-        }
-    }
-    chain->schedule = *schedule;
-    chain->has_custom_schedule = true;
-    return BNP_OK;
+    return chain != NULL && chain->trajectories_tried > 0
+               ? chain->trajectories_accepted / chain->trajectories_tried
+               : NAN;
 }
 
 bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)

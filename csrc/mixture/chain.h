@@ -1,19 +1,12 @@
-/* The state of one Markov chain, and the steps that make up its sweep. */
+/* The state of one Markov chain, and the steps that serve any way of sharing. */
 #ifndef BNP_MIXTURE_CHAIN_H
 #define BNP_MIXTURE_CHAIN_H
 
-#include "mixture/holdings.h"
-#include "mixture/pool.h"
-#include "mixture/sketch.h"
-#include "process/change.h"
+#include "mixture/cell_counts.h"
+#include "mixture/grid.h"
+#include "mixture/sharing.h"
 #include "process/levy.h"
-
-/* Columns of a tile, each of which belongs to a cluster. */
-typedef struct {
-    bnp_columns columns;
-    int32_t *slots;
-    size_t capacity;
-} bnp_cluster_columns;
+#include "process/levy_law.h"
 
 /* Rows of one group that one thread reassigns. */
 typedef struct {
@@ -33,97 +26,106 @@ enum {
 
 /* Space that any step may overwrite. */
 typedef struct {
-    bnp_change change;
     double *stats;         /* BNP_SCRATCH_RECORDS records */
     double *atoms;         /* one record */
     double *tiles;         /* BNP_SCRATCH_RECORDS columns */
-    int32_t *slot_of;      /* [n_groups] */
-    double *gathered;      /* a tile of values */
+    double *gathered;      /* a tile of rows */
     uint8_t *flags;        /* [n_rows] */
     size_t slot_capacity;  /* of the next three */
-    double *numbers;       /* one per slot */
+    double *numbers;       /* BNP_SCRATCH_RECORDS per slot */
     double *dense_atoms;   /* one record per slot */
     int32_t *slot_numbers; /* one per slot */
-    bnp_cluster_columns persistent, transient;
     bnp_blocks blocks;
-    bnp_pool pool;
-    bnp_sketch sketches[BNP_SCRATCH_RECORDS];
-    bnp_holdings holdings;
-    size_t *holding_starts; /* [n_groups + 1] */
+    bnp_grid_space grid;
+    bnp_cell_counts cell_counts;
+    size_t *cell_count_starts; /* [n_groups + 1] */
 } bnp_scratch;
 
 struct bnp_chain {
     bnp_kernel family;
     const bnp_kernel *kernel; /* points at it */
+    const bnp_sharing_methods *sharing;
     const bnp_simd *simd;
     bnp_parameter *base_priors;
     bnp_observations observations;
     bnp_schedule schedule;
-    bool has_custom_schedule, starts_fragmented;
+    bnp_chain_options options;
     size_t n_threads;
 
     bnp_partition partition;
-    bnp_holdings holdings; /* in place of the partition's labels, once in cells */
-    bnp_urns urns;
+    bnp_cell_counts cell_counts; /* in place of the partition's labels, once in cells */
+    bnp_levy levy;
+    void *shared; /* the state of the way of sharing, which alone reads it */
     double *base;
     bnp_marking marking; /* of the present sweep */
     bnp_rng rng;
     bnp_wide_rng wide_rng;
     uint64_t draw_seed;
 
-    uint64_t sweeps; /* at this number of rows */
+    uint64_t sweeps; /* at this number of rows, as are the trajectories */
+    double trajectories_tried, trajectories_accepted;
     double work;
-    double glides_tried, glides_accepted; /* at this number of rows */
     bnp_scratch scratch;
 };
 
 /* Makes the scratch arrays by slot as long as the partition's. */
 bnp_status bnp_chain_reserve_slots(bnp_chain *chain);
 
-/* start.c: the first state, and the warm-up on growing subsamples. */
-void bnp_chain_start(bnp_chain *chain, const bnp_chain_options *options);
+/* A group's version of a cluster's atom. */
+static inline const double *bnp_chain_atom(const bnp_chain *chain, size_t group, int32_t slot)
+{
+    return chain->sharing->version == NULL ? bnp_partition_atom(&chain->partition, slot)
+                                           : chain->sharing->version(chain, group, slot);
+}
+
+/* Rows that have just come into use have no clusters until the first allocation. */
+static inline bool bnp_chain_has_placed_rows(const bnp_chain *chain)
+{
+    return chain->sweeps > 0;
+}
+
+/* Whether its first clusters are common to the groups, or else each group's own. */
+static inline bool bnp_chain_starts_common(const bnp_chain *chain)
+{
+    return chain->sharing->allows(chain, BNP_COMMON) &&
+           (chain->options.start_shared || !chain->sharing->allows(chain, bnp_owner_of(0)));
+}
+
+/* warm_up.c: the first state, and the growing subsamples. */
+void bnp_chain_start(bnp_chain *chain);
 void bnp_chain_grow_if_due(bnp_chain *chain);
 
-/* first_clusters.c: takes the place of the first allocation. */
+/* first_clusters.c: takes the place of the first allocation, if the kernel relies on splits. */
 bnp_status bnp_chain_first_clusters(bnp_chain *chain);
 
-/* Unless the schedule is the caller's own, sets the one that suits the rows in use. */
-void bnp_chain_plan(bnp_chain *chain);
+/* impute.c */
+extern const bnp_move bnp_move_impute;
 
-/* mark.c: makes each cluster persistent or transient, and adds the empty persistent atoms. */
-bnp_status bnp_chain_mark(bnp_chain *chain, double reach);
+/* mark.c: makes each of an owner's clusters persistent or transient by the chain's `marking`, and
+ * adds the empty persistent atoms of a measure of this rate. */
+bnp_status bnp_chain_mark(bnp_chain *chain, size_t owner, double rate);
 
-/* births.c: adds and removes persistent atoms. Their rows must be reassigned next. */
-bnp_status bnp_chain_births_and_deaths(bnp_chain *chain, double most_attempts);
+/* allocate_blocks.c: reassigns the rows among the persistent atoms, on threads. Those that are
+ * likely to want a new cluster are offered one, with `odds` times their odds of taking it. */
+typedef struct {
+    double odds;
+    double (*new_weight)(const bnp_chain *chain, size_t group);
+    /* Reassigns a tile of one group's rows, one by one and with no recount. */
+    bnp_status (*place)(bnp_chain *chain, size_t group, bnp_rows rows, int32_t *labels);
+} bnp_offers;
 
-/* move_pivot.c: trades persistent atoms between the urns. Their rows must be reassigned next. */
-bnp_status bnp_chain_pivot(bnp_chain *chain);
+bnp_status bnp_chain_allocate_blocks(bnp_chain *chain, const bnp_offers *offers);
 
-/* glide.c: moves the persistent atoms together. Their rows must be reassigned next. */
-bnp_status bnp_chain_glide(bnp_chain *chain, bnp_pool_scope scope, double mean_length);
-
-/* allocate.c: reassigns every row, given the marked atoms and jumps, which it leaves stale. */
-bnp_status bnp_chain_allocate(bnp_chain *chain);
-
-/* The same for some rows of one group, at most a tile, with no recount. */
-bnp_status bnp_chain_allocate_tile(bnp_chain *chain, size_t group, bnp_rows rows, int32_t *labels);
-
-/* The weight of a new cluster, for a row of the group. */
-double bnp_chain_new_weight(const bnp_chain *chain, size_t group);
-
-/* allocate_blocks.c: the same as bnp_chain_allocate, on threads. */
-bnp_status bnp_chain_allocate_blocks(bnp_chain *chain);
-
-/* allocate_cells.c: the same once the chain is in cells. */
+/* allocate_cells.c: the same once the chain is in cells, with no offers. */
 bnp_status bnp_chain_allocate_cells(bnp_chain *chain);
 
-/* Rebuilds the partition's counts from the holdings. */
+/* Rebuilds the partition's counts from those of the cells. */
 bnp_status bnp_chain_recount_cells(bnp_chain *chain);
-
-/* sweep.c */
-bnp_status bnp_chain_sweep(bnp_chain *chain);
 
 /* record.c */
 bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws);
+
+/* state_1.c: the order of the rows that a saved state of version 1 implies. */
+void bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order);
 
 #endif

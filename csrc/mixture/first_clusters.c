@@ -4,10 +4,11 @@
  * one would leave each alone, and the base measure would learn to keep them so. This is warm-up,
  * not a move. */
 #include "base/memory.h"
-#include "mixture/chain.h"
+#include "mixture/cluster_moves.h"
 
 enum {
-    MOST_CLUSTERS = 4
+    MOST_CLUSTERS = 4,
+    SETTLING_ROUNDS = 60,
 };
 
 static double squared_distance(const bnp_partition *partition, size_t a, size_t b)
@@ -32,14 +33,14 @@ static size_t nearest(const bnp_partition *partition, size_t row, const size_t *
     return best;
 }
 
-/* Puts the rows of the groups from `first` to before `end` in one urn. */
-static bnp_status fill_urn(bnp_chain *chain, size_t urn, size_t first, size_t end)
+/* Puts the rows of the groups from `first` to before `end` in clusters of one owner. */
+static bnp_status place_rows(bnp_chain *chain, size_t owner, size_t first, size_t end)
 {
     bnp_partition *partition = &chain->partition;
     const size_t *rows = partition->occupancy.rows;
     const size_t fewest_rows = 10 + chain->kernel->dimension * chain->kernel->dimension / 2;
     const size_t count =
-        chain->starts_fragmented
+        chain->options.start_fragmented
             ? bnp_min_size(1 + (end - first) * rows[first] / fewest_rows, MOST_CLUSTERS)
             : 1;
     size_t seeds[MOST_CLUSTERS] = {0};
@@ -47,7 +48,7 @@ static bnp_status fill_urn(bnp_chain *chain, size_t urn, size_t first, size_t en
     for (size_t j = 0; j < count; j++) {
         const size_t group = first + bnp_rng_index(&chain->rng, end - first);
         seeds[j] = partition->groups[group].first_row + bnp_rng_index(&chain->rng, rows[group]);
-        BNP_TRY(bnp_partition_open(partition, urn, &slots[j]));
+        BNP_TRY(bnp_partition_open(partition, owner, &slots[j]));
     }
     for (size_t group = first; group < end; group++) {
         const size_t start = partition->groups[group].first_row;
@@ -58,13 +59,21 @@ static bnp_status fill_urn(bnp_chain *chain, size_t urn, size_t first, size_t en
     return BNP_OK;
 }
 
+/* The clusters then find their shapes while no row may open one of its own, which would suit many
+ * rows better than an unsettled cluster does. */
 bnp_status bnp_chain_first_clusters(bnp_chain *chain)
 {
     const size_t n_groups = chain->partition.n_groups;
-    const bool shared = chain->urns.rates[BNP_SHARED_URN] > 0;
-    for (size_t group = 0; group < (shared ? 1 : n_groups); group++) {
-        BNP_TRY(fill_urn(chain, shared ? BNP_SHARED_URN : bnp_own_urn(group), group,
-                         shared ? n_groups : group + 1));
+    const bool common = bnp_chain_starts_common(chain);
+    for (size_t group = 0; group < (common ? 1 : n_groups); group++) {
+        BNP_TRY(place_rows(chain, common ? BNP_COMMON : bnp_owner_of(group), group,
+                           common ? n_groups : group + 1));
     }
-    return bnp_partition_recount(&chain->partition);
+    BNP_TRY(bnp_partition_recount(&chain->partition));
+    for (int round = 0; round < SETTLING_ROUNDS; round++) {
+        BNP_TRY(bnp_move_run(&bnp_move_split_evenly, chain, &(double){4 * (double)n_groups}));
+        BNP_TRY(bnp_chain_run_moves(chain, chain->sharing->last_row_move));
+        BNP_TRY(chain->sharing->settle_rows(chain));
+    }
+    return bnp_chain_run_moves(chain, chain->sharing->last_row_move);
 }

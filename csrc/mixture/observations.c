@@ -1,8 +1,10 @@
 #include "mixture/observations.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/parameter.h"
 #include "base/sort.h"
 
 enum {
@@ -33,8 +35,10 @@ static size_t stride_of(const bnp_observations *self, const bnp_data *data)
     return data->borrowed_stride > 0 ? data->borrowed_stride : self->cell_starts[self->n_groups];
 }
 
-static bool ends_are_valid(const bnp_observations *self, const bnp_data *data, size_t dimension)
+static bool ends_are_valid(const bnp_observations *self, const bnp_data *data,
+                           const bnp_kernel *kernel)
 {
+    const size_t dimension = kernel->dimension;
     const size_t n_entries = self->cell_starts[self->n_groups];
     const size_t stride = stride_of(self, data);
     const double *upper = data->upper == NULL ? data->lower : data->upper;
@@ -42,8 +46,9 @@ static bool ends_are_valid(const bnp_observations *self, const bnp_data *data, s
         (stride < n_entries + BNP_PADDING || data->counts != NULL || data->by_cells)) {
         return false;
     }
-    /* Only copies on the line can be censored, as the others' ends are used as they are. */
-    const double most = data->borrowed_stride > 0 || dimension > 1 ? BNP_LARGEST_VALUE : INFINITY;
+    /* Borrowed ends are used as they are. */
+    const double most =
+        data->borrowed_stride > 0 || !kernel->takes_censoring ? BNP_LARGEST_VALUE : INFINITY;
     bool valid = true;
     for (size_t start = 0; start < dimension * stride; start += stride) {
         for (size_t i = start; i < start + n_entries; i++) {
@@ -53,6 +58,17 @@ static bool ends_are_valid(const bnp_observations *self, const bnp_data *data, s
         }
     }
     return valid;
+}
+
+static bool covariates_are_valid(const bnp_observations *self, const bnp_data *data,
+                                 const bnp_kernel *kernel)
+{
+    const size_t count = kernel->n_covariates * self->cell_starts[self->n_groups];
+    if (data->covariates == NULL) {
+        return count == 0;
+    }
+    return count > 0 && !data->by_cells && data->borrowed_stride == 0 &&
+           bnp_are_within(data->covariates, count, BNP_LARGEST_VALUE);
 }
 
 static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
@@ -161,6 +177,10 @@ static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, 
 {
     const size_t size = partition->kernel->dimension * partition->stride;
     self->entries[row] = (uint32_t)entry;
+    for (size_t c = 0; c < partition->kernel->n_covariates; c++) {
+        self->values[size + c * partition->stride + row] =
+            data->covariates[c * stride_of(self, data) + entry];
+    }
     for (size_t i = entry, at = row; at < size;
          i += stride_of(self, data), at += partition->stride) {
         if (self->ends == NULL) {
@@ -216,7 +236,8 @@ static bnp_status copy_rows(bnp_observations *self, const bnp_data *data, bnp_rn
     const size_t size = partition->kernel->dimension * partition->stride;
     BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE(self->entries, partition->n_rows));
-    BNP_TRY(BNP_ALLOCATE(self->values, size));
+    BNP_TRY(
+        BNP_ALLOCATE(self->values, bnp_kernel_row_length(partition->kernel) * partition->stride));
     if (data->upper != NULL || data->by_cells) {
         BNP_TRY(BNP_ALLOCATE(self->ends, 2 * size));
         self->lower = self->ends;
@@ -266,7 +287,7 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
 {
     BNP_TRY(count_rows(self, data));
-    if (!ends_are_valid(self, data, kernel->dimension)) {
+    if (!ends_are_valid(self, data, kernel) || !covariates_are_valid(self, data, kernel)) {
         return BNP_ERROR_DATA;
     }
     if (data->n_edges > 0 || data->by_cells) {
@@ -305,5 +326,43 @@ void bnp_observations_grow(bnp_observations *self, bnp_rng *rng)
         for (size_t i = self->cell_starts[group]; i < self->cell_starts[group + 1]; i++) {
             self->cells[i].rows = take(&state, self->cells[i].all_rows);
         }
+    }
+}
+
+static void move_columns(const bnp_observations *self, const bnp_partition *partition,
+                         const bnp_row_order *order, double *columns, size_t n_columns)
+{
+    for (double *column = columns; n_columns-- > 0; column += partition->stride) {
+        for (size_t row = 0; row < partition->n_rows; row++) {
+            order->spare[order->places[row]] = column[self->places[row]];
+        }
+        memcpy(column, order->spare, partition->n_rows * sizeof *column);
+    }
+}
+
+static void take_ends_of_cells(bnp_observations *self, const bnp_partition *partition)
+{
+    self->widest = 0;
+    for (size_t row = 0; row < partition->n_rows; row++) {
+        const bnp_cell *cell = &self->cells[self->entries[row]];
+        const double lower = self->ends[row] = self->edges[cell->first];
+        const double upper = self->ends[partition->stride + row] = self->edges[cell->end];
+        self->widest = fmax(self->widest, upper - lower);
+        self->values[row] = fmax(lower, fmin(self->values[row], upper));
+    }
+}
+
+void bnp_observations_reorder(bnp_observations *self, const bnp_partition *partition,
+                              const bnp_row_order *order)
+{
+    const bnp_kernel *kernel = partition->kernel;
+    move_columns(self, partition, order, self->values, bnp_kernel_row_length(kernel));
+    move_columns(self, partition, order, self->ends, self->ends ? 2 * kernel->dimension : 0);
+    for (size_t row = 0; row < partition->n_rows; row++) {
+        self->places[row] = order->places[row];
+        self->entries[order->places[row]] = order->entries[row];
+    }
+    if (self->cells != NULL) {
+        take_ends_of_cells(self, partition);
     }
 }

@@ -59,6 +59,16 @@ size_t bnp_observations_rows(const bnp_observations *self, size_t group, unsigne
 /* Takes about twice as many rows into use. They have no clusters until the next allocation. */
 void bnp_observations_grow(bnp_observations *self, bnp_rng *rng);
 
+/* For each row of the partition, in the order of the data: its place, and the entry it is from. */
+typedef struct {
+    uint32_t *places, *entries;
+    double *spare; /* scratch */
+} bnp_row_order;
+
+/* Each group's places must be its own. The entries may change only if the data are by cells. */
+void bnp_observations_reorder(bnp_observations *self, const bnp_partition *partition,
+                              const bnp_row_order *order);
+
 /* A starting value inside an interval, near the data if it is open on one side. */
 double bnp_value_within(double lower, double upper, bnp_rng *rng);
 

@@ -37,9 +37,9 @@ bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel
     }
     BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, n_groups));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.shared_rows, n_groups));
+    BNP_TRY(BNP_ALLOCATE(partition->occupancy.common_rows, n_groups));
     BNP_TRY(BNP_ALLOCATE(partition->occupancy.clusters, n_groups + 1));
-    BNP_TRY(BNP_ALLOCATE(partition->urn_heads, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE(partition->heads, n_groups + 1));
     return add_slots(partition);
 }
 
@@ -52,9 +52,9 @@ void bnp_partition_free(bnp_partition *partition)
     bnp_memory_free(partition->groups);
     bnp_memory_free(partition->labels);
     bnp_memory_free(partition->occupancy.rows);
-    bnp_memory_free(partition->occupancy.shared_rows);
+    bnp_memory_free(partition->occupancy.common_rows);
     bnp_memory_free(partition->occupancy.clusters);
-    bnp_memory_free(partition->urn_heads);
+    bnp_memory_free(partition->heads);
     bnp_memory_free(partition->clusters);
     bnp_memory_free(partition->stats);
     bnp_memory_free(partition->tallies);
@@ -62,31 +62,31 @@ void bnp_partition_free(bnp_partition *partition)
 }
 
 /* Both write to the links of BNP_NO_SLOT, which nothing reads. */
-static void join_urn(bnp_partition *partition, int32_t slot, size_t urn)
+static void join_owner(bnp_partition *partition, int32_t slot, size_t owner)
 {
     bnp_cluster *cluster = &partition->clusters[slot];
-    cluster->urn = urn;
+    cluster->owner = owner;
     cluster->previous = BNP_NO_SLOT;
-    cluster->next = partition->urn_heads[urn];
+    cluster->next = partition->heads[owner];
     partition->clusters[cluster->next].previous = slot;
-    partition->urn_heads[urn] = slot;
-    partition->occupancy.clusters[urn]++;
+    partition->heads[owner] = slot;
+    partition->occupancy.clusters[owner]++;
     partition->occupancy.all_clusters++;
 }
 
-static void leave_urn(bnp_partition *partition, int32_t slot)
+static void leave_owner(bnp_partition *partition, int32_t slot)
 {
     const bnp_cluster *cluster = &partition->clusters[slot];
     if (cluster->previous == BNP_NO_SLOT) {
-        partition->urn_heads[cluster->urn] = cluster->next;
+        partition->heads[cluster->owner] = cluster->next;
     }
     partition->clusters[cluster->previous].next = cluster->next;
     partition->clusters[cluster->next].previous = cluster->previous;
-    partition->occupancy.clusters[cluster->urn]--;
+    partition->occupancy.clusters[cluster->owner]--;
     partition->occupancy.all_clusters--;
 }
 
-bnp_status bnp_partition_open(bnp_partition *partition, size_t urn, int32_t *slot)
+bnp_status bnp_partition_open(bnp_partition *partition, size_t owner, int32_t *slot)
 {
     if (partition->free_head == BNP_NO_SLOT) {
         BNP_TRY(add_slots(partition));
@@ -96,33 +96,33 @@ bnp_status bnp_partition_open(bnp_partition *partition, size_t urn, int32_t *slo
     partition->clusters[*slot] = (bnp_cluster){0};
     memset(bnp_partition_stats(partition, *slot), 0,
            partition->kernel->stats_size * sizeof(double));
-    join_urn(partition, *slot, urn);
+    join_owner(partition, *slot, owner);
     return BNP_OK;
 }
 
 void bnp_partition_close(bnp_partition *partition, int32_t slot)
 {
-    leave_urn(partition, slot);
+    leave_owner(partition, slot);
     partition->clusters[slot].next = partition->free_head;
     partition->free_head = slot;
 }
 
-void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn)
+void bnp_partition_set_owner(bnp_partition *partition, int32_t slot, size_t owner)
 {
-    leave_urn(partition, slot);
-    join_urn(partition, slot, urn);
+    leave_owner(partition, slot);
+    join_owner(partition, slot, owner);
 }
 
-void bnp_partition_switch_urn(bnp_partition *partition, int32_t slot)
+void bnp_partition_switch_owner(bnp_partition *partition, int32_t slot)
 {
     bnp_occupancy *occupancy = &partition->occupancy;
     const size_t group = partition->clusters[slot].group_sum;
     const size_t size = (size_t)bnp_partition_size(partition, slot);
-    const bool sharing = partition->clusters[slot].urn != BNP_SHARED_URN;
-    bnp_partition_set_urn(partition, slot, sharing ? BNP_SHARED_URN : bnp_own_urn(group));
-    occupancy->all_shared_rows -= occupancy->shared_rows[group];
-    occupancy->shared_rows[group] += sharing ? size : -size;
-    occupancy->all_shared_rows += occupancy->shared_rows[group];
+    const bool to_common = partition->clusters[slot].owner != BNP_COMMON;
+    bnp_partition_set_owner(partition, slot, to_common ? BNP_COMMON : bnp_owner_of(group));
+    occupancy->all_common_rows -= occupancy->common_rows[group];
+    occupancy->common_rows[group] += to_common ? size : -size;
+    occupancy->all_common_rows += occupancy->common_rows[group];
 }
 
 void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double *atom, double jump)
@@ -142,13 +142,13 @@ static bnp_status reserve_parts(bnp_group *members, size_t count, size_t stats_s
     return BNP_OK;
 }
 
-/* Turns the tallies of one urn's clusters into parts of the group, and returns their rows. */
-static size_t collect_parts(bnp_partition *partition, size_t group, size_t urn)
+/* Turns the tallies of one owner's clusters into parts of the group, and returns their rows. */
+static size_t collect_parts(bnp_partition *partition, size_t group, size_t owner)
 {
     const size_t stats_size = partition->kernel->stats_size;
     bnp_group *members = &partition->groups[group];
     double rows = 0;
-    BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
+    BNP_FOR_EACH_CLUSTER (slot, partition, owner) {
         double *tally = partition->tallies + (size_t)slot * stats_size;
         if (tally[0] > 0) {
             rows += tally[0];
@@ -179,18 +179,17 @@ static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally 
 {
     bnp_occupancy *occupancy = &partition->occupancy;
     bnp_group *members = &partition->groups[group];
-    const size_t reachable =
-        occupancy->clusters[BNP_SHARED_URN] + occupancy->clusters[bnp_own_urn(group)];
+    const size_t reachable = bnp_partition_n_reachable(partition, group);
     BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
                           partition->kernel->stats_size));
     if (tally != NULL) {
         tally(partition, group, context);
     }
     members->n_parts = 0;
-    occupancy->all_shared_rows -= occupancy->shared_rows[group];
-    occupancy->shared_rows[group] = collect_parts(partition, group, BNP_SHARED_URN);
-    occupancy->all_shared_rows += occupancy->shared_rows[group];
-    collect_parts(partition, group, bnp_own_urn(group));
+    occupancy->all_common_rows -= occupancy->common_rows[group];
+    occupancy->common_rows[group] = collect_parts(partition, group, BNP_COMMON);
+    occupancy->all_common_rows += occupancy->common_rows[group];
+    collect_parts(partition, group, bnp_owner_of(group));
     return BNP_OK;
 }
 
@@ -228,9 +227,9 @@ bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32
     return count_group(partition, group, NULL, NULL);
 }
 
-static void close_empty_clusters(bnp_partition *partition, size_t urn)
+static void close_empty_clusters(bnp_partition *partition, size_t owner)
 {
-    int32_t slot = partition->urn_heads[urn];
+    int32_t slot = partition->heads[owner];
     while (slot != BNP_NO_SLOT) {
         const int32_t next = partition->clusters[slot].next;
         if (partition->clusters[slot].n_groups == 0) {
@@ -262,10 +261,33 @@ bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally, 
                                        members->part_stats + part * stats_size, 1);
         }
     }
-    for (size_t urn = 0; urn <= partition->n_groups; urn++) {
-        close_empty_clusters(partition, urn);
+    for (size_t owner = 0; owner <= partition->n_groups; owner++) {
+        close_empty_clusters(partition, owner);
     }
     return BNP_OK;
+}
+
+size_t bnp_partition_rows_in_use(const bnp_partition *partition)
+{
+    size_t rows = 0;
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        rows += partition->occupancy.rows[group];
+    }
+    return rows;
+}
+
+size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, int32_t *slots)
+{
+    size_t count = 0;
+    BNP_FOR_EACH_CLUSTER (slot, partition, owner) {
+        if (!bnp_partition_is_transient(partition, slot)) {
+            if (slots != NULL) {
+                slots[count] = slot;
+            }
+            count++;
+        }
+    }
+    return count;
 }
 
 const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot)
@@ -282,7 +304,7 @@ const double *bnp_partition_part(const bnp_partition *partition, size_t group, i
 bnp_rows bnp_partition_gather(const bnp_partition *partition, const size_t *rows, size_t count,
                               double *tile)
 {
-    for (size_t c = 0; c < partition->kernel->dimension; c++) {
+    for (size_t c = 0; c < bnp_kernel_row_length(partition->kernel); c++) {
         const double *column = partition->values + c * partition->stride;
         for (size_t i = 0; i < count; i++) {
             tile[c * BNP_TILE_STRIDE + i] = column[rows[i]];

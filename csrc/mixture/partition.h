@@ -1,13 +1,29 @@
-/* The rows, their clusters, and the clusters' urns: the bookkeeping that every move shares.
+/* The rows, their clusters, and the clusters' owners: the bookkeeping that every move shares.
  *
- * A cluster lives in a numbered slot, and its rows carry that number as their label. The rows that
- * one group has in one cluster are a *part*. A move opens clusters or changes their urns, relabels
- * rows, recounts the groups that it touched, and then closes the clusters that it emptied. */
+ * A cluster lives in a numbered slot, and its rows carry that number as their label. It is common
+ * to all groups, or one group's own. The rows that one group has in one cluster are a *part*. A
+ * move opens clusters or changes their owners, relabels rows, recounts the groups that it touched,
+ * and then closes the clusters that it emptied. */
 #ifndef BNP_MIXTURE_PARTITION_H
 #define BNP_MIXTURE_PARTITION_H
 
 #include "kernels/kernel.h"
-#include "process/urns.h"
+
+enum {
+    BNP_COMMON = 0
+};
+
+static inline size_t bnp_owner_of(size_t group)
+{
+    return group + 1;
+}
+
+typedef struct {
+    size_t *rows;        /* [n_groups] in use */
+    size_t *common_rows; /* [n_groups] those in common clusters */
+    size_t *clusters;    /* [n_groups + 1] by owner */
+    size_t all_common_rows, all_clusters;
+} bnp_occupancy;
 
 enum {
     BNP_NO_SLOT = 0 /* ends lists, and labels the rows that have no cluster yet */
@@ -19,11 +35,11 @@ enum {
 #define BNP_REMADE (-2.0)
 
 typedef struct {
-    size_t urn;
+    size_t owner;
     size_t n_groups;        /* with members here */
     size_t group_sum;       /* of their numbers, so the group itself when there is only one */
-    int32_t previous, next; /* in its urn, or `next` among the free slots */
-    double jump;            /* its atom's weight, in units of 1 / r of its urn */
+    int32_t previous, next; /* in its owner's list, or `next` among the free slots */
+    double jump;            /* its atom's weight, in units of 1 / r of its measure */
 } bnp_cluster;
 
 typedef struct {
@@ -36,7 +52,7 @@ typedef struct {
 typedef struct {
     const bnp_kernel *kernel;
     size_t n_groups, n_rows;
-    const double *values; /* [dimension][stride], which the observations own */
+    const double *values; /* [row length][stride], which the observations own */
     size_t stride;
     int32_t *labels; /* [n_rows] */
     bnp_group *groups;
@@ -47,7 +63,7 @@ typedef struct {
     double *stats;         /* by slot */
     double *atoms;         /* by slot */
     double *tallies;       /* by slot; zero outside a recount */
-    int32_t *urn_heads;    /* [n_groups + 1] */
+    int32_t *heads;        /* [n_groups + 1] */
     int32_t free_head;
 } bnp_partition;
 
@@ -58,12 +74,13 @@ bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel
 void bnp_partition_free(bnp_partition *partition);
 
 /* Opens an empty cluster. This may move the arrays by slot. */
-bnp_status bnp_partition_open(bnp_partition *partition, size_t urn, int32_t *slot);
+bnp_status bnp_partition_open(bnp_partition *partition, size_t owner, int32_t *slot);
 void bnp_partition_close(bnp_partition *partition, int32_t slot);
-void bnp_partition_set_urn(bnp_partition *partition, int32_t slot, size_t urn);
+void bnp_partition_set_owner(bnp_partition *partition, int32_t slot, size_t owner);
 
-/* Moves a cluster that only one group has rows in to its other urn. Needs no recount. */
-void bnp_partition_switch_urn(bnp_partition *partition, int32_t slot);
+/* Moves a cluster that only one group has rows in from common to that group's own, or back.
+ * Needs no recount. */
+void bnp_partition_switch_owner(bnp_partition *partition, int32_t slot);
 
 void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double *atom,
                             double jump);
@@ -72,7 +89,7 @@ void bnp_partition_set_atom(bnp_partition *partition, int32_t slot, const double
 bnp_status bnp_partition_recount_group(bnp_partition *partition, size_t group);
 
 /* Gives a group's rows in one cluster to another, and updates its parts without reading values.
- * With `from` equal to `to`, it only takes note of a change of urn. */
+ * With `from` equal to `to`, it only takes note of a change of owner. */
 bnp_status bnp_partition_move_part(bnp_partition *partition, size_t group, int32_t from,
                                    int32_t to);
 
@@ -84,11 +101,16 @@ typedef void bnp_tally(bnp_partition *partition, size_t group, const void *conte
 bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally,
                                     const void *context);
 
+size_t bnp_partition_rows_in_use(const bnp_partition *partition);
+
+/* Returns the number of an owner's persistent atoms, and lists them unless `slots` is NULL. */
+size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, int32_t *slots);
+
 /* The statistics of a group's rows in a cluster, or NULL if it has none there. */
 const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot);
 
-#define BNP_FOR_EACH_CLUSTER(slot, partition, urn)                                                 \
-    for (int32_t slot = (partition)->urn_heads[urn]; (slot) != BNP_NO_SLOT;                        \
+#define BNP_FOR_EACH_CLUSTER(slot, partition, owner)                                               \
+    for (int32_t slot = (partition)->heads[owner]; (slot) != BNP_NO_SLOT;                          \
          (slot) = (partition)->clusters[slot].next)
 
 static inline bnp_rows bnp_partition_rows(const bnp_partition *partition, size_t first,
@@ -119,6 +141,21 @@ static inline double bnp_partition_size(const bnp_partition *partition, int32_t 
 static inline bool bnp_partition_is_transient(const bnp_partition *partition, int32_t slot)
 {
     return partition->clusters[slot].jump == BNP_TRANSIENT;
+}
+
+/* Whether its rows are among those that a move of the persistent atoms reassigns. */
+static inline bool bnp_partition_is_counted(const bnp_partition *partition, int32_t slot,
+                                            bool common_alone)
+{
+    return !bnp_partition_is_transient(partition, slot) &&
+           (!common_alone || partition->clusters[slot].owner == BNP_COMMON);
+}
+
+/* The clusters that a group's rows may be in. */
+static inline size_t bnp_partition_n_reachable(const bnp_partition *partition, size_t group)
+{
+    const size_t *clusters = partition->occupancy.clusters;
+    return clusters[BNP_COMMON] + clusters[bnp_owner_of(group)];
 }
 
 /* The statistics of no rows. */

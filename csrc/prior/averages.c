@@ -2,19 +2,14 @@
 
 #include "base/special.h"
 #include "prior/quadrature.h"
-#include "process/urns.h"
+#include "process/levy_law.h"
 
 static const double least_sigma = 1e-100;
 static const double least_rest_of_sigma = 1e-30;
 
 bnp_status bnp_prior_check(const bnp_process *process)
 {
-    bnp_urns urns = {0};
-    bnp_rng rng;
-    bnp_rng_seed(&rng, 0, 0);
-    const bnp_status status = bnp_urns_init(&urns, process, 1, &rng);
-    bnp_urns_free(&urns);
-    return status;
+    return bnp_process_is_valid(process) ? BNP_OK : BNP_ERROR_MODEL;
 }
 
 /* The integrands are functions of the shift from the prior's mean, on the logit or log scale. The

@@ -1,8 +1,8 @@
 /* The law of the number of clusters in one group.
  *
  * A group's two urns add up to one measure with the whole mass, so z plays no part. In the joint
- * law of process/urns.h, a partition then has probability V(n, k) prod_j (1 - sigma)_(n_j - 1), and
- * the products sum to a generalized Stirling number. */
+ * law of mixture/urns/law.h, a partition then has probability V(n, k) prod_j (1 - sigma)_(n_j - 1),
+ * and the products sum to a generalized Stirling number. */
 #include "base/special.h"
 #include "prior/averages.h"
 #include "prior/quadrature.h"

@@ -1,10 +1,10 @@
 /* Exact draws of the partition, by giving the rows arrival times.
  *
  * Let a group's rows arrive as a Poisson process whose rate is the sum of its two random measures.
- * They are then independent draws from the normalised sum, and the latent u of process/urns.h is
- * the time of the last. Integrating the measures out leaves the urn weights as hazards: an urn that
- * has been open for r - tilt adds to cluster j at rate (n_j - sigma) / r, and starts a cluster at
- * rate mass z_a r^(sigma - 1). Both invert in closed form, so nothing is truncated or rejected.
+ * They are then independent draws from the normalised sum, and the latent u of mixture/urns/law.h
+ * is the time of the last. Integrating the measures out leaves the urn weights as hazards: an urn
+ * that has been open for r - tilt adds to cluster j at rate (n_j - sigma) / r, and starts a cluster
+ * at rate mass z_a r^(sigma - 1). Both invert in closed form, so nothing is truncated or rejected.
  * The groups take turns, and a turn opens the group's own urn and the shared one. */
 #include "base/memory.h"
 #include "base/parameter.h"

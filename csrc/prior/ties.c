@@ -1,4 +1,5 @@
-/* The chance that rows of two groups are in one cluster. By the joint law of process/urns.h, it is
+/* The chance that rows of two groups are in one cluster. By the joint law of mixture/urns/law.h, it
+ * is
  *
  *     (1 - z) (1 - sigma) * integral of r_0^(sigma - 2) mass exp(-mass S) du_1 du_2,
  *

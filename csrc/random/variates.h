@@ -11,6 +11,13 @@ static inline double bnp_random_log_uniform(bnp_rng *rng)
     return log(bnp_rng_uniform(rng));
 }
 
+/* Where a chain starts a parameter. */
+static inline double bnp_random_start(bnp_rng *rng, const bnp_parameter *parameter, double low,
+                                      double high)
+{
+    return parameter->learnt ? low + (high - low) * bnp_rng_uniform(rng) : parameter->value;
+}
+
 double bnp_random_normal(bnp_rng *rng);
 
 /* A standard normal variate, given that it lies from `low` to `high`, which are finite. */

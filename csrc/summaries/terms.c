@@ -54,7 +54,7 @@ static void box_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
         const size_t first = (size_t)(upper - terms->upper.values);
         exact_terms(terms, NULL, (bnp_rows){terms->middles + first, rows.count, rows.stride}, out);
     } else {
-        kernel->log_cell_density(kernel, atom, rows, upper, out);
+        kernel->log_mean_density(kernel, atom, rows, upper, out);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Reads a draw of the paper's urns: a group has its share of urn 0, and all of its own urn. */
-#include "process/urns.h"
+#include "mixture/urns/law.h"
 #include "base/sort.h"
 #include "summaries/sharing.h"
 

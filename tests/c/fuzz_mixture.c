@@ -172,15 +172,11 @@ static bool create(const scenario *setting, bnp_chain **chain)
 static void change_schedule(bnp_chain *chain)
 {
     const double settings[] = {0, 5e-324, 1e-9, 0.01, 0.5, 1, 20, -1, 1e7, INFINITY, NAN};
-    union {
-        bnp_schedule schedule;
-        double fields[sizeof(bnp_schedule) / sizeof(double)];
-    } plan = {bnp_chain_schedule(chain)};
     do {
-        const size_t field = choose(LENGTH(plan.fields));
-        plan.fields[field] = settings[choose(LENGTH(settings))];
+        const char *name = bnp_chain_setting(OR_NULL(chain), choose(30), &(double){0});
+        const double value = settings[choose(LENGTH(settings))];
+        succeeds(bnp_chain_set_setting(OR_NULL(chain), name, value));
     } while (either());
-    succeeds(bnp_chain_set_schedule(OR_NULL(chain), OR_NULL(&plan.schedule)));
     succeeds(bnp_chain_set_threads(OR_NULL(chain), doom(true) ? 0 : 1 + choose(1000)));
 }
 
@@ -197,9 +193,9 @@ static void check_saving(bnp_chain *chain, const scenario *setting)
 {
     bnp_state state = {0};
     if (succeeds(bnp_chain_save(OR_NULL(chain), OR_NULL(&state)))) {
-        bnp_chain *twin = new_chain(setting);
-        CHECK(bnp_chain_restore(twin, state.bytes, state.size) == BNP_OK);
-        bnp_chain_free(twin);
+        bnp_chain *restored = new_chain(setting);
+        CHECK(bnp_chain_restore(restored, state.bytes, state.size) == BNP_OK);
+        bnp_chain_free(restored);
     }
     bnp_state_free(&state);
 }

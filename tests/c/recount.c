@@ -36,11 +36,10 @@ static size_t count_held_rows(const bnp_chain *chain, size_t group, int32_t slot
 {
     const size_t *starts = chain->observations.cell_starts;
     double rows = 0;
-    for (size_t i = 0; i < chain->holdings.count; i++) {
-        const bnp_holding *holding = &chain->holdings.items[i];
-        if (holding->slot == slot && holding->cell >= starts[group] &&
-            holding->cell < starts[group + 1]) {
-            rows += holding->rows;
+    for (size_t i = 0; i < chain->cell_counts.count; i++) {
+        const bnp_cell_count *held = &chain->cell_counts.items[i];
+        if (held->slot == slot && held->cell >= starts[group] && held->cell < starts[group + 1]) {
+            rows += held->rows;
         }
     }
     stats[0] += rows;
@@ -74,7 +73,7 @@ static void check_cluster(const bnp_chain *chain, int32_t slot)
     size_t group_sum = 0;
     for (size_t group = 0; group < partition->n_groups; group++) {
         if (tally_part(chain, group, slot, fresh) > 0) {
-            CHECK(cluster->urn == BNP_SHARED_URN || cluster->urn == bnp_own_urn(group));
+            CHECK(cluster->owner == BNP_SHARED_URN || cluster->owner == bnp_own_urn(group));
             n_groups++;
             group_sum += group;
         }
@@ -92,7 +91,7 @@ static size_t check_urn(const bnp_chain *chain, size_t urn)
     size_t n_clusters = 0;
     size_t n_rows = 0;
     BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        CHECK(partition->clusters[slot].urn == urn);
+        CHECK(partition->clusters[slot].owner == urn);
         CHECK(partition->clusters[slot].previous == previous);
         check_cluster(chain, slot);
         previous = slot;
@@ -100,9 +99,9 @@ static size_t check_urn(const bnp_chain *chain, size_t urn)
         n_rows += (size_t)bnp_partition_size(partition, slot);
     }
     CHECK(partition->occupancy.clusters[urn] == n_clusters);
-    CHECK(n_clusters == 0 || (urn == BNP_SHARED_URN ? bnp_urns_has_shared(&chain->urns)
-                                                    : bnp_urns_has_own(&chain->urns)));
-    CHECK(urn != BNP_SHARED_URN || partition->occupancy.all_shared_rows == n_rows);
+    CHECK(n_clusters == 0 || (urn == BNP_SHARED_URN ? bnp_urns_has_shared(bnp_urns_of(chain))
+                                                    : bnp_urns_has_own(bnp_urns_of(chain))));
+    CHECK(urn != BNP_SHARED_URN || partition->occupancy.all_common_rows == n_rows);
     return n_rows;
 }
 
@@ -120,10 +119,10 @@ static void check_parts(const bnp_chain *chain, size_t group)
         CHECK(count > 0 && bnp_partition_part(partition, group, slot) == cached);
         check_stats(chain, cached, fresh);
         n_rows += count;
-        shared_rows += partition->clusters[slot].urn == BNP_SHARED_URN ? count : 0;
+        shared_rows += partition->clusters[slot].owner == BNP_SHARED_URN ? count : 0;
     }
     CHECK(partition->occupancy.rows[group] == n_rows);
-    CHECK(partition->occupancy.shared_rows[group] == shared_rows);
+    CHECK(partition->occupancy.common_rows[group] == shared_rows);
 }
 
 static void check_slots(const bnp_partition *partition)
@@ -166,7 +165,7 @@ static void check_latents(const bnp_urns *urns)
     double own_psi = 0;
     for (size_t urn = 0; urn <= urns->n_groups; urn++) {
         const bnp_latent *cached = &urns->latents[urn];
-        const bnp_latent fresh = bnp_urns_latent(urns, cached->log_u);
+        const bnp_latent fresh = bnp_levy_latent(urns->levy, cached->log_u);
         CHECK(isfinite(cached->log_u) && isfinite(cached->psi));
         CHECK_CACHED(cached->log_r, fresh.log_r);
         CHECK_CACHED(cached->psi, fresh.psi);
@@ -183,16 +182,17 @@ void check_caches(const bnp_chain *chain)
 {
     CHECK(chain->kernel->stats_size <= MOST_STATS);
     check_partition(chain);
-    check_latents(&chain->urns);
+    check_latents(bnp_urns_of(chain));
 }
 
 void check_urn_weights(const bnp_urns *urns)
 {
     for (size_t urn = 0; urn <= urns->n_groups; urn++) {
         const double log_z = urn == BNP_SHARED_URN ? urns->log_not_z : urns->log_z;
-        const double log_r = urns->log_tilt + urns->latents[urn].log_r;
+        const double log_r = urns->levy->log_tilt + urns->latents[urn].log_r;
         CHECK(isfinite(urns->rates[urn]));
-        CHECK_CACHED(urns->rates[urn], exp(urns->log_mass + log_z + urns->sigma * log_r));
+        CHECK_CACHED(urns->rates[urn],
+                     exp(urns->levy->log_mass + log_z + urns->levy->sigma * log_r));
     }
     for (size_t group = 0; group < urns->n_groups; group++) {
         const double log_r = urns->latents[bnp_own_urn(group)].log_r;
@@ -222,19 +222,19 @@ static void check_imputed_values(const bnp_chain *chain)
     }
 }
 
-static void check_holdings(const bnp_chain *chain)
+static void check_cell_counts(const bnp_chain *chain)
 {
     const bnp_observations *observations = &chain->observations;
     const size_t n_cells = observations->cell_starts[observations->n_groups];
-    double *held = NEW(double, n_cells);
-    for (size_t i = 0; i < chain->holdings.count; i++) {
-        const bnp_holding *holding = &chain->holdings.items[i];
-        CHECK(holding->rows >= 1 && holding->rows == floor(holding->rows));
-        held[holding->cell] += holding->rows;
+    double *rows = NEW(double, n_cells);
+    for (size_t i = 0; i < chain->cell_counts.count; i++) {
+        const bnp_cell_count *held = &chain->cell_counts.items[i];
+        CHECK(held->rows >= 1 && held->rows == floor(held->rows));
+        rows[held->cell] += held->rows;
     }
     for (size_t i = 0; i < n_cells; i++) {
         const bnp_cell *cell = &observations->cells[i];
-        CHECK(held[i] == cell->rows && cell->rows <= cell->all_rows);
+        CHECK(rows[i] == cell->rows && cell->rows <= cell->all_rows);
         CHECK(bnp_chain_sweeps(chain) == 0 || cell->rows == cell->all_rows);
     }
 }
@@ -242,7 +242,7 @@ static void check_holdings(const bnp_chain *chain)
 void check_swept_state(const bnp_chain *chain)
 {
     check_caches(chain);
-    check_urn_weights(&chain->urns);
+    check_urn_weights(bnp_urns_of(chain));
     check_atoms(&chain->partition);
-    (chain->observations.in_cells ? check_holdings : check_imputed_values)(chain);
+    (chain->observations.in_cells ? check_cell_counts : check_imputed_values)(chain);
 }

@@ -1,8 +1,8 @@
-/* Checks all that a chain caches against a fresh count from its labels or holdings. */
+/* Checks all that a chain caches against a fresh count from its labels or cell counts. */
 #ifndef TESTS_RECOUNT_H
 #define TESTS_RECOUNT_H
 
-#include "mixture/chain.h"
+#include "mixture/urns/urns.h"
 
 /* Holds after every move. */
 void check_caches(const bnp_chain *chain);

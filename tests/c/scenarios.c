@@ -155,7 +155,7 @@ scenario widened(scenario setting, bnp_kernel_choice kernel, unsigned form)
     setting.kernel = kernel;
     setting.other_base = all_learnt(kernel, setting.base);
     setting.borrowed_stride = form & BORROWED ? stride : 0;
-    setting.doubt = form & BLOCKED ? 2 : 0;
+    setting.offer_odds = form & BLOCKED ? 2 : 0;
     setting.values = NEW(double, size);
     setting.upper = form & ROUNDED ? NEW(double, size) : NULL;
     for (size_t c = 0; c < kernel.dimension; c++) {
@@ -319,12 +319,10 @@ bnp_status create_chain(const scenario *setting, bnp_chain **chain)
     const bnp_model model = model_of(setting);
     const bnp_data data = data_of(setting);
     const bnp_status status = bnp_chain_create(&model, &data, &setting->options, chain);
-    if (status != BNP_OK || setting->doubt == 0) {
+    if (status != BNP_OK || setting->offer_odds == 0) {
         return status;
     }
-    bnp_schedule schedule = bnp_chain_schedule(*chain);
-    schedule.doubt = setting->doubt;
-    return bnp_chain_set_schedule(*chain, &schedule);
+    return bnp_chain_set_setting(*chain, "offer_odds", setting->offer_odds);
 }
 
 bnp_status creation_status(const scenario *setting)

@@ -35,14 +35,15 @@ typedef struct {
     double *upper, *counts, *edges;
     bool by_cells;
     size_t borrowed_stride;
-    double doubt; /* above 0, it replaces the schedule's */
+    double offer_odds; /* above 0, it replaces the schedule's */
     bnp_chain_options options;
 } scenario;
 
 bnp_parameter fixed(double value);
 bnp_parameter learnt(double a, double b);
 
-/* Groups that share one bump and each have another, under a model with all that can be learnt. */
+/* Groups that share one component and each have another, under a model with all that can be learnt.
+ */
 scenario make_scenario(size_t n_groups, size_t rows_per_group);
 
 /* Every process with every small data set. The starts and instruction sets take turns. */
@@ -101,7 +102,7 @@ bool are_same_draws(const bnp_draws *a, const bnp_draws *b);
 void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *setting);
 
 /* A chain that is saved and restored before every sweep makes the same draws. */
-void compare_with_twin(const scenario *setting, uint64_t n_draws);
+void compare_with_restored(const scenario *setting, uint64_t n_draws);
 
 /* Creates a chain, runs it, and restores its state in another. */
 bnp_status round_trip(const scenario *setting);

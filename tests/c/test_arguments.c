@@ -12,8 +12,8 @@ TEST(arguments_that_are_null_are_ignored_by_calls_without_a_status)
     bnp_hazard_target_free(NULL);
     CHECK(bnp_chain_sweeps(NULL) == 0 && bnp_hazard_chain_sweeps(NULL) == 0);
     CHECK(bnp_chain_work(NULL) == 0 && bnp_hazard_chain_work(NULL) == 0);
-    CHECK(isnan(bnp_chain_glide_acceptance(NULL)));
-    CHECK(bnp_chain_schedule(NULL).splits == 0);
+    CHECK(isnan(bnp_chain_trajectory_acceptance(NULL)));
+    CHECK(bnp_chain_setting(NULL, 0, &(double){0}) == NULL);
 }
 
 static bnp_status standardise_values(const scenario *setting)

@@ -1,7 +1,7 @@
 /* Sweeps and moves keep every cached quantity equal to a fresh recount. */
 #include <math.h>
 
-#include "mixture/moves.h"
+#include "mixture/urns/urns.h"
 #include "recount.h"
 #include "scenarios.h"
 
@@ -17,10 +17,9 @@ static void check_sweeps(const scenario *setting)
 {
     const double persistences[] = {1, 0, 30};
     bnp_chain *chain = new_chain(setting);
-    bnp_schedule schedule = bnp_chain_schedule(chain);
     for (size_t k = 0; k < LENGTH(persistences); k++) {
-        schedule.persistence = schedule.glide_persistence = persistences[k];
-        CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+        CHECK(bnp_chain_set_setting(chain, "persistence", persistences[k]) == BNP_OK);
+        CHECK(bnp_chain_set_setting(chain, "trajectory_persistence", persistences[k]) == BNP_OK);
         check_sweeps_until(chain, 50 * (k + 1));
     }
     CHECK(chain->observations.in_cells == setting->by_cells);
@@ -79,9 +78,8 @@ TEST(a_trillion_rows_by_cells_are_all_accounted_for)
 {
     const scenario setting = table_scenario(2, 10, 1e11);
     bnp_chain *chain = new_chain(&setting);
-    bnp_schedule schedule = bnp_chain_schedule(chain);
-    schedule.glide_length = 2; /* the default grows with the root of the rows */
-    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+    /* the default grows with the root of the rows */
+    CHECK(bnp_chain_set_setting(chain, "trajectory_length", 2) == BNP_OK);
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, NULL) == BNP_OK);
     check_sweeps_until(chain, 20);
     bnp_chain_free(chain);
@@ -133,19 +131,24 @@ TEST(a_sweep_after_new_values_recounts_them)
     bnp_chain_free(chain);
 }
 
+static bnp_status run_as_planned(const bnp_move *move, bnp_chain *chain)
+{
+    return move->run(chain, bnp_chain_settings_of(chain, move));
+}
+
 TEST(a_trajectory_leaves_urn_weights_that_match_its_shares)
 {
     scenario setting = table_scenario(3, 10, 4);
     setting.process.z = fixed(0.1);
     bnp_chain *chain = new_chain(&setting);
     CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
-    CHECK(bnp_chain_mark(chain, 1) == BNP_OK);
-    const double first_scale = chain->urns.scales[0];
+    CHECK(bnp_urns_mark_atoms(chain, 1) == BNP_OK);
+    const double first_scale = bnp_urns_of(chain)->scales[0];
     for (int step = 0; step < 50; step++) {
-        CHECK(bnp_chain_glide(chain, BNP_ALL_URNS, chain->schedule.glide_length) == BNP_OK);
-        check_urn_weights(&chain->urns);
+        CHECK(run_as_planned(&bnp_urns_trajectory, chain) == BNP_OK);
+        check_urn_weights(bnp_urns_of(chain));
     }
-    CHECK(chain->urns.scales[0] != first_scale);
+    CHECK(bnp_urns_of(chain)->scales[0] != first_scale);
     bnp_chain_free(chain);
 }
 
@@ -156,19 +159,19 @@ TEST(a_trajectory_of_the_shared_atoms_leaves_the_groups_shares_alone)
     lay_edges(&setting, 0.25);
     bnp_chain *chain = new_chain(&setting);
     CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
-    CHECK(bnp_chain_mark(chain, 1) == BNP_OK);
-    const double first_scale = chain->urns.scales[0];
-    chain->glides_accepted = 0;
+    CHECK(bnp_urns_mark_atoms(chain, 1) == BNP_OK);
+    const double first_scale = bnp_urns_of(chain)->scales[0];
+    chain->trajectories_accepted = 0;
     for (int step = 0; step < 50; step++) {
-        CHECK(bnp_chain_glide(chain, BNP_SHARED_URN_ALONE, 1) == BNP_OK);
+        CHECK(bnp_urns_shared_trajectory.run(chain, (double[]){1, 2.2}) == BNP_OK);
     }
-    CHECK(chain->glides_accepted > 0);
-    CHECK_NEAR(chain->urns.scales[0], first_scale, 1e-12);
+    CHECK(chain->trajectories_accepted > 0);
+    CHECK_NEAR(bnp_urns_of(chain)->scales[0], first_scale, 1e-12);
     bnp_chain_free(chain);
 }
 
 typedef struct {
-    bnp_move *move;
+    const bnp_move *move;
     bool needs_both_urns;
     size_t fewest_groups;
     size_t growths, shrinkages; /* of the shared urn, which show that both directions ran */
@@ -185,7 +188,7 @@ static bool move_applies(const bnp_urns *urns)
 static size_t size_of_shared_urn(const bnp_chain *chain)
 {
     const bnp_occupancy *occupancy = &chain->partition.occupancy;
-    return occupancy->all_shared_rows + occupancy->clusters[BNP_SHARED_URN];
+    return occupancy->all_common_rows + occupancy->clusters[BNP_SHARED_URN];
 }
 
 /* Moves leave the atoms stale, so no sweep may follow them. */
@@ -195,9 +198,9 @@ static void check_repeated_move(const scenario *setting)
     for (int sweep = 0; sweep < 5; sweep++) {
         sweep_once(chain);
     }
-    for (int step = 0; step < 150 && move_applies(&chain->urns); step++) {
+    for (int step = 0; step < 150 && move_applies(bnp_urns_of(chain)); step++) {
         const size_t before = size_of_shared_urn(chain);
-        CHECK(trial.move(chain) == BNP_OK);
+        CHECK(run_as_planned(trial.move, chain) == BNP_OK);
         check_caches(chain);
         trial.growths += size_of_shared_urn(chain) > before;
         trial.shrinkages += size_of_shared_urn(chain) < before;
@@ -215,25 +218,25 @@ static void check_move(move_trial wanted)
 
 TEST(splits_and_merges_keep_the_caches)
 {
-    check_move((move_trial){.move = bnp_move_split_or_merge});
+    check_move((move_trial){.move = &bnp_move_split});
 }
 
 TEST(urn_flips_keep_the_caches)
 {
-    check_move((move_trial){bnp_move_flip_urns, .needs_both_urns = true});
+    check_move((move_trial){&bnp_urns_flip, .needs_both_urns = true});
 }
 
 TEST(urn_changes_keep_the_caches)
 {
-    check_move((move_trial){bnp_move_change_urn, .needs_both_urns = true});
+    check_move((move_trial){&bnp_urns_change_urn, .needs_both_urns = true});
 }
 
 TEST(attaching_and_detaching_keep_the_caches)
 {
-    check_move((move_trial){bnp_move_attach_or_detach, true, .fewest_groups = 2});
+    check_move((move_trial){&bnp_urns_attach, true, .fewest_groups = 2});
 }
 
 TEST(sharing_and_unsharing_keep_the_caches)
 {
-    check_move((move_trial){bnp_move_share_or_unshare, true, .fewest_groups = 2});
+    check_move((move_trial){&bnp_urns_share, true, .fewest_groups = 2});
 }

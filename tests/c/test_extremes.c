@@ -1,7 +1,7 @@
 /* Numbers at the ends of their ranges give the right answer or a status, never NaN. */
 #include <math.h>
 
-#include "mixture/chain.h"
+#include "mixture/urns/urns.h"
 #include "scenarios.h"
 
 static const bnp_kernel_choice line = {BNP_GAUSSIAN, 1};
@@ -30,8 +30,8 @@ TEST(underflow_of_a_latent_stops_a_chain)
     for (size_t group = 0; group < setting.n_groups; group++) {
         bnp_chain *chain = new_chain(&setting);
         sweep_once(chain);
-        chain->urns.latents[bnp_own_urn(group)].log_u = -1e9;
-        bnp_urns_rescale(&chain->urns, 0);
+        bnp_urns_of(chain)->latents[bnp_own_urn(group)].log_u = -1e9;
+        bnp_urns_rescale(bnp_urns_of(chain), 0);
         n_stopped += bnp_chain_advance(chain, 2, INFINITY, 1, NULL) == BNP_ERROR_RANGE;
         bnp_chain_free(chain);
     }
@@ -44,7 +44,7 @@ TEST(states_under_tiny_parameters_can_be_restored)
     settings[0].base[BASE_MEAN] = fixed(5e-324);
     settings[1].process = (bnp_process){BNP_STABLE, .z = fixed(1), .sigma = fixed(1e-100)};
     for (size_t k = 0; k < LENGTH(settings); k++) {
-        compare_with_twin(&settings[k], 200);
+        compare_with_restored(&settings[k], 200);
     }
 }
 

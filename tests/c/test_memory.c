@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "mixture/moves.h"
+#include "mixture/urns/urns.h"
 #include "scenarios.h"
 
 /* The Makefile points base/memory.c at these two in place of aligned_alloc and free. */
@@ -88,7 +88,7 @@ TEST(every_allocation_of_a_fit_by_cells_can_fail)
 {
     scenario setting = table_scenario(2, 12, 8);
     check_whole_fit(&setting);
-    setting.process.mass = fixed(30); /* many atoms, so that the pool's arrays grow */
+    setting.process.mass = fixed(30); /* many atoms, so that their arrays grow */
     check_whole_fit(&setting);
 }
 
@@ -101,7 +101,7 @@ static void use_up_spare_room(bnp_partition *partition)
     }
 }
 
-static bnp_move *cramped_move;
+static const bnp_move *cramped_move;
 
 static bnp_status move_without_room(const scenario *setting, bnp_chain **chain)
 {
@@ -110,7 +110,7 @@ static bnp_status move_without_room(const scenario *setting, bnp_chain **chain)
     BNP_TRY(bnp_chain_advance(*chain, 2, INFINITY, 1, NULL));
     for (int step = 0; step < 300 && (*chain)->partition.capacity < most_slots; step++) {
         use_up_spare_room(&(*chain)->partition);
-        BNP_TRY(cramped_move(*chain));
+        BNP_TRY(cramped_move->run(*chain, bnp_chain_settings_of(*chain, cramped_move)));
     }
     return BNP_OK;
 }
@@ -125,8 +125,7 @@ static bnp_status cramped_moves(const scenario *setting)
 
 TEST(every_allocation_of_a_move_can_fail)
 {
-    bnp_move *const moves[] = {bnp_move_split_or_merge, bnp_move_attach_or_detach,
-                               bnp_move_share_or_unshare};
+    const bnp_move *const moves[] = {&bnp_move_split, &bnp_urns_attach, &bnp_urns_share};
     scenario setting = make_scenario(2, 4);
     setting.process.z = fixed(0.5);
     for (size_t k = 0; k < LENGTH(moves); k++) {
@@ -142,9 +141,8 @@ static bnp_status cluster_per_cell(const scenario *setting)
 {
     bnp_chain *chain = NULL;
     BNP_TRY(create_chain(setting, &chain));
-    bnp_schedule schedule = bnp_chain_schedule(chain);
-    schedule.persistence = schedule.glide_persistence = 0;
-    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+    CHECK(bnp_chain_set_setting(chain, "persistence", 0) == BNP_OK);
+    CHECK(bnp_chain_set_setting(chain, "trajectory_persistence", 0) == BNP_OK);
     const bnp_status status = bnp_chain_advance(chain, 1, INFINITY, 1, NULL);
     bnp_chain_free(chain);
     return status;

@@ -54,10 +54,10 @@ TEST(multivariate_caches_match_a_recount_after_each_sweep)
     for_each_form(check_sweeps);
 }
 
-TEST(multivariate_caches_match_a_recount_when_tiles_of_rows_are_doubtful)
+TEST(multivariate_caches_match_a_recount_when_tiles_of_rows_are_offered_a_cluster)
 {
     scenario setting = widened(make_scenario(1, 600), full, BORROWED);
-    setting.doubt = 1e6;
+    setting.offer_odds = 1e6;
     check_sweeps(&setting);
 }
 
@@ -71,14 +71,14 @@ TEST(multivariate_allocations_can_each_fail)
     for_each_form(check_allocations);
 }
 
-static void check_twin(const scenario *setting)
+static void check_restored(const scenario *setting)
 {
-    compare_with_twin(setting, 12);
+    compare_with_restored(setting, 12);
 }
 
 TEST(multivariate_states_give_the_same_draws)
 {
-    for_each_form(check_twin);
+    for_each_form(check_restored);
 }
 
 /* ---- Refusals ---- */

@@ -174,24 +174,19 @@ TEST(schedules_out_of_range_are_refused)
     const double not_settings[] = {-1, NAN};
     const scenario setting = make_scenario(2, 3);
     bnp_chain *chain = new_chain(&setting);
-    bnp_schedule schedule;
-    double *fields[] = {&schedule.persistence,  &schedule.urn_flips,
-                        &schedule.urn_changes,  &schedule.attachments,
-                        &schedule.shares,       &schedule.splits,
-                        &schedule.glides,       &schedule.glide_persistence,
-                        &schedule.glide_length, &schedule.glide_step,
-                        &schedule.births,       &schedule.shared_glide_length};
-    for (size_t k = 0; k < LENGTH(fields); k++) {
-        describe_case("field %zu", k);
-        schedule = bnp_chain_schedule(chain);
-        CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_OK);
+    const char *name;
+    double value;
+    size_t rank = 0;
+    for (; (name = bnp_chain_setting(chain, rank, &value)) != NULL; rank++) {
+        describe_case("%s", name);
+        CHECK(bnp_chain_set_setting(chain, name, value) == BNP_OK);
         for (size_t i = 0; i < LENGTH(not_settings); i++) {
-            *fields[k] = not_settings[i];
-            CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_ERROR_ARGUMENT);
+            CHECK(bnp_chain_set_setting(chain, name, not_settings[i]) == BNP_ERROR_ARGUMENT);
         }
     }
-    schedule.glide_step = 0;
-    CHECK(bnp_chain_set_schedule(chain, &schedule) == BNP_ERROR_ARGUMENT);
+    CHECK(rank > 12);
+    CHECK(bnp_chain_set_setting(chain, "trajectory_step", 0) == BNP_ERROR_ARGUMENT);
+    CHECK(bnp_chain_set_setting(chain, "misspelt", 1) == BNP_ERROR_ARGUMENT);
     bnp_chain_free(chain);
 }
 

@@ -118,9 +118,9 @@ TEST(trajectories_need_edges_and_are_counted)
     scenario setting = make_scenario(2, 40);
     for (int has_edges = 0; has_edges < 2; has_edges++) {
         bnp_chain *chain = new_chain(&setting);
-        CHECK(isnan(bnp_chain_glide_acceptance(chain)));
+        CHECK(isnan(bnp_chain_trajectory_acceptance(chain)));
         CHECK(bnp_chain_advance(chain, 200, INFINITY, 1, NULL) == BNP_OK);
-        const double acceptance = bnp_chain_glide_acceptance(chain);
+        const double acceptance = bnp_chain_trajectory_acceptance(chain);
         CHECK(has_edges ? acceptance > 0 && acceptance <= 1 : isnan(acceptance));
         bnp_chain_free(chain);
         lay_edges(&setting, 0.125);

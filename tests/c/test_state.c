@@ -20,14 +20,17 @@ static bnp_status sweep_into(bnp_chain *chain, bnp_draws *draws)
 static bnp_chain *reborn(bnp_chain *chain, const scenario *setting)
 {
     bnp_state state = state_of(chain);
+    const bool has_swept = bnp_chain_work(chain) > 0;
     bnp_chain_free(chain);
-    chain = new_chain(setting);
+    scenario other_start = *setting; /* the state must owe nothing to the seed */
+    other_start.options.seed += has_swept;
+    chain = new_chain(&other_start);
     CHECK(bnp_chain_restore(chain, state.bytes, state.size) == BNP_OK);
     bnp_state_free(&state);
     return chain;
 }
 
-void compare_with_twin(const scenario *setting, uint64_t n_draws)
+void compare_with_restored(const scenario *setting, uint64_t n_draws)
 {
     bnp_chain *chains[] = {new_chain(setting), new_chain(setting)};
     bnp_draws draws[2] = {0};
@@ -44,23 +47,23 @@ void compare_with_twin(const scenario *setting, uint64_t n_draws)
     }
 }
 
-static void check_twin(const scenario *setting)
+static void check_restored(const scenario *setting)
 {
-    compare_with_twin(setting, 12);
+    compare_with_restored(setting, 12);
 }
 
 TEST(a_restored_state_gives_the_same_draws)
 {
-    for_each_scenario(check_twin);
-    for_each_scenario_by_cells(check_twin);
+    for_each_scenario(check_restored);
+    for_each_scenario_by_cells(check_restored);
 }
 
 TEST(a_state_restored_during_the_growing_warm_up_gives_the_same_draws)
 {
     const scenario by_rows = growing_scenario();
     const scenario rows_then_cells = table_scenario(2, 12, 1500);
-    compare_with_twin(&by_rows, 3);
-    compare_with_twin(&rows_then_cells, 3);
+    compare_with_restored(&by_rows, 3);
+    compare_with_restored(&rows_then_cells, 3);
 }
 
 TEST(a_state_with_hundreds_of_clusters_gives_the_same_draws)
@@ -71,7 +74,7 @@ TEST(a_state_with_hundreds_of_clusters_gives_the_same_draws)
     CHECK(bnp_chain_advance(chain, 8, INFINITY, 1, NULL) == BNP_OK);
     CHECK(chain->partition.occupancy.all_clusters > 0xff); /* so a label takes two bytes */
     bnp_chain_free(chain);
-    compare_with_twin(&setting, 10);
+    compare_with_restored(&setting, 10);
 }
 
 TEST(only_a_new_chain_takes_a_state)

@@ -35,7 +35,7 @@ NO_MOVES = {
     "splits": 0,
     "blind_splits": 0,
     "even_splits": 0,
-    "glides": 0,
+    "trajectories": 0,
     "pivoting": 0,
 }
 

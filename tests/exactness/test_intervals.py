@@ -72,7 +72,7 @@ def test_clusters_narrower_than_a_cell(method):
 def test_cells_without_trajectories(process, n_groups):
     sweeps = {
         "by_cells": True,
-        "schedule": {"glides": 0, "births": 0},
+        "schedule": {"trajectories": 0, "births": 0},
         "n_draws": 10_000,
         "thin": 60,
     }
@@ -84,7 +84,7 @@ def test_cells_without_trajectories(process, n_groups):
 )
 @pytest.mark.parametrize("rows", [ROUNDED, CENSORED], ids=["rounded", "censored"])
 def test_births_and_deaths(rows, process, n_groups):
-    schedule = {"glides": 0, "births": 50, "persistence": 3}
+    schedule = {"trajectories": 0, "births": 50, "persistence": 3}
     sweeps = {"by_cells": True, "schedule": schedule, "n_draws": 10_000, "thin": 5}
     assert_chain_is_exact(n_groups, z=0.5, rows=rows, **sweeps, **process)
 
@@ -110,7 +110,7 @@ def test_births_that_move_the_base_measure():
     priors = {"kappa": bnp.Gamma(shape=3, rate=12), "scale": bnp.Gamma(shape=3, rate=6)}
     table = Table.of_rows(GROUPS[2], *ROUNDED)
     layout = {"edges": table.edges(), "by_cells": True}
-    schedule = {"glides": 0, "births": 300, "persistence": 0.7}
+    schedule = {"trajectories": 0, "births": 300, "persistence": 0.7}
     chain = start_chain(
         build_process(**STABLE), 0.5, KERNEL | priors, table, schedule=schedule, **layout
     )
@@ -135,7 +135,7 @@ def test_births_that_move_a_vague_base_measure(mean_scale):
     }
     table = Table.of_rows([0], [-np.inf], [np.inf])
     layout = {"edges": np.linspace(-2, 2, 5), "by_cells": True}
-    schedule = {"glides": 0, "births": 200, "persistence": 0.7}
+    schedule = {"trajectories": 0, "births": 200, "persistence": 0.7}
     chain = start_chain(
         bnp.Dirichlet(mass=1), 0, KERNEL | priors, table, schedule=schedule, **layout
     )

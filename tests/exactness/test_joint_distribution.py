@@ -29,7 +29,12 @@ from tests.exactness.urns import draw_urn
 
 N_JUMPS = 40  # of each urn, in the forward simulation
 WARMUP = 1000
-ALWAYS_GLIDING = {"glides": 1, "glide_persistence": 1, "glide_length": 2, "glide_step": 1}
+ALWAYS_HAMILTONIAN = {
+    "trajectories": 1,
+    "trajectory_persistence": 1,
+    "trajectory_length": 2,
+    "trajectory_step": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ def start_case(case, values):
         vars(case),
         Table.of_rows(groups, values, values),
         floor=case.floor,
-        **({"edges": STEERING_EDGES, "schedule": ALWAYS_GLIDING} if case.trajectories else {}),
+        **({"edges": STEERING_EDGES, "schedule": ALWAYS_HAMILTONIAN} if case.trajectories else {}),
     )
 
 
@@ -119,7 +124,7 @@ def successive_conditional_draws(case):
         atoms = steps[-1].parameters("atoms").take(chain.labels(), axis=0)
         noise = rng.standard_normal(len(atoms))
         chain.set_values(atoms[:, 0] + noise / np.sqrt(atoms[:, 1]))
-    assert not case.trajectories or chain.glide_acceptance > 0.5
+    assert not case.trajectories or chain.trajectory_acceptance > 0.5
     return read_draws(Records.join(steps[WARMUP:]))
 
 

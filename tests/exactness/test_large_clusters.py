@@ -22,7 +22,7 @@ from tests.exactness.marginal_likelihood import log_normal_likelihood
 # At a thousand rows, each of these moves the posterior by about a standard deviation.
 FIRM_KERNEL = {"mean": -0.5, "kappa": 50.0, "shape": 30.0, "scale": 50.0}
 ONE_CLUSTER = bnp.Stable(sigma=1e-6)
-GLIDING = {"glides": 1, "glide_length": 2, "glide_step": 1.5}
+HAMILTONIAN = {"trajectories": 1, "trajectory_length": 2, "trajectory_step": 1.5}
 
 
 def coarse_normal_table(n_rows):
@@ -70,7 +70,7 @@ def low_moments(offsets):
 def test_one_cluster_against_quadrature(n_rows):
     table = coarse_normal_table(n_rows)
     layout = {"edges": table.edges(), "by_cells": True}
-    chain = start_chain(ONE_CLUSTER, 0.0, FIRM_KERNEL, table, schedule=GLIDING, **layout)
+    chain = start_chain(ONE_CLUSTER, 0.0, FIRM_KERNEL, table, schedule=HAMILTONIAN, **layout)
     chain.advance(WARMUP, np.inf, 0)
     records = keep_draws(chain, 50_000, 2)
     is_alone = records.atom("size") == n_rows
@@ -95,7 +95,7 @@ LEARNT_KERNEL = {
 
 
 def overlapping_groups():
-    """Two groups of 120 rows that share a bump, rounded to halves."""
+    """Two groups of 120 rows that share a cluster, rounded to halves."""
     rng = np.random.default_rng(0)
     values = rng.normal(np.repeat([0, -1.5, 0, 2], 60), 0.7)
     lower = np.floor(2 * values) / 2
@@ -118,8 +118,8 @@ def test_cells_agree_with_rows_when_everything_is_learnt():
     """Without edges, the chain by rows makes no trajectories, so the two share little code."""
     table = overlapping_groups()
     by_rows = summaries(table, thin=20, seed=2)
-    gliding = GLIDING | {"glide_persistence": 1, "glide_length": 5}
-    by_cells = summaries(table, thin=20, edges=table.edges(), by_cells=True, schedule=gliding)
+    hamiltonian = HAMILTONIAN | {"trajectory_persistence": 1, "trajectory_length": 5}
+    by_cells = summaries(table, thin=20, edges=table.edges(), by_cells=True, schedule=hamiltonian)
     differences = {name: by_cells[name] - by_rows[name] for name in by_rows}
     zeros = {name: np.zeros(values.shape[1:]) for name, values in differences.items()}
     assert_agrees(differences, zeros)

@@ -19,7 +19,12 @@ from tests.exactness.chains import (
     start_chain,
 )
 
-PIVOTING = NO_MOVES | {"pivoting": 1, "walk_length": 15, "persistence": 3, "lightest_twin": 0.2}
+PIVOTING = NO_MOVES | {
+    "pivoting": 1,
+    "walk_length": 15,
+    "persistence": 3,
+    "lightest_duplicate": 0.2,
+}
 KINDS = [pytest.param(0, id="handovers"), pytest.param(1, id="shifts")]
 ALIKE_ATOMS = {"mean": 0.3, "kappa": 2.0, "shape": 4.0, "scale": 8.0}
 
@@ -60,7 +65,7 @@ def stacked_traces(schedule, thin, seed):
 def test_stacked_clusters_against_a_chain_without_pivots():
     """Shifts seldom act in a sample small enough to enumerate. C tests check their Jacobians."""
     without = stacked_traces({"pivoting": 0}, thin=60, seed=2)
-    pivoting = {"pivoting": 1, "walk_length": 30, "lightest_twin": 2}
+    pivoting = {"pivoting": 1, "walk_length": 30, "lightest_duplicate": 2}
     pivoted = stacked_traces(pivoting, thin=10, seed=3)
     differences = {name: pivoted[name] - without[name] for name in without}
     assert_agrees(differences, {name: 0 * values[0] for name, values in differences.items()})

@@ -20,14 +20,19 @@ from tests.exactness.chains import (
     start_chain,
 )
 
-GLIDING = NO_MOVES | {"glides": 1, "glide_persistence": 2, "glide_length": 2, "glide_step": 1}
+HAMILTONIAN = NO_MOVES | {
+    "trajectories": 1,
+    "trajectory_persistence": 2,
+    "trajectory_length": 2,
+    "trajectory_step": 1,
+}
 
 
 @pytest.mark.parametrize("n_groups", [1, 2, 3])
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_by_rows_against_enumeration(process, n_groups):
-    chain = assert_chain_is_exact(n_groups, z=0.6, schedule=GLIDING, **process)
-    assert chain.glide_acceptance > 0.7
+    chain = assert_chain_is_exact(n_groups, z=0.6, schedule=HAMILTONIAN, **process)
+    assert chain.trajectory_acceptance > 0.7
 
 
 @pytest.mark.parametrize(
@@ -35,48 +40,48 @@ def test_by_rows_against_enumeration(process, n_groups):
 )
 @pytest.mark.parametrize("then_all", [0, 1])
 def test_shared_atoms_alone_against_enumeration(then_all, process, n_groups):
-    schedule = GLIDING | {"shared_glide_length": 3, "glide_length": then_all}
+    schedule = HAMILTONIAN | {"shared_trajectory_length": 3, "trajectory_length": then_all}
     chain = assert_chain_is_exact(n_groups, z=0.3, schedule=schedule, thin=3, **process)
-    assert chain.glide_acceptance > 0.7
+    assert chain.trajectory_acceptance > 0.7
 
 
 @pytest.mark.parametrize(("rows", "n_groups"), [(ROUNDED, 1), (CENSORED, 2), (ROUNDED, 3)])
 @pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_by_cells_against_enumeration(process, rows, n_groups):
     chain = assert_chain_is_exact(
-        n_groups, z=0.5, rows=rows, by_cells=True, schedule=GLIDING, **process
+        n_groups, z=0.5, rows=rows, by_cells=True, schedule=HAMILTONIAN, **process
     )
-    assert chain.glide_acceptance > 0.7
+    assert chain.trajectory_acceptance > 0.7
 
 
 @pytest.mark.parametrize(
     ("persistence", "sigma", "z"),
     [
-        pytest.param(0.5, 0.3, 0.3, id="shared rows outside the pool"),
+        pytest.param(0.5, 0.3, 0.3, id="shared rows in transient clusters"),
         pytest.param(40, 0.5, 0.7, id="many empty atoms"),
     ],
 )
 def test_each_term_of_the_groups_shares(persistence, sigma, z):
     """These reach the partition only through the shares, so each needs a case it dominates."""
-    schedule = GLIDING | {"glide_persistence": persistence, "glide_length": 3}
+    schedule = HAMILTONIAN | {"trajectory_persistence": persistence, "trajectory_length": 3}
     chain = assert_chain_is_exact(
         3, z=z, process="stable", sigma=sigma, schedule=schedule, n_draws=30_000, thin=2
     )
-    assert chain.glide_acceptance > 0.7
+    assert chain.trajectory_acceptance > 0.7
 
 
 def test_rejection_corrects_steps_that_are_too_long():
     chain = assert_chain_is_exact(
-        3, z=0.3, schedule=GLIDING | {"glide_step": 4}, n_draws=40_000, thin=2, **STABLE
+        3, z=0.3, schedule=HAMILTONIAN | {"trajectory_step": 4}, n_draws=40_000, thin=2, **STABLE
     )
-    assert 0.1 < chain.glide_acceptance < 0.7
+    assert 0.1 < chain.trajectory_acceptance < 0.7
 
 
 def acceptance_of_small_steps(process, table, **layout):
-    schedule = GLIDING | {"glide_step": 0.03}
+    schedule = HAMILTONIAN | {"trajectory_step": 0.03}
     chain = start_chain(process, bnp.Beta(2, 2), KERNEL, table, schedule=schedule, **layout)
     chain.advance(1000, np.inf, 0)
-    return chain.glide_acceptance
+    return chain.trajectory_acceptance
 
 
 @pytest.mark.parametrize("by_cells", [False, True], ids=["rows", "cells"])

@@ -7,11 +7,11 @@ from bnpfast._core import native
 from tests.exactness import chains as on_line
 from tests.exactness.cases import MIXED, ONE_OF_EACH, STABLE, describe
 from tests.exactness.chains import NO_MOVES
-from tests.exactness.test_trajectories import GLIDING
+from tests.exactness.test_trajectories import HAMILTONIAN
 from tests.multivariate.chains import KERNELS, X, Y, assert_chain_is_exact
 
 DIRICHLET, GENERALIZED_GAMMA, PITMAN_YOR = ONE_OF_EACH[1:]
-BLOCKS = {"doubt": 2, "persistence": 1}
+BLOCKS = {"offer_odds": 2, "persistence": 1}
 
 
 @pytest.mark.parametrize("borrowed", [False, True], ids=["copied", "borrowed"])
@@ -45,7 +45,7 @@ def test_moves_with_even_anchors(family, n_groups, process, chance, move):
 
 
 @pytest.mark.parametrize(
-    ("family", "n_groups", "process", "doubt", "persistence"),
+    ("family", "n_groups", "process", "offer_odds", "persistence"),
     [
         ("multivariate", 2, STABLE, 0.3, 1),
         ("multivariate", 3, PITMAN_YOR, 3, 0.25),
@@ -55,14 +55,14 @@ def test_moves_with_even_anchors(family, n_groups, process, chance, move):
     ],
     ids=describe,
 )
-def test_blocked_sweep_alone(family, n_groups, process, doubt, persistence):
-    schedule = NO_MOVES | {"doubt": doubt, "persistence": persistence}
-    thin = 30 if doubt < 1 else 16
+def test_blocked_sweep_alone(family, n_groups, process, offer_odds, persistence):
+    schedule = NO_MOVES | {"offer_odds": offer_odds, "persistence": persistence}
+    thin = 30 if offer_odds < 1 else 16
     assert_chain_is_exact(family, n_groups, process, schedule=schedule, thin=thin, borrowed=True)
 
 
 @pytest.mark.parametrize(
-    ("n_groups", "process", "doubt", "rows"),
+    ("n_groups", "process", "offer_odds", "rows"),
     [
         (2, STABLE, 0.3, (on_line.Y, on_line.Y)),
         (3, PITMAN_YOR, 30, (on_line.Y, on_line.Y)),
@@ -70,10 +70,10 @@ def test_blocked_sweep_alone(family, n_groups, process, doubt, persistence):
     ],
     ids=describe,
 )
-def test_blocked_sweep_on_the_line_with_trajectories(n_groups, process, doubt, rows):
-    options = {"schedule": GLIDING | {"doubt": doubt}, "rows": rows, "n_draws": 6000}
+def test_blocked_sweep_on_the_line_with_trajectories(n_groups, process, offer_odds, rows):
+    options = {"schedule": HAMILTONIAN | {"offer_odds": offer_odds}, "rows": rows, "n_draws": 6000}
     chain = on_line.assert_chain_is_exact(n_groups, z=0.6, **options, **process)
-    assert chain.glide_acceptance > 0.7
+    assert chain.trajectory_acceptance > 0.7
 
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())

@@ -80,6 +80,9 @@ typedef struct {
     const double *edges; /* [n_edges] finite and increasing */
     bool by_cells;
     size_t borrowed_stride; /* 0 copies the values */
+    /* [the kernel's number of them][n_entries], or NULL if it takes none. Not for cells or with
+     * borrowed values. */
+    const double *covariates;
 } bnp_data;
 
 #define BNP_LARGEST_VALUE 1e60
@@ -87,33 +90,6 @@ typedef struct {
 /* ---- Chains ---- */
 
 typedef struct bnp_chain bnp_chain;
-
-/* What a sweep does. Each choice leaves the posterior invariant; only mixing and cost differ. */
-typedef struct {
-    double persistence; /* 0 reallocates rows one by one; more lets more of them go in parallel */
-    /* Mean numbers of proposals per sweep. */
-    double urn_flips, urn_changes, attachments, shares, splits;
-    double births; /* by cells, the most proposals of a birth or a death in each urn */
-    /* The chance that a sweep starts with a Hamiltonian trajectory of the persistent atoms, the
-     * persistence of such a sweep, the trajectory's mean length in standard deviations, and its
-     * longest step in one dimension. Trajectories need the data's edges. */
-    double glides, glide_persistence, glide_length, glide_step;
-    /* By rows, a trajectory of the shared atoms alone comes first. Its steps cost the same for any
-     * number of groups, so it can be longer. A length of 0 leaves either kind out. */
-    double shared_glide_length;
-    /* Above 0, rows are reassigned in parallel blocks, and only those that are likely to want a new
-     * cluster are offered one. Their odds of that offer are this times their odds of taking it. */
-    double doubt;
-    /* The chance that a move between urns takes any of a group's clusters alike, not by size. */
-    double even_anchors;
-    double even_splits;  /* further splits and merges that take clusters alike */
-    double blind_splits; /* and those of an own cluster on top of a shared one of its shape */
-    /* On the line, the chance that a sweep tries walks of pivots between the urns, their number,
-     * the most pivots that one attempts, and the part of those that shift the groups' shares. */
-    double pivoting, walks, walk_length, shifts;
-    /* The least weight of an atom that takes part, and how unlike a shared one its twin may be. */
-    double lightest_twin, twin_gap;
-} bnp_schedule;
 
 typedef struct {
     uint64_t seed;
@@ -140,10 +116,13 @@ uint64_t bnp_chain_sweeps(const bnp_chain *chain);
 double bnp_chain_work(const bnp_chain *chain);
 
 /* The fraction of Hamiltonian trajectories that were accepted, or NaN before the first. */
-double bnp_chain_glide_acceptance(const bnp_chain *chain);
+double bnp_chain_trajectory_acceptance(const bnp_chain *chain);
 
-bnp_schedule bnp_chain_schedule(const bnp_chain *chain);
-bnp_status bnp_chain_set_schedule(bnp_chain *chain, const bnp_schedule *schedule);
+/* Names the settings of a sweep's moves and gives their values, then returns NULL. Each move's file
+ * describes its own. Any choice leaves the posterior invariant; only mixing and cost differ. */
+const char *bnp_chain_setting(const bnp_chain *chain, size_t rank, double *value);
+/* Once one is set, none of them follows the growing sample any more. */
+bnp_status bnp_chain_set_setting(bnp_chain *chain, const char *name, double value);
 
 /* Lets a large sweep use this many threads, from 1 up. The draws do not depend on it. */
 bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads);
@@ -158,8 +137,9 @@ bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values);
 
 /* Saves a chain between sweeps. */
 bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state);
-/* Puts a new chain, created from the same model, data and options, in a saved state. It then makes
- * the draws that the saved one would have. After a failure it can only be freed. */
+/* Puts a new chain, created from the same model and data, in a saved state. It then makes
+ * the draws that the saved one would have. Only a state from before the first sweep, or one of
+ * version 0.1, also needs the same options. After a failure it can only be freed. */
 bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size);
 
 /* ---- One cluster ---- */
