@@ -4,6 +4,7 @@ from bnpfast import hazards, prior
 from bnpfast._base.limits import LimitError
 from bnpfast.data.input.columns import Interval
 from bnpfast.interop.embedding import get_include, get_libraries, get_library_dirs
+from bnpfast.mixture import saving as _mixture_saving  # noqa: F401 (it registers the model)
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.stepper import MixtureSampler
@@ -30,6 +31,7 @@ from bnpfast.running.batch.fitting import fit_many
 from bnpfast.running.batch.results import Batch, BatchInterrupted
 from bnpfast.running.posterior import load
 from bnpfast.running.runner import Interrupted
+from bnpfast.survival import saving as _survival_saving  # noqa: F401
 from bnpfast.survival.model import HazardMixture
 from bnpfast.survival.posterior import SurvivalPosterior
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from bnpfast._base.checks import finite_number, positive_number
-from bnpfast.storage.codec import saved
 
 __all__ = ["Box", "Decreasing", "Increasing", "OrnsteinUhlenbeck"]
 
@@ -31,7 +30,6 @@ class _Located:
         object.__setattr__(self, "locations", (low, high))
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Box(_Located):
     """Each atom raises the hazard over one stretch of time, so the hazard can have any shape.
@@ -59,7 +57,6 @@ class Box(_Located):
             raise ValueError("width is None but locations are given; give both, or neither")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Increasing(_Located):
     """Each atom raises the hazard from its location on (Dykstra and Laud, 1981).
@@ -76,7 +73,6 @@ class Increasing(_Located):
     """
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Decreasing(_Located):
     """Each atom raises the hazard up to its location.
@@ -93,7 +89,6 @@ class Decreasing(_Located):
     """
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class OrnsteinUhlenbeck(_Located):
     """Each atom is a shock at time x, which adds ``rate * exp(-rate * (t - x))`` from then on.

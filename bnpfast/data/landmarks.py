@@ -12,7 +12,6 @@ from bnpfast.data.recording.inference import Recording
 from bnpfast.data.sample import Sample
 from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import LARGEST
-from bnpfast.storage.codec import saved
 
 _MOST_CHECKED_VALUES = 240  # groups times points
 _FEWEST_CHECKED_POINTS = 3
@@ -22,7 +21,6 @@ _FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's wid
 _OPEN_MARGINS = 4
 
 
-@saved
 @dataclass(frozen=True)
 class Measurement:
     """What a fit keeps of a column even without its data."""

@@ -14,7 +14,6 @@ from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import Table
 from bnpfast.data.recording.inference import Recording
 from bnpfast.data.recording.snapping import SNAP_STEP
-from bnpfast.storage.codec import saved
 
 PADDING = 8  # entries after each shuffled column, which the core's vectors may read
 
@@ -24,7 +23,6 @@ _CELLS_FIXED_COST, _COST_PER_CELL = 400, 8  # in rows
 _ALWAYS_BY_CELLS = 20_000_000  # rows, however few each cell has
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Layout:
     """The fields of the core's `bnp_data`: standardised entries, group by group.

@@ -14,10 +14,8 @@ from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
 from bnpfast.data.input.table import Table
 from bnpfast.data.layout import Layout
 from bnpfast.model.scaling import Scaling
-from bnpfast.storage.codec import saved
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Answers about rows are worked out for its entries, and then spread over the rows.

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self, Unpack
+from functools import partial
+from typing import Any, Self, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -17,16 +18,15 @@ from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.priors import Beta, Gamma, Normal
 from bnpfast.model.processes import Stable
 from bnpfast.model.sharing import DEFAULT_Z
+from bnpfast.running.identity import digest_of_inputs, twice
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.plan import DEFAULT_WARMUP
 from bnpfast.running.runner import Job, run_job
-from bnpfast.storage.codec import saved
 
 # So many shuffled rows have settled on their subsamples, and need only a short warm-up.
 _MANY_ROWS, _SHORT_WARMUP = 50_000, 100
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Mixture(MixtureModel):
     """A mixture for each of several groups, which draw on one shared random measure and their own.
@@ -157,12 +157,19 @@ class Mixture(MixtureModel):
         resolution: Resolution | Sequence[Resolution] = "auto",
         **run: Unpack[RunKeywords],
     ) -> Job[MixturePosterior]:
-        options = read_options(run)
+        options, (groups, same_groups) = read_options(run), twice(groups)
         problem = MixtureProblem.of(self, y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
         has_settled = not problem.kernel.takes_table and problem.roster.n_rows > _MANY_ROWS
         warmup = _SHORT_WARMUP if has_settled else DEFAULT_WARMUP
-        return Job(problem, MixturePosterior, options, warmup)
+        columns: dict[str, Any] = {"y": y, "counts": counts}
+        if problem.data.rows is None and (table := problem.data.recorded):
+            # Dask input is known by its table of values, which spares another pass over it.
+            ends = Interval(table.lower, table.upper)
+            columns, same_groups = {"table": ends, "counts": table.counts}, table.codes
+        settings = {"resolution": resolution, "names": [it.name for it in problem.columns]}
+        inputs = partial(digest_of_inputs, problem, columns, same_groups, settings)
+        return Job(problem, MixturePosterior, options, warmup, inputs)
 
     def sampler(
         self, y: ArrayLike, groups: Iterable[Hashable] | None = None, *, rng: Seed = None

@@ -21,7 +21,6 @@ from bnpfast.mixture.prediction.answers import PredictionAnswers
 from bnpfast.mixture.prediction.borrowing import Borrowing, score_borrowing
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.redaction import without_traces_of_rows
-from bnpfast.mixture.soundness import is_sound
 from bnpfast.mixture.summary import sections
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.results.diagnostics import Check
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
     from bnpfast.plots.panels import AxesOption
 
 
-class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=MixtureProblem):
+class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     """The result of `Mixture.fit`.
 
     Attributes
@@ -159,9 +158,6 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers, problem=
         return score_borrowing(
             self, lambda problem: run_job(Job(problem, MixturePosterior, options))
         )
-
-    def _has_sound_problem(self) -> bool:
-        return is_sound(self._problem)
 
     def _check_convergence(self) -> list[Check]:
         return [check_density(self._problem, self._run), check_counts(self._problem, self._run)]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
+from bnpfast._core.columns import Columns, mixture_columns
 from bnpfast.data.input.columns import Interval
 from bnpfast.data.input.groups import Roster
 from bnpfast.data.input.matrix import n_columns_of
@@ -24,10 +25,8 @@ from bnpfast.model.processes import core_process
 from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import read_support
 from bnpfast.results.records import Records
-from bnpfast.storage.codec import saved
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class MixtureProblem:
     """Everything but `sample` is small, and is kept in a file that is saved without the data."""
@@ -68,6 +67,10 @@ class MixtureProblem:
     @property
     def kernel(self) -> Family:
         return FAMILIES[self.family](self.dimension)
+
+    @property
+    def draw_columns(self) -> Columns:
+        return mixture_columns(self.family, self.dimension)
 
     @property
     def held_bytes(self) -> float:
@@ -121,8 +124,6 @@ class MixtureProblem:
         return replace(records, atoms=self.measures(records).group_atoms(group))
 
     def check_draws(self, records: Records) -> None:
-        if records.groups.shape[1] != len(self.roster):
-            raise ValueError("the draws do not match the groups")
         self.measures(records).check()
 
     # ---- Columns ----

@@ -5,7 +5,6 @@ from numbers import Real
 from typing import TypeAlias
 
 from bnpfast._base.checks import finite_number, positive_number
-from bnpfast.storage.codec import saved
 
 # Beyond these a prior is a point mass in effect, and rounding swamps its log density.
 _SHAPE_RANGE = (1e-12, 1e12)
@@ -17,7 +16,6 @@ def check_shape(shape: object, name: str) -> None:
         raise ValueError(f"{name} is {shape}; give a number from {low:g} to {high:g}")
 
 
-@saved
 @dataclass(frozen=True)
 class Beta:
     """The Beta law with mean ``a / (a + b)``, for `sigma` and `z`.
@@ -36,7 +34,6 @@ class Beta:
         check_shape(self.b, "Beta's b")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Gamma:
     """The Gamma law with mean ``shape / rate``, for `mass`, `strength`, `kappa` and `scale`.
@@ -55,7 +52,6 @@ class Gamma:
         positive_number(self.rate, "Gamma's rate")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Normal:
     """The normal law, for the base measure's `mean`.

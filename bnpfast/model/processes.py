@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 from bnpfast._core import native
 from bnpfast.model.priors import Beta, Gamma, core_parameter, fixed_value, typical_value
 from bnpfast.model.sharing import core_sharing
-from bnpfast.storage.codec import saved
 
 _DEFAULT_MASS = Gamma(shape=2, rate=2)
 
@@ -30,7 +29,6 @@ def _check_mass(mass: float | Gamma, name: str, hint: str = "") -> None:
         raise ValueError(f"{name} is {mass}; give a positive one, from {low:g} to {high:g}{hint}")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Stable:
     """The normalised stable process, under which n rows form about ``n ** sigma`` clusters.
@@ -52,7 +50,6 @@ class Stable:
         _check_sigma(self.sigma, zero_allowed=False)
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Dirichlet:
     """The Dirichlet process, under which n rows form about ``mass * log(n)`` clusters.
@@ -75,7 +72,6 @@ class Dirichlet:
             _check_mass(self.mass, "mass")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class GeneralizedGamma:
     """The process with intensity ``mass * s**(-1-sigma) * exp(-tilt * s) / Gamma(1 - sigma)``.
@@ -108,7 +104,6 @@ class GeneralizedGamma:
             _check_mass(self.mass, "mass")
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class PitmanYor:
     """Groups that are each a Pitman-Yor process with discount `sigma`.

@@ -7,10 +7,8 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.model.support import Support
-from bnpfast.storage.codec import saved
 
 
-@saved
 @dataclass(frozen=True)
 class Scaling:
     """The core works on ``(support.to_line(y) - centre) / spread``."""

@@ -10,14 +10,12 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import finite_number
-from bnpfast.storage.codec import saved
 
 SupportOption: TypeAlias = tuple[float | None, float | None] | Literal["positive"] | None
 
 LARGEST = 1e300  # of an end or a value, so that sums and differences of them are floats too
 
 
-@saved
 @dataclass(frozen=True)
 class Support:
     """The transform is ``log(y - low) - log(high - y)``, less the term of an infinite end."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
-from bnpfast.storage.codec import saved
 
 _FEWEST_DRAWS = 4
 
@@ -16,7 +15,6 @@ class ConvergenceWarning(UserWarning):
     """A fit used up its budget before its chains agreed."""
 
 
-@saved
 @dataclass(frozen=True)
 class Target:
     """What a check demands.
@@ -35,7 +33,6 @@ CURVE_TARGET = Target(rhat=1.01, ess=400)
 COUNT_TARGET = Target(rhat=1.05, ess=0)
 
 
-@saved
 @dataclass(frozen=True)
 class Check:
     """The worst R-hat and ESS among a family of quantities, such as the density at many points.

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.columns import KERNEL_PREFIX, Columns
-from bnpfast.storage.codec import saved
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Records:
     """The four tables of `bnp_draws`, and the names of their columns."""

@@ -5,14 +5,12 @@ from itertools import zip_longest
 from typing import Literal, TypeAlias
 
 from bnpfast.results.records import Records
-from bnpfast.storage.codec import saved
 
 Ending: TypeAlias = Literal["finished", "budget", "interrupt"]
 
 
-@saved
 @dataclass(frozen=True)
-class Bookmark:
+class Snapshot:
     """Enough to take up a chain where it was left, or to start it if it has no state."""
 
     index: int
@@ -21,7 +19,6 @@ class Bookmark:
     lag: int = 0  # sweeps since the last draw that was kept
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Run:
     """Equally many draws from each of some chains."""
@@ -30,12 +27,12 @@ class Run:
     n_chains: int
     thin: int
     ending: Ending
-    bookmarks: tuple[Bookmark, ...] = ()  # none if the chains cannot go on
+    snapshots: tuple[Snapshot, ...] = ()  # none if the chains cannot go on
     ahead: tuple[Records | None, ...] = ()  # each one's further draws, if they stopped unevenly
 
     def __post_init__(self) -> None:
         is_even = 1 <= self.n_chains <= len(self.records) and len(self.records) % self.n_chains == 0
-        lengths = {len(self.bookmarks), len(self.ahead)}
+        lengths = {len(self.snapshots), len(self.ahead)}
         if not (is_even and self.thin >= 1 and lengths <= {0, self.n_chains}):
             raise ValueError("the draws do not match the chains")
 
@@ -53,4 +50,4 @@ class Run:
         ]
 
     def without_chains(self) -> "Run":
-        return replace(self, bookmarks=(), ahead=())
+        return replace(self, snapshots=(), ahead=())

@@ -7,90 +7,109 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bnpfast.results.run import Ending
+from bnpfast.running.chains import ChainHistory
+from bnpfast.running.identity import digest_as_read, digest_of_sections
 from bnpfast.running.options import RunOptions
-from bnpfast.running.plan import Leg
-from bnpfast.running.pool import ChainSoFar
+from bnpfast.running.plan import Stage
 from bnpfast.running.problem import Problem
-from bnpfast.storage.codec import encode, saved
+from bnpfast.running.saving import build_chains, build_problem, describe_chains, describe_problem
 from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, write_file
+from bnpfast.storage.validation import Document
 
 _SHORTEST_INTERVAL = 1.0  # seconds
 _RUNNING_PER_WRITING = 30
 
 
-@saved
 @dataclass(frozen=True, eq=False)
-class Position:
+class RunState:
     """All that a run has done."""
 
-    chains: Sequence[ChainSoFar]
-    leg: Leg
+    chains: Sequence[ChainHistory]
+    stage: Stage
     ending: Ending = "interrupt"
 
-    def __post_init__(self) -> None:
-        if len(self.chains) != len(self.leg.goals):
-            raise ValueError("the chains do not match their goals")
+
+def _digest_of_problem(document: Document) -> str:
+    of_run = ("chains", "checkpoint", "draw_columns")
+    return digest_of_sections({name: it for name, it in document.items() if name not in of_run})
 
 
 class Checkpoint:
-    def __init__(self, path: PathLike, problem: Problem, options: RunOptions) -> None:
-        self._path, self._problem = path, problem
-        self._fingerprint = encode(problem).digest()
-        self._options = options.decisive
-        self._is_seeded = options.rng is not None
-        self._due = 0.0
+    """`inputs` identifies the job. Once it is open, `problem` is the one that its chains run on."""
 
-    def position(self, start: Position) -> Position:
+    def __init__(self, path: PathLike, problem: Problem, options: RunOptions, inputs: str) -> None:
+        self._path, self.problem, self._options, self._inputs = path, problem, options, inputs
+        self._due = 0.0
+        self._ended_in: Stage | None = None
+
+    def open(self, start: RunState) -> RunState:
         """Where the run had got to, or else `start`."""
         if os.path.exists(self._path):
-            position = self._read(start)
+            state = self._read(start)
             self._due = time.monotonic() + _SHORTEST_INTERVAL
+            self._ended_in = None if state.ending == "interrupt" else state.stage
         else:
-            self.write(position := start)  # a path that cannot be written fails before the work
+            self.write(state := start)  # a path that cannot be written fails before the work
         target = Path(self._path).resolve()
         Drafts(target.parent).remove(target)
-        return position
+        return state
 
-    def _read(self, start: Position) -> Position:
+    def _read(self, start: RunState) -> RunState:
         try:
-            content = read_file(self._path)
-            if difference := self._difference(content, start):
+            document, own = read_file(self._path), describe_problem(self.problem)
+            if difference := self._difference(document, own, start):
                 raise ValueError(f"{os.fspath(self._path)} {difference}")
-            position: Position = content["position"]
             with refusing(self._path, "is damaged"):
-                for chain in position.chains:
-                    if chain.records is not None:
-                        self._problem.check_draws(chain.records)
+                # Another release or processor may derive other priors or cells from the same
+                # inputs, and the chains are valid only under those that they began with.
+                if _digest_of_problem(document) != _digest_of_problem(own):
+                    self.problem = build_problem(document)
+                chains = build_chains(document, self.problem)
         except ValueError as error:
             raise ValueError(
                 f"checkpoint {error}; give another path, or delete that file to start afresh"
             ) from error
-        return position
+        it = document["checkpoint"]
+        stage = Stage(it["stage"], it["goals"], it["thin"], it["most_draws"])
+        return RunState(chains, stage, it["ending"])
 
-    def _difference(self, content: dict[str, object], start: Position) -> str | None:
-        position, options = content.get("position"), content.get("options")
-        if not isinstance(position, Position) or not isinstance(options, dict):
+    def _difference(self, document: Document, own: Document, start: RunState) -> str | None:
+        if (saved := document["checkpoint"]) is None:
             return "is a saved posterior, not a checkpoint"
-        if content.get("fingerprint") != self._fingerprint:
+        if saved["inputs"] is None and digest_as_read(document) != digest_as_read(own):
+            return (
+                "is from an earlier release, and from other data or another model as far as this "
+                "one can tell, though bnpfast.load(path).resume() takes any draws in it further"
+            )
+        if saved["inputs"] not in (None, self._inputs):
             return "is from other data or another model"
-        for name, value in self._options.items():
-            if options.get(name) != value:
-                return f"is from a run with {name}={options.get(name)}"
-        if self._is_seeded and position.chains[0].bookmark.seed != start.chains[0].bookmark.seed:
+        for name, value in self._options.decisive.items():
+            # Format 1 spelt out some default warm-ups.
+            resolved = start.stage.goals[0] if name == "warmup" else value
+            if saved["options"][name] not in (value, resolved):
+                return f"is from a run with {name}={saved['options'][name]}"
+        seeds = [chain["seed"] for chain in document["chains"]]
+        if self._options.rng is not None and seeds != [it.snapshot.seed for it in start.chains]:
             return "is from a run with another rng"
         return None
 
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def write(self, position: Position) -> None:
-        started = time.monotonic()
-        content = {
-            "problem": self._problem,
-            "position": position,
-            "fingerprint": self._fingerprint,
-            "options": self._options,
+    def write(self, state: RunState) -> None:
+        started, stage = time.monotonic(), state.stage
+        if stage == self._ended_in:
+            return  # the file already holds the finished run
+        section = {
+            "inputs": self._inputs,
+            "options": self._options.decisive,
+            "stage": stage.kind,
+            "goals": stage.goals,
+            "thin": stage.thin,
+            "most_draws": stage.most_draws,
+            "ending": state.ending,
         }
-        write_file(self._path, content)
+        chains = {"chains": describe_chains(state.chains), "checkpoint": section}
+        write_file(self._path, describe_problem(self.problem) | chains)
         now = time.monotonic()
         self._due = now + max(_SHORTEST_INTERVAL, _RUNNING_PER_WRITING * (now - started))

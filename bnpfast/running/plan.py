@@ -1,13 +1,12 @@
-"""How long chains warm up and sample. A run is a sequence of legs, each chosen after the last."""
+"""How long chains warm up and sample. Each stage of a run is chosen after the last."""
 
 import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bnpfast.running.chains import ChainSet, require_room_for_draws
 from bnpfast.running.options import RunOptions
-from bnpfast.running.pool import ChainPool, require_room_for_draws
 from bnpfast.running.problem import Problem
-from bnpfast.storage.codec import saved
 
 _LEAST_BUDGET, _BUDGET_PER_GROUP = 1e11, 3e8
 _CHEAP_SHARES = (0.015, 0.1)  # of the budget: always, and at most
@@ -23,15 +22,14 @@ _FIRST_DRAWS = 20  # are kept whatever the budget, and show how large a draw is
 _LEAST_WORK_PER_DRAW = 6e4  # so that checking a draw costs far less than making it
 
 
-@saved
 @dataclass(frozen=True)
-class Leg:
+class Stage:
     """A stretch of sweeps. Only a "trial" is followed by a check of convergence."""
 
     kind: Literal["warm-up", "first", "trial", "last"]
     goals: tuple[int, ...]  # each chain's sweeps at its end
     thin: int  # 0 keeps no draws
-    held: int = 0  # the most draws that an open-ended run holds
+    most_draws: int = 0  # that an open-ended run holds
 
 
 class Plan:
@@ -48,56 +46,61 @@ class Plan:
         self.cheap = min(max(least, _READING_WORK_PER_ROW * roster.n_rows), most)
         self.budget = spent + budget
 
-    def work_limit(self, leg: Leg) -> float:
-        if leg.kind == "trial":
+    def work_limit(self, stage: Stage) -> float:
+        if stage.kind == "trial":
             return self.budget
-        return self.budget / 3 if leg.kind == "warm-up" and not self._options.draws else math.inf
+        return self.budget / 3 if stage.kind == "warm-up" and not self._options.draws else math.inf
 
-    def warm_up(self, default: int) -> Leg:
-        sweeps = default if self._options.warmup is None else self._options.warmup
-        return Leg("warm-up", (sweeps,) * self._options.chains, thin=0)
+    def warm_up(self, sweeps: int) -> Stage:
+        return Stage("warm-up", (sweeps,) * self._options.chains, thin=0)
 
-    def resumed(self, pool: ChainPool, thin: int) -> Leg:
+    def resumed(self, chains: ChainSet, thin: int) -> Stage:
         if self._options.draws:
-            return _onward(pool, Leg("last", (), thin), self._options.draws)
+            return _onward(chains, Stage("last", (), thin), self._options.draws)
         return _next_trial(
-            pool, Leg("trial", (), thin, max(_held_draws(pool, self._held_bytes), pool.n_draws))
+            chains,
+            Stage("trial", (), thin, max(_held_draws(chains, self._held_bytes), chains.n_draws)),
         )
 
-    def after(self, leg: Leg, pool: ChainPool) -> Leg:
+    def after(self, stage: Stage, chains: ChainSet) -> Stage:
         draws, thin = self._options.draws, self._options.thin
-        if leg.kind == "warm-up" and draws:
-            return _onward(pool, Leg("last", (), thin or 1), draws)
-        if leg.kind == "warm-up":
-            return _onward(pool, Leg("first", (), thin or _first_thinning(pool)), _FIRST_DRAWS)
-        if leg.kind == "first":
-            trial = Leg("trial", (), leg.thin, _held_draws(pool, self._held_bytes))
-            return _onward(pool, trial, trial.held - _FIRST_DRAWS)
-        return _next_trial(pool, leg)
+        if stage.kind == "warm-up" and draws:
+            return _onward(chains, Stage("last", (), thin or 1), draws)
+        if stage.kind == "warm-up":
+            return _onward(
+                chains, Stage("first", (), thin or _first_thinning(chains)), _FIRST_DRAWS
+            )
+        if stage.kind == "first":
+            trial = Stage("trial", (), stage.thin, _held_draws(chains, self._held_bytes))
+            return _onward(chains, trial, trial.most_draws - _FIRST_DRAWS)
+        return _next_trial(chains, stage)
 
 
-def _onward(pool: ChainPool, leg: Leg, draws: int) -> Leg:
-    return replace(leg, goals=pool.goals(draws, leg.thin))
+def _onward(chains: ChainSet, stage: Stage, draws: int) -> Stage:
+    return replace(stage, goals=chains.goals(draws, stage.thin))
 
 
-def _work_per_sweep(pool: ChainPool) -> float:
-    return min(sampler.work / max(sampler.sweeps, 1) for sampler in pool.samplers)
+def _work_per_sweep(chains: ChainSet) -> float:
+    return min(sampler.work / max(sampler.sweeps, 1) for sampler in chains.samplers)
 
 
-def _first_thinning(pool: ChainPool) -> int:
-    return 1 + int(_LEAST_WORK_PER_DRAW / max(_work_per_sweep(pool), _LEAST_WORK_PER_DRAW / 6))
+def _first_thinning(chains: ChainSet) -> int:
+    return 1 + int(_LEAST_WORK_PER_DRAW / max(_work_per_sweep(chains), _LEAST_WORK_PER_DRAW / 6))
 
 
-def _held_draws(pool: ChainPool, held_bytes: float) -> int:
-    by_size, by_work = held_bytes * pool.n_draws / pool.n_bytes, _HELD_WORK / _work_per_sweep(pool)
+def _held_draws(chains: ChainSet, held_bytes: float) -> int:
+    by_size, by_work = (
+        held_bytes * chains.n_draws / chains.n_bytes,
+        _HELD_WORK / _work_per_sweep(chains),
+    )
     return int(max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, by_size, by_work)))
 
 
-def _next_trial(pool: ChainPool, leg: Leg) -> Leg:
+def _next_trial(chains: ChainSet, stage: Stage) -> Stage:
     """Lengthen the span of the draws, thinning so that their number is bounded."""
-    held, survivors = leg.held, 2 * leg.held // 5
-    if pool.n_draws < held:
-        return _onward(pool, leg, held - pool.n_draws)
+    held, survivors = stage.most_draws, 2 * stage.most_draws // 5
+    if chains.n_draws < held:
+        return _onward(chains, stage, held - chains.n_draws)
     # The oldest fifth becomes warm-up, so a slow start is forgotten as the run grows.
-    pool.keep_only(slice(held + 1 - 2 * survivors, held, 2))
-    return _onward(pool, replace(leg, thin=2 * leg.thin), (held - survivors) // 2)
+    chains.keep_only(slice(held + 1 - 2 * survivors, held, 2))
+    return _onward(chains, replace(stage, thin=2 * stage.thin), (held - survivors) // 2)

@@ -5,20 +5,18 @@ from collections.abc import Hashable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from numpy.typing import NDArray
 
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.run import Run
 from bnpfast.results.summary import Summary, draws_in_words, rows_in_words
-from bnpfast.running.checkpoint import Position
 from bnpfast.running.options import RunOptions
-from bnpfast.running.pool import gather
 from bnpfast.running.problem import Problem
 from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
-from bnpfast.storage.declared_types import require_declared_types
+from bnpfast.running.saving import build_posterior, describe_posterior
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
 
 if TYPE_CHECKING:
@@ -30,15 +28,6 @@ _Problem = TypeVar("_Problem", bound=Problem)
 
 
 class Posterior(ABC, Generic[_Problem]):
-    """The class that `load` builds for a problem says so: ``class P(Posterior[Q], problem=Q)``."""
-
-    _by_problem: ClassVar[dict[type, type["Posterior[Any]"]]] = {}
-
-    def __init_subclass__(cls, *, problem: type | None = None, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if problem is not None:
-            cls._by_problem[problem] = cls
-
     def __init__(self, problem: _Problem, run: Run, checks: list[Check] | None = None) -> None:
         self._problem, self._run, self._checks = problem, run, checks
 
@@ -61,21 +50,6 @@ class Posterior(ABC, Generic[_Problem]):
 
     @abstractmethod
     def _check_convergence(self) -> list[Check]: ...
-
-    @abstractmethod
-    def _has_sound_problem(self) -> bool: ...
-
-    def _require_sound(self) -> None:
-        """For one from a file, whose checksum anyone can mend after an edit."""
-        require_declared_types(self._run)
-        if not all(isinstance(check, Check) for check in self._checks or []):
-            raise ValueError("its checks have the wrong type")
-        sizes = self._problem.roster.sizes
-        has_rows = sizes.shape == (len(self.groups),) and 1 <= sizes.min() <= sizes.max() < 2**53
-        if not (has_rows and self._has_sound_problem()):
-            raise ValueError("the parts of its data do not match")
-        for records in filter(None, [self._run.records, *self._run.ahead]):
-            self._problem.check_draws(records)
 
     def _axes(self) -> Mapping[str, Mapping[str, list[Hashable]]]:
         """For each entry of `draws`, the names and labels of its axes after (chain, draw)."""
@@ -161,7 +135,7 @@ class Posterior(ABC, Generic[_Problem]):
         problem, run = (self._problem, self._run) if data else self._without_data()
         # A check blames a point such as "the density at 1.234", which is the value of a row.
         checks = [check if data else replace(check, worst=check.name) for check in self.checks]
-        write_file(path, {"problem": problem, "run": run, "checks": checks})
+        write_file(path, describe_posterior(problem, run, checks))
 
     def _without_data(self) -> tuple[_Problem, Run]:
         """A model whose draws repeat anything of its rows also removes that here."""
@@ -224,17 +198,6 @@ def load(path: PathLike) -> Any:
     ...     load(f"{folder}/fit.npz")
     <MixturePosterior: 3 rows in 1 group, 4 chains of 50 draws>
     """
-    content = read_file(path)
-    with refusing(path, "does not hold a posterior"):
-        problem = content["problem"]
-        run = content["run"] if "run" in content else _run_so_far(content["position"])
-        checks = list(content["checks"]) if "checks" in content else None
-        posterior = Posterior._by_problem[type(problem)](problem, run, checks)
-        posterior._require_sound()
-        return posterior
-
-
-def _run_so_far(position: Position) -> Run:
-    if (run := gather(position.chains, position.leg.thin, position.ending)) is None:
-        raise ValueError("it is a checkpoint of chains that are still warming up")
-    return run
+    document = read_file(path)
+    with refusing(path):
+        return build_posterior(document)

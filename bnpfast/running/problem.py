@@ -2,10 +2,10 @@
 
 from typing import Protocol, Self, runtime_checkable
 
-from bnpfast._core.columns import Tables
+from bnpfast._core.columns import Columns, Tables
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
-from bnpfast.results.run import Bookmark
+from bnpfast.results.run import Snapshot
 
 
 class Sampler(Protocol):
@@ -31,12 +31,14 @@ class Threaded(Protocol):
 
 
 class Problem(Protocol):
-    """A model with its defaults resolved, and its data. It is a frozen dataclass marked `saved`."""
+    """A model with its defaults resolved, and its data. Its `saving.py` maps it to a file."""
 
     @property
     def roster(self) -> Roster: ...
     @property
     def has_data(self) -> bool: ...
+    @property
+    def draw_columns(self) -> Columns: ...
     @property
     def held_bytes(self) -> float:
         """The memory that an open-ended run aims to keep all of its draws within."""
@@ -50,14 +52,14 @@ class Problem(Protocol):
 
 
 @runtime_checkable
-class Bulky(Protocol):
+class Trimmable(Protocol):
     """A problem that holds much that its chains never read, which need not travel with them."""
 
     def for_chains(self) -> Problem: ...
 
 
-def open_chain(problem: Problem, bookmark: Bookmark) -> Sampler:
-    sampler = problem.start_chain(bookmark.index, bookmark.seed)
-    if bookmark.state is not None:
-        sampler.restore(bookmark.state)
+def open_chain(problem: Problem, snapshot: Snapshot) -> Sampler:
+    sampler = problem.start_chain(snapshot.index, snapshot.seed)
+    if snapshot.state is not None:
+        sampler.restore(snapshot.state)
     return sampler

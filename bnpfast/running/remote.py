@@ -12,8 +12,8 @@ from threading import Event
 from typing import TypeVar
 
 from bnpfast._core.columns import Tables
-from bnpfast.results.run import Bookmark
-from bnpfast.running.problem import Bulky, Problem, open_chain
+from bnpfast.results.run import Snapshot
+from bnpfast.running.problem import Problem, Trimmable, open_chain
 
 _Result = TypeVar("_Result")
 
@@ -39,24 +39,24 @@ def run_on(executor: Executor, task: Callable[[], _Result], stop: Event) -> _Res
 
 
 def _advance(
-    problem: Problem, bookmark: Bookmark, until_sweep: int, until_work: float, thin: int
+    problem: Problem, snapshot: Snapshot, until_sweep: int, until_work: float, thin: int
 ) -> tuple[Tables | None, bytes, int, float]:
-    sampler = open_chain(problem, bookmark)
+    sampler = open_chain(problem, snapshot)
     tables = sampler.advance(until_sweep, until_work, thin)
     return tables, sampler.state(), sampler.sweeps, sampler.work
 
 
 class RemoteChain:
     def __init__(
-        self, problem: Problem, bookmark: Bookmark, executor: Executor, stop: Event
+        self, problem: Problem, snapshot: Snapshot, executor: Executor, stop: Event
     ) -> None:
-        self._problem = problem.for_chains() if isinstance(problem, Bulky) else problem
-        self._bookmark, self._executor, self._stop = bookmark, executor, stop
-        _, self._state, self.sweeps, self.work = _advance(self._problem, bookmark, 0, 0, 0)
+        self._problem = problem.for_chains() if isinstance(problem, Trimmable) else problem
+        self._snapshot, self._executor, self._stop = snapshot, executor, stop
+        _, self._state, self.sweeps, self.work = _advance(self._problem, snapshot, 0, 0, 0)
 
     def advance(self, until_sweep: int, until_work: float, thin: int) -> Tables | None:
-        bookmark = replace(self._bookmark, state=self._state)
-        piece = partial(_advance, self._problem, bookmark, until_sweep, until_work, thin)
+        snapshot = replace(self._snapshot, state=self._state)
+        piece = partial(_advance, self._problem, snapshot, until_sweep, until_work, thin)
         tables, self._state, self.sweeps, self.work = run_on(self._executor, piece, self._stop)
         return tables
 

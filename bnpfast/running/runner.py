@@ -10,11 +10,11 @@ from typing import Any, Generic, Protocol, TypeVar
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import generator
 from bnpfast.results.diagnostics import Check, ConvergenceWarning
-from bnpfast.results.run import Bookmark, Ending, Run
-from bnpfast.running.checkpoint import Checkpoint, Position
+from bnpfast.results.run import Ending, Run, Snapshot
+from bnpfast.running.chains import ChainHistory, ChainSet, gather
+from bnpfast.running.checkpoint import Checkpoint, RunState
 from bnpfast.running.options import RunOptions
-from bnpfast.running.plan import DEFAULT_WARMUP, Leg, Plan
-from bnpfast.running.pool import ChainPool, ChainSoFar, gather
+from bnpfast.running.plan import DEFAULT_WARMUP, Plan, Stage
 from bnpfast.running.problem import Problem
 from bnpfast.running.progress import Progress
 from bnpfast.running.remote import start_workers
@@ -66,20 +66,29 @@ class Job(Generic[_P]):
     posterior_type: Callable[[Any, Run], _P]
     options: RunOptions  # as they were given
     default_warmup: int = DEFAULT_WARMUP
+    inputs: Callable[[], str] | None = None  # hashes the user's arguments, and so holds them
+
+    @property
+    def warmup(self) -> int:
+        return self.default_warmup if self.options.warmup is None else self.options.warmup
+
+    def identify(self) -> str:
+        assert self.inputs is not None
+        return self.inputs()
 
     def run(self, stop: Event | None = None) -> _P:
         """Raises no warning. Setting `stop` does what Ctrl-C does in the main thread."""
         problem, options = self.problem, self.options
         seeds = generator(options.rng).integers(2**63, size=options.chains).tolist()
         plan = Plan(options, problem)
-        chains = [ChainSoFar(Bookmark(index, seed)) for index, seed in enumerate(seeds)]
-        position, checkpoint = Position(chains, plan.warm_up(self.default_warmup)), None
+        starts = [ChainHistory(Snapshot(index, seed)) for index, seed in enumerate(seeds)]
+        state, checkpoint = RunState(starts, plan.warm_up(self.warmup)), None
         if options.checkpoint is not None:
-            checkpoint = Checkpoint(options.checkpoint, problem, options)
-            position = checkpoint.position(position)
-        pool = ChainPool(problem, position.chains, options.threads, options.executor)
+            checkpoint = Checkpoint(options.checkpoint, problem, options, self.identify())
+            state, problem = checkpoint.open(state), checkpoint.problem
+        chains = ChainSet(problem, state.chains, options.threads, options.executor)
         summarise = partial(self.posterior_type, problem)
-        return _Runner(pool, plan, position.leg, summarise, options, checkpoint, stop).run()
+        return _Runner(chains, plan, state.stage, summarise, options, checkpoint, stop).run()
 
 
 def run_job(job: Job[_P]) -> _P:
@@ -90,11 +99,11 @@ def run_job(job: Job[_P]) -> _P:
 def resume_chains(
     problem: Problem, run: Run, summarise: Callable[[Run], _P], options: RunOptions
 ) -> _P:
-    chains = list(map(ChainSoFar, run.bookmarks, run.by_chain()))
-    pool = ChainPool(problem, chains, options.threads, options.executor)
-    plan = Plan(options, problem, spent=max(sampler.work for sampler in pool.samplers))
+    histories = list(map(ChainHistory, run.snapshots, run.by_chain()))
+    chains = ChainSet(problem, histories, options.threads, options.executor)
+    plan = Plan(options, problem, spent=max(sampler.work for sampler in chains.samplers))
     return _with_warning(
-        _Runner(pool, plan, plan.resumed(pool, run.thin), summarise, options).run()
+        _Runner(chains, plan, plan.resumed(chains, run.thin), summarise, options).run()
     )
 
 
@@ -112,51 +121,51 @@ def _with_warning(posterior: _P) -> _P:
 class _Runner(Generic[_P]):
     def __init__(
         self,
-        pool: ChainPool,
+        chains: ChainSet,
         plan: Plan,
-        leg: Leg,
+        stage: Stage,
         summarise: Callable[[Run], _P],
         options: RunOptions,
         checkpoint: Checkpoint | None = None,
         stop: Event | None = None,
     ) -> None:
-        self._pool, self._plan, self._leg = pool, plan, leg
+        self._chains, self._plan, self._stage = chains, plan, stage
         self._summarise, self._checkpoint, self._stop = summarise, checkpoint, stop
         self._progress = Progress(options.progress)
         start_workers(options.executor)
 
     def run(self) -> _P:
         try:
-            while (posterior := self._finish_leg()) is None:
-                self._leg = self._plan.after(self._leg, self._pool)
+            while (posterior := self._finish_stage()) is None:
+                self._stage = self._plan.after(self._stage, self._chains)
                 if self._checkpoint_is_due():
                     self._write_checkpoint()
             self._write_checkpoint(posterior._run.ending)
-            self._pool.close(wait=True)  # no thread is left, so the caller may fork at once
+            self._chains.close(wait=True)  # no thread is left, so the caller may fork at once
         except KeyboardInterrupt:
-            raise Interrupted(self._recover if self._pool.has_draws else None) from None
+            raise Interrupted(self._recover if self._chains.has_draws else None) from None
         finally:
-            self._pool.close()
+            self._chains.close()
             self._progress.close()
         return self._with_states(posterior)
 
-    def _finish_leg(self) -> _P | None:
+    def _finish_stage(self) -> _P | None:
         """Return the posterior if the run ends here."""
-        leg, pool = self._leg, self._pool
-        work_limit = self._plan.work_limit(leg)
-        while not pool.advance(
-            leg.goals, leg.thin, work_limit, self._show, self._checkpoint_is_due
+        stage, chains = self._stage, self._chains
+        work_limit = self._plan.work_limit(stage)
+        while not chains.advance(
+            stage.goals, stage.thin, work_limit, self._show, self._checkpoint_is_due
         ):
             self._write_checkpoint()
-        if leg.kind == "last":
+        if stage.kind == "last":
             return self._posterior("finished")
-        if leg.kind != "trial":
+        if stage.kind != "trial":
             return None
-        spent = max(sampler.work for sampler in pool.samplers)
+        spent = max(sampler.work for sampler in chains.samplers)
         if spent >= self._plan.budget:
             return self._posterior("budget")
         posterior = self._posterior("finished")
-        checks = pool.call(lambda: posterior.checks)
+        checks = chains.call(lambda: posterior.checks)
         # A run that is still cheap aims for a margin, so that points it did not check pass too.
         is_cheap = spent < self._plan.cheap
         return posterior if all(c.passed_easily if is_cheap else c.passed for c in checks) else None
@@ -164,20 +173,20 @@ class _Runner(Generic[_P]):
     def _show(self, done: int, total: int) -> None:
         if self._stop is not None and self._stop.is_set():
             raise KeyboardInterrupt
-        self._progress.show("sampling" if self._leg.thin else "warming up", done, total)
+        self._progress.show("sampling" if self._stage.thin else "warming up", done, total)
 
     def _posterior(self, ending: Ending) -> _P:
-        run = gather(self._pool.chains(with_states=False), self._leg.thin, ending)
+        run = gather(self._chains.histories(with_states=False), self._stage.thin, ending)
         assert run is not None
         return self._summarise(run)
 
     def _with_states(self, posterior: _P) -> _P:
         """Only the last of a run's posteriors needs them, and they can be large."""
-        posterior._run = replace(posterior._run, bookmarks=self._pool.retire())
+        posterior._run = replace(posterior._run, snapshots=self._chains.retire())
         return posterior
 
     def _recover(self) -> _P:
-        self._pool.close(wait=True)
+        self._chains.close(wait=True)
         return self._with_states(self._posterior("interrupt"))
 
     def _checkpoint_is_due(self) -> bool:
@@ -185,4 +194,5 @@ class _Runner(Generic[_P]):
 
     def _write_checkpoint(self, ending: Ending = "interrupt") -> None:
         if self._checkpoint is not None:
-            self._checkpoint.write(Position(self._pool.chains(with_states=True), self._leg, ending))
+            histories = self._chains.histories(with_states=True)
+            self._checkpoint.write(RunState(histories, self._stage, ending))

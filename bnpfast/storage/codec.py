@@ -1,31 +1,19 @@
-"""Turns frozen dataclasses into a JSON tree and named arrays, and back.
+"""Turns plain data into a JSON tree and named arrays, and back.
 
-The names of the classes marked `saved`, and of their fields, are the file format. Renaming one
-takes a new format version and a migration.
+A batch's seeds are digests of this encoding of its keys, so that of labels must never change.
 """
 
 import hashlib
 import json
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast.storage.declared_types import require_declared_types
 from bnpfast.storage.labels import LABEL_TYPES, take_apart
-
-_Class = TypeVar("_Class", bound=type)
-_CLASSES: dict[str, type] = {}
-
-
-def saved(cls: _Class) -> _Class:
-    """Allow a dataclass in files. No other class is ever built from one."""
-    if _CLASSES.setdefault(cls.__name__, cls).__module__ != cls.__module__:
-        raise TypeError(f"two saved classes are named {cls.__name__}")
-    return cls
 
 
 @dataclass(frozen=True)
@@ -70,11 +58,8 @@ class _Encoder:
         if isinstance(item, tuple | list):
             return [self.encode(part, f"{path}.{i}") for i, part in enumerate(item)]
         if isinstance(item, dict):
-            return {"dict": self._encode_fields(item, path)}
-        for kind in type(item).__mro__:
-            if _CLASSES.get(kind.__name__) is kind:
-                values = {field.name: getattr(item, field.name) for field in fields(kind)}
-                return {kind.__name__: self._encode_fields(values, path)}
+            present = {name: value for name, value in item.items() if value is not None}
+            return {name: self.encode(value, f"{path}.{name}") for name, value in present.items()}
         return self._encode_label(item, path)
 
     def _encode_label(self, label: Any, path: str) -> Any:
@@ -95,9 +80,6 @@ class _Encoder:
             )
         return text
 
-    def _encode_fields(self, values: dict[str, Any], path: str) -> dict[str, Any]:
-        return {name: self.encode(value, f"{path}.{name}") for name, value in values.items()}
-
     def _keep(self, array: NDArray[Any], path: str) -> str:
         """An array that several fields share is stored once."""
         name = self._names.setdefault(id(array), path.lstrip("."))
@@ -112,7 +94,7 @@ def encode(item: object) -> Encoded:
 
 
 def decode(encoded: Encoded) -> Any:
-    """Lists come back as tuples."""
+    """Lists come back as tuples, and dicts without the fields that were None."""
     return _decode(json.loads(encoded.tree), encoded.arrays)
 
 
@@ -121,18 +103,11 @@ def _decode(node: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
         return tuple(_decode(part, arrays) for part in node)
     if not isinstance(node, dict):
         return node
-    ((kind, content),) = node.items()
-    match kind:
-        case "array":
-            return arrays[content]
-        case "bytes":
-            return arrays[content].tobytes()
-        case _ if kind in LABEL_TYPES:
-            return LABEL_TYPES[kind].build(*_decode(content, arrays))
-    values = {name: _decode(value, arrays) for name, value in content.items()}
-    if kind == "dict":
-        return values
-    item = _CLASSES[kind](**values)
-    if not hasattr(item, "__post_init__"):  # else it checks itself, and may take more types
-        require_declared_types(item)
-    return item
+    match list(node.items()):
+        case [("array", name)]:
+            return arrays[name]
+        case [("bytes", name)]:
+            return arrays[name].tobytes()
+        case [(kind, parts)] if kind in LABEL_TYPES:
+            return LABEL_TYPES[kind].build(*_decode(parts, arrays))
+    return {name: _decode(value, arrays) for name, value in node.items()}

@@ -1,5 +1,6 @@
 """Writes and reads the .npz container, which docs/saving.md describes."""
 
+import errno
 import math
 import os
 import secrets
@@ -13,16 +14,22 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from bnpfast._base import limits
+from bnpfast.storage import format_1, schema
 from bnpfast.storage.codec import Encoded, decode, encode
+from bnpfast.storage.validation import Document, check
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _STORED, _DEFLATED = 0, 8  # zipfile unpacks any other method with no bound on its memory
 _VERSION, _TREE, _DIGEST = "bnpfast_format_version", "bnpfast_tree", "bnpfast_sha256"
+
+
+class DamagedFileError(ValueError):
+    """The bytes are not those that any release wrote, so nothing is lost by replacing them."""
 
 
 def _regular_file(path: PathLike) -> Path:
@@ -73,8 +80,9 @@ class Drafts:
                 draft.unlink(missing_ok=True)
 
 
-def write_file(path: PathLike, content: dict[str, Any]) -> None:
-    encoded = encode(content)
+def write_file(path: PathLike, document: Document) -> None:
+    check(schema.DOCUMENT, document, "file", {})
+    encoded = encode(document)
     encoded.warn_of_losses(stacklevel=3)
     members: dict[str, Any] = {
         _VERSION: np.array(FORMAT_VERSION),
@@ -88,21 +96,30 @@ def write_file(path: PathLike, content: dict[str, Any]) -> None:
         np.savez(file, **members)
 
 
-def read_file(path: PathLike) -> dict[str, Any]:
-    """Raise ValueError unless the file is exactly what `write_file` wrote."""
+def read_file(path: PathLike) -> Document:
+    """Raise ValueError unless the file is intact and, once upgraded, follows the schema."""
+    version, encoded = read_members(path)
+    with refusing(path):
+        document: Document = format_1.upgrade(encoded) if version == 1 else decode(encoded)
+        check(schema.DOCUMENT, document, "file", {})
+    return document
+
+
+def read_members(path: PathLike) -> tuple[int, Encoded]:
+    """The file's format, and its contents once they have matched their checksum."""
     with _regular_file(path).open("rb") as file:
-        with refusing(path, "is cut short, damaged or not a bnpfast file"):
+        with refusing(path, "is cut short, damaged or not a bnpfast file", DamagedFileError):
             archive: Any = np.lib.npyio.NpzFile(file, allow_pickle=False)
             _require_modest(path, archive.zip, os.fstat(file.fileno()).st_size)
             version = int(archive[_VERSION].item())
         _require_version(path, version)
-        with refusing(path, "is damaged"):
+        with refusing(path, "is damaged", DamagedFileError):
             arrays = dict(archive)
             _, tree, digest = (arrays.pop(name).item() for name in (_VERSION, _TREE, _DIGEST))
             encoded = Encoded(tree.decode(), arrays)
             if encoded.digest() != digest.decode():
                 raise ValueError("its contents do not match their checksum")
-            return dict(decode(encoded))
+    return version, encoded
 
 
 def _require_within_limits(sizes: dict[str, int], subject: str) -> None:
@@ -116,7 +133,9 @@ def _require_modest(path: PathLike, archive: "ZipFile", file_size: int) -> None:
     """We never compress, but a user may have repacked a file."""
     members = archive.infolist()
     if any(member.compress_type not in (_STORED, _DEFLATED) for member in members):
-        raise ValueError("it is not compressed as NumPy would")
+        raise limits.LimitError(
+            f"{os.fspath(path)} is not compressed as NumPy would; repack it with numpy.savez"
+        )
     expansion = math.ceil(sum(member.file_size for member in members) / file_size)
     remedy = "use the file that save() wrote, or repack it with numpy.savez"
     limits.EXPANSION.require(expansion, f"{os.fspath(path)} would unpack to", remedy)
@@ -147,11 +166,15 @@ def _require_version(path: PathLike, version: int) -> None:
 
 
 @contextmanager
-def refusing(path: PathLike, verdict: str) -> Iterator[None]:
-    """Damaged bytes surface as almost any kind of exception, from zipfile, NumPy or our classes."""
+def refusing(
+    path: PathLike, verdict: str = "does not hold a posterior", kind: type[ValueError] = ValueError
+) -> Iterator[None]:
+    """Bad contents surface as almost any kind of exception, from zipfile, NumPy or our classes."""
     try:
         yield
-    except (ImportError, limits.LimitError):
+    except (ImportError, MemoryError, limits.LimitError):
         raise  # the file may be sound, but its labels need pandas, or it is too large
     except Exception as error:
-        raise ValueError(f"{os.fspath(path)} {verdict} ({error!s:.200})") from error
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault; a damaged offset gives EINVAL
+        raise kind(f"{os.fspath(path)} {verdict} ({error!s:.200})") from error

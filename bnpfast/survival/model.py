@@ -2,21 +2,21 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
 from bnpfast.data.recording.inference import Resolution, given_width
+from bnpfast.running.identity import digest_of_inputs, twice
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
-from bnpfast.storage.codec import saved
 from bnpfast.survival.defaults import default_warmup
 from bnpfast.survival.description import HazardModel
 from bnpfast.survival.posing import pose
 from bnpfast.survival.posterior import SurvivalPosterior
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class HazardMixture(HazardModel):
     """A hazard for each of several groups, made from one shared random measure and their own.
@@ -113,6 +113,11 @@ class HazardMixture(HazardModel):
         **run: Unpack[RunKeywords],
     ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
+        groups, same_groups = twice(groups)
         problem = pose(self, time, event, groups, entry, width, horizon)
         options.require_room(problem.n_events.sum())
-        return Job(problem, SurvivalPosterior, options, default_warmup(int(problem.n_events.sum())))
+        columns = {"time": time, "event": event, "entry": entry}
+        settings = {"resolution": resolution, "horizon": horizon, "names": [problem.time_name]}
+        inputs = partial(digest_of_inputs, problem, columns, same_groups, settings)
+        warmup = default_warmup(int(problem.n_events.sum()))
+        return Job(problem, SurvivalPosterior, options, warmup, inputs)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from bnpfast.plots.panels import AxesOption
 
 
-class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
+class SurvivalPosterior(Posterior[SurvivalProblem]):
     """The result of `HazardMixture.fit`.
 
     Attributes
@@ -188,9 +188,6 @@ class SurvivalPosterior(Posterior[SurvivalProblem], problem=SurvivalProblem):
             point_name="time",
             simultaneous=simultaneous,
         )
-
-    def _has_sound_problem(self) -> bool:
-        return self._problem.is_sound()
 
     def _check_convergence(self) -> list[Check]:
         """The curves alone decide: the data hardly tell the parameters apart."""

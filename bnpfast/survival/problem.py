@@ -9,9 +9,9 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import hazard
+from bnpfast._core.columns import HAZARD_COLUMNS, Columns
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
-from bnpfast.storage.codec import saved
 from bnpfast.survival.defaults import default_schedule
 from bnpfast.survival.description import HazardModel
 from bnpfast.survival.subjects import Subjects
@@ -19,16 +19,10 @@ from bnpfast.survival.window import Window
 
 _MOST_EVENTS_TO_START_APART = 20_000
 
-# Stands in for what `without_data` leaves out.
-_ANY_KERNEL = dict.fromkeys(["height", "high", "widest"], 1) | dict.fromkeys(
-    ["family", "low", "narrowest", "bend"], 0
-)
-
 # The chains of a problem share one copy of its data, which goes when the last of them does.
 _TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDictionary()
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class SurvivalProblem:
     """Everything but `subjects` is small, and is kept in a file that is saved without the data."""
@@ -44,6 +38,10 @@ class SurvivalProblem:
     checked_times: FloatArray | None
     subjects: Subjects | None
     n_events_at_entry: int = 0  # which are left out
+
+    @property
+    def draw_columns(self) -> Columns:
+        return HAZARD_COLUMNS
 
     @property
     def held_bytes(self) -> float:
@@ -94,23 +92,7 @@ class SurvivalProblem:
             n_groups=end - first,
         )
 
-    def is_sound(self) -> bool:
-        """Whether its parts fit together, for one that was read from a file."""
-        by_group = np.stack([self.roster.sizes, self.n_events, self.last_times])
-        if not (np.isfinite(by_group).all() and 0 < self.window.span < np.inf):
-            return False
-        described = {**self.core_model, "kernel": _ANY_KERNEL | self.core_model["kernel"]}
-        hazard.Target(described, np.ones(1, np.uintp), np.ones(1), np.zeros(1, bool))  # checks it
-        if (subjects := self.subjects) is None:
-            return True
-        return np.array_equal(subjects.sizes, self.roster.sizes) and all(
-            column.shape == (self.roster.n_rows,) and np.isfinite(column).all()
-            for column in subjects.columns().values()
-        )
-
     def check_draws(self, records: Records) -> None:
-        if records.groups.shape[1] != len(self.roster):
-            raise ValueError("the draws do not match the groups")
         if not (np.isfinite(records.draws).all() and np.isfinite(records.groups).all()):
             raise ValueError("the draws are not finite")
         self.evaluate(records, "cumulative", np.ones(1), slice(1))

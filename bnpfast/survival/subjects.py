@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.storage.codec import saved
 from bnpfast.survival.risk_sets import RiskSet
 
 FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.3 do, are one time
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Subjects:
     """A row for each subject, in the core's order: by group, then events first, then by time."""

@@ -7,14 +7,12 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray, require_all
 from bnpfast._base.checks import positive_number
 from bnpfast.data.input.queries import read_points
-from bnpfast.storage.codec import saved
 from bnpfast.survival.subjects import Subjects
 
 _SHORTEST_SPAN = 1e-150
 _FARTHEST_HORIZON = 1e6  # times the data's own
 
 
-@saved
 @dataclass(frozen=True)
 class Window:
     """The core counts its times from 0 to 1."""

@@ -1,5 +1,6 @@
 """A killed batch carries on from its directory, and never reuses a stale fit."""
 
+import errno
 import re
 import signal
 import subprocess
@@ -9,7 +10,10 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
+from bnpfast.model import processes
+from bnpfast.running.options import RunOptions
 from tests.batch.cases import GENES, GROUPS, SHORT, short_batch, trace, traces
+from tests.storage.edits import rewrite
 from tests.unit.fits import CHECKOUT
 
 Y = GENES["gene 3"]
@@ -66,6 +70,48 @@ def test_a_damaged_file_is_fitted_again(tmp_path):
     second = short_batch(directory=tmp_path, summarise=trace, workers=3, threads=2)
     assert reused(second) == [True, False, True, True, True, True]
     assert second == first
+
+
+@pytest.mark.parametrize(("version", "added"), [(3, {}), (2, {"covariates": ["age"]})])
+def test_a_later_releases_file_is_refused_and_kept(version, added, tmp_path):
+    path = short_batch(directory=tmp_path).paths["gene 1"]
+    with rewrite(path, version) as document:
+        document |= added
+    before = path.read_bytes()
+    with pytest.warns(RuntimeWarning, match="1 of 6.*upgrade bnpfast"):
+        assert list(short_batch(directory=tmp_path).errors) == ["gene 1"]
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("error", [OSError(errno.EIO, "bad disk"), MemoryError()])
+def test_a_file_that_cannot_be_read_just_now_is_kept(error, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise error
+
+    before = {path: path.stat().st_ino for path in short_batch(directory=tmp_path).paths.values()}
+    monkeypatch.setattr(np.lib.format, "read_magic", fail)
+    with pytest.warns(RuntimeWarning, match="6 of 6"):
+        short_batch(directory=tmp_path)
+    assert {path: path.stat().st_ino for path in tmp_path.iterdir()} == before
+
+
+def test_other_defaults_and_new_options_leave_it_the_same_job(tmp_path, monkeypatch):
+    first, decisive = short_batch(directory=tmp_path), RunOptions.decisive.fget
+    monkeypatch.setattr(processes, "default_sigma", lambda n_rows: bnp.Beta(50, 2))
+    monkeypatch.setattr(RunOptions, "decisive", property(lambda it: decisive(it) | {"new": None}))
+    second = short_batch(directory=tmp_path)
+    assert all(reused(second))
+    assert traces(second) == traces(first) != traces(short_batch())
+
+
+def test_a_buffer_may_be_refilled_for_each_data_set(tmp_path):
+    def refilled(buffer):
+        for key, y in GENES.items():
+            buffer[:] = y
+            yield key, buffer
+
+    short_batch(refilled(np.empty(len(Y))), directory=tmp_path, workers=2)
+    assert all(reused(short_batch(directory=tmp_path)))
 
 
 def test_a_mistake_in_summarise_costs_no_fit(tmp_path):

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
-from bnpfast.running import pool
+from bnpfast.running import chains
 from bnpfast.running.progress import Progress
 from tests.batch.cases import GENES, short_batch, trace, trace_or_die_once, traces
 from tests.storage.cases import LAYOUTS, assert_same_run, short_survival_fit
@@ -31,7 +31,7 @@ def spawned():
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_chains_under_spawn(layout, spawned, monkeypatch):
     expected = short_fit(**LAYOUTS[layout], thin=3)
-    monkeypatch.setattr(pool, "_WORK_PER_PIECE", 1e5 if layout == "cells" else 4e3)
+    monkeypatch.setattr(chains, "_WORK_PER_PIECE", 1e5 if layout == "cells" else 4e3)
     start = short_fit(**LAYOUTS[layout], thin=3, draws=12, executor=spawned)
     assert_same_run(start.resume(draws=8, executor=spawned), expected)
 
@@ -78,8 +78,8 @@ def test_chains_travel_without_their_rows_and_are_cancelled_by_control_c(monkeyp
 
     y, recorder = np.random.default_rng(0).normal(size=200_000), Recorder()
     monkeypatch.setattr(Progress, "show", interrupt)
-    close = pool.ChainPool.close
-    monkeypatch.setattr(pool.ChainPool, "close", lambda self: close(self, wait=True))
+    close = chains.ChainSet.close
+    monkeypatch.setattr(chains.ChainSet, "close", lambda self: close(self, wait=True))
     with pytest.raises(bnp.Interrupted):
         short_fit(y, executor=recorder)
     assert max(recorder.sizes) < y.nbytes / 20

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import bnpfast as bnp
-from bnpfast.running.batch import shelf
+from bnpfast.running.batch import overflow
 from tests.batch.cases import GENES, GROUPS, SHORT, short_batch, trace, traces
 from tests.storage.cases import LIFETIMES, assert_same_run
 from tests.unit.fits import run_python
@@ -130,7 +130,7 @@ def test_convergence_is_reported_for_each_fit_with_one_warning():
     assert bnp.fit_many(bnp.Mixture(), [Y], rng=0).converged == {0: True}
 
 
-@pytest.mark.parametrize("kept", ["summary", "directory", "shelf"])
+@pytest.mark.parametrize("kept", ["summary", "directory", "overflow"])
 def test_memory_stays_bounded(kept, tmp_path, monkeypatch):
     posteriors, arrays, most_alive = weakref.WeakSet(), weakref.WeakValueDictionary(), []
     create = bnp.MixturePosterior.__init__
@@ -146,8 +146,12 @@ def test_memory_stays_bounded(kept, tmp_path, monkeypatch):
             yield y
 
     monkeypatch.setattr(bnp.MixturePosterior, "__init__", watched)
-    monkeypatch.setattr(shelf, "_MOST_HELD_BYTES", 0)
-    options = {"summary": {"summarise": trace}, "directory": {"directory": tmp_path}, "shelf": {}}
+    monkeypatch.setattr(overflow, "_MOST_HELD_BYTES", 0)
+    options = {
+        "summary": {"summarise": trace},
+        "directory": {"directory": tmp_path},
+        "overflow": {},
+    }
     gc.disable()  # so that a cycle would count
     try:
         with pytest.warns(RuntimeWarning):
@@ -158,8 +162,8 @@ def test_memory_stays_bounded(kept, tmp_path, monkeypatch):
     assert max(most_alive) <= 6
 
 
-def test_posteriors_come_back_from_the_shelf(expected, monkeypatch):
-    monkeypatch.setattr(shelf, "_MOST_HELD_BYTES", 40_000)
+def test_posteriors_come_back_from_the_overflow(expected, monkeypatch):
+    monkeypatch.setattr(overflow, "_MOST_HELD_BYTES", 40_000)
     batch = short_batch()
     assert {batch[key] is batch[key] for key in batch} == {True, False}
     assert traces(batch) == traces(pickle.loads(pickle.dumps(batch))) == expected

@@ -42,7 +42,7 @@ def assert_same_run(first, second):
     assert first._run.shape == second._run.shape
     for own, other in zip(first._run.records.tables, second._run.records.tables, strict=True):
         assert_array_equal(own, other)
-    assert first._run.bookmarks == second._run.bookmarks
+    assert first._run.snapshots == second._run.snapshots
     assert first.checks == second.checks
 
 

@@ -1,13 +1,15 @@
-"""Edits a saved file at random and mends its checksum, so that only its meaning can betray it."""
+"""Edits a saved file and mends its checksum, so that only its meaning can betray it."""
 
 import json
+from contextlib import contextmanager
 
 import numpy as np
 
-from bnpfast.storage.codec import Encoded
+from bnpfast.storage.codec import Encoded, decode, encode
+from bnpfast.storage.files import read_members
 
 _NUMBERS = [0, -1, 1, 2, 0.5, 7, 1e-300, 1e300, 10**9, 10**30, np.inf, -np.inf, np.nan]
-_VALUES = [*_NUMBERS, None, True, "text", [], [0], [[1, 2]], {"dict": {}}]
+_VALUES = [*_NUMBERS, None, True, "text", [], [0], [[1, 2]], {"dict": {}}, {}]
 _ARRAY_EDITS = [
     lambda array: array[:-1],
     lambda array: array[:0],
@@ -62,14 +64,25 @@ def _edit_tree(tree, rng):
     return f"{path} is {text:.60}"
 
 
+def _write(path, version, encoded):
+    tree, digest = encoded.tree.encode(), encoded.digest().encode()
+    header = {"bnpfast_format_version": version, "bnpfast_tree": tree, "bnpfast_sha256": digest}
+    with open(path, "wb") as file:
+        np.savez(file, **header, **encoded.arrays)
+
+
 def write_edited(source, target, rng):
-    """Return the edit in words."""
-    with np.load(source) as archive:
-        members = dict(archive)
-    arrays = {name: array for name, array in members.items() if not name.startswith("bnpfast_")}
-    tree = json.loads(members["bnpfast_tree"].item())
+    """Make one edit at random, and return it in words."""
+    version, encoded = read_members(source)
+    tree, arrays = json.loads(encoded.tree), dict(encoded.arrays)
     edit = _edit_array(arrays, rng) if rng.random() < 0.5 else _edit_tree(tree, rng)
-    encoded = Encoded(json.dumps(tree), arrays)
-    members |= {"bnpfast_tree": encoded.tree.encode(), "bnpfast_sha256": encoded.digest().encode()}
-    np.savez(target, **members | arrays)
+    _write(target, version, Encoded(json.dumps(tree), arrays))
     return edit
+
+
+@contextmanager
+def rewrite(path, version=2):
+    """Gives the file's document, and writes it back unchecked."""
+    document = decode(read_members(path)[1])
+    yield document
+    _write(path, version, encode(document))

@@ -9,7 +9,16 @@ import pytest
 import bnpfast as bnp
 from tests.storage.edits import write_edited
 
-FILES = sorted(Path(__file__).with_name("format_1").glob("*.npz"))
+KINDS = """
+    counted counted_cells diagonal intervals late_entry late_entry_no_data multivariate_rounded
+    positive_no_data rounded_late_entry
+"""
+HERE = Path(__file__).parent
+FILES = [
+    *sorted(HERE.glob("format_1/*.npz")),
+    *(HERE / f"format_2/fits/{name}.npz" for name in KINDS.split()),
+    HERE / "format_2/checkpoints/sampling.npz",
+]
 N_EDITS = 60  # of each file
 TIMES = [0.25, 1]
 
@@ -61,7 +70,7 @@ def count_answers(post, edit):
     return count
 
 
-@pytest.mark.parametrize("source", FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", FILES, ids=lambda path: str(path.relative_to(HERE)))
 def test_random_edits(source, tmp_path):
     refusals, n_answers = [], 0
     for seed in range(N_EDITS):

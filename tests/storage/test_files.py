@@ -6,15 +6,14 @@ import pickle
 import sys
 import tracemalloc
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import bnpfast as bnp
-from bnpfast.results.records import Records
-from bnpfast.storage.files import FORMAT_VERSION, write_file
+from bnpfast.storage.files import FORMAT_VERSION
 from tests.storage.cases import assert_same_run
+from tests.storage.edits import rewrite
 from tests.unit.fits import run_python, short_fit
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and limits")
@@ -81,7 +80,7 @@ def test_any_changed_array(path):
 @pytest.mark.parametrize(
     "change",
     [
-        {"without": "run.records.atoms"},
+        {"without": "run.draws.atoms"},
         {"without": "bnpfast_tree"},
         {"without": "bnpfast_sha256"},
         {"extra": np.zeros(1)},
@@ -169,23 +168,24 @@ def test_a_header_that_promises_a_huge_array(path):
         lambda draws, groups, atoms: (draws, groups[:-1], atoms),
     ],
 )
-def test_draws_are_checked_even_under_a_right_checksum(spoil, path, posterior):
-    old = posterior._run.records
-    run = replace(posterior._run, records=Records(*spoil(*old.tables[:3]), old.parts, old.columns))
-    write_file(path, {"problem": posterior._problem, "run": run})
+def test_draws_are_checked_even_under_a_right_checksum(spoil, path):
+    with rewrite(path) as document:
+        tables = document["run"]["draws"]
+        tables |= zip(tables, spoil(*tables.values()), strict=True)
     assert_refused(path, "does not hold a posterior")
 
 
-def test_states_are_checked_even_under_a_right_checksum(path, posterior):
-    marks = tuple(replace(mark, state=mark.state[:-1]) for mark in posterior._run.bookmarks)
-    run = replace(posterior._run, bookmarks=marks)
-    write_file(path, {"problem": posterior._problem, "run": run})
+def test_states_are_checked_even_under_a_right_checksum(path):
+    with rewrite(path) as document:
+        for chain in document["chains"]:
+            chain["state"] = chain["state"][:-1]
     with pytest.raises(ValueError, match="state"):
         bnp.load(path).resume(draws=1)
 
 
 FULL_DISK = """
 import resource, sys
+from tests.storage.edits import rewrite
 from tests.unit.fits import short_fit
 
 posterior = short_fit(draws=2000)

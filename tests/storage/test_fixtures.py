@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bnpfast as bnp
 from bnpfast._core import hazard, native
 from bnpfast.running.problem import open_chain
+from bnpfast.running.saving import build_chains, build_problem
 from bnpfast.storage.files import read_file
 from tests.storage import fixtures
 
@@ -93,12 +94,10 @@ def test_restored_chains_keep_each_row_in_its_cluster(folder):
     """This holds on any platform and with any sampler, and fails if the rows' order is lost."""
     for name, labels in stored(folder, "row_labels").items():
         file, index = name.split(".")
-        content = read_file(folder / f"{file}.npz")
-        run = content.get("run")
-        chains = run.bookmarks if run else [it.bookmark for it in content["position"].chains]
-        assert_array_equal(
-            open_chain(content["problem"], chains[int(index)]).labels(), labels, name
-        )
+        document = read_file(folder / f"{file}.npz")
+        problem = build_problem(document)
+        chain = open_chain(problem, build_chains(document, problem)[int(index)].snapshot)
+        assert_array_equal(chain.labels(), labels, name)
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format_*")), ids=lambda path: path.name)
@@ -111,6 +110,16 @@ def test_a_batch_is_reused(folder, tmp_path):
             assert batch.seed(key) == stored(folder)["batch"][repr(key)]["seed"]
             assert_draws(posterior, stored(folder)["batch"][repr(key)]["last"], closely=True)
     assert {path: path.read_bytes() for path in directory.iterdir()} == before
+
+
+@pytest.mark.parametrize("change", [{"rng": 1}, {"warmup": 21}, {"budget": 1e9}, {"resolution": 1}])
+def test_another_jobs_batch_of_format_1_is_neither_used_nor_replaced(change, tmp_path):
+    directory = shutil.copytree(HERE / "format_1/batch", tmp_path / "batch")
+    before = {path: path.read_bytes() for path in directory.iterdir()}
+    for batch in fixtures.fit_batches(directory, **change):
+        assert not batch.to_pandas()["reused"].any()
+    assert {path: path.read_bytes() for path in before} == before
+    assert len(list(directory.iterdir())) == 2 * len(before)
 
 
 FORMAT_1_CLASSES = """

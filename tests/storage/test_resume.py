@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
-from bnpfast.running import pool
+from bnpfast.running import chains
 from bnpfast.running.progress import Progress
 from tests.storage.cases import (
     GROUPS,
@@ -75,7 +75,7 @@ def test_an_interrupted_run_goes_on_as_if_unbroken(more, tmp_path, monkeypatch):
         if done > 1500:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(pool, "_WORK_PER_PIECE", 1e6)
+    monkeypatch.setattr(chains, "_WORK_PER_PIECE", 1e6)
     options = {"y": Y, "groups": GROUPS, "chains": 3, "thin": 7, "threads": 1}
     with monkeypatch.context() as patch, pytest.raises(bnp.Interrupted) as stopped:  # noqa: PT012
         patch.setattr(Progress, "show", interrupt)

@@ -27,12 +27,12 @@ def test_what_the_file_holds(posterior, tmp_path):
     with np.load(tmp_path / "fit.npz") as archive:
         tree = archive["bnpfast_tree"].item().decode()
         arrays = {name for name in archive.files if not name.startswith("bnpfast_")}
-    tables = {f"run.records.{name}" for name in ("draws", "groups", "atoms")}
-    assert arrays == {"problem.roster.sizes", *tables}
-    # A new field must be judged safe to share before it joins this list.
-    fields = json.loads(tree)["dict"]["problem"]["MixtureProblem"]
-    held = {name for name, value in fields.items() if value not in (None, [], {"dict": {}})}
-    assert held == {"model", "family", "roster", "columns", "notes"}
+    tables = {f"run.draws.{name}" for name in ("draws", "groups", "atoms")}
+    assert arrays == {"groups.sizes", *tables}
+    # A new section must be judged safe to share before it joins this list.
+    held = {name for name, value in json.loads(tree).items() if value}
+    of_problem = {"model", "kernel_family", "groups", "columns", "notes"}
+    assert held == {"kind", *of_problem, "draw_columns", "run"}
     numbers = np.array(re.findall(r"\d+\.\d+", tree), float)
     assert not np.isclose(numbers[:, None], [*Y, *np.log(Y)], rtol=1e-5).any()
     assert all(end.is_integer() for end in shared._problem.columns[0].plot_range)

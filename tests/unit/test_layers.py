@@ -10,8 +10,8 @@ PACKAGE = CHECKOUT / "bnpfast"
 LAYERS = [
     ["_core"],
     ["_base"],
-    ["storage", "normal"],
-    ["model", "hazards"],
+    ["storage", "normal", "hazards"],
+    ["model"],
     ["data"],
     ["results"],
     ["running"],

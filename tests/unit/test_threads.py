@@ -60,8 +60,8 @@ def test_two_estimates_are_worked_out_at_once():
 
 
 READING_IN_CHILDREN = """
-from bnpfast.running.batch import shelf
-shelf._MOST_HELD_BYTES = 0
+from bnpfast.running.batch import overflow
+overflow._MOST_HELD_BYTES = 0
 batch = bnp.fit_many(bnp.Mixture(), [[0, 1, k] for k in range(2, 10)], draws=5, warmup=5, rng=0)
 def read(key):
     return batch[key].draws["z"].tolist()

@@ -11,7 +11,6 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, numeric_array, require_all
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.model.support import Support
-from bnpfast.storage.codec import saved
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,6 @@ class Interval:
     upper: ArrayLike
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Columns:
     """One entry per row of input. Values keep their dtype, so a huge array is not copied."""

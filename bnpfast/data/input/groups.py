@@ -15,14 +15,12 @@ from bnpfast._base.arrays import FloatArray, about_entry, is_missing, refuse_mas
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
 from bnpfast._base.text import counted
-from bnpfast.storage.codec import saved
 
 _REMEDY = "give that row a label, or drop it"
 _LOOKUP_SIZE = 1 << 16
 _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
 
-@saved
 @dataclass(frozen=True)
 class Groups:
     """The distinct labels in order, and each row's position among them."""
@@ -31,7 +29,6 @@ class Groups:
     codes: NDArray[np.unsignedinteger[Any]]  # as narrow as can be
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Roster:
     """The groups of a fit: their labels, their numbers of rows, and their column's name."""

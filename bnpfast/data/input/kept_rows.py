@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from bnpfast.data.input.columns import Columns
 from bnpfast.data.input.table import Table
-from bnpfast.storage.codec import saved
 
 _MOST_COPIED_ROWS = 20_000_000
 _SAMPLED_ROWS = 100_000
@@ -31,7 +30,6 @@ def _checksum(columns: Columns) -> int:
     return zlib.crc32(b"".join(parts))
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class KeptRows:
     columns: Columns
@@ -63,7 +61,6 @@ class KeptRows:
         return found if columns.counts is None else np.where(columns.counts[rows] > 0, found, -1)
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class ShuffledRows:
     order: NDArray[np.uint32]  # the row that each entry came from

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.columns import Columns
-from bnpfast.storage.codec import saved
 
 PIECE_ROWS = 1 << 21
 
@@ -17,7 +16,6 @@ PIECE_ROWS = 1 << 21
 Snap: TypeAlias = Callable[[int, FloatArray], FloatArray]
 
 
-@saved
 @dataclass(frozen=True, eq=False)
 class Table:
     """Entries by group and then by value, so nothing depends on the order that rows came in."""

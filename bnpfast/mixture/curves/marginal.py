@@ -26,4 +26,4 @@ def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProb
         notes=(f"This is one of {problem.dimension} columns that were fitted together.",),
         sample=None,
     )
-    return on_line, replace(run, records=projected, bookmarks=())
+    return on_line, replace(run, records=projected, snapshots=())

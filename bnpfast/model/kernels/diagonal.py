@@ -7,10 +7,8 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.model.kernels.family import as_tuple
 from bnpfast.model.kernels.gaussian import Gaussian, IndependentColumns
 from bnpfast.model.priors import Gamma, Normal
-from bnpfast.storage.codec import saved
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class DiagonalGaussian:
     """Components whose columns are independent, for up to 1,000 of them.

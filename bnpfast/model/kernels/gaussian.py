@@ -12,7 +12,6 @@ from bnpfast._core import native
 from bnpfast.model.kernels.family import CoreBase, Family, one_for_each
 from bnpfast.model.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
-from bnpfast.storage.codec import saved
 
 _BASE_SIZE = 4  # mean, kappa, shape, scale
 _ATOM_SIZE = 3  # mean, precision, log of the peak density
@@ -25,7 +24,6 @@ _TIED_SCALE_FLOOR = 1e-6
 _HIGHEST_DETAIL_FLOOR = 0.03
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class Gaussian:
     """Normal components with ``V ~ InverseGamma(shape, scale)`` and ``M ~ N(mean, V / kappa)``.

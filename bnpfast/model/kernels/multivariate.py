@@ -14,12 +14,10 @@ from bnpfast.model.kernels.family import CoreBase, Family, as_tuple, one_for_eac
 from bnpfast.model.kernels.gaussian import Gaussian, column_base
 from bnpfast.model.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
-from bnpfast.storage.codec import saved
 
 _LARGEST_DF = 1e6
 
 
-@saved
 @dataclass(frozen=True, kw_only=True)
 class MultivariateGaussian:
     """Components with ``V ~ InverseWishart(df, scale)`` and ``M ~ N(mean, V / kappa)``.

@@ -7,7 +7,7 @@ from typing import Any
 
 from bnpfast._base.checks import can_hash
 from bnpfast.data.input.columns import Interval
-from bnpfast.running.batch.shelf import Held
+from bnpfast.running.batch.overflow import Held
 from bnpfast.running.options import RunKeywords
 from bnpfast.storage.codec import encode
 

@@ -16,8 +16,8 @@ from bnpfast.running.batch.datasets import Datasets, fit_arguments, seed_of
 from bnpfast.running.batch.directory import Directory
 from bnpfast.running.batch.results import Batch, BatchInterrupted, Result, describe
 from bnpfast.running.batch.worker import Summarise, Worker
+from bnpfast.running.chains import usable_cores
 from bnpfast.running.options import RunKeywords, RunOptions, read_options
-from bnpfast.running.pool import usable_cores
 from bnpfast.running.progress import Progress, ProgressOption
 from bnpfast.running.remote import POLL_SECONDS
 from bnpfast.running.runner import Job
@@ -205,7 +205,7 @@ class _Dispatcher:
     def _start(self, key: Hashable, make_job: Callable[[], Job[Any]]) -> None:
         self._outcomes[key] = None  # holds its place in the order
         try:
-            self._running[self._threads.submit(self._worker, key, make_job())] = key
+            self._running[self._threads.submit(self._worker.task(key, make_job()))] = key
         except Exception as error:
             self._outcomes[key] = _without_frames(error)
 

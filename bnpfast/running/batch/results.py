@@ -11,7 +11,7 @@ from bnpfast._base.frames import frame
 from bnpfast._base.text import counted
 from bnpfast.results.diagnostics import Check
 from bnpfast.running.batch.datasets import seed_of
-from bnpfast.running.batch.shelf import Held
+from bnpfast.running.batch.overflow import Held
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -33,7 +33,7 @@ class Killed(Exception):
 
 def keep_labels(name, problem, bookmarks):
     """The cluster of each row, in each chain that works by rows, once its state is restored."""
-    if hasattr(problem, "family") and not problem.data.layout.core_data().get("by_cells"):
+    if hasattr(problem, "family") and not problem.data.core_data().get("by_cells"):
         for mark in bookmarks:
             with suppress(ValueError):
                 LABELS[f"{name}.{mark.index}"] = mark.open(problem).labels().tolist()

@@ -11,6 +11,7 @@ from threading import Lock
 from typing import IO, Any
 
 from bnpfast.running.posterior import Posterior
+from bnpfast.running.saving import describe_posterior
 from bnpfast.storage.codec import encode
 
 _MOST_HELD_BYTES = 256e6
@@ -24,7 +25,7 @@ class Held:
         return self.value
 
 
-class Shelf:
+class Overflow:
     """The first stay in memory. The rest go to a private file that vanishes with the process."""
 
     def __init__(self) -> None:
@@ -34,14 +35,15 @@ class Shelf:
 
     def put(self, item: Posterior[Any]) -> Callable[[], Any]:
         """Returns a function that fetches it."""
-        n_bytes = sum(array.nbytes for array in encode((item._problem, item._run)).arrays.values())
+        document = describe_posterior(item._problem, item._run, [])
+        n_bytes = sum(array.nbytes for array in encode(document).arrays.values())
         with self._lock:
             self._n_bytes += n_bytes
             if self._n_bytes <= _MOST_HELD_BYTES:
                 return Held(item)
             pickled = pickle.dumps(item, pickle.HIGHEST_PROTOCOL)
             if self._file is None:
-                self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as the shelf)
+                self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
                 weakref.finalize(self, self._file.close)
             start = self._file.seek(0, 2)
             self._file.write(pickled)

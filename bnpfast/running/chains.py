@@ -3,16 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bnpfast._base import limits
 from bnpfast.results.records import Records
-from bnpfast.results.run import Bookmark, Ending, Run
+from bnpfast.results.run import Ending, Run, Snapshot
 from bnpfast.running.problem import Problem, Sampler, Threaded, open_chain
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
-from bnpfast.storage.codec import saved
 
 _Result = TypeVar("_Result")
 _WORK_PER_PIECE = 4e7  # a few hundredths of a second
@@ -27,48 +26,46 @@ def require_room_for_draws(n_draws: int, bytes_each: float) -> None:
     limits.KEPT_BYTES.require(n_draws * bytes_each, subject, "give fewer draws or chains")
 
 
-@saved
-@dataclass(frozen=True, eq=False)
-class ChainSoFar:
-    bookmark: Bookmark
+class ChainHistory(NamedTuple):
+    snapshot: Snapshot
     records: Records | None = None
 
 
-def gather(chains: Sequence[ChainSoFar], thin: int, ending: Ending) -> Run | None:
+def gather(chains: Sequence[ChainHistory], thin: int, ending: Ending) -> Run | None:
     """The draws of the chains that have any, cut to the same number."""
-    kept = [(chain.bookmark, chain.records) for chain in chains if chain.records is not None]
+    kept = [(snapshot, records) for snapshot, records in chains if records is not None]
     if not kept:
         return None
     n_draws = min(len(records) for _, records in kept)
     joined = Records.join([records[:n_draws] for _, records in kept])
     ahead = tuple(records[n_draws:] if len(records) > n_draws else None for _, records in kept)
-    return Run(joined, len(kept), thin, ending, tuple(bookmark for bookmark, _ in kept), ahead)
+    return Run(joined, len(kept), thin, ending, tuple(snapshot for snapshot, _ in kept), ahead)
 
 
-class ChainPool:
+class ChainSet:
     """Chains take turns on the threads, so at any moment they have about as many draws each."""
 
     def __init__(
         self,
         problem: Problem,
-        chains: Sequence[ChainSoFar],
+        chains: Sequence[ChainHistory],
         threads: int | None,
         executor: Executor | None,
     ) -> None:
-        self._bookmarks = [replace(chain.bookmark, state=None) for chain in chains]
+        self._snapshots = [replace(chain.snapshot, state=None) for chain in chains]
         self._pieces = [[] if chain.records is None else [chain.records] for chain in chains]
         self._running: dict[Future[None], int] = {}
         self._closed = Event()
         self.samplers: list[Sampler]
         if executor is None:
-            self.samplers = [open_chain(problem, chain.bookmark) for chain in chains]
+            self.samplers = [open_chain(problem, chain.snapshot) for chain in chains]
             self._work_per_piece, n_threads = _WORK_PER_PIECE, threads or usable_cores()
             for sampler in self.samplers:
                 if isinstance(sampler, Threaded):
                     sampler.threads = max(1, min(n_threads, usable_cores()) // len(chains))
         else:
             self.samplers = [
-                RemoteChain(problem, chain.bookmark, executor, self._closed) for chain in chains
+                RemoteChain(problem, chain.snapshot, executor, self._closed) for chain in chains
             ]
             self._work_per_piece, n_threads = REMOTE_PIECES * _WORK_PER_PIECE, len(chains)
         self._threads = ThreadPoolExecutor(min(n_threads, len(chains)), "bnpfast")
@@ -114,7 +111,7 @@ class ChainPool:
         tables = sampler.advance(goal, min(sampler.work + self._work_per_piece, until_work), thin)
         if thin:
             lag = (sampler.sweeps - goal) % thin
-            self._bookmarks[chain] = replace(self._bookmarks[chain], lag=lag)
+            self._snapshots[chain] = replace(self._snapshots[chain], lag=lag)
         if tables is not None:
             self._pieces[chain].append(Records(*tables))
 
@@ -135,9 +132,9 @@ class ChainPool:
         """The sweep at which each chain will have so many more than `n_draws`."""
         wanted = self.n_draws + more_draws
         return tuple(
-            sampler.sweeps - mark.lag + (wanted - sum(map(len, pieces))) * thin
-            for mark, sampler, pieces in zip(
-                self._bookmarks, self.samplers, self._pieces, strict=True
+            sampler.sweeps - snapshot.lag + (wanted - sum(map(len, pieces))) * thin
+            for snapshot, sampler, pieces in zip(
+                self._snapshots, self.samplers, self._pieces, strict=True
             )
         )
 
@@ -145,19 +142,23 @@ class ChainPool:
     def n_bytes(self) -> int:
         return sum(piece.nbytes for pieces in self._pieces for piece in pieces)
 
-    def chains(self, *, with_states: bool) -> list[ChainSoFar]:
+    def histories(self, *, with_states: bool) -> list[ChainHistory]:
         self._pieces = [[Records.join(pieces)] if pieces else [] for pieces in self._pieces]
         return [
-            ChainSoFar(replace(mark, state=sampler.state() if with_states else None), *pieces)
-            for mark, sampler, pieces in zip(
-                self._bookmarks, self.samplers, self._pieces, strict=True
+            ChainHistory(replace(snapshot, state=sampler.state() if with_states else None), *pieces)
+            for snapshot, sampler, pieces in zip(
+                self._snapshots, self.samplers, self._pieces, strict=True
             )
         ]
 
-    def retire(self) -> tuple[Bookmark, ...]:
+    def retire(self) -> tuple[Snapshot, ...]:
         """Those of the chains that have draws. Each is freed in turn, to make room for the next."""
-        marks = [replace(mark, state=self.samplers.pop(0).state()) for mark in self._bookmarks]
-        return tuple(mark for mark, pieces in zip(marks, self._pieces, strict=True) if pieces)
+        snapshots = [
+            replace(snapshot, state=self.samplers.pop(0).state()) for snapshot in self._snapshots
+        ]
+        return tuple(
+            snapshot for snapshot, pieces in zip(snapshots, self._pieces, strict=True) if pieces
+        )
 
     def keep_only(self, kept: slice) -> None:
         self._pieces = [[Records.join(pieces)[kept]] for pieces in self._pieces]

@@ -1,0 +1,87 @@
+"""Identifies a job by what the user gave, so that every release knows it for the same one.
+
+Whatever was left out, None or "auto" adds nothing, so later options leave identities as they are.
+"""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from itertools import tee
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bnpfast.data.input.columns import Interval, one_column
+from bnpfast.data.input.groups import encode_groups
+from bnpfast.data.input.matrix import n_columns_of, read_matrix
+from bnpfast.running.problem import Problem
+from bnpfast.running.saving import describe_problem
+from bnpfast.storage.codec import encode
+from bnpfast.storage.validation import Document
+
+_PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
+
+
+def twice(groups: Any) -> tuple[Any, Any]:
+    """One to fit and one to identify, as an iterator can be read only once."""
+    first, second = tee(groups) if isinstance(groups, Iterator) else (groups, groups)
+    return first, second
+
+
+def digest_of_inputs(
+    problem: Problem, columns: Mapping[str, Any], groups: Any, settings: Mapping[str, Any]
+) -> str:
+    """The columns have passed the model's checks. Their containers and dtypes do not count."""
+    document = describe_problem(problem)
+    arrays = {name: _arrays_of(given) for name, given in columns.items() if given is not None}
+    n_rows = len(next(iter(arrays.values()))[0])
+    return digest_of_sections(
+        {
+            "model": document["model"],
+            "groups": {name: document["groups"][name] for name in ("labels", "name")},
+            "codes": None if groups is None else encode_groups(groups, n_rows).codes,
+            "columns": arrays,
+            "settings": {name: _plain(value) for name, value in settings.items()},
+        }
+    )
+
+
+def digest_as_read(document: Document) -> str:
+    """Of the model, and the data as they were read: all that identifies a job of format 1."""
+    data = dict(document["data"] or {})
+    for name in ("entry", "recorded_time"):  # format 1 did not keep whose each was
+        if data.get(name) is not None:
+            ends = np.cumsum(data["group_sizes"][:-1], dtype=np.intp)
+            data[name] = list(map(np.sort, np.split(data[name], ends)))
+    sections = {name: document.get(name) for name in ("model", "groups", "columns", "follow_up")}
+    return digest_of_sections(sections | {"data": data})
+
+
+def digest_of_sections(sections: Document) -> str:
+    """The order of fields does not count, nor do the types of numbers other than labels."""
+    return encode(_canonical(sections)).digest()
+
+
+def _canonical(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {k: part[k] if k == "labels" else _canonical(part[k]) for k in sorted(part)}
+    if isinstance(part, tuple | list):
+        return list(map(_canonical, part))
+    if isinstance(part, np.ndarray):
+        digest, values = hashlib.sha256(), part.reshape(-1)
+        for start in range(0, len(values), _PIECE_ROWS):
+            digest.update(np.ascontiguousarray(values[start : start + _PIECE_ROWS], "<f8").data)
+        return digest.hexdigest()
+    return float(part) if isinstance(part, Real) else part
+
+
+def _plain(setting: Any) -> Any:
+    is_default = isinstance(setting, str) and setting == "auto"
+    return None if is_default else np.asarray(setting, object).tolist()
+
+
+def _arrays_of(given: Any) -> list[NDArray[Any]]:
+    if isinstance(given, Interval):
+        return _arrays_of(given.lower) + _arrays_of(given.upper)
+    return list(read_matrix(given).columns) if n_columns_of(given) > 1 else [one_column(given, "y")]

@@ -1,0 +1,273 @@
+"""Format 2: all that a file may hold. It is checked on writing and on reading.
+
+No field may be renamed, removed or given another meaning. A new optional field, kind or column
+needs no new format: earlier files lack it, and earlier releases refuse a file that has it.
+
+Numbers are in the user's units unless they are called standardised.
+"""
+
+import math
+import re
+from collections.abc import Hashable
+
+import numpy as np
+
+from bnpfast.storage.validation import (
+    Rule,
+    array,
+    either,
+    kinds,
+    list_of,
+    one_of,
+    optional,
+    own_lengths,
+    where,
+)
+
+_REAL = (np.floating, np.integer, np.bool_)
+_PAIR = list_of(float, 2)
+
+
+def _floats(*shape: str | int) -> Rule:
+    return array(np.float64, *shape)
+
+
+def _finite(*shape: str | int) -> Rule:
+    return where(_floats(*shape), lambda values: np.isfinite(values).all())
+
+
+# ---- The model as it was given. A field that was left to its default is absent. ----
+
+_LAW = kinds(
+    beta={"a": float, "b": float},
+    gamma={"shape": float, "rate": float},
+    normal={"mean": float, "sd": float},
+)
+_GIVEN = optional(either(float, dict, _LAW))
+_GIVEN_BY_COLUMN = either(_GIVEN, (tuple, list), list_of(_GIVEN))
+_LOCATED: dict[str, Rule] = {"locations": optional(_PAIR)}
+
+_PROCESS = kinds(
+    stable={"sigma": _GIVEN},
+    dirichlet={"mass": _GIVEN},
+    generalized_gamma={"sigma": _GIVEN, "mass": _GIVEN, "tilt": _GIVEN},
+    pitman_yor={"sigma": _GIVEN, "strength": _GIVEN},
+)
+_SHARING = kinds(urns={"z": _GIVEN})
+_MIXTURE_KERNEL = kinds(
+    gaussian=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN),
+    diagonal=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN_BY_COLUMN),
+    multivariate={
+        "mean": _GIVEN_BY_COLUMN,
+        "kappa": _GIVEN,
+        "df": _GIVEN,
+        "scale": either(_GIVEN, (tuple, list), list_of(_GIVEN_BY_COLUMN)),
+    },
+)
+_HAZARD_KERNEL = kinds(
+    box={**_LOCATED, "width": optional(float)},
+    increasing=_LOCATED,
+    decreasing=_LOCATED,
+    ornstein_uhlenbeck={**_LOCATED, "rate": optional(float)},
+)
+
+# ---- The priors that the chains ran under, standardised ----
+
+# It is fixed at `value`, or is learnt above `floor`: under Beta(a, b) for z and sigma, Normal(mean
+# a, sd b) for a mean, and Gamma(shape a, rate b) for the rest.
+_PRIOR: Rule = {"learnt": bool, "value": float, "a": float, "b": float, "floor": float}
+_SHARING_PRIORS = kinds(urns={"z": _PRIOR})
+
+_MIXTURE_PRIORS: Rule = {
+    "process": {
+        "family": one_of("stable generalized_gamma pitman_yor"),
+        **dict.fromkeys(["sigma", "mass", "strength"], _PRIOR),
+        "tilt": float,
+    },
+    "sharing": _SHARING_PRIORS,
+    "base": list_of({"column": str, "prior": _PRIOR}),  # by the column that holds its draws
+}
+_HAZARD_PRIORS: Rule = {
+    "process": dict.fromkeys(["sigma", "mass", "tilt"], _PRIOR),
+    "sharing": _SHARING_PRIORS,
+    "kernel": {
+        "rate": float,  # the rest are absent from a file without the data
+        "family": optional(one_of("box increasing decreasing decaying adaptive")),
+        **dict.fromkeys(["height", "low", "high", "narrowest", "widest", "bend"], optional(float)),
+    },
+}
+
+# ---- The data ----
+
+_GROUPS: Rule = {
+    "labels": list_of(Hashable, "group"),
+    "sizes": where(_floats("group"), lambda sizes: 1 <= sizes.min() <= sizes.max() < 2**53),
+    "name": optional(str),
+}
+_GROUP_SIZES = array(np.unsignedinteger, "group")
+_COUNTS = where(_floats("entry"), lambda counts: (counts >= 1).all())
+
+_COLUMN: Rule = {
+    "name": optional(str),
+    # A standardised value is (log(y - low) - log(high - y) - centre) / spread, less the term of an
+    # infinite end, or with y itself if both are infinite.
+    "support": where(_PAIR, lambda ends: ends[0] < ends[1]),
+    "centre": where(float, math.isfinite),
+    "spread": where(float, lambda spread: 0 < spread < math.inf),
+    "plot_range": _PAIR,
+    "inner_ends": _PAIR,  # how far in the interval of a value on a boundary reaches
+}
+# Standardised entries, group by group. Each column may be followed by padding.
+_LAYOUT: Rule = {
+    "group_sizes": _GROUP_SIZES,
+    "lower": _floats("column", "entry"),
+    "upper": optional(_floats("column", "entry")),  # absent if every value is exact
+    "counts": optional(_COUNTS),
+    "edges": optional(_floats("edge")),  # of the cells
+    "by_cells": bool,
+    "is_coarsened": bool,
+}
+# The distinct values of one column, before allowing for rounding.
+_RECORDED: Rule = {
+    "group_sizes": _GROUP_SIZES,
+    "lower": _floats("entry"),
+    "upper": _floats("entry"),
+    "counts": _COUNTS,
+}
+_ROWS = kinds(
+    kept={
+        "lower": array(_REAL, "row"),
+        "upper": optional(array(_REAL, "row")),
+        "counts": optional(where(array(_REAL, "row"), lambda counts: counts.min() >= 0)),
+        "group": array(np.unsignedinteger, "row", below="group"),
+        "checksum": optional(int),  # taken at the fit, if the rows were too large to copy
+    },
+    shuffled={"n_rows": int, "row_of_entries": array(np.unsignedinteger, "row")},
+)
+_SAMPLE: Rule = {
+    "rounding_steps": _floats("rounding group", "column"),  # one row for all groups, or one each
+    "fitted": own_lengths(_LAYOUT),  # what the chains read
+    "intervals": optional(own_lengths(_LAYOUT)),  # what the entries stand for, if that differs
+    "recorded": optional(own_lengths(_RECORDED)),
+    "values": optional(_finite("column", "entry")),  # of several columns, standardised
+    "rows": optional(_ROWS),  # the input's own order; absent for Dask input
+}
+
+# Group by group, events first, in order of time.
+_SUBJECTS: Rule = {
+    "group_sizes": _GROUP_SIZES,
+    "time": _finite("subject"),
+    "event": array(np.bool_, "subject"),
+    "entry": optional(_finite("subject")),
+    "recorded_time": optional(_finite("subject")),  # if rounded events were spread out
+}
+_FOLLOW_UP: Rule = {
+    # A standardised time runs from 0 to 1 over these.
+    "window": where(_PAIR, lambda ends: 0 < ends[1] - ends[0] < math.inf),
+    "time_name": optional(str),
+    "rounding_step": optional(float),  # absent if it varies
+    "n_events": _finite("group"),
+    "n_events_at_entry": int,
+    "last_times": _finite("group"),
+    "checked_times": optional(_floats("checked time")),
+}
+
+# ---- The draws, standardised. The core's headers say what each column means. ----
+
+
+def _draw_columns(**names: str) -> Rule:
+    """A kernel's are such as "kernel.kappa", "kernel.mean[2]" and "kernel.scale[2,1]"."""
+    of_kernel = r"|kernel\.(mean|kappa|shape|scale|df|precision|factor|log_peak)(\[[\d,]+\])?"
+    patterns = {table: one_of(own).pattern + of_kernel for table, own in names.items()}
+    return {t: list_of(re.compile(pattern), f"{t} column") for t, pattern in patterns.items()}
+
+
+_MIXTURE_COLUMNS = _draw_columns(
+    draws="n_clusters n_shared seed sigma mass strength z shared_rate",
+    groups="n_clusters share own_rate",
+    atoms="size n_groups lone_entry weight urn",
+    parts="draw group atom size weight",
+)
+_HAZARD_COLUMNS = _draw_columns(
+    draws="n_atoms sigma z mass tilt n_shared_atoms",
+    groups="n_atoms n_own_atoms",
+    atoms="start end level",
+    parts="draw group atom",
+)
+_TABLES = own_lengths(
+    {
+        "draws": _floats("draw", "draws column"),
+        "groups": _floats("draw", "group", "groups column"),
+        "atoms": _floats("atom", "atoms column"),
+        "parts": optional(_floats("part", "parts column")),  # one group's own use of an atom
+    }
+)
+
+# ---- The run ----
+
+_NATURAL = where(int, lambda number: 0 <= number < 2**64)
+_ENDING = one_of("finished budget interrupt")
+_CHAIN: Rule = {
+    "index": _NATURAL,
+    "seed": _NATURAL,
+    "state": optional(bytes),  # the core's, which starts with a version of its own
+    "lag": _NATURAL,  # sweeps since the last draw that was kept
+    "draws": optional(_TABLES),  # those that are not in the run's
+}
+_CHECK: Rule = {
+    "name": str,
+    "worst": str,
+    **dict.fromkeys(["rhat", "ess", "target_rhat", "target_ess"], float),
+}
+_RUN: Rule = {
+    "draws": _TABLES,  # equally many from each chain, chain by chain
+    "n_chains": _NATURAL,
+    "thin": _NATURAL,
+    "ending": _ENDING,
+    "checks": optional(list_of(_CHECK)),
+}
+_CHECKPOINT: Rule = {
+    "inputs": optional(str),  # a hash of the data and the model as given; format 1 had none
+    "options": {
+        **dict.fromkeys(["chains", "draws", "warmup", "thin"], optional(int)),
+        "budget": optional(float),
+    },
+    "stage": one_of("warm-up first trial last"),
+    "goals": list_of(_NATURAL, "chain"),  # each chain's sweeps at the end of the stage
+    "thin": _NATURAL,
+    "most_draws": _NATURAL,
+    "ending": _ENDING,
+}
+_CHAINS: dict[str, Rule] = {
+    "chains": list_of(_CHAIN, "chain"),  # none if they cannot go on
+    "run": optional(_RUN),  # a file has this or the next
+    "checkpoint": optional(_CHECKPOINT),
+}
+
+DOCUMENT = kinds(
+    mixture={
+        "model": {
+            "process": _PROCESS,
+            "sharing": _SHARING,
+            "kernel": _MIXTURE_KERNEL,
+            "support": optional(either(list_of(optional(float), 2), str, one_of("positive"))),
+        },
+        "kernel_family": one_of("gaussian multivariate diagonal"),
+        "priors": optional(_MIXTURE_PRIORS),
+        "groups": _GROUPS,
+        "columns": list_of(_COLUMN, "column"),
+        "notes": list_of(str),
+        "data": optional(_SAMPLE),
+        "draw_columns": _MIXTURE_COLUMNS,
+        **_CHAINS,
+    },
+    hazard_mixture={
+        "model": {"process": _PROCESS, "sharing": _SHARING, "kernel": _HAZARD_KERNEL},
+        "priors": _HAZARD_PRIORS,
+        "groups": _GROUPS,
+        "follow_up": _FOLLOW_UP,
+        "data": optional(_SUBJECTS),
+        "draw_columns": _HAZARD_COLUMNS,
+        **_CHAINS,
+    },
+)
