@@ -153,12 +153,8 @@ class ChainSet:
 
     def retire(self) -> tuple[Snapshot, ...]:
         """Those of the chains that have draws. Each is freed in turn, to make room for the next."""
-        snapshots = [
-            replace(snapshot, state=self.samplers.pop(0).state()) for snapshot in self._snapshots
-        ]
-        return tuple(
-            snapshot for snapshot, pieces in zip(snapshots, self._pieces, strict=True) if pieces
-        )
+        snapshots = [replace(it, state=self.samplers.pop(0).state()) for it in self._snapshots]
+        return tuple(it for it, pieces in zip(snapshots, self._pieces, strict=True) if pieces)
 
     def keep_only(self, kept: slice) -> None:
         self._pieces = [[Records.join(pieces)[kept]] for pieces in self._pieces]

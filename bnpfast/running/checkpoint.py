@@ -74,7 +74,7 @@ class Checkpoint:
         return RunState(chains, stage, it["ending"])
 
     def _difference(self, document: Document, own: Document, start: RunState) -> str | None:
-        if (saved := document["checkpoint"]) is None:
+        if (saved := document["checkpoint"]) is None or document["data"] is None:
             return "is a saved posterior, not a checkpoint"
         if saved["inputs"] is None and digest_as_read(document) != digest_as_read(own):
             return (

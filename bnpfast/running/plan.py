@@ -57,19 +57,16 @@ class Plan:
     def resumed(self, chains: ChainSet, thin: int) -> Stage:
         if self._options.draws:
             return _onward(chains, Stage("last", (), thin), self._options.draws)
-        return _next_trial(
-            chains,
-            Stage("trial", (), thin, max(_held_draws(chains, self._held_bytes), chains.n_draws)),
-        )
+        most_draws = max(_held_draws(chains, self._held_bytes), chains.n_draws)
+        return _next_trial(chains, Stage("trial", (), thin, most_draws))
 
     def after(self, stage: Stage, chains: ChainSet) -> Stage:
         draws, thin = self._options.draws, self._options.thin
         if stage.kind == "warm-up" and draws:
             return _onward(chains, Stage("last", (), thin or 1), draws)
         if stage.kind == "warm-up":
-            return _onward(
-                chains, Stage("first", (), thin or _first_thinning(chains)), _FIRST_DRAWS
-            )
+            first = Stage("first", (), thin or _first_thinning(chains))
+            return _onward(chains, first, _FIRST_DRAWS)
         if stage.kind == "first":
             trial = Stage("trial", (), stage.thin, _held_draws(chains, self._held_bytes))
             return _onward(chains, trial, trial.most_draws - _FIRST_DRAWS)
@@ -89,10 +86,8 @@ def _first_thinning(chains: ChainSet) -> int:
 
 
 def _held_draws(chains: ChainSet, held_bytes: float) -> int:
-    by_size, by_work = (
-        held_bytes * chains.n_draws / chains.n_bytes,
-        _HELD_WORK / _work_per_sweep(chains),
-    )
+    by_size = held_bytes * chains.n_draws / chains.n_bytes
+    by_work = _HELD_WORK / _work_per_sweep(chains)
     return int(max(_FEWEST_HELD_DRAWS, min(_HELD_DRAWS, by_size, by_work)))
 
 

@@ -32,12 +32,8 @@ def upgrade(encoded: Encoded) -> Document:
     (model,) = fields["model"].values()
     model = {name: _given(part) for name, part in model.items()}
     model["sharing"] = {"kind": "urns", "z": model.pop("z")}
-    chains = _run if "run" in content else _checkpoint
-    return (
-        {"model": model, "groups": problem["roster"]}
-        | upgrade_problem(problem)
-        | chains(_fields(content))
-    )
+    chains = (_run if "run" in content else _checkpoint)(_fields(content))
+    return {"model": model, "groups": problem["roster"], **upgrade_problem(problem), **chains}
 
 
 def _fields(node: Any) -> Any:

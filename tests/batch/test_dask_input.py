@@ -1,6 +1,6 @@
 """Dask arrays and columns give the fit that the same rows give in memory."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import dask
 import dask.array as da
@@ -55,7 +55,7 @@ def lazy(column, chunks=CHUNKS):
 def assert_same_sample(found, expected):
     assert found.rows is None
     assert found.roster.labels == expected.roster.labels
-    assert encode(found).digest() == encode(replace(expected, rows=None)).digest()
+    assert encode(asdict(found)).digest() == encode(asdict(replace(expected, rows=None))).digest()
 
 
 @pytest.mark.parametrize(

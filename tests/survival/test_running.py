@@ -8,7 +8,7 @@ import pytest
 
 import bnpfast as bnp
 from bnpfast import hazards
-from bnpfast.running import checkpoint, pool
+from bnpfast.running import chains, checkpoint
 from bnpfast.running.progress import Progress
 from bnpfast.survival import defaults
 from tests.survival.fits import short_fit, trial
@@ -97,7 +97,7 @@ def test_an_interrupted_fit_keeps_its_draws_and_its_checkpoint(tmp_path, monkeyp
 
     options = {"draws": 600, "checkpoint": tmp_path / "run.npz"}
     with monkeypatch.context() as patch:
-        patch.setattr(pool, "_WORK_PER_PIECE", 1e6)
+        patch.setattr(chains, "_WORK_PER_PIECE", 1e6)
         patch.setattr(checkpoint.Checkpoint, "is_due", lambda self: True)
         patch.setattr(Progress, "show", press_control_c)
         with pytest.raises(bnp.Interrupted) as caught:

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
 from bnpfast.results import diagnostics
-from bnpfast.running import pool
+from bnpfast.running import chains
 from bnpfast.running import progress as progress_module
 from tests.unit.fits import assert_same_draws, run_python, short_fit, two_groups
 
@@ -25,7 +25,7 @@ def test_threads_do_not_change_the_draws(threads, draws):
 
 def test_the_length_of_a_piece_does_not_change_the_draws(monkeypatch):
     expected = short_fit(*DATA, thin=3)
-    monkeypatch.setattr(pool, "_WORK_PER_PIECE", 1)
+    monkeypatch.setattr(chains, "_WORK_PER_PIECE", 1)
     assert_same_draws(short_fit(*DATA, thin=3), expected)
 
 
