@@ -18,9 +18,7 @@ from bnpfast._base.arrays import FloatArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
 from bnpfast.data.recording.inference import Resolution
 from bnpfast.mixture.model import Mixture
-from bnpfast.model.kernels.diagonal import DiagonalGaussian
-from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import MultivariateGaussian
+from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
 from bnpfast.model.support import SupportOption
@@ -102,7 +100,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         group_column: str | int | None = None,
         process: Process | None = None,
         z: float | Beta | None = None,
-        kernel: Gaussian | MultivariateGaussian | DiagonalGaussian | None = None,
+        kernel: Kernel | None = None,
         support: SupportOption = None,
         reg_covar: float = 1e-6,
         resolution: Resolution | Sequence[Resolution] = "auto",
@@ -310,7 +308,8 @@ def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
     require_all(np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column")
     if model.kernel.scale is not None:
         return np.ones(rows.shape[1], bool)
-    is_diagonal = isinstance(model.kernel, DiagonalGaussian)
+    family = family_of(model.kernel)
+    is_diagonal = family.has_column_axis and not family.has_correlations
     return varying_columns(rows) if is_diagonal else independent_columns(rows)
 
 
