@@ -57,10 +57,8 @@ cdef class Target:
         cdef h.bnp_hazard_data data = h.bnp_hazard_data(
             len(sizes), &sizes[0], &times[0], &events[0], optional_array(entries, len(times))
         )
-        cdef c.bnp_status status
         with nogil:
-            status = h.bnp_hazard_target_create(&model, &data, &self.target)
-        check(status)
+            check(h.bnp_hazard_target_create(&model, &data, &self.target))
 
     def __dealloc__(self):
         h.bnp_hazard_target_free(self.target)
@@ -104,8 +102,6 @@ def curves(
     result = np.empty((n_groups, points.shape[0], draws.n_draws))
     cdef double[:, :, ::1] out = result
     cdef double *first = &out[0, 0, 0]
-    cdef c.bnp_status status
     with nogil:
-        status = h.bnp_hazard_draws_curves(&draws, &query, first)
-    check(status)
+        check(h.bnp_hazard_draws_curves(&draws, &query, first))
     return result

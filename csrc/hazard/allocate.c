@@ -23,14 +23,14 @@ void bnp_allocation_free(bnp_allocation *allocation)
     bnp_memory_free(allocation->is_taken);
 }
 
-bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_event_pool *pool)
+bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_step_hazard *hazard)
 {
     allocation->claims.count = allocation->nodes.count = 0;
-    BNP_TRY(BNP_RESERVE(allocation->nodes, 2 * pool->n_cells + 1));
-    memset(allocation->nodes.items, 0, 2 * pool->n_cells * sizeof(bnp_tree_node));
-    for (size_t group = 0; group < pool->n_groups; group++) {
+    BNP_TRY(BNP_RESERVE(allocation->nodes, 2 * hazard->n_segments + 1));
+    memset(allocation->nodes.items, 0, 2 * hazard->n_segments * sizeof(bnp_tree_node));
+    for (size_t group = 0; group < hazard->n_groups; group++) {
         allocation->roots[group] = allocation->nodes.count;
-        allocation->nodes.count += 2 * pool->cells[group].count;
+        allocation->nodes.count += 2 * hazard->segments[group].count;
     }
     return BNP_OK;
 }
@@ -40,16 +40,16 @@ static bnp_tree_node *tree_of(const bnp_allocation *allocation, size_t group)
     return allocation->nodes.items + allocation->roots[group];
 }
 
-bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_event_pool *pool,
-                                size_t group, size_t atom, bnp_lift lift)
+bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_step_hazard *hazard,
+                                size_t group, size_t atom, bnp_increment increment)
 {
-    const bnp_cells *cells = &pool->cells[group];
+    const bnp_segments *segments = &hazard->segments[group];
     bnp_tree_node *tree = tree_of(allocation, group);
     uint32_t nodes[MOST_CLAIMS_PER_SPAN + 1];
     size_t n = 0;
-    const bnp_range leaves = bnp_cells_find(cells, lift.span);
-    size_t low = cells->count + leaves.first;
-    size_t high = cells->count + leaves.end;
+    const bnp_range leaves = bnp_segments_find(segments, increment.span);
+    size_t low = segments->count + leaves.first;
+    size_t high = segments->count + leaves.end;
     for (; low < high; low = (low + 1) / 2, high /= 2) {
         nodes[n] = (uint32_t)low;
         n += low % 2;
@@ -58,9 +58,9 @@ bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_event_pool
     }
     BNP_TRY(BNP_RESERVE(allocation->claims, n));
     for (size_t i = 0; i < n; i++) {
-        tree[nodes[i]].level += lift.rise;
+        tree[nodes[i]].level += increment.rise;
         allocation->claims.items[allocation->claims.count++] =
-            (bnp_claim){(uint32_t)group, nodes[i], atom, lift.rise / tree[nodes[i]].level, 0};
+            (bnp_claim){(uint32_t)group, nodes[i], atom, increment.rise / tree[nodes[i]].level, 0};
     }
     return BNP_OK;
 }
@@ -82,16 +82,16 @@ static double binomial(bnp_rng *rng, double trials, double chance)
 }
 
 /* Returns the number of events that pass the root. */
-static double climb(bnp_tree_node *tree, const bnp_cells *cells, bnp_rng *rng)
+static double climb(bnp_tree_node *tree, const bnp_segments *segments, bnp_rng *rng)
 {
-    for (size_t node = 1; node < 2 * cells->count; node++) {
+    for (size_t node = 1; node < 2 * segments->count; node++) {
         tree[node].total_level = tree[node].level + tree[node / 2].total_level;
     }
-    for (size_t cell = 0; cell < cells->count; cell++) {
-        const double size = cells->edges[cell + 1] - cells->edges[cell];
-        tree[cells->count + cell].passed = cells->levels[cell] == INFINITY ? 0 : size;
+    for (size_t segment = 0; segment < segments->count; segment++) {
+        const double size = segments->edges[segment + 1] - segments->edges[segment];
+        tree[segments->count + segment].passed = segments->levels[segment] == INFINITY ? 0 : size;
     }
-    for (size_t node = 2 * cells->count - 1; node > 0; node--) {
+    for (size_t node = 2 * segments->count - 1; node > 0; node--) {
         bnp_tree_node *here = &tree[node];
         if (here->level > 0) {
             here->stayed = binomial(rng, here->passed, here->level / here->total_level);
@@ -102,12 +102,12 @@ static double climb(bnp_tree_node *tree, const bnp_cells *cells, bnp_rng *rng)
     return tree[0].passed;
 }
 
-bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_event_pool *pool, bnp_rng *rng)
+bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_step_hazard *hazard, bnp_rng *rng)
 {
-    double homeless = 0;
-    for (size_t group = 0; group < pool->n_groups; group++) {
-        if (pool->cells[group].count > 0) {
-            homeless += climb(tree_of(allocation, group), &pool->cells[group], rng);
+    double unallocated = 0;
+    for (size_t group = 0; group < hazard->n_groups; group++) {
+        if (hazard->segments[group].count > 0) {
+            unallocated += climb(tree_of(allocation, group), &hazard->segments[group], rng);
         }
     }
     /* Backwards, each share is out of the claims still to be served, and the last is exactly 1. */
@@ -117,24 +117,24 @@ bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_event_pool *pool,
         claim->n_events = binomial(rng, node->stayed, claim->share);
         node->stayed -= claim->n_events;
     }
-    return homeless == 0;
+    return unallocated == 0;
 }
 
 /* The events that reached a node are exchangeable, so one is traced back without replacement. */
-size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_event_pool *pool,
+size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_step_hazard *hazard,
                                  const bnp_hazard_target *target, const bnp_claim *claim,
                                  bnp_rng *rng)
 {
-    const bnp_cells *cells = &pool->cells[claim->group];
+    const bnp_segments *segments = &hazard->segments[claim->group];
     bnp_tree_node *tree = tree_of(allocation, claim->group);
     size_t node = claim->node;
-    while (node < cells->count) {
+    while (node < segments->count) {
         const double left = tree[2 * node].passed;
         const size_t pick = bnp_rng_index(rng, (size_t)(left + tree[2 * node + 1].passed));
         node = 2 * node + (pick >= (size_t)left);
         tree[node].passed--;
     }
-    const double *edges = cells->edges + (node - cells->count);
+    const double *edges = segments->edges + (node - segments->count);
     for (;;) {
         const size_t rank = (size_t)edges[0] + bnp_rng_index(rng, (size_t)(edges[1] - edges[0]));
         const size_t subject = target->lists[claim->group][BNP_LIST_EVENTS].first_subject + rank;

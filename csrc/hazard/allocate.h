@@ -1,14 +1,13 @@
-/* Shares out the pool's events among the pinned atoms, in proportion to their levels.
+/* Allocates events to the persistent atoms, in proportion to their levels.
  *
- * A multinomial draw in every cell would cost cells times atoms. Here each group's cells are the
- * leaves of a segment tree, and an atom claims the few nodes that tile its span. Events climb from
- * the leaves, and at each node a binomial number stay. Those that go on have the same choices ahead
- * wherever they came from, so they merge, and k atoms cost k log k draws. */
+ * A multinomial draw in every segment would cost segments times atoms. Here each group's segments
+ * are the leaves of a binary tree, and an atom claims the few nodes that tile its span. Events
+ * climb from the leaves, and at each node a binomial number stay. Those that go on have the same
+ * choices ahead wherever they came from, so they merge, and k atoms cost k log k draws. */
 #ifndef BNP_HAZARD_ALLOCATE_H
 #define BNP_HAZARD_ALLOCATE_H
 
-#include "hazard/list.h"
-#include "hazard/pool.h"
+#include "hazard/step_hazard.h"
 
 typedef struct {
     double level;       /* of the atoms that claim this node */
@@ -24,8 +23,7 @@ typedef struct {
 } bnp_claim;
 
 typedef struct {
-    size_t
-        *roots; /* [n_groups] node i of a group is nodes[root + i], and its children 2i, 2i + 1 */
+    size_t *roots; /* [n_groups] node i is nodes[root + i], and its children are 2i and 2i + 1 */
     BNP_LIST(bnp_tree_node) nodes;
     BNP_LIST(bnp_claim) claims;
     uint8_t *is_taken; /* one bit per subject, all 0 between uses */
@@ -34,18 +32,18 @@ typedef struct {
 bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target);
 void bnp_allocation_free(bnp_allocation *allocation);
 
-/* Empties the trees, and fits them to the pool's cells. */
-bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_event_pool *pool);
+/* Empties the trees, and fits them to the hazard's segments. */
+bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_step_hazard *hazard);
 
-/* The ends of the span must be edges of cells. */
-bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_event_pool *pool,
-                                size_t group, size_t atom, bnp_lift lift);
+/* The ends of the span must be edges of segments. */
+bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_step_hazard *hazard,
+                                size_t group, size_t atom, bnp_increment increment);
 
 /* Sets each claim's number of events. Returns whether every event found an atom. */
-bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_event_pool *pool, bnp_rng *rng);
+bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_step_hazard *hazard, bnp_rng *rng);
 
 /* Draws the rank of one more of a claim's events, and marks it as taken. */
-size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_event_pool *pool,
+size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_step_hazard *hazard,
                                  const bnp_hazard_target *target, const bnp_claim *claim,
                                  bnp_rng *rng);
 void bnp_allocation_unmark(bnp_allocation *allocation, const bnp_hazard_target *target,

@@ -40,7 +40,7 @@ static bnp_status init_chain(bnp_hazard_chain *chain, const bnp_hazard_target *t
     }
     bnp_rng_seed(&chain->rng, options->seed, 0);
     chain->draw_seed = bnp_rng_bits(&chain->rng);
-    BNP_TRY(bnp_event_pool_init(&chain->pool, target->n_groups));
+    BNP_TRY(bnp_step_hazard_init(&chain->hazard, target->n_groups));
     BNP_TRY(bnp_allocation_init(&chain->allocation, target));
     bnp_hazard_start_parameters(chain);
     return bnp_hazard_start_atoms(chain, options->start_shared);
@@ -67,11 +67,11 @@ void bnp_hazard_chain_free(bnp_hazard_chain *chain)
     if (chain != NULL) {
         bnp_exposures_free(&chain->weighted);
         bnp_memory_free(chain->atoms.items);
-        bnp_memory_free(chain->held.items);
+        bnp_memory_free(chain->assigned.items);
         bnp_memory_free(chain->spans.items);
-        bnp_memory_free(chain->pinned.items);
+        bnp_memory_free(chain->persistent.items);
         bnp_memory_free(chain->numbers.items);
-        bnp_event_pool_free(&chain->pool);
+        bnp_step_hazard_free(&chain->hazard);
         bnp_allocation_free(&chain->allocation);
         bnp_memory_free(chain);
     }
@@ -85,7 +85,7 @@ bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_swee
     }
     while (chain->sweeps < until_sweep && chain->work < until_work) {
         if (chain->sweeps == 0) {
-            BNP_TRY(bnp_hazard_approach(chain));
+            BNP_TRY(bnp_hazard_warm_start(chain));
         }
         BNP_TRY(bnp_hazard_sweep(chain));
         if (draws != NULL && (until_sweep - chain->sweeps) % thin == 0) {

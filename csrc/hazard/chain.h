@@ -1,13 +1,12 @@
 /* The state of one Markov chain, and the steps that make up its sweep.
  *
- * Every atom of every measure is pinned with probability 1 - exp(-reach K J), which leaves finitely
- * many pinned. They are all held explicitly, and share their events in a pool. The few other atoms
- * that have events are light, and keep theirs for the sweep. Nothing is truncated. */
+ * Every atom of every measure is persistent with probability 1 - exp(-reach K J), so finitely many
+ * are. Those are all explicit, and which of them caused each event is summed out. The few other
+ * atoms that have events are transient, and keep theirs for the sweep. Nothing is truncated. */
 #ifndef BNP_HAZARD_CHAIN_H
 #define BNP_HAZARD_CHAIN_H
 
 #include "hazard/allocate.h"
-#include "hazard/pool.h"
 
 /* Jumps are kept in this range, so that levels are positive and finite. */
 #define BNP_LEAST_JUMP 1e-100
@@ -17,20 +16,20 @@ typedef struct {
     size_t measure;
     bnp_site site;
     double jump;
-    bool is_pinned;
+    bool is_persistent;
     /* The rest follows from the above within each sweep. */
     bnp_box box;
     double exposure;
     double level;      /* jump * box.height */
     size_t first_span; /* of one for each of the measure's groups */
     double n_events;
-    size_t successor; /* its place once the empty atoms are gone */
+    size_t new_position; /* once the empty atoms are gone */
 } bnp_hazard_atom;
 
-/* An event that a light atom holds. */
+/* An event that is assigned to a transient atom. */
 typedef struct {
     size_t atom, group, rank;
-} bnp_held_event;
+} bnp_assigned_event;
 
 typedef struct {
     double z, not_z, sigma, mass, tilt;
@@ -45,7 +44,7 @@ struct bnp_hazard_chain {
 
     bnp_hazard_parameters parameters;
     BNP_LIST(bnp_hazard_atom) atoms;
-    BNP_LIST(bnp_held_event) held;
+    BNP_LIST(bnp_assigned_event) assigned;
     bnp_rng rng;
     uint64_t draw_seed;
     size_t sweeps;
@@ -53,13 +52,14 @@ struct bnp_hazard_chain {
 
     /* These last for one sweep. */
     BNP_LIST(bnp_span) spans;
-    BNP_LIST(size_t) pinned;
+    BNP_LIST(size_t) persistent;
     BNP_LIST(double) numbers;
-    bnp_event_pool pool;
+    bnp_step_hazard hazard;
     bnp_allocation allocation;
 };
 
-static inline double bnp_hazard_weight(const bnp_hazard_chain *chain, size_t measure)
+/* The part of the mass that a measure has: w in target.h. */
+static inline double bnp_hazard_measure_share(const bnp_hazard_chain *chain, size_t measure)
 {
     return measure == BNP_SHARED_MEASURE ? chain->parameters.not_z : chain->parameters.z;
 }
@@ -84,23 +84,24 @@ static inline bnp_span bnp_hazard_span_in(const bnp_hazard_chain *chain,
 bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom);
 void bnp_hazard_keep_spans(bnp_hazard_chain *chain, const bnp_hazard_atom *atom);
 
-/* start.c: pinned atoms that cover every event, in place of any others. */
+/* start.c */
 void bnp_hazard_start_parameters(bnp_hazard_chain *chain);
+/* Replaces all atoms by persistent ones that cover every event. */
 bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared);
-/* Pins every atom, and adds feeble ones that cover every event. */
-bnp_status bnp_hazard_cover_feebly(bnp_hazard_chain *chain);
+/* Makes every atom persistent, and adds small ones that cover every event. */
+bnp_status bnp_hazard_add_small_cover(bnp_hazard_chain *chain);
 
-/* approach.c: improves the first state of a chain that has many events. */
-bnp_status bnp_hazard_approach(bnp_hazard_chain *chain);
+/* warm_start.c: improves the first state of a chain that has many events. */
+bnp_status bnp_hazard_warm_start(bnp_hazard_chain *chain);
 
-/* empty_atoms.c: the schedule's reach, or less if that would pin too many atoms. */
+/* empty_atoms.c: the schedule's reach, or less if that would make too many persistent. */
 double bnp_hazard_reach(const bnp_hazard_chain *chain);
-/* Adds the pinned atoms that have no events. */
-bnp_status bnp_hazard_add_empty_pinned(bnp_hazard_chain *chain);
+/* Adds the persistent atoms that have no events. */
+bnp_status bnp_hazard_add_empty_persistent(bnp_hazard_chain *chain);
 /* Adds all atoms that have no events, the smallest of them approximately. */
-bnp_status bnp_hazard_add_remainder(bnp_hazard_chain *chain, bnp_rng *rng);
+bnp_status bnp_hazard_add_all_empty(bnp_hazard_chain *chain, bnp_rng *rng);
 
-/* moves.c: Metropolis steps of the pinned atoms. */
+/* moves.c: Metropolis steps of the persistent atoms. */
 bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain);
 
 /* parameters.c: reads the atoms' numbers of events, and leaves their jumps stale. */
@@ -108,7 +109,7 @@ bnp_status bnp_hazard_update_parameters(bnp_hazard_chain *chain);
 
 /* sweep.c */
 bnp_status bnp_hazard_place_atoms(bnp_hazard_chain *chain);
-bnp_status bnp_hazard_fill_pool(bnp_hazard_chain *chain);
+bnp_status bnp_hazard_sum_persistent(bnp_hazard_chain *chain);
 bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain);
 
 /* record.c */

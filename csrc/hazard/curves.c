@@ -1,5 +1,4 @@
-/* Evaluates recorded draws: hazards, their integrals, and the times at which those reach a value.
- */
+/* Evaluates recorded draws: hazards, their integrals, and the inverses of those. */
 #include <string.h>
 
 #include "base/draws.h"
@@ -22,6 +21,7 @@ typedef struct {
     double *levels; /* a binary tree, whose leaves are the gaps between knots */
     uint32_t *order;
     uint64_t *sort_scratch;
+    bnp_arena arena;
 } workspace;
 
 static void add_level(const double *atom, const double *times, size_t n, double *restrict sums)
@@ -104,7 +104,7 @@ static void find_knots(workspace *space, size_t group)
 }
 
 /* Adds each atom's level to the few nodes whose leaves make up its box. */
-static void lift_levels(workspace *space, size_t measure)
+static void add_to_tree(workspace *space, size_t measure)
 {
     const size_t n_gaps = space->n_knots - 1;
     for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
@@ -126,8 +126,8 @@ static void tabulate(workspace *space, size_t group)
     find_knots(space, group);
     const size_t n_gaps = space->n_knots - 1;
     double *levels = memset(space->levels, 0, 2 * space->n_knots * sizeof(double));
-    lift_levels(space, BNP_SHARED_MEASURE);
-    lift_levels(space, bnp_own_measure(group));
+    add_to_tree(space, BNP_SHARED_MEASURE);
+    add_to_tree(space, bnp_own_measure(group));
     for (size_t node = 2; node < 2 * n_gaps; node++) {
         levels[node] += levels[node / 2];
     }
@@ -283,20 +283,21 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
         const size_t n_knots = 2 * atoms_in(draws, draw) + 3;
         most_knots = n_knots > most_knots ? n_knots : most_knots;
     }
-    BNP_TRY(BNP_ALLOCATE(space->starts, draws->n_groups + 2));
-    BNP_TRY(BNP_ALLOCATE(space->readings, (2 + query->n_groups) * query->n_points));
+    BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->starts, draws->n_groups + 2));
+    BNP_TRY(
+        BNP_ALLOCATE_IN(&space->arena, space->readings, (2 + query->n_groups) * query->n_points));
     space->shared = space->readings + query->n_points;
     space->values = space->shared + query->n_points;
     for (size_t i = 0; i < query->n_points; i++) {
         space->readings[i] = bnp_clock(query->rate, query->points[i]);
     }
-    BNP_TRY(BNP_ALLOCATE(space->knots, 6 * most_knots));
+    BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->knots, 6 * most_knots));
     space->knot_readings = space->knots + most_knots;
     space->cumulative = space->knot_readings + most_knots;
     space->areas = space->cumulative + most_knots;
     space->levels = space->areas + most_knots;
-    BNP_TRY(BNP_ALLOCATE(space->order, most_knots));
-    return BNP_ALLOCATE(space->sort_scratch, 2 * most_knots);
+    BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->order, most_knots));
+    return BNP_ALLOCATE_IN(&space->arena, space->sort_scratch, 2 * most_knots);
 }
 
 bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_query *query,
@@ -316,10 +317,6 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
             out[i * draws->n_draws + draw] = space.values[i];
         }
     }
-    bnp_memory_free(space.starts);
-    bnp_memory_free(space.readings);
-    bnp_memory_free(space.knots);
-    bnp_memory_free(space.order);
-    bnp_memory_free(space.sort_scratch);
+    bnp_arena_free(&space.arena);
     return status;
 }

@@ -8,21 +8,21 @@
 #include "random/variates.h"
 
 /* In a recorded draw, atoms are exact down to about 1 / 8 of an event, or of one subject's risk. */
-static const double remainder_reach = 8;
+static const double recorded_reach = 8;
 
 typedef struct {
     double reach, floor;
-    bool has_dust; /* stands in for the unmarked atoms */
+    bool has_remainder; /* stands in for the unmarked atoms */
 } selection;
 
 /* The empty atoms at one exposure, with jumps in units of 1 / rate. */
 typedef struct {
     bnp_marking marking;
     double rate;
-    double n_marked, n_dust; /* per unit of mass */
+    double n_marked, n_remainder; /* per unit of mass */
 } local_law;
 
-/* The dust has atoms of one size, which gives the unmarked atoms' mean and covariance exactly. */
+/* The remainder is drawn as atoms of one size, with the unmarked atoms' mean and covariance. */
 static local_law law_at(const bnp_hazard_parameters *parameters, selection chosen, double exposure)
 {
     const double sigma = parameters->sigma;
@@ -30,12 +30,13 @@ static local_law law_at(const bnp_hazard_parameters *parameters, selection chose
     const double reach = chosen.reach * bnp_clamp(exposure, chosen.floor, INFINITY) / rate;
     const bnp_marking marking = bnp_marking_make(sigma, reach, 0, INFINITY);
     const double scale = sigma == 0 ? 1 : pow(rate, sigma);
-    const double n_dust = marking.unmarked_per_rate * (1 + reach) / (1 - sigma);
+    const double n_remainder = marking.unmarked_per_rate * (1 + reach) / (1 - sigma);
     return (local_law){marking, rate, scale * marking.count_per_rate,
-                       chosen.has_dust ? scale * n_dust : 0};
+                       chosen.has_remainder ? scale * n_remainder : 0};
 }
 
-/* Marked atoms become fewer as the exposure rises to the floor, and then more. Dust only grows. */
+/* The largest intensities at any exposure. That of the marked atoms falls as the exposure rises to
+ * the floor and then grows, and that of the remainder only grows. */
 static local_law bound_on(const bnp_hazard_chain *chain, selection chosen, size_t measure)
 {
     local_law bound = law_at(&chain->parameters, chosen, chain->exposures->largest[measure]);
@@ -65,15 +66,16 @@ static selection affordable(const bnp_hazard_chain *chain, selection chosen)
 }
 
 /* Sets the jump of a candidate, or returns false to thin it away. */
-static bool draw_jump(const local_law *law, double pick, double grain, bnp_rng *rng,
+static bool draw_jump(const local_law *law, double pick, double coarseness, bnp_rng *rng,
                       bnp_hazard_atom *atom)
 {
     const bnp_marking *marking = &law->marking;
-    if (pick >= law->n_marked + law->n_dust / grain) {
+    if (pick >= law->n_marked + law->n_remainder / coarseness) {
         return false;
     }
-    const double jump = pick < law->n_marked ? bnp_marking_draw_jump(marking, rng)
-                                             : grain * (1 - marking->sigma) / (1 + marking->reach);
+    const double jump = pick < law->n_marked
+                            ? bnp_marking_draw_jump(marking, rng)
+                            : coarseness * (1 - marking->sigma) / (1 + marking->reach);
     bnp_hazard_set_jump(atom, jump / law->rate);
     return true;
 }
@@ -84,18 +86,19 @@ static bnp_status add_to_measure(bnp_hazard_chain *chain, selection chosen, size
     const bnp_boxes *boxes = &chain->target->boxes;
     const local_law bound = bound_on(chain, chosen, measure);
     const double most = most_candidates(chain);
-    const double grain = bnp_clamp(bound.n_dust / most, 1, INFINITY); /* coarsens excess dust */
-    const double ceiling = bnp_clamp(bound.n_marked, 0, most) + bound.n_dust / grain;
-    const double mass = chain->parameters.mass * bnp_hazard_weight(chain, measure);
+    /* A remainder of too many atoms is drawn as fewer and larger ones. */
+    const double coarseness = bnp_clamp(bound.n_remainder / most, 1, INFINITY);
+    const double ceiling = bnp_clamp(bound.n_marked, 0, most) + bound.n_remainder / coarseness;
+    const double mass = chain->parameters.mass * bnp_hazard_measure_share(chain, measure);
     const size_t n_candidates = bnp_random_poisson(rng, mass * ceiling);
     BNP_TRY(BNP_RESERVE(chain->atoms, n_candidates));
     for (size_t i = 0; i < n_candidates; i++) {
-        bnp_hazard_atom atom = {.measure = measure, .is_pinned = true};
+        bnp_hazard_atom atom = {.measure = measure, .is_persistent = true};
         const double width = bnp_boxes_width(boxes, bnp_rng_uniform(rng));
         atom.site = bnp_boxes_site(boxes, width, bnp_rng_uniform(rng));
         BNP_TRY(bnp_hazard_place(chain, &atom));
         const local_law law = law_at(&chain->parameters, chosen, atom.exposure);
-        if (draw_jump(&law, ceiling * bnp_rng_uniform(rng), grain, rng, &atom)) {
+        if (draw_jump(&law, ceiling * bnp_rng_uniform(rng), coarseness, rng, &atom)) {
             bnp_hazard_keep_spans(chain, &atom);
             chain->atoms.items[chain->atoms.count++] = atom;
         }
@@ -116,13 +119,13 @@ double bnp_hazard_reach(const bnp_hazard_chain *chain)
     return affordable(chain, (selection){.reach = chain->schedule.reach}).reach;
 }
 
-bnp_status bnp_hazard_add_empty_pinned(bnp_hazard_chain *chain)
+bnp_status bnp_hazard_add_empty_persistent(bnp_hazard_chain *chain)
 {
     return add_selection(chain, (selection){.reach = bnp_hazard_reach(chain)}, &chain->rng);
 }
 
-bnp_status bnp_hazard_add_remainder(bnp_hazard_chain *chain, bnp_rng *rng)
+bnp_status bnp_hazard_add_all_empty(bnp_hazard_chain *chain, bnp_rng *rng)
 {
-    const selection all = {remainder_reach, chain->target->boxes.largest_area, true};
+    const selection all = {recorded_reach, chain->target->boxes.largest_area, true};
     return add_selection(chain, affordable(chain, all), rng);
 }

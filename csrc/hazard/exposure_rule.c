@@ -13,14 +13,16 @@ enum {
 };
 
 static const double node_spacing = 0.375;
+static const double lagrange_factors[ORDER] = {-1.0 / 120, 1.0 / 24,  -1.0 / 12,
+                                               1.0 / 12,   -1.0 / 24, 1.0 / 120};
 
 typedef struct {
+    bnp_exposures *exposures;
+    const bnp_boxes *boxes;
     double log_first_node;
-    double denominators[ORDER];
-} interpolation;
+} quadrature;
 
-static void spread_weight(const interpolation *grid, double exposure, double weight,
-                          double *weights)
+static void spread_weight(const quadrature *grid, double exposure, double weight, double *weights)
 {
     const double position = (log(exposure) - grid->log_first_node) / node_spacing;
     if (position < 0) {
@@ -31,7 +33,7 @@ static void spread_weight(const interpolation *grid, double exposure, double wei
     double terms[ORDER];
     double product = weight;
     for (int i = 0; i < ORDER; i++) {
-        terms[i] = product * grid->denominators[i];
+        terms[i] = product * lagrange_factors[i];
         product *= position - (first + i);
     }
     product = 1;
@@ -41,67 +43,56 @@ static void spread_weight(const interpolation *grid, double exposure, double wei
     }
 }
 
-/* Centres are placed only where a box meets the times from 0 to 1, however wide their range. */
-static void useful_shares(const bnp_boxes *boxes, double *low, double *high)
+static void add_site(const quadrature *grid, double width, double share, double weight)
 {
-    const bnp_hazard_kernel *kernel = &boxes->kernel;
-    const double range = kernel->high - kernel->low;
-    const double half_width = kernel->family == BNP_HAZARD_BOX ? kernel->widest / 2 : 0;
-    const double memory = kernel->family == BNP_HAZARD_DECAYING ? 40 / kernel->rate : half_width;
-    *low = bnp_clamp((-memory - kernel->low) / range, 0, 1);
-    *high = bnp_clamp((1 + half_width - kernel->low) / range, 0, 1);
-}
-
-static void add_site(bnp_exposure_rule *rule, const bnp_exposures *exposures,
-                     const interpolation *grid, bnp_site site, double weight)
-{
-    const bnp_box box = bnp_boxes_at(&exposures->target->boxes, site);
+    const bnp_box box = bnp_boxes_at(grid->boxes, bnp_boxes_site(grid->boxes, width, share));
+    bnp_exposures *exposures = grid->exposures;
     double total = 0;
     for (size_t group = 0; group < exposures->target->n_groups; group++) {
         bnp_span span;
         const double exposure = bnp_exposure_of(exposures, bnp_own_measure(group), box, &span);
-        spread_weight(grid, exposure, weight, rule->own);
+        spread_weight(grid, exposure, weight, exposures->rule.own);
         total += exposure;
     }
-    spread_weight(grid, total, weight, rule->shared);
+    spread_weight(grid, total, weight, exposures->rule.shared);
 }
 
-static void add_width(bnp_exposure_rule *rule, const bnp_exposures *exposures,
-                      const interpolation *grid, double width, double weight, size_t n_centres)
+/* Centres are placed only where a box meets the times from 0 to 1, however wide their range. */
+static void add_width(const quadrature *grid, double width, double weight, size_t n_centres)
 {
-    const bnp_boxes *boxes = &exposures->target->boxes;
-    double low = 0;
-    double high = 1;
-    useful_shares(boxes, &low, &high);
+    const bnp_hazard_kernel *kernel = &grid->boxes->kernel;
+    const double range = kernel->high - kernel->low;
+    const double half_width = kernel->family == BNP_HAZARD_BOX ? kernel->widest / 2 : 0;
+    const double memory = kernel->family == BNP_HAZARD_DECAYING ? 40 / kernel->rate : half_width;
+    const double low = bnp_clamp((-memory - kernel->low) / range, 0, 1);
+    const double high = bnp_clamp((1 + half_width - kernel->low) / range, 0, 1);
     const double step = (high - low) / (double)n_centres;
     for (size_t i = 0; i < n_centres; i++) {
-        const double share = low + ((double)i + 0.5) * step;
-        add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, share), weight * step);
+        add_site(grid, width, low + ((double)i + 0.5) * step, weight * step);
     }
     /* On either side, the exposure is constant. */
-    add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, 0), weight * low);
-    add_site(rule, exposures, grid, bnp_boxes_site(boxes, width, 1), weight * (1 - high));
+    add_site(grid, width, 0, weight * low);
+    add_site(grid, width, 1, weight * (1 - high));
 }
 
-void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_exposures *exposures)
+void bnp_exposures_tabulate(bnp_exposures *exposures)
 {
     const bnp_boxes *boxes = &exposures->target->boxes;
     const double log_last_node = log(exposures->largest[BNP_SHARED_MEASURE]) + node_spacing;
-    const interpolation grid = {log_last_node - (BNP_EXPOSURE_NODES - 1) * node_spacing,
-                                {-1.0 / 120, 1.0 / 24, -1.0 / 12, 1.0 / 12, -1.0 / 24, 1.0 / 120}};
-    *rule = (bnp_exposure_rule){0};
+    const quadrature grid = {exposures, boxes,
+                             log_last_node - (BNP_EXPOSURE_NODES - 1) * node_spacing};
+    exposures->rule = (bnp_exposure_rule){0};
     for (int node = 0; node < BNP_EXPOSURE_NODES; node++) {
-        rule->nodes[node] = exp(grid.log_first_node + node * node_spacing);
+        exposures->rule.nodes[node] = exp(grid.log_first_node + node * node_spacing);
     }
     if (boxes->log_width_span == 0) {
-        add_width(rule, exposures, &grid, boxes->kernel.widest, 1, (size_t)8 * CENTRES_PER_WIDTH);
+        add_width(&grid, boxes->kernel.widest, 1, (size_t)8 * CENTRES_PER_WIDTH);
         return;
     }
     for (int panel = 0; panel < WIDTH_PANELS; panel++) {
         for (int side = -1; side <= 1; side += 2) {
             const double share = (panel + 0.5 + side / sqrt(12)) / WIDTH_PANELS;
-            add_width(rule, exposures, &grid, bnp_boxes_width(boxes, share), 0.5 / WIDTH_PANELS,
-                      CENTRES_PER_WIDTH);
+            add_width(&grid, bnp_boxes_width(boxes, share), 0.5 / WIDTH_PANELS, CENTRES_PER_WIDTH);
         }
     }
 }

@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "hazard/target.h"
 
 /* Returns the list's total weight. */
@@ -38,7 +37,7 @@ bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target
         exposures->largest[bnp_own_measure(group)] = largest;
         exposures->largest[BNP_SHARED_MEASURE] += largest;
     }
-    bnp_exposure_rule_init(&exposures->rule, exposures);
+    bnp_exposures_tabulate(exposures);
     return BNP_OK;
 }
 

@@ -44,7 +44,7 @@ void bnp_exposures_free(bnp_exposures *exposures);
 double bnp_exposure_of(const bnp_exposures *exposures, size_t measure, bnp_box box,
                        bnp_span *spans);
 
-/* exposure_rule.c */
-void bnp_exposure_rule_init(bnp_exposure_rule *rule, const bnp_exposures *exposures);
+/* exposure_rule.c: sets the rule from the rest. */
+void bnp_exposures_tabulate(bnp_exposures *exposures);
 
 #endif

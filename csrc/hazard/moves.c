@@ -1,9 +1,9 @@
-/* Metropolis steps of the pinned atoms, with the allocation of the pool summed out.
+/* Metropolis steps of the persistent atoms, with the allocation of events summed out.
  *
  * In its site and log J, an atom has the density
  *     w_m p(site) J^-sigma exp(-(tilt + K) J) (1 - exp(-reach K J))
- * times the pool's likelihood. Atoms are picked at random, because their order in the list depends
- * on which of them held events. */
+ * times the likelihood in step_hazard.h. Atoms are picked at random, because their order in the
+ * list depends on which of them had events. */
 #include "hazard/chain.h"
 
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
 static bnp_hazard_atom *pick_atom(const mover *state)
 {
     const bnp_hazard_chain *chain = state->chain;
-    return chain->atoms.items + chain->pinned.items[bnp_rng_index(state->rng, chain->pinned.count)];
+    return chain->atoms.items +
+           chain->persistent.items[bnp_rng_index(state->rng, chain->persistent.count)];
 }
 
 /* Symmetric about 0, at most 1 in size, and spread over many scales. */
@@ -31,7 +32,7 @@ static double draw_step(const mover *state)
     return scale * (2 * bnp_rng_uniform(state->rng) - 1);
 }
 
-static double pin_chance(const mover *state, const bnp_hazard_atom *atom)
+static double persistence_chance(const mover *state, const bnp_hazard_atom *atom)
 {
     const double x = state->reach * atom->exposure * atom->jump;
     if (x > 0.5) {
@@ -40,14 +41,15 @@ static double pin_chance(const mover *state, const bnp_hazard_atom *atom)
     return -expm1(-x);
 }
 
-/* Takes in all of an atom's density that depends on its jump or its exposure. */
-static void weigh(const mover *state, const bnp_hazard_atom *old, const bnp_hazard_atom *proposed,
-                  odds *ratio)
+/* Multiplies in all of an atom's density that depends on its jump or its exposure. */
+static void add_to_ratio(const mover *state, const bnp_hazard_atom *old,
+                         const bnp_hazard_atom *proposed, odds *ratio)
 {
     const bnp_hazard_parameters *parameters = &state->chain->parameters;
     const bool is_in_range =
         proposed->jump >= BNP_LEAST_JUMP && proposed->jump <= BNP_GREATEST_JUMP;
-    ratio->factor *= is_in_range ? pin_chance(state, proposed) / pin_chance(state, old) : 0;
+    ratio->factor *=
+        is_in_range ? persistence_chance(state, proposed) / persistence_chance(state, old) : 0;
     ratio->exponent += (parameters->tilt + old->exposure) * old->jump -
                        (parameters->tilt + proposed->exposure) * proposed->jump;
     if (parameters->sigma > 0) {
@@ -67,19 +69,19 @@ static bnp_status decide(const mover *state, const bnp_hazard_atom *a, double ri
                                  bnp_measure_first_group(b->measure)};
     for (size_t i = 0; i < n_groups; i++) {
         const size_t group = has_shared ? i : own_groups[i];
-        bnp_event_pool_propose(&chain->pool, group,
-                               (bnp_lift){bnp_hazard_span_in(chain, a, group), rise_a},
-                               (bnp_lift){bnp_hazard_span_in(chain, b, group), rise_b});
+        bnp_step_hazard_propose(&chain->hazard, group,
+                                (bnp_increment){bnp_hazard_span_in(chain, a, group), rise_a},
+                                (bnp_increment){bnp_hazard_span_in(chain, b, group), rise_b});
     }
     const double threshold = log(bnp_rng_uniform(state->rng) / ratio.factor) - ratio.exponent;
-    return bnp_event_pool_decide(&chain->pool, chain->simd, threshold, accepted);
+    return bnp_step_hazard_decide(&chain->hazard, chain->simd, threshold, accepted);
 }
 
 typedef struct {
     size_t measure;
     bnp_site site;
-    double boost;    /* multiplies the level */
-    double jacobian; /* of the change of site */
+    double level_factor; /* multiplies the level */
+    double jacobian;     /* of the change of site */
 } destination;
 
 /* Shifts log J by an amount which does not depend on J, so that adds nothing to the Jacobian. */
@@ -87,8 +89,8 @@ static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, destinatio
 {
     bnp_hazard_chain *chain = state->chain;
     const bnp_boxes *boxes = &chain->target->boxes;
-    const double prior =
-        to.jacobian * bnp_hazard_weight(chain, to.measure) * bnp_boxes_density(boxes, to.site);
+    const double prior = to.jacobian * bnp_hazard_measure_share(chain, to.measure) *
+                         bnp_boxes_density(boxes, to.site);
     if (prior == 0) {
         return BNP_OK;
     }
@@ -96,12 +98,12 @@ static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, destinatio
     moved.measure = to.measure;
     moved.site = to.site;
     BNP_TRY(bnp_hazard_place(chain, &moved));
-    moved.level = to.boost * atom->level;
+    moved.level = to.level_factor * atom->level;
     moved.jump = moved.level / moved.box.height;
-    odds ratio = {
-        prior / (bnp_hazard_weight(chain, atom->measure) * bnp_boxes_density(boxes, atom->site)),
-        0};
-    weigh(state, atom, &moved, &ratio);
+    odds ratio = {prior / (bnp_hazard_measure_share(chain, atom->measure) *
+                           bnp_boxes_density(boxes, atom->site)),
+                  0};
+    add_to_ratio(state, atom, &moved, &ratio);
     bool accepted = false;
     BNP_TRY(decide(state, atom, -atom->level, &moved, moved.level, ratio, &accepted));
     if (accepted) {
@@ -119,7 +121,8 @@ static bnp_status shift(const mover *state)
 }
 
 /* Scales the part of an adaptive box that lies after time 0, and raises its level as that shrinks.
- * A burst of very early events is fitted by slivers of boxes, far shorter than a shift's step. */
+ * A burst of very early events is fitted by the very ends of boxes, far shorter than a shift's
+ * step. */
 static bnp_status slide(const mover *state)
 {
     bnp_hazard_atom *atom = pick_atom(state);
@@ -131,8 +134,8 @@ static bnp_status slide(const mover *state)
         return BNP_OK;
     }
     const bnp_site site = {inside * growth - width / 2, width};
-    const double boost = exp(-log_growth * bnp_rng_uniform(state->rng));
-    return relocate(state, atom, (destination){atom->measure, site, boost, growth});
+    const double level_factor = exp(-log_growth * bnp_rng_uniform(state->rng));
+    return relocate(state, atom, (destination){atom->measure, site, level_factor, growth});
 }
 
 /* Moves one end of a box and keeps the other. Boxes of one width can only shift. */
@@ -172,7 +175,7 @@ static bnp_status resize(const mover *state)
     const double growth = fabs(1 + 2.5 * (2 * bnp_rng_uniform(state->rng) - 1) / root);
     const bnp_hazard_atom resized = with_jump(*atom, atom->jump * growth * growth);
     odds ratio = {1 / growth, 0};
-    weigh(state, atom, &resized, &ratio);
+    add_to_ratio(state, atom, &resized, &ratio);
     bool accepted = false;
     BNP_TRY(decide(state, atom, resized.level - atom->level, atom, 0, ratio, &accepted));
     if (accepted) {
@@ -203,8 +206,8 @@ static bnp_status transfer(const mover *state)
         return BNP_OK;
     }
     odds ratio = {(a->jump / new_a.jump) * (b->jump / new_b.jump), 0};
-    weigh(state, a, &new_a, &ratio);
-    weigh(state, b, &new_b, &ratio);
+    add_to_ratio(state, a, &new_a, &ratio);
+    add_to_ratio(state, b, &new_b, &ratio);
     bool accepted = false;
     BNP_TRY(decide(state, a, new_a.level - a->level, b, new_b.level - b->level, ratio, &accepted));
     if (accepted) {
@@ -218,7 +221,7 @@ static bnp_status repeat(const mover *state, bnp_status (*move)(const mover *), 
 {
     bnp_hazard_chain *chain = state->chain;
     const double count =
-        floor(per_atom * (double)chain->pinned.count + bnp_rng_uniform(state->rng));
+        floor(per_atom * (double)chain->persistent.count + bnp_rng_uniform(state->rng));
     for (size_t i = 0; i < (size_t)count; i++) {
         BNP_TRY(move(state));
     }

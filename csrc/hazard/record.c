@@ -54,13 +54,13 @@ static bnp_status append_draw(bnp_hazard_chain *chain, size_t n_occupied, bnp_dr
     const bnp_draws_shape shape = {chain->target->n_groups, BNP_HAZARD_DRAW_COLUMNS,
                                    BNP_HAZARD_GROUP_COLUMNS, BNP_HAZARD_ATOM_COLUMNS};
     BNP_TRY(bnp_draws_reserve(draws, shape, chain->atoms.count + 1));
-    chain->pinned.count = 0; /* lends its space */
-    BNP_TRY(BNP_RESERVE(chain->pinned, shape.n_groups + 1));
+    chain->persistent.count = 0; /* its space serves as scratch */
+    BNP_TRY(BNP_RESERVE(chain->persistent, shape.n_groups + 1));
     double *row = draws->draws + draws->n_draws * BNP_HAZARD_DRAW_COLUMNS;
     double *groups = draws->groups + draws->n_draws * shape.n_groups * BNP_HAZARD_GROUP_COLUMNS;
     count_atoms(chain, n_occupied, row, groups);
     const size_t n_atoms = (size_t)row[BNP_HAZARD_DRAW_N_ATOMS];
-    record_atoms(chain, groups, n_atoms, chain->pinned.items,
+    record_atoms(chain, groups, n_atoms, chain->persistent.items,
                  draws->atoms + draws->n_atoms * BNP_HAZARD_ATOM_COLUMNS);
     row[BNP_HAZARD_DRAW_SIGMA] = chain->parameters.sigma;
     row[BNP_HAZARD_DRAW_Z] = chain->parameters.z;
@@ -76,7 +76,7 @@ bnp_status bnp_hazard_record(bnp_hazard_chain *chain, bnp_draws *draws)
     const size_t n_occupied = chain->atoms.count;
     bnp_rng rng; /* of its own, so that keeping a draw does not change the chain */
     bnp_rng_seed(&rng, chain->draw_seed, chain->sweeps);
-    BNP_TRY(bnp_hazard_add_remainder(chain, &rng));
+    BNP_TRY(bnp_hazard_add_all_empty(chain, &rng));
     const bnp_status status = append_draw(chain, n_occupied, draws);
     chain->atoms.count = n_occupied;
     return status;

@@ -26,7 +26,7 @@ void bnp_hazard_start_parameters(bnp_hazard_chain *chain)
 static bnp_status add_cover(bnp_hazard_chain *chain, size_t measure, double time)
 {
     const bnp_boxes *boxes = &chain->target->boxes;
-    bnp_hazard_atom atom = {.measure = measure, .is_pinned = true};
+    bnp_hazard_atom atom = {.measure = measure, .is_persistent = true};
     const double width = bnp_boxes_width(boxes, 0.6 * bnp_rng_uniform(&chain->rng));
     const double share = 0.5 + 0.45 * bnp_rng_uniform(&chain->rng);
     if (!bnp_boxes_cover(boxes, time, width, share, &atom.site) &&
@@ -81,18 +81,18 @@ static bnp_status cover_groups(bnp_hazard_chain *chain, bool shared)
 
 bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared)
 {
-    chain->atoms.count = chain->held.count = 0;
+    chain->atoms.count = chain->assigned.count = 0;
     return cover_groups(chain, shared);
 }
 
-bnp_status bnp_hazard_cover_feebly(bnp_hazard_chain *chain)
+bnp_status bnp_hazard_add_small_cover(bnp_hazard_chain *chain)
 {
     const size_t n_old = chain->atoms.count;
-    chain->held.count = 0;
+    chain->assigned.count = 0;
     BNP_TRY(cover_groups(chain, true));
     for (size_t j = 0; j < chain->atoms.count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
-        atom->is_pinned = true;
+        atom->is_persistent = true;
         if (j >= n_old) {
             bnp_hazard_set_jump(atom, 1 / (chain->parameters.tilt + atom->exposure));
         }

@@ -4,7 +4,7 @@
 enum {
     LAYOUT = 0x48415a01, /* "HAZ", and a version */
     ATOM_BYTES = 5 * 8,
-    HELD_BYTES = 3 * 8,
+    ASSIGNED_BYTES = 3 * 8,
 };
 
 static void archive_parameter(double *value, const bnp_parameter *prior, double least, double most,
@@ -34,30 +34,30 @@ static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
     chain->atoms.count = count;
     for (size_t j = 0; j < count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
-        size_t is_pinned = atom->is_pinned;
+        size_t is_persistent = atom->is_persistent;
         bnp_archive_count(archive, &atom->measure, 0, chain->target->n_groups);
         bnp_archive_finite(archive, &atom->site.centre, 1);
         bnp_archive_finite(archive, &atom->site.width, 1);
         bnp_archive_number(archive, &atom->jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
-        bnp_archive_count(archive, &is_pinned, 0, 1);
-        atom->is_pinned = is_pinned;
-        bnp_archive_require(archive, bnp_hazard_weight(chain, atom->measure) > 0 &&
+        bnp_archive_count(archive, &is_persistent, 0, 1);
+        atom->is_persistent = is_persistent;
+        bnp_archive_require(archive, bnp_hazard_measure_share(chain, atom->measure) > 0 &&
                                          bnp_boxes_density(&chain->target->boxes, atom->site) > 0);
     }
     return BNP_OK;
 }
 
-static bnp_status archive_held(bnp_hazard_chain *chain, bnp_archive *archive)
+static bnp_status archive_assigned(bnp_hazard_chain *chain, bnp_archive *archive)
 {
-    size_t count = chain->held.count;
-    bnp_archive_length(archive, &count, HELD_BYTES);
-    BNP_TRY(BNP_RESERVE(chain->held, archive->reading ? count : 0));
-    chain->held.count = count;
+    size_t count = chain->assigned.count;
+    bnp_archive_length(archive, &count, ASSIGNED_BYTES);
+    BNP_TRY(BNP_RESERVE(chain->assigned, archive->reading ? count : 0));
+    chain->assigned.count = count;
     for (size_t i = 0; i < count; i++) {
-        bnp_held_event *held = &chain->held.items[i];
-        bnp_archive_count(archive, &held->atom, 0, INT32_MAX);
-        bnp_archive_count(archive, &held->group, 0, chain->target->n_groups - 1);
-        bnp_archive_count(archive, &held->rank, 0, INT32_MAX);
+        bnp_assigned_event *event = &chain->assigned.items[i];
+        bnp_archive_count(archive, &event->atom, 0, INT32_MAX);
+        bnp_archive_count(archive, &event->group, 0, chain->target->n_groups - 1);
+        bnp_archive_count(archive, &event->rank, 0, INT32_MAX);
     }
     return BNP_OK;
 }
@@ -74,7 +74,7 @@ static bnp_status archive_chain(bnp_hazard_chain *chain, bnp_archive *archive)
     bnp_rng_archive(&chain->rng, archive);
     archive_parameters(chain, archive);
     BNP_TRY(archive_atoms(chain, archive));
-    return archive_held(chain, archive);
+    return archive_assigned(chain, archive);
 }
 
 bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
@@ -85,27 +85,28 @@ bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
     return bnp_archive_finish(&archive, state);
 }
 
-/* Whether the event's atom is light, and covers it. */
-static bool is_rightly_held(const bnp_hazard_chain *chain, const bnp_held_event *held)
+/* Whether the event's atom is transient, and covers it. */
+static bool is_valid_assignment(const bnp_hazard_chain *chain, const bnp_assigned_event *event)
 {
-    if (held->atom >= chain->atoms.count) {
+    if (event->atom >= chain->atoms.count) {
         return false;
     }
-    const bnp_hazard_atom *atom = &chain->atoms.items[held->atom];
-    const bnp_span span = bnp_hazard_span_in(chain, atom, held->group);
-    return !atom->is_pinned && span.first <= (double)held->rank && (double)held->rank < span.end;
+    const bnp_hazard_atom *atom = &chain->atoms.items[event->atom];
+    const bnp_span span = bnp_hazard_span_in(chain, atom, event->group);
+    return !atom->is_persistent && span.first <= (double)event->rank &&
+           (double)event->rank < span.end;
 }
 
 static bnp_status check_events(bnp_hazard_chain *chain)
 {
     BNP_TRY(bnp_hazard_place_atoms(chain));
-    for (size_t i = 0; i < chain->held.count; i++) {
-        if (!is_rightly_held(chain, &chain->held.items[i])) {
+    for (size_t i = 0; i < chain->assigned.count; i++) {
+        if (!is_valid_assignment(chain, &chain->assigned.items[i])) {
             return BNP_ERROR_STATE;
         }
     }
-    BNP_TRY(bnp_hazard_fill_pool(chain));
-    return bnp_event_pool_is_covered(&chain->pool) ? BNP_OK : BNP_ERROR_STATE;
+    BNP_TRY(bnp_hazard_sum_persistent(chain));
+    return bnp_step_hazard_is_covered(&chain->hazard) ? BNP_OK : BNP_ERROR_STATE;
 }
 
 bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,

@@ -1,6 +1,5 @@
 #include "hazard/target.h"
 
-#include "base/memory.h"
 #include "base/parameter.h"
 #include "base/sort.h"
 
@@ -79,8 +78,8 @@ static bnp_status begin_target(const bnp_hazard_model *model, size_t n_groups, s
     target->model = *model;
     target->n_groups = n_groups;
     BNP_TRY(bnp_boxes_init(&target->boxes, &model->kernel));
-    BNP_TRY(BNP_ALLOCATE(target->lists, n_groups));
-    return BNP_ALLOCATE(target->times, n_times + n_groups * BNP_LISTS);
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->lists, n_groups));
+    return BNP_ALLOCATE_IN(&target->arena, target->times, n_times + n_groups * BNP_LISTS);
 }
 
 static bnp_time_list open_list(bnp_hazard_target *target, size_t size, size_t first_subject)
@@ -93,22 +92,15 @@ static bnp_time_list open_list(bnp_hazard_target *target, size_t size, size_t fi
 /* Checks and indexes the lists, and builds the exposures. */
 static bnp_status finish_target(bnp_hazard_target *target)
 {
-    size_t index_length = 0;
     for (size_t group = 0; group < target->n_groups; group++) {
-        if (!are_valid_lists(&target->boxes, target->lists[group])) {
+        bnp_time_list *lists = target->lists[group];
+        if (!are_valid_lists(&target->boxes, lists)) {
             return BNP_ERROR_DATA;
         }
-        target->n_events += target->lists[group][BNP_LIST_EVENTS].size;
-        for (size_t kind = 0; kind < BNP_LISTS; kind++) {
-            index_length += bnp_time_index_length(target->lists[group][kind].size);
+        target->n_events += lists[BNP_LIST_EVENTS].size;
+        for (bnp_time_list *list = lists; list < lists + BNP_LISTS; list++) {
+            BNP_TRY(bnp_time_index_init(&list->index, list->times, list->size, &target->arena));
         }
-    }
-    BNP_TRY(BNP_ALLOCATE(target->index_storage, index_length));
-    uint32_t *storage = target->index_storage;
-    for (size_t i = 0; i < target->n_groups * BNP_LISTS; i++) {
-        bnp_time_list *list = &target->lists[i / BNP_LISTS][i % BNP_LISTS];
-        list->index = bnp_time_index_make(list->times, list->size, storage);
-        storage += bnp_time_index_length(list->size);
     }
     return bnp_exposures_build(&target->unweighted, target, NULL);
 }
@@ -193,7 +185,7 @@ static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_d
         return BNP_ERROR_DATA;
     }
     BNP_TRY(begin_target(model, data->n_groups, n_subjects + n_late, target));
-    BNP_TRY(BNP_ALLOCATE((*target)->entry_order, n_entries));
+    BNP_TRY(BNP_ALLOCATE_IN(&(*target)->arena, (*target)->entry_order, n_entries));
     for (size_t group = 0; group < data->n_groups; group++) {
         BNP_TRY(list_group(*target, data, group));
     }
@@ -239,10 +231,7 @@ void bnp_hazard_target_free(bnp_hazard_target *target)
 {
     if (target != NULL) {
         bnp_exposures_free(&target->unweighted);
-        bnp_memory_free(target->lists);
-        bnp_memory_free(target->times);
-        bnp_memory_free(target->entry_order);
-        bnp_memory_free(target->index_storage);
+        bnp_arena_free(&target->arena);
         bnp_memory_free(target);
     }
 }

@@ -11,6 +11,7 @@
 #ifndef BNP_HAZARD_TARGET_H
 #define BNP_HAZARD_TARGET_H
 
+#include "base/memory.h"
 #include "hazard/exposures.h"
 #include "hazard/time_index.h"
 
@@ -36,7 +37,8 @@ struct bnp_hazard_target {
     size_t n_groups, n_subjects, n_events, n_slots;
     bnp_time_list (*lists)[BNP_LISTS]; /* [n_groups] */
     double *times;                     /* [n_slots] */
-    uint32_t *entry_order, *index_storage;
+    uint32_t *entry_order;             /* [n_subjects] if there are entries */
+    bnp_arena arena;
     bnp_exposures unweighted; /* which chains borrow until they are given weights */
 };
 

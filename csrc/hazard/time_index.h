@@ -3,20 +3,19 @@
 #ifndef BNP_HAZARD_TIME_INDEX_H
 #define BNP_HAZARD_TIME_INDEX_H
 
+#include "base/memory.h"
 #include "hazard/search.h"
 
 typedef struct {
     int64_t first_key, last_key; /* times beyond these share the buckets at the ends */
     int shift;
-    size_t window;           /* the most times in one bucket */
-    const uint32_t *offsets; /* of a window that holds each bucket; NULL for a short list */
+    size_t window;     /* the most times in one bucket */
+    uint32_t *offsets; /* of a window that holds each bucket; NULL for a short list */
 } bnp_time_index;
 
-/* The storage that a list of `size` times needs. */
-size_t bnp_time_index_length(size_t size);
-
-/* The index borrows `storage`. No time may be negative or -0. */
-bnp_time_index bnp_time_index_make(const double *times, size_t size, uint32_t *storage);
+/* No time may be negative or -0. */
+bnp_status bnp_time_index_init(bnp_time_index *index, const double *times, size_t size,
+                               bnp_arena *arena);
 
 static inline size_t bnp_time_index_bucket(const bnp_time_index *index, double time)
 {

@@ -17,7 +17,7 @@ static const double most_work_per_sample = 5e7;
 static bnp_status settle(bnp_hazard_chain *chain)
 {
     const double until_work = chain->work + most_work_per_sample;
-    BNP_TRY(bnp_hazard_cover_feebly(chain));
+    BNP_TRY(bnp_hazard_add_small_cover(chain));
     for (int sweep = 0; sweep < SWEEPS_PER_SAMPLE && chain->work < until_work; sweep++) {
         BNP_TRY(bnp_hazard_sweep(chain));
     }
@@ -42,7 +42,7 @@ static bnp_status settle_on_sample(bnp_hazard_chain *chain, size_t stride)
     return status;
 }
 
-bnp_status bnp_hazard_approach(bnp_hazard_chain *chain)
+bnp_status bnp_hazard_warm_start(bnp_hazard_chain *chain)
 {
     const size_t first_stride = chain->target->n_events / chain->target->n_groups / FEWEST_EVENTS;
     if (first_stride < LEAST_FIRST_STRIDE) {
@@ -51,5 +51,5 @@ bnp_status bnp_hazard_approach(bnp_hazard_chain *chain)
     for (size_t stride = first_stride; stride >= 2; stride /= 2) {
         BNP_TRY(settle_on_sample(chain, stride));
     }
-    return bnp_hazard_cover_feebly(chain);
+    return bnp_hazard_add_small_cover(chain);
 }

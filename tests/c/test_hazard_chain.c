@@ -79,7 +79,7 @@ static bnp_hazard_target *large_target(size_t kernel)
     return target;
 }
 
-TEST(hazard_approach_leaves_a_valid_state_and_no_sweeps)
+TEST(hazard_warm_start_leaves_a_valid_state_and_no_sweeps)
 {
     for (size_t kernel = 0; kernel < N_HAZARD_KERNELS; kernel++) {
         describe_case("kernel %zu", kernel);

@@ -76,8 +76,9 @@ TEST(hazard_ranges_match_lower_bounds)
 
 static void check_index(const double *times, size_t size)
 {
-    uint32_t *storage = NEW(uint32_t, bnp_time_index_length(size) + 1);
-    const bnp_time_index index = bnp_time_index_make(times, size, storage);
+    bnp_arena arena = {0};
+    bnp_time_index index;
+    CHECK(bnp_time_index_init(&index, times, size, &arena) == BNP_OK);
     for (size_t i = 0; i < size; i++) {
         const double targets[] = {0, nextafter(times[i], 0), times[i], nextafter(times[i], 2), 2};
         for (const double *from = targets; from + 1 < targets + LENGTH(targets); from++) {
@@ -86,6 +87,7 @@ static void check_index(const double *times, size_t size)
             CHECK(range.end == bnp_lower_bound(times, size, 1, from[1]));
         }
     }
+    bnp_arena_free(&arena);
 }
 
 TEST(hazard_indexed_ranges_match_lower_bounds)
@@ -189,84 +191,89 @@ TEST(hazard_quadrature_is_within_1e_4_of_a_far_finer_one)
     }
 }
 
-static bnp_lift random_lift(double least, double most)
+static bnp_increment random_increment(double least, double most)
 {
     const double a = floor(uniform_between(0, N_EVENTS + 1));
     const double b = floor(uniform_between(0, N_EVENTS + 1));
-    return (bnp_lift){{fmin(a, b), fmax(a, b)}, uniform_between(least, most)};
+    return (bnp_increment){{fmin(a, b), fmax(a, b)}, uniform_between(least, most)};
 }
 
-static double rise_at(bnp_lift lift, size_t rank)
+static double rise_at(bnp_increment increment, size_t rank)
 {
-    return lift.span.first <= (double)rank && (double)rank < lift.span.end ? lift.rise : 0;
+    return increment.span.first <= (double)rank && (double)rank < increment.span.end
+               ? increment.rise
+               : 0;
 }
 
-/* The first atom covers all, and event 17 is held by a light one. */
-static void fill_pool(bnp_event_pool *pool, const bnp_hazard_target *target, bnp_lift *atoms,
-                      double *levels)
+/* The first atom covers all, and event 17 is assigned to a transient one. */
+static void fill_hazard(bnp_step_hazard *hazard, const bnp_hazard_target *target,
+                        bnp_increment *atoms, double *levels)
 {
-    CHECK(bnp_event_pool_init(pool, 1) == BNP_OK);
-    bnp_event_pool_clear(pool, target);
-    CHECK(!bnp_event_pool_is_covered(pool));
+    CHECK(bnp_step_hazard_init(hazard, 1) == BNP_OK);
+    bnp_step_hazard_clear(hazard, target);
+    CHECK(!bnp_step_hazard_is_covered(hazard));
     for (size_t j = 0; j <= N_ATOMS; j++) {
-        bnp_lift lift = {{17, 18}, INFINITY};
+        bnp_increment increment = {{17, 18}, INFINITY};
         if (j < N_ATOMS) {
-            lift = atoms[j] = j == 0 ? (bnp_lift){{0, N_EVENTS}, 1} : random_lift(0.05, 3);
+            increment = atoms[j] =
+                j == 0 ? (bnp_increment){{0, N_EVENTS}, 1} : random_increment(0.05, 3);
         }
-        CHECK(bnp_event_pool_lift(pool, 0, lift) == BNP_OK);
+        CHECK(bnp_step_hazard_add(hazard, 0, increment) == BNP_OK);
         for (size_t rank = 0; rank < N_EVENTS; rank++) {
-            levels[rank] += rise_at(lift, rank);
+            levels[rank] += rise_at(increment, rank);
         }
     }
-    CHECK(bnp_event_pool_is_covered(pool));
+    CHECK(bnp_step_hazard_is_covered(hazard));
 }
 
-static bool accepts(bnp_event_pool *pool, bnp_lift a, bnp_lift b, double threshold)
+static bool accepts(bnp_step_hazard *hazard, bnp_increment a, bnp_increment b, double threshold)
 {
     bool accepted = false;
-    bnp_event_pool_propose(pool, 0, a, b);
-    CHECK(bnp_event_pool_decide(pool, bnp_simd_select(NULL), threshold, &accepted) == BNP_OK);
+    bnp_step_hazard_propose(hazard, 0, a, b);
+    CHECK(bnp_step_hazard_decide(hazard, bnp_simd_select(NULL), threshold, &accepted) == BNP_OK);
     return accepted;
 }
 
-TEST(hazard_pool_matches_a_sum_over_events)
+TEST(hazard_step_function_matches_a_sum_over_events)
 {
     bnp_hazard_target *target = one_group(adaptive);
-    bnp_event_pool pool = {0};
-    bnp_lift atoms[N_ATOMS];
+    bnp_step_hazard hazard = {0};
+    bnp_increment atoms[N_ATOMS];
     double levels[N_EVENTS] = {0};
-    fill_pool(&pool, target, atoms, levels);
-    CHECK(!accepts(&pool, (bnp_lift){{0, 1}, -levels[0]}, (bnp_lift){{0, 0}, 0}, -1e300));
+    fill_hazard(&hazard, target, atoms, levels);
+    CHECK(
+        !accepts(&hazard, (bnp_increment){{0, 1}, -levels[0]}, (bnp_increment){{0, 0}, 0}, -1e300));
     for (int trial = 0; trial < 300; trial++) {
-        const bnp_lift a = random_lift(-0.003, 0.1);
-        const bnp_lift b = random_lift(0, 0.1);
+        const bnp_increment a = random_increment(-0.003, 0.1);
+        const bnp_increment b = random_increment(0, 0.1);
         double gain = 0;
         for (size_t rank = 0; rank < N_EVENTS; rank++) {
             gain += log1p((rise_at(a, rank) + rise_at(b, rank)) / levels[rank]);
             levels[rank] += rise_at(a, rank) + rise_at(b, rank);
         }
-        CHECK(!accepts(&pool, a, b, gain + 1e-10));
-        CHECK(accepts(&pool, a, b, gain - 1e-10));
+        CHECK(!accepts(&hazard, a, b, gain + 1e-10));
+        CHECK(accepts(&hazard, a, b, gain - 1e-10));
     }
-    bnp_event_pool_free(&pool);
+    bnp_step_hazard_free(&hazard);
     bnp_hazard_target_free(target);
 }
 
 /* Allocates, and then asks every atom which events it got. */
-static void tally_owners(bnp_allocation *allocation, const bnp_event_pool *pool,
-                         const bnp_hazard_target *target, const bnp_lift *atoms, double *tallies)
+static void tally_owners(bnp_allocation *allocation, const bnp_step_hazard *hazard,
+                         const bnp_hazard_target *target, const bnp_increment *atoms,
+                         double *tallies)
 {
-    CHECK(bnp_allocation_clear(allocation, pool) == BNP_OK);
+    CHECK(bnp_allocation_clear(allocation, hazard) == BNP_OK);
     for (size_t j = 0; j < N_ATOMS; j++) {
-        CHECK(bnp_allocation_claim(allocation, pool, 0, j, atoms[j]) == BNP_OK);
+        CHECK(bnp_allocation_claim(allocation, hazard, 0, j, atoms[j]) == BNP_OK);
     }
-    CHECK(bnp_allocation_draw(allocation, pool, test_rng()));
+    CHECK(bnp_allocation_draw(allocation, hazard, test_rng()));
     double total = 0;
     for (size_t i = 0; i < allocation->claims.count; i++) {
         const bnp_claim *claim = &allocation->claims.items[i];
         for (size_t taken = 0; taken < (size_t)claim->n_events; taken++) {
             const size_t rank =
-                bnp_allocation_take_event(allocation, pool, target, claim, test_rng());
+                bnp_allocation_take_event(allocation, hazard, target, claim, test_rng());
             tallies[claim->atom * N_EVENTS + rank]++;
         }
         total += claim->n_events;
@@ -282,21 +289,21 @@ TEST(hazard_events_choose_atoms_in_proportion_to_their_levels)
 {
     const int n_trials = 10000;
     bnp_hazard_target *target = one_group(adaptive);
-    bnp_event_pool pool = {0};
+    bnp_step_hazard hazard = {0};
     bnp_allocation allocation = {0};
-    bnp_lift atoms[N_ATOMS];
+    bnp_increment atoms[N_ATOMS];
     double levels[N_EVENTS] = {0};
     double *tallies = NEW(double, (size_t)N_ATOMS *N_EVENTS);
-    fill_pool(&pool, target, atoms, levels);
+    fill_hazard(&hazard, target, atoms, levels);
     CHECK(bnp_allocation_init(&allocation, target) == BNP_OK);
     for (int trial = 0; trial < n_trials; trial++) {
-        tally_owners(&allocation, &pool, target, atoms, tallies);
+        tally_owners(&allocation, &hazard, target, atoms, tallies);
     }
     for (size_t i = 0; i < (size_t)N_ATOMS * N_EVENTS; i++) {
         const double chance = rise_at(atoms[i / N_EVENTS], i % N_EVENTS) / levels[i % N_EVENTS];
         CHECK_NEAR(tallies[i], n_trials * chance, 6 * sqrt(n_trials * chance * (1 - chance)));
     }
     bnp_allocation_free(&allocation);
-    bnp_event_pool_free(&pool);
+    bnp_step_hazard_free(&hazard);
     bnp_hazard_target_free(target);
 }

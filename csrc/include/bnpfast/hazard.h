@@ -95,8 +95,8 @@ typedef struct bnp_hazard_chain bnp_hazard_chain;
 
 /* What a sweep does. Each choice leaves the posterior invariant; only mixing and cost differ. */
 typedef struct {
-    double reach; /* positive; more pins more atoms, so that they can be moved */
-    /* Mean numbers of proposals per pinned atom. */
+    double reach; /* positive; more makes more atoms persistent, so that they can be moved */
+    /* Mean numbers of proposals per persistent atom. */
     double resizes, shifts, stretches, relabels, transfers;
     double slides; /* the same, for adaptive boxes only */
 } bnp_hazard_schedule;
