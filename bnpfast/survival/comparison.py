@@ -11,9 +11,9 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.extras import require
 from bnpfast._base.frames import frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, printable
-from bnpfast.results.estimate import Combine, Curves, Estimate
+from bnpfast.results.estimate import Combine, Estimate
 from bnpfast.results.run import Run
-from bnpfast.survival import curves
+from bnpfast.survival.curves import Curve, DrawnCurves, UnboundedEstimate
 from bnpfast.survival.problem import SurvivalProblem
 
 if TYPE_CHECKING:
@@ -44,24 +44,25 @@ class SurvivalComparison(Readable):
     def __init__(
         self, problem: SurvivalProblem, run: Run, a: Hashable, b: Hashable, level: float
     ) -> None:
-        self._problem, self._run, self.level = problem, run, credible_level(level)
+        self._problem, self._drawn = problem, DrawnCurves(problem, run)
+        self.level = credible_level(level)
         self._pair = problem.roster.pair(a, b)
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
 
     def survival(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
         """The probability of surviving past each time in `a`, minus that in `b`."""
-        return self._estimate(Estimate, curves.survival, np.subtract, t, simultaneous)
+        return self._estimate(Estimate, self._drawn.survival, np.subtract, t, simultaneous)
 
     def restricted_mean(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
         """The mean time survived up to each time in `a`, minus that in `b`."""
-        return self._estimate(Estimate, curves.restricted_mean, np.subtract, t, simultaneous)
+        return self._estimate(Estimate, self._drawn.restricted_mean, np.subtract, t, simultaneous)
 
     def hazard_ratio(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
         """The hazard of `a` over that of `b`. Its `mean` holds the posterior median.
 
         A drawn hazard can be 0. The ratio is then 0 or infinite, or 1 if both are.
         """
-        return self._estimate(curves.UnboundedEstimate, curves.hazard, _ratio, t, simultaneous)
+        return self._estimate(UnboundedEstimate, self._drawn.hazard, _ratio, t, simultaneous)
 
     def probability_greater(self, t: ArrayLike) -> FloatArray:
         """The posterior probability that survival past each time is higher in `a` than in `b`.
@@ -70,7 +71,8 @@ class SurvivalComparison(Readable):
         """
         times = self._problem.window.read_times(t)
         result = np.empty((1, len(times)))
-        for place, block in self._curves(curves.cumulative_hazard, np.subtract, times).blocks():
+        hazards = self._drawn.at(self._drawn.cumulative_hazard, times)
+        for place, block in hazards.combined(np.subtract, self._pair).blocks():
             result[place] = (1 - np.sign(block).mean(axis=-1)) / 2
         return np.asarray(result[0])
 
@@ -109,20 +111,12 @@ class SurvivalComparison(Readable):
         chances = (f"{chance:.3f}" for chance in self.probability_greater(times))
         return [TextTable([*rows, ["probability of greater survival", *chances]])]
 
-    def _curves(self, curve: curves.Curve, combine: Combine, times: FloatArray) -> Curves:
-        return curves.curves(curve, self._problem, self._run, times).combined(combine, self._pair)
-
     def _estimate(
-        self,
-        kind: type[Estimate],
-        curve: curves.Curve,
-        combine: Combine,
-        t: ArrayLike,
-        simultaneous: bool,
+        self, kind: type[Estimate], curve: Curve, combine: Combine, t: ArrayLike, simultaneous: bool
     ) -> Estimate:
         times = self._problem.window.read_times(t)
         return kind(
-            self._curves(curve, combine, times),
+            self._drawn.at(curve, times).combined(combine, self._pair),
             self.level,
             groups=None,
             points=times,

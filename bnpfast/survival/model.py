@@ -13,8 +13,8 @@ from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
 from bnpfast.survival.defaults import default_warmup
 from bnpfast.survival.description import HazardModel
-from bnpfast.survival.posing import pose
 from bnpfast.survival.posterior import SurvivalPosterior
+from bnpfast.survival.problem import SurvivalProblem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +114,7 @@ class HazardMixture(HazardModel):
     ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
         groups, same_groups = twice(groups)
-        problem = pose(self, time, event, groups, entry, width, horizon)
+        problem = SurvivalProblem.of(self, time, event, groups, entry, width, horizon)
         options.require_room(problem.n_events.sum())
         columns = {"time": time, "event": event, "entry": entry}
         settings = {"resolution": resolution, "horizon": horizon, "names": [problem.time_name]}

@@ -14,8 +14,8 @@ from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.summary import Summary
 from bnpfast.running.posterior import Posterior
-from bnpfast.survival import curves
 from bnpfast.survival.comparison import SurvivalComparison
+from bnpfast.survival.curves import Curve, DrawnCurves
 from bnpfast.survival.medians import Medians
 from bnpfast.survival.problem import SurvivalProblem
 from bnpfast.survival.summary import sections
@@ -104,7 +104,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         (landmark,) = self._problem.window.read_times(finite_number(given, "given"), "given")
         times = self._problem.window.read_times(t)
         require_all(times >= landmark, times, "t", f"give times from given={given} up")
-        curve = partial(curves.survival, given=landmark)
+        curve = partial(self._drawn.survival, given=landmark)
         return self._estimate(curve, times, level, simultaneous, highest=1)
 
     def hazard(self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False) -> Estimate:
@@ -117,7 +117,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(post.hazard(3).mean[0, 0] > 0)
         True
         """
-        return self._estimate(curves.hazard, t, level, simultaneous)
+        return self._estimate(self._drawn.hazard, t, level, simultaneous)
 
     def cumulative_hazard(
         self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
@@ -131,7 +131,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> post.cumulative_hazard(0).mean
         array([[0.]])
         """
-        return self._estimate(curves.cumulative_hazard, t, level, simultaneous)
+        return self._estimate(self._drawn.cumulative_hazard, t, level, simultaneous)
 
     def restricted_mean(
         self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
@@ -145,7 +145,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(3 < post.restricted_mean(9).mean[0, 0] < 9)
         True
         """
-        return self._estimate(curves.restricted_mean, t, level, simultaneous)
+        return self._estimate(self._drawn.restricted_mean, t, level, simultaneous)
 
     def median(self, *, level: float = 0.95) -> Medians:
         """Each group's median survival time, which is infinite where it is not reached.
@@ -156,7 +156,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bnp.HazardMixture().fit(range(1, 41), [1] * 3 + [0] * 37, rng=0).median().median
         array([inf])
         """
-        halves = curves.curves(curves.quantile, self._problem, self._run, np.array([0.5]))
+        halves = self._drawn.at(self._drawn.quantile, np.array([0.5]))
         return Medians(halves, level, groups=self.groups, points=None)
 
     def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
@@ -171,17 +171,16 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         """
         return SurvivalComparison(self._problem, self._run, a, b, level)
 
+    @property
+    def _drawn(self) -> DrawnCurves:
+        return DrawnCurves(self._problem, self._run)
+
     def _estimate(
-        self,
-        curve: curves.Curve,
-        t: ArrayLike,
-        level: float,
-        simultaneous: bool,
-        highest: float = np.inf,
+        self, curve: Curve, t: ArrayLike, level: float, simultaneous: bool, highest: float = np.inf
     ) -> Estimate:
         times = self._problem.window.read_times(t)
         return Estimate(
-            curves.curves(curve, self._problem, self._run, times, highest),
+            self._drawn.at(curve, times, highest),
             level,
             groups=self.groups,
             points=times,
@@ -193,7 +192,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         """The curves alone decide: the data hardly tell the parameters apart."""
         times, labels = self._problem.checked_times, self.groups
         assert times is not None
-        figures = curves.curves(curves.survival, self._problem, self._run, times).diagnose()
+        figures = self._drawn.at(self._drawn.survival, times).diagnose()
 
         def describe(group: int, point: int) -> str:
             return f"the survival of group {labels[group]!r} at {times[point]:.3g}"

@@ -51,7 +51,7 @@ def spread(subjects: Subjects, start: float, width: float | None) -> tuple[Subje
     else:
         lengths, step = [np.full(len(times), width) for times, _ in exits], width
         least = np.zeros(len(grid))
-    fitted = []
+    fitted: list[FloatArray] = []
     for index, (group, (times, _), own) in enumerate(zip(groups, exits, lengths, strict=True)):
         events = group.time[group.event]
         places = np.searchsorted(grid, events)

@@ -23,9 +23,6 @@ class Subjects:
     entry: FloatArray | None = None  # None if all are at risk from the start
     recorded_time: FloatArray | None = None  # None unless rounded events were spread
 
-    def columns(self) -> dict[str, NDArray[Any]]:
-        return {name: it for name, it in vars(self).items() if name != "sizes" and it is not None}
-
     def sorted(self, groups: NDArray[Any] | None = None) -> Self:
         """`groups` has each row's code, and is needed if the rows are not yet group by group."""
         if groups is None:
@@ -54,4 +51,7 @@ class Subjects:
         return found
 
     def _take(self, rows: slice | NDArray[np.intp], sizes: NDArray[np.uintp]) -> Self:
-        return type(self)(sizes, **{name: column[rows] for name, column in self.columns().items()})
+        columns = {
+            name: it for name, it in vars(self).items() if name != "sizes" and it is not None
+        }
+        return type(self)(sizes, **{name: column[rows] for name, column in columns.items()})
