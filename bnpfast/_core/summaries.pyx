@@ -52,15 +52,16 @@ cdef class Measures:
 
     def shared_weight(self):
         result = np.empty((self.tables.n_draws, self.tables.n_groups))
-        check(c.bnp_posterior_shared_weight(&self.posterior, start_of(result)))
+        cdef double *out = start_of(result)
+        with nogil:
+            check(c.bnp_posterior_shared_weight(&self.posterior, out))
         return result
 
     def common_mass(self):
         result = np.empty((self.tables.n_groups, self.tables.n_draws))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_common_mass(&self.posterior, out)
-        check(status)
+            check(c.bnp_posterior_common_mass(&self.posterior, out))
         return result
 
     def curves(
@@ -79,8 +80,7 @@ cdef class Measures:
         result = np.empty((n_groups, points.shape[1], self.tables.n_draws))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_curves(&self.posterior, &query, out)
-        check(status)
+            check(c.bnp_posterior_curves(&self.posterior, &query, out))
         return result
 
     def sample(self, const size_t[::1] counts not None, *, size_t group, uint64_t seed):
@@ -89,8 +89,7 @@ cdef class Measures:
         result = np.empty((np.sum(counts), self.posterior.kernel.dimension))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_sample(&self.posterior, &query, out)
-        check(status)
+            check(c.bnp_posterior_sample(&self.posterior, &query, out))
         return result
 
     def log_likelihood(self, groups, lower, upper):
@@ -98,8 +97,7 @@ cdef class Measures:
         result = np.empty((self.tables.n_draws, query.n_rows))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_log_likelihood(&self.posterior, &query, out)
-        check(status)
+            check(c.bnp_posterior_log_likelihood(&self.posterior, &query, out))
         return result
 
     def leave_one_out(self, groups, lower, upper, size_t first_entry, counts):
@@ -108,18 +106,15 @@ cdef class Measures:
         result = np.empty((self.tables.n_draws, query.n_rows))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_leave_one_out(&self.posterior, &query, first_entry, rows, out)
-        check(status)
+            check(c.bnp_posterior_leave_one_out(&self.posterior, &query, first_entry, rows, out))
         return result
 
     def labels(self, groups, lower, upper, uint64_t seed):
         cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
         result = np.empty((self.tables.n_draws, query.n_rows), np.int32)
-        cdef int32_t[:, ::1] view = result
-        cdef int32_t *out = &view[0, 0]
+        cdef int32_t[:, ::1] out = result
         with nogil:
-            status = c.bnp_posterior_labels(&self.posterior, &query, seed, out)
-        check(status)
+            check(c.bnp_posterior_labels(&self.posterior, &query, seed, &out[0, 0]))
         return result
 
     def membership(
@@ -143,8 +138,7 @@ cdef class Measures:
         result = np.empty((n_clusters, query.n_rows))
         cdef double *out = start_of(result)
         with nogil:
-            status = c.bnp_posterior_membership(&self.posterior, &query, &affinity, out)
-        check(status)
+            check(c.bnp_posterior_membership(&self.posterior, &query, &affinity, out))
         return result
 
 
@@ -166,6 +160,5 @@ def pareto_harmonic_means(const double[:, ::1] log_likelihood not None):
     result = np.empty((2, n_rows))
     cdef double *out = start_of(result)
     with nogil:
-        status = c.bnp_pareto_harmonic_means(source, n_draws, n_rows, out, out + n_rows)
-    check(status)
+        check(c.bnp_pareto_harmonic_means(source, n_draws, n_rows, out, out + n_rows))
     return result

@@ -22,21 +22,12 @@ static bool has_shape(const bnp_draws *draws, bnp_draws_shape shape)
            draws->group_columns == shape.group_columns && draws->atom_columns == shape.atom_columns;
 }
 
-static bnp_status make_room(bnp_draws *draws, size_t more_atoms)
+static bnp_status make_room(double **table, size_t *capacity, size_t columns, size_t n_rows,
+                            size_t more)
 {
-    if (draws->n_draws == draws->draw_capacity) {
-        const size_t old = draws->n_draws;
-        const size_t capacity = bnp_roomy(2 * old);
-        const size_t group_columns = draws->n_groups * draws->group_columns;
-        BNP_TRY(BNP_GROW(draws->draws, old * draws->draw_columns, capacity * draws->draw_columns));
-        BNP_TRY(BNP_GROW(draws->groups, old * group_columns, capacity * group_columns));
-        draws->draw_capacity = capacity;
-    }
-    if (draws->n_atoms + more_atoms > draws->atom_capacity) {
-        const size_t capacity = bnp_roomy(draws->n_atoms + more_atoms);
-        BNP_TRY(BNP_GROW(draws->atoms, draws->n_atoms * draws->atom_columns,
-                         capacity * draws->atom_columns));
-        draws->atom_capacity = capacity;
+    if (n_rows + more > *capacity) {
+        BNP_TRY(BNP_GROW(*table, n_rows * columns, bnp_roomy(n_rows + more) * columns));
+        *capacity = bnp_roomy(n_rows + more);
     }
     return BNP_OK;
 }
@@ -49,10 +40,13 @@ bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t mor
         draws->group_columns = shape.group_columns;
         draws->atom_columns = shape.atom_columns;
     }
-    if (!has_shape(draws, shape) || draws->n_draws > draws->draw_capacity) {
-        return BNP_ERROR_ARGUMENT;
-    }
-    return make_room(draws, more_atoms);
+    BNP_REQUIRE(has_shape(draws, shape) && draws->n_draws <= draws->draw_capacity);
+    size_t capacity = draws->draw_capacity; /* which holds for the groups too */
+    BNP_TRY(make_room(&draws->groups, &capacity, shape.n_groups * shape.group_columns,
+                      draws->n_draws, 1));
+    BNP_TRY(make_room(&draws->draws, &draws->draw_capacity, shape.draw_columns, draws->n_draws, 1));
+    return make_room(&draws->atoms, &draws->atom_capacity, shape.atom_columns, draws->n_atoms,
+                     more_atoms);
 }
 
 bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more_parts)
@@ -60,12 +54,7 @@ bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more
     BNP_REQUIRE(draws->n_parts <= draws->part_capacity &&
                 (draws->part_capacity == 0 || draws->part_columns == columns));
     draws->part_columns = columns;
-    if (draws->n_parts + more_parts > draws->part_capacity) {
-        const size_t capacity = bnp_roomy(draws->n_parts + more_parts);
-        BNP_TRY(BNP_GROW(draws->parts, draws->n_parts * columns, capacity * columns));
-        draws->part_capacity = capacity;
-    }
-    return BNP_OK;
+    return make_room(&draws->parts, &draws->part_capacity, columns, draws->n_parts, more_parts);
 }
 
 bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape)

@@ -7,7 +7,6 @@
  * summaries see this approximation; the chain does not. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "kernels/records.h"
 #include "random/variates.h"
 #include "summaries/sharing.h"

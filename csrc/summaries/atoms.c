@@ -23,7 +23,7 @@ static bnp_status check_draw(bnp_measure *measure, void *context)
 
 bnp_status bnp_posterior_check(const bnp_posterior *posterior)
 {
-    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, check_draw, NULL);
+    return bnp_for_each_draw(posterior, BNP_OCCUPIED_ONLY, NULL, check_draw, NULL);
 }
 
 bnp_status bnp_atom_moments(bnp_kernel_choice choice, const double *atoms, size_t n_atoms,
@@ -71,7 +71,7 @@ bnp_status bnp_posterior_group_atoms(const bnp_posterior *posterior, size_t grou
     BNP_REQUIRE(out);
     group_atoms self = {.group = group};
     self.out = out;
-    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, write_group_atoms, &self);
+    return bnp_for_each_draw(posterior, BNP_OCCUPIED_ONLY, NULL, write_group_atoms, &self);
 }
 
 /* Adds the weights of the components from `first` on to sums[is_shared]. */
@@ -104,7 +104,7 @@ static bnp_status write_shared_weight(bnp_measure *measure, void *context)
 bnp_status bnp_posterior_shared_weight(const bnp_posterior *posterior, double *out)
 {
     BNP_REQUIRE(out);
-    return bnp_posterior_for_each_draw(posterior, BNP_OCCUPIED_ONLY, write_shared_weight, out);
+    return bnp_for_each_draw(posterior, BNP_OCCUPIED_ONLY, NULL, write_shared_weight, out);
 }
 
 static bnp_status write_common_mass(bnp_measure *measure, void *context)
@@ -121,5 +121,5 @@ static bnp_status write_common_mass(bnp_measure *measure, void *context)
 bnp_status bnp_posterior_common_mass(const bnp_posterior *posterior, double *out)
 {
     BNP_REQUIRE(out);
-    return bnp_posterior_for_each_draw(posterior, BNP_FOR_CURVES, write_common_mass, out);
+    return bnp_for_each_draw(posterior, BNP_FOR_CURVES, NULL, write_common_mass, out);
 }

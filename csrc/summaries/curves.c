@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "summaries/measure.h"
 
 enum line {
@@ -21,7 +20,6 @@ enum line {
 typedef struct {
     const bnp_curve_query *query;
     bnp_rows points;
-    double *copy, *space;
     double *lines[N_LINES];
     double *out;
     bool *has_overflowed;
@@ -196,34 +194,28 @@ static bool query_fits(const bnp_measure *measure, const bnp_curve_query *query)
     return fits;
 }
 
-static bnp_status evaluate(bnp_measure *measure, const bnp_posterior *posterior, evaluator *self)
+static bnp_status prepare(bnp_measure *measure, void *context)
 {
+    evaluator *self = context;
     const bnp_curve_query *query = self->query;
-    BNP_TRY(bnp_measure_init(measure, posterior, BNP_FOR_CURVES));
     BNP_REQUIRE(query_fits(measure, query));
-    BNP_TRY(bnp_rows_copy(query->points, measure->kernel.dimension, query->n_points, &self->copy,
-                          &self->points));
-    BNP_TRY(BNP_ALLOCATE(self->space, N_LINES * self->points.stride));
+    BNP_TRY(bnp_measure_copy_rows(measure, query->points, query->n_points, &self->points));
+    double *space = NULL;
+    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, space, N_LINES * self->points.stride));
     for (size_t line = 0; line < N_LINES; line++) {
-        self->lines[line] = self->space + line * self->points.stride;
+        self->lines[line] = space + line * self->points.stride;
     }
-    return bnp_measure_for_each_draw(
-        measure, query->curve == BNP_QUANTILE ? invert_draw : evaluate_draw, self);
+    return BNP_OK;
 }
 
 bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
                                 double *out)
 {
-    BNP_REQUIRE(posterior && posterior->draws && query &&
-                bnp_is_array(query->points, query->n_points) &&
+    BNP_REQUIRE(query && bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
-    bnp_measure measure;
     bool has_overflowed = false;
     evaluator self = {.query = query, .has_overflowed = &has_overflowed};
     self.out = out;
-    const bnp_status status = evaluate(&measure, posterior, &self);
-    bnp_memory_free(self.copy);
-    bnp_memory_free(self.space);
-    bnp_measure_free(&measure);
-    return status;
+    return bnp_for_each_draw(posterior, BNP_FOR_CURVES, prepare,
+                             query->curve == BNP_QUANTILE ? invert_draw : evaluate_draw, &self);
 }

@@ -11,6 +11,7 @@
 /* Each chain is cut in two halves, and an odd middle draw is dropped. */
 typedef struct {
     const bnp_simd *simd;
+    bnp_arena arena;
     size_t n_halves, length, count;
     double *values;  /* [n_halves][length] */
     double *series;  /* [n_halves][length] a transform of the values, and then its residuals */
@@ -52,8 +53,7 @@ static void rank_normalise(workspace *space, const double *values, const uint32_
 
 static double mean_of(const double *values, size_t count)
 {
-    /* About the first value, so that a constant has no rounding error, and in four sums for speed.
-     */
+    /* About the first value, so that a constant has no rounding error. Four sums are faster. */
     double sums[4] = {0};
     size_t i = 0;
     for (; i + 4 <= count; i += 4) {
@@ -104,8 +104,7 @@ static double autocorrelation(const workspace *space, variances spread, size_t l
     return 1 - (spread.within - sum / (double)space->count) / spread.total;
 }
 
-/* Sums pairs of autocorrelations while they are positive, forcing them to decrease (Geyer, 1992).
- */
+/* Sums pairs of autocorrelations while they are positive, made to decrease (Geyer, 1992). */
 static double effective_size(const workspace *space, variances spread)
 {
     const double count = (double)space->count;
@@ -183,24 +182,22 @@ static bnp_diagnostic diagnose_trace(workspace *space, const double *trace, size
 
 static bnp_status init_workspace(workspace *space)
 {
-    BNP_TRY(BNP_ALLOCATE(space->values, 5 * space->count));
+    BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->values, 5 * space->count));
     space->series = space->values + space->count;
     space->folded = space->series + space->count;
     space->scores = space->folded + space->count;
     for (size_t i = 0; i < 2 * space->count; i++) {
         space->scores[i] = NAN;
     }
-    BNP_TRY(BNP_ALLOCATE(space->order, 2 * space->count));
-    return BNP_ALLOCATE(space->sort_scratch, 2 * space->count);
+    BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->order, 2 * space->count));
+    return BNP_ALLOCATE_IN(&space->arena, space->sort_scratch, 2 * space->count);
 }
 
 bnp_status bnp_diagnose(const double *traces, size_t n_traces, size_t n_chains, size_t n_draws,
                         bnp_diagnostic *out)
 {
     BNP_REQUIRE(bnp_is_array(traces, n_traces) && bnp_is_array(out, n_traces));
-    if (n_chains == 0 || n_draws < 4 || n_draws > UINT32_MAX / n_chains) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(n_chains > 0 && n_draws >= 4 && n_draws <= UINT32_MAX / n_chains);
     workspace space = {
         .simd = bnp_simd_select(NULL), .n_halves = 2 * n_chains, .length = n_draws / 2};
     space.count = space.n_halves * space.length;
@@ -208,8 +205,6 @@ bnp_status bnp_diagnose(const double *traces, size_t n_traces, size_t n_chains, 
     for (size_t trace = 0; status == BNP_OK && trace < n_traces; trace++) {
         out[trace] = diagnose_trace(&space, traces + trace * n_chains * n_draws, n_draws);
     }
-    bnp_memory_free(space.values);
-    bnp_memory_free(space.order);
-    bnp_memory_free(space.sort_scratch);
+    bnp_arena_free(&space.arena);
     return status;
 }

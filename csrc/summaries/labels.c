@@ -1,7 +1,6 @@
 /* Which atom each given row is in. Given a draw's random measure, rows choose independently. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "summaries/terms.h"
 
 typedef struct {
@@ -23,7 +22,7 @@ static int32_t label_of(const bnp_measure *measure, const labeller *self, size_t
 static bnp_status label_tile(bnp_terms *terms, void *context)
 {
     labeller *self = context;
-    const bnp_measure *measure = &terms->measure;
+    const bnp_measure *measure = terms->measure;
     if (terms->starts_group) {
         self->own_offset = terms->first_row == 0 ? 0 : self->next_offset;
         self->next_offset = self->own_offset + measure->own.count;
@@ -42,7 +41,7 @@ static bnp_status label_tile(bnp_terms *terms, void *context)
 bnp_status bnp_posterior_labels(const bnp_posterior *posterior, const bnp_row_query *query,
                                 uint64_t seed, int32_t *out)
 {
-    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
+    BNP_REQUIRE(bnp_terms_can_read(query) && out);
     for (size_t i = 1; i < query->n_rows; i++) {
         BNP_REQUIRE(query->groups[i] >= query->groups[i - 1]);
     }
@@ -63,7 +62,7 @@ typedef struct {
 /* Turns each column into its component's probability, less its weight. */
 static void normalise_columns(bnp_terms *terms)
 {
-    const bnp_simd *simd = terms->measure.kernel.simd;
+    const bnp_simd *simd = terms->measure->kernel.simd;
     const size_t n = terms->n_rows;
     memset(terms->totals, 0, bnp_padded(n) * sizeof(double));
     for (size_t j = 0; j < terms->columns.count; j++) {
@@ -86,7 +85,7 @@ static void normalise_columns(bnp_terms *terms)
 static bnp_status assign_tile(bnp_terms *terms, void *context)
 {
     const assigner *self = context;
-    const bnp_measure *measure = &terms->measure;
+    const bnp_measure *measure = terms->measure;
     const bnp_affinity *affinity = self->affinity;
     normalise_columns(terms);
     for (size_t j = 0; j + 1 < terms->columns.count; j++) {
@@ -124,8 +123,8 @@ static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
 bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_row_query *query,
                                     const bnp_affinity *affinity, double *out)
 {
-    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && posterior->draws->n_draws > 0 && affinity &&
-                out);
+    BNP_REQUIRE(bnp_terms_can_read(query) && posterior && posterior->draws &&
+                posterior->draws->n_draws > 0 && affinity && out);
     BNP_REQUIRE(affinity_is_valid(affinity, posterior->draws->n_atoms) &&
                 query->n_rows <= INT32_MAX);
     assigner self = {.affinity = affinity, .stride = bnp_padded(query->n_rows) + BNP_PADDING};

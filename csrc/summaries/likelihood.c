@@ -22,7 +22,7 @@ typedef struct {
 /* Leaves the log likelihoods in the totals. */
 static void sum_terms(bnp_terms *terms, size_t n_rows)
 {
-    const bnp_simd *simd = terms->measure.kernel.simd;
+    const bnp_simd *simd = terms->measure->kernel.simd;
     memset(terms->totals, 0, bnp_padded(n_rows) * sizeof(double));
     for (size_t j = 0; j < terms->columns.count; j++) {
         simd->add_exp(bnp_terms_column(terms, j), n_rows, terms->columns.weights[j], terms->totals);
@@ -61,12 +61,12 @@ static bnp_status drop_lone_atom(bnp_terms *terms, size_t row, size_t component,
 static bnp_status score_tile(bnp_terms *terms, void *context)
 {
     const scorer *self = context;
-    double *out = self->out + terms->measure.draw * terms->query->n_rows;
+    double *out = self->out + terms->measure->draw * terms->query->n_rows;
     sum_terms(terms, terms->n_rows);
     memcpy(out + terms->first_row, terms->totals, terms->n_rows * sizeof *out);
     for (size_t j = 0; self->leaves_out && j + 1 < terms->columns.count; j++) {
         const double lone =
-            bnp_measure_component(&terms->measure, j).lone_entry - (double)self->first_entry;
+            bnp_measure_component(terms->measure, j).lone_entry - (double)self->first_entry;
         if (lone >= (double)terms->first_row && lone < (double)(terms->first_row + terms->n_rows)) {
             const size_t row = (size_t)lone;
             const double count = self->counts == NULL ? 1 : self->counts[row];
@@ -79,7 +79,7 @@ static bnp_status score_tile(bnp_terms *terms, void *context)
 bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bnp_row_query *query,
                                         double *out)
 {
-    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
+    BNP_REQUIRE(bnp_terms_can_read(query) && out);
     scorer self = {0};
     self.out = out;
     return bnp_terms_for_each_tile(posterior, query, BNP_FOR_CURVES, score_tile, &self);
@@ -88,7 +88,7 @@ bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bn
 bnp_status bnp_posterior_leave_one_out(const bnp_posterior *posterior, const bnp_row_query *query,
                                        size_t first_entry, const double *counts, double *out)
 {
-    BNP_REQUIRE(bnp_terms_can_read(posterior, query) && out);
+    BNP_REQUIRE(bnp_terms_can_read(query) && out);
     for (size_t row = 0; counts != NULL && row < query->n_rows; row++) {
         BNP_REQUIRE(counts[row] >= 1 && counts[row] < INFINITY);
     }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/draws.h"
-#include "base/memory.h"
 #include "base/sort.h"
 #include "kernels/records.h"
 #include "summaries/sharing.h"
@@ -28,12 +27,11 @@ static bool parts_are_in_order(const bnp_draws *draws)
     return in_order;
 }
 
-bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior, bnp_detail detail)
+static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
 {
     const bnp_kernel *kernel = &measure->kernel;
     const bnp_draws *draws = posterior->draws;
     const bnp_simd *simd = bnp_simd_select(posterior->instruction_set);
-    *measure = (bnp_measure){.draws = draws, .detail = detail};
     if (simd == NULL) {
         return BNP_ERROR_INSTRUCTION_SET;
     }
@@ -46,20 +44,10 @@ bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior
     BNP_REQUIRE(draws->n_parts == 0 ||
                 (draws->part_columns == reader->part_columns + kernel->atom_size &&
                  parts_are_in_order(draws)));
-    BNP_TRY(BNP_ALLOCATE(measure->base,
-                         2 * kernel->base_size + kernel->stats_size + kernel->atom_size));
-    measure->group_base = measure->base + kernel->base_size;
-    measure->no_stats = measure->group_base + kernel->base_size;
-    measure->atom = measure->no_stats + kernel->stats_size;
-    return BNP_OK;
-}
-
-void bnp_measure_free(bnp_measure *measure)
-{
-    bnp_memory_free(measure->base);
-    bnp_memory_free(measure->common.rows);
-    bnp_memory_free(measure->own.rows);
-    bnp_memory_free(measure->versions.rows);
+    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->base, kernel->base_size));
+    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->group_base, kernel->base_size));
+    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->no_stats, kernel->stats_size));
+    return BNP_ALLOCATE_IN(&measure->arena, measure->atom, kernel->atom_size);
 }
 
 /* This and the next have nothing to do while their parameters stay fixed. */
@@ -108,27 +96,25 @@ static bnp_status open_draw(bnp_measure *measure)
     return measure->reader->open_draw(measure);
 }
 
-bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context)
-{
-    measure->first_atom = 0;
-    for (measure->draw = 0; measure->draw < measure->draws->n_draws; measure->draw++) {
-        BNP_TRY(open_draw(measure));
-        BNP_TRY(visit(measure, context));
-        measure->first_atom += measure->n_atoms;
-    }
-    return BNP_OK;
-}
-
-bnp_status bnp_posterior_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
-                                       bnp_draw_visitor *visit, void *context)
+bnp_status bnp_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
+                             bnp_measure_visitor *prepare, bnp_measure_visitor *visit,
+                             void *context)
 {
     BNP_REQUIRE(posterior && posterior->draws);
-    bnp_measure measure;
-    bnp_status status = bnp_measure_init(&measure, posterior, detail);
-    if (status == BNP_OK) {
-        status = bnp_measure_for_each_draw(&measure, visit, context);
+    bnp_measure measure = {.draws = posterior->draws, .detail = detail};
+    bnp_status status = init(&measure, posterior);
+    if (status == BNP_OK && prepare != NULL) {
+        status = prepare(&measure, context);
     }
-    bnp_measure_free(&measure);
+    for (; status == BNP_OK && measure.draw < measure.draws->n_draws; measure.draw++) {
+        status = open_draw(&measure);
+        status = status == BNP_OK ? visit(&measure, context) : status;
+        measure.first_atom += measure.n_atoms;
+    }
+    bnp_arena_free(&measure.arena);
+    bnp_memory_free(measure.common.rows);
+    bnp_memory_free(measure.own.rows);
+    bnp_memory_free(measure.versions.rows);
     return status;
 }
 
@@ -214,18 +200,19 @@ bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
     return normalise(measure);
 }
 
-bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,
-                         bnp_rows *rows)
+bnp_status bnp_measure_copy_rows(bnp_measure *measure, const double *columns, size_t count,
+                                 bnp_rows *rows)
 {
     const size_t stride = bnp_padded(count) + BNP_PADDING;
-    BNP_TRY(BNP_ALLOCATE(*copy, n_columns * stride));
-    for (size_t column = 0; column < n_columns; column++) {
+    double *copy = NULL;
+    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, copy, measure->kernel.dimension * stride));
+    for (size_t column = 0; column < measure->kernel.dimension; column++) {
         for (size_t i = 0; i < count; i++) {
             const double value = columns[column * count + i];
             BNP_REQUIRE(!isnan(value));
-            (*copy)[column * stride + i] = fmax(-BNP_LARGEST_VALUE, fmin(value, BNP_LARGEST_VALUE));
+            copy[column * stride + i] = fmax(-BNP_LARGEST_VALUE, fmin(value, BNP_LARGEST_VALUE));
         }
     }
-    *rows = (bnp_rows){*copy, count, stride};
+    *rows = (bnp_rows){copy, count, stride};
     return BNP_OK;
 }

@@ -6,6 +6,7 @@
 #ifndef BNP_SUMMARIES_MEASURE_H
 #define BNP_SUMMARIES_MEASURE_H
 
+#include "base/memory.h"
 #include "kernels/kernel.h"
 #include "process/levy.h"
 
@@ -30,6 +31,7 @@ typedef struct {
     const bnp_sharing_reader *reader;
     const bnp_draws *draws;
     bnp_detail detail;
+    bnp_arena arena;                      /* for visitors too, until the last draw is done */
     double *no_stats, *atom, *group_base; /* scratch records */
 
     /* Of the open draw. */
@@ -58,16 +60,12 @@ typedef struct {
     double lone_entry;  /* of its only row, or -1 */
 } bnp_component;
 
-/* Checks that the tables fit together. Free it even if this fails. */
-bnp_status bnp_measure_init(bnp_measure *measure, const bnp_posterior *posterior,
-                            bnp_detail detail);
-void bnp_measure_free(bnp_measure *measure);
-
-/* Both open each draw in turn, and call `visit`. The second uses a measure of its own. */
-typedef bnp_status bnp_draw_visitor(bnp_measure *measure, void *context);
-bnp_status bnp_measure_for_each_draw(bnp_measure *measure, bnp_draw_visitor *visit, void *context);
-bnp_status bnp_posterior_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
-                                       bnp_draw_visitor *visit, void *context);
+/* Checks that the tables fit together, and calls `prepare` unless that is NULL. Then opens each
+ * draw in turn, and calls `visit`. */
+typedef bnp_status bnp_measure_visitor(bnp_measure *measure, void *context);
+bnp_status bnp_for_each_draw(const bnp_posterior *posterior, bnp_detail detail,
+                             bnp_measure_visitor *prepare, bnp_measure_visitor *visit,
+                             void *context);
 
 bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group);
 
@@ -123,9 +121,9 @@ static inline double bnp_measure_remainder(const bnp_measure *measure, bool comm
                   : measure->own_factor * measure->own.remainder;
 }
 
-/* Copies columns[n_columns][count] to an array with the padded stride of `rows`, within the range
- * that the core computes with. NaN is refused. The caller frees *copy, even then. */
-bnp_status bnp_rows_copy(const double *columns, size_t n_columns, size_t count, double **copy,
-                         bnp_rows *rows);
+/* Copies columns[dimension][count] to the arena, padded, and within the range that the core
+ * computes with. NaN is refused. */
+bnp_status bnp_measure_copy_rows(bnp_measure *measure, const double *columns, size_t count,
+                                 bnp_rows *rows);
 
 #endif

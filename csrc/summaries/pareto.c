@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
-#include "include/bnpfast.h"
 #include "simd/simd.h"
 
 enum {
@@ -13,6 +12,7 @@ enum {
 
 typedef struct {
     const bnp_simd *simd;
+    bnp_arena arena;
     size_t n_draws, n_tail;
     double *weights, *excesses, *logs;
     uint32_t *order;
@@ -108,20 +108,18 @@ static double log_harmonic_mean(const smoother *self, const double *values, size
 
 static bnp_status allocate(smoother *self)
 {
-    BNP_TRY(BNP_ALLOCATE(self->weights, bnp_padded(self->n_draws)));
-    BNP_TRY(BNP_ALLOCATE(self->excesses, self->n_tail));
-    BNP_TRY(BNP_ALLOCATE(self->logs, bnp_padded(self->n_tail)));
-    BNP_TRY(BNP_ALLOCATE(self->order, self->n_draws));
-    return BNP_ALLOCATE(self->sort_space, 2 * self->n_draws);
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->weights, bnp_padded(self->n_draws)));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->excesses, self->n_tail));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->logs, bnp_padded(self->n_tail)));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->order, self->n_draws));
+    return BNP_ALLOCATE_IN(&self->arena, self->sort_space, 2 * self->n_draws);
 }
 
 bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draws, size_t n_rows,
                                      double *log_means, double *shapes)
 {
     BNP_REQUIRE(bnp_is_array(log_likelihood, n_rows) && log_means && shapes);
-    if (n_draws == 0 || n_draws > UINT32_MAX) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(n_draws > 0 && n_draws <= UINT32_MAX);
     for (size_t i = 0; i < n_draws * n_rows; i++) {
         BNP_REQUIRE(log_likelihood[i] < INFINITY);
     }
@@ -134,10 +132,6 @@ bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draw
     for (size_t row = 0; status == BNP_OK && row < n_rows; row++) {
         log_means[row] = log_harmonic_mean(&self, log_likelihood + row, n_rows, shapes + row);
     }
-    bnp_memory_free(self.weights);
-    bnp_memory_free(self.excesses);
-    bnp_memory_free(self.logs);
-    bnp_memory_free(self.order);
-    bnp_memory_free(self.sort_space);
+    bnp_arena_free(&self.arena);
     return status;
 }

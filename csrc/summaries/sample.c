@@ -1,5 +1,4 @@
 /* Simulates new rows from the random densities of recorded draws. */
-#include "base/memory.h"
 #include "base/sort.h"
 #include "summaries/measure.h"
 
@@ -11,12 +10,12 @@ typedef struct {
     double *out;
 } simulator;
 
-static bnp_status sum_weights(const bnp_measure *measure, simulator *self)
+static bnp_status sum_weights(bnp_measure *measure, simulator *self)
 {
     const size_t count = bnp_measure_n_components(measure);
     if (count >= self->capacity) {
         self->capacity = bnp_roomy(count);
-        BNP_TRY(BNP_ALLOCATE(self->running_weights, self->capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, self->running_weights, self->capacity));
     }
     double total = 0;
     for (size_t j = 0; j < count; j++) {
@@ -59,8 +58,5 @@ bnp_status bnp_posterior_sample(const bnp_posterior *posterior, const bnp_sample
     simulator self = {.query = query};
     self.out = out;
     bnp_rng_seed(&self.rng, query->seed, 0);
-    const bnp_status status =
-        bnp_posterior_for_each_draw(posterior, BNP_FOR_CURVES, simulate_draw, &self);
-    bnp_memory_free(self.running_weights);
-    return status;
+    return bnp_for_each_draw(posterior, BNP_FOR_CURVES, NULL, simulate_draw, &self);
 }

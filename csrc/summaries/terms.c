@@ -2,14 +2,12 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
 /* Keeps a row's total above 0 when the atom that suits it best has a weight that underflowed. */
 static const double lightest_weight = 1e-100;
 
 static void exact_terms(const bnp_terms *terms, const double *atom, bnp_rows rows, double *out)
 {
-    const bnp_measure *measure = &terms->measure;
+    const bnp_measure *measure = terms->measure;
     const bnp_kernel *kernel = &measure->kernel;
     if (atom == NULL) {
         kernel->log_prior_predictive(kernel, measure->remainder_base, rows, out);
@@ -18,8 +16,7 @@ static void exact_terms(const bnp_terms *terms, const double *atom, bnp_rows row
     }
 }
 
-/* The two tails of a narrower interval would cancel, so it counts as its density times its width.
- */
+/* The two tails of a narrower interval would cancel, so it counts as density times width. */
 static bool is_point(double lower, double upper)
 {
     return upper - lower <= 1e-9 * (1 + fabs(lower));
@@ -28,7 +25,7 @@ static bool is_point(double lower, double upper)
 static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, const double *upper,
                            bool has_points, double *out)
 {
-    const bnp_measure *measure = &terms->measure;
+    const bnp_measure *measure = terms->measure;
     const bnp_kernel_intervals *intervals = measure->kernel.intervals;
     if (atom == NULL) {
         intervals->prior_predictive_masses(measure->remainder_base, rows.values, upper, rows.count,
@@ -49,7 +46,7 @@ static void interval_terms(bnp_terms *terms, const double *atom, bnp_rows rows, 
 static void box_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
                       const double *upper, double *out)
 {
-    const bnp_kernel *kernel = &terms->measure.kernel;
+    const bnp_kernel *kernel = &terms->measure->kernel;
     if (atom == NULL) {
         const size_t first = (size_t)(upper - terms->upper.values);
         exact_terms(terms, NULL, (bnp_rows){terms->middles + first, rows.count, rows.stride}, out);
@@ -61,9 +58,10 @@ static void box_terms(const bnp_terms *terms, const double *atom, bnp_rows rows,
 static bnp_status reserve_columns(bnp_terms *terms, size_t count)
 {
     if (count > terms->capacity) {
+        bnp_arena *arena = &terms->measure->arena;
         terms->capacity = bnp_roomy(count);
-        BNP_TRY(BNP_ALLOCATE(terms->columns.weights, terms->capacity));
-        BNP_TRY(BNP_ALLOCATE(terms->columns.values, terms->capacity * BNP_TILE_STRIDE));
+        BNP_TRY(BNP_ALLOCATE_IN(arena, terms->columns.weights, terms->capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(arena, terms->columns.values, terms->capacity * BNP_TILE_STRIDE));
     }
     terms->columns.count = count;
     return BNP_OK;
@@ -79,7 +77,7 @@ static bnp_component remainder_of(const bnp_measure *measure)
 static void fill_column(bnp_terms *terms, size_t j, bnp_rows rows, const double *upper,
                         bool has_points)
 {
-    const bnp_measure *measure = &terms->measure;
+    const bnp_measure *measure = terms->measure;
     const bnp_component component = j < bnp_measure_n_components(measure)
                                         ? bnp_measure_component(measure, j)
                                         : remainder_of(measure);
@@ -102,7 +100,7 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     for (size_t i = 0; upper != NULL && terms->middles == NULL && i < n_rows; i++) {
         n_points += is_point(rows.values[i], upper[i]);
     }
-    BNP_TRY(reserve_columns(terms, bnp_measure_n_components(&terms->measure) + 1));
+    BNP_TRY(reserve_columns(terms, bnp_measure_n_components(terms->measure) + 1));
     for (size_t j = 0; j < terms->columns.count; j++) {
         fill_column(terms, j, rows, n_points < n_rows ? upper : NULL, n_points > 0);
     }
@@ -110,7 +108,7 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
         bnp_terms_column(terms, omitted)[i] = -INFINITY;
     }
     bnp_columns *const columns = &terms->columns;
-    bnp_columns_subtract_peaks(terms->measure.kernel.simd, &columns, 1, n_rows, terms->peaks);
+    bnp_columns_subtract_peaks(terms->measure->kernel.simd, &columns, 1, n_rows, terms->peaks);
     for (size_t i = 0; n_points > 0 && i < n_rows; i++) {
         const double width = upper[i] - rows.values[i];
         terms->peaks[i] += width > 0 && is_point(rows.values[i], upper[i]) ? log(width) : 0;
@@ -118,16 +116,9 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     return BNP_OK;
 }
 
-typedef struct {
-    bnp_terms terms;
-    bnp_tile_visitor *visit;
-    void *context;
-} walk;
-
 static bnp_status visit_tiles(bnp_measure *measure, void *context)
 {
-    walk *self = context;
-    bnp_terms *terms = &self->terms;
+    bnp_terms *terms = context;
     const size_t *groups = terms->query->groups;
     for (size_t first = 0, end = 0; first < terms->query->n_rows; first = end) {
         const size_t limit = bnp_min_size(first + BNP_TILE, terms->query->n_rows);
@@ -141,51 +132,37 @@ static bnp_status visit_tiles(bnp_measure *measure, void *context)
             BNP_TRY(bnp_measure_choose_group(measure, groups[first]));
         }
         BNP_TRY(bnp_terms_fill(terms, first, end - first, SIZE_MAX));
-        BNP_TRY(self->visit(terms, self->context));
+        BNP_TRY(terms->visit(terms, terms->context));
     }
     return BNP_OK;
 }
 
-static bnp_status copy_upper_ends(bnp_terms *terms)
+static bnp_status copy_rows(bnp_measure *measure, void *context)
 {
-    const bnp_kernel *kernel = &terms->measure.kernel;
-    BNP_TRY(bnp_rows_copy(terms->query->upper, kernel->dimension, terms->query->n_rows,
-                          &terms->upper_copy, &terms->upper));
-    for (size_t i = 0; i < kernel->dimension * terms->upper.stride; i++) {
+    bnp_terms *terms = context;
+    const bnp_row_query *query = terms->query;
+    terms->measure = measure;
+    BNP_TRY(bnp_measure_copy_rows(measure, query->lower, query->n_rows, &terms->lower));
+    if (query->upper == NULL) {
+        return BNP_OK;
+    }
+    BNP_TRY(bnp_measure_copy_rows(measure, query->upper, query->n_rows, &terms->upper));
+    const size_t count = measure->kernel.dimension * terms->upper.stride;
+    for (size_t i = 0; i < count; i++) {
         BNP_REQUIRE(terms->lower.values[i] <= terms->upper.values[i]);
     }
-    if (kernel->intervals == NULL) {
-        BNP_TRY(BNP_ALLOCATE(terms->middles, kernel->dimension * terms->upper.stride));
-        for (size_t i = 0; i < kernel->dimension * terms->upper.stride; i++) {
+    if (measure->kernel.intervals == NULL) {
+        BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, terms->middles, count));
+        for (size_t i = 0; i < count; i++) {
             terms->middles[i] = 0.5 * (terms->lower.values[i] + terms->upper.values[i]);
         }
     }
     return BNP_OK;
 }
 
-static bnp_status run(walk *self, const bnp_posterior *posterior, bnp_detail detail)
-{
-    bnp_terms *terms = &self->terms;
-    const bnp_row_query *query = terms->query;
-    BNP_TRY(bnp_measure_init(&terms->measure, posterior, detail));
-    BNP_TRY(bnp_rows_copy(query->lower, terms->measure.kernel.dimension, query->n_rows,
-                          &terms->lower_copy, &terms->lower));
-    if (query->upper != NULL) {
-        BNP_TRY(copy_upper_ends(terms));
-    }
-    return bnp_measure_for_each_draw(&terms->measure, visit_tiles, self);
-}
-
 bnp_status bnp_terms_for_each_tile(const bnp_posterior *posterior, const bnp_row_query *query,
                                    bnp_detail detail, bnp_tile_visitor *visit, void *context)
 {
-    walk self = {.terms = {.query = query}, .visit = visit, .context = context};
-    const bnp_status status = run(&self, posterior, detail);
-    bnp_memory_free(self.terms.lower_copy);
-    bnp_memory_free(self.terms.upper_copy);
-    bnp_memory_free(self.terms.middles);
-    bnp_memory_free(self.terms.columns.weights);
-    bnp_memory_free(self.terms.columns.values);
-    bnp_measure_free(&self.terms.measure);
-    return status;
+    bnp_terms terms = {.visit = visit, .context = context, .query = query};
+    return bnp_for_each_draw(posterior, detail, copy_rows, visit_tiles, &terms);
 }

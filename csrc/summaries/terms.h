@@ -4,11 +4,15 @@
 
 #include "summaries/measure.h"
 
-typedef struct {
-    bnp_measure measure;
+typedef struct bnp_terms bnp_terms;
+typedef bnp_status bnp_tile_visitor(bnp_terms *terms, void *context);
+
+struct bnp_terms {
+    bnp_measure *measure;
+    bnp_tile_visitor *visit;
+    void *context;
     const bnp_row_query *query;
     bnp_rows lower, upper;
-    double *lower_copy, *upper_copy;
     double *middles; /* of the intervals of a family of several columns, or NULL */
 
     /* The tile's rows are all of the measure's chosen group. Its columns are the components and
@@ -19,9 +23,7 @@ typedef struct {
     bnp_columns columns;
     size_t capacity;
     double peaks[BNP_TILE], totals[BNP_TILE], scratch[BNP_TILE];
-} bnp_terms;
-
-typedef bnp_status bnp_tile_visitor(bnp_terms *terms, void *context);
+};
 
 bnp_status bnp_terms_for_each_tile(const bnp_posterior *posterior, const bnp_row_query *query,
                                    bnp_detail detail, bnp_tile_visitor *visit, void *context);
@@ -35,10 +37,10 @@ static inline double *bnp_terms_column(const bnp_terms *terms, size_t column)
     return terms->columns.values + column * BNP_TILE_STRIDE;
 }
 
-static inline bool bnp_terms_can_read(const bnp_posterior *posterior, const bnp_row_query *query)
+static inline bool bnp_terms_can_read(const bnp_row_query *query)
 {
-    return posterior != NULL && posterior->draws != NULL && query != NULL &&
-           bnp_is_array(query->groups, query->n_rows) && bnp_is_array(query->lower, query->n_rows);
+    return query && bnp_is_array(query->groups, query->n_rows) &&
+           bnp_is_array(query->lower, query->n_rows);
 }
 
 #endif

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import true_or_false
 from bnpfast._core.clustering import LOSSES
 from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
@@ -51,8 +52,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         """
         if not isinstance(loss, str) or loss not in LOSSES:
             raise ValueError(f'loss is {loss!r:.60}; give "vi" or "binder"')
-        if not isinstance(merge_stacks, bool | np.bool_):
-            raise TypeError(f"merge_stacks is {merge_stacks!r:.60}; give True or False")
+        merge_stacks = true_or_false(merge_stacks, "merge_stacks")
         if (loss, merge_stacks) not in self._partitions:
             problem, plain = self._problem, self._anchors
             anchors = with_stacks_merged(problem, plain) if merge_stacks else plain
