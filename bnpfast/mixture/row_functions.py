@@ -6,6 +6,7 @@ knots is split until the spline is seen to be within a tolerance in its middle.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,9 +22,6 @@ from bnpfast.results.records import Records
 if TYPE_CHECKING:
     from scipy.interpolate import PPoly
 
-# Returns an array of shape (quantity, entry). An interval's are per unit of its width.
-RowFunction: TypeAlias = Callable[[Entries], FloatArray]
-Peaks: TypeAlias = Callable[[], FloatArray]  # `some_peaks`, which only a spline needs
 Blocks: TypeAlias = Iterator[tuple[NDArray[np.intp], FloatArray]]
 # From values at knots, the quantities that are worth interpolating between them.
 _Choice: TypeAlias = Callable[[FloatArray], NDArray[np.intp]]
@@ -43,20 +41,6 @@ def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
-def some_peaks(kernel: Family, records: Records) -> FloatArray:
-    """The means and variances of some atoms on the line. A narrow one could hide between knots."""
-    tables = map(records.spread_over(_PEAK_DRAWS).parameters, ("atoms", "parts"))
-    return kernel.moments(np.vstack(list(tables)))[..., 0]
-
-
-def evaluate_rows(
-    function: RowFunction, entries: Entries, peaks: Peaks, *, width: int, tolerance: float
-) -> Blocks:
-    """Yield some entries' positions, and their values. `function` holds `width` numbers a row."""
-    pieces = _pieces(function, entries, peaks, width, tolerance, _every_quantity)
-    return ((rows, values) for rows, _, values in pieces)
-
-
 class Leaders(NamedTuple):
     """For each of some entries, which quantity but the last is largest, and its value."""
 
@@ -66,12 +50,51 @@ class Leaders(NamedTuple):
     last_values: FloatArray
 
 
-def find_leaders(
-    function: RowFunction, entries: Entries, peaks: Peaks, *, width: int, tolerance: float
-) -> Iterator[Leaders]:
-    """Like `evaluate_rows`, for probabilities. Of thousands, few can lead near any one value."""
-    for rows, kept, values in _pieces(function, entries, peaks, width, tolerance, _rivals):
-        yield Leaders(rows, kept[values[:-1].argmax(axis=0)], values[:-1].max(axis=0), values[-1])
+@dataclass(frozen=True)
+class RowFunction:
+    """A posterior mean over some draws, as a function of a row."""
+
+    # Returns an array of shape (quantity, entry). An interval's are per unit of its width.
+    compute: Callable[[Entries], FloatArray]
+    kernel: Family
+    records: Records
+    width: int  # the numbers that `compute` holds for each row
+    tolerance: float
+
+    def evaluate(self, entries: Entries) -> Blocks:
+        """Yield some entries' positions, and their values."""
+        return ((rows, values) for rows, _, values in self._pieces(entries, _every_quantity))
+
+    def leaders(self, entries: Entries) -> Iterator[Leaders]:
+        """For probabilities. Of thousands, few can lead near any one value."""
+        for rows, kept, values in self._pieces(entries, _rivals):
+            best = values[:-1].argmax(axis=0)
+            yield Leaders(rows, kept[best], values[:-1].max(axis=0), values[-1])
+
+    def _peaks(self) -> FloatArray:
+        """Some atoms' means and variances. A narrow one could hide between other knots."""
+        tables = map(self.records.spread_over(_PEAK_DRAWS).parameters, ("atoms", "parts"))
+        return self.kernel.moments(np.vstack(list(tables)))[..., 0]
+
+    def _pieces(self, entries: Entries, choose: _Choice) -> _Pieces:
+        """Yield some entries' positions, some quantities' numbers, and their values there."""
+
+        def directly(chosen: NDArray[np.intp]) -> Blocks:
+            for block in block_slices(len(chosen), self.width):
+                yield chosen[block], self.compute(entries[chosen[block]])
+
+        def at(chosen: NDArray[np.intp]) -> FloatArray:
+            return np.hstack([values for _, values in directly(chosen)])
+
+        is_direct = np.ones(len(entries), bool)
+        for rows, x in _crowded_groups(entries, self._peaks):
+            is_direct[rows] = False
+            kept, spline = _fit_spline(at, rows, x, self._peaks()[0], self.tolerance, choose)
+            for block in block_slices(len(rows), max(len(kept), _LEAST_SPLINE_WIDTH)):
+                near, values = _interpolate(spline, x[block], choose)
+                yield rows[block], kept[near], values
+        for rows, values in directly(np.flatnonzero(is_direct)):
+            yield rows, _every_quantity(values), values
 
 
 def _every_quantity(values: FloatArray) -> NDArray[np.intp]:
@@ -83,34 +106,6 @@ def _rivals(values: FloatArray) -> NDArray[np.intp]:
     is_kept = (values > values[:-1].max(axis=0) / 2).any(axis=1)
     is_kept[[0, -1]] = True
     return np.flatnonzero(is_kept)
-
-
-def _pieces(
-    function: RowFunction,
-    entries: Entries,
-    peaks: Peaks,
-    width: int,
-    tolerance: float,
-    choose: _Choice,
-) -> _Pieces:
-    """Yield some entries' positions, some quantities' numbers, and their values there."""
-
-    def directly(chosen: NDArray[np.intp]) -> Blocks:
-        for block in block_slices(len(chosen), width):
-            yield chosen[block], function(entries[chosen[block]])
-
-    def at(chosen: NDArray[np.intp]) -> FloatArray:
-        return np.hstack([values for _, values in directly(chosen)])
-
-    is_direct = np.ones(len(entries), bool)
-    for rows, x in _crowded_groups(entries, peaks):
-        is_direct[rows] = False
-        kept, spline = _fit_spline(at, rows, x, peaks()[0], tolerance, choose)
-        for block in block_slices(len(rows), max(len(kept), _LEAST_SPLINE_WIDTH)):
-            near, values = _interpolate(spline, x[block], choose)
-            yield rows[block], kept[near], values
-    for rows, values in directly(np.flatnonzero(is_direct)):
-        yield rows, _every_quantity(values), values
 
 
 def _interpolate(
@@ -125,7 +120,7 @@ def _interpolate(
 
 
 def _crowded_groups(
-    entries: Entries, peaks: Peaks
+    entries: Entries, peaks: Callable[[], FloatArray]
 ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
     """The points of each group that has many, and their values, in increasing order."""
     has_boxes = entries.upper is not None and entries.upper.ndim > 1

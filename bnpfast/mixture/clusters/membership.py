@@ -1,8 +1,6 @@
 """Ties each draw's atoms to the clusters of a point partition, and through them any row."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import TypeVar
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +11,8 @@ from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import Leaders, evaluate_rows, find_leaders, some_peaks
+from bnpfast.mixture.row_functions import Leaders, RowFunction
 
-_T = TypeVar("_T")
 _TOLERANCE = 1e-3  # of an interpolated probability
 
 
@@ -41,26 +38,22 @@ class Overlaps:
         self, entries: Entries, among: NDArray[np.intp]
     ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
         """Of some of the clusters, in blocks of shape (cluster, entry)."""
-        for rows, values in self._evaluate(evaluate_rows, entries, among):
+        for rows, values in self._chances(among).evaluate(entries):
             block = np.maximum(values[:-1], 0)
             block /= np.maximum(block.sum(axis=0), 1)
             yield rows, block
 
     def likeliest(self, entries: Entries, among: NDArray[np.intp]) -> Iterator[Leaders]:
         """Of some of the clusters. The last value is the chance of a cluster not in the list."""
-        return self._evaluate(find_leaders, entries, among)
+        return self._chances(among).leaders(entries)
 
-    def _evaluate(self, how: Callable[..., _T], entries: Entries, among: NDArray[np.intp]) -> _T:
+    def _chances(self, among: NDArray[np.intp]) -> RowFunction:
         def in_clusters(block: Entries) -> FloatArray:
-            groups, lower, upper = block.query
-            found = self._measures.membership(
-                groups, lower, upper, self.n_clusters, *self._affinity
-            )
+            found = self._measures.membership(*block.query, self.n_clusters, *self._affinity)
             return np.vstack([found[among], 1 - found.sum(axis=0)])
 
-        width = 4 * (self.n_clusters + len(entries.lower))
-        peaks = partial(some_peaks, self._kernel, self._records)
-        return how(in_clusters, entries, peaks, width=width, tolerance=_TOLERANCE)
+        width = 4 * (self.n_clusters + self._kernel.dimension)
+        return RowFunction(in_clusters, self._kernel, self._records, width, _TOLERANCE)
 
     @cached_property
     def _affinity(self) -> tuple[NDArray[np.uintp], NDArray[np.uintp], FloatArray]:
@@ -71,7 +64,7 @@ class Overlaps:
     def certainties(self, entries: Entries, clusters: NDArray[np.intp]) -> FloatArray:
         """Each entry's probability of its own cluster, and of one not in the list: (2, entry)."""
         result = np.empty((2, len(entries)))
-        for rows, block in self._evaluate(evaluate_rows, entries, np.arange(self.n_clusters)):
+        for rows, block in self._chances(np.arange(self.n_clusters)).evaluate(entries):
             result[:, rows] = block[clusters[rows], np.arange(len(rows))], block[-1]
         return result
 

@@ -1,44 +1,34 @@
 """Log predictive densities of rows: new ones, fitted ones, and fitted ones left out in turn."""
 
-from functools import partial
-
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._core.summaries import Measures, pareto_harmonic_means
+from bnpfast._core.summaries import pareto_harmonic_means
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import block_slices, evaluate_rows, some_peaks
+from bnpfast.mixture.row_functions import RowFunction, block_slices
 from bnpfast.results.records import Records
 
 _TOLERANCE = 1e-5  # of an interpolated log density
 _LEFT_OUT_TERMS, _FEWEST_DRAWS, _MOST_DRAWS = 1e8, 400, 200_000
 
 
-def _log_mean_and_variance(measures: Measures, entries: Entries) -> FloatArray:
-    terms = measures.log_likelihood(*entries.query)
-    peaks = terms.max(axis=0)
-    terms -= peaks
-    mean = terms.mean(axis=0)
-    variance = np.einsum("ij,ij->j", terms, terms) / len(terms) - mean * mean
-    log_mean = peaks + np.log(np.exp(terms, out=terms).mean(axis=0))
-    return np.stack([log_mean - entries.log_widths(), variance.clip(0)])
-
-
 def log_predictive(
     problem: MixtureProblem, records: Records, entries: Entries, *, with_variance: bool = False
 ) -> FloatArray:
     """In the core's units. A second row holds the variance of the log likelihood, if asked for."""
-    n_results = 1 + with_variance
-    both = partial(_log_mean_and_variance, problem.measures(records))
-    result = np.empty((n_results, len(entries)))
-    for rows, values in evaluate_rows(
-        lambda block: both(block)[:n_results],
-        entries,
-        partial(some_peaks, problem.kernel, records),
-        width=len(records),
-        tolerance=_TOLERANCE,
-    ):
+    measures, result = problem.measures(records), np.empty((1 + with_variance, len(entries)))
+
+    def compute(block: Entries) -> FloatArray:
+        terms = measures.log_likelihood(*block.query)
+        peaks = terms.max(axis=0)
+        terms -= peaks
+        variance = np.einsum("ij,ij->j", terms, terms) / len(terms) - terms.mean(axis=0) ** 2
+        log_mean = peaks + np.log(np.exp(terms, out=terms).mean(axis=0))
+        return np.stack([log_mean - block.log_widths(), variance.clip(0)])[: len(result)]
+
+    function = RowFunction(compute, problem.kernel, records, len(records), _TOLERANCE)
+    for rows, values in function.evaluate(entries):
         result[:, rows] = values
     result[0] += entries.log_widths()
     return result
