@@ -42,12 +42,22 @@ void bnp_memory_free(void *memory)
     aligned_free(memory);
 }
 
-bnp_status bnp_arena_allocate(bnp_arena *arena, void *address, size_t count, size_t item_size)
+bnp_status bnp_arena_grow(bnp_arena *arena, void *address, size_t old_count, size_t new_count,
+                          size_t item_size)
 {
-    BNP_TRY(BNP_GROW(arena->arrays, arena->count, arena->count + 1));
-    void **array = &arena->arrays[arena->count++];
-    BNP_TRY(bnp_memory_grow((void *)array, 0, count, item_size));
-    memcpy(address, (const void *)array, sizeof *array);
+    void *old = NULL;
+    memcpy((void *)&old, address, sizeof old);
+    size_t k = 0;
+    while (k < arena->count && arena->arrays[k] != old) {
+        k++;
+    }
+    if (k == arena->capacity) {
+        BNP_TRY(BNP_GROW(arena->arrays, k, bnp_roomy(k)));
+        arena->capacity = bnp_roomy(k);
+    }
+    BNP_TRY(bnp_memory_grow((void *)&arena->arrays[k], old_count, new_count, item_size));
+    arena->count += k == arena->count;
+    memcpy(address, (const void *)&arena->arrays[k], sizeof old);
     return BNP_OK;
 }
 

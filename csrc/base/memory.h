@@ -13,17 +13,20 @@ void bnp_memory_free(void *memory);
     bnp_memory_grow((void *)&(array), (old_count), (new_count), sizeof *(array))
 #define BNP_ALLOCATE(array, count) BNP_GROW(array, 0, count)
 
-/* Owns arrays that never grow, so that one call frees them all. Start from {0}. */
+/* Owns a few dozen arrays, so that one call frees them all. Start from {0}. */
 typedef struct {
     void **arrays;
-    size_t count;
+    size_t count, capacity;
 } bnp_arena;
 
-bnp_status bnp_arena_allocate(bnp_arena *arena, void *address, size_t count, size_t item_size);
+bnp_status bnp_arena_grow(bnp_arena *arena, void *address, size_t old_count, size_t new_count,
+                          size_t item_size);
 void bnp_arena_free(bnp_arena *arena);
 
-#define BNP_ALLOCATE_IN(arena, array, count)                                                       \
-    bnp_arena_allocate((arena), (void *)&(array), (count), sizeof *(array))
+/* The array must be NULL, or one of the arena's. */
+#define BNP_GROW_IN(arena, array, old_count, new_count)                                            \
+    bnp_arena_grow((arena), (void *)&(array), (old_count), (new_count), sizeof *(array))
+#define BNP_ALLOCATE_IN(arena, array, count) BNP_GROW_IN(arena, array, 0, count)
 
 /* A capacity of at least `needed`, with room to spare so that growing costs constant time. */
 static inline size_t bnp_roomy(size_t needed)

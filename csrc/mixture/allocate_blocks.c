@@ -152,20 +152,21 @@ static void reassign_block(const void *context, size_t index, size_t worker)
     }
 }
 
-static bnp_status append_block(bnp_blocks *blocks, bnp_block block)
+static bnp_status append_block(bnp_chain *chain, bnp_block block)
 {
+    bnp_blocks *blocks = &chain->scratch.blocks;
     if (blocks->count == blocks->capacity) {
-        BNP_TRY(BNP_GROW(blocks->items, blocks->count, bnp_roomy(blocks->count)));
+        BNP_TRY(BNP_GROW_IN(&chain->arena, blocks->items, blocks->count, bnp_roomy(blocks->count)));
         blocks->capacity = bnp_roomy(blocks->count);
     }
     blocks->items[blocks->count++] = block;
     return BNP_OK;
 }
 
-static bnp_status reserve(double **array, size_t *capacity, size_t needed)
+static bnp_status reserve(bnp_chain *chain, double **array, size_t *capacity, size_t needed)
 {
     if (needed > *capacity) {
-        BNP_TRY(BNP_ALLOCATE(*array, needed + needed / 4));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, *array, needed + needed / 4));
         *capacity = needed + needed / 4;
     }
     return BNP_OK;
@@ -182,18 +183,18 @@ static bnp_status plan_blocks(job *work)
         const size_t n_columns = list_persistent(partition, group, NULL);
         const size_t rows = partition->occupancy.rows[group];
         for (size_t done = 0; done < rows; done += BLOCK_ROWS, n_tallies += n_columns + 1) {
-            BNP_TRY(append_block(blocks,
-                                 (bnp_block){group, partition->groups[group].first_row + done,
-                                             bnp_min_size(BLOCK_ROWS, rows - done), n_tallies}));
+            BNP_TRY(
+                append_block(chain, (bnp_block){group, partition->groups[group].first_row + done,
+                                                bnp_min_size(BLOCK_ROWS, rows - done), n_tallies}));
         }
         work->most_columns = n_columns > work->most_columns ? n_columns : work->most_columns;
         chain->work += (double)rows * (4 + chain->kernel->row_cost * (double)(n_columns + 5));
     }
     const size_t n_lines = VALUES + bnp_kernel_row_length(chain->kernel) + work->most_columns;
     work->worker_size = bnp_padded(n_lines * BNP_TILE_STRIDE + 2 * work->most_columns + 1);
-    BNP_TRY(
-        reserve(&blocks->tallies, &blocks->tally_capacity, n_tallies * chain->kernel->stats_size));
-    return reserve(&blocks->workspace, &blocks->workspace_capacity,
+    BNP_TRY(reserve(chain, &blocks->tallies, &blocks->tally_capacity,
+                    n_tallies * chain->kernel->stats_size));
+    return reserve(chain, &blocks->workspace, &blocks->workspace_capacity,
                    chain->n_threads * work->worker_size);
 }
 

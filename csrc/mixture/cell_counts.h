@@ -15,10 +15,11 @@ typedef struct {
     size_t count, capacity;
 } bnp_cell_counts;
 
-static inline bnp_status bnp_cell_counts_append(bnp_cell_counts *counts, bnp_cell_count held)
+static inline bnp_status bnp_cell_counts_append(bnp_arena *arena, bnp_cell_counts *counts,
+                                                bnp_cell_count held)
 {
     if (counts->count == counts->capacity) {
-        BNP_TRY(BNP_GROW(counts->items, counts->count, bnp_roomy(counts->count)));
+        BNP_TRY(BNP_GROW_IN(arena, counts->items, counts->count, bnp_roomy(counts->count)));
         counts->capacity = bnp_roomy(counts->count);
     }
     counts->items[counts->count++] = held;

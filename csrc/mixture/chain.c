@@ -8,35 +8,21 @@
 #include "base/parallel.h"
 #include "kernels/records.h"
 
-static bnp_status init_scratch(bnp_scratch *scratch, const bnp_partition *partition,
-                               const bnp_observations *observations)
+static bnp_status init_scratch(bnp_chain *chain)
 {
-    const bnp_kernel *kernel = partition->kernel;
-    BNP_TRY(bnp_grid_space_init(&scratch->grid, observations));
-    BNP_TRY(BNP_ALLOCATE(scratch->cell_count_starts, partition->n_groups + 1));
-    BNP_TRY(BNP_ALLOCATE(scratch->stats, BNP_SCRATCH_RECORDS * kernel->stats_size));
-    BNP_TRY(BNP_ALLOCATE(scratch->atoms, kernel->atom_size));
-    BNP_TRY(BNP_ALLOCATE(scratch->tiles, (size_t)BNP_SCRATCH_RECORDS * BNP_TILE_STRIDE));
-    BNP_TRY(BNP_ALLOCATE(scratch->gathered, bnp_kernel_row_length(kernel) * BNP_TILE_STRIDE));
-    return BNP_ALLOCATE(scratch->flags, partition->n_rows);
-}
-
-static void free_scratch(bnp_scratch *scratch)
-{
-    bnp_memory_free(scratch->stats);
-    bnp_memory_free(scratch->atoms);
-    bnp_memory_free(scratch->tiles);
-    bnp_memory_free(scratch->gathered);
-    bnp_memory_free(scratch->flags);
-    bnp_memory_free(scratch->blocks.items);
-    bnp_memory_free(scratch->blocks.tallies);
-    bnp_memory_free(scratch->blocks.workspace);
-    bnp_memory_free(scratch->numbers);
-    bnp_memory_free(scratch->dense_atoms);
-    bnp_memory_free(scratch->slot_numbers);
-    bnp_grid_space_free(&scratch->grid);
-    bnp_memory_free(scratch->cell_counts.items);
-    bnp_memory_free(scratch->cell_count_starts);
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_partition *partition = &chain->partition;
+    bnp_scratch *scratch = &chain->scratch;
+    BNP_TRY(bnp_grid_space_init(chain));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->cell_count_starts, partition->n_groups + 1));
+    BNP_TRY(
+        BNP_ALLOCATE_IN(&chain->arena, scratch->stats, BNP_SCRATCH_RECORDS * kernel->stats_size));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->atoms, kernel->atom_size));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->tiles,
+                            (size_t)BNP_SCRATCH_RECORDS * BNP_TILE_STRIDE));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->gathered,
+                            bnp_kernel_row_length(kernel) * BNP_TILE_STRIDE));
+    return BNP_ALLOCATE_IN(&chain->arena, scratch->flags, partition->n_rows);
 }
 
 bnp_status bnp_chain_reserve_slots(bnp_chain *chain)
@@ -45,9 +31,10 @@ bnp_status bnp_chain_reserve_slots(bnp_chain *chain)
     /* A tile also keeps a column for each cluster that one of its rows has emptied. */
     const size_t capacity = chain->partition.capacity + BNP_TILE;
     if (scratch->slot_capacity < capacity) {
-        BNP_TRY(BNP_ALLOCATE(scratch->numbers, BNP_SCRATCH_RECORDS * capacity));
-        BNP_TRY(BNP_ALLOCATE(scratch->dense_atoms, capacity * chain->kernel->atom_size));
-        BNP_TRY(BNP_ALLOCATE(scratch->slot_numbers, capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->numbers, BNP_SCRATCH_RECORDS * capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->dense_atoms,
+                                capacity * chain->kernel->atom_size));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->slot_numbers, capacity));
         scratch->slot_capacity = capacity;
     }
     return BNP_OK;
@@ -75,9 +62,9 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
     BNP_TRY(chain->sharing->init(chain, model, data->n_groups));
     BNP_TRY(
         bnp_observations_init(&chain->observations, data, kernel, &chain->rng, &chain->partition));
-    BNP_TRY(init_scratch(&chain->scratch, &chain->partition, &chain->observations));
-    BNP_TRY(BNP_ALLOCATE(chain->base, kernel->base_size));
-    BNP_TRY(BNP_ALLOCATE(chain->base_priors, kernel->n_parameters));
+    BNP_TRY(init_scratch(chain));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, chain->base, kernel->base_size));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, chain->base_priors, kernel->n_parameters));
     memcpy(chain->base_priors, model->base, kernel->n_parameters * sizeof *model->base);
     bnp_chain_start(chain);
     return BNP_OK;
@@ -102,15 +89,9 @@ bnp_status bnp_chain_create(const bnp_model *model, const bnp_data *data,
 void bnp_chain_free(bnp_chain *chain)
 {
     if (chain != NULL) {
-        if (chain->shared != NULL) {
-            chain->sharing->free(chain->shared);
-        }
         bnp_partition_free(&chain->partition);
-        free_scratch(&chain->scratch);
-        bnp_observations_free(&chain->observations);
-        bnp_memory_free(chain->cell_counts.items);
-        bnp_memory_free(chain->base);
-        bnp_memory_free(chain->base_priors);
+        bnp_arena_free(&chain->observations.arena);
+        bnp_arena_free(&chain->arena);
         bnp_memory_free(chain);
     }
 }

@@ -66,6 +66,7 @@ struct bnp_chain {
     double trajectories_tried, trajectories_accepted;
     double work;
     bnp_scratch scratch;
+    bnp_arena arena; /* of all its arrays, but for the partition's and the observations' */
 };
 
 /* Makes the scratch arrays by slot as long as the partition's. */

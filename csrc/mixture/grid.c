@@ -3,28 +3,20 @@
 #include "base/sort.h"
 #include "mixture/chain.h"
 
-bnp_status bnp_grid_space_init(bnp_grid_space *space, const bnp_observations *observations)
+bnp_status bnp_grid_space_init(bnp_chain *chain)
 {
+    const bnp_observations *observations = &chain->observations;
+    bnp_grid_space *space = &chain->scratch.grid;
     const size_t n_groups = observations->n_groups;
     const size_t n_edges = observations->grid.n_edges;
     if (observations->cells != NULL) {
-        BNP_TRY(BNP_ALLOCATE(space->cell_rows, observations->cell_starts[n_groups] + BNP_PADDING));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->cell_rows,
+                                observations->cell_starts[n_groups] + BNP_PADDING));
     }
-    BNP_TRY(BNP_ALLOCATE(space->interval_rows, n_groups * n_edges));
-    BNP_TRY(BNP_ALLOCATE(space->has_wide_cells, n_groups));
-    BNP_TRY(BNP_ALLOCATE(space->below, n_edges));
-    return BNP_ALLOCATE(space->rises, n_edges);
-}
-
-void bnp_grid_space_free(bnp_grid_space *space)
-{
-    bnp_memory_free(space->cell_rows);
-    bnp_memory_free(space->interval_rows);
-    bnp_memory_free(space->has_wide_cells);
-    bnp_memory_free(space->below);
-    bnp_memory_free(space->rises);
-    bnp_memory_free(space->footprints);
-    bnp_memory_free(space->footprint_space);
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->interval_rows, n_groups * n_edges));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->has_wide_cells, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->below, n_edges));
+    return BNP_ALLOCATE_IN(&chain->arena, space->rises, n_edges);
 }
 
 static size_t column_stride(const bnp_chain *chain)
@@ -37,13 +29,15 @@ bnp_status bnp_grid_reserve_footprints(bnp_chain *chain)
     const bnp_occupancy *occupancy = &chain->partition.occupancy;
     bnp_grid_space *space = &chain->scratch.grid;
     if (occupancy->all_clusters >= space->n_footprints) {
-        BNP_TRY(BNP_ALLOCATE(space->footprints, bnp_roomy(occupancy->all_clusters)));
+        BNP_TRY(
+            BNP_ALLOCATE_IN(&chain->arena, space->footprints, bnp_roomy(occupancy->all_clusters)));
         space->n_footprints = bnp_roomy(occupancy->all_clusters);
     }
     for (size_t group = 0; group < chain->partition.n_groups; group++) {
         const size_t count = bnp_partition_n_reachable(&chain->partition, group);
         if (count >= space->n_columns) {
-            BNP_TRY(BNP_ALLOCATE(space->footprint_space, bnp_roomy(count) * column_stride(chain)));
+            BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->footprint_space,
+                                    bnp_roomy(count) * column_stride(chain)));
             space->n_columns = bnp_roomy(count);
         }
     }

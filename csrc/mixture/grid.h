@@ -18,8 +18,7 @@ typedef struct {
     size_t n_footprints, n_columns;
 } bnp_grid_space;
 
-bnp_status bnp_grid_space_init(bnp_grid_space *space, const bnp_observations *observations);
-void bnp_grid_space_free(bnp_grid_space *space);
+bnp_status bnp_grid_space_init(bnp_chain *chain);
 
 /* Makes room for the partition as it is. Each footprint must then be given one of the columns. */
 bnp_status bnp_grid_reserve_footprints(bnp_chain *chain);

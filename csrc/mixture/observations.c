@@ -73,8 +73,8 @@ static bool covariates_are_valid(const bnp_observations *self, const bnp_data *d
 
 static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
 {
-    BNP_TRY(BNP_ALLOCATE(self->group_rows, data->n_groups));
-    BNP_TRY(BNP_ALLOCATE(self->cell_starts, data->n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->group_rows, data->n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->cell_starts, data->n_groups + 1));
     self->n_groups = data->n_groups;
     bool valid = data->n_groups > 0;
     size_t entry = 0;
@@ -96,7 +96,7 @@ static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
 static bnp_status copy_edges(bnp_observations *self, const bnp_data *data)
 {
     const size_t n_edges = bnp_padded(data->n_edges + 2);
-    BNP_TRY(BNP_ALLOCATE(self->edges, n_edges + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->edges, n_edges + 1));
     self->grid = (bnp_grid){self->edges, n_edges, data->n_edges};
     self->edges[0] = -BNP_LARGEST_VALUE;
     for (size_t i = 0; i < n_edges; i++) {
@@ -112,7 +112,7 @@ static bnp_status copy_edges(bnp_observations *self, const bnp_data *data)
 static bnp_status make_cells(bnp_observations *self, const bnp_data *data)
 {
     const size_t n_cells = self->cell_starts[self->n_groups];
-    BNP_TRY(BNP_ALLOCATE(self->cells, n_cells));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->cells, n_cells));
     for (size_t i = 0; i < n_cells; i++) {
         const double past_lower = nextafter(lower_of(data, i), INFINITY);
         const size_t first = bnp_lower_bound(data->edges, data->n_edges, 1, past_lower);
@@ -234,12 +234,12 @@ static bnp_status copy_rows(bnp_observations *self, const bnp_data *data, bnp_rn
 {
     partition->stride = partition->n_rows + BNP_PADDING;
     const size_t size = partition->kernel->dimension * partition->stride;
-    BNP_TRY(BNP_ALLOCATE(self->places, partition->n_rows));
-    BNP_TRY(BNP_ALLOCATE(self->entries, partition->n_rows));
-    BNP_TRY(
-        BNP_ALLOCATE(self->values, bnp_kernel_row_length(partition->kernel) * partition->stride));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->places, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->entries, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->values,
+                            bnp_kernel_row_length(partition->kernel) * partition->stride));
     if (data->upper != NULL || data->by_cells) {
-        BNP_TRY(BNP_ALLOCATE(self->ends, 2 * size));
+        BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->ends, 2 * size));
         self->lower = self->ends;
         self->upper = self->ends + size;
     }
@@ -259,7 +259,7 @@ static bnp_status borrow_rows(bnp_observations *self, const bnp_data *data, bnp_
         return BNP_OK;
     }
     const size_t size = partition->kernel->dimension * partition->stride;
-    BNP_TRY(BNP_ALLOCATE(self->values, size));
+    BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->values, size));
     self->lower = data->lower;
     self->upper = data->upper;
     for (size_t start = 0; start < size; start += partition->stride) {
@@ -303,18 +303,6 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
     self->halvings = halvings_down_to(self, FIRST_ROWS);
     BNP_TRY(init_partition(self, kernel, partition));
     return (data->borrowed_stride > 0 ? borrow_rows : copy_rows)(self, data, rng, partition);
-}
-
-void bnp_observations_free(bnp_observations *self)
-{
-    bnp_memory_free(self->group_rows);
-    bnp_memory_free(self->places);
-    bnp_memory_free(self->entries);
-    bnp_memory_free(self->values);
-    bnp_memory_free(self->ends);
-    bnp_memory_free(self->edges);
-    bnp_memory_free(self->cells);
-    bnp_memory_free(self->cell_starts);
 }
 
 void bnp_observations_grow(bnp_observations *self, bnp_rng *rng)

@@ -36,12 +36,12 @@ typedef struct {
     unsigned halvings;     /* about 1 / 2^halvings of the rows are in use */
     unsigned row_halvings; /* the partition has room for that many */
     bool in_cells;         /* whether the chain has gone over to the cells */
+    bnp_arena arena;
 } bnp_observations;
 
 /* Checks the data, and sets up `partition` with their rows. Both must be zeroed. */
 bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition);
-void bnp_observations_free(bnp_observations *self);
 
 static inline size_t bnp_observations_place(const bnp_observations *self, size_t row)
 {

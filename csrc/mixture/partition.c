@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/memory.h"
-
 static bnp_status add_slots(bnp_partition *partition)
 {
     const size_t stats_size = partition->kernel->stats_size;
@@ -13,10 +11,13 @@ static bnp_status add_slots(bnp_partition *partition)
     if (capacity > INT32_MAX) {
         return BNP_ERROR_NO_MEMORY;
     }
-    BNP_TRY(BNP_GROW(partition->clusters, old, capacity));
-    BNP_TRY(BNP_GROW(partition->stats, old * stats_size, capacity * stats_size));
-    BNP_TRY(BNP_GROW(partition->tallies, old * stats_size, capacity * stats_size));
-    BNP_TRY(BNP_GROW(partition->atoms, old * atom_size, capacity * atom_size));
+    BNP_TRY(BNP_GROW_IN(&partition->arena, partition->clusters, old, capacity));
+    BNP_TRY(
+        BNP_GROW_IN(&partition->arena, partition->stats, old * stats_size, capacity * stats_size));
+    BNP_TRY(BNP_GROW_IN(&partition->arena, partition->tallies, old * stats_size,
+                        capacity * stats_size));
+    BNP_TRY(
+        BNP_GROW_IN(&partition->arena, partition->atoms, old * atom_size, capacity * atom_size));
     for (size_t slot = capacity - 1; slot >= old && slot != BNP_NO_SLOT; slot--) {
         partition->clusters[slot].next = partition->free_head;
         partition->free_head = (int32_t)slot;
@@ -29,17 +30,17 @@ bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel
                               const size_t *group_sizes)
 {
     partition->kernel = kernel;
-    BNP_TRY(BNP_ALLOCATE(partition->groups, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->groups, n_groups));
     partition->n_groups = n_groups;
     for (size_t group = 0; group < n_groups; group++) {
         partition->groups[group].first_row = partition->n_rows;
         partition->n_rows += group_sizes[group];
     }
-    BNP_TRY(BNP_ALLOCATE(partition->labels, partition->n_rows));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.rows, n_groups));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.common_rows, n_groups));
-    BNP_TRY(BNP_ALLOCATE(partition->occupancy.clusters, n_groups + 1));
-    BNP_TRY(BNP_ALLOCATE(partition->heads, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->labels, partition->n_rows));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->occupancy.rows, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->occupancy.common_rows, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->occupancy.clusters, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&partition->arena, partition->heads, n_groups + 1));
     return add_slots(partition);
 }
 
@@ -49,16 +50,7 @@ void bnp_partition_free(bnp_partition *partition)
         bnp_memory_free(partition->groups[group].part_slots);
         bnp_memory_free(partition->groups[group].part_stats);
     }
-    bnp_memory_free(partition->groups);
-    bnp_memory_free(partition->labels);
-    bnp_memory_free(partition->occupancy.rows);
-    bnp_memory_free(partition->occupancy.common_rows);
-    bnp_memory_free(partition->occupancy.clusters);
-    bnp_memory_free(partition->heads);
-    bnp_memory_free(partition->clusters);
-    bnp_memory_free(partition->stats);
-    bnp_memory_free(partition->tallies);
-    bnp_memory_free(partition->atoms);
+    bnp_arena_free(&partition->arena);
 }
 
 /* Both write to the links of BNP_NO_SLOT, which nothing reads. */

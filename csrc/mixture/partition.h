@@ -7,6 +7,7 @@
 #ifndef BNP_MIXTURE_PARTITION_H
 #define BNP_MIXTURE_PARTITION_H
 
+#include "base/memory.h"
 #include "kernels/kernel.h"
 
 enum {
@@ -65,6 +66,7 @@ typedef struct {
     double *tallies;       /* by slot; zero outside a recount */
     int32_t *heads;        /* [n_groups + 1] */
     int32_t free_head;
+    bnp_arena arena; /* of all but the groups' parts */
 } bnp_partition;
 
 /* Makes room for group_sizes[n_groups] rows, none of them in use yet. `partition` must be zeroed.

@@ -24,9 +24,8 @@ typedef struct {
     const bnp_move *const *moves;
     const bnp_move *last_row_move;
 
-    /* Sets the chain's `levy` and `shared`, before the data are read. */
+    /* Sets the chain's `levy` and `shared`, in its arena, before the data are read. */
     bnp_status (*init)(bnp_chain *chain, const bnp_model *model, size_t n_groups);
-    void (*free)(void *shared);
     /* Called as the warm-up takes in more of a group's rows, and for each group at the start. */
     void (*admit_rows)(bnp_chain *chain, size_t group, double growth);
     /* Then prepares their allocation. `options` is NULL except at the start. */

@@ -232,7 +232,8 @@ static bnp_status archive_cell_counts(bnp_chain *chain, bnp_archive *archive)
     bnp_archive_length(archive, &count, 2 * sizeof(double));
     for (size_t i = 0; i < count && archive->status == BNP_OK; i++) {
         if (archive->reading) {
-            BNP_TRY(bnp_cell_counts_append(&chain->cell_counts, (bnp_cell_count){0}));
+            BNP_TRY(
+                bnp_cell_counts_append(&chain->arena, &chain->cell_counts, (bnp_cell_count){0}));
         }
         archive_cell_count(chain, &chain->cell_counts.items[i], &group, archive);
     }

@@ -26,7 +26,7 @@ static bnp_status observe(const bnp_data *data, const bnp_kernel *kernel)
     if (status == BNP_OK) {
         check_gathered_rows(&partition);
     }
-    bnp_observations_free(&observations);
+    bnp_arena_free(&observations.arena);
     bnp_partition_free(&partition);
     return status;
 }

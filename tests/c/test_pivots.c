@@ -8,8 +8,8 @@
 enum {
     GROUPS = 3,
     PLACES = 3,
-    MOST_COMPONENTS = PLACES * (1 + GROUPS),
-    MOST_COORDINATES = 3 * MOST_COMPONENTS + GROUPS - 1,
+    MOST_ATOMS = PLACES * (1 + GROUPS),
+    MOST_COORDINATES = 3 * MOST_ATOMS + GROUPS - 1,
 };
 
 static bnp_sketch new_sketch(size_t count)
@@ -18,11 +18,11 @@ static bnp_sketch new_sketch(size_t count)
                         .n_groups = GROUPS,
                         .lightest = 5,
                         .widest_gap = 0.7,
-                        .components = NEW(bnp_component, MOST_COMPONENTS),
+                        .atoms = NEW(bnp_heavy_atom, MOST_ATOMS),
                         .log_u = NEW(double, GROUPS),
                         .shares = NEW(double, GROUPS),
-                        .links = NEW(int32_t, (size_t)MOST_COMPONENTS *GROUPS),
-                        .sides = NEW(uint8_t, MOST_COMPONENTS + GROUPS)};
+                        .links = NEW(int32_t, (size_t)MOST_ATOMS *GROUPS),
+                        .sides = NEW(uint8_t, MOST_ATOMS + GROUPS)};
 }
 
 static void set_shares(bnp_sketch *sketch)
@@ -37,19 +37,19 @@ static void set_shares(bnp_sketch *sketch)
     }
 }
 
-/* Each urn may have a component at each of a few places, which differ in width. */
+/* Each urn may have a atom at each of a few places, which differ in width. */
 static bnp_sketch random_sketch(void)
 {
     bnp_sketch sketch = new_sketch(0);
-    for (size_t i = 0; i < MOST_COMPONENTS; i++) {
+    for (size_t i = 0; i < MOST_ATOMS; i++) {
         const size_t urn = i / PLACES;
         const double place = (double)(i % PLACES);
         if (uniform_between(0, 1) < (urn == 0 ? 0.8 : 0.5)) {
-            sketch.components[sketch.count++] =
-                (bnp_component){.urn = urn,
-                                .weight = uniform_between(50, 600),
-                                .mean = 10 * place + uniform_between(-0.2, 0.2),
-                                .variance = (1 + place) * uniform_between(0.8, 1.2)};
+            sketch.atoms[sketch.count++] =
+                (bnp_heavy_atom){.urn = urn,
+                                 .weight = uniform_between(50, 600),
+                                 .mean = 10 * place + uniform_between(-0.2, 0.2),
+                                 .variance = (1 + place) * uniform_between(0.8, 1.2)};
         }
     }
     for (size_t group = 0; group < GROUPS; group++) {
@@ -77,8 +77,8 @@ static double coordinate(const bnp_sketch *sketch, size_t i)
     if (i >= 3 * sketch->count) {
         return sketch->log_u[i - 3 * sketch->count] - sketch->log_u[GROUPS - 1];
     }
-    const bnp_component *component = &sketch->components[i / 3];
-    return (double[]){log(component->weight), component->mean, log(component->variance)}[i % 3];
+    const bnp_heavy_atom *atom = &sketch->atoms[i / 3];
+    return (double[]){log(atom->weight), atom->mean, log(atom->variance)}[i % 3];
 }
 
 static void nudge(bnp_sketch *sketch, size_t i, double step)
@@ -88,10 +88,10 @@ static void nudge(bnp_sketch *sketch, size_t i, double step)
         set_shares(sketch);
         return;
     }
-    bnp_component *component = &sketch->components[i / 3];
-    component->weight *= exp(i % 3 == 0 ? step : 0);
-    component->mean += i % 3 == 1 ? step : 0;
-    component->variance *= exp(i % 3 == 2 ? step : 0);
+    bnp_heavy_atom *atom = &sketch->atoms[i / 3];
+    atom->weight *= exp(i % 3 == 0 ? step : 0);
+    atom->mean += i % 3 == 1 ? step : 0;
+    atom->variance *= exp(i % 3 == 2 ? step : 0);
 }
 
 /* Of its absolute value, by Gram-Schmidt. */
@@ -143,7 +143,7 @@ static bool are_equal(const bnp_sketch *first, const bnp_sketch *second)
         equal &= fabs(coordinate(first, i) - coordinate(second, i)) < 1e-9;
     }
     for (size_t j = 0; j < first->count; j++) {
-        equal &= first->components[j].urn == second->components[j].urn;
+        equal &= first->atoms[j].urn == second->atoms[j].urn;
     }
     return equal;
 }
@@ -192,17 +192,17 @@ TEST(shifts_have_a_way_back_and_the_right_jacobian)
 
 TEST(a_shift_has_a_way_back_when_one_component_is_the_duplicate_of_two)
 {
-    const bnp_component components[] = {{0, 0, 990, 1.3, 1.6},
-                                        {0, 0, 890, 0.15, 0.64},
-                                        {2, 0, 69, -0.25, 1.44},
-                                        {3, 0, 46, 0.22, 0.9}};
-    bnp_sketch before = new_sketch(LENGTH(components));
-    bnp_sketch after = new_sketch(LENGTH(components));
+    const bnp_heavy_atom atoms[] = {{0, 0, 990, 1.3, 1.6},
+                                    {0, 0, 890, 0.15, 0.64},
+                                    {2, 0, 69, -0.25, 1.44},
+                                    {3, 0, 46, 0.22, 0.9}};
+    bnp_sketch before = new_sketch(LENGTH(atoms));
+    bnp_sketch after = new_sketch(LENGTH(atoms));
     set_shares(&before);
     size_t n_checked = 0;
     for (int trial = 0; trial < 20000; trial++) {
-        memcpy(before.components, components, sizeof components);
-        for (size_t i = 0; i < 3 * LENGTH(components); i++) {
+        memcpy(before.atoms, atoms, sizeof atoms);
+        for (size_t i = 0; i < 3 * LENGTH(atoms); i++) {
             nudge(&before, i, uniform_between(-0.3, 0.3));
         }
         if (isfinite(propose(bnp_propose_shift, &before, &after, (bnp_link){0, 0}))) {

@@ -29,16 +29,17 @@ typedef struct {
     double *peaks; /* that each row's log densities are taken relative to, if the kernel needs it */
 } tile;
 
-static bnp_status append_column(bnp_cluster_columns *set, int32_t slot, double weight,
+static bnp_status append_column(tile *at, bnp_cluster_columns *set, int32_t slot, double weight,
                                 double **values)
 {
     bnp_columns *columns = &set->columns;
     if (columns->count == set->capacity) {
         const size_t old = set->capacity;
         const size_t capacity = bnp_roomy(old);
-        BNP_TRY(BNP_GROW(set->slots, old, capacity));
-        BNP_TRY(BNP_GROW(columns->weights, old, capacity));
-        BNP_TRY(BNP_GROW(columns->values, old * BNP_TILE_STRIDE, capacity * BNP_TILE_STRIDE));
+        BNP_TRY(BNP_GROW_IN(&at->chain->arena, set->slots, old, capacity));
+        BNP_TRY(BNP_GROW_IN(&at->chain->arena, columns->weights, old, capacity));
+        BNP_TRY(BNP_GROW_IN(&at->chain->arena, columns->values, old * BNP_TILE_STRIDE,
+                            capacity * BNP_TILE_STRIDE));
         set->capacity = capacity;
     }
     set->slots[columns->count] = slot;
@@ -79,9 +80,9 @@ static bnp_status add_cluster_column(tile *at, int32_t slot, size_t start, doubl
 {
     bnp_chain *chain = at->chain;
     const bool transient = bnp_partition_is_transient(&chain->partition, slot);
-    BNP_TRY(
-        append_column(transient ? &at->state->transient_columns : &at->state->persistent_columns,
-                      slot, weight_of(at, slot), values));
+    BNP_TRY(append_column(
+        at, transient ? &at->state->transient_columns : &at->state->persistent_columns, slot,
+        weight_of(at, slot), values));
     const bnp_rows rows = bnp_rows_slice(at->rows, start, at->rows.count - start);
     chain->kernel->log_density(chain->kernel, bnp_partition_atom(&chain->partition, slot), rows,
                                *values + start);
@@ -97,8 +98,8 @@ static bnp_status fill_columns(tile *at)
                            &at->state->persistent_columns.columns};
     sets[0]->count = sets[1]->count = 0;
     double *values;
-    BNP_TRY(append_column(&at->state->transient_columns, BNP_NO_SLOT, new_weight(chain, at->group),
-                          &values));
+    BNP_TRY(append_column(at, &at->state->transient_columns, BNP_NO_SLOT,
+                          new_weight(chain, at->group), &values));
     chain->kernel->log_prior_predictive(chain->kernel, chain->base, at->rows, values);
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_SHARED_URN) {
         BNP_TRY(add_cluster_column(at, slot, 0, &values));

@@ -1,21 +1,8 @@
 #include "mixture/urns/change.h"
 
-#include "base/memory.h"
 #include "base/special.h"
 #include "random/slice.h"
 #include "random/variates.h"
-
-bnp_status bnp_change_init(bnp_change *change, size_t n_groups)
-{
-    BNP_TRY(BNP_ALLOCATE(change->listed, n_groups));
-    return BNP_ALLOCATE(change->position, n_groups);
-}
-
-void bnp_change_free(bnp_change *change)
-{
-    bnp_memory_free(change->listed);
-    bnp_memory_free(change->position);
-}
 
 void bnp_change_clear(bnp_change *change)
 {

@@ -24,9 +24,6 @@ typedef struct {
     double own_psi;           /* proposed */
 } bnp_change;
 
-bnp_status bnp_change_init(bnp_change *change, size_t n_groups);
-void bnp_change_free(bnp_change *change);
-
 void bnp_change_clear(bnp_change *change);
 
 /* Adds `count` clusters to an urn, or removes them if it is negative. */

@@ -1,31 +1,25 @@
 #include "mixture/urns/law.h"
 
-#include "base/memory.h"
 #include "base/special.h"
+#include "mixture/chain.h"
 #include "random/variates.h"
 
-bnp_status bnp_urns_init(bnp_urns *urns, bnp_levy *levy, const bnp_process *process,
-                         size_t n_groups, bnp_rng *rng)
+bnp_status bnp_urns_init(bnp_urns *urns, bnp_chain *chain, const bnp_process *process,
+                         size_t n_groups)
 {
     if (!bnp_process_is_valid(process)) {
         return BNP_ERROR_MODEL;
     }
-    const double z = bnp_random_start(rng, &process->z, 0.05, 0.95);
-    *levy = bnp_levy_start(process, rng);
+    const double z = bnp_random_start(&chain->rng, &process->z, 0.05, 0.95);
+    bnp_levy *levy = &chain->levy;
+    *levy = bnp_levy_start(process, &chain->rng);
     *urns = (bnp_urns){.levy = levy, .n_groups = n_groups, .log_z = log(z), .log_not_z = log1p(-z)};
-    BNP_TRY(BNP_ALLOCATE(urns->latents, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->latents, n_groups + 1));
     for (size_t group = 0; group < n_groups; group++) {
         urns->latents[bnp_own_urn(group)].log_u = bnp_levy_first_log_u(levy);
     }
-    BNP_TRY(BNP_ALLOCATE(urns->scales, n_groups));
-    return BNP_ALLOCATE(urns->rates, n_groups + 1);
-}
-
-void bnp_urns_free(bnp_urns *urns)
-{
-    bnp_memory_free(urns->latents);
-    bnp_memory_free(urns->scales);
-    bnp_memory_free(urns->rates);
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->scales, n_groups));
+    return BNP_ALLOCATE_IN(&chain->arena, urns->rates, n_groups + 1);
 }
 
 void bnp_urns_rescale(bnp_urns *urns, double shift)

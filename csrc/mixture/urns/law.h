@@ -36,10 +36,9 @@ typedef struct {
     double *rates;  /* [n_groups + 1] c z_a r_a^sigma */
 } bnp_urns;
 
-/* Checks the process and starts its parameters at random. `urns` must be zeroed. */
-bnp_status bnp_urns_init(bnp_urns *urns, bnp_levy *levy, const bnp_process *process,
-                         size_t n_groups, bnp_rng *rng);
-void bnp_urns_free(bnp_urns *urns);
+/* Checks the process and starts its parameters at random. */
+bnp_status bnp_urns_init(bnp_urns *urns, bnp_chain *chain, const bnp_process *process,
+                         size_t n_groups);
 /* For the end of a sweep, when the weights follow from the rest. */
 void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive);
 

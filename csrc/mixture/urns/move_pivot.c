@@ -28,7 +28,7 @@ static bool take_step(bnp_chain *chain, const double *settings, double *log_rati
 {
     bnp_sketch *reached = &bnp_urn_state_of(chain)->sketches[REACHED];
     bnp_sketch *next = &bnp_urn_state_of(chain)->sketches[NEXT];
-    bnp_link chosen = {.component = bnp_rng_index(&chain->rng, reached->count)};
+    bnp_link chosen = {.atom = bnp_rng_index(&chain->rng, reached->count)};
     chosen.group = bnp_rng_index(&chain->rng, reached->n_groups);
     const bool shifting = bnp_rng_uniform(&chain->rng) < settings[SHIFTS];
     bnp_sketch_copy(next, reached);

@@ -1,20 +1,6 @@
 #include "mixture/urns/urns.h"
 
-void bnp_persistent_free(bnp_persistent *set)
-{
-    bnp_memory_free(set->urn_starts);
-    bnp_memory_free(set->groups);
-    bnp_memory_free(set->slots);
-    bnp_memory_free(set->weights);
-    bnp_memory_free(set->atoms);
-    bnp_memory_free(set->momenta);
-    bnp_memory_free(set->scores);
-    bnp_memory_free(set->cell_expected);
-    bnp_memory_free(set->cell_changes);
-    bnp_memory_free(set->lines);
-}
-
-static bnp_status reserve(bnp_persistent *set, const bnp_chain *chain)
+static bnp_status reserve(bnp_persistent *set, bnp_chain *chain)
 {
     const bnp_kernel *kernel = chain->kernel;
     const bnp_observations *observations = &chain->observations;
@@ -22,19 +8,22 @@ static bnp_status reserve(bnp_persistent *set, const bnp_chain *chain)
     if (set->capacity == 0) {
         const size_t n_groups = observations->n_groups;
         const size_t n_cells = observations->cells ? observations->cell_starts[n_groups] : 0;
-        BNP_TRY(BNP_ALLOCATE(set->urn_starts, n_groups + 2));
-        BNP_TRY(BNP_ALLOCATE(set->groups, n_groups));
-        BNP_TRY(BNP_ALLOCATE(set->cell_expected, n_cells));
-        BNP_TRY(BNP_ALLOCATE(set->cell_changes, n_cells));
-        BNP_TRY(BNP_ALLOCATE(set->lines, BNP_PERSISTENT_LINES * observations->grid.n_edges));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->urn_starts, n_groups + 2));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->groups, n_groups));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->cell_expected, n_cells));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->cell_changes, n_cells));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->lines,
+                                BNP_PERSISTENT_LINES * observations->grid.n_edges));
     }
     if (count >= set->capacity) {
         const size_t capacity = bnp_roomy(count);
-        BNP_TRY(BNP_ALLOCATE(set->slots, capacity));
-        BNP_TRY(BNP_ALLOCATE(set->weights, capacity));
-        BNP_TRY(BNP_ALLOCATE(set->atoms, capacity * kernel->atom_size));
-        BNP_TRY(BNP_ALLOCATE(set->momenta, capacity * kernel->flow->n_coordinates));
-        BNP_TRY(BNP_ALLOCATE(set->scores, capacity * (1 + kernel->flow->n_coordinates)));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->slots, capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->weights, capacity));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->atoms, capacity * kernel->atom_size));
+        BNP_TRY(
+            BNP_ALLOCATE_IN(&chain->arena, set->momenta, capacity * kernel->flow->n_coordinates));
+        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, set->scores,
+                                capacity * (1 + kernel->flow->n_coordinates)));
         set->capacity = capacity;
     }
     return BNP_OK;

@@ -37,8 +37,6 @@ typedef struct {
     double *lines;                        /* BNP_PERSISTENT_LINES scratch arrays along the grid */
 } bnp_persistent;
 
-void bnp_persistent_free(bnp_persistent *set);
-
 /* Copies the persistent atoms with the values of their weights. That is enough for the likelihood
  * by rows. The second also counts their rows along the grid. */
 bnp_status bnp_persistent_list(bnp_chain *chain, bnp_persistent_scope scope);

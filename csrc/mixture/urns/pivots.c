@@ -5,49 +5,47 @@
 
 enum side {
     STILL,
-    FALLING, /* these groups' shares fall, and these components grow to match */
+    FALLING, /* these groups' shares fall, and these atoms grow to match */
     RISING,
 };
 
 static int32_t *link_at(const bnp_sketch *sketch, bnp_link at)
 {
-    return sketch->links + at.component * sketch->n_groups + at.group;
+    return sketch->links + at.atom * sketch->n_groups + at.group;
 }
 
 static double rows_of(const bnp_sketch *sketch, bnp_link at)
 {
-    return sketch->shares[at.group] * sketch->components[at.component].weight;
+    return sketch->shares[at.group] * sketch->atoms[at.atom].weight;
 }
 
-/* The volume of a component's first three moments, per unit of the coordinates of its law. */
-static double volume_of(const bnp_component *component)
+/* The volume of an atom's first three moments, per unit of the coordinates of its law. */
+static double volume_of(const bnp_heavy_atom *atom)
 {
-    return component->weight * component->weight * component->weight * component->variance;
+    return atom->weight * atom->weight * atom->weight * atom->variance;
 }
 
-/* Adds so many rows of another shape to a component, or takes them away. Returns the log Jacobian.
+/* Adds so many rows of another shape to an atom, or takes them away. Returns the log Jacobian.
  */
-static double blend(bnp_component *component, const bnp_component *shape, double rows)
+static double blend(bnp_heavy_atom *atom, const bnp_heavy_atom *shape, double rows)
 {
-    const double volume = volume_of(component);
-    const double distance = shape->mean - component->mean;
-    component->weight += rows;
-    const double part = rows / component->weight;
-    component->mean += part * distance;
-    component->variance +=
-        part * (shape->variance - component->variance + (1 - part) * distance * distance);
-    return component->weight > 0 && component->variance > 0 ? log(volume / volume_of(component))
-                                                            : -INFINITY;
+    const double volume = volume_of(atom);
+    const double distance = shape->mean - atom->mean;
+    atom->weight += rows;
+    const double part = rows / atom->weight;
+    atom->mean += part * distance;
+    atom->variance += part * (shape->variance - atom->variance + (1 - part) * distance * distance);
+    return atom->weight > 0 && atom->variance > 0 ? log(volume / volume_of(atom)) : -INFINITY;
 }
 
 double bnp_propose_handover(const bnp_sketch *before, bnp_sketch *after, bnp_link chosen)
 {
-    bnp_component *moved = &after->components[chosen.component];
+    bnp_heavy_atom *moved = &after->atoms[chosen.atom];
     const bool sharing = moved->urn != BNP_SHARED_URN;
     const size_t heir = sharing ? moved->urn - 1 : chosen.group;
     moved->urn = sharing ? BNP_SHARED_URN : bnp_own_urn(heir);
     moved->weight *= sharing ? 1 / before->shares[heir] : before->shares[heir];
-    const bnp_component *shared = sharing ? moved : &before->components[chosen.component];
+    const bnp_heavy_atom *shared = sharing ? moved : &before->atoms[chosen.atom];
     const double direction = sharing ? -1 : 1;
     double log_ratio = 0;
     for (size_t group = 0; group < before->n_groups; group++) {
@@ -58,7 +56,7 @@ double bnp_propose_handover(const bnp_sketch *before, bnp_sketch *after, bnp_lin
         }
         if (duplicate != BNP_LOOSE) {
             const double rows = direction * before->shares[group] * shared->weight;
-            log_ratio += blend(&after->components[duplicate], shared, rows);
+            log_ratio += blend(&after->atoms[duplicate], shared, rows);
             if (bnp_sketch_link_of(after, group, shared) != duplicate) {
                 return -INFINITY;
             }
@@ -76,23 +74,23 @@ static uint8_t *group_sides(const bnp_sketch *sketch)
 /* Spreads the sides along the tight links but one. False if they meet, so that nothing can move. */
 static bool find_sides(const bnp_sketch *sketch, bnp_link released)
 {
-    uint8_t *components = memset(sketch->sides, STILL, sketch->count + sketch->n_groups);
+    uint8_t *atoms = memset(sketch->sides, STILL, sketch->count + sketch->n_groups);
     uint8_t *groups = group_sides(sketch);
     groups[released.group] = FALLING;
-    components[released.component] = RISING;
+    atoms[released.atom] = RISING;
     for (bool spreading = true; spreading;) {
         spreading = false;
-        for (bnp_link at = {0}; at.component < sketch->count; at.component++) {
+        for (bnp_link at = {0}; at.atom < sketch->count; at.atom++) {
             for (at.group = 0; at.group < sketch->n_groups; at.group++) {
                 const int32_t *kind = link_at(sketch, at);
                 if (*kind != BNP_TIGHT || kind == link_at(sketch, released) ||
-                    components[at.component] == groups[at.group]) {
+                    atoms[at.atom] == groups[at.group]) {
                     continue;
                 }
-                if (components[at.component] != STILL && groups[at.group] != STILL) {
+                if (atoms[at.atom] != STILL && groups[at.group] != STILL) {
                     return false;
                 }
-                components[at.component] = groups[at.group] |= components[at.component];
+                atoms[at.atom] = groups[at.group] |= atoms[at.atom];
                 spreading = true;
             }
         }
@@ -109,14 +107,14 @@ static double find_spent_duplicate(const bnp_sketch *sketch, bnp_link released, 
     if (*link_at(sketch, released) != BNP_TIGHT || !find_sides(sketch, released)) {
         return factor;
     }
-    for (bnp_link at = {0}; at.component < sketch->count; at.component++) {
+    for (bnp_link at = {0}; at.atom < sketch->count; at.atom++) {
         for (at.group = 0; at.group < sketch->n_groups; at.group++) {
             const int32_t duplicate = *link_at(sketch, at);
-            if (duplicate >= 0 && sketch->sides[at.component] == FALLING &&
+            if (duplicate >= 0 && sketch->sides[at.atom] == FALLING &&
                 group_sides(sketch)[at.group] == RISING) {
                 const double rows = rows_of(sketch, at);
-                if (rows > factor * (rows + sketch->components[duplicate].weight)) {
-                    factor = rows / (rows + sketch->components[duplicate].weight);
+                if (rows > factor * (rows + sketch->atoms[duplicate].weight)) {
+                    factor = rows / (rows + sketch->atoms[duplicate].weight);
                     *spent = at;
                 }
             }
@@ -141,7 +139,7 @@ static void scale_sides(const bnp_sketch *before, bnp_sketch *after, double fact
         after->log_u[group] += log(factors[groups[group]]);
     }
     for (size_t j = 0; j < before->count; j++) {
-        after->components[j].weight /= factors[before->sides[j]];
+        after->atoms[j].weight /= factors[before->sides[j]];
     }
 }
 
@@ -151,24 +149,23 @@ static double exchange_rows(const bnp_sketch *before, const bnp_sketch *source, 
                             int32_t spent_duplicate, double direction)
 {
     double log_jacobian = 0;
-    for (bnp_link at = {0}; at.component < before->count; at.component++) {
+    for (bnp_link at = {0}; at.atom < before->count; at.atom++) {
         for (at.group = 0; at.group < before->n_groups; at.group++) {
             const int32_t duplicate = *link_at(before, at);
             if (duplicate >= 0 && duplicate != spent_duplicate) {
-                log_jacobian +=
-                    blend(&after->components[duplicate], &source->components[at.component],
-                          direction * rows_of(source, at));
+                log_jacobian += blend(&after->atoms[duplicate], &source->atoms[at.atom],
+                                      direction * rows_of(source, at));
             }
         }
     }
     return log_jacobian;
 }
 
-/* The rows of a shared component's tight links, but for one link. */
+/* The rows of a shared atom's tight links, but for one link. */
 static double other_tight_rows(const bnp_sketch *sketch, bnp_link omitted)
 {
     double rows = 0;
-    for (bnp_link at = {.component = omitted.component}; at.group < sketch->n_groups; at.group++) {
+    for (bnp_link at = {.atom = omitted.atom}; at.group < sketch->n_groups; at.group++) {
         const bool counts = at.group != omitted.group && *link_at(sketch, at) == BNP_TIGHT;
         rows += counts ? rows_of(sketch, at) : 0;
     }
@@ -182,31 +179,31 @@ typedef struct {
     double log_jacobian;
 } contrast;
 
-static double second_moment(const bnp_component *component, double origin)
+static double second_moment(const bnp_heavy_atom *atom, double origin)
 {
-    return component->variance + (component->mean - origin) * (component->mean - origin);
+    return atom->variance + (atom->mean - origin) * (atom->mean - origin);
 }
 
 /* The standard errors of a contrast between so many rows and so many others of one shape. */
-static contrast unit_contrast(const bnp_component *pooled, double rows, double others)
+static contrast unit_contrast(const bnp_heavy_atom *pooled, double rows, double others)
 {
     const double first = sqrt(pooled->variance * (1 / rows + 1 / others));
     const double second = first * sqrt(2 * pooled->variance);
     return (contrast){first, second, log(first * second * rows * rows * pooled->variance)};
 }
 
-/* Gives the shared component the shape that suits the spent duplicate's group too. */
+/* Gives the shared atom the shape that suits the spent duplicate's group too. */
 static contrast absorb_duplicate(const bnp_sketch *before, bnp_sketch *after, bnp_link spent)
 {
-    const bnp_component *duplicate = &before->components[*link_at(before, spent)];
-    const bnp_component *rest = &before->components[spent.component];
+    const bnp_heavy_atom *duplicate = &before->atoms[*link_at(before, spent)];
+    const bnp_heavy_atom *rest = &before->atoms[spent.atom];
     const double others = other_tight_rows(before, spent);
-    bnp_component group = *duplicate;
+    bnp_heavy_atom group = *duplicate;
     blend(&group, rest, rows_of(before, spent));
-    bnp_component pooled = group;
+    bnp_heavy_atom pooled = group;
     blend(&pooled, rest, others);
-    after->components[spent.component].mean = pooled.mean;
-    after->components[spent.component].variance = pooled.variance;
+    after->atoms[spent.atom].mean = pooled.mean;
+    after->atoms[spent.atom].variance = pooled.variance;
     const contrast unit = unit_contrast(&pooled, group.weight, others);
     return (contrast){
         (group.mean - rest->mean) / unit.first,
@@ -215,26 +212,26 @@ static contrast absorb_duplicate(const bnp_sketch *before, bnp_sketch *after, bn
     };
 }
 
-static void displace(bnp_component *component, double first, double second)
+static void displace(bnp_heavy_atom *atom, double first, double second)
 {
-    component->mean += first;
-    component->variance += second - first * first;
+    atom->mean += first;
+    atom->variance += second - first * first;
 }
 
 /* The reverse, which puts the new duplicate in `duplicate`. Returns the log Jacobian. */
 static double release_duplicate(const bnp_sketch *before, bnp_sketch *after, bnp_link released,
-                                contrast gap, bnp_component *duplicate)
+                                contrast gap, bnp_heavy_atom *duplicate)
 {
-    const bnp_component *pooled = &before->components[released.component];
-    bnp_component *rest = &after->components[released.component];
+    const bnp_heavy_atom *pooled = &before->atoms[released.atom];
+    bnp_heavy_atom *rest = &after->atoms[released.atom];
     const double rows = rows_of(before, released);
     const double others = other_tight_rows(before, released);
     const contrast unit = unit_contrast(pooled, rows, others);
     const double first = gap.first * unit.first / (rows + others);
     const double second = gap.second * unit.second / (rows + others);
     displace(rest, -rows * first, -rows * second);
-    *duplicate = (bnp_component){bnp_own_urn(released.group), duplicate->slot, rows, pooled->mean,
-                                 pooled->variance};
+    *duplicate = (bnp_heavy_atom){bnp_own_urn(released.group), duplicate->slot, rows, pooled->mean,
+                                  pooled->variance};
     displace(duplicate, others * first, others * second);
     blend(duplicate, rest, -rows_of(after, released));
     return unit.log_jacobian - log(volume_of(duplicate) * rest->variance / rows);
@@ -266,8 +263,8 @@ double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link r
     const int32_t duplicate = *link_at(before, spent);
     const contrast gap = absorb_duplicate(before, after, spent);
     double log_jacobian = gap.log_jacobian;
-    log_jacobian += release_duplicate(before, after, released, gap, &after->components[duplicate]);
-    /* In this order, a duplicate of several components is valid on the way whenever it is at the
+    log_jacobian += release_duplicate(before, after, released, gap, &after->atoms[duplicate]);
+    /* In this order, a duplicate of several atoms is valid on the way whenever it is at the
      * end. */
     log_jacobian += exchange_rows(before, before, after, duplicate, 1);
     log_jacobian += exchange_rows(before, after, after, duplicate, -1);

@@ -11,7 +11,7 @@
 #include "mixture/urns/sketch.h"
 
 typedef struct {
-    size_t component, group;
+    size_t atom, group;
 } bnp_link;
 
 /* Turns `after` from a copy of `before`, which must be linked, into a proposal that the same kind
@@ -19,8 +19,8 @@ typedef struct {
  * `chosen` is uniform. That is not finite if there is no proposal. */
 typedef double bnp_pivot(const bnp_sketch *before, bnp_sketch *after, bnp_link chosen);
 
-/* A shared component becomes the chosen group's own and the other groups' duplicates take over
- * their parts of it, or an own component becomes shared. */
+/* A shared atom becomes the chosen group's own and the other groups' duplicates take over
+ * their parts of it, or an own atom becomes shared. */
 bnp_pivot bnp_propose_handover;
 
 /* The chosen link, which must be tight, gains a duplicate as its group's share falls, until some

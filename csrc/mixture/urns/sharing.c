@@ -5,33 +5,12 @@
 static bnp_status init(bnp_chain *chain, const bnp_model *model, size_t n_groups)
 {
     bnp_urn_state *state = NULL;
-    BNP_TRY(BNP_ALLOCATE(state, 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state, 1));
     chain->shared = state;
-    BNP_TRY(bnp_urns_init(&state->urns, &chain->levy, &model->process, n_groups, &chain->rng));
-    BNP_TRY(bnp_change_init(&state->change, n_groups));
-    return BNP_ALLOCATE(state->slot_of, n_groups);
-}
-
-static void free_columns(bnp_cluster_columns *set)
-{
-    bnp_memory_free(set->slots);
-    bnp_memory_free(set->columns.weights);
-    bnp_memory_free(set->columns.values);
-}
-
-static void free_state(void *shared)
-{
-    bnp_urn_state *state = shared;
-    bnp_urns_free(&state->urns);
-    bnp_change_free(&state->change);
-    bnp_memory_free(state->slot_of);
-    free_columns(&state->persistent_columns);
-    free_columns(&state->transient_columns);
-    bnp_persistent_free(&state->persistent);
-    for (size_t i = 0; i < sizeof state->sketches / sizeof *state->sketches; i++) {
-        bnp_sketch_free(&state->sketches[i]);
-    }
-    bnp_memory_free(state);
+    BNP_TRY(bnp_urns_init(&state->urns, chain, &model->process, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state->change.listed, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state->change.position, n_groups));
+    return BNP_ALLOCATE_IN(&chain->arena, state->slot_of, n_groups);
 }
 
 /* Under a tilt, u grows in step with the number of rows. */
@@ -164,7 +143,6 @@ const bnp_sharing_methods bnp_urn_sharing = {
     .moves = moves,
     .last_row_move = &bnp_urns_allocate,
     .init = init,
-    .free = free_state,
     .admit_rows = admit_rows,
     .prepare = prepare,
     .settle_rows = settle_rows,
