@@ -3,6 +3,7 @@ from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.columns import Tables
@@ -20,6 +21,7 @@ def default_model(
     family: int = ..., dimension: int = 1, n_rows: int = 1
 ) -> tuple[dict[str, Any], list[dict[str, float]]]: ...
 
+@disjoint_base
 class _AnyChain:
     @property
     def sweeps(self) -> int: ...
