@@ -2,8 +2,7 @@
  *
  * The same calls do both, so a layout is written down once. A failure is sticky: later calls read
  * zeros, and bnp_archive_finish reports it. Numbers keep the machine's own byte order. */
-#ifndef BNP_BASE_ARCHIVE_H
-#define BNP_BASE_ARCHIVE_H
+#pragma once
 
 #include "base/status.h"
 
@@ -43,5 +42,3 @@ void bnp_archive_parameter(bnp_archive *archive, double *value, bool learnt, dou
 
 /* The number of items that follow. A reader refuses more than there are bytes left for. */
 void bnp_archive_length(bnp_archive *archive, size_t *length, size_t bytes_per_item);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lets a chain append to the tables of bnp_draws. */
-#ifndef BNP_BASE_DRAWS_H
-#define BNP_BASE_DRAWS_H
+#pragma once
 
 #include "base/status.h"
 
@@ -14,5 +13,3 @@ bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more
 
 /* Whether the tables have this shape, and the draws' numbers of atoms are whole and add up. */
 bool bnp_draws_fit(const bnp_draws *draws, bnp_draws_shape shape);
-
-#endif

@@ -1,6 +1,5 @@
 /* All of the core's memory is zeroed, aligned to cache lines, and comes from here. */
-#ifndef BNP_BASE_MEMORY_H
-#define BNP_BASE_MEMORY_H
+#pragma once
 
 #include "base/status.h"
 
@@ -38,5 +37,3 @@ static inline size_t bnp_min_size(size_t a, size_t b)
 {
     return a < b ? a : b;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Shares tasks among threads that live only for the call, so a process may fork at any other time.
  */
-#ifndef BNP_BASE_PARALLEL_H
-#define BNP_BASE_PARALLEL_H
+#pragma once
 
 #include <stddef.h>
 
@@ -14,5 +13,3 @@ typedef void bnp_task(const void *context, size_t task, size_t worker);
 
 /* Runs each task once, in any order. If threads cannot be started, the caller's does their work. */
 void bnp_parallel_for(size_t n_threads, size_t n_tasks, bnp_task *run, const void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Range checks for numbers, and for parameters that are fixed or learnt. NaN fails them all. */
-#ifndef BNP_BASE_PARAMETER_H
-#define BNP_BASE_PARAMETER_H
+#pragma once
 
 #include <math.h>
 
@@ -48,5 +47,3 @@ static inline bool bnp_parameter_is_location(const bnp_parameter *parameter)
                ? fabs(parameter->a) <= BNP_LARGEST_VALUE && bnp_is_positive(parameter->b)
                : fabs(parameter->value) <= BNP_LARGEST_VALUE;
 }
-
-#endif

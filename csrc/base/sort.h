@@ -1,5 +1,4 @@
-#ifndef BNP_BASE_SORT_H
-#define BNP_BASE_SORT_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -19,5 +18,3 @@ static inline size_t bnp_lower_bound(const double *values, size_t count, size_t 
     }
     return low + (count == 1 && values[low * stride] < target);
 }
-
-#endif

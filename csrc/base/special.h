@@ -1,6 +1,5 @@
 /* Scalar special functions. */
-#ifndef BNP_BASE_SPECIAL_H
-#define BNP_BASE_SPECIAL_H
+#pragma once
 
 #include <math.h>
 
@@ -33,5 +32,3 @@ static inline double bnp_log_power(double log_value, double count)
 {
     return count == 0 ? 0 : count * log_value;
 }
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef BNP_BASE_STATUS_H
-#define BNP_BASE_STATUS_H
+#pragma once
 
 #include "include/bnpfast.h"
 
@@ -20,5 +19,3 @@ static inline bool bnp_is_array(const void *items, size_t count)
 {
     return count == 0 || (items != NULL && (uint64_t)count < UINT64_C(1) << 40);
 }
-
-#endif

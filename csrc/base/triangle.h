@@ -1,6 +1,5 @@
 /* Small lower triangular and symmetric matrices, packed row by row. */
-#ifndef BNP_BASE_TRIANGLE_H
-#define BNP_BASE_TRIANGLE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -37,5 +36,3 @@ void bnp_triangle_add_gram(const double *lower, size_t d, double *symmetric);
 
 /* symmetric = L L' */
 void bnp_triangle_square(const double *lower, size_t d, double *symmetric);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lowers an estimate's cost by moving single items, and keeps what it takes to undo the moves. */
-#ifndef BNP_CLUSTERING_DESCENT_H
-#define BNP_CLUSTERING_DESCENT_H
+#pragma once
 
 #include "clustering/race.h"
 
@@ -46,5 +45,3 @@ void bnp_descent_settle(bnp_descent *descent);
 
 void bnp_descent_commit(bnp_descent *descent);
 void bnp_descent_undo(bnp_descent *descent);
-
-#endif

@@ -7,8 +7,7 @@
  *
  * The largest clusters keep a tally of their weight within every block. For the others it is found
  * by comparing rows, so memory does not grow with the number of clusters. */
-#ifndef BNP_CLUSTERING_ESTIMATE_H
-#define BNP_CLUSTERING_ESTIMATE_H
+#pragma once
 
 #include "clustering/items.h"
 #include "simd/simd.h"
@@ -84,5 +83,3 @@ double bnp_estimate_whole_bond(const bnp_estimate *estimate, uint32_t item, uint
 /* The sum of the bonds in `count` draws of the window, from `start` on. */
 double bnp_estimate_block_bonds(bnp_estimate *estimate, uint32_t item, uint32_t cluster,
                                 size_t start, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* The true minimiser, for a few items. */
-#ifndef BNP_CLUSTERING_EXHAUSTIVE_H
-#define BNP_CLUSTERING_EXHAUSTIVE_H
+#pragma once
 
 #include "clustering/estimate.h"
 
@@ -10,5 +9,3 @@ enum {
 
 /* Leaves the estimate at the partition with the least cost over all draws. */
 void bnp_clustering_exhaust(bnp_estimate *estimate);
-
-#endif

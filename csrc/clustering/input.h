@@ -1,6 +1,5 @@
 /* Checks a caller's draws, and puts labels and weights in the form that the other files use. */
-#ifndef BNP_CLUSTERING_INPUT_H
-#define BNP_CLUSTERING_INPUT_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -33,5 +32,3 @@ bnp_status bnp_renumbering_init(bnp_renumbering *renumbering, size_t n_items, bn
 /* Numbers the clusters of two or more items from `first` > 0 on, and returns the next number. */
 uint32_t bnp_renumber(bnp_renumbering *renumbering, const int32_t *labels, uint32_t first,
                       uint32_t *numbers);
-
-#endif

@@ -5,8 +5,7 @@
  *
  * Items that are together in every draw become one. That loses nothing: both losses are concave in
  * the weight that such items move from one cluster to another, so a minimiser never parts them. */
-#ifndef BNP_CLUSTERING_ITEMS_H
-#define BNP_CLUSTERING_ITEMS_H
+#pragma once
 
 #include "clustering/input.h"
 #include "random/rng.h"
@@ -40,5 +39,3 @@ static inline uint32_t *bnp_items_mates(const bnp_items *items, size_t item)
 
 /* Fills order[count] with a random permutation. */
 void bnp_clustering_shuffle(bnp_rng *rng, size_t count, uint32_t *order);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the best cluster for one item, reading no more draws than it takes to tell. */
-#ifndef BNP_CLUSTERING_RACE_H
-#define BNP_CLUSTERING_RACE_H
+#pragma once
 
 #include "clustering/estimate.h"
 
@@ -26,5 +25,3 @@ typedef struct {
 
 bnp_race_result bnp_clustering_race(bnp_estimate *estimate, uint32_t item,
                                     const bnp_race_rules *rules);
-
-#endif

@@ -4,8 +4,7 @@
  * are the leaves of a binary tree, and an atom claims the few nodes that tile its span. Events
  * climb from the leaves, and at each node a binomial number stay. Those that go on have the same
  * choices ahead wherever they came from, so they merge, and k atoms cost k log k draws. */
-#ifndef BNP_HAZARD_ALLOCATE_H
-#define BNP_HAZARD_ALLOCATE_H
+#pragma once
 
 #include "hazard/step_hazard.h"
 
@@ -48,5 +47,3 @@ size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_step_haza
                                  bnp_rng *rng);
 void bnp_allocation_unmark(bnp_allocation *allocation, const bnp_hazard_target *target,
                            size_t group, size_t rank);
-
-#endif

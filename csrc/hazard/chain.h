@@ -3,8 +3,7 @@
  * Every atom of every measure is persistent with probability 1 - exp(-reach K J), so finitely many
  * are. Those are all explicit, and which of them caused each event is summed out. The few other
  * atoms that have events are transient, and keep theirs for the sweep. Nothing is truncated. */
-#ifndef BNP_HAZARD_CHAIN_H
-#define BNP_HAZARD_CHAIN_H
+#pragma once
 
 #include "hazard/allocate.h"
 
@@ -114,5 +113,3 @@ bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain);
 
 /* record.c */
 bnp_status bnp_hazard_record(bnp_hazard_chain *chain, bnp_draws *draws);
-
-#endif

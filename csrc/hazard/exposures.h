@@ -1,7 +1,6 @@
 /* The exposure K of an atom is the integral of its kernel times the total weight of those at risk
  * in its measure's groups. Sums over the sorted times give it with no pass over the subjects. */
-#ifndef BNP_HAZARD_EXPOSURES_H
-#define BNP_HAZARD_EXPOSURES_H
+#pragma once
 
 #include "hazard/kernel.h"
 #include "hazard/measures.h"
@@ -46,5 +45,3 @@ double bnp_exposure_of(const bnp_exposures *exposures, size_t measure, bnp_box b
 
 /* exposure_rule.c: sets the rule from the rest. */
 void bnp_exposures_tabulate(bnp_exposures *exposures);
-
-#endif

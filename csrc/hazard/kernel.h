@@ -2,8 +2,7 @@
  *
  * The factor exp(-rate t) is common to all atoms, so it cancels from the likelihood of the events.
  * In exposures it amounts to reading time from another clock. */
-#ifndef BNP_HAZARD_KERNEL_H
-#define BNP_HAZARD_KERNEL_H
+#pragma once
 
 #include <math.h>
 
@@ -69,5 +68,3 @@ static inline double bnp_clamp(double x, double low, double high)
     const double raised = x > low ? x : low;
     return raised < high ? raised : high;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Arrays that grow. Start from {0}, and release `items` with bnp_memory_free. */
-#ifndef BNP_HAZARD_LIST_H
-#define BNP_HAZARD_LIST_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -24,5 +23,3 @@ static inline bnp_status bnp_list_reserve(void *address, size_t count, size_t *c
     }
     return BNP_OK;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* How groups share: a group's hazard sums the atoms of the shared measure, 0, and of its own. */
-#ifndef BNP_HAZARD_MEASURES_H
-#define BNP_HAZARD_MEASURES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -23,5 +22,3 @@ static inline size_t bnp_measure_n_groups(size_t measure, size_t n_all_groups)
 {
     return measure == BNP_SHARED_MEASURE ? n_all_groups : 1;
 }
-
-#endif

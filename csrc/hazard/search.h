@@ -1,6 +1,5 @@
 /* Finds both ends of a range at once. Searches are the largest cost of a sweep. */
-#ifndef BNP_HAZARD_SEARCH_H
-#define BNP_HAZARD_SEARCH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -42,5 +41,3 @@ static inline bnp_range bnp_find_range(const double *values, size_t count, doubl
 {
     return bnp_find_range_from(values, (bnp_range){0, 0}, count, from, to);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * The ends of the atoms cut each group's sorted events into segments. Within one the hazard is a
  * constant level, so the log likelihood is a sum of count * log(level), however many events there
  * are. A transient atom's event is a segment of infinite level, which no change affects. */
-#ifndef BNP_HAZARD_STEP_HAZARD_H
-#define BNP_HAZARD_STEP_HAZARD_H
+#pragma once
 
 #include "hazard/list.h"
 #include "hazard/target.h"
@@ -62,5 +61,3 @@ static inline bnp_range bnp_segments_find(const bnp_segments *segments, bnp_span
 {
     return bnp_find_range(segments->edges, segments->count, span.first, span.end);
 }
-
-#endif

@@ -8,8 +8,7 @@
  *
  * Given those, jump j is Gamma(n_j - sigma, rate tilt + K_j), and the rest of each measure is as in
  * the prior but with tilt + K for the tilt (James, 2005; Lijoi, Nipoti and Pruenster, 2014). */
-#ifndef BNP_HAZARD_TARGET_H
-#define BNP_HAZARD_TARGET_H
+#pragma once
 
 #include "base/memory.h"
 #include "hazard/exposures.h"
@@ -46,5 +45,3 @@ struct bnp_hazard_target {
  * subject's entry with its exit. Free it even after a failure. */
 bnp_status bnp_hazard_target_subsample(const bnp_hazard_target *whole, size_t stride,
                                        bnp_hazard_target **sample);
-
-#endif

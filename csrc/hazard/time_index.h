@@ -1,7 +1,6 @@
 /* Shortens searches in a long sorted list of times, which would otherwise miss the cache at most
  * steps. A time's leading bits name its bucket, so buckets are about equal on a log scale. */
-#ifndef BNP_HAZARD_TIME_INDEX_H
-#define BNP_HAZARD_TIME_INDEX_H
+#pragma once
 
 #include "base/memory.h"
 #include "hazard/search.h"
@@ -36,5 +35,3 @@ static inline bnp_range bnp_time_index_find(const bnp_time_index *index, const d
                                index->offsets[bnp_time_index_bucket(index, to)]};
     return bnp_find_range_from(times, offsets, index->window, from, to);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Normal components: V ~ InverseGamma(shape, scale) and M | V ~ N(mean, V / kappa).
  * This header is private to the family's own files, and to the diagonal family. */
-#ifndef BNP_KERNELS_GAUSSIAN_H
-#define BNP_KERNELS_GAUSSIAN_H
+#pragma once
 
 #include "base/special.h"
 #include "kernels/kernel.h"
@@ -45,5 +44,3 @@ static inline double bnp_gaussian_predictive_curvature(const double *base)
 extern const bnp_kernel bnp_gaussian;
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;
-
-#endif

@@ -1,7 +1,6 @@
 /* What the families of several columns need to find the probability of a rounded row, column by
  * column. */
-#ifndef BNP_KERNELS_INTERVAL_COLUMN_H
-#define BNP_KERNELS_INTERVAL_COLUMN_H
+#pragma once
 
 #include "simd/simd.h"
 
@@ -18,5 +17,3 @@ typedef struct {
 /* Adds each interval's log mean density to sums[count], and replaces its low by its mean. */
 void bnp_interval_column_integrate(const bnp_simd *simd, bnp_interval_column *column, size_t count,
                                    double *sums);
-
-#endif

@@ -3,8 +3,7 @@
  * Three kinds of record pass through here, each an array of doubles whose layout only the family
  * knows: the `base` measure (its parameters first), one `atom` (a component's parameters), and the
  * `stats` of a set of rows (their count first; all zeros for the empty set). */
-#ifndef BNP_KERNELS_KERNEL_H
-#define BNP_KERNELS_KERNEL_H
+#pragma once
 
 #include "base/status.h"
 #include "simd/simd.h"
@@ -162,5 +161,3 @@ bnp_family_init bnp_gaussian_init, bnp_multivariate_init, bnp_diagonal_init;
 
 /* Fails with BNP_ERROR_MODEL for an unknown family, or one that does not take the dimension. */
 bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice, const bnp_simd *simd);
-
-#endif

@@ -1,7 +1,6 @@
 /* Normal components: V ~ InverseWishart(df, scale) and M | V ~ N(mean, V / kappa).
  * This header is private to the family's own files. Matrices are packed as in base/triangle.h. */
-#ifndef BNP_KERNELS_MULTIVARIATE_H
-#define BNP_KERNELS_MULTIVARIATE_H
+#pragma once
 
 #include "base/triangle.h"
 #include "kernels/kernel.h"
@@ -39,5 +38,3 @@ double bnp_multivariate_log_normaliser(double kappa, double df, const double *ro
 
 /* multivariate_base.c fills in the functions that concern the base measure alone. */
 void bnp_multivariate_add_base(bnp_kernel *kernel);
-
-#endif

@@ -1,6 +1,5 @@
 /* Whether a family can compute with a record that came from outside, or after an overflow. */
-#ifndef BNP_KERNELS_RECORDS_H
-#define BNP_KERNELS_RECORDS_H
+#pragma once
 
 #include "base/parameter.h"
 #include "kernels/kernel.h"
@@ -19,5 +18,3 @@ static inline bool bnp_atom_is_sound(const bnp_kernel *kernel, const double *ato
     return bnp_are_within(atom, kernel->atom_size, BNP_LARGEST_IN_RECORD) &&
            kernel->atom_is_valid(kernel, atom);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* A positive amount on a Hamiltonian trajectory, in the coordinate x where it is
  * (x + sqrt(x^2 + 4))^2 / 16. The information about x in a Poisson count with that mean is below 1,
  * and near 1 for large amounts. */
-#ifndef BNP_MIXTURE_AMOUNT_H
-#define BNP_MIXTURE_AMOUNT_H
+#pragma once
 
 #include "random/variates.h"
 
@@ -42,5 +41,3 @@ static inline void bnp_amount_push(bnp_amount *amount, double force, double step
 {
     amount->momentum += step * (force * amount->log_slope + amount->bend);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* By cells, a partition says only how many of each cell's rows each cluster holds. */
-#ifndef BNP_MIXTURE_CELL_COUNTS_H
-#define BNP_MIXTURE_CELL_COUNTS_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -29,5 +28,3 @@ static inline bnp_status bnp_cell_counts_append(bnp_arena *arena, bnp_cell_count
 /* The exact values of a cluster's rows are drawn, for the conjugate update of its atom, only up to
  * this size. Larger clusters move along Hamiltonian trajectories. */
 #define BNP_LARGEST_IMPUTED_CLUSTER 32
-
-#endif

@@ -1,6 +1,5 @@
 /* The state of one Markov chain, and the steps that serve any way of sharing. */
-#ifndef BNP_MIXTURE_CHAIN_H
-#define BNP_MIXTURE_CHAIN_H
+#pragma once
 
 #include "mixture/cell_counts.h"
 #include "mixture/grid.h"
@@ -128,5 +127,3 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws);
 
 /* state_1.c: the order of the rows that a saved state of version 1 implies. */
 void bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order);
-
-#endif

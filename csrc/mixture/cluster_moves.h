@@ -2,8 +2,7 @@
  *
  * They integrate the atoms out, so what they change must be drawn afresh. A move finds its clusters
  * through random rows, which favours the large ones that reallocation cannot shift. */
-#ifndef BNP_MIXTURE_CLUSTER_MOVES_H
-#define BNP_MIXTURE_CLUSTER_MOVES_H
+#pragma once
 
 #include <string.h>
 
@@ -57,5 +56,3 @@ static inline void bnp_move_set_stats(bnp_chain *chain, int32_t slot, const doub
     memcpy(bnp_partition_stats(&chain->partition, slot), stats,
            chain->kernel->stats_size * sizeof *stats);
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* The rows of the persistent atoms, counted along the grid, and their likelihood with the choice of
  * atom summed out. A group's mixture need not be normalised: it is the number of rows that the
  * group expects in each interval. */
-#ifndef BNP_MIXTURE_GRID_H
-#define BNP_MIXTURE_GRID_H
+#pragma once
 
 #include "mixture/observations.h"
 
@@ -45,5 +44,3 @@ static inline double bnp_footprint_mass(const bnp_footprint *footprint, const bn
     }
     return first < end ? footprint->masses[first] : 0;
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A chain always starts by rows. If the data are by cells, those rows are a subsample, and it goes
  * over to the cells when it has outgrown them. */
-#ifndef BNP_MIXTURE_OBSERVATIONS_H
-#define BNP_MIXTURE_OBSERVATIONS_H
+#pragma once
 
 #include "mixture/partition.h"
 
@@ -74,5 +73,3 @@ double bnp_value_within(double lower, double upper, bnp_rng *rng);
 
 /* Refuses missing arrays and impossible lengths, before any entry is read. */
 bnp_status bnp_data_check_sizes(const bnp_data *data);
-
-#endif

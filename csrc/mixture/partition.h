@@ -4,8 +4,7 @@
  * to all groups, or one group's own. The rows that one group has in one cluster are a *part*. A
  * move opens clusters or changes their owners, relabels rows, recounts the groups that it touched,
  * and then closes the clusters that it emptied. */
-#ifndef BNP_MIXTURE_PARTITION_H
-#define BNP_MIXTURE_PARTITION_H
+#pragma once
 
 #include "base/memory.h"
 #include "kernels/kernel.h"
@@ -165,5 +164,3 @@ static inline const double *bnp_partition_empty_stats(const bnp_partition *parti
 {
     return bnp_partition_stats(partition, BNP_NO_SLOT);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A move is one step of a sweep, with its own settings. It adds its own cost to the chain's work.
  * Whatever its settings, it leaves the posterior invariant. */
-#ifndef BNP_MIXTURE_SCHEDULE_H
-#define BNP_MIXTURE_SCHEDULE_H
+#pragma once
 
 #include "base/status.h"
 
@@ -45,5 +44,3 @@ bnp_status bnp_chain_run_moves(bnp_chain *chain, const bnp_move *after);
 
 /* Of one of the chain's moves. */
 const double *bnp_chain_settings_of(const bnp_chain *chain, const bnp_move *move);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a chain needs of the way that its groups share. Each way has a folder, and one such table.
  */
-#ifndef BNP_MIXTURE_SHARING_H
-#define BNP_MIXTURE_SHARING_H
+#pragma once
 
 #include "base/archive.h"
 #include "mixture/schedule.h"
@@ -54,5 +53,3 @@ typedef struct {
 } bnp_sharing_methods;
 
 extern const bnp_sharing_methods bnp_urn_sharing;
-
-#endif

@@ -1,6 +1,5 @@
 /* Averages over the priors of a process's parameters. */
-#ifndef BNP_PRIOR_AVERAGES_H
-#define BNP_PRIOR_AVERAGES_H
+#pragma once
 
 #include "base/status.h"
 #include "prior/logs.h"
@@ -29,5 +28,3 @@ bnp_parameter bnp_mass_at_unit_tilt(const bnp_process *process, double sigma);
 /* The log of the mean of (mass g)^k exp(-mass g exponent), for g = exp(log_growth). The growth
  * stands apart because it may be huge, and a Gamma prior all but cancels it. */
 double bnp_log_mass_moment(const bnp_parameter *mass, double k, double log_growth, double exponent);
-
-#endif

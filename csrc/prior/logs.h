@@ -1,6 +1,5 @@
 /* Logarithms that keep their relative precision near 0, which base/special.h gives up for speed. */
-#ifndef BNP_PRIOR_LOGS_H
-#define BNP_PRIOR_LOGS_H
+#pragma once
 
 #include <math.h>
 
@@ -42,5 +41,3 @@ static inline double bnp_log_mix(bnp_split weights, double x)
     const double change = weights.part * expm1(x);
     return change > -0.5 ? log1p(change) : log(weights.part * exp(x) + weights.rest);
 }
-
-#endif

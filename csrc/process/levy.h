@@ -2,8 +2,7 @@
  *
  * Every urn's unoccupied part has this form once its jumps are measured in units of 1 / r. Marking
  * a jump s with probability 1 - exp(-reach s) leaves finitely many marked ones, for any reach. */
-#ifndef BNP_PROCESS_LEVY_H
-#define BNP_PROCESS_LEVY_H
+#pragma once
 
 #include <math.h>
 
@@ -37,5 +36,3 @@ double bnp_marking_draw_jump(const bnp_marking *marking, bnp_rng *rng);
 /* The sum of the unmarked jumps, as a Gamma variate with its mean and variance. Exact at sigma 0.
  */
 double bnp_marking_draw_unmarked(const bnp_marking *marking, double rate, bnp_rng *rng);
-
-#endif

@@ -7,8 +7,7 @@
  * A random mass c is integrated out of every move and drawn afterwards. The stable process is the
  * case t = 0 with the prior dc / c, under which the scale of u drops out. When t > 0, u and r are
  * held in units of t. */
-#ifndef BNP_PROCESS_LEVY_LAW_H
-#define BNP_PROCESS_LEVY_LAW_H
+#pragma once
 
 #include "random/rng.h"
 
@@ -46,5 +45,3 @@ double bnp_levy_mass(const bnp_levy *levy);
 void bnp_levy_archive_sigma(bnp_levy *levy, bnp_archive *archive);
 /* And the strength. */
 void bnp_levy_archive_mass(bnp_levy *levy, bnp_archive *archive);
-
-#endif

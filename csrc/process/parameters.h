@@ -3,8 +3,7 @@
  * A probability moves on the logit scale and a positive number on the log scale, and `width` is
  * that of bnp_slice_step on that scale. The likelihood is last called at the new value, so it must
  * store the value, and whatever follows from it, in its context. */
-#ifndef BNP_PROCESS_PARAMETERS_H
-#define BNP_PROCESS_PARAMETERS_H
+#pragma once
 
 #include "random/rng.h"
 
@@ -30,5 +29,3 @@ void bnp_update_positive(bnp_updater updater, const bnp_parameter *prior,
 
 /* The sum of log(Gamma(size - sigma) / Gamma(1 - sigma)) over the clusters. */
 double bnp_cluster_sizes_term(double sigma, const double *sizes, size_t n_clusters);
-
-#endif

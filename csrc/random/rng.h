@@ -1,6 +1,5 @@
 /* Random bits: xoshiro256++ (Blackman and Vigna, 2021), as one stream or as eight side by side. */
-#ifndef BNP_RANDOM_RNG_H
-#define BNP_RANDOM_RNG_H
+#pragma once
 
 #include "base/archive.h"
 
@@ -63,5 +62,3 @@ static inline size_t bnp_rng_index(bnp_rng *rng, size_t count)
 {
     return (size_t)(bnp_rng_uniform(rng) * (double)count);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Slice sampling of one number (Neal, 2003), which needs no tuning. */
-#ifndef BNP_RANDOM_SLICE_H
-#define BNP_RANDOM_SLICE_H
+#pragma once
 
 #include "random/rng.h"
 
@@ -15,5 +14,3 @@ double bnp_slice_step(bnp_rng *rng, bnp_log_density *log_density, void *context,
 /* One step from x > floor that leaves Gamma(shape, rate), truncated to above `floor`, invariant.
  * It is an independent draw unless the floor cuts off much of the mass. */
 double bnp_truncated_gamma_step(bnp_rng *rng, double shape, double rate, double floor, double x);
-
-#endif

@@ -1,6 +1,5 @@
 /* Random variates. Gamma variates have rate 1. */
-#ifndef BNP_RANDOM_VARIATES_H
-#define BNP_RANDOM_VARIATES_H
+#pragma once
 
 #include <math.h>
 
@@ -47,5 +46,3 @@ size_t bnp_random_category(bnp_rng *rng, double *log_weights, size_t count);
 
 /* Turns log weights into probabilities, in place. */
 void bnp_normalise_log_weights(double *log_weights, size_t count);
-
-#endif

@@ -1,8 +1,7 @@
 /* Vector routines, written once in routines.h and compiled for each instruction set.
  *
  * Unless a routine says otherwise, it may read and write its arrays up to bnp_padded(n). */
-#ifndef BNP_SIMD_SIMD_H
-#define BNP_SIMD_SIMD_H
+#pragma once
 
 #include "random/rng.h"
 
@@ -119,5 +118,3 @@ void bnp_columns_subtract_peaks(const bnp_simd *simd, bnp_columns *const *sets, 
 
 /* The routines of the named instruction set, or of the fastest for NULL. NULL if it is unusable. */
 const bnp_simd *bnp_simd_select(const char *name);
-
-#endif

@@ -3,8 +3,7 @@
  *
  * The first components are *common*: the same atoms, in the same order, in every group of the draw.
  * A way of sharing (sharing.h) says what they are, and what a group makes of them. */
-#ifndef BNP_SUMMARIES_MEASURE_H
-#define BNP_SUMMARIES_MEASURE_H
+#pragma once
 
 #include "base/memory.h"
 #include "kernels/kernel.h"
@@ -125,5 +124,3 @@ static inline double bnp_measure_remainder(const bnp_measure *measure, bool comm
  * computes with. NaN is refused. */
 bnp_status bnp_measure_copy_rows(bnp_measure *measure, const double *columns, size_t count,
                                  bnp_rows *rows);
-
-#endif

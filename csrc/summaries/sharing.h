@@ -1,6 +1,5 @@
 /* What the view of measure.h needs of a way of sharing, and the tools for writing one. */
-#ifndef BNP_SUMMARIES_SHARING_H
-#define BNP_SUMMARIES_SHARING_H
+#pragma once
 
 #include "summaries/measure.h"
 
@@ -33,5 +32,3 @@ static inline bool bnp_is_count(double x, size_t most)
 {
     return x >= 0 && x <= (double)most && x == floor(x);
 }
-
-#endif

@@ -4,8 +4,7 @@
  * rate R^(sigma - k) Gamma(k - sigma) / Gamma(1 - sigma). A Poisson number of jumps of one size and
  * a fixed remainder match the first three, and so those of every integral of the measure. Of the
  * whole measure's fourth cumulant, they lack the fraction R^(sigma - 4) / (3 - sigma). */
-#ifndef BNP_SUMMARIES_STAND_INS_H
-#define BNP_SUMMARIES_STAND_INS_H
+#pragma once
 
 #include "process/levy.h"
 
@@ -21,5 +20,3 @@ static inline bnp_stand_ins bnp_stand_ins_make(const bnp_marking *marking, doubl
     const double jump = fmax((2 - marking->sigma) / (1 + marking->reach), sqrt(variance / most));
     return (bnp_stand_ins){variance / (jump * jump), jump, mean - variance / jump};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Walks over draws and tiles of given rows, with each component's term in each row's likelihood. */
-#ifndef BNP_SUMMARIES_TERMS_H
-#define BNP_SUMMARIES_TERMS_H
+#pragma once
 
 #include "summaries/measure.h"
 
@@ -42,5 +41,3 @@ static inline bool bnp_terms_can_read(const bnp_row_query *query)
     return query && bnp_is_array(query->groups, query->n_rows) &&
            bnp_is_array(query->lower, query->n_rows);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * are spoilt. `make test-c` runs it on seeded bytes, and `make fuzz` on those of libFuzzer.
  *
  * Any call may be refused, but none may crash, hang, ask for a vast block or answer with NaN. */
-#ifndef TESTS_FUZZ_H
-#define TESTS_FUZZ_H
+#pragma once
 
 #include "scenarios.h"
 
@@ -64,5 +63,3 @@ bool are_finite_draws(const bnp_draws *draws);
 
 /* Valid, and of any family, process and form. */
 scenario any_scenario(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* A test is a TEST block in any file here. A failed check is reported, and the test goes on. */
-#ifndef TESTS_HARNESS_H
-#define TESTS_HARNESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -53,5 +52,3 @@ bnp_rng *test_rng(void);
 double uniform_between(double low, double high);
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-
-#endif

@@ -1,6 +1,5 @@
 /* Models and data for the tests of whole hazard chains. */
-#ifndef TESTS_HAZARD_SCENARIOS_H
-#define TESTS_HAZARD_SCENARIOS_H
+#pragma once
 
 #include "scenarios.h"
 
@@ -17,5 +16,3 @@ bnp_hazard_model hazard_model(size_t kernel);
 
 bnp_hazard_target *hazard_target_of(bnp_hazard_model model);
 bnp_hazard_chain *hazard_chain_at(const bnp_hazard_target *target, uint64_t seed, uint64_t sweeps);
-
-#endif

@@ -3,8 +3,7 @@
  * Each has a false-alarm rate of at most 1e-7, whatever the law: by the Dvoretzky-Kiefer-Wolfowitz
  * inequality for distribution functions, and by Hoeffding's for means of numbers in [0, 1]. With
  * fewer than 1000 such checks, correct code fails the suite for under one seed in 10,000. */
-#ifndef TESTS_LAWS_H
-#define TESTS_LAWS_H
+#pragma once
 
 #include "harness.h"
 
@@ -35,5 +34,3 @@ double distance_from_law(const double *draws, distribution *cdf, double paramete
 
 /* `sum` adds up N_DRAWS numbers in [0, 1]. */
 #define CHECK_MEAN(sum, expected) CHECK_NEAR((sum) / N_DRAWS, expected, sampling_tolerance())
-
-#endif

@@ -1,6 +1,5 @@
 /* Checks all that a chain caches against a fresh count from its labels or cell counts. */
-#ifndef TESTS_RECOUNT_H
-#define TESTS_RECOUNT_H
+#pragma once
 
 #include "mixture/urns/urns.h"
 
@@ -12,5 +11,3 @@ void check_urn_weights(const bnp_urns *urns);
 
 /* Holds after a whole sweep: both of the above, and the jumps, the atoms and the rows. */
 void check_swept_state(const bnp_chain *chain);
-
-#endif

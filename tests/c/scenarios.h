@@ -1,6 +1,5 @@
 /* Models and data for the tests of whole chains. */
-#ifndef TESTS_SCENARIOS_H
-#define TESTS_SCENARIOS_H
+#pragma once
 
 #include "harness.h"
 #include "include/bnpfast.h"
@@ -109,5 +108,3 @@ bnp_status round_trip(const scenario *setting);
 
 /* Gives the last group that has a draw's first atom its own weight for it, in every other draw. */
 void add_some_parts(bnp_draws *draws);
-
-#endif

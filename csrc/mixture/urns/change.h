@@ -4,8 +4,7 @@
  * change urn, their groups' shares of sum(u) are redrawn from a Dirichlet law, which for the stable
  * process is their conditional law but for one slowly varying factor. The other groups keep their
  * u, so a change costs time in proportion to the number of groups that it touches. */
-#ifndef BNP_MIXTURE_URNS_CHANGE_H
-#define BNP_MIXTURE_URNS_CHANGE_H
+#pragma once
 
 #include "mixture/urns/law.h"
 
@@ -43,5 +42,3 @@ void bnp_change_accept(const bnp_change *change, bnp_urns *urns);
 /* A slice step on one group's log u, given everything else. Uses `change` as scratch space. */
 void bnp_change_update_latent(bnp_change *change, bnp_urns *urns, const bnp_occupancy *occupancy,
                               size_t group, bnp_rng *rng);
-
-#endif

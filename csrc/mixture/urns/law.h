@@ -7,8 +7,7 @@
  *       * prod_j c z_a(j) (1 - sigma)_(n_j - 1) r_a(j)^(sigma - n_j).
  *
  * process/levy_law.h says how the mass c and the tilt t are treated. */
-#ifndef BNP_MIXTURE_URNS_LAW_H
-#define BNP_MIXTURE_URNS_LAW_H
+#pragma once
 
 #include "mixture/partition.h"
 #include "process/levy_law.h"
@@ -83,5 +82,3 @@ static inline double bnp_urns_group_term(const bnp_urns *urns, const bnp_latent 
     return shared_rows * own->log_u + (rows - shared_rows) * (own->log_u - own->log_r) +
            own_clusters * urns->levy->sigma * own->log_r;
 }
-
-#endif

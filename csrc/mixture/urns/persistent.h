@@ -1,7 +1,6 @@
 /* The persistent atoms of the urns side by side, and the likelihood of their rows with the choice
  * of atom summed out. */
-#ifndef BNP_MIXTURE_URNS_PERSISTENT_H
-#define BNP_MIXTURE_URNS_PERSISTENT_H
+#pragma once
 
 #include "mixture/amount.h"
 #include "mixture/urns/law.h"
@@ -79,5 +78,3 @@ double bnp_persistent_group_energy(const bnp_chain *chain, size_t group);
 
 /* Sets the scores of the atoms and of the groups, as bnp_grid_take_ratios finds them. */
 void bnp_persistent_score(bnp_chain *chain);
-
-#endif

@@ -5,8 +5,7 @@
  * and the edges between them, which need one more atom, grow less likely with the number of rows. A
  * pivot crosses an edge in one step, as the simplex method does: one atom leaves its urn and one
  * enters another, and every group keeps nearly the same weight, mean and variance in each place. */
-#ifndef BNP_MIXTURE_URNS_PIVOTS_H
-#define BNP_MIXTURE_URNS_PIVOTS_H
+#pragma once
 
 #include "mixture/urns/sketch.h"
 
@@ -26,5 +25,3 @@ bnp_pivot bnp_propose_handover;
 /* The chosen link, which must be tight, gains a duplicate as its group's share falls, until some
  * other link has lost its duplicate. */
 bnp_pivot bnp_propose_shift;
-
-#endif

@@ -3,8 +3,7 @@
  * A group expects `share * weight` rows from a shared atom, and `weight` from one of its own.
  * An own atom of about the shape of a shared one is its *duplicate*: it gives the group more
  * of that shape than its share would. */
-#ifndef BNP_MIXTURE_URNS_SKETCH_H
-#define BNP_MIXTURE_URNS_SKETCH_H
+#pragma once
 
 #include "mixture/urns/law.h"
 
@@ -49,5 +48,3 @@ void bnp_sketch_write(const bnp_sketch *sketch, bnp_chain *chain);
 /* For a sketch that the chain is in: the log of its density up to a constant, in each atom's
  * log weight, mean and log variance and in the groups' log u, with the allocation summed out. */
 bnp_status bnp_sketch_log_law(const bnp_sketch *sketch, bnp_chain *chain, double *log_law);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The moves on whole clusters leave invariant the joint law of law.h times the clusters' marginal
  * likelihoods, with atoms, jumps and a random mass integrated out. */
-#ifndef BNP_MIXTURE_URNS_URNS_H
-#define BNP_MIXTURE_URNS_URNS_H
+#pragma once
 
 #include "mixture/cluster_moves.h"
 #include "mixture/urns/change.h"
@@ -80,5 +79,3 @@ double bnp_move_margin(bnp_chain *chain, double log_ratio);
 
 /* Adopts the latents if the margin is positive. The caller then changes the partition. */
 bool bnp_move_accept(bnp_chain *chain, double margin);
-
-#endif
