@@ -19,6 +19,7 @@ from bnpfast.normal.laws.standard import StandardNormal
 Form: TypeAlias = Literal["symmetric", "unimodal", "any"]
 
 _NEGLIGIBLE_TAIL = 1e-16
+_UNRESOLVED_LEVEL = 1e-10  # below it, rounding can put an interval's ends out of order
 
 
 class Distribution(Frozen):
@@ -106,7 +107,10 @@ class Distribution(Frozen):
         outside = (level < 0) | (level > 1)
         require_all(~outside, level, "confidence", "give a probability from 0 to 1")
         tail = (1 - level) / 2
-        return self._quantile(tail, upper=False), self._quantile(tail, upper=True)
+        lower, upper = self._quantile(tail, upper=False), self._quantile(tail, upper=True)
+        if np.any(level < _UNRESOLVED_LEVEL):
+            return np.minimum(lower, self.median()), np.maximum(upper, self.median())
+        return lower, upper
 
     @quietly
     def highest_density(self, level: float = 0.95) -> list[tuple[Floats, Floats]]:

@@ -100,6 +100,18 @@ def test_a_probability_near_zero_is_not_negative():
     assert 0 <= normal(shape=1e-30, scale=1e-30).future_variance(3).cdf(1e160) < 1e-14
 
 
+def test_an_interval_of_almost_no_probability_holds_the_median():
+    law = bnp.SemiConjugateNormal(mean=-35, sd=63, shape=1e-12, scale=1.7e308).future_mean(10**9)
+    lower, upper = law.interval(2e-16)
+    assert lower <= law.median() <= upper
+
+
+def test_rounding_far_finer_than_the_spread_of_censored_rows():
+    y = 1e9 * np.sin(np.arange(30))
+    rows = bnp.Interval(y - np.resize([1e55, 0, 0], 30), y + np.resize([1e34, 1e34, 0], 30))
+    assert np.isfinite(short_fit(rows, resolution=1 / 3).draws["kappa"]).all()
+
+
 def too_wide_a_cluster():
     sampler = bnp.Mixture().sampler(1e148 * np.array(Y), rng=0)
     sampler.step(1e180 * np.array(Y))

@@ -81,6 +81,7 @@ def column_base(kernel: Gaussian, column: ColumnScale) -> CoreBase:
     centre, spread = column.scaling.centre, column.scaling.spread
     # A heap of equal values would drag both defaults to 0, and every small cluster with them.
     detail_floor = min(column.finest_detail**2 / 2, _HIGHEST_DETAIL_FLOOR)
+    detail_floor = detail_floor and max(detail_floor, 1 / native.LARGEST_VALUE)  # the core's least
     base = {name: dict(default) for name, default in _DEFAULTS.items()}
     base["kappa"]["floor"] = base["scale"]["floor"] = detail_floor
     units = {"mean": {"origin": centre, "unit": spread}, "scale": {"unit": spread * spread}}
