@@ -1,4 +1,4 @@
-"""Strategies for models and data: mostly valid, and often at the edge of what is."""
+"""Strategies for models and data: ordinary ones, or ones at and past the edge of what is valid."""
 
 import datetime as dt
 from decimal import Decimal
@@ -8,12 +8,26 @@ import numpy as np
 from hypothesis import strategies as st
 
 import bnpfast as bnp
-from tests.properties.outcomes import attempt
+from tests.properties.outcomes import SEARCH, unless_refused
+
+
+@st.composite
+def either(draw, ordinary, extreme):
+    """The strategy for the search that is running."""
+    return draw(ordinary if SEARCH.is_ordinary else extreme)
+
+
+def among(ordinary, extremes):
+    return either(st.sampled_from([*ordinary]), st.sampled_from([*ordinary, *extremes]))
+
+
+def widened(ordinary, *extremes):
+    return either(ordinary, st.one_of(ordinary, *extremes))
 
 
 def built(kind, *arguments, **keywords):
     """Whatever the constructor does not refuse."""
-    made = st.builds(attempt, st.just(kind), *arguments, **keywords)
+    made = st.builds(unless_refused, st.just(kind), *arguments, **keywords)
     return made.filter(lambda it: it is not None)
 
 
@@ -29,19 +43,18 @@ def powers(*exponents):
 # ---- Numbers ----
 
 EXTREMES = st.sampled_from([5e-324, 1e-308, 1e-300, 1e-160, 1e160, 1e300, 1.7e308])
-POSITIVE = st.one_of(
-    st.floats(0.01, 100),
-    powers(0, -3, 3, -6, 6, -12, 12),
-    powers(-30, 30, -55, 55, -140, 140),
-    EXTREMES,
+_MODERATE = st.floats(0.01, 100)
+_ANY_POSITIVE = st.one_of(
+    _MODERATE, powers(0, -3, 3, -6, 6, -12, 12), powers(-30, 30, -55, 55, -140, 140), EXTREMES
 )
-REAL = st.one_of(st.floats(-10, 10), POSITIVE, POSITIVE.map(float.__neg__))
-SHAPES = st.one_of(st.floats(0.1, 10), powers(-2, 2, -3, 3, -6, 6, -12, 12))
-INSIDE_UNIT = st.one_of(
+POSITIVE = either(_MODERATE, _ANY_POSITIVE)
+REAL = widened(st.floats(-10, 10), _ANY_POSITIVE, _ANY_POSITIVE.map(float.__neg__))
+SHAPES = either(st.floats(0.5, 10), st.floats(0.1, 10) | powers(-2, 2, -3, 3, -6, 6, -12, 12))
+INSIDE_UNIT = widened(
     st.floats(0.01, 0.99), st.sampled_from([1e-6, 0.999, 1 - 1e-9, 1 - 2**-53, 1e-17, 5e-324])
 )
 UNIT = st.one_of(st.sampled_from([0, 1]), INSIDE_UNIT)
-LEVELS = st.sampled_from([0.95, 0.5, 2e-16, 1 - 2**-53])
+LEVELS = among([0.95, 0.5], [2e-16, 1 - 2**-53])
 SEEDS = st.integers(0, 999)
 
 # ---- Models ----
@@ -49,11 +62,18 @@ SEEDS = st.integers(0, 999)
 BETAS = built(bnp.Beta, SHAPES, SHAPES)
 GAMMAS = built(bnp.Gamma, shape=SHAPES, rate=st.one_of(SHAPES, POSITIVE))
 NORMALS = built(bnp.Normal, mean=REAL, sd=POSITIVE)
-SIGMAS, MASSES = optional(UNIT, BETAS), optional(SHAPES, GAMMAS)
+FIXED_SIGMAS = either(INSIDE_UNIT, UNIT)
+SIGMAS, MASSES = optional(FIXED_SIGMAS, BETAS), optional(SHAPES, GAMMAS)
+_TILTS = either(optional(SHAPES), optional(st.just(0), MASSES))
 MEASURES = st.one_of(
     built(bnp.Stable, sigma=SIGMAS),
     built(bnp.Dirichlet, mass=MASSES),
-    built(bnp.GeneralizedGamma, sigma=SIGMAS, mass=MASSES, tilt=optional(st.just(0), MASSES)),
+    built(
+        bnp.GeneralizedGamma,
+        sigma=SIGMAS,
+        mass=MASSES,
+        tilt=_TILTS,
+    ),
 )
 PROCESSES = st.one_of(
     MEASURES, built(bnp.PitmanYor, sigma=SIGMAS, strength=st.one_of(SHAPES, GAMMAS))
@@ -63,7 +83,7 @@ ZS = st.one_of(st.just(bnp.Beta(1, 1)), UNIT, BETAS)
 _LOCATION, _SCALE = optional(REAL, NORMALS), optional(POSITIVE, GAMMAS)
 _COLUMN = {"mean": _LOCATION, "kappa": _SCALE, "shape": optional(SHAPES), "scale": _SCALE}
 GAUSSIANS = st.one_of(st.just(bnp.Gaussian()), built(bnp.Gaussian, **_COLUMN))
-CLOUD_KERNELS = st.one_of(
+MULTIVARIATE_KERNELS = st.one_of(
     st.sampled_from([bnp.Gaussian(), bnp.DiagonalGaussian()]),
     built(bnp.DiagonalGaussian, **_COLUMN),
     built(
@@ -82,10 +102,9 @@ def mixtures(kernels=GAUSSIANS, support=None):
 
 # ---- Data ----
 
-SIZES = st.sampled_from([8, 1, 2, 3, 5, 30])
-_PATTERNS = {
-    "noise": lambda noise: noise,
-    "rounded": lambda noise: np.round(2 * noise),
+SIZES = among([8, 30], [1, 2, 3, 5])
+_ORDINARY_PATTERNS = {"noise": lambda noise: noise, "rounded": lambda noise: np.round(2 * noise)}
+_EXTREME_PATTERNS = {
     "constant": np.ones_like,
     "two values": lambda noise: 1.0 * (noise > 0),
     "heap": lambda noise: noise.clip(0),
@@ -94,16 +113,21 @@ _PATTERNS = {
     "spanning decades": lambda noise: np.exp(20 * noise),
     "neighbouring floats": lambda noise: 1 + 2**-52 * np.round(noise),
 }
-_UNITS = powers(0, 0, 0, 0, -9, 9, -140, 140, -149, 149)
+_PATTERNS = _ORDINARY_PATTERNS | _EXTREME_PATTERNS
+_UNITS = among([1.0, 1.0, 0.1, 10.0], [1e-9, 1e9, 1e-140, 1e140, 1e-149, 1e149])
 
 
 @st.composite
 def columns(draw, n):
-    if n <= 8 and draw(st.integers(0, 3)) == 3:
+    if not SEARCH.is_ordinary and n <= 8 and draw(st.integers(0, 3)) == 3:
         return np.array(draw(st.lists(REAL, min_size=n, max_size=n)))
     noise = np.random.default_rng(draw(SEEDS)).normal(size=n)
-    pattern = _PATTERNS[draw(st.sampled_from(list(_PATTERNS)))]
-    return draw(_UNITS) * (pattern(noise) + draw(st.sampled_from([0, 0, 10, -1e9])))
+    pattern = _PATTERNS[draw(among(_ORDINARY_PATTERNS, _EXTREME_PATTERNS))]
+    return draw(_UNITS) * (pattern(noise) + draw(among([0, 0, 10], [-1e9])))
+
+
+def matrices(n, d):
+    return SEEDS.map(lambda seed: np.random.default_rng(seed).normal(size=(n, d)))
 
 
 _LABELS = [
@@ -135,12 +159,12 @@ def groups(n):
 
 
 def counts(n, largest):
-    return optional(st.lists(st.sampled_from([1, 2, 0, 7, largest]), min_size=n, max_size=n))
+    return optional(st.lists(among([1, 2, 7], [0, largest]), min_size=n, max_size=n))
 
 
 def resolutions(values):
     unit = float(np.abs(values).max())
-    widths = optional(SHAPES.map(unit.__mul__), st.just(0), POSITIVE)
+    widths = optional(either(st.just(unit / 100), SHAPES.map(unit.__mul__) | st.just(0) | POSITIVE))
     return widths.map(lambda width: "auto" if width is None else width)
 
 

@@ -1,27 +1,74 @@
-"""What any call may do: give sound numbers, or refuse in our own words. Warnings are errors."""
+"""What any call may do: give sound numbers, or refuse in our own words. Warnings are errors.
+
+Each property is tested twice. Ordinary input must never be refused. Extreme input may be, but a
+share of those examples must get through, or the test would say nothing about them.
+"""
 
 import os
 import traceback
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 
 import numpy as np
-from hypothesis import HealthCheck, settings
+import pytest
+from hypothesis import HealthCheck, given, settings
 
 import bnpfast as bnp
 
 PACKAGE = Path(bnp.__file__).parent
 SLACK = 1e-9  # for rounding
+LEAST_ACCEPTED_SHARE = 0.15  # of the extreme examples
 
 
-def examples(count):
-    """BNPFAST_EXAMPLES=50 runs fifty times as many."""
-    return settings(
+@dataclass
+class Search:
+    is_ordinary: bool = False
+    n_refusals: int = 0
+
+
+SEARCH = Search()  # the one that is running, which the strategies and `attempt` consult
+
+
+def examples(count, *strategies):
+    """Run a test on `count` extreme examples, and on a third as many ordinary ones.
+
+    BNPFAST_EXAMPLES=50 runs fifty times as many.
+    """
+
+    def decorate(test):
+        @pytest.mark.parametrize("kind", ["ordinary", "extreme"])
+        def searched(kind, monkeypatch):
+            monkeypatch.setattr(SEARCH, "is_ordinary", kind == "ordinary")
+            n_examples = max(count // 3, 4) if SEARCH.is_ordinary else count
+            accepted = _search(test, strategies, n_examples)
+            assert np.mean(accepted) >= LEAST_ACCEPTED_SHARE, "too many examples were refused"
+
+        return searched
+
+    return decorate
+
+
+def _search(test, strategies, count):
+    """Return, for each example, whether none of its calls was refused."""
+    accepted = []
+
+    @settings(
         max_examples=count * int(os.environ.get("BNPFAST_EXAMPLES", "1")),
         derandomize=True,
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
+    @given(*strategies)
+    @wraps(test)
+    def tallied(*arguments, **keywords):
+        before = SEARCH.n_refusals
+        test(*arguments, **keywords)
+        accepted.append(SEARCH.n_refusals == before)
+
+    tallied()
+    return accepted
 
 
 def is_clear(error):
@@ -31,14 +78,21 @@ def is_clear(error):
     return is_ours and ("; " in str(error) or ", so " in str(error))
 
 
-def attempt(call, /, *arguments, **keywords):
-    """The result, or None after a clear refusal."""
+def unless_refused(call, /, *arguments, **keywords):
+    """The result, or None after a clear refusal of input that is not ordinary."""
     try:
         return call(*arguments, **keywords)
     except (ValueError, TypeError) as error:
-        if not is_clear(error):
+        if SEARCH.is_ordinary or not is_clear(error):
             raise
         return None
+
+
+def attempt(call, /, *arguments, **keywords):
+    """Like `unless_refused`, but a refusal counts against the example."""
+    found = unless_refused(lambda: [call(*arguments, **keywords)])
+    SEARCH.n_refusals += found is None
+    return found and found[0]
 
 
 def assert_finite(*arrays):

@@ -2,7 +2,6 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from hypothesis import given
 from hypothesis import strategies as st
 
 import bnpfast as bnp
@@ -25,8 +24,7 @@ def check_tables(*answers):
         assert len(answer.to_pandas()) > 0
 
 
-@examples(8)
-@given(st.data(), inputs.SIZES, inputs.RUNS)
+@examples(8, st.data(), inputs.SIZES, inputs.RUNS)
 def test_a_mixture(data, n, run):
     y = data.draw(inputs.columns(n))
     recorded = data.draw(st.one_of(st.just(y), intervals(y)))
@@ -40,8 +38,7 @@ def test_a_mixture(data, n, run):
         check_plots(*(answer.plot for answer in answers), lambda: post.plot_traces("scale"))
 
 
-@examples(5)
-@given(st.data(), inputs.SIZES, inputs.RUNS)
+@examples(5, st.data(), inputs.SIZES, inputs.RUNS)
 def test_several_measurements(data, n, run):
     y = np.column_stack([data.draw(inputs.columns(n)), np.sin(np.arange(n))])
     if (post := attempt(bnp.Mixture().fit, y, **run)) is not None:
@@ -49,8 +46,7 @@ def test_several_measurements(data, n, run):
         check_plots(post.plot)
 
 
-@examples(6)
-@given(st.data(), inputs.SIZES, inputs.RUNS)
+@examples(6, st.data(), inputs.SIZES, inputs.RUNS)
 def test_a_hazard_mixture(data, n, run):
     time, event = np.abs(data.draw(inputs.columns(n))), np.arange(n) % 3 < 2
     if (post := attempt(bnp.HazardMixture().fit, time, event, np.arange(n) % 2, **run)) is not None:

@@ -4,7 +4,6 @@ import tempfile
 from dataclasses import replace
 
 import numpy as np
-from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -27,19 +26,23 @@ LARGEST = np.finfo(float).max
 
 def supports(y):
     low, high = float(y.min()), float(y.max())
-    wider = [(low - (high - low), high + (high - low)), (-1e300, 1e300), "positive"]
-    return inputs.optional(st.sampled_from([(low, None), (None, high), (low, high), *wider]))
+    ordinary = [(low, None), (None, high), (low, high), (low - (high - low), high + (high - low))]
+    return inputs.optional(inputs.among(ordinary, [(-1e300, 1e300), "positive"]))
 
 
 @st.composite
 def intervals(draw, y):
-    widths = st.sampled_from([0, 0, np.inf, 1e-15, 0.1, 1e6])
+    widths = inputs.among([0, 0, 0.1], [np.inf, 1e-15, 1e6])
     below, above = np.reshape(draw(st.lists(widths, min_size=6, max_size=6)), (2, 3))
     unit = float(np.abs(y).max()) or 1.0
     with np.errstate(over="ignore"):
         return bnp.Interval(
             y - unit * np.resize(below, len(y)), y + unit * np.resize(above, len(y))
         )
+
+
+def has_ranges(y):
+    return isinstance(y, bnp.Interval) and not np.array_equal(y.lower, y.upper)
 
 
 def fit_within(model, support, *arguments, **keywords):
@@ -78,13 +81,13 @@ def check_clusters(post, x):
     assert_allclose(post.n_clusters().by_group.sum(axis=1), 1)
 
 
-def check_prediction(post, x):
+def check_prediction(post, x, is_censored=False):
     group = post.groups[0]
     assert_within(post.log_predictive(x, [group] * len(x)), high=LARGEST)
     assert_finite(post.sample_future(2, 3, group, rng=0))
     for score in (attempt(post.loo), attempt(post.waic)):
         assert score is None or np.isfinite(score.elpd)
-    if post._problem.roster.n_rows < 1000:
+    if post._problem.roster.n_rows < 1000 and not is_censored:  # ranges have no statistic
         check = attempt(post.predictive_check, np.min, group, column=0, size=3, rng=0)
         assert check is None or 0 <= check.p_value <= 1
 
@@ -99,45 +102,45 @@ def check_going_on(post):
     assert_finite(*loaded.resume(draws=1, threads=1).draws.values())
 
 
-def check_line(post, x, level):
+def check_line(post, x, level, is_censored=False):
     assert_sound_run(post)
     check_curves(post, x, level)
     check_clusters(post, x)
-    check_prediction(post, x)
+    check_prediction(post, x, is_censored)
     check_going_on(post)
 
 
-@examples(80)
-@given(st.data(), inputs.SIZES, inputs.RUNS, inputs.LEVELS)
+@examples(80, st.data(), inputs.SIZES, inputs.RUNS, inputs.LEVELS)
 def test_any_data(data, n, run, level):
     y = data.draw(inputs.columns(n))
+    recorded = data.draw(st.one_of(st.just(y), intervals(y)))
     post = attempt(
         fit_within,
         bnp.Mixture(),
         data.draw(supports(y)),
-        data.draw(st.one_of(st.just(y), intervals(y))),
+        recorded,
         data.draw(inputs.groups(n)),
         counts=data.draw(inputs.counts(n, 60)),
         resolution=data.draw(inputs.resolutions(y)),
         **run,
     )
     if post is not None:
-        check_line(post, data.draw(inputs.points(y)), level)
+        check_line(post, data.draw(inputs.points(y)), level, has_ranges(recorded))
 
 
-@examples(15)
-@given(st.data(), inputs.SEEDS)
+@examples(15, st.data(), inputs.SEEDS)
 def test_any_large_sample(data, seed):
     """These reach the trajectories, and the sweep over cells."""
     n, count = data.draw(st.sampled_from([(450, 1), (5, 100), (30, 10**3), (700, 200)]))
     # Some models give each row a cluster, which many rows would make slow.
     model = data.draw(inputs.mixtures()) if n * count < 1000 else bnp.Mixture()
     y = data.draw(inputs.columns(n))
+    recorded = data.draw(st.one_of(st.just(y), intervals(y)))
     post = attempt(
         fit_within,
         model,
         data.draw(supports(y)),
-        data.draw(st.one_of(st.just(y), intervals(y))),
+        recorded,
         np.arange(n) % 2,
         counts=np.full(n, count),
         resolution=data.draw(inputs.resolutions(y)) or "auto",
@@ -149,12 +152,11 @@ def test_any_large_sample(data, seed):
     if post is not None:
         assert_sound_run(post)
         check_curves(post, y[:1], 0.9)
-        check_prediction(post, y)
+        check_prediction(post, y, has_ranges(recorded))
         check_going_on(post)
 
 
-@examples(80)
-@given(st.data(), inputs.SIZES, inputs.mixtures(), inputs.RUNS, inputs.LEVELS)
+@examples(80, st.data(), inputs.SIZES, inputs.mixtures(), inputs.RUNS, inputs.LEVELS)
 def test_any_model(data, n, model, run, level):
     y = data.draw(st.one_of(st.just(np.sin(np.arange(n))), inputs.columns(n)))
     post = attempt(fit_within, model, data.draw(supports(y)), y, np.arange(n) % 2, **run)
@@ -162,11 +164,11 @@ def test_any_model(data, n, model, run, level):
         check_line(post, data.draw(inputs.points(y)), level)
 
 
-@examples(60)
-@given(st.data(), inputs.SIZES, inputs.mixtures(inputs.CLOUD_KERNELS), inputs.RUNS)
+@examples(60, st.data(), inputs.SIZES, inputs.mixtures(inputs.MULTIVARIATE_KERNELS), inputs.RUNS)
 def test_several_measurements(data, n, model, run):
     plain = st.builds(lambda seed: np.random.default_rng(seed).normal(size=n), inputs.SEEDS)
-    y = np.column_stack(data.draw(st.lists(plain | inputs.columns(n), min_size=2, max_size=3)))
+    any_columns = st.lists(plain | inputs.columns(n), min_size=2, max_size=3).map(np.column_stack)
+    y = data.draw(inputs.either(inputs.matrices(n, 2) | inputs.matrices(n, 3), any_columns))
     options = {
         "groups": data.draw(inputs.groups(n)),
         "counts": data.draw(inputs.counts(n, 20)),
@@ -183,8 +185,7 @@ def test_several_measurements(data, n, model, run):
     check_going_on(post)
 
 
-@examples(10)
-@given(st.data(), inputs.mixtures(), inputs.RUNS)
+@examples(10, st.data(), inputs.mixtures(), inputs.RUNS)
 def test_borrowing(data, model, run):
     if (
         post := attempt(model.fit, data.draw(inputs.columns(6)), list("aaaabc"), **run)
@@ -193,11 +194,11 @@ def test_borrowing(data, model, run):
         assert found is None or np.isfinite([*found.gain.values()]).all()
 
 
-@examples(60)
-@given(st.data(), inputs.SIZES, st.integers(1, 2), inputs.SEEDS)
+@examples(60, st.data(), inputs.SIZES, st.integers(1, 2), inputs.SEEDS)
 def test_the_stepping_sampler(data, n, d, seed):
-    model = data.draw(inputs.mixtures(inputs.GAUSSIANS if d == 1 else inputs.CLOUD_KERNELS))
-    values = st.lists(inputs.columns(n), min_size=d, max_size=d).map(np.column_stack)
+    model = data.draw(inputs.mixtures(inputs.GAUSSIANS if d == 1 else inputs.MULTIVARIATE_KERNELS))
+    any_columns = st.lists(inputs.columns(n), min_size=d, max_size=d).map(np.column_stack)
+    values = inputs.either(inputs.matrices(n, d), any_columns)
     if (sampler := attempt(model.sampler, data.draw(values), np.arange(n) % 2, rng=seed)) is None:
         return
     for y in data.draw(st.lists(values, max_size=2)):

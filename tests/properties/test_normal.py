@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from hypothesis import given
+import pytest
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -23,7 +23,9 @@ CONJUGATE = built(bnp.NormalInverseGamma, mean=REAL, kappa=POSITIVE, **_VARIANCE
 SEMICONJUGATE = built(bnp.SemiConjugateNormal, mean=REAL, sd=POSITIVE, **_VARIANCE)
 SAMPLES = st.one_of(
     inputs.SIZES.flatmap(inputs.columns),
-    built(bnp.SampleSummary, n=inputs.powers(1, 6, 12, 300), mean=REAL, variance=POSITIVE),
+    built(
+        bnp.SampleSummary, n=inputs.among([10, 1e6], [1e12, 1e300]), mean=REAL, variance=POSITIVE
+    ),
 )
 LAWS = st.sampled_from(
     [
@@ -69,26 +71,26 @@ def check_model(prior, y, *questions):
         assert evidence < np.inf
 
 
-@examples(150)
-@given(CONJUGATE, inputs.optional(SAMPLES), LAWS, POINTS, inputs.LEVELS)
+@examples(150, CONJUGATE, inputs.optional(SAMPLES), LAWS, POINTS, inputs.LEVELS)
 def test_conjugate_models(prior, y, ask, x, level):
     check_model(prior, y, ask, x, level)
 
 
-@examples(30)
-@given(SAMPLES, LAWS, POINTS, inputs.LEVELS)
+@examples(30, SAMPLES, LAWS, POINTS, inputs.LEVELS)
 def test_the_noninformative_prior(y, ask, x, level):
-    check_model(bnp.NormalInverseGamma.noninformative(), y, ask, x, level)
+    prior = bnp.NormalInverseGamma.noninformative()
+    if (belief := attempt(prior.update, y)) is not None:
+        check_belief(belief, ask, x, level)
+    with pytest.raises(ValueError, match="improper"):
+        prior.log_evidence(y)
 
 
-@examples(40)
-@given(SEMICONJUGATE, inputs.optional(SAMPLES), LAWS, POINTS, inputs.LEVELS)
+@examples(40, SEMICONJUGATE, inputs.optional(SAMPLES), LAWS, POINTS, inputs.LEVELS)
 def test_semiconjugate_models(prior, y, ask, x, level):
     check_model(prior, y, ask, x, level)
 
 
-@examples(30)
-@given(st.tuples(CONJUGATE, CONJUGATE | SEMICONJUGATE), SAMPLES, LAWS, POINTS, POSITIVE)
+@examples(30, st.tuples(CONJUGATE, CONJUGATE | SEMICONJUGATE), SAMPLES, LAWS, POINTS, POSITIVE)
 def test_averages(priors, y, ask, x, weight):
     factor = attempt(bnp.log_bayes_factor, *priors, y)
     assert factor is None or not np.isnan(factor)
@@ -97,8 +99,7 @@ def test_averages(priors, y, ask, x, weight):
         check_belief(average, ask, x, 0.9)
 
 
-@examples(15)
-@given(CONJUGATE | SEMICONJUGATE, LAWS, st.sampled_from([0.95, 0.01]))
+@examples(15, CONJUGATE | SEMICONJUGATE, LAWS, st.sampled_from([0.95, 0.01]))
 def test_regions_and_expectations(prior, ask, level):
     if (law := attempt(ask, prior)) is None:
         return

@@ -1,13 +1,12 @@
 """Any hazard mixture of any data is refused clearly, or gives sound curves."""
 
 import numpy as np
-from hypothesis import given
 from hypothesis import strategies as st
 
 import bnpfast as bnp
 from bnpfast import hazards
 from tests.properties import inputs
-from tests.properties.inputs import built, optional
+from tests.properties.inputs import among, built, either, optional
 from tests.properties.outcomes import (
     SLACK,
     assert_estimate,
@@ -19,7 +18,8 @@ from tests.properties.outcomes import (
 )
 from tests.properties.test_mixture import check_going_on
 
-_ENDS = optional(st.tuples(st.sampled_from([0, -1, 0.5, -1e5]), st.sampled_from([3, 1, 1e5])))
+_ANY_ENDS = st.tuples(st.sampled_from([0, -1, 0.5, -1e5]), st.sampled_from([3, 1, 1e5]))
+_ENDS = inputs.widened(st.none(), _ANY_ENDS)
 KERNELS = st.one_of(
     built(hazards.Box, width=optional(inputs.SHAPES), locations=_ENDS),
     built(hazards.Increasing, locations=_ENDS),
@@ -30,9 +30,11 @@ MODELS = built(bnp.HazardMixture, process=inputs.MEASURES, z=inputs.ZS, kernel=K
 
 
 def repeated(values, n):
-    return st.lists(st.sampled_from(values), min_size=1, max_size=4).map(
-        lambda it: np.resize(it, n)
-    )
+    return st.lists(values, min_size=1, max_size=4).map(lambda it: np.resize(it, n))
+
+
+def events(n):
+    return either(st.just(np.arange(n) % 3 < 2), repeated(st.sampled_from([1, 0]), n))
 
 
 def check(post, level):
@@ -56,29 +58,27 @@ def check(post, level):
     check_going_on(post)
 
 
-@examples(60)
-@given(st.data(), inputs.SIZES, inputs.RUNS, inputs.LEVELS)
+@examples(60, st.data(), inputs.SIZES, inputs.RUNS, inputs.LEVELS)
 def test_any_data(data, n, run, level):
     time = np.abs(data.draw(inputs.columns(n)))
     kernels = [hazards.Box, hazards.Increasing, hazards.Decreasing, hazards.OrnsteinUhlenbeck]
     post = attempt(
         bnp.HazardMixture(kernel=data.draw(st.sampled_from(kernels))()).fit,
         time,
-        data.draw(repeated([1, 0], n)),
+        data.draw(events(n)),
         data.draw(inputs.groups(n)),
-        entry=data.draw(optional(repeated([0, 0.5, 1, 1 - 1e-15], n).map(time.__mul__))),
+        entry=data.draw(optional(repeated(among([0, 0.5], [1, 1 - 1e-15]), n).map(time.__mul__))),
         resolution=data.draw(inputs.resolutions(time)),
-        horizon=data.draw(optional(inputs.powers(0, 1, 6).map(float(time.max()).__mul__))),
+        horizon=data.draw(optional(among([1.0, 10.0], [1e6]).map(float(time.max()).__mul__))),
         **run,
     )
     if post is not None:
         check(post, level)
 
 
-@examples(50)
-@given(st.data(), inputs.SIZES, MODELS, inputs.RUNS)
+@examples(50, st.data(), inputs.SIZES, MODELS, inputs.RUNS)
 def test_any_model(data, n, model, run):
     time = np.abs(data.draw(st.one_of(st.just(np.cos(np.arange(n))), inputs.columns(n))))
-    event = data.draw(repeated([1, 0], n))
+    event = data.draw(events(n))
     if (post := attempt(model.fit, time, event, np.arange(n) % 2, **run)) is not None:
         check(post, 0.9)

@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -19,8 +18,9 @@ from tests.properties.outcomes import (
 )
 
 
-@examples(15)
-@given(inputs.mixtures(), st.lists(inputs.SIZES.flatmap(inputs.columns), max_size=3), inputs.RUNS)
+@examples(
+    15, inputs.mixtures(), st.lists(inputs.SIZES.flatmap(inputs.columns), max_size=3), inputs.RUNS
+)
 def test_a_batch_keeps_a_fit_or_a_refusal_for_each_data_set(model, datasets, run):
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* data sets failed")
@@ -33,8 +33,7 @@ def test_a_batch_keeps_a_fit_or_a_refusal_for_each_data_set(model, datasets, run
         assert_sound_run(posterior)
 
 
-@examples(60)
-@given(st.data(), st.sampled_from([8, 2, 3, 30]), inputs.PROCESSES, inputs.SEEDS)
+@examples(60, st.data(), inputs.among([8, 30], [2, 3]), inputs.PROCESSES, inputs.SEEDS)
 def test_the_estimator(data, n, process, seed):
     columns = data.draw(st.lists(inputs.columns(n), min_size=1, max_size=3))
     X, groups = np.column_stack(columns), data.draw(inputs.groups(n))

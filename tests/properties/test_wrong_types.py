@@ -40,13 +40,15 @@ LAW, MODEL, PROCESS = NORMAL.predictive(), bnp.Mixture(), bnp.Dirichlet(mass=1)
 
 def fitted(kind):
     """A model's arguments may be refused only when they meet the data."""
-    return {
-        "process": lambda **given: bnp.Mixture(process=kind(**given)).fit(Y, **BRIEF),
-        "kernels": lambda **given: bnp.Mixture(kernel=kind(**given)).fit(
-            Y if kind is bnp.Gaussian else X, **BRIEF
-        ),
-        "hazards": lambda **given: bnp.HazardMixture(kernel=kind(**given)).fit(Y, [1] * 4, **BRIEF),
-    }["process" if kind.__module__.endswith("processes") else kind.__module__.rpartition(".")[2]]
+
+    def fit(**given):
+        if hasattr(hazards, kind.__name__):
+            return bnp.HazardMixture(kernel=kind(**given)).fit(Y, [1] * 4, **BRIEF)
+        role = "kernel" if kind.__name__.endswith("Gaussian") else "process"
+        y = X if kind in (bnp.DiagonalGaussian, bnp.MultivariateGaussian) else Y
+        return bnp.Mixture(**{role: kind(**given)}).fit(y, **BRIEF)
+
+    return fit
 
 
 def estimator(**given):
@@ -55,17 +57,17 @@ def estimator(**given):
 
 @cache
 def subjects():
-    line, cloud = (MODEL.fit(y, GROUPS, **BRIEF) for y in (Y, X))
+    line, matrix = (MODEL.fit(y, GROUPS, **BRIEF) for y in (Y, X))
     survival = bnp.HazardMixture().fit(Y, [1] * 4, GROUPS, **BRIEF)
     return {
         "line": line,
-        "cloud": cloud,
+        "matrix": matrix,
         "versus": line.compare("a", "b"),
         "partition": line.partition(),
         "survival": survival,
         "arms": survival.compare("a", "b"),
         "sampler": MODEL.sampler(Y),
-        "cloud_sampler": MODEL.sampler(X),
+        "matrix_sampler": MODEL.sampler(X),
         "estimator": estimator().fit(X, groups=GROUPS),
     }
 
@@ -182,9 +184,9 @@ _METHODS = {
     "line.partition": {"loss": "vi"},
     "line.coclustering": {"rows": None},
     "line.predictive_check": {"statistic": np.min, "group": "a", "column": 0, "size": 2},
-    "cloud.density": {"x": X},
-    "cloud.marginal": {"column": 0},
-    "cloud.predict": {"y": X, "groups": GROUPS},
+    "matrix.density": {"x": X},
+    "matrix.marginal": {"column": 0},
+    "matrix.predict": {"y": X, "groups": GROUPS},
     "versus.density": {"x": Y, "simultaneous": False},
     "partition.credible_ball": {"level": 0.9},
     "survival.survival": {"t": Y, "given": 0, **CURVE},
@@ -192,7 +194,7 @@ _METHODS = {
     "survival.compare": {"a": "a", "b": "b", "level": 0.9},
     "arms.hazard_ratio": {"t": Y, "simultaneous": False},
     "sampler.step": {"y": Y, "keep": False},
-    "cloud_sampler.step": {"y": X},
+    "matrix_sampler.step": {"y": X},
     "estimator.sample": {"n_samples": 1, "group": "a"},
 }
 CALLS |= {path: (method(path), valid) for path, valid in _METHODS.items()}
