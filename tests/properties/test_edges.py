@@ -112,6 +112,11 @@ def test_rounding_far_finer_than_the_spread_of_censored_rows():
     assert np.isfinite(short_fit(rows, resolution=1 / 3).draws["kappa"]).all()
 
 
+def test_a_batch_of_no_data_sets_is_empty():
+    batch = bnp.fit_many(bnp.Mixture(), {}, workers=1)
+    assert len(batch) == len(batch.errors) == len(batch.to_pandas()) == 0
+
+
 def too_wide_a_cluster():
     sampler = bnp.Mixture().sampler(1e148 * np.array(Y), rng=0)
     sampler.step(1e180 * np.array(Y))

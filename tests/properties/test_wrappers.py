@@ -19,7 +19,10 @@ from tests.properties.outcomes import (
 
 
 @examples(
-    15, inputs.mixtures(), st.lists(inputs.SIZES.flatmap(inputs.columns), max_size=3), inputs.RUNS
+    15,
+    inputs.mixtures(),
+    st.lists(inputs.SIZES.flatmap(inputs.columns), min_size=1, max_size=3),
+    inputs.RUNS,
 )
 def test_a_batch_keeps_a_fit_or_a_refusal_for_each_data_set(model, datasets, run):
     with warnings.catch_warnings():
