@@ -8,13 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.plots.labels import group_title
-from bnpfast.plots.panels import (
-    MEAN_COLOUR,
-    NOTE_COLOUR,
-    SHARED_COLOUR,
-    choose_groups,
-    given_or_new,
-)
+from bnpfast.plots.panels import choose_groups, given_or_new
+from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR
 
 _TAIL = 0.002  # of each law, that may be off either end of the axis
 _PEAK_HEIGHT = 0.8  # of a row

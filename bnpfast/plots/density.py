@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,22 +13,18 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
-from bnpfast.model.support import Support
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
-from bnpfast.plots.panels import (
+from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_grid
+from bnpfast.plots.points import just_inside, points_in_support
+from bnpfast.plots.style import (
     MEAN_COLOUR,
     NOTE_COLOUR,
     SHARED_COLOUR,
-    AxesOption,
-    checked_axes,
-    choose_groups,
     draw_band,
     legend_entries,
     line_style,
-    new_grid,
 )
-from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.results.estimate import Estimate
 
 _N_POINTS = 400
@@ -47,21 +42,6 @@ class DensityFit:
     density: Callable[..., Estimate]  # takes the points, and `level` or `part`
 
 
-@dataclass(frozen=True)
-class _Panel:
-    """What is drawn of one group."""
-
-    label: Hashable
-    size: float
-    rows: Rows | None  # if the posterior has its data
-    limits: tuple[float, float]
-    x: FloatArray
-    mean: FloatArray
-    lower: FloatArray
-    upper: FloatArray
-    shared: FloatArray | None
-
-
 def plot_densities(
     fit: DensityFit,
     points: ArrayLike | None,
@@ -72,19 +52,94 @@ def plot_densities(
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    rows = [] if fit.sample is None else rows_by_group(fit.sample, chosen)
-    x = _with_spikes(points_in_support(points, fit.column, _N_POINTS), rows)
-    panels = _panels(fit, x, list(zip_longest(chosen, rows)), level)
+    picture = _Picture(fit, points_in_support(points, fit.column, _N_POINTS), chosen, level)
     if given is None:
-        return _draw_figure(panels, fit, level)
-    if len(given) < len(panels):
-        _draw_overlay(given[0], panels, fit)
+        return picture.draw_figure()
+    if len(given) < len(chosen):
+        picture.draw_overlay(given[0])
     else:
-        _draw_panels(given, panels, fit, level)
+        picture.draw_panels(given)
         given[0].legend(*legend_entries(given), frameon=False, fontsize="small")
     for axes in given:
         axes.set(xlabel=value_label(fit.column.name), ylabel="density")
     return given
+
+
+class _Picture:
+    def __init__(self, fit: DensityFit, x: FloatArray, groups: list[int], level: float) -> None:
+        self._fit, self._groups, self._support = fit, groups, fit.column.scaling.support
+        self._rows = {} if fit.sample is None else rows_by_group(fit.sample, groups)
+        x = _with_spikes(x, self._rows.values())
+        self._limits, self._x = (float(x[0]), float(x[-1])), just_inside(x, self._support)
+        self._density = fit.density(self._x, level=level)
+        self._shared = fit.density(self._x, part="shared")
+
+    def draw_figure(self) -> NDArray[Any]:
+        axes = new_grid(len(self._groups))
+        self.draw_panels(axes)
+        heights = [ax.get_ylim()[1] for ax in axes]
+        if max(heights) <= _COMPARABLE_HEIGHTS * min(heights):
+            for ax in axes[1:]:
+                ax.sharey(axes[0])
+                ax.tick_params(labelleft=ax.get_subplotspec().is_first_col())
+            self._set_height(axes[0], max(heights))
+        figure = axes[0].figure
+        figure.supxlabel(value_label(self._fit.column.name), fontsize="medium")
+        figure.supylabel("density", fontsize="medium")
+        figure.legend(*legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
+        return axes
+
+    def draw_panels(self, axes: NDArray[Any]) -> None:
+        roster, limits = self._fit.roster, self._limits
+        for ax, group in zip(axes, self._groups, strict=True):
+            rows, mean = self._rows.get(group), self._density.mean[group]
+            peak = float(mean.max(where=self._away_from_boundary(self._x), initial=0))
+            bars = draw_rows(ax, rows, limits, peak) if rows else None
+            ax.plot(self._x, mean, color=MEAN_COLOUR, linewidth=1.5, label="posterior mean")
+            draw_band(ax, self._density, group, MEAN_COLOUR, band_label(self._density.level))
+            if len(roster) > 1:
+                shared = self._shared.mean[group]
+                ax.plot(self._x, shared, "--", color=SHARED_COLOUR, lw=1, label="shared part")
+                title = group_title(roster.name, roster.labels[group])
+                ax.set_title(title, loc="left", fontsize="medium")
+            ax.set_xlim(limits)
+            self._set_height(ax, 1.05 * self._height(group, bars) or 1)
+            size = rows.describe(limits) if rows else f"n = {roster.sizes[group]:,.0f}"
+            ax.set_title(size, loc="right", fontsize="small", color=NOTE_COLOUR)
+
+    def draw_overlay(self, ax: Axes) -> None:
+        roster, lines = self._fit.roster, []
+        for index, group in enumerate(self._groups):
+            style = line_style(index)
+            lines += ax.plot(self._x, self._density.mean[group], **style)
+            draw_band(ax, self._density, group, style["color"])
+        height = max(self._height(group, None) for group in self._groups)
+        ax.set(xlim=self._limits, ylim=(0, 1.05 * height or 1))
+        names = [as_text(roster.labels[group]) for group in self._groups]
+        ax.legend(lines, names, title=as_text(roster.name or ""), frameon=False)
+
+    def _set_height(self, ax: Axes, height: float) -> None:
+        """Censored rows are drawn under the zero line, where the axis gets no ticks."""
+        if all(rows.is_observed.all() or rows.is_binned for rows in self._rows.values()):
+            ax.set_ylim(0, height)
+            return
+        ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, height))
+        ax.set_yticks(ticks[ticks <= height])
+        ax.set_ylim(-height * FOOT / (1 - FOOT), height)
+
+    def _away_from_boundary(self, x: FloatArray) -> NDArray[np.bool_]:
+        zone = _BOUNDARY_ZONE * (self._limits[1] - self._limits[0])
+        return (x > self._support.low + zone) & (x < self._support.high - zone)
+
+    def _height(self, group: int, bars: Bars | None) -> float:
+        """Enough for everything but spikes that would flatten the rest, which run off the top."""
+        tallest_band = 3 * self._density.mean[group].max()  # a tiny group's would be far taller
+        x, heights = self._x, np.minimum(self._density.upper[group], tallest_band)
+        if bars is not None and bars.heights.any():
+            x = np.append(x, bars.middles)
+            heights = np.append(heights.clip(max=_TALLEST_SPIKE * bars.heights.max()), bars.heights)
+        inner = heights.max(where=self._away_from_boundary(x), initial=0)
+        return float(min(heights.max(), _TALLEST_SPIKE * inner))
 
 
 def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
@@ -94,115 +149,3 @@ def _with_spikes(x: FloatArray, groups: Iterable[Rows]) -> FloatArray:
         for rows in groups
     ]
     return np.unique(np.concatenate([x, *spikes]).clip(x[0], x[-1]))
-
-
-def _panels(
-    fit: DensityFit, x: FloatArray, chosen: list[tuple[int, Rows | None]], level: float
-) -> list[_Panel]:
-    limits, x = (float(x[0]), float(x[-1])), just_inside(x, fit.column.scaling.support)
-    density = fit.density(x, level=level)
-    shared = fit.density(x, part="shared").mean if len(fit.roster) > 1 else None
-    return [
-        _Panel(
-            label=fit.roster.labels[group],
-            size=fit.roster.sizes[group],
-            rows=rows,
-            limits=limits,
-            x=x,
-            mean=density.mean[group],
-            lower=density.lower[group],
-            upper=density.upper[group],
-            shared=None if shared is None else shared[group],
-        )
-        for group, rows in chosen
-    ]
-
-
-def _draw_figure(panels: list[_Panel], fit: DensityFit, level: float) -> NDArray[Any]:
-    axes = new_grid(len(panels))
-    heights = _draw_panels(axes, panels, fit, level)
-    if max(heights) <= _COMPARABLE_HEIGHTS * min(heights):
-        _share_height(axes, panels, max(heights))
-    figure = axes[0].figure
-    figure.supxlabel(value_label(fit.column.name), fontsize="medium")
-    figure.supylabel("density", fontsize="medium")
-    figure.legend(*legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
-    return axes
-
-
-def _share_height(axes: NDArray[Any], panels: list[_Panel], height: float) -> None:
-    for panel in axes[1:]:
-        panel.sharey(axes[0])
-        panel.tick_params(labelleft=panel.get_subplotspec().is_first_col())
-    _set_height(axes[0], panels, height)
-
-
-def _set_height(ax: Axes, panels: list[_Panel], height: float) -> None:
-    """Censored rows are drawn under the zero line, where there is no density to mark."""
-    drawn = [panel.rows for panel in panels if panel.rows]
-    if all(rows.is_observed.all() or rows.is_binned for rows in drawn):
-        ax.set_ylim(0, height)
-        return
-    ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, height))
-    ax.set_yticks(ticks[ticks <= height])
-    ax.set_ylim(-height * FOOT / (1 - FOOT), height)
-
-
-def _draw_panels(
-    axes: NDArray[Any], panels: list[_Panel], fit: DensityFit, level: float
-) -> list[float]:
-    """Return the height of each panel."""
-    support = fit.column.scaling.support
-    for ax, panel in zip(axes, panels, strict=True):
-        is_inner = _away_from_boundary(panel.x, panel, support)
-        peak = float(panel.mean.max(where=is_inner, initial=0))
-        bars = draw_rows(ax, panel.rows, panel.limits, peak) if panel.rows else None
-        _draw_curves(ax, panel, level)
-        ax.set_xlim(panel.limits)
-        _set_height(ax, panels, 1.05 * _height(panel, bars, support) or 1)
-        _write_title(ax, panel, fit)
-    return [ax.get_ylim()[1] for ax in axes]
-
-
-def _away_from_boundary(x: FloatArray, panel: _Panel, support: Support) -> NDArray[np.bool_]:
-    zone = _BOUNDARY_ZONE * (panel.limits[1] - panel.limits[0])
-    return (x > support.low + zone) & (x < support.high - zone)
-
-
-def _height(panel: _Panel, bars: Bars | None, support: Support) -> float:
-    """Enough for everything, but for spikes that would flatten the rest. They run off the top."""
-    curve = np.minimum(panel.upper, 3 * panel.mean.max())  # a tiny group has a very tall band
-    x, heights = panel.x, curve
-    if bars is not None and bars.heights.any():
-        x = np.concatenate([x, bars.middles])
-        heights = np.concatenate(
-            [curve.clip(max=_TALLEST_SPIKE * bars.heights.max()), bars.heights]
-        )
-    inner = heights.max(where=_away_from_boundary(x, panel, support), initial=0)
-    return float(min(heights.max(), _TALLEST_SPIKE * inner))
-
-
-def _write_title(ax: Axes, panel: _Panel, fit: DensityFit) -> None:
-    if len(fit.roster) > 1:
-        ax.set_title(group_title(fit.roster.name, panel.label), loc="left", fontsize="medium")
-    size = panel.rows.describe(panel.limits) if panel.rows else f"n = {panel.size:,.0f}"
-    ax.set_title(size, loc="right", fontsize="small", color=NOTE_COLOUR)
-
-
-def _draw_curves(ax: Axes, panel: _Panel, level: float) -> None:
-    ax.plot(panel.x, panel.mean, color=MEAN_COLOUR, linewidth=1.5, label="posterior mean")
-    draw_band(ax, panel.x, panel.lower, panel.upper, label=band_label(level))
-    if panel.shared is not None:
-        ax.plot(panel.x, panel.shared, "--", color=SHARED_COLOUR, linewidth=1, label="shared part")
-
-
-def _draw_overlay(ax: Axes, panels: list[_Panel], fit: DensityFit) -> None:
-    lines = []
-    for index, panel in enumerate(panels):
-        style = line_style(index)
-        lines += ax.plot(panel.x, panel.mean, **style)
-        draw_band(ax, panel.x, panel.lower, panel.upper, style["color"])
-    height = max(_height(panel, None, fit.column.scaling.support) for panel in panels)
-    ax.set(xlim=panels[0].limits, ylim=(0, 1.05 * height or 1))
-    names = [as_text(panel.label) for panel in panels]
-    ax.legend(lines, names, title=as_text(fit.roster.name or ""), frameon=False)

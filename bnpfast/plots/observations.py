@@ -29,14 +29,14 @@ _BAR_COLOUR, _RANGE_COLOUR, _MARK_COLOUR = "#d4d4d4", "0.55", "0.25"
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """One group's entries in order, as recorded and as the cells that they were rounded to."""
+    """One group's entries in order, as recorded and as the intervals that rounding leaves."""
 
     lower: FloatArray
     upper: FloatArray
-    cell_lower: FloatArray
-    cell_upper: FloatArray
+    interval_lower: FloatArray
+    interval_upper: FloatArray
     counts: FloatArray
-    step: float | None  # of the cells, if they are even
+    step: float | None  # of the rounding, if it is even
     support: Support
 
     @property
@@ -75,26 +75,26 @@ class Bars:
         return self.edges[:-1] / 2 + self.edges[1:] / 2
 
 
-def rows_by_group(sample: Sample, groups: Iterable[int]) -> list[Rows]:
+def rows_by_group(sample: Sample, groups: Iterable[int]) -> dict[int, Rows]:
     """Bars must respect the recording grid even if the fit was told to take values as exact."""
     table, support, step = sample.recorded, sample.scalings[0].support, sample.step_of(0, 0)
     assert table is not None
     widened = widen(table, step if step and (sample.steps == step).all() else None)
-    cells, bounds = widened.intervals, np.append(0, np.cumsum(table.group_sizes, dtype=np.intp))
+    intervals, bounds = widened.intervals, np.append(0, np.cumsum(table.group_sizes, dtype=np.intp))
 
     def rows_of(group: int) -> Rows:
         own = slice(bounds[group], bounds[group + 1])
         return Rows(
             lower=table.lower[own],
             upper=table.upper[own],
-            cell_lower=cells.lower[own].clip(min=support.low),
-            cell_upper=cells.upper[own].clip(max=support.high),
+            interval_lower=intervals.lower[own].clip(min=support.low),
+            interval_upper=intervals.upper[own].clip(max=support.high),
             counts=table.counts[own],
             step=widened.roundings[group].resolution,
             support=support,
         )
 
-    return [rows_of(group) for group in groups]
+    return {group: rows_of(group) for group in groups}
 
 
 def draw_rows(ax: Axes, rows: Rows, limits: Limits, peak: float) -> Bars | None:
@@ -130,7 +130,7 @@ def _draw_bars(ax: Axes, bars: Bars) -> Bars:
 def _bin_edges(rows: Rows, limits: Limits, peak: float) -> FloatArray:
     """Edges between the values that rounding allows, so that no bar gets more than its share."""
     low, high = limits
-    lower, upper = rows.cell_lower[rows.is_observed], rows.cell_upper[rows.is_observed]
+    lower, upper = rows.interval_lower[rows.is_observed], rows.interval_upper[rows.is_observed]
     width = _bin_width(high - low, peak, rows.total)
     if not rows.step:
         edges = np.linspace(low, high, round((high - low) / width) + 1)
@@ -147,9 +147,9 @@ def _beside_boundary(rows: Rows, limits: Limits) -> list[float]:
     width = (limits[1] - limits[0]) / _BIN_COUNTS[1]
     edges = []
     if rows.upper[0] == rows.support.low == limits[0]:
-        edges.append(max(limits[0] + width, rows.cell_upper[0]))
+        edges.append(max(limits[0] + width, rows.interval_upper[0]))
     if rows.lower[-1] == rows.support.high == limits[1]:
-        edges.append(min(limits[1] - width, rows.cell_lower[-1]))
+        edges.append(min(limits[1] - width, rows.interval_lower[-1]))
     return edges
 
 

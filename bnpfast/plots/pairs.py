@@ -14,14 +14,8 @@ from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
-from bnpfast.plots.panels import (
-    AxesOption,
-    checked_axes,
-    choose_groups,
-    draw_band,
-    line_style,
-    new_axes,
-)
+from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_axes
+from bnpfast.plots.style import draw_band, line_style
 from bnpfast.results.estimate import Estimate
 
 # From two columns and a standardised grid on each, to probabilities of shape (group, y, x).
@@ -84,7 +78,7 @@ def _draw_marginal(ax: Axes, fit: PairsFit, groups: list[int], c: int) -> None:
         style = line_style(index)
         ax.plot(x, estimate.mean[group], linewidth=1.3, **style)
         if len(groups) <= _MOST_BANDS:
-            draw_band(ax, x, estimate.lower[group], estimate.upper[group], style["color"])
+            draw_band(ax, estimate, group, style["color"])
     ax.set_ylim(bottom=0)
 
 

@@ -1,4 +1,4 @@
-"""Axes to draw on, whether given or new, and the look that all of the plots share."""
+"""Which groups to draw, and the axes to draw them on, whether given or new."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -9,14 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
-
 AxesOption: TypeAlias = Axes | Sequence[Axes] | NDArray[Any] | None
 
 MOST_PANELS = 36
-MEAN_COLOUR, SHARED_COLOUR, NOTE_COLOUR = "#0b5394", "#d55e00", "0.35"
-_LINE_STYLES = ("-", "--", ":", "-.")
-_N_COLOURS = 10
 
 
 def choose_groups(groups: Iterable[Hashable] | None, labels: Sequence[Hashable]) -> list[int]:
@@ -74,29 +69,3 @@ def new_grid(n_panels: int) -> NDArray[Any]:
     for lowest in axes[n_panels - n_columns : n_panels]:
         lowest.tick_params(labelbottom=True)
     return axes[:n_panels]
-
-
-def line_style(index: int) -> dict[str, Any]:
-    """Tells up to `MOST_PANELS` overlaid curves apart."""
-    cycle, colour = divmod(index, _N_COLOURS)
-    return {"color": f"C{colour}", "linestyle": _LINE_STYLES[cycle % len(_LINE_STYLES)]}
-
-
-def draw_band(
-    ax: Axes,
-    x: FloatArray,
-    lower: FloatArray,
-    upper: FloatArray,
-    colour: str = MEAN_COLOUR,
-    label: str | None = None,
-) -> None:
-    ax.fill_between(x, lower, upper, color=colour, alpha=0.22, linewidth=0, label=label)
-
-
-def legend_entries(axes: Iterable[Axes]) -> tuple[list[Any], list[str]]:
-    """One entry for each label, though it may be in only some of the panels."""
-    entries: dict[str, Any] = {}
-    for panel in axes:
-        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True):
-            entries.setdefault(label, handle)
-    return list(entries.values()), list(entries)

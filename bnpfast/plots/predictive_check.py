@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.plots.panels import MEAN_COLOUR, SHARED_COLOUR, given_or_new
+from bnpfast.plots.panels import given_or_new
+from bnpfast.plots.style import MEAN_COLOUR, SHARED_COLOUR
 
 _BINS = 50
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.text import digits_to_resolve
 from bnpfast.plots.labels import as_text
-from bnpfast.plots.panels import NOTE_COLOUR, choose_groups, given_or_new
+from bnpfast.plots.panels import choose_groups, given_or_new
+from bnpfast.plots.style import NOTE_COLOUR
 
 _MOST_CLUSTERS = 40
 _GAP = 0.4  # of a tile, before the column of probabilities

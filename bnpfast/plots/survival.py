@@ -1,6 +1,6 @@
 """Survival bands over Kaplan-Meier steps, with the numbers at risk beneath."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,17 +14,8 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.groups import Roster
 from bnpfast.plots.labels import as_text, band_label, group_title
-from bnpfast.plots.panels import (
-    MEAN_COLOUR,
-    NOTE_COLOUR,
-    AxesOption,
-    checked_axes,
-    choose_groups,
-    draw_band,
-    line_style,
-    new_axes,
-    new_grid,
-)
+from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_axes, new_grid
+from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, draw_band, line_style
 from bnpfast.results.estimate import Estimate
 
 _MOST_OVERLAID = 4
@@ -49,39 +40,25 @@ class SurvivalFit:
     roster: Roster
     time_name: str | None
     risk_sets: Sequence[RiskSet] | None  # None if the posterior has no data
-    survival: Callable[..., Estimate]  # takes the times and `level`
-
-
-@dataclass(frozen=True)
-class _Curve:
-    """What is drawn of one group."""
-
-    label: Hashable
-    risk_set: RiskSet | None
-    times: FloatArray
-    mean: FloatArray
-    lower: FloatArray
-    upper: FloatArray
+    times: FloatArray  # rising
+    band: Estimate  # of survival at those times
 
 
 def plot_survival(
-    fit: SurvivalFit,
-    times: FloatArray,
-    groups: Iterable[Hashable] | None,
-    level: float,
-    ax: AxesOption,
+    fit: SurvivalFit, groups: Iterable[Hashable] | None, ax: AxesOption
 ) -> NDArray[Any]:
     """Draw what `SurvivalPosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    curves = _curves(fit, np.unique(times), chosen, level)
-    axes = _new_axes(len(curves)) if given is None else given
+    if len(fit.times) < 2:
+        raise ValueError("t has too few times to draw a curve; give two or more different ones")
+    axes = _new_axes(len(chosen)) if given is None else given
     if len(axes) == 1:
-        _draw_overlay(axes[0], curves, fit, level)
+        _draw_overlay(axes[0], fit, chosen)
         return axes
-    for panel, curve in zip(axes, curves, strict=True):
-        _draw_panel(panel, curve, fit)
-    key = {"handles": _key(level, MEAN_COLOUR, bool(fit.risk_sets)), "frameon": False}
+    for panel, group in zip(axes, chosen, strict=True):
+        _draw_panel(panel, fit, group)
+    key = {"handles": _key(fit, MEAN_COLOUR), "frameon": False}
     if given is None:
         axes[0].figure.supxlabel(_time_label(fit), fontsize="medium")
         axes[0].figure.supylabel("survival", fontsize="medium")
@@ -91,21 +68,6 @@ def plot_survival(
     for panel in axes:
         _label_axes(panel, fit, n_rows=1)
     return axes
-
-
-def _curves(fit: SurvivalFit, times: FloatArray, chosen: list[int], level: float) -> list[_Curve]:
-    if len(times) < 2:
-        raise ValueError("t has too few times to draw a curve; give two or more different ones")
-    band = fit.survival(times, level=level)
-    return [
-        _Curve(
-            fit.roster.labels[group],
-            fit.risk_sets[group] if fit.risk_sets else None,
-            times,
-            *(part[group] for part in (band.mean, band.lower, band.upper)),
-        )
-        for group in chosen
-    ]
 
 
 def _new_axes(n_curves: int) -> NDArray[Any]:
@@ -126,39 +88,41 @@ def _label_axes(ax: Axes, fit: SurvivalFit, n_rows: int) -> None:
     ax.set_ylabel("survival")
 
 
-def _key(level: float, colour: str, has_data: bool) -> list[Any]:
+def _key(fit: SurvivalFit, colour: str) -> list[Any]:
     key = [
         Line2D([], [], color=colour, linewidth=1.8, label="posterior mean"),
-        Patch(color=colour, alpha=0.22, linewidth=0, label=band_label(level)),
+        Patch(color=colour, alpha=0.22, linewidth=0, label=band_label(fit.band.level)),
     ]
     steps = Line2D([], [], color=NOTE_COLOUR, linewidth=0.8, marker="|", label="Kaplan-Meier")
-    return [*key, steps] if has_data else key
+    return [*key, steps] if fit.risk_sets else key
 
 
-def _draw_overlay(ax: Axes, curves: list[_Curve], fit: SurvivalFit, level: float) -> None:
-    ticks, lines = _set_limits(ax, curves[0].times, 6), []
+def _draw_overlay(ax: Axes, fit: SurvivalFit, groups: list[int]) -> None:
+    ticks, lines = _set_limits(ax, fit.times, 6), []
     is_alone = len(fit.roster) == 1
-    for row, curve in enumerate(curves):
+    for row, group in enumerate(groups):
         style = {"color": MEAN_COLOUR} if is_alone else line_style(row)
-        lines.append(_draw_curve(ax, curve, style, NOTE_COLOUR if is_alone else style["color"]))
-        name = "" if is_alone else f": {as_text(curve.label, _LONGEST_ROW_NAME)}"
-        _write_at_risk(ax, curve, ticks, row, f"at risk{name}", style["color"])
-    key = _key(level, MEAN_COLOUR if is_alone else NOTE_COLOUR, bool(fit.risk_sets))
-    names = [group_title(fit.roster.name, curve.label) for curve in curves]
+        step_colour = NOTE_COLOUR if is_alone else style["color"]
+        lines.append(_draw_curve(ax, fit, group, style, step_colour))
+        name = "" if is_alone else f": {as_text(fit.roster.labels[group], _LONGEST_ROW_NAME)}"
+        _write_at_risk(ax, fit, group, ticks, row, f"at risk{name}", style["color"])
+    key = _key(fit, MEAN_COLOUR if is_alone else NOTE_COLOUR)
+    names = [group_title(fit.roster.name, fit.roster.labels[group]) for group in groups]
     lines, names = ([], []) if is_alone else (lines, names)
     labels = [*names, *(handle.get_label() for handle in key)]
     ax.legend([*lines, *key], labels, frameon=False, fontsize="small")
-    _label_axes(ax, fit, len(curves))
+    _label_axes(ax, fit, len(groups))
 
 
-def _draw_panel(ax: Axes, curve: _Curve, fit: SurvivalFit) -> None:
-    ticks = _set_limits(ax, curve.times, 4)
+def _draw_panel(ax: Axes, fit: SurvivalFit, group: int) -> None:
+    ticks = _set_limits(ax, fit.times, 4)
     ax.tick_params(labelbottom=True)
-    _draw_curve(ax, curve, {"color": MEAN_COLOUR}, NOTE_COLOUR)
+    _draw_curve(ax, fit, group, {"color": MEAN_COLOUR}, NOTE_COLOUR)
     place = ax.get_subplotspec()
     name = "at risk" if place is None or place.is_first_col() else ""
-    _write_at_risk(ax, curve, ticks, 0, name, MEAN_COLOUR)
-    ax.set_title(group_title(fit.roster.name, curve.label), loc="left", fontsize="medium")
+    _write_at_risk(ax, fit, group, ticks, 0, name, MEAN_COLOUR)
+    title = group_title(fit.roster.name, fit.roster.labels[group])
+    ax.set_title(title, loc="left", fontsize="medium")
 
 
 def _set_limits(ax: Axes, times: FloatArray, most_gaps: int) -> FloatArray:
@@ -170,11 +134,13 @@ def _set_limits(ax: Axes, times: FloatArray, most_gaps: int) -> FloatArray:
     return np.asarray(ticks)
 
 
-def _draw_curve(ax: Axes, curve: _Curve, style: dict[str, Any], step_colour: str) -> Line2D:
-    draw_band(ax, curve.times, curve.lower, curve.upper, style["color"])
-    if curve.risk_set is not None:
-        _draw_steps(ax, curve.risk_set, step_colour)
-    return ax.plot(curve.times, curve.mean, linewidth=1.8, **style)[0]
+def _draw_curve(
+    ax: Axes, fit: SurvivalFit, group: int, style: dict[str, Any], step_colour: str
+) -> Line2D:
+    draw_band(ax, fit.band, group, style["color"])
+    if fit.risk_sets is not None:
+        _draw_steps(ax, fit.risk_sets[group], step_colour)
+    return ax.plot(fit.times, fit.band.mean[group], linewidth=1.8, **style)[0]
 
 
 def _draw_steps(ax: Axes, risk_set: RiskSet, colour: str) -> None:
@@ -190,14 +156,14 @@ def _draw_steps(ax: Axes, risk_set: RiskSet, colour: str) -> None:
 
 
 def _write_at_risk(
-    ax: Axes, curve: _Curve, ticks: FloatArray, row: int, name: str, colour: str
+    ax: Axes, fit: SurvivalFit, group: int, ticks: FloatArray, row: int, name: str, colour: str
 ) -> None:
-    if curve.risk_set is None:
+    if fit.risk_sets is None:
         return
     drop = -_FIRST_ROW - _ROW_HEIGHT * row
     look: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", "color": colour}
     look |= {"va": "top", "annotation_clip": False}
-    for tick, count in zip(ticks, curve.risk_set.at_risk(ticks), strict=True):
+    for tick, count in zip(ticks, fit.risk_sets[group].at_risk(ticks), strict=True):
         ax.annotate(
             f"{count:,}", (tick, 0), (0, drop), ax.get_xaxis_transform(), ha="center", **look
         )

@@ -10,14 +10,8 @@ from numpy.typing import NDArray
 
 from bnpfast._base.frames import scalar_draws
 from bnpfast.plots.labels import as_text
-from bnpfast.plots.panels import (
-    MOST_PANELS,
-    NOTE_COLOUR,
-    AxesOption,
-    checked_axes,
-    legend_entries,
-    new_grid,
-)
+from bnpfast.plots.panels import MOST_PANELS, AxesOption, checked_axes, new_grid
+from bnpfast.plots.style import NOTE_COLOUR, legend_entries
 from bnpfast.results.diagnostics import diagnose
 
 Trace: TypeAlias = tuple[str, NDArray[Any]]

@@ -37,9 +37,18 @@ class Curves:
     evaluate: Evaluate
     n_chains: int
     n_draws: int
-    n_groups: int
-    n_points: int
+    groups: Sequence[Hashable] | None = None  # None for a single curve
+    points: FloatArray | None = None  # None for a single number
+    point_name: str = "x"
     bounds: tuple[float, float] = (-np.inf, np.inf)  # that no curve can pass
+
+    @property
+    def n_groups(self) -> int:
+        return 1 if self.groups is None else len(self.groups)
+
+    @property
+    def n_points(self) -> int:
+        return 1 if self.points is None else len(self.points)
 
     def blocks(self) -> Iterator[tuple[tuple[slice, slice], FloatArray]]:
         """Yield each block's place among (group, point), and its values."""
@@ -56,7 +65,7 @@ class Curves:
     def combined(self, combine: Combine, pair: tuple[int, int]) -> "Curves":
         """One curve from those of two groups, draw by draw."""
         evaluate = partial(_combine_pair, self.evaluate, combine, pair)
-        return Curves(evaluate, self.n_chains, self.n_draws, 1, self.n_points)
+        return Curves(evaluate, self.n_chains, self.n_draws, None, self.points, self.point_name)
 
     def diagnose(self) -> FloatArray:
         """R-hat and effective sample size, with shape (group, point, 2)."""
@@ -91,39 +100,27 @@ class Estimate:
         What the axes stand for, or None for an axis that is absent.
     """
 
-    def __init__(
-        self,
-        curves: Curves,
-        level: float,
-        *,
-        groups: Sequence[Hashable] | None,
-        points: FloatArray | None,
-        point_name: str = "x",
-        simultaneous: bool = False,
-    ) -> None:
+    def __init__(self, curves: Curves, level: float, simultaneous: bool = False) -> None:
         self.simultaneous = true_or_false(simultaneous, "simultaneous")
         limits.NUMBERS.require(
             len(_STATISTICS) * curves.n_groups * curves.n_points,
-            f"{point_name} has {curves.n_points:,} points, so the groups' bands would hold",
+            f"{curves.point_name} has {curves.n_points:,} points, so the groups' bands would hold",
             "ask for them in several calls",
         )
-        self._curves, self._point_name = curves, point_name
-        self.level = credible_level(level)
+        self._curves, self.level = curves, credible_level(level)
+        groups, points = curves.groups, curves.points
         self.groups, self.points = None if groups is None else list(groups), points
         self._shape = tuple(len(axis) for axis in (groups, points) if axis is not None)
 
     @classmethod
     def of_number(cls, draws: FloatArray, level: float) -> Self:
         """From draws of shape (chain, draw)."""
-        n_chains, n_draws = draws.shape
-        curves = Curves(partial(_copy_of, draws.reshape(1, 1, -1)), n_chains, n_draws, 1, 1)
-        return cls(curves, level, groups=None, points=None)
+        return cls(Curves(partial(_copy_of, draws.reshape(1, 1, -1)), *draws.shape), level)
 
     def _of_first_groups(self, most: int) -> Self:
         """For a table that lists only so many, and need not pay for the others."""
         assert self.groups is not None
-        curves = replace(self._curves, n_groups=min(most, len(self.groups)))
-        return type(self)(curves, self.level, groups=self.groups[:most], points=self.points)
+        return type(self)(replace(self._curves, groups=self.groups[:most]), self.level)
 
     def __repr__(self) -> str:
         if not self._shape:
@@ -185,14 +182,14 @@ class Estimate:
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each group and point."""
         group, point = np.indices((self._curves.n_groups, self._curves.n_points)).reshape(2, -1)
-        columns: dict[str, Any] = {}
+        columns, name = dict[str, Any](), self._curves.point_name
         if self.groups is not None:
             columns["group"] = [self.groups[position] for position in group.tolist()]
         if self.points is not None and self.points.ndim == 1:
-            columns[self._point_name] = self.points[point]
+            columns[name] = self.points[point]
         elif self.points is not None:
-            columns |= {f"{self._point_name}{i}": x[point] for i, x in enumerate(self.points.T)}
-        return frame(columns | {name: np.ravel(getattr(self, name)) for name in _STATISTICS})
+            columns |= {f"{name}{i}": x[point] for i, x in enumerate(self.points.T)}
+        return frame(columns | {key: np.ravel(getattr(self, key)) for key in _STATISTICS})
 
 
 def _mean(block: FloatArray) -> FloatArray:

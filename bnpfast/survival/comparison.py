@@ -114,15 +114,8 @@ class SurvivalComparison(Readable):
     def _estimate(
         self, kind: type[Estimate], curve: Curve, combine: Combine, t: ArrayLike, simultaneous: bool
     ) -> Estimate:
-        times = self._problem.window.read_times(t)
-        return kind(
-            self._drawn.at(curve, times).combined(combine, self._pair),
-            self.level,
-            groups=None,
-            points=times,
-            point_name="time",
-            simultaneous=simultaneous,
-        )
+        each = self._drawn.at(curve, self._problem.window.read_times(t))
+        return kind(each.combined(combine, self._pair), self.level, simultaneous)
 
 
 def _ratio(a: FloatArray, b: FloatArray) -> FloatArray:

@@ -20,10 +20,10 @@ class DrawnCurves:
 
     def __init__(self, problem: SurvivalProblem, run: Run) -> None:
         self._evaluate, self._window = partial(problem.evaluate, run.records), problem.window
-        self._shape = (*run.shape, len(problem.roster))
+        self._shape = (*run.shape, problem.roster.labels)
 
     def at(self, curve: Curve, points: FloatArray, highest: float = np.inf) -> Curves:
-        return Curves(partial(_block, curve, points), *self._shape, len(points), (0, highest))
+        return Curves(partial(_block, curve, points), *self._shape, points, "time", (0, highest))
 
     def cumulative_hazard(self, times: FloatArray, groups: slice) -> FloatArray:
         return self._evaluate("cumulative", self._window.standardise(times), groups)

@@ -1,6 +1,7 @@
 """What a fitted hazard mixture knows."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -157,7 +158,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         array([inf])
         """
         halves = self._drawn.at(self._drawn.quantile, np.array([0.5]))
-        return Medians(halves, level, groups=self.groups, points=None)
+        return Medians(replace(halves, points=None), level)
 
     def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
         """How group `a` differs from group `b`, with credible intervals of probability `level`.
@@ -179,14 +180,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         self, curve: Curve, t: ArrayLike, level: float, simultaneous: bool, highest: float = np.inf
     ) -> Estimate:
         times = self._problem.window.read_times(t)
-        return Estimate(
-            self._drawn.at(curve, times, highest),
-            level,
-            groups=self.groups,
-            points=times,
-            point_name="time",
-            simultaneous=simultaneous,
-        )
+        return Estimate(self._drawn.at(curve, times, highest), level, simultaneous)
 
     def _check_convergence(self) -> list[Check]:
         """The curves alone decide: the data hardly tell the parameters apart."""
@@ -247,8 +241,9 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         problem, window = self._problem, self._problem.window
         # Closer together at first, where curves are often steepest.
         usual = window.start + window.span * np.linspace(0, 1, 200) ** 1.5
-        risk_sets = (
-            problem.subjects.as_recorded().risk_sets(window.start) if problem.subjects else None
-        )
-        fit = SurvivalFit(problem.roster, problem.time_name, risk_sets, self.survival)
-        return plot_survival(fit, usual if t is None else window.read_times(t), groups, level, ax)
+        times = np.unique(usual if t is None else window.read_times(t))
+        subjects = problem.subjects
+        risk_sets = subjects.as_recorded().risk_sets(window.start) if subjects else None
+        band = self.survival(times, level=level)
+        fit = SurvivalFit(problem.roster, problem.time_name, risk_sets, times, band)
+        return plot_survival(fit, groups, ax)

@@ -95,9 +95,9 @@ def test_a_large_mass_keeps_the_dirichlet_variance_with_few_atoms(mass):
 
 def estimate_of(draws, level, simultaneous):
     """From draws of shape (point, draw)."""
-    curves = Curves(lambda _, points: draws[None, points].copy(), 1, draws.shape[1], 1, len(draws))
-    points = np.arange(len(draws))
-    return Estimate(curves, level, groups=[0], points=points, simultaneous=simultaneous)
+    points, n_draws = np.arange(len(draws)), draws.shape[1]
+    curves = Curves(lambda _, some: draws[None, some].copy(), 1, n_draws, [0], points)
+    return Estimate(curves, level, simultaneous)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.95])

@@ -24,10 +24,10 @@ def test_a_simultaneous_band_from_few_draws_still_holds_new_curves():
     """Here the range of the draws holds 74% of them. The standard error below is about 0.005."""
     rng, n_groups, n_points, n_draws = np.random.default_rng(0), 40, 30, 200
     draws = rng.normal(size=(n_groups, n_points, n_draws))
-    curves = Curves(lambda g, p: draws[g, p].copy(), 1, n_draws, n_groups, n_points)
-    band = Estimate(
-        curves, 0.95, groups=range(n_groups), points=np.arange(n_points), simultaneous=True
+    curves = Curves(
+        lambda g, p: draws[g, p].copy(), 1, n_draws, range(n_groups), np.arange(n_points)
     )
+    band = Estimate(curves, 0.95, simultaneous=True)
     fresh = rng.normal(size=(1000, n_groups, n_points))
     assert 0.93 < ((band.lower < fresh) & (fresh < band.upper)).all(axis=-1).mean() < 0.97
 

@@ -53,7 +53,7 @@ def test_two_estimates_are_worked_out_at_once():
         return np.arange(4.0).reshape(1, 1, 4)
 
     def mean(_):
-        return Estimate(Curves(evaluate, 1, 4, 1, 1), 0.9, groups=None, points=None).mean
+        return Estimate(Curves(evaluate, 1, 4), 0.9).mean
 
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(mean, range(2))) == [1.5, 1.5]

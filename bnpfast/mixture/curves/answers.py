@@ -73,14 +73,7 @@ class CurveAnswers(Posterior[MixtureProblem]):
     def _estimate(
         self, curve: CurveName, points: FloatArray, level: float, simultaneous: bool, part: Part
     ) -> Estimate:
-        return Estimate(
-            curves(self._problem, self._run, curve, points, part),
-            level,
-            groups=self.groups,
-            points=points,
-            point_name="p" if curve == "quantile" else "x",
-            simultaneous=simultaneous,
-        )
+        return Estimate(curves(self._problem, self._run, curve, points, part), level, simultaneous)
 
     def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> Comparison:
         """How group `a` differs from group `b`, with credible intervals of probability `level`.

@@ -125,14 +125,8 @@ class Comparison(Readable):
         return Estimate.of_number(draws.reshape(self._run.shape), self.level)
 
     def _difference(self, curve: CurveName, points: FloatArray, simultaneous: bool) -> Estimate:
-        return Estimate(
-            curves(self._problem, self._run, curve, points).combined(np.subtract, self._pair),
-            self.level,
-            groups=None,
-            points=points,
-            point_name="p" if curve == "quantile" else "x",
-            simultaneous=simultaneous,
-        )
+        each = curves(self._problem, self._run, curve, points)
+        return Estimate(each.combined(np.subtract, self._pair), self.level, simultaneous)
 
     def _both(self, records: Records, curve: CurveName, points: FloatArray) -> FloatArray:
         """In the core's units, with shape (2, point, draw)."""

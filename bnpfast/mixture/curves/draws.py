@@ -23,7 +23,8 @@ def curves(
     evaluate = partial(_evaluate, problem, run, curve, points, part)
     support = problem.scaling.support
     bounds = {"density": (0, np.inf), "cdf": (0, 1), "quantile": (support.low, support.high)}
-    return Curves(evaluate, *run.shape, len(problem.roster), len(points), bounds[curve])
+    name = "p" if curve == "quantile" else "x"
+    return Curves(evaluate, *run.shape, problem.roster.labels, points, name, bounds[curve])
 
 
 def _evaluate(
