@@ -60,26 +60,17 @@ void bnp_archive_expect(bnp_archive *archive, size_t size)
     }
 }
 
-static void write_bytes(bnp_archive *archive, const void *bytes, size_t size)
-{
-    bnp_archive_expect(archive, size);
-    if (archive->status == BNP_OK) {
-        memcpy(archive->written + archive->position, bytes, size);
-        archive->position += size;
-    }
-}
-
 void bnp_archive_bytes(bnp_archive *archive, void *bytes, size_t size)
 {
-    if (size == 0) {
-        return;
-    }
-    if (!archive->reading) {
-        write_bytes(archive, bytes, size);
-    } else if (bnp_archive_require(archive, size <= archive->size - archive->position)) {
-        memcpy(bytes, archive->source + archive->position, size);
+    bnp_archive_expect(archive, size);
+    if (bnp_archive_require(archive, size <= archive->size - archive->position)) {
+        if (archive->reading) {
+            memcpy(bytes, archive->source + archive->position, size);
+        } else {
+            memcpy(archive->written + archive->position, bytes, size);
+        }
         archive->position += size;
-    } else {
+    } else if (archive->reading) {
         memset(bytes, 0, size);
     }
 }

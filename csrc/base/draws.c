@@ -25,11 +25,7 @@ static bool has_shape(const bnp_draws *draws, bnp_draws_shape shape)
 static bnp_status make_room(double **table, size_t *capacity, size_t columns, size_t n_rows,
                             size_t more)
 {
-    if (n_rows + more > *capacity) {
-        BNP_TRY(BNP_GROW(*table, n_rows * columns, bnp_roomy(n_rows + more) * columns));
-        *capacity = bnp_roomy(n_rows + more);
-    }
-    return BNP_OK;
+    return bnp_reserve(NULL, (void *)table, n_rows, capacity, more, columns * sizeof **table);
 }
 
 bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t more_atoms)

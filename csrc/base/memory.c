@@ -15,17 +15,13 @@ enum {
     CACHE_LINE = 64
 };
 
-bnp_status bnp_memory_grow(void *address, size_t old_count, size_t new_count, size_t item_size)
+static bnp_status grow(void *address, size_t old_count, size_t new_count, size_t item_size)
 {
-    if (new_count > (SIZE_MAX - CACHE_LINE) / item_size) {
-        return BNP_ERROR_NO_MEMORY;
-    }
+    BNP_ENSURE(new_count <= (SIZE_MAX - CACHE_LINE) / item_size, BNP_ERROR_NO_MEMORY);
     const size_t kept = old_count * item_size;
     const size_t size = (new_count * item_size / CACHE_LINE + 1) * CACHE_LINE;
     char *grown = aligned_alloc(CACHE_LINE, size);
-    if (grown == NULL) {
-        return BNP_ERROR_NO_MEMORY;
-    }
+    BNP_ENSURE(grown != NULL, BNP_ERROR_NO_MEMORY);
     void *old = NULL;
     memcpy((void *)&old, address, sizeof old);
     if (kept > 0) {
@@ -42,9 +38,12 @@ void bnp_memory_free(void *memory)
     aligned_free(memory);
 }
 
-bnp_status bnp_arena_grow(bnp_arena *arena, void *address, size_t old_count, size_t new_count,
-                          size_t item_size)
+bnp_status bnp_memory_grow(bnp_arena *arena, void *address, size_t old_count, size_t new_count,
+                           size_t item_size)
 {
+    if (arena == NULL) {
+        return grow(address, old_count, new_count, item_size);
+    }
     void *old = NULL;
     memcpy((void *)&old, address, sizeof old);
     size_t k = 0;
@@ -52,10 +51,10 @@ bnp_status bnp_arena_grow(bnp_arena *arena, void *address, size_t old_count, siz
         k++;
     }
     if (k == arena->capacity) {
-        BNP_TRY(BNP_GROW(arena->arrays, k, bnp_roomy(k)));
+        BNP_TRY(grow((void *)&arena->arrays, k, bnp_roomy(k), sizeof old));
         arena->capacity = bnp_roomy(k);
     }
-    BNP_TRY(bnp_memory_grow((void *)&arena->arrays[k], old_count, new_count, item_size));
+    BNP_TRY(grow((void *)&arena->arrays[k], old_count, new_count, item_size));
     arena->count += k == arena->count;
     memcpy(address, (const void *)&arena->arrays[k], sizeof old);
     return BNP_OK;

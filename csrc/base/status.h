@@ -11,8 +11,9 @@
         }                                                                                          \
     } while (0)
 
-/* For the arguments of public calls. */
-#define BNP_REQUIRE(condition) BNP_TRY((condition) ? BNP_OK : BNP_ERROR_ARGUMENT)
+/* Fails unless a condition holds. The second is for the arguments of public calls. */
+#define BNP_ENSURE(condition, failure) BNP_TRY((condition) ? BNP_OK : (failure))
+#define BNP_REQUIRE(condition) BNP_ENSURE(condition, BNP_ERROR_ARGUMENT)
 
 /* An empty array may be NULL. None is as long as a negative number that was cast to a size. */
 static inline bool bnp_is_array(const void *items, size_t count)

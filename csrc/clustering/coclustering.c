@@ -132,9 +132,7 @@ static bnp_status fill(byte_table *table, const bnp_clustering_draws *draws, bnp
 
 bnp_status bnp_clustering_coclustering(const bnp_clustering_draws *draws, double *out)
 {
-    if (!bnp_clustering_are_draws(draws) || draws->n_items > MOST_ITEMS || out == NULL) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(bnp_clustering_are_draws(draws) && draws->n_items <= MOST_ITEMS && out != NULL);
     byte_table table = {.n_items = draws->n_items};
     bnp_arena arena = {0};
     const bnp_status status = fill(&table, draws, &arena, out);

@@ -98,10 +98,8 @@ static double all_terms(comparison *c, const int32_t *labels)
 bnp_status bnp_clustering_distances(const bnp_clustering_draws *draws, bnp_clustering_loss loss,
                                     const int32_t *estimate, double *out)
 {
-    if (!bnp_clustering_are_draws(draws) || !bnp_clustering_is_loss(loss) ||
-        !bnp_clustering_are_labels(estimate, draws->n_items) || out == NULL) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(bnp_clustering_are_draws(draws) && bnp_clustering_is_loss(loss) &&
+                bnp_clustering_are_labels(estimate, draws->n_items) && out != NULL);
     comparison c = {.loss = loss, .n_items = draws->n_items};
     bnp_arena arena = {0};
     const bnp_status status = allocate(&c, &arena);

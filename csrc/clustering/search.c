@@ -196,9 +196,8 @@ static bnp_status run(search *s, const bnp_clustering_draws *draws, bnp_clusteri
 bnp_status bnp_clustering_search(const bnp_clustering_draws *draws, bnp_clustering_loss loss,
                                  uint64_t seed, int32_t *estimate)
 {
-    if (!bnp_clustering_are_draws(draws) || !bnp_clustering_is_loss(loss) || estimate == NULL) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(bnp_clustering_are_draws(draws) && bnp_clustering_is_loss(loss) &&
+                estimate != NULL);
     search s = {0};
     bnp_rng_seed(&s.rng, seed, 0);
     const bnp_status status = run(&s, draws, loss, estimate);

@@ -44,9 +44,7 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
                              size_t base_length, bnp_model *model)
 {
     const size_t n_parameters = bnp_kernel_n_parameters(kernel);
-    if (n_parameters == 0) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(n_parameters > 0, BNP_ERROR_MODEL);
     BNP_REQUIRE(base && base_length >= n_parameters && model);
     if (kernel.family == BNP_MULTIVARIATE_GAUSSIAN) {
         write_correlated_columns(kernel.dimension, base);

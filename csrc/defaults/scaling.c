@@ -93,13 +93,10 @@ bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling)
 {
     BNP_REQUIRE(values && scaling);
     const bnp_scaling widest = {0, 1e240}; /* so that no difference of two values overflows */
-    if (count == 0 || count > INT32_MAX || !are_in_range(values, count, widest)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(count > 0 && count <= INT32_MAX && are_in_range(values, count, widest),
+               BNP_ERROR_DATA);
     BNP_TRY(find_scaling(values, count, scaling));
-    if (!are_in_range(values, count, *scaling)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(are_in_range(values, count, *scaling), BNP_ERROR_DATA);
     for (size_t i = 0; i < count; i++) {
         values[i] = (values[i] - scaling->centre) / scaling->spread;
     }

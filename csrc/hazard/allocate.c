@@ -9,24 +9,19 @@ enum {
     FEW_EVENTS = 12,
 };
 
-bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target)
+bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_step_hazard *hazard,
+                               size_t n_subjects)
 {
-    BNP_TRY(BNP_ALLOCATE(allocation->roots, target->n_groups));
-    return BNP_ALLOCATE(allocation->is_taken, target->n_subjects / 8 + 1);
+    allocation->hazard = hazard;
+    BNP_TRY(BNP_ALLOCATE_IN(&allocation->arena, allocation->roots, hazard->n_groups));
+    return BNP_ALLOCATE_IN(&allocation->arena, allocation->is_taken, n_subjects / 8 + 1);
 }
 
-void bnp_allocation_free(bnp_allocation *allocation)
+bnp_status bnp_allocation_clear(bnp_allocation *allocation)
 {
-    bnp_memory_free(allocation->roots);
-    bnp_memory_free(allocation->nodes.items);
-    bnp_memory_free(allocation->claims.items);
-    bnp_memory_free(allocation->is_taken);
-}
-
-bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_step_hazard *hazard)
-{
+    const bnp_step_hazard *hazard = allocation->hazard;
     allocation->claims.count = allocation->nodes.count = 0;
-    BNP_TRY(BNP_RESERVE(allocation->nodes, 2 * hazard->n_segments + 1));
+    BNP_TRY(BNP_RESERVE(&allocation->arena, allocation->nodes, 2 * hazard->n_segments + 1));
     memset(allocation->nodes.items, 0, 2 * hazard->n_segments * sizeof(bnp_tree_node));
     for (size_t group = 0; group < hazard->n_groups; group++) {
         allocation->roots[group] = allocation->nodes.count;
@@ -40,10 +35,10 @@ static bnp_tree_node *tree_of(const bnp_allocation *allocation, size_t group)
     return allocation->nodes.items + allocation->roots[group];
 }
 
-bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_step_hazard *hazard,
-                                size_t group, size_t atom, bnp_increment increment)
+bnp_status bnp_allocation_claim(bnp_allocation *allocation, size_t group, size_t atom,
+                                bnp_increment increment)
 {
-    const bnp_segments *segments = &hazard->segments[group];
+    const bnp_segments *segments = &allocation->hazard->segments[group];
     bnp_tree_node *tree = tree_of(allocation, group);
     uint32_t nodes[MOST_CLAIMS_PER_SPAN + 1];
     size_t n = 0;
@@ -56,7 +51,7 @@ bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_step_hazar
         nodes[n] = (uint32_t)high - 1;
         n += high % 2;
     }
-    BNP_TRY(BNP_RESERVE(allocation->claims, n));
+    BNP_TRY(BNP_RESERVE(&allocation->arena, allocation->claims, n));
     for (size_t i = 0; i < n; i++) {
         tree[nodes[i]].level += increment.rise;
         allocation->claims.items[allocation->claims.count++] =
@@ -102,8 +97,9 @@ static double climb(bnp_tree_node *tree, const bnp_segments *segments, bnp_rng *
     return tree[0].passed;
 }
 
-bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_step_hazard *hazard, bnp_rng *rng)
+bool bnp_allocation_draw(bnp_allocation *allocation, bnp_rng *rng)
 {
+    const bnp_step_hazard *hazard = allocation->hazard;
     double unallocated = 0;
     for (size_t group = 0; group < hazard->n_groups; group++) {
         if (hazard->segments[group].count > 0) {
@@ -121,11 +117,10 @@ bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_step_hazard *haza
 }
 
 /* The events that reached a node are exchangeable, so one is traced back without replacement. */
-size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_step_hazard *hazard,
-                                 const bnp_hazard_target *target, const bnp_claim *claim,
-                                 bnp_rng *rng)
+size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_hazard_target *target,
+                                 const bnp_claim *claim, bnp_rng *rng)
 {
-    const bnp_segments *segments = &hazard->segments[claim->group];
+    const bnp_segments *segments = &allocation->hazard->segments[claim->group];
     bnp_tree_node *tree = tree_of(allocation, claim->group);
     size_t node = claim->node;
     while (node < segments->count) {

@@ -22,28 +22,30 @@ typedef struct {
 } bnp_claim;
 
 typedef struct {
+    const bnp_step_hazard *hazard;
     size_t *roots; /* [n_groups] node i is nodes[root + i], and its children are 2i and 2i + 1 */
     BNP_LIST(bnp_tree_node) nodes;
     BNP_LIST(bnp_claim) claims;
     uint8_t *is_taken; /* one bit per subject, all 0 between uses */
+    bnp_arena arena;
 } bnp_allocation;
 
-bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_hazard_target *target);
-void bnp_allocation_free(bnp_allocation *allocation);
+/* Start from {0}. It borrows the hazard. */
+bnp_status bnp_allocation_init(bnp_allocation *allocation, const bnp_step_hazard *hazard,
+                               size_t n_subjects);
 
 /* Empties the trees, and fits them to the hazard's segments. */
-bnp_status bnp_allocation_clear(bnp_allocation *allocation, const bnp_step_hazard *hazard);
+bnp_status bnp_allocation_clear(bnp_allocation *allocation);
 
 /* The ends of the span must be edges of segments. */
-bnp_status bnp_allocation_claim(bnp_allocation *allocation, const bnp_step_hazard *hazard,
-                                size_t group, size_t atom, bnp_increment increment);
+bnp_status bnp_allocation_claim(bnp_allocation *allocation, size_t group, size_t atom,
+                                bnp_increment increment);
 
 /* Sets each claim's number of events. Returns whether every event found an atom. */
-bool bnp_allocation_draw(bnp_allocation *allocation, const bnp_step_hazard *hazard, bnp_rng *rng);
+bool bnp_allocation_draw(bnp_allocation *allocation, bnp_rng *rng);
 
 /* Draws the rank of one more of a claim's events, and marks it as taken. */
-size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_step_hazard *hazard,
-                                 const bnp_hazard_target *target, const bnp_claim *claim,
-                                 bnp_rng *rng);
+size_t bnp_allocation_take_event(bnp_allocation *allocation, const bnp_hazard_target *target,
+                                 const bnp_claim *claim, bnp_rng *rng);
 void bnp_allocation_unmark(bnp_allocation *allocation, const bnp_hazard_target *target,
                            size_t group, size_t rank);

@@ -32,16 +32,12 @@ static bnp_status init_chain(bnp_hazard_chain *chain, const bnp_hazard_target *t
     chain->exposures = &target->unweighted;
     chain->simd = bnp_simd_select(options->instruction_set);
     chain->schedule = options->schedule ? *options->schedule : bnp_hazard_default_schedule();
-    if (chain->simd == NULL) {
-        return BNP_ERROR_INSTRUCTION_SET;
-    }
-    if (!is_valid_schedule(&chain->schedule)) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_ENSURE(chain->simd != NULL, BNP_ERROR_INSTRUCTION_SET);
+    BNP_REQUIRE(is_valid_schedule(&chain->schedule));
     bnp_rng_seed(&chain->rng, options->seed, 0);
     chain->draw_seed = bnp_rng_bits(&chain->rng);
     BNP_TRY(bnp_step_hazard_init(&chain->hazard, target->n_groups));
-    BNP_TRY(bnp_allocation_init(&chain->allocation, target));
+    BNP_TRY(bnp_allocation_init(&chain->allocation, &chain->hazard, target->n_subjects));
     bnp_hazard_start_parameters(chain);
     return bnp_hazard_start_atoms(chain, options->start_shared);
 }
@@ -65,14 +61,9 @@ bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
 void bnp_hazard_chain_free(bnp_hazard_chain *chain)
 {
     if (chain != NULL) {
-        bnp_exposures_free(&chain->weighted);
-        bnp_memory_free(chain->atoms.items);
-        bnp_memory_free(chain->assigned.items);
-        bnp_memory_free(chain->spans.items);
-        bnp_memory_free(chain->persistent.items);
-        bnp_memory_free(chain->numbers.items);
+        bnp_arena_free(&chain->arena);
         bnp_step_hazard_free(&chain->hazard);
-        bnp_allocation_free(&chain->allocation);
+        bnp_arena_free(&chain->allocation.arena);
         bnp_memory_free(chain);
     }
 }
@@ -80,9 +71,7 @@ void bnp_hazard_chain_free(bnp_hazard_chain *chain)
 bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_sweep,
                                     double until_work, uint64_t thin, bnp_draws *draws)
 {
-    if (chain == NULL || thin == 0) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(chain && thin > 0);
     while (chain->sweeps < until_sweep && chain->work < until_work) {
         if (chain->sweeps == 0) {
             BNP_TRY(bnp_hazard_warm_start(chain));
@@ -101,7 +90,7 @@ bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *w
     for (size_t i = 0; i < chain->target->n_subjects; i++) {
         BNP_REQUIRE(weights[i] >= 1 / BNP_LARGEST_WEIGHT && weights[i] <= BNP_LARGEST_WEIGHT);
     }
-    BNP_TRY(bnp_exposures_build(&chain->weighted, chain->target, weights));
+    BNP_TRY(bnp_exposures_build(&chain->weighted, chain->target, weights, &chain->arena));
     chain->exposures = &chain->weighted;
     return bnp_hazard_place_atoms(chain);
 }
@@ -119,7 +108,7 @@ double bnp_hazard_chain_work(const bnp_hazard_chain *chain)
 bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom)
 {
     const bnp_hazard_target *target = chain->target;
-    BNP_TRY(BNP_RESERVE(chain->spans, target->n_groups));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->spans, target->n_groups));
     atom->first_span = chain->spans.count;
     atom->box = bnp_boxes_at(&target->boxes, atom->site);
     atom->exposure = bnp_exposure_of(chain->exposures, atom->measure, atom->box,

@@ -55,6 +55,7 @@ struct bnp_hazard_chain {
     BNP_LIST(double) numbers;
     bnp_step_hazard hazard;
     bnp_allocation allocation;
+    bnp_arena arena; /* of its lists and of `weighted` */
 };
 
 /* The part of the mass that a measure has: w in target.h. */

@@ -305,9 +305,7 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
 {
     BNP_REQUIRE(draws && query && bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
-    if (!are_valid_draws(draws) || !is_valid_query(query, draws->n_groups)) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(are_valid_draws(draws) && is_valid_query(query, draws->n_groups));
     workspace space = {.query = query, .atoms = draws->atoms};
     const bnp_status status = init_workspace(&space, draws);
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {

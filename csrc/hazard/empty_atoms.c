@@ -91,7 +91,7 @@ static bnp_status add_to_measure(bnp_hazard_chain *chain, selection chosen, size
     const double ceiling = bnp_clamp(bound.n_marked, 0, most) + bound.n_remainder / coarseness;
     const double mass = chain->parameters.mass * bnp_hazard_measure_share(chain, measure);
     const size_t n_candidates = bnp_random_poisson(rng, mass * ceiling);
-    BNP_TRY(BNP_RESERVE(chain->atoms, n_candidates));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->atoms, n_candidates));
     for (size_t i = 0; i < n_candidates; i++) {
         bnp_hazard_atom atom = {.measure = measure, .is_persistent = true};
         const double width = bnp_boxes_width(boxes, bnp_rng_uniform(rng));

@@ -20,12 +20,13 @@ static double sum_tails(bnp_exposures *exposures, const bnp_time_list *list, con
 }
 
 bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target *target,
-                               const double *weights)
+                               const double *weights, bnp_arena *arena)
 {
     exposures->target = target;
-    BNP_TRY(BNP_ALLOCATE(exposures->largest, target->n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->largest, target->n_groups + 1));
     if (exposures->clock_sums == NULL) {
-        BNP_TRY(BNP_ALLOCATE(exposures->clock_sums, (weights != NULL ? 2 : 1) * target->n_slots));
+        BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->clock_sums,
+                                (weights != NULL ? 2 : 1) * target->n_slots));
         exposures->weight_sums = weights != NULL ? exposures->clock_sums + target->n_slots : NULL;
     }
     for (size_t group = 0; group < target->n_groups; group++) {
@@ -39,12 +40,6 @@ bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target
     }
     bnp_exposures_tabulate(exposures);
     return BNP_OK;
-}
-
-void bnp_exposures_free(bnp_exposures *exposures)
-{
-    bnp_memory_free(exposures->clock_sums);
-    bnp_memory_free(exposures->largest);
 }
 
 /* The total weight of a list's subjects from `first` to before `end`. */

@@ -2,6 +2,7 @@
  * in its measure's groups. Sums over the sorted times give it with no pass over the subjects. */
 #pragma once
 
+#include "base/memory.h"
 #include "hazard/kernel.h"
 #include "hazard/measures.h"
 
@@ -36,8 +37,7 @@ typedef struct {
 
 /* Builds or rebuilds them, from weights[n_subjects] or, if they never had any, from NULL. */
 bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target *target,
-                               const double *weights);
-void bnp_exposures_free(bnp_exposures *exposures);
+                               const double *weights, bnp_arena *arena);
 
 /* Also writes the events that the box covers, as one span for each of the measure's groups. */
 double bnp_exposure_of(const bnp_exposures *exposures, size_t measure, bnp_box box,

@@ -33,9 +33,8 @@ static bool is_valid(const bnp_hazard_kernel *kernel)
 
 bnp_status bnp_boxes_init(bnp_boxes *boxes, const bnp_hazard_kernel *kernel)
 {
-    if (!is_valid(kernel) || !(kernel->height >= 1e-30 && kernel->height <= 1e30)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(is_valid(kernel) && kernel->height >= 1e-30 && kernel->height <= 1e30,
+               BNP_ERROR_MODEL);
     *boxes = (bnp_boxes){.kernel = *kernel, .largest_area = kernel->height};
     bnp_hazard_kernel *own = &boxes->kernel;
     own->rate = kernel->family == BNP_HAZARD_DECAYING ? kernel->rate : 0;

@@ -95,7 +95,7 @@ static double likelihood_of_tilt(void *context, double tilt)
 static bnp_status gather_atoms(bnp_hazard_chain *chain, update *state)
 {
     const size_t length = bnp_padded(chain->atoms.count + 1);
-    BNP_TRY(BNP_RESERVE(chain->numbers, 4 * length));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->numbers, 4 * length));
     state->sizes = memset(chain->numbers.items, 0, 4 * length * sizeof(double));
     state->exposures = state->sizes + length;
     state->powers = state->exposures + length;

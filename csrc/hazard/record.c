@@ -55,7 +55,7 @@ static bnp_status append_draw(bnp_hazard_chain *chain, size_t n_occupied, bnp_dr
                                    BNP_HAZARD_GROUP_COLUMNS, BNP_HAZARD_ATOM_COLUMNS};
     BNP_TRY(bnp_draws_reserve(draws, shape, chain->atoms.count + 1));
     chain->persistent.count = 0; /* its space serves as scratch */
-    BNP_TRY(BNP_RESERVE(chain->persistent, shape.n_groups + 1));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->persistent, shape.n_groups + 1));
     double *row = draws->draws + draws->n_draws * BNP_HAZARD_DRAW_COLUMNS;
     double *groups = draws->groups + draws->n_draws * shape.n_groups * BNP_HAZARD_GROUP_COLUMNS;
     count_atoms(chain, n_occupied, row, groups);

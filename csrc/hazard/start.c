@@ -29,19 +29,16 @@ static bnp_status add_cover(bnp_hazard_chain *chain, size_t measure, double time
     bnp_hazard_atom atom = {.measure = measure, .is_persistent = true};
     const double width = bnp_boxes_width(boxes, 0.6 * bnp_rng_uniform(&chain->rng));
     const double share = 0.5 + 0.45 * bnp_rng_uniform(&chain->rng);
-    if (!bnp_boxes_cover(boxes, time, width, share, &atom.site) &&
-        !bnp_boxes_cover(boxes, time, boxes->kernel.widest, 0.5, &atom.site)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(bnp_boxes_cover(boxes, time, width, share, &atom.site) ||
+                   bnp_boxes_cover(boxes, time, boxes->kernel.widest, 0.5, &atom.site),
+               BNP_ERROR_DATA);
     BNP_TRY(bnp_hazard_place(chain, &atom));
     const bnp_span *spans = chain->spans.items + atom.first_span;
     for (size_t i = 0; i < bnp_measure_n_groups(measure, chain->target->n_groups); i++) {
         atom.n_events += spans[i].end - spans[i].first;
     }
     bnp_hazard_set_jump(&atom, atom.n_events / (chain->parameters.tilt + atom.exposure));
-    BNP_TRY(BNP_RESERVE(chain->atoms, 1));
-    chain->atoms.items[chain->atoms.count++] = atom;
-    return BNP_OK;
+    return BNP_APPEND(&chain->arena, chain->atoms, atom);
 }
 
 /* The first event of a measure's groups at or after `time`, or infinity. */

@@ -30,7 +30,7 @@ static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
 {
     size_t count = chain->atoms.count;
     bnp_archive_length(archive, &count, ATOM_BYTES);
-    BNP_TRY(BNP_RESERVE(chain->atoms, archive->reading ? count : 0));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->atoms, archive->reading ? count : 0));
     chain->atoms.count = count;
     for (size_t j = 0; j < count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
@@ -51,7 +51,7 @@ static bnp_status archive_assigned(bnp_hazard_chain *chain, bnp_archive *archive
 {
     size_t count = chain->assigned.count;
     bnp_archive_length(archive, &count, ASSIGNED_BYTES);
-    BNP_TRY(BNP_RESERVE(chain->assigned, archive->reading ? count : 0));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->assigned, archive->reading ? count : 0));
     chain->assigned.count = count;
     for (size_t i = 0; i < count; i++) {
         bnp_assigned_event *event = &chain->assigned.items[i];
@@ -101,9 +101,7 @@ static bnp_status check_events(bnp_hazard_chain *chain)
 {
     BNP_TRY(bnp_hazard_place_atoms(chain));
     for (size_t i = 0; i < chain->assigned.count; i++) {
-        if (!is_valid_assignment(chain, &chain->assigned.items[i])) {
-            return BNP_ERROR_STATE;
-        }
+        BNP_ENSURE(is_valid_assignment(chain, &chain->assigned.items[i]), BNP_ERROR_STATE);
     }
     BNP_TRY(bnp_hazard_sum_persistent(chain));
     return bnp_step_hazard_is_covered(&chain->hazard) ? BNP_OK : BNP_ERROR_STATE;

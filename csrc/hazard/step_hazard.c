@@ -24,8 +24,8 @@ static bnp_status reserve_segments(bnp_segments *segments, size_t needed)
 
 bnp_status bnp_step_hazard_init(bnp_step_hazard *hazard, size_t n_groups)
 {
-    BNP_TRY(BNP_ALLOCATE(hazard->edits, EDITS_PER_GROUP * n_groups + 1));
-    BNP_TRY(BNP_ALLOCATE(hazard->segments, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&hazard->arena, hazard->edits, EDITS_PER_GROUP * n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(&hazard->arena, hazard->segments, n_groups));
     hazard->n_groups = n_groups;
     for (size_t group = 0; group < n_groups; group++) {
         BNP_TRY(reserve_segments(&hazard->segments[group], 1));
@@ -39,10 +39,7 @@ void bnp_step_hazard_free(bnp_step_hazard *hazard)
         bnp_memory_free(hazard->segments[group].edges);
         bnp_memory_free(hazard->segments[group].levels);
     }
-    bnp_memory_free(hazard->segments);
-    bnp_memory_free(hazard->edits);
-    bnp_memory_free(hazard->counts.items);
-    bnp_memory_free(hazard->ratios.items);
+    bnp_arena_free(&hazard->arena);
 }
 
 void bnp_step_hazard_clear(bnp_step_hazard *hazard, const bnp_hazard_target *target)
@@ -166,8 +163,8 @@ bnp_status bnp_step_hazard_decide(bnp_step_hazard *hazard, const bnp_simd *simd,
     const size_t n_edits = hazard->n_edits;
     const size_t most_terms = hazard->n_segments + n_edits + BNP_PADDING;
     hazard->n_edits = 0;
-    BNP_TRY(BNP_RESERVE(hazard->counts, most_terms));
-    BNP_TRY(BNP_RESERVE(hazard->ratios, most_terms));
+    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->counts, most_terms));
+    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->ratios, most_terms));
     *accepted = log_likelihood_ratio(hazard, simd, n_edits) > threshold;
     for (size_t i = 0; *accepted && i < n_edits; i++) {
         BNP_TRY(bnp_step_hazard_add(hazard, hazard->edits[i].group, hazard->edits[i].increment));

@@ -5,7 +5,6 @@
  * are. A transient atom's event is a segment of infinite level, which no change affects. */
 #pragma once
 
-#include "hazard/list.h"
 #include "hazard/target.h"
 #include "simd/simd.h"
 
@@ -35,6 +34,7 @@ typedef struct {
     size_t n_edits;
     BNP_LIST(double) counts, ratios; /* scratch */
     double segments_visited;
+    bnp_arena arena; /* of all but the groups' segments */
 } bnp_step_hazard;
 
 bnp_status bnp_step_hazard_init(bnp_step_hazard *hazard, size_t n_groups);

@@ -25,7 +25,7 @@ bnp_status bnp_hazard_sum_persistent(bnp_hazard_chain *chain)
 {
     bnp_step_hazard_clear(&chain->hazard, chain->target);
     chain->persistent.count = 0;
-    BNP_TRY(BNP_RESERVE(chain->persistent, chain->atoms.count));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->persistent, chain->atoms.count));
     for (size_t j = 0; j < chain->atoms.count; j++) {
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
         const size_t n_groups = bnp_measure_n_groups(atom->measure, chain->target->n_groups);
@@ -46,14 +46,14 @@ bnp_status bnp_hazard_sum_persistent(bnp_hazard_chain *chain)
 
 static bnp_status make_claims(bnp_hazard_chain *chain)
 {
-    BNP_TRY(bnp_allocation_clear(&chain->allocation, &chain->hazard));
+    BNP_TRY(bnp_allocation_clear(&chain->allocation));
     for (size_t k = 0; k < chain->persistent.count; k++) {
         const size_t j = chain->persistent.items[k];
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
         for (size_t i = 0; i < bnp_measure_n_groups(atom->measure, chain->target->n_groups); i++) {
             const size_t group = bnp_measure_first_group(atom->measure) + i;
-            BNP_TRY(bnp_allocation_claim(&chain->allocation, &chain->hazard, group, j,
-                                         increment_of(chain, atom, i)));
+            BNP_TRY(
+                bnp_allocation_claim(&chain->allocation, group, j, increment_of(chain, atom, i)));
         }
     }
     return BNP_OK;
@@ -98,10 +98,10 @@ static bnp_status take_events(bnp_hazard_chain *chain)
         const bnp_claim *claim = &allocation->claims.items[i];
         const size_t count =
             chain->atoms.items[claim->atom].is_persistent ? 0 : (size_t)claim->n_events;
-        BNP_TRY(BNP_RESERVE(chain->assigned, count));
+        BNP_TRY(BNP_RESERVE(&chain->arena, chain->assigned, count));
         for (size_t taken = 0; taken < count; taken++) {
-            const size_t rank = bnp_allocation_take_event(allocation, &chain->hazard, chain->target,
-                                                          claim, &chain->rng);
+            const size_t rank =
+                bnp_allocation_take_event(allocation, chain->target, claim, &chain->rng);
             chain->assigned.items[chain->assigned.count++] =
                 (bnp_assigned_event){claim->atom, claim->group, rank};
         }
@@ -154,7 +154,7 @@ bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain)
     BNP_TRY(bnp_hazard_move_atoms(chain));
     BNP_TRY(make_claims(chain));
     count_work(chain);
-    if (!bnp_allocation_draw(&chain->allocation, &chain->hazard, &chain->rng)) {
+    if (!bnp_allocation_draw(&chain->allocation, &chain->rng)) {
         /* From a wildly improbable state, rounding errors can let the moves uncover an event. */
         return bnp_hazard_start_atoms(chain, false);
     }

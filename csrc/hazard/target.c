@@ -94,15 +94,13 @@ static bnp_status finish_target(bnp_hazard_target *target)
 {
     for (size_t group = 0; group < target->n_groups; group++) {
         bnp_time_list *lists = target->lists[group];
-        if (!are_valid_lists(&target->boxes, lists)) {
-            return BNP_ERROR_DATA;
-        }
+        BNP_ENSURE(are_valid_lists(&target->boxes, lists), BNP_ERROR_DATA);
         target->n_events += lists[BNP_LIST_EVENTS].size;
         for (bnp_time_list *list = lists; list < lists + BNP_LISTS; list++) {
             BNP_TRY(bnp_time_index_init(&list->index, list->times, list->size, &target->arena));
         }
     }
-    return bnp_exposures_build(&target->unweighted, target, NULL);
+    return bnp_exposures_build(&target->unweighted, target, NULL, &target->arena);
 }
 
 /* Lists the exits of one kind that run on from subject `first`, and stop before `end`. */
@@ -143,9 +141,7 @@ static bnp_status list_group(bnp_hazard_target *target, const bnp_hazard_data *d
     lists[BNP_LIST_EVENTS] = list_exits(target, data, true, first, end);
     const size_t first_censored = first + lists[BNP_LIST_EVENTS].size;
     lists[BNP_LIST_CENSORINGS] = list_exits(target, data, false, first_censored, end);
-    if (first_censored + lists[BNP_LIST_CENSORINGS].size < end) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(first_censored + lists[BNP_LIST_CENSORINGS].size == end, BNP_ERROR_DATA);
     if (data->entries != NULL) {
         return list_entries(target, data->entries, first, end - first, &lists[BNP_LIST_ENTRIES]);
     }
@@ -170,9 +166,7 @@ static size_t count_subjects(const bnp_hazard_data *data)
 static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_data *data,
                                bnp_hazard_target **target)
 {
-    if (!has_valid_priors(model)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(has_valid_priors(model), BNP_ERROR_MODEL);
     const size_t n_subjects = count_subjects(data);
     const size_t n_entries = data->entries != NULL ? n_subjects : 0;
     size_t n_late = 0;
@@ -181,9 +175,7 @@ static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_d
         is_valid &= data->entries[i] >= 0 && data->entries[i] <= data->times[i];
         n_late += data->entries[i] > 0;
     }
-    if (!is_valid) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(is_valid, BNP_ERROR_DATA);
     BNP_TRY(begin_target(model, data->n_groups, n_subjects + n_late, target));
     BNP_TRY(BNP_ALLOCATE_IN(&(*target)->arena, (*target)->entry_order, n_entries));
     for (size_t group = 0; group < data->n_groups; group++) {
@@ -230,7 +222,6 @@ bnp_status bnp_hazard_target_subsample(const bnp_hazard_target *whole, size_t st
 void bnp_hazard_target_free(bnp_hazard_target *target)
 {
     if (target != NULL) {
-        bnp_exposures_free(&target->unweighted);
         bnp_arena_free(&target->arena);
         bnp_memory_free(target);
     }

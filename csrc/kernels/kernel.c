@@ -11,9 +11,7 @@ bnp_status bnp_kernel_init(bnp_kernel *kernel, bnp_kernel_choice choice, const b
         [BNP_DIAGONAL_GAUSSIAN] = bnp_diagonal_init,
     };
     const bool known = (size_t)choice.family < sizeof families / sizeof *families;
-    if (!known || !families[choice.family](kernel, choice.dimension)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(known && families[choice.family](kernel, choice.dimension), BNP_ERROR_MODEL);
     kernel->simd = simd;
     return BNP_OK;
 }
@@ -39,12 +37,10 @@ bnp_status bnp_log_marginal(bnp_kernel_choice choice, const bnp_parameter *base,
     BNP_REQUIRE(base && bnp_is_array(values, n_rows) && out);
     bnp_kernel kernel;
     BNP_TRY(bnp_kernel_init(&kernel, choice, bnp_simd_select(NULL)));
-    if (!are_fixed(base, kernel.n_parameters) || !kernel.priors_are_valid(&kernel, base)) {
-        return BNP_ERROR_MODEL;
-    }
-    if (!bnp_are_within(values, n_rows * kernel.dimension, BNP_LARGEST_VALUE)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(are_fixed(base, kernel.n_parameters) && kernel.priors_are_valid(&kernel, base),
+               BNP_ERROR_MODEL);
+    BNP_ENSURE(bnp_are_within(values, n_rows * kernel.dimension, BNP_LARGEST_VALUE),
+               BNP_ERROR_DATA);
     double *measure = NULL;
     BNP_TRY(BNP_ALLOCATE(measure, kernel.base_size + kernel.stats_size));
     double *stats = measure + kernel.base_size;

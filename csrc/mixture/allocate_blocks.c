@@ -122,7 +122,7 @@ static block_state set_up(const job *work, const bnp_block *block, size_t worker
     const bnp_partition *partition = &chain->partition;
     block_state self = {.chain = chain,
                         .group = block->group,
-                        .lines = chain->scratch.blocks.workspace + worker * work->worker_size};
+                        .lines = chain->scratch.block_workspace.items + worker * work->worker_size};
     self.persistent.values = line_of(&self, VALUES + bnp_kernel_row_length(chain->kernel));
     self.persistent.weights = self.persistent.values + work->most_columns * BNP_TILE_STRIDE;
     self.offer =
@@ -133,7 +133,8 @@ static block_state set_up(const job *work, const bnp_block *block, size_t worker
         self.persistent.weights[j] = chain->sharing->weight(chain, block->group, self.slots[j]);
     }
     self.offer.weights[0] = work->offers->odds * work->offers->new_weight(chain, block->group);
-    self.tallies = chain->scratch.blocks.tallies + block->first_tally * chain->kernel->stats_size;
+    self.tallies =
+        chain->scratch.block_tallies.items + block->first_tally * chain->kernel->stats_size;
     memset(self.tallies, 0,
            (self.persistent.count + 1) * chain->kernel->stats_size * sizeof(double));
     return self;
@@ -152,50 +153,30 @@ static void reassign_block(const void *context, size_t index, size_t worker)
     }
 }
 
-static bnp_status append_block(bnp_chain *chain, bnp_block block)
-{
-    bnp_blocks *blocks = &chain->scratch.blocks;
-    if (blocks->count == blocks->capacity) {
-        BNP_TRY(BNP_GROW_IN(&chain->arena, blocks->items, blocks->count, bnp_roomy(blocks->count)));
-        blocks->capacity = bnp_roomy(blocks->count);
-    }
-    blocks->items[blocks->count++] = block;
-    return BNP_OK;
-}
-
-static bnp_status reserve(bnp_chain *chain, double **array, size_t *capacity, size_t needed)
-{
-    if (needed > *capacity) {
-        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, *array, needed + needed / 4));
-        *capacity = needed + needed / 4;
-    }
-    return BNP_OK;
-}
-
 static bnp_status plan_blocks(job *work)
 {
     bnp_chain *chain = work->chain;
     const bnp_partition *partition = &chain->partition;
-    bnp_blocks *blocks = &chain->scratch.blocks;
+    bnp_scratch *scratch = &chain->scratch;
     size_t n_tallies = 0;
-    blocks->count = 0;
+    scratch->blocks.count = 0;
     for (size_t group = 0; group < partition->n_groups; group++) {
         const size_t n_columns = list_persistent(partition, group, NULL);
         const size_t rows = partition->occupancy.rows[group];
         for (size_t done = 0; done < rows; done += BLOCK_ROWS, n_tallies += n_columns + 1) {
-            BNP_TRY(
-                append_block(chain, (bnp_block){group, partition->groups[group].first_row + done,
-                                                bnp_min_size(BLOCK_ROWS, rows - done), n_tallies}));
+            const bnp_block block = {group, partition->groups[group].first_row + done,
+                                     bnp_min_size(BLOCK_ROWS, rows - done), n_tallies};
+            BNP_TRY(BNP_APPEND(&chain->arena, scratch->blocks, block));
         }
         work->most_columns = n_columns > work->most_columns ? n_columns : work->most_columns;
         chain->work += (double)rows * (4 + chain->kernel->row_cost * (double)(n_columns + 5));
     }
     const size_t n_lines = VALUES + bnp_kernel_row_length(chain->kernel) + work->most_columns;
     work->worker_size = bnp_padded(n_lines * BNP_TILE_STRIDE + 2 * work->most_columns + 1);
-    BNP_TRY(reserve(chain, &blocks->tallies, &blocks->tally_capacity,
-                    n_tallies * chain->kernel->stats_size));
-    return reserve(chain, &blocks->workspace, &blocks->workspace_capacity,
-                   chain->n_threads * work->worker_size);
+    BNP_TRY(
+        BNP_RESERVE(&chain->arena, scratch->block_tallies, n_tallies * chain->kernel->stats_size));
+    return BNP_RESERVE(&chain->arena, scratch->block_workspace,
+                       chain->n_threads * work->worker_size);
 }
 
 /* The first row from `row` on with the flag, or `end`. */
@@ -238,12 +219,13 @@ static void collect_tallies(bnp_partition *partition, size_t group, const void *
     const collection *from = context;
     const bnp_chain *chain = from->chain;
     const bnp_kernel *kernel = chain->kernel;
-    const bnp_blocks *blocks = &chain->scratch.blocks;
+    const bnp_block *blocks = chain->scratch.blocks.items;
     int32_t *slots = chain->scratch.slot_numbers;
     const size_t n_columns = list_persistent(partition, group, slots);
-    for (size_t *b = from->next_block; *b < blocks->count && blocks->items[*b].group == group;
-         ++*b) {
-        const double *tally = blocks->tallies + blocks->items[*b].first_tally * kernel->stats_size;
+    for (size_t *b = from->next_block;
+         *b < chain->scratch.blocks.count && blocks[*b].group == group; ++*b) {
+        const double *tally =
+            chain->scratch.block_tallies.items + blocks[*b].first_tally * kernel->stats_size;
         for (size_t j = 0; j < n_columns; j++, tally += kernel->stats_size) {
             if (tally[0] > 0) {
                 kernel->combine(kernel, partition->tallies + (size_t)slots[j] * kernel->stats_size,

@@ -58,7 +58,7 @@ static bnp_status share_out(const columns *at, uint32_t cell)
         const double rows = bnp_random_binomial(&chain->rng, left, at->chances[j] / at->sums[j]);
         if (rows > 0) {
             const bnp_cell_count held = {at->slots[j], cell, rows};
-            BNP_TRY(bnp_cell_counts_append(&chain->arena, &chain->cell_counts, held));
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, held));
             left -= rows;
             chain->work += 100;
         }
@@ -82,7 +82,7 @@ static bnp_status open_cluster_for(bnp_chain *chain, size_t group, uint32_t cell
     chain->kernel->typical_atom(chain->kernel, chain->base, bnp_partition_stats(partition, slot),
                                 bnp_partition_atom(partition, slot));
     const bnp_cell_count held = {slot, cell, chain->scratch.grid.cell_rows[cell]};
-    return bnp_cell_counts_append(&chain->arena, &chain->cell_counts, held);
+    return BNP_APPEND(&chain->arena, chain->cell_counts, held);
 }
 
 static void choose_group(columns *at, size_t group)
@@ -131,8 +131,7 @@ static bnp_status keep_transient(bnp_chain *chain, size_t group, const bnp_cell_
     const size_t end = chain->observations.cell_starts[group + 1];
     for (; *position < old->count && old->items[*position].cell < end; ++*position) {
         if (bnp_partition_is_transient(&chain->partition, old->items[*position].slot)) {
-            BNP_TRY(
-                bnp_cell_counts_append(&chain->arena, &chain->cell_counts, old->items[*position]));
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, old->items[*position]));
         }
     }
     return BNP_OK;

@@ -45,13 +45,9 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
 {
     const bnp_kernel *kernel = chain->kernel = &chain->family;
     chain->simd = bnp_simd_select(options->instruction_set);
-    if (chain->simd == NULL) {
-        return BNP_ERROR_INSTRUCTION_SET;
-    }
+    BNP_ENSURE(chain->simd != NULL, BNP_ERROR_INSTRUCTION_SET);
     BNP_TRY(bnp_kernel_init(&chain->family, model->kernel, chain->simd));
-    if (!kernel->priors_are_valid(kernel, model->base)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(kernel->priors_are_valid(kernel, model->base), BNP_ERROR_MODEL);
     chain->sharing = &bnp_urn_sharing;
     chain->schedule.moves = chain->sharing->moves;
     chain->options = *options;
@@ -122,9 +118,7 @@ static bnp_status sweep(bnp_chain *chain)
 bnp_status bnp_chain_advance(bnp_chain *chain, uint64_t until_sweep, double until_work,
                              uint64_t thin, bnp_draws *draws)
 {
-    if (chain == NULL || thin == 0) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(chain && thin > 0);
     while (bnp_chain_sweeps(chain) < until_sweep && chain->work < until_work) {
         bnp_chain_grow_if_due(chain);
         BNP_TRY(sweep(chain));
@@ -158,12 +152,10 @@ bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
     BNP_REQUIRE(chain && values);
     const bnp_partition *partition = &chain->partition;
     const bnp_observations *observations = &chain->observations;
-    if (observations->lower != NULL || observations->places == NULL) {
-        return BNP_ERROR_ARGUMENT;
-    }
-    if (!bnp_are_within(values, chain->kernel->dimension * partition->n_rows, BNP_LARGEST_VALUE)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_REQUIRE(observations->lower == NULL && observations->places != NULL);
+    BNP_ENSURE(
+        bnp_are_within(values, chain->kernel->dimension * partition->n_rows, BNP_LARGEST_VALUE),
+        BNP_ERROR_DATA);
     /* The next sweep reads only the atoms and the sizes before it recounts. */
     for (size_t c = 0; c < chain->kernel->dimension; c++) {
         for (size_t row = 0; row < partition->n_rows; row++) {
@@ -175,9 +167,7 @@ bnp_status bnp_chain_set_values(bnp_chain *chain, const double *values)
 
 bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
 {
-    if (chain == NULL || n_threads == 0) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(chain && n_threads > 0);
     chain->n_threads = bnp_min_size(n_threads, BNP_MOST_THREADS);
     return BNP_OK;
 }

@@ -1,23 +1,28 @@
 /* The state of one Markov chain, and the steps that serve any way of sharing. */
 #pragma once
 
-#include "mixture/cell_counts.h"
 #include "mixture/grid.h"
 #include "mixture/sharing.h"
 #include "process/levy.h"
 #include "process/levy_law.h"
+
+/* By cells, a partition says only how many of each cell's rows each cluster holds. */
+typedef struct {
+    int32_t slot;
+    uint32_t cell;
+    double rows;
+} bnp_cell_count;
+typedef BNP_LIST(bnp_cell_count) bnp_cell_counts; /* group by group */
+
+/* The exact values of a cluster's rows are drawn, for the conjugate update of its atom, only up to
+ * this size. Larger clusters move along Hamiltonian trajectories. */
+#define BNP_LARGEST_IMPUTED_CLUSTER 32
 
 /* Rows of one group that one thread reassigns. */
 typedef struct {
     size_t group, first_row, n_rows;
     size_t first_tally; /* it has one for each persistent atom, and a spare */
 } bnp_block;
-
-typedef struct {
-    bnp_block *items;
-    double *tallies, *workspace;
-    size_t count, capacity, tally_capacity, workspace_capacity;
-} bnp_blocks;
 
 enum {
     BNP_SCRATCH_RECORDS = 3
@@ -34,7 +39,8 @@ typedef struct {
     double *numbers;       /* BNP_SCRATCH_RECORDS per slot */
     double *dense_atoms;   /* one record per slot */
     int32_t *slot_numbers; /* one per slot */
-    bnp_blocks blocks;
+    BNP_LIST(bnp_block) blocks;
+    BNP_LIST(double) block_tallies, block_workspace;
     bnp_grid_space grid;
     bnp_cell_counts cell_counts;
     size_t *cell_count_starts; /* [n_groups + 1] */

@@ -101,10 +101,9 @@ static bnp_status copy_edges(bnp_observations *self, const bnp_data *data)
     self->edges[0] = -BNP_LARGEST_VALUE;
     for (size_t i = 0; i < n_edges; i++) {
         self->edges[i + 1] = i < data->n_edges ? data->edges[i] : BNP_LARGEST_VALUE;
-        if (i < data->n_edges &&
-            !(self->edges[i] < data->edges[i] && data->edges[i] < BNP_LARGEST_VALUE)) {
-            return BNP_ERROR_DATA;
-        }
+        BNP_ENSURE(i >= data->n_edges ||
+                       (self->edges[i] < data->edges[i] && data->edges[i] < BNP_LARGEST_VALUE),
+                   BNP_ERROR_DATA);
     }
     return n_edges <= INT32_MAX ? BNP_OK : BNP_ERROR_DATA;
 }
@@ -287,13 +286,10 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
 {
     BNP_TRY(count_rows(self, data));
-    if (!ends_are_valid(self, data, kernel) || !covariates_are_valid(self, data, kernel)) {
-        return BNP_ERROR_DATA;
-    }
+    BNP_ENSURE(ends_are_valid(self, data, kernel) && covariates_are_valid(self, data, kernel),
+               BNP_ERROR_DATA);
     if (data->n_edges > 0 || data->by_cells) {
-        if (kernel->intervals == NULL) {
-            return BNP_ERROR_ARGUMENT;
-        }
+        BNP_REQUIRE(kernel->intervals != NULL);
         BNP_TRY(copy_edges(self, data));
     }
     if (data->by_cells) {

@@ -8,9 +8,7 @@ static bnp_status add_slots(bnp_partition *partition)
     const size_t atom_size = partition->kernel->atom_size;
     const size_t old = partition->capacity;
     const size_t capacity = bnp_roomy(old);
-    if (capacity > INT32_MAX) {
-        return BNP_ERROR_NO_MEMORY;
-    }
+    BNP_ENSURE(capacity <= INT32_MAX, BNP_ERROR_NO_MEMORY);
     BNP_TRY(BNP_GROW_IN(&partition->arena, partition->clusters, old, capacity));
     BNP_TRY(
         BNP_GROW_IN(&partition->arena, partition->stats, old * stats_size, capacity * stats_size));

@@ -89,9 +89,7 @@ bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)
 {
     BNP_REQUIRE(chain && labels);
     const bnp_partition *partition = &chain->partition;
-    if (bnp_chain_sweeps(chain) == 0 || chain->observations.in_cells) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(bnp_chain_sweeps(chain) > 0 && !chain->observations.in_cells);
     int32_t *positions = chain->scratch.slot_numbers;
     int32_t position = 0;
     for (size_t owner = 0; owner <= partition->n_groups; owner++) {

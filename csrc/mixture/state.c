@@ -232,8 +232,7 @@ static bnp_status archive_cell_counts(bnp_chain *chain, bnp_archive *archive)
     bnp_archive_length(archive, &count, 2 * sizeof(double));
     for (size_t i = 0; i < count && archive->status == BNP_OK; i++) {
         if (archive->reading) {
-            BNP_TRY(
-                bnp_cell_counts_append(&chain->arena, &chain->cell_counts, (bnp_cell_count){0}));
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, (bnp_cell_count){0}));
         }
         archive_cell_count(chain, &chain->cell_counts.items[i], &group, archive);
     }
@@ -306,9 +305,7 @@ static bnp_status recount(bnp_chain *chain)
 bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
 {
     BNP_REQUIRE(chain && bnp_is_array(bytes, size));
-    if (chain->sweeps > 0) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(chain->sweeps == 0);
     bnp_archive archive = bnp_archive_reader(OLDEST_VERSION, VERSION, bytes, size);
     if (!has_swept(chain, &archive)) {
         return bnp_archive_finish(&archive, NULL);

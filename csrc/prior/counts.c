@@ -59,9 +59,7 @@ bnp_status bnp_prior_log_count_chance(const bnp_process *process, size_t n, size
 {
     BNP_REQUIRE(process && out);
     BNP_TRY(bnp_prior_check(process));
-    if (k < 1 || k > n || n > BNP_PRIOR_MOST_ROWS || !(valley >= 0 && valley < 1)) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(k >= 1 && k <= n && n <= BNP_PRIOR_MOST_ROWS && valley >= 0 && valley < 1);
     count self = {.process = process, .n = (double)n, .k = (double)k};
     *out = bnp_log_mean_over_sigma(&process->sigma, valley, log_chance_given_sigma, &self);
     return BNP_OK;

@@ -193,16 +193,12 @@ bnp_status bnp_prior_draw_partition(const bnp_prior_measures *measures,
 {
     BNP_REQUIRE(measures && design && bnp_is_array(design->group_sizes, design->n_groups) &&
                 partition && partition->labels && partition->group_clusters);
-    if (!measures_are_valid(measures)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(measures_are_valid(measures), BNP_ERROR_MODEL);
     double all_rows = 0;
     for (size_t group = 0; group < design->n_groups; group++) {
         all_rows += (double)design->group_sizes[group] + (double)design->n_later;
     }
-    if (all_rows < 1 || all_rows > INT32_MAX || design->n_groups > INT32_MAX) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(all_rows >= 1 && all_rows <= INT32_MAX && design->n_groups <= INT32_MAX);
     simulation self = {.measures = *measures, .n_groups = design->n_groups};
     bnp_rng_seed(&self.rng, design->seed, 0);
     bnp_status status = make_urns(&self, design, (size_t)all_rows);

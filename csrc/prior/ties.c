@@ -93,9 +93,7 @@ bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *ou
 {
     BNP_REQUIRE(process && out);
     BNP_TRY(bnp_prior_check(process));
-    if (!(z >= 0 && z <= 1)) {
-        return BNP_ERROR_ARGUMENT;
-    }
+    BNP_REQUIRE(z >= 0 && z <= 1);
     tie self = {.process = process, .z = z};
     *out = exp(bnp_log_mean_over_sigma(&process->sigma, 0, log_factor_given_sigma, &self));
     return self.evaluations <= most_evaluations && isfinite(*out) ? BNP_OK : BNP_ERROR_RANGE;

@@ -15,14 +15,11 @@
 /* Keep the cost of a draw in proportion to its clusters. Atoms that are dear to draw get fewer. */
 static const double marked_per_cluster = 2, work_per_cluster = 15000;
 
-static bnp_status reserve(const bnp_measure *measure, bnp_atom_list *list, size_t count)
+/* Makes room for `more` rows, and never leaves them NULL. */
+static bnp_status reserve(const bnp_measure *measure, bnp_atom_list *list, size_t more)
 {
-    const size_t columns = 1 + measure->kernel.atom_size;
-    if (count >= list->capacity) {
-        BNP_TRY(BNP_GROW(list->rows, list->count * columns, bnp_roomy(count) * columns));
-        list->capacity = bnp_roomy(count);
-    }
-    return BNP_OK;
+    return bnp_reserve(NULL, (void *)&list->rows, list->count, &list->capacity, more + 1,
+                       (1 + measure->kernel.atom_size) * sizeof *list->rows);
 }
 
 static bnp_status add_occupied(const bnp_measure *measure, size_t position, bnp_atom_list *list)
@@ -50,7 +47,7 @@ static bnp_status draw_marked(const bnp_measure *measure, const bnp_marking *mar
                               bnp_rng *rng, bnp_atom_list *list)
 {
     const size_t end = list->count + bnp_marking_draw_count(marking, rate, rng);
-    BNP_TRY(reserve(measure, list, end));
+    BNP_TRY(reserve(measure, list, end - list->count));
     while (list->count < end) {
         double *weight = add_unoccupied(measure, rng, list);
         list->total += *weight = bnp_marking_draw_jump(marking, rng);
@@ -62,7 +59,7 @@ static bnp_status draw_stand_ins(const bnp_measure *measure, bnp_stand_ins stand
                                  bnp_atom_list *list)
 {
     const size_t end = list->count + bnp_random_poisson(rng, stand_ins.mean_count);
-    BNP_TRY(reserve(measure, list, end));
+    BNP_TRY(reserve(measure, list, end - list->count));
     while (list->count < end) {
         list->total += *add_unoccupied(measure, rng, list) = stand_ins.jump;
     }
@@ -119,14 +116,13 @@ bnp_status bnp_measure_make_versions(bnp_measure *measure)
     const bnp_atom_list *common = &measure->common;
     const double scale = measure->common_scale;
     bnp_atom_list *list = &measure->versions;
+    list->count = 0;
     BNP_TRY(reserve(measure, list, common->count));
-    *list = (bnp_atom_list){list->rows,
-                            common->count,
-                            list->capacity,
-                            common->first_occupied,
-                            common->n_occupied,
-                            scale * common->remainder,
-                            0};
+    list->count = common->count;
+    list->first_occupied = common->first_occupied;
+    list->n_occupied = common->n_occupied;
+    list->remainder = scale * common->remainder;
+    list->total = 0;
     memcpy(list->rows, common->rows,
            list->count * (1 + measure->kernel.atom_size) * sizeof(double));
     for (size_t j = 0; j < list->count; j++) {

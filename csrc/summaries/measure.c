@@ -32,9 +32,7 @@ static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
     const bnp_kernel *kernel = &measure->kernel;
     const bnp_draws *draws = posterior->draws;
     const bnp_simd *simd = bnp_simd_select(posterior->instruction_set);
-    if (simd == NULL) {
-        return BNP_ERROR_INSTRUCTION_SET;
-    }
+    BNP_ENSURE(simd != NULL, BNP_ERROR_INSTRUCTION_SET);
     BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, simd));
     BNP_REQUIRE((size_t)posterior->sharing < sizeof readers / sizeof *readers);
     const bnp_sharing_reader *reader = measure->reader = readers[posterior->sharing];

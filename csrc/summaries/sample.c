@@ -5,21 +5,17 @@
 typedef struct {
     const bnp_sample_query *query;
     bnp_rng rng;
-    double *running_weights;
-    size_t capacity;
+    BNP_LIST(double) running_weights;
     double *out;
 } simulator;
 
 static bnp_status sum_weights(bnp_measure *measure, simulator *self)
 {
     const size_t count = bnp_measure_n_components(measure);
-    if (count >= self->capacity) {
-        self->capacity = bnp_roomy(count);
-        BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, self->running_weights, self->capacity));
-    }
+    BNP_TRY(BNP_RESERVE(&measure->arena, self->running_weights, count + 1));
     double total = 0;
     for (size_t j = 0; j < count; j++) {
-        self->running_weights[j] = total += bnp_measure_component(measure, j).probability;
+        self->running_weights.items[j] = total += bnp_measure_component(measure, j).probability;
     }
     return BNP_OK;
 }
@@ -28,7 +24,7 @@ static const double *choose_atom(bnp_measure *measure, simulator *self)
 {
     const size_t count = bnp_measure_n_components(measure);
     const size_t chosen =
-        bnp_lower_bound(self->running_weights, count, 1, bnp_rng_uniform(&self->rng));
+        bnp_lower_bound(self->running_weights.items, count, 1, bnp_rng_uniform(&self->rng));
     if (chosen < count) {
         return bnp_measure_component(measure, chosen).atom;
     }

@@ -259,21 +259,19 @@ TEST(hazard_step_function_matches_a_sum_over_events)
 }
 
 /* Allocates, and then asks every atom which events it got. */
-static void tally_owners(bnp_allocation *allocation, const bnp_step_hazard *hazard,
-                         const bnp_hazard_target *target, const bnp_increment *atoms,
-                         double *tallies)
+static void tally_owners(bnp_allocation *allocation, const bnp_hazard_target *target,
+                         const bnp_increment *atoms, double *tallies)
 {
-    CHECK(bnp_allocation_clear(allocation, hazard) == BNP_OK);
+    CHECK(bnp_allocation_clear(allocation) == BNP_OK);
     for (size_t j = 0; j < N_ATOMS; j++) {
-        CHECK(bnp_allocation_claim(allocation, hazard, 0, j, atoms[j]) == BNP_OK);
+        CHECK(bnp_allocation_claim(allocation, 0, j, atoms[j]) == BNP_OK);
     }
-    CHECK(bnp_allocation_draw(allocation, hazard, test_rng()));
+    CHECK(bnp_allocation_draw(allocation, test_rng()));
     double total = 0;
     for (size_t i = 0; i < allocation->claims.count; i++) {
         const bnp_claim *claim = &allocation->claims.items[i];
         for (size_t taken = 0; taken < (size_t)claim->n_events; taken++) {
-            const size_t rank =
-                bnp_allocation_take_event(allocation, hazard, target, claim, test_rng());
+            const size_t rank = bnp_allocation_take_event(allocation, target, claim, test_rng());
             tallies[claim->atom * N_EVENTS + rank]++;
         }
         total += claim->n_events;
@@ -295,15 +293,15 @@ TEST(hazard_events_choose_atoms_in_proportion_to_their_levels)
     double levels[N_EVENTS] = {0};
     double *tallies = NEW(double, (size_t)N_ATOMS *N_EVENTS);
     fill_hazard(&hazard, target, atoms, levels);
-    CHECK(bnp_allocation_init(&allocation, target) == BNP_OK);
+    CHECK(bnp_allocation_init(&allocation, &hazard, target->n_subjects) == BNP_OK);
     for (int trial = 0; trial < n_trials; trial++) {
-        tally_owners(&allocation, &hazard, target, atoms, tallies);
+        tally_owners(&allocation, target, atoms, tallies);
     }
     for (size_t i = 0; i < (size_t)N_ATOMS * N_EVENTS; i++) {
         const double chance = rise_at(atoms[i / N_EVENTS], i % N_EVENTS) / levels[i % N_EVENTS];
         CHECK_NEAR(tallies[i], n_trials * chance, 6 * sqrt(n_trials * chance * (1 - chance)));
     }
-    bnp_allocation_free(&allocation);
+    bnp_arena_free(&allocation.arena);
     bnp_step_hazard_free(&hazard);
     bnp_hazard_target_free(target);
 }

@@ -7,9 +7,7 @@
 bnp_status bnp_urns_init(bnp_urns *urns, bnp_chain *chain, const bnp_process *process,
                          size_t n_groups)
 {
-    if (!bnp_process_is_valid(process)) {
-        return BNP_ERROR_MODEL;
-    }
+    BNP_ENSURE(bnp_process_is_valid(process), BNP_ERROR_MODEL);
     const double z = bnp_random_start(&chain->rng, &process->z, 0.05, 0.95);
     bnp_levy *levy = &chain->levy;
     *levy = bnp_levy_start(process, &chain->rng);
