@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bnpfast.normal import NormalInverseGamma, SampleSummary, SemiConjugateNormal
+from bnpfast import NormalInverseGamma, SampleSummary, SemiConjugateNormal
 
 SEMI_CONJUGATE_DATA = {
     "n = 1": [1.8],

@@ -13,18 +13,12 @@ from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.kernels.multivariate import MultivariateGaussian
 from bnpfast.model.priors import Beta, Gamma, Normal
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
-from bnpfast.normal import (
-    Distribution,
-    ModelAverage,
-    NormalInverseGamma,
-    PredictiveCheck,
-    SampleSummary,
-    SemiConjugateNormal,
-    SemiConjugatePosterior,
-    average_models,
-    log_bayes_factor,
-    predictive_check,
-)
+from bnpfast.normal.averaging import ModelAverage, average_models, log_bayes_factor
+from bnpfast.normal.checking import PredictiveCheck, predictive_check
+from bnpfast.normal.conjugate import NormalInverseGamma
+from bnpfast.normal.distribution import Distribution
+from bnpfast.normal.sample_summary import SampleSummary
+from bnpfast.normal.semiconjugate import SemiConjugateNormal, SemiConjugatePosterior
 from bnpfast.results.diagnostics import ConvergenceWarning
 from bnpfast.results.estimate import Estimate
 from bnpfast.running.batch.fitting import fit_many

@@ -102,7 +102,6 @@ cdef class Chain(_AnyChain):
         cdef c.bnp_model model = c.bnp_model(process, kernel, write_priors(base, kernel, space))
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
-        cdef c.bnp_status status
         cdef c.bnp_data data
         data.n_groups = group_sizes.shape[0]
         data.group_sizes = &group_sizes[0]
@@ -121,8 +120,7 @@ cdef class Chain(_AnyChain):
         if instruction_set is not None:
             options.instruction_set = instruction_set
         with nogil:
-            status = c.bnp_chain_create(&model, &data, &options, &self.chain)
-        check(status)
+            check(c.bnp_chain_create(&model, &data, &options, &self.chain))
         (name,) = [name for name, code in KERNEL_FAMILIES.items() if code == family]
         self.columns = mixture_columns(name, dimension)
         self.n_rows = n_entries if counts is None else int(np.sum(counts))
@@ -172,10 +170,8 @@ def diagnose(const double[:, :, ::1] traces):
     cdef double[:, ::1] out = result
     cdef c.bnp_diagnostic *first = <c.bnp_diagnostic *>&out[0, 0]
     cdef const double *source = &traces[0, 0, 0]
-    cdef c.bnp_status status
     with nogil:
-        status = c.bnp_diagnose(source, traces.shape[0], traces.shape[1], traces.shape[2], first)
-    check(status)
+        check(c.bnp_diagnose(source, traces.shape[0], traces.shape[1], traces.shape[2], first))
     return result
 
 

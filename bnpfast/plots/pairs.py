@@ -94,7 +94,7 @@ def _draw_pair(
             most = _MOST_DOTS // len(groups)
             dot_x, dot_y = (fit.sample.values_of(group, column, most) for column in (i, j))
             ax.scatter(dot_x, dot_y, s=4, color=style["color"], alpha=0.35, linewidths=0)
-        levels = _levels_holding(masses[index], _CONTOUR_MASSES)
+        levels = _contour_levels(masses[index])
         ax.contour(
             x, y, masses[index], levels, colors=style["color"], linestyles=style["linestyle"],
             linewidths=0.9,
@@ -102,9 +102,9 @@ def _draw_pair(
     ax.set_ylim(up.plot_range)
 
 
-def _levels_holding(masses: FloatArray, shares: Iterable[float]) -> FloatArray:
+def _contour_levels(masses: FloatArray) -> FloatArray:
     ordered = np.sort(masses, axis=None)[::-1]
-    places = np.searchsorted(np.cumsum(ordered), list(shares))
+    places = np.searchsorted(np.cumsum(ordered), _CONTOUR_MASSES)
     return np.unique(ordered[places.clip(max=len(ordered) - 1)])
 
 

@@ -28,12 +28,6 @@ def _draws_below(ordered: FloatArray) -> NDArray[np.intp]:
     return np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
 
 
-def _by_draw(by_rank: NDArray[np.intp], order: NDArray[np.intp]) -> NDArray[np.intp]:
-    values = np.empty_like(by_rank)
-    np.put_along_axis(values, order, by_rank, -1)
-    return values
-
-
 def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: NDArray[np.intp]) -> None:
     """Raise each draw's factor by which the others' range must be stretched to hold it."""
     middle, groups = sorted_quantile(ordered, 0.5), np.arange(len(ordered))[:, None]
@@ -74,7 +68,9 @@ class Envelope:
             order = block.argsort(axis=-1)
             ordered = np.take_along_axis(block, order, -1)
             depth = np.minimum(_draws_below(ordered), _draws_below(ordered[..., ::-1])[..., ::-1])
-            depths[groups] = np.minimum(depths[groups], _by_draw(depth, order).min(axis=1))
+            by_draw = np.empty_like(depth)
+            np.put_along_axis(by_draw, order, depth, -1)
+            depths[groups] = np.minimum(depths[groups], by_draw.min(axis=1))
             _raise_stretches(stretches[groups], ordered, order)
         n_outside = int((1 - level) * n_draws)
         ranks = (np.sort(depths)[:, n_outside] - 1).clip(0, (n_draws - 1) // 2)

@@ -225,6 +225,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self, n_samples: int = 1, *, group: Hashable = None
     ) -> tuple[FloatArray, NDArray[np.intp]]:
         """Rows from a group's predictive density, and a draw of each one's component."""
+        check_is_fitted(self)
         self._check_groups(group, "group")
         size, rng = whole_number(n_samples, "n_samples", least=1), self._generator()
         fitted = self.posterior_.sample(size, group, rng=rng).reshape(size, -1)
@@ -258,7 +259,6 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return check_array(measurements, input_name="X", estimator=self, **checks), labels
 
     def _check_groups(self, groups: object, name: str) -> None:
-        check_is_fitted(self)
         if groups is None and self.groups_ is not None:
             raise ValueError(
                 f"{name} is missing, and this was fitted with groups; pass {name}=. For a "

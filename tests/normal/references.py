@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from bnpfast.normal import NormalInverseGamma, SemiConjugateNormal
+from bnpfast import NormalInverseGamma, SemiConjugateNormal
 
 Y = np.array([4.1, 5.2, 6.0, 5.5, 4.8, 7.3, 3.9, 5.0, 5.6, 6.4, 4.4, 5.9])
 CONJUGATE = NormalInverseGamma(mean=3, kappa=0.7, shape=2.5, scale=1.5)

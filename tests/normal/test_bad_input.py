@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from bnpfast.normal import (
+from bnpfast import (
     NormalInverseGamma,
     SampleSummary,
     SemiConjugateNormal,

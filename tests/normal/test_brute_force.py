@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from bnpfast.normal import NormalInverseGamma, average_models, log_bayes_factor
+from bnpfast import NormalInverseGamma, average_models, log_bayes_factor
 from tests.normal.references import CONFLICTING, CONJUGATE, SEMI_CONJUGATE, BruteForce, Y
 
 PROPER = {"conjugate": CONJUGATE, "semi-conjugate": SEMI_CONJUGATE, "two modes": CONFLICTING}

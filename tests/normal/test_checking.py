@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bnpfast.normal import NormalInverseGamma, predictive_check
+from bnpfast import NormalInverseGamma, predictive_check
 from tests.normal.references import CONJUGATE, Y
 
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from bnpfast.normal import NormalInverseGamma, SemiConjugateNormal, average_models
+from bnpfast import NormalInverseGamma, SemiConjugateNormal, average_models
 from tests.normal.references import CONFLICTING, CONJUGATE, SEMI_CONJUGATE, Y, assert_draws_follow
 
 BELIEFS = {

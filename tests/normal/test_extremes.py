@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
-from bnpfast.normal import NormalInverseGamma, SampleSummary, SemiConjugateNormal
+from bnpfast import NormalInverseGamma, SampleSummary, SemiConjugateNormal
 from bnpfast.normal.laws.lattice import lattice_step
 from tests.normal.references import Y, gauss_rule
 

@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from bnpfast import normal
-from bnpfast.normal import NormalInverseGamma, SampleSummary, average_models, predictive_check
+import bnpfast
+from bnpfast import NormalInverseGamma, SampleSummary, average_models, predictive_check
 from tests.normal.references import CONJUGATE, SEMI_CONJUGATE, Y
 
 PRINT_AS_CODE = [
@@ -34,7 +34,7 @@ def test_values_are_immutable_and_pickle(value):
 
 @pytest.mark.parametrize("value", PRINT_AS_CODE, ids=lambda value: type(value).__name__)
 def test_printed_values_rebuild_themselves(value):
-    assert eval(repr(value), dict(vars(normal))) == value
+    assert eval(repr(value), dict(vars(bnpfast))) == value
 
 
 def test_an_average_prints_a_row_for_each_model():

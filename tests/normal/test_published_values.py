@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from bnpfast import Mixture
-from bnpfast.normal import NormalInverseGamma, SemiConjugateNormal, predictive_check
+from bnpfast import Mixture, NormalInverseGamma, SemiConjugateNormal, predictive_check
 from tests.shared_files import read_data
 
 LAST_DIGIT = 5e-7

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bnpfast.normal import NormalInverseGamma, SampleSummary, SemiConjugateNormal
+from bnpfast import NormalInverseGamma, SampleSummary, SemiConjugateNormal
 from tests.normal.references import CONJUGATE, SEMI_CONJUGATE, Y
 
 BOTH = pytest.mark.parametrize("prior", [CONJUGATE, SEMI_CONJUGATE], ids=["conjugate", "semi"])

@@ -8,7 +8,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ _PADDED_QUOTE = re.compile('" +')
 
 
 class Record(NamedTuple):
+    delimiter: str
+    number: int  # from 0
     line: int  # on which it starts
     fields: list[str]
 
@@ -33,9 +35,8 @@ def check_quotes(path: Path, delimiter: str, header_line: int, most_records: int
     """A title may have any quotes, and spaces may follow a closing one."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = (_PADDED_QUOTE.sub('"', line) for line in islice(file, header_line - 1, None))
-        for line, fields in islice(
-            _parsed(lines, delimiter, header_line, strict=True), most_records
-        ):
+        parsed = _parsed(lines, delimiter, header_line, strict=True)
+        for _, _, line, fields in islice(parsed, most_records):
             if any(_joins_rows(field, delimiter, len(fields)) for field in fields if "\n" in field):
                 raise InputError(
                     f'line {line} has a lone quote (") as a field, which joins it to a later line; '
@@ -54,11 +55,11 @@ def _parsed(lines: Iterable[str], delimiter: str, first: int, *, strict: bool) -
     reader = csv.reader(
         lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=strict
     )
-    line = first
+    line, numbers = first, count()
     try:
         for fields in reader:
             if fields:
-                yield Record(line, fields)
+                yield Record(delimiter, next(numbers), line, fields)
             line = first + reader.line_num
     except csv.Error:
         raise InputError(

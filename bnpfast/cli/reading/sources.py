@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
 from pathlib import Path
@@ -20,7 +19,7 @@ from numpy.typing import NDArray
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database, first_line
 from bnpfast.cli.reading.headers import matches, tidy
-from bnpfast.cli.reading.lines import check_quotes, records
+from bnpfast.cli.reading.lines import Record, check_quotes, records
 
 _DELIMITERS = ";,\t|"  # a lone column gets the first, so that it may have decimal commas
 _HEAD_RECORDS = 100
@@ -101,14 +100,6 @@ class Parquet(Source):
         return f"c{column}::DOUBLE" if kind in ("DOUBLE", "BIGINT", "INTEGER") else None
 
 
-@dataclass(frozen=True)
-class _Row:
-    delimiter: str
-    record: int
-    line: int
-    fields: list[str]
-
-
 class Csv(Source):
     """Its header is the first row that, under one of the delimiters, has the wanted names."""
 
@@ -126,17 +117,15 @@ class Csv(Source):
             where = "" if options.header_line is None else f" at line {options.header_line}"
             raise InputError(f"the file is empty{where}; give one with a header and rows")
         header = max(rows, key=lambda row: _fitness(row, wanted))
-        self.header, self.n_leading = header.fields, header.record + 1
+        self.header, self.n_leading = header.fields, header.number + 1
         self._header_line = header.line
         self._delimiter = database.parameters["delimiter"] = header.delimiter
         self.has_semicolons = header.delimiter == ";" and len(header.fields) > 1
         self._describe(len(header.fields))
 
-    def _head(self, delimiter: str, line: int | None) -> Iterator[_Row]:
+    def _head(self, delimiter: str, line: int | None) -> Iterator[Record]:
         head = islice(records(self._path, delimiter), _HEAD_RECORDS if line is None else line)
-        for number, record in enumerate(head):
-            if any(map(tidy, record.fields)) and line in (None, record.line):
-                yield _Row(delimiter, number, record.line, record.fields)
+        return (row for row in head if any(map(tidy, row.fields)) and line in (None, row.line))
 
     def _describe(self, width: int) -> None:
         """Two spare columns catch fields beyond the header, which would be cut off in silence."""
@@ -161,10 +150,10 @@ class Csv(Source):
         check_quotes(self._path, self._delimiter, self._header_line, most)
 
 
-def _fitness(row: _Row, wanted: Sequence[str]) -> tuple[int, int, int]:
+def _fitness(row: Record, wanted: Sequence[str]) -> tuple[int, int, int]:
     """With none of the names anywhere, the widest row is the likeliest header to show the user."""
     n_found, width = sum(bool(matches(name, row.fields)) for name in wanted), len(row.fields)
-    return (n_found, -row.record, width) if n_found else (0, width, -row.record)
+    return (n_found, -row.number, width) if n_found else (0, width, -row.number)
 
 
 @contextmanager
