@@ -122,6 +122,7 @@ def test_split_and_merge(benchmark):
         seed=0,
         start_shared=True,
         start_fragmented=False,
+        columns=problem.draw_columns,
         family=native.KERNEL_FAMILIES["multivariate"],
         dimension=d,
     )

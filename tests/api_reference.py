@@ -30,22 +30,22 @@ PREFIXES = {
     bnp.prior: "bnp.prior",
     bnpfast.sklearn: "bnpfast.sklearn",
 }
-# A name goes under the first topic that lists the part of the package where it is defined.
+# A name goes under the topic that lists the narrowest part of the package where it is defined.
 TOPICS = {
     "Mixtures": ("mixture", "data"),
-    "Processes, kernels and priors": ("processes", "kernels", "multivariate", "priors"),
+    "Processes, kernels and priors": ("model",),
     "What a prior implies": ("prior",),
     "Survival analysis": ("survival", "hazards"),
-    "Results of any model": ("estimate", "summary", "diagnostics", "posterior"),
-    "Stopped and refused calls": ("running", "limits"),
-    "Batch use": ("batch",),
+    "Results of any model": ("results", "running.posterior"),
+    "Stopped and refused calls": ("running", "_base.limits"),
+    "Batch use": ("running.batch",),
     "Exact normal inference": ("normal",),
-    "Embedding": ("sklearn", "embedding"),
+    "Embedding": ("sklearn", "interop.embedding"),
 }
 # These serve other modules of the package, so they have no underscore.
 INTERNAL = {
     *("axes", "cells", "core_base", "draw", "draw_values", "followed_by", "group_name"),
-    *("mean_density", "of", "of_number", "passed_easily", "sections"),
+    *("in_words", "mean_density", "of", "of_number", "passed_easily", "sections"),
 }
 # Users receive these and never construct them.
 RESULTS = {
@@ -188,7 +188,8 @@ def reference():
     topics = {part: topic for topic, parts in TOPICS.items() for part in parts}
     by_topic = {topic: [] for topic in TOPICS}
     for thing in public_things():
-        by_topic[topics[thing.__module__.split(".")[1]]].append(thing)
+        parts = (part for part in topics if f"{thing.__module__}.".startswith(f"bnpfast.{part}."))
+        by_topic[topics[max(parts, key=len)]].append(thing)
     lines = [INTRODUCTION]
     for topic, things in by_topic.items():
         lines += [f"## {topic}", ""]

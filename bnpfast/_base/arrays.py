@@ -13,6 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from bnpfast._base import limits
 
 FloatArray: TypeAlias = NDArray[np.float64]
+BoolArray: TypeAlias = NDArray[np.bool_]
+IndexArray: TypeAlias = NDArray[np.intp]
+SizeArray: TypeAlias = NDArray[np.uintp]  # the core's size_t
+LabelArray: TypeAlias = NDArray[np.int32]  # of clusters, as the core numbers them
+AnyArray: TypeAlias = NDArray[Any]
 
 DROP_OR_IMPUTE = "drop or impute that row"
 _FEWEST_FLOATS_IN_RANGE = 1e6
@@ -68,7 +73,7 @@ def _holds(items: Iterable[object], kind: type) -> bool:
     return any(issubclass(found, kind) for found in set(map(type, items)))
 
 
-def numeric_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
+def numeric_array(values: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> AnyArray:
     """An array of a real dtype that float64 can hold. NaN and infinity pass; text does not."""
     limits.VALUES.require_length(values, name, "give distinct values with counts, or a Dask array")
     refuse_masked(values, name, remedy)

@@ -1,19 +1,27 @@
-"""Results as pandas data frames."""
+"""Named draws, and the types of the frames and axes that results go into."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray
 from bnpfast._base.extras import require
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+
+# In quotes, so that annotating with them imports neither library.
+DataFrame: TypeAlias = "pd.DataFrame"
+AxesOption: TypeAlias = "Axes | Sequence[Axes] | AnyArray | None"
+
+Draws: TypeAlias = Mapping[str, AnyArray]  # by name, each of shape (chain, draw, ...)
+DrawAxes: TypeAlias = Mapping[str, Mapping[str, list[Hashable]]]  # the labels of their later axes
 
 
-def frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
+def frame(columns: Mapping[str, Any]) -> DataFrame:
     table: pd.DataFrame = require("pandas", extra="pandas").DataFrame(dict(columns))
     return table
 
@@ -30,9 +38,7 @@ def labelled_columns(name: str, labels: Sequence[Hashable], columns: Any) -> dic
     return dict(zip((f"{name}[{text}]" for text in label_names(labels)), columns, strict=True))
 
 
-def scalar_draws(
-    draws: Mapping[str, NDArray[Any]], axes: Mapping[str, Mapping[str, list[Hashable]]]
-) -> Iterator[tuple[str, NDArray[Any]]]:
+def scalar_draws(draws: Draws, axes: DrawAxes) -> Iterator[tuple[str, AnyArray]]:
     """Each scalar quantity's name, and its draws of shape (chain, draw)."""
     for name, values in draws.items():
         flat = values.reshape(*values.shape[:2], -1)
@@ -40,9 +46,7 @@ def scalar_draws(
             yield name + (f"[{', '.join(labels)}]" if labels else ""), flat[..., column]
 
 
-def draws_frame(
-    draws: Mapping[str, NDArray[Any]], axes: Mapping[str, Mapping[str, list[Hashable]]]
-) -> "pd.DataFrame":
+def draws_frame(draws: Draws, axes: DrawAxes) -> DataFrame:
     chain, draw = np.indices(next(iter(draws.values())).shape[:2]).reshape(2, -1)
     columns = {name: values.reshape(-1) for name, values in scalar_draws(draws, axes)}
     return frame({"chain": chain, "draw": draw, **columns}).set_index(["chain", "draw"])

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from bnpfast._base.arrays import AnyArray
 
 MOST_LISTED = 40  # rows of a table
 MOST_LISTED_GROUPS = 12  # if each is a column
@@ -67,7 +67,7 @@ def printable(label: Hashable) -> str:
     return str(label) if str(label).isprintable() else repr(label)
 
 
-def mean_and_interval(values: NDArray[Any]) -> list[str]:
+def mean_and_interval(values: AnyArray) -> list[str]:
     low, high = np.quantile(values, [0.025, 0.975], method="nearest")
     if values.dtype.kind == "i":
         return [f"{values.mean():.1f}", f"{low} to {high}"]

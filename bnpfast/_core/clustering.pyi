@@ -1,14 +1,11 @@
-import numpy as np
-from numpy.typing import NDArray
-
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, LabelArray
 
 LOSSES: dict[str, int]
 
 def search(
-    labels: NDArray[np.int32], weights: FloatArray | None, *, loss: int, seed: int
-) -> NDArray[np.int32]: ...
+    labels: LabelArray, weights: FloatArray | None, *, loss: int, seed: int
+) -> LabelArray: ...
 def distances(
-    labels: NDArray[np.int32], weights: FloatArray | None, estimate: NDArray[np.int32], *, loss: int
+    labels: LabelArray, weights: FloatArray | None, estimate: LabelArray, *, loss: int
 ) -> FloatArray: ...
-def coclustering(labels: NDArray[np.int32]) -> FloatArray: ...
+def coclustering(labels: LabelArray) -> FloatArray: ...

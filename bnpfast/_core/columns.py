@@ -1,7 +1,6 @@
 """The names of the columns of the core's tables, in the order of `draws.h` and `hazard.h`."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -30,20 +29,10 @@ _BY_SHARING = {
 }
 
 
-@cache
-def mixture_columns(family: str, dimension: int, sharing: str = "urns") -> Columns:
-    base, atom = ([KERNEL_PREFIX + n for n in names] for names in _parameters(family, dimension))
+def mixture_columns(base: Sequence[str], atom: Sequence[str], sharing: str) -> Columns:
+    """Given the names of the base measure's parameters, and of an atom's."""
     own, of_kernel = _BY_SHARING[sharing], {"draws": base, "atoms": atom, "parts": atom}
-    return {t: (*names, *own.get(t, ()), *of_kernel.get(t, ())) for t, names in _COMMON.items()}
-
-
-def _parameters(family: str, d: int) -> tuple[list[str], list[str]]:
-    """Those of the base measure, and those of an atom."""
-    if family == "multivariate":
-        means = [f"mean[{c}]" for c in range(d)]
-        triangle = [f"[{row},{c}]" for row in range(d) for c in range(row + 1)]
-        base = [*means, "kappa", "df", *(f"scale{entry}" for entry in triangle)]
-        return base, [*means, *(f"factor{entry}" for entry in triangle), "log_peak"]
-    suffixes = {"gaussian": [""], "diagonal": [f"[{c}]" for c in range(d)]}[family]
-    base = [name + c for c in suffixes for name in ("mean", "kappa", "shape", "scale")]
-    return base, [name + c for c in suffixes for name in ("mean", "precision", "log_peak")]
+    return {
+        table: (*names, *own.get(table, ()), *(KERNEL_PREFIX + n for n in of_kernel.get(table, ())))
+        for table, names in _COMMON.items()
+    }

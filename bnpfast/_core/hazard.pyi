@@ -1,10 +1,7 @@
 from collections.abc import Mapping
 from typing import Self, final
 
-import numpy as np
-from numpy.typing import NDArray
-
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, SizeArray
 from bnpfast._core.native import _AnyChain
 
 DECAY_RATES: tuple[float, float]
@@ -17,9 +14,9 @@ class Target:
     def __new__(
         cls,
         model: Mapping[str, object],
-        sizes: NDArray[np.uintp],
+        sizes: SizeArray,
         times: FloatArray,
-        events: NDArray[np.bool_],
+        events: BoolArray,
         entries: FloatArray | None = None,
     ) -> Self: ...
 

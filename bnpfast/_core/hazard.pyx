@@ -17,7 +17,7 @@ from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, requir
 
 import numpy as np
 
-from bnpfast._core.columns import HAZARD_COLUMNS
+from bnpfast._core.columns import HAZARD_COLUMNS as _COLUMNS
 
 include "any_chain.pxi"
 
@@ -81,7 +81,7 @@ cdef class Chain(_AnyChain):
         options = h.bnp_hazard_chain_options(seed, start_shared, &moves, NULL)
         if instruction_set is not None:
             options.instruction_set = instruction_set
-        self.target, self.columns = target, HAZARD_COLUMNS
+        self.target, self.columns = target, _COLUMNS
         check(h.bnp_hazard_chain_create(target.target, &options, &self.chain))
 
 

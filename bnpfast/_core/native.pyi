@@ -1,12 +1,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, final
 
-import numpy as np
-from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from bnpfast._base.arrays import FloatArray
-from bnpfast._core.columns import Tables
+from bnpfast._base.arrays import FloatArray, LabelArray, SizeArray
+from bnpfast._core.columns import Columns, Tables
 
 LARGEST_VALUE: float
 PROCESS_FAMILIES: dict[str, int]
@@ -39,7 +37,7 @@ class Chain(_AnyChain):
         cls,
         process: Mapping[str, object],
         base: Sequence[Mapping[str, float]],
-        group_sizes: NDArray[np.uintp],
+        group_sizes: SizeArray,
         lower: FloatArray,
         upper: FloatArray | None = None,
         counts: FloatArray | None = None,
@@ -49,6 +47,7 @@ class Chain(_AnyChain):
         seed: int,
         start_shared: bool,
         start_fragmented: bool,
+        columns: Columns,
         family: int = ...,
         dimension: int = 1,
         borrowed_stride: int = 0,
@@ -56,7 +55,7 @@ class Chain(_AnyChain):
     ) -> Self: ...
     @property
     def trajectory_acceptance(self) -> float: ...
-    def labels(self) -> NDArray[np.int32]: ...
+    def labels(self) -> LabelArray: ...
     def set_values(self, values: FloatArray) -> None: ...
 
 def diagnose(traces: FloatArray) -> FloatArray: ...

@@ -17,8 +17,6 @@ from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np
 
-from bnpfast._core.columns import mixture_columns
-
 include "any_chain.pxi"
 
 LARGEST_VALUE = c.BNP_LARGEST_VALUE
@@ -92,6 +90,7 @@ cdef class Chain(_AnyChain):
         uint64_t seed,
         bint start_shared,
         bint start_fragmented,
+        columns,
         c.bnp_kernel_family family=c.BNP_GAUSSIAN,
         size_t dimension=1,
         size_t borrowed_stride=0,
@@ -116,13 +115,11 @@ cdef class Chain(_AnyChain):
         data.n_edges = 0 if edges is None else len(edges)
         data.edges = optional_array(edges, data.n_edges)
         data.by_cells, data.covariates = by_cells, NULL
-        self.dimension, self.n_threads = dimension, 1
+        self.columns, self.dimension, self.n_threads = columns, dimension, 1
         if instruction_set is not None:
             options.instruction_set = instruction_set
         with nogil:
             check(c.bnp_chain_create(&model, &data, &options, &self.chain))
-        (name,) = [name for name, code in KERNEL_FAMILIES.items() if code == family]
-        self.columns = mixture_columns(name, dimension)
         self.n_rows = n_entries if counts is None else int(np.sum(counts))
 
     @property

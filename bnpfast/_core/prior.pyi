@@ -1,12 +1,11 @@
 from collections.abc import Mapping
 
-import numpy as np
-from numpy.typing import NDArray
+from bnpfast._base.arrays import LabelArray, SizeArray
 
 MOST_ROWS: int
 
 def draw_partition(
-    measures: Mapping[str, float], sizes: NDArray[np.uintp], *, n_later: int, seed: int
-) -> tuple[NDArray[np.int32], NDArray[np.uintp], int, int]: ...
+    measures: Mapping[str, float], sizes: SizeArray, *, n_later: int, seed: int
+) -> tuple[LabelArray, SizeArray, int, int]: ...
 def log_count_chance(process: Mapping[str, object], n: int, k: int, *, valley: float) -> float: ...
 def tie_factor(process: Mapping[str, object], z: float) -> float: ...

@@ -1,9 +1,6 @@
 from typing import Self, final
 
-import numpy as np
-from numpy.typing import NDArray
-
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, LabelArray, SizeArray
 
 CURVES: dict[str, int]
 PARTS: dict[str, int]
@@ -18,29 +15,29 @@ class Measures:
     def curves(
         self, curve: int, points: FloatArray, *, first_group: int, n_groups: int, part: int
     ) -> FloatArray: ...
-    def sample(self, counts: NDArray[np.uintp], *, group: int, seed: int) -> FloatArray: ...
+    def sample(self, counts: SizeArray, *, group: int, seed: int) -> FloatArray: ...
     def log_likelihood(
-        self, groups: NDArray[np.uintp], lower: FloatArray, upper: FloatArray | None
+        self, groups: SizeArray, lower: FloatArray, upper: FloatArray | None
     ) -> FloatArray: ...
     def leave_one_out(
         self,
-        groups: NDArray[np.uintp],
+        groups: SizeArray,
         lower: FloatArray,
         upper: FloatArray | None,
         first_entry: int,
         counts: FloatArray | None,
     ) -> FloatArray: ...
     def labels(
-        self, groups: NDArray[np.uintp], lower: FloatArray, upper: FloatArray | None, seed: int
-    ) -> NDArray[np.int32]: ...
+        self, groups: SizeArray, lower: FloatArray, upper: FloatArray | None, seed: int
+    ) -> LabelArray: ...
     def membership(
         self,
-        groups: NDArray[np.uintp],
+        groups: SizeArray,
         lower: FloatArray,
         upper: FloatArray | None,
         n_clusters: int,
-        starts: NDArray[np.uintp],
-        clusters: NDArray[np.uintp],
+        starts: SizeArray,
+        clusters: SizeArray,
         shares: FloatArray,
     ) -> FloatArray: ...
 

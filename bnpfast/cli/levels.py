@@ -11,9 +11,9 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from numpy.typing import NDArray
 
 from bnpfast._base import limits
+from bnpfast._base.arrays import AnyArray
 from bnpfast._base.text import printable
 from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT, set_aside
@@ -37,7 +37,7 @@ class _Level:
     label: str
     heading: str
     place: str  # relative to the index
-    members: NDArray[Any]
+    members: AnyArray
 
 
 def directory_names(levels: list[str]) -> list[str]:

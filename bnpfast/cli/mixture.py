@@ -11,8 +11,7 @@ import pandas as pd
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
-from bnpfast.mixture.clusters.counts import ClusterCounts
-from bnpfast.mixture.clusters.table import ClusterTable
+from bnpfast.mixture.clusters.tables import ClusterCounts, ClusterTable
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior

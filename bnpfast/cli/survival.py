@@ -4,8 +4,8 @@ import re
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import BoolArray
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import folded
@@ -41,7 +41,7 @@ class SurvivalAnalysis(Analysis):
                 f"correct it, or say which of {known} marks an event with --event-is"
             )
 
-    def _events(self, rows: Rows) -> NDArray[np.bool_]:
+    def _events(self, rows: Rows) -> BoolArray:
         (column,) = rows.all_of("event")
         events = set(map(_code, self.options.event_is or _EVENTS))
         is_event = np.array([_code(text) in events for text in column.cat.categories])

@@ -1,19 +1,17 @@
 """Rows, or sets of equal rows, as the core's summaries read them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, SizeArray
 
 
 @dataclass(frozen=True, eq=False)
 class Entries:
     """In the core's units, and sorted by group."""
 
-    groups: NDArray[np.uintp]
+    groups: SizeArray
     lower: FloatArray  # (dimension, entry)
     upper: FloatArray | None = None  # (entry,) on the line, else like `lower`; None if exact
     counts: FloatArray | None = None  # None if all are 1
@@ -21,7 +19,7 @@ class Entries:
     def __len__(self) -> int:
         return len(self.groups)
 
-    def __getitem__(self, kept: slice | NDArray[np.intp]) -> "Entries":
+    def __getitem__(self, kept: slice | IndexArray) -> "Entries":
         upper, counts = (
             None if part is None else part[..., kept] for part in (self.upper, self.counts)
         )
@@ -32,7 +30,7 @@ class Entries:
         return np.ones(len(self)) if self.counts is None else self.counts
 
     @property
-    def query(self) -> tuple[NDArray[np.uintp], FloatArray, FloatArray | None]:
+    def query(self) -> tuple[SizeArray, FloatArray, FloatArray | None]:
         upper = None if self.upper is None else self.upper.ravel()
         return self.groups, np.ascontiguousarray(self.lower), upper
 
@@ -50,10 +48,10 @@ class NewRows:
     """Rows that a user asks about. Entry i is the user's row ``order[i]``."""
 
     entries: Entries
-    order: NDArray[np.intp]
+    order: IndexArray
     log_units: FloatArray  # turns each entry's log likelihood into the user's units
 
-    def in_given_order(self, values: NDArray[Any]) -> NDArray[Any]:
+    def in_given_order(self, values: AnyArray) -> AnyArray:
         result = np.empty_like(values)
         result[self.order] = values
         return result

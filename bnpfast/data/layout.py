@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, SizeArray
 from bnpfast.data.cells.edges import FINEST_STEP
 from bnpfast.data.cells.placing import fine_edges, in_cells, recorded_edges, steering_edges
 from bnpfast.data.entries import Entries
@@ -31,7 +30,7 @@ class Layout:
     first of each group are a fair subsample, and padded, so all chains can share these arrays.
     """
 
-    group_sizes: NDArray[np.uintp]
+    group_sizes: SizeArray
     lower: FloatArray  # (column, entry)
     upper: FloatArray | None  # None if all values are exact
     counts: FloatArray | None = None

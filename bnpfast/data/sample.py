@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.data.cells.placing import cell_bounds, cell_ends
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.groups import Roster
@@ -35,7 +34,7 @@ class Sample:
     def entries(self) -> Entries:
         return (self.intervals or self.layout).entries()
 
-    def fitted_places(self) -> NDArray[np.intp] | None:
+    def fitted_places(self) -> IndexArray | None:
         """Each entry's place among those of the layout, or None if they are the same."""
         if self.intervals is None:
             return None
@@ -48,7 +47,7 @@ class Sample:
     def n_input_rows(self) -> int:
         return self._kept_rows().n_rows
 
-    def entry_of_rows(self, rows: slice | NDArray[np.intp] = np.s_[:]) -> NDArray[np.intp]:
+    def entry_of_rows(self, rows: slice | IndexArray = np.s_[:]) -> IndexArray:
         """-1 for a row that was counted 0 times."""
         return self._kept_rows().entries(self.recorded, rows)
 

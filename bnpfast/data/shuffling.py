@@ -1,13 +1,12 @@
 """Lays out a matrix as shuffled rows. Each column's recording is inferred as a lone one's is."""
 
 from collections.abc import Container, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import EntryMessage, FloatArray
+from bnpfast._base.arrays import AnyArray, EntryMessage, FloatArray, IndexArray, SizeArray
 from bnpfast.data.input.columns import checked_counts
 from bnpfast.data.input.groups import Groups
 from bnpfast.data.input.matrix import Matrix
@@ -27,7 +26,7 @@ _LEAST_RESIDUAL = 1e-6  # of a column's length, given the earlier ones
 
 def shuffled_by_group(
     groups: Groups, counts: ArrayLike | None
-) -> tuple[NDArray[np.uint32], NDArray[np.uintp]]:
+) -> tuple[NDArray[np.uint32], SizeArray]:
     """The rows in their new order, and the groups' sizes. A row recurs as often as its count."""
     codes, labels = groups.codes, groups.labels
     times = None if counts is None else checked_counts(counts, len(codes))
@@ -46,8 +45,8 @@ def shuffled_by_group(
 
 
 def infer_columns(
-    matrix: Matrix, order: NDArray[np.uint32], codes: NDArray[Any], widths: Sequence[Resolution]
-) -> tuple[list[Recording], dict[int, NDArray[np.intp]]]:
+    matrix: Matrix, order: NDArray[np.uint32], codes: AnyArray, widths: Sequence[Resolution]
+) -> tuple[list[Recording], dict[int, IndexArray]]:
     """Each column's recording, and for the coarsely rounded ones, the entry that each row has.
 
     A fair subsample settles the recording of the others, which are taken as exact.
@@ -69,7 +68,7 @@ def infer_columns(
 
 
 def _infer_column(
-    matrix: Matrix, c: int, rows: NDArray[np.uint32], codes: NDArray[Any], resolution: Resolution
+    matrix: Matrix, c: int, rows: NDArray[np.uint32], codes: AnyArray, resolution: Resolution
 ) -> Recording:
     try:
         source = read_source(matrix.columns[c][rows], codes[rows], None, Support())
@@ -99,9 +98,9 @@ def _is_coarse(recording: Recording) -> bool:
 def lay_out_rows(
     matrix: Matrix,
     order: NDArray[np.uint32],
-    sizes: NDArray[np.uintp],
+    sizes: SizeArray,
     recordings: Sequence[Recording],
-    rounded: Mapping[int, NDArray[np.intp]],
+    rounded: Mapping[int, IndexArray],
 ) -> tuple[FloatArray, Layout]:
     """The standardised values, and the layout in which the rounded ones are intervals."""
     values = np.zeros((len(recordings), len(order) + PADDING))

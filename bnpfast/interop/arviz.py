@@ -1,13 +1,12 @@
 """Draws as ArviZ takes them."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnpfast._base.extras import require
-from bnpfast._base.frames import label_names
+from bnpfast._base.frames import DrawAxes, Draws, label_names
 
 
 def _coordinates(labels: list[Hashable]) -> list[Any]:
@@ -16,9 +15,7 @@ def _coordinates(labels: list[Hashable]) -> list[Any]:
     return labels if is_plain and np.array(labels).dtype != object else label_names(labels)
 
 
-def to_arviz(
-    draws: Mapping[str, NDArray[Any]], axes: Mapping[str, Mapping[str, list[Hashable]]]
-) -> Any:
+def to_arviz(draws: Draws, axes: DrawAxes) -> Any:
     arviz, xarray = require("arviz", extra="arviz"), require("xarray", extra="arviz")
     n_chains, n_draws = next(iter(draws.values())).shape[:2]
     coordinates: dict[str, Any] = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}

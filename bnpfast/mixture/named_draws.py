@@ -1,10 +1,9 @@
 """Turns the core's tables into the arrays that users read by name."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.model.processes import PitmanYor
@@ -22,7 +21,7 @@ def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArra
     return {name: values.astype(np.int64) for name, values in counts.items()}
 
 
-def named_draws(problem: MixtureProblem, run: Run) -> dict[str, NDArray[Any]]:
+def named_draws(problem: MixtureProblem, run: Run) -> dict[str, AnyArray]:
     records, shape, process = run.records, run.shape, problem.model.process
     base = records.parameters("draws")
     names = [
@@ -32,7 +31,7 @@ def named_draws(problem: MixtureProblem, run: Run) -> dict[str, NDArray[Any]]:
         *(["strength"] if isinstance(process, PitmanYor) else []),
     ]
     named_base = problem.kernel.named_base(base, [column.scaling for column in problem.columns])
-    draws: dict[str, NDArray[Any]] = {
+    draws: dict[str, AnyArray] = {
         **{name: records.draw(name).reshape(shape) for name in names},
         **{name: values.reshape(shape + values.shape[1:]) for name, values in named_base.items()},
         **cluster_counts(records, shape),

@@ -1,20 +1,20 @@
 """What a fitted mixture knows."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Unpack
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import Seed, generator
+from bnpfast._base.frames import AxesOption, DrawAxes, Draws
 from bnpfast.mixture.checks import check_counts, check_density
 from bnpfast.mixture.clusters.answers import ClusterAnswers
 from bnpfast.mixture.curves.answers import CurveAnswers
-from bnpfast.mixture.curves.marginal import project
-from bnpfast.mixture.curves.pairs import PairDensities
+from bnpfast.mixture.curves.marginal import PairDensities, project
 from bnpfast.mixture.named_draws import named_draws
 from bnpfast.mixture.prediction import replicates
 from bnpfast.mixture.prediction.answers import PredictionAnswers
@@ -29,9 +29,6 @@ from bnpfast.results.run import Run
 from bnpfast.results.summary import Summary
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job
-
-if TYPE_CHECKING:
-    from bnpfast.plots.panels import AxesOption
 
 
 class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
@@ -50,12 +47,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     (2, 3)
     """
 
-    @property
-    def model(self) -> Any:  # a `Mixture`, whose module imports this one
-        return self._problem.model
-
     @cached_property
-    def draws(self) -> Mapping[str, NDArray[Any]]:
+    def draws(self) -> Draws:
         """Read-only arrays of shape (chain, draw), with a last axis if there is one per group.
 
         ``sigma``, ``z``, ``mass`` (1 for the stable process) and, for Pitman-Yor, ``strength``
@@ -70,7 +63,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         """
         return named_draws(self._problem, self._run)
 
-    def _axes(self) -> Mapping[str, Mapping[str, list[Hashable]]]:
+    def _axes(self) -> DrawAxes:
         axes, columns = dict(super()._axes()), self.columns
         for name in ("mean", "kappa", "scale"):
             axes[name] = dict.fromkeys(
@@ -186,8 +179,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         groups: list[Hashable] | None = None,
         columns: list[Hashable] | None = None,
         level: float = 0.95,
-        ax: "AxesOption" = None,
-    ) -> NDArray[Any]:
+        ax: AxesOption = None,
+    ) -> AnyArray:
         """Draw each group's density, band and shared part over its histogram. Needs matplotlib.
 
         With several measurements it draws a pair plot, with contours over the rows.

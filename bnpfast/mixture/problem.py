@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
-from bnpfast._core.columns import Columns, mixture_columns
+from bnpfast._core.columns import Columns
 from bnpfast.data.input.columns import Interval
 from bnpfast.data.input.groups import Roster
 from bnpfast.data.input.matrix import n_columns_of
@@ -25,10 +25,11 @@ from bnpfast.model.processes import core_process
 from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import read_support
 from bnpfast.results.records import Records
+from bnpfast.running.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)
-class MixtureProblem:
+class MixtureProblem(Problem):
     """Everything but `sample` is small, and is kept in a file that is saved without the data."""
 
     model: MixtureModel
@@ -70,11 +71,7 @@ class MixtureProblem:
 
     @property
     def draw_columns(self) -> Columns:
-        return mixture_columns(self.family, self.dimension)
-
-    @property
-    def held_bytes(self) -> float:
-        return 256e6
+        return self.kernel.draw_columns()
 
     @property
     def has_data(self) -> bool:
@@ -111,6 +108,7 @@ class MixtureProblem:
             seed=seed,
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),
+            columns=self.draw_columns,
             family=self.kernel.code,
             dimension=self.dimension,
             instruction_set=instruction_set.encode() if instruction_set else None,
@@ -125,6 +123,8 @@ class MixtureProblem:
 
     def check_draws(self, records: Records) -> None:
         self.measures(records).check()
+        if not all(map(self.kernel.has_true_peaks, map(records.parameters, ("atoms", "parts")))):
+            raise ValueError("the parameters of an atom do not match")
 
     # ---- Columns ----
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._core import native
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import rows_by_code
@@ -22,10 +21,10 @@ from bnpfast.results.records import Records
 if TYPE_CHECKING:
     from scipy.interpolate import PPoly
 
-Blocks: TypeAlias = Iterator[tuple[NDArray[np.intp], FloatArray]]
+Blocks: TypeAlias = Iterator[tuple[IndexArray, FloatArray]]
 # From values at knots, the quantities that are worth interpolating between them.
-_Choice: TypeAlias = Callable[[FloatArray], NDArray[np.intp]]
-_Pieces: TypeAlias = Iterator[tuple[NDArray[np.intp], NDArray[np.intp], FloatArray]]
+_Choice: TypeAlias = Callable[[FloatArray], IndexArray]
+_Pieces: TypeAlias = Iterator[tuple[IndexArray, IndexArray, FloatArray]]
 
 _BLOCK_VALUES = 1 << 21
 _LEAST_SPLINE_WIDTH = 128  # a narrow spline's blocks then stay in the cache
@@ -44,8 +43,8 @@ def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
 class Leaders(NamedTuple):
     """For each of some entries, which quantity but the last is largest, and its value."""
 
-    rows: NDArray[np.intp]
-    quantities: NDArray[np.intp]
+    rows: IndexArray
+    quantities: IndexArray
     values: FloatArray
     last_values: FloatArray
 
@@ -79,11 +78,11 @@ class RowFunction:
     def _pieces(self, entries: Entries, choose: _Choice) -> _Pieces:
         """Yield some entries' positions, some quantities' numbers, and their values there."""
 
-        def directly(chosen: NDArray[np.intp]) -> Blocks:
+        def directly(chosen: IndexArray) -> Blocks:
             for block in block_slices(len(chosen), self.width):
                 yield chosen[block], self.compute(entries[chosen[block]])
 
-        def at(chosen: NDArray[np.intp]) -> FloatArray:
+        def at(chosen: IndexArray) -> FloatArray:
             return np.hstack([values for _, values in directly(chosen)])
 
         is_direct = np.ones(len(entries), bool)
@@ -97,20 +96,18 @@ class RowFunction:
             yield rows, _every_quantity(values), values
 
 
-def _every_quantity(values: FloatArray) -> NDArray[np.intp]:
+def _every_quantity(values: FloatArray) -> IndexArray:
     return np.arange(len(values))
 
 
-def _rivals(values: FloatArray) -> NDArray[np.intp]:
+def _rivals(values: FloatArray) -> IndexArray:
     """The first, the last, and those that have over half of the leader's value somewhere."""
     is_kept = (values > values[:-1].max(axis=0) / 2).any(axis=1)
     is_kept[[0, -1]] = True
     return np.flatnonzero(is_kept)
 
 
-def _interpolate(
-    spline: "PPoly", x: FloatArray, choose: _Choice
-) -> tuple[NDArray[np.intp], FloatArray]:
+def _interpolate(spline: "PPoly", x: FloatArray, choose: _Choice) -> tuple[IndexArray, FloatArray]:
     """The quantities that are chosen at the knots around some increasing `x`, and their values."""
     first, last = np.searchsorted(spline.x[1:-1], x[[0, -1]], side="right")
     knots = spline.x[first : last + 2]
@@ -121,7 +118,7 @@ def _interpolate(
 
 def _crowded_groups(
     entries: Entries, peaks: Callable[[], FloatArray]
-) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+) -> Iterator[tuple[IndexArray, FloatArray]]:
     """The points of each group that has many, and their values, in increasing order."""
     has_boxes = entries.upper is not None and entries.upper.ndim > 1
     if len(entries.lower) > 1 or has_boxes or len(entries) <= _MOST_DIRECT_ROWS:
@@ -143,13 +140,13 @@ def _crowded_groups(
 
 
 def _fit_spline(
-    at: Callable[[NDArray[np.intp]], FloatArray],
-    rows: NDArray[np.intp],
+    at: Callable[[IndexArray], FloatArray],
+    rows: IndexArray,
     x: FloatArray,
     centres: FloatArray,
     tolerance: float,
     choose: _Choice,
-) -> tuple[NDArray[np.intp], "PPoly"]:
+) -> tuple[IndexArray, "PPoly"]:
     from scipy.interpolate import CubicSpline
 
     is_first = np.append(True, x[1:] > x[:-1])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bnpfast._core import native
-from bnpfast._core.columns import KERNEL_PREFIX, mixture_columns
+from bnpfast._core.columns import KERNEL_PREFIX
 from bnpfast.data.input.columns import Columns
 from bnpfast.data.input.groups import Groups, Roster
 from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
@@ -16,22 +16,29 @@ from bnpfast.data.sample import Sample
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.soundness import is_sound
+from bnpfast.model.kernels import FAMILIES
 from bnpfast.model.saving import describe_model, model_keywords
 from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import Support
 from bnpfast.running.saving import SAVED_MODELS, SavedModel
+from bnpfast.storage.fields import Fields
 from bnpfast.storage.validation import Document
 
 _PROCESS_NAMES = {number: name for name, number in native.PROCESS_FAMILIES.items()}
+_COLUMN = Fields(Measurement, "name plot_range inner_ends")
+_SCALING = Fields(Scaling, "centre spread")
+_SAMPLE = Fields(Sample, "values", rounding_steps="steps")
+_LAYOUT = Fields(Layout, "group_sizes lower upper counts edges by_cells is_coarsened")
+_RECORDED = Fields(Table, "group_sizes lower upper counts")
+_KEPT = Fields(Columns, "lower upper counts")
+_SHUFFLED = Fields(ShuffledRows, "n_rows", row_of_entries="order")
 
 
 def _base_columns(family: str, dimension: int) -> list[str]:
-    if dimension > native.MOST_DIMENSIONS.get(family, 1):
+    kernel = FAMILIES[family](dimension)
+    if dimension > (kernel.most_columns.most if kernel.has_column_axis else 1):
         raise ValueError("it has too many columns for its kernel")
-    return [
-        it for it in mixture_columns(family, dimension)["draws"] if it.startswith(KERNEL_PREFIX)
-    ]
+    return [KERNEL_PREFIX + name for name in kernel.parameter_names()[0]]
 
 
 # ---- Writing ----
@@ -58,48 +65,25 @@ def _describe_priors(problem: MixtureProblem) -> Document:
 
 
 def _describe_column(column: Measurement) -> Document:
-    scaling = column.scaling
-    return {
-        "name": column.name,
-        "support": (scaling.support.low, scaling.support.high),
-        "centre": scaling.centre,
-        "spread": scaling.spread,
-        "plot_range": column.plot_range,
-        "inner_ends": column.inner_ends,
-    }
+    support = (column.scaling.support.low, column.scaling.support.high)
+    return {**_COLUMN.describe(column), **_SCALING.describe(column.scaling), "support": support}
 
 
 def _describe_sample(sample: Sample) -> Document:
     return {
-        "rounding_steps": sample.steps,
-        "fitted": _describe_layout(sample.layout),
-        "intervals": sample.intervals and _describe_layout(sample.intervals),
-        "recorded": sample.recorded and _describe_entries(sample.recorded),
-        "values": sample.values,
+        "fitted": _LAYOUT.describe(sample.layout),
+        "intervals": _LAYOUT.describe(sample.intervals),
+        "recorded": _RECORDED.describe(sample.recorded),
         "rows": sample.rows and _describe_rows(sample.rows),
+        **_SAMPLE.describe(sample),  # last, as an array that two fields share is named by the first
     }
-
-
-def _describe_entries(it: Table | Layout) -> Document:
-    return {
-        "group_sizes": it.group_sizes,
-        "lower": it.lower,
-        "upper": it.upper,
-        "counts": it.counts,
-    }
-
-
-def _describe_layout(it: Layout) -> Document:
-    cells = {"edges": it.edges, "by_cells": it.by_cells, "is_coarsened": it.is_coarsened}
-    return _describe_entries(it) | cells
 
 
 def _describe_rows(rows: KeptRows | ShuffledRows) -> Document:
     if isinstance(rows, ShuffledRows):
-        return {"kind": "shuffled", "n_rows": rows.n_rows, "row_of_entries": rows.order}
-    it = rows.columns
-    values = {"lower": it.lower, "upper": it.upper, "counts": it.counts, "group": it.groups.codes}
-    return {"kind": "kept", **values, "checksum": rows.checksum}
+        return {"kind": "shuffled", **_SHUFFLED.describe(rows)}
+    values = _KEPT.describe(rows.columns)
+    return {"kind": "kept", **values, "group": rows.columns.groups.codes, "checksum": rows.checksum}
 
 
 # ---- Reading ----
@@ -107,7 +91,10 @@ def _describe_rows(rows: KeptRows | ShuffledRows) -> Document:
 
 def _build(document: Document, roster: Roster) -> MixtureProblem:
     family, priors, data = document["kernel_family"], document["priors"], document["data"]
-    columns = tuple(map(_build_column, document["columns"]))
+    columns = tuple(
+        _COLUMN.build(it, scaling=_SCALING.build(it, support=Support(*it["support"])))
+        for it in document["columns"]
+    )
     names = _base_columns(family, len(columns))
     base = {it["column"]: it["prior"] for it in priors["base"]} if priors else {}
     problem = MixtureProblem(
@@ -120,7 +107,7 @@ def _build(document: Document, roster: Roster) -> MixtureProblem:
         notes=document["notes"],
         sample=data and _build_sample(data, roster, columns),
     )
-    if not is_sound(problem):
+    if not _is_sound(problem):
         raise ValueError("the parts of its data do not match")
     return problem
 
@@ -130,38 +117,64 @@ def _build_process(priors: Document) -> Document:
     return {**priors["process"], "family": family, "z": priors["sharing"]["z"]}
 
 
-def _build_column(it: Document) -> Measurement:
-    scaling = Scaling(Support(*it["support"]), it["centre"], it["spread"])
-    return Measurement(it["name"], scaling, it["plot_range"], it["inner_ends"])
-
-
-def _build_sample(data: Document, roster: Roster, columns: tuple[Measurement, ...]) -> Sample:
-    return Sample(
+def _build_sample(data: Document, roster: Roster, columns: tuple[Measurement, ...]) -> Any:
+    return _SAMPLE.build(
+        data,
         roster=roster,
         scalings=tuple(column.scaling for column in columns),
-        steps=data["rounding_steps"],
-        layout=_build_layout(data["fitted"]),
+        layout=_LAYOUT.build(data["fitted"]),
         rows=data["rows"] and _build_rows(data["rows"], roster, columns[0].name),
-        intervals=data["intervals"] and _build_layout(data["intervals"]),
-        recorded=data["recorded"] and Table(*_entries(data["recorded"])),
-        values=data["values"],
+        intervals=_LAYOUT.build(data["intervals"]),
+        recorded=_RECORDED.build(data["recorded"]),
     )
 
 
-def _entries(it: Document) -> tuple[Any, Any, Any, Any]:
-    return it["group_sizes"].astype(np.uintp), it["lower"], it["upper"], it["counts"]
-
-
-def _build_layout(it: Document) -> Layout:
-    return Layout(*_entries(it), it["edges"], it["by_cells"], it["is_coarsened"])
-
-
-def _build_rows(it: Document, roster: Roster, name: str | None) -> KeptRows | ShuffledRows:
+def _build_rows(it: Document, roster: Roster, name: str | None) -> Any:
     if it["kind"] == "shuffled":
-        return ShuffledRows(it["row_of_entries"], it["n_rows"])
+        return _SHUFFLED.build(it)
     groups = Groups(roster.labels, it["group"])
-    columns = Columns(it["lower"], it["upper"], it["counts"], groups, name, roster.name)
+    columns = _KEPT.build(it, groups=groups, value_name=name, group_name=roster.name)
     return KeptRows(columns, it["checksum"])
+
+
+def _is_sound(problem: MixtureProblem) -> bool:
+    """What the schema cannot say: that its parts agree."""
+    if (sample := problem.sample) is None:
+        return True
+    one_row = {"group_sizes": np.ones(1, np.uintp), "lower": np.zeros(problem.dimension)}
+    problem.start_chain(0, 0, data=one_row)  # so that the core checks the priors
+    has_sound_entries = _is_sound_tabulated if problem.kernel.takes_table else _is_sound_shuffled
+    return len(sample.steps) in (1, len(sample.roster)) and has_sound_entries(sample)
+
+
+def _is_sound_tabulated(sample: Sample) -> bool:
+    recorded, entries = sample.recorded, sample.intervals or sample.layout
+    if recorded is None or entries.counts is None or sample.layout.counts is None:
+        return False
+    return (
+        sample.values is None
+        and not isinstance(sample.rows, ShuffledRows)
+        and np.array_equal(recorded.group_sizes, entries.group_sizes)
+        and all(
+            sum(table.group_sizes.tolist()) == len(table.counts)
+            and (table.lower <= table.upper).all()
+            and np.array_equal(table.group_rows, sample.roster.sizes)
+            for table in (recorded, entries.table, sample.layout.table)
+        )
+    )
+
+
+def _is_sound_shuffled(sample: Sample) -> bool:
+    layout, values, rows = sample.layout, sample.values, sample.rows
+    if values is None or not isinstance(rows, ShuffledRows):
+        return False
+    return (
+        all(part is None for part in (sample.recorded, sample.intervals, layout.counts))
+        and values.shape == layout.lower.shape
+        and len(rows.order) == sample.roster.n_rows <= values.shape[1]
+        and int(rows.order.max()) < rows.n_rows
+        and np.array_equal(layout.group_sizes, sample.roster.sizes)
+    )
 
 
 SAVED_MODELS["mixture"] = SavedModel(MixtureProblem, MixturePosterior, _describe, _build)

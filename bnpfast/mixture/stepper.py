@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray, real_array, require_all
+from bnpfast._base.arrays import FloatArray, LabelArray, real_array, require_all
 from bnpfast._base.checks import Seed, generator, true_or_false
 from bnpfast._base.text import counted
 from bnpfast._core import native
@@ -139,7 +139,7 @@ class MixtureSampler:
         return list(self._problem.roster.labels)
 
     @property
-    def labels(self) -> NDArray[np.int32]:
+    def labels(self) -> LabelArray:
         """Each row's cluster, from 0 up. The numbers have no meaning from one sweep to the next."""
         return self._labels
 

@@ -1,18 +1,11 @@
 """A fitted mixture in words and small tables."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.text import (
-    MOST_LISTED,
-    TextTable,
-    mean_and_interval,
-    printable,
-    unlisted_note,
-)
+from bnpfast._base.frames import Draws
+from bnpfast._base.text import MOST_LISTED, TextTable, mean_and_interval, printable, unlisted_note
 from bnpfast.data.input.groups import Roster
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
@@ -24,7 +17,7 @@ _PARAMETERS = ("sigma", *dependence.PARAMETERS, "mass", "strength", "mean", "kap
 
 
 def sections(
-    problem: MixtureProblem, run: Run, draws: Mapping[str, NDArray[Any]], checks: Sequence[Check]
+    problem: MixtureProblem, run: Run, draws: Draws, checks: Sequence[Check]
 ) -> list[str | TextTable]:
     return [
         _heading(problem, run),
@@ -40,7 +33,7 @@ def _heading(problem: MixtureProblem, run: Run) -> str:
     return "\n".join([title, *problem.notes])
 
 
-def _group_table(roster: Roster, draws: Mapping[str, NDArray[Any]]) -> TextTable:
+def _group_table(roster: Roster, draws: Draws) -> TextTable:
     rows = [
         [printable(roster.name or "group"), "rows", "clusters", "95% interval", "shared weight"]
     ]
@@ -53,7 +46,7 @@ def _group_table(roster: Roster, draws: Mapping[str, NDArray[Any]]) -> TextTable
     return TextTable(rows, unlisted_note(len(roster), ", in .draws"))
 
 
-def _posterior_table(draws: Mapping[str, NDArray[Any]], *, several_groups: bool) -> TextTable | str:
+def _posterior_table(draws: Draws, *, several_groups: bool) -> TextTable | str:
     shown = {}
     if several_groups:
         shown = {"clusters in all": draws["n_clusters_total"], "shared clusters": draws["n_shared"]}

@@ -8,9 +8,7 @@ from typing import Any
 
 from bnpfast import hazards
 from bnpfast.model import priors, processes
-from bnpfast.model.kernels.diagonal import DiagonalGaussian
-from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.model.kernels.multivariate import MultivariateGaussian
+from bnpfast.model.kernels import FAMILIES
 from bnpfast.storage.validation import Document
 
 _KINDS: dict[str, Any] = {
@@ -21,9 +19,7 @@ _KINDS: dict[str, Any] = {
     "dirichlet": processes.Dirichlet,
     "generalized_gamma": processes.GeneralizedGamma,
     "pitman_yor": processes.PitmanYor,
-    "gaussian": Gaussian,
-    "multivariate": MultivariateGaussian,
-    "diagonal": DiagonalGaussian,
+    **{name: family.description for name, family in FAMILIES.items()},
     "box": hazards.Box,
     "increasing": hazards.Increasing,
     "decreasing": hazards.Decreasing,

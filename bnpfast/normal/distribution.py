@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray, real_array, require_all
+from bnpfast._base.arrays import BoolArray, FloatArray, real_array, require_all
 from bnpfast._base.checks import Seed, credible_level, generator, whole_number
 from bnpfast.normal.arguments import common_shape, sample_shape
 from bnpfast.normal.floats import Floats, Shape, quietly, unwrapped
@@ -275,7 +275,7 @@ class Distribution(Frozen):
         return unwrapped(np.where(tail < 0.5, np.log(tail), np.log1p(-other)))
 
     @quietly
-    def _quantile(self, q: FloatArray, upper: bool | NDArray[np.bool_]) -> Floats:
+    def _quantile(self, q: FloatArray, upper: bool | BoolArray) -> Floats:
         smaller_tail = np.minimum(q, 1 - q)
         is_upper = (q <= 0.5) == upper
         x = np.where(is_upper, np.inf, self._lowest) + np.zeros(np.shape(self._mean))

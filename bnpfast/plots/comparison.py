@@ -1,14 +1,16 @@
 """The differences between two groups' densities, distribution functions and quantiles."""
 
 from collections.abc import Hashable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from bnpfast._base.arrays import AnyArray
+from bnpfast._base.frames import AxesOption
 from bnpfast.data.landmarks import Measurement
 from bnpfast.plots.labels import band_label, group_title, value_label
-from bnpfast.plots.panels import AxesOption, checked_axes, new_axes
+from bnpfast.plots.panels import checked_axes, new_axes
 from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.plots.style import MEAN_COLOUR, draw_band
 from bnpfast.results.estimate import Estimate
@@ -35,7 +37,7 @@ def plot_comparison(
     x: ArrayLike | None,
     simultaneous: bool,
     ax: AxesOption,
-) -> NDArray[Any]:
+) -> AnyArray:
     given = None if ax is None else checked_axes(ax, 3)
     points = just_inside(points_in_support(x, column, _N_POINTS), column.scaling.support)
     density = comparison.density(points, simultaneous=simultaneous)

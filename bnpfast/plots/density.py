@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
+from bnpfast._base.frames import AxesOption
 from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
-from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_grid
+from bnpfast.plots.panels import checked_axes, choose_groups, new_grid
 from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.plots.style import (
     MEAN_COLOUR,
@@ -48,7 +48,7 @@ def plot_densities(
     groups: Iterable[Hashable] | None,
     level: float,
     ax: AxesOption,
-) -> NDArray[Any]:
+) -> AnyArray:
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
@@ -74,7 +74,7 @@ class _Picture:
         self._density = fit.density(self._x, level=level)
         self._shared = fit.density(self._x, part="shared")
 
-    def draw_figure(self) -> NDArray[Any]:
+    def draw_figure(self) -> AnyArray:
         axes = new_grid(len(self._groups))
         self.draw_panels(axes)
         heights = [ax.get_ylim()[1] for ax in axes]
@@ -89,7 +89,7 @@ class _Picture:
         figure.legend(*legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
         return axes
 
-    def draw_panels(self, axes: NDArray[Any]) -> None:
+    def draw_panels(self, axes: AnyArray) -> None:
         roster, limits = self._fit.roster, self._limits
         for ax, group in zip(axes, self._groups, strict=True):
             rows, mean = self._rows.get(group), self._density.mean[group]
@@ -127,7 +127,7 @@ class _Picture:
         ax.set_yticks(ticks[ticks <= height])
         ax.set_ylim(-height * FOOT / (1 - FOOT), height)
 
-    def _away_from_boundary(self, x: FloatArray) -> NDArray[np.bool_]:
+    def _away_from_boundary(self, x: FloatArray) -> BoolArray:
         zone = _BOUNDARY_ZONE * (self._limits[1] - self._limits[0])
         return (x > self._support.low + zone) & (x < self._support.high - zone)
 

@@ -7,9 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast.data.cells.placing import between_cells
 from bnpfast.data.input.table import values_at_ranks
 from bnpfast.data.recording.rounding import widen
@@ -44,7 +43,7 @@ class Rows:
         return float(self.counts.sum())
 
     @property
-    def is_observed(self) -> NDArray[np.bool_]:
+    def is_observed(self) -> BoolArray:
         return np.equal(self.lower, self.upper)
 
     @property
@@ -161,7 +160,7 @@ def _bin_width(span: float, peak: float, n_rows: float) -> float:
     return span / float(np.clip(_BINS_PER_PEAK * span * peak * n_rows ** (1 / 3), *_BIN_COUNTS))
 
 
-def _draw_ranges(ax: Axes, rows: Rows, entries: NDArray[np.intp], limits: Limits) -> None:
+def _draw_ranges(ax: Axes, rows: Rows, entries: IndexArray, limits: Limits) -> None:
     """Stack the rows under the zero line. Evenly spaced ones stand for a large number."""
     counts = rows.counts[entries]
     n_shown = int(min(counts.sum(), _MOST_RANGES))

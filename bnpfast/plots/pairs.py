@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray
+from bnpfast._base.frames import AxesOption
 from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
-from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_axes
+from bnpfast.plots.panels import checked_axes, choose_groups, new_axes
 from bnpfast.plots.style import draw_band, line_style
 from bnpfast.results.estimate import Estimate
 
@@ -44,7 +44,7 @@ def plot_pairs(
     columns: Iterable[Hashable] | None,
     level: float,
     ax: AxesOption,
-) -> NDArray[Any]:
+) -> AnyArray:
     """Return a square array of axes, of which those above the diagonal are hidden."""
     chosen, shown = choose_groups(groups, fit.roster.labels), _choose_columns(fit, columns)
     d, side = len(shown), max(5.5, 1 + 1.9 * len(shown))
@@ -121,7 +121,7 @@ def _label_panel(ax: Axes, fit: PairsFit, shown: list[int], row: int, col: int) 
     ax.tick_params(labelbottom=is_lowest, labelleft=is_first, left=row != col, labelsize="small")
 
 
-def _add_legend(axes: NDArray[Any], fit: PairsFit, groups: list[int], level: float) -> None:
+def _add_legend(axes: AnyArray, fit: PairsFit, groups: list[int], level: float) -> None:
     names, notes = ["posterior mean"], []
     if len(fit.roster) > 1:
         names = [as_text(fit.roster.labels[group], 24) for group in groups]

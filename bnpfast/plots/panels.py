@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
 
-AxesOption: TypeAlias = Axes | Sequence[Axes] | NDArray[Any] | None
+from bnpfast._base.arrays import AnyArray
+from bnpfast._base.frames import AxesOption
 
 MOST_PANELS = 36
 
@@ -30,7 +30,7 @@ def choose_groups(groups: Iterable[Hashable] | None, labels: Sequence[Hashable])
     return [positions[label] for label in wanted]
 
 
-def checked_axes(ax: AxesOption, *counts: int) -> NDArray[Any]:
+def checked_axes(ax: AxesOption, *counts: int) -> AnyArray:
     """The user's axes as a flat array, whose length must be one of `counts`."""
     axes = np.asarray(ax, dtype=object).reshape(-1)
     if not all(isinstance(item, Axes) for item in axes):
@@ -42,12 +42,10 @@ def checked_axes(ax: AxesOption, *counts: int) -> NDArray[Any]:
     return axes
 
 
-def new_axes(
-    n_rows: int, n_columns: int, size: tuple[float, float], **options: Any
-) -> NDArray[Any]:
+def new_axes(n_rows: int, n_columns: int, size: tuple[float, float], **options: Any) -> AnyArray:
     """A flat array of axes in a new figure. The options are those of `Figure.subplots`."""
     figure = plt.figure(figsize=size, layout="constrained")
-    axes: NDArray[Any] = figure.subplots(n_rows, n_columns, squeeze=False, **options).reshape(-1)
+    axes: AnyArray = figure.subplots(n_rows, n_columns, squeeze=False, **options).reshape(-1)
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return axes
@@ -58,7 +56,7 @@ def given_or_new(ax: Axes | None, size: tuple[float, float]) -> Axes:
     return chosen
 
 
-def new_grid(n_panels: int) -> NDArray[Any]:
+def new_grid(n_panels: int) -> AnyArray:
     """Wide panels on one x axis, in a new figure."""
     n_columns = math.isqrt(n_panels)
     n_rows = math.ceil(n_panels / n_columns)

@@ -7,9 +7,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.text import digits_to_resolve
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import choose_groups, given_or_new
@@ -70,7 +69,7 @@ def plot_sharing(
     return ax
 
 
-def _heaviest(weights: FloatArray) -> NDArray[np.intp]:
+def _heaviest(weights: FloatArray) -> IndexArray:
     """By their largest share of a group, so that a small group's main cluster is kept."""
     peaks = weights.max(axis=1)
     return np.sort(
@@ -78,7 +77,7 @@ def _heaviest(weights: FloatArray) -> NDArray[np.intp]:
     )
 
 
-def _cluster_names(table: Clusters, clusters: NDArray[np.intp], has_places: bool) -> list[str]:
+def _cluster_names(table: Clusters, clusters: IndexArray, has_places: bool) -> list[str]:
     places = _places(table.location[clusters]) if has_places else [""] * len(clusters)
     return [
         f"#{k}{place} (n = {table.rows[k].sum():,.0f})"

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray
+from bnpfast._base.frames import AxesOption
 from bnpfast.data.input.groups import Roster
 from bnpfast.plots.labels import as_text, band_label, group_title
-from bnpfast.plots.panels import AxesOption, checked_axes, choose_groups, new_axes, new_grid
+from bnpfast.plots.panels import checked_axes, choose_groups, new_axes, new_grid
 from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, draw_band, line_style
 from bnpfast.results.estimate import Estimate
 
@@ -31,7 +31,7 @@ class RiskSet(Protocol):
     def censorings(self) -> FloatArray: ...
     @property
     def last_time(self) -> float: ...
-    def at_risk(self, times: FloatArray) -> NDArray[np.intp]: ...
+    def at_risk(self, times: FloatArray) -> IndexArray: ...
     def kaplan_meier(self) -> tuple[FloatArray, FloatArray]: ...
 
 
@@ -44,9 +44,7 @@ class SurvivalFit:
     band: Estimate  # of survival at those times
 
 
-def plot_survival(
-    fit: SurvivalFit, groups: Iterable[Hashable] | None, ax: AxesOption
-) -> NDArray[Any]:
+def plot_survival(fit: SurvivalFit, groups: Iterable[Hashable] | None, ax: AxesOption) -> AnyArray:
     """Draw what `SurvivalPosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
@@ -70,7 +68,7 @@ def plot_survival(
     return axes
 
 
-def _new_axes(n_curves: int) -> NDArray[Any]:
+def _new_axes(n_curves: int) -> AnyArray:
     if n_curves <= _MOST_OVERLAID:
         return new_axes(1, 1, (7, 4.4 + 0.17 * n_curves))
     axes = new_grid(n_curves)

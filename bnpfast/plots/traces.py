@@ -1,20 +1,20 @@
 """Each chain's path through the draws of any model."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
-from bnpfast._base.frames import scalar_draws
+from bnpfast._base.arrays import AnyArray
+from bnpfast._base.frames import AxesOption, DrawAxes, Draws, scalar_draws
 from bnpfast.plots.labels import as_text
-from bnpfast.plots.panels import MOST_PANELS, AxesOption, checked_axes, new_grid
+from bnpfast.plots.panels import MOST_PANELS, checked_axes, new_grid
 from bnpfast.plots.style import NOTE_COLOUR, legend_entries
 from bnpfast.results.diagnostics import diagnose
 
-Trace: TypeAlias = tuple[str, NDArray[Any]]
+Trace: TypeAlias = tuple[str, AnyArray]
 
 _USUAL_PANELS = 12
 _MOST_POINTS = 2000  # of a chain
@@ -23,11 +23,11 @@ _WIDEST_LINEAR_RATIO = 100
 
 
 def plot_traces(
-    draws: Mapping[str, NDArray[Any]],
-    axes: Mapping[str, Mapping[str, list[Hashable]]],
+    draws: Draws,
+    axes: DrawAxes,
     names: str | Iterable[str] | None,
     ax: AxesOption,
-) -> NDArray[Any]:
+) -> AnyArray:
     entries = {name: list(scalar_draws({name: values}, axes)) for name, values in draws.items()}
     traces = _usual_traces(entries) if names is None else _named_traces(entries, names)
     panels = new_grid(len(traces)) if ax is None else checked_axes(ax, len(traces))
@@ -41,7 +41,7 @@ def plot_traces(
     return panels
 
 
-def _label_figure(panels: NDArray[Any]) -> None:
+def _label_figure(panels: AnyArray) -> None:
     figure = panels[0].figure
     figure.supxlabel("draw", fontsize="medium")
     if 1 < len(panels[0].lines) <= _MOST_NAMED_CHAINS:
@@ -76,7 +76,7 @@ def _named_traces(entries: Mapping[str, list[Trace]], names: str | Iterable[str]
     return chosen
 
 
-def _draw_trace(ax: Axes, name: str, values: NDArray[Any]) -> None:
+def _draw_trace(ax: Axes, name: str, values: AnyArray) -> None:
     n_draws = values.shape[1]
     shown = np.arange(0, n_draws, -(-n_draws // _MOST_POINTS))
     for chain, path in enumerate(values[:, shown]):

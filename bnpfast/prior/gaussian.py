@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, LabelArray
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
 
@@ -45,10 +44,10 @@ class GaussianAtoms:
     def followed_by(self, other: Self) -> Self:
         return type(self)(np.append(self.mean, other.mean), np.append(self.sd, other.sd))
 
-    def draw_values(self, labels: NDArray[np.int32], rng: np.random.Generator) -> FloatArray:
+    def draw_values(self, labels: LabelArray, rng: np.random.Generator) -> FloatArray:
         return self.mean[labels] + self.sd[labels] * rng.standard_normal(len(labels))
 
-    def mean_density(self, labels: NDArray[np.int32], points: FloatArray) -> FloatArray:
+    def mean_density(self, labels: LabelArray, points: FloatArray) -> FloatArray:
         """The average of the densities of these rows' atoms."""
         clusters, counts = np.unique(labels, return_counts=True)
         mean, sd = self.mean[clusters], self.sd[clusters]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import LabelArray, SizeArray
 from bnpfast._core import prior as core
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import PitmanYor, Process, Stable, mixture_tilt
@@ -14,15 +14,15 @@ from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    labels: NDArray[np.int32]
-    later_labels: NDArray[np.int32]  # (group, row) of further rows from the same measures
+    labels: LabelArray
+    later_labels: LabelArray  # (group, row) of further rows from the same measures
     truth: dict[str, Any]  # parameters and counts, under the names of a posterior's draws
 
 
 def draw_partition(
     process: Process,
     z: float | Beta,
-    sizes: NDArray[np.uintp],
+    sizes: SizeArray,
     rng: np.random.Generator,
     n_later: int = 0,
 ) -> Partition:

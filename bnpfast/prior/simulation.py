@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, LabelArray, SizeArray
 from bnpfast._base.checks import Seed, generator, whole_number
 from bnpfast.data.input.columns import Interval
 from bnpfast.data.input.queries import read_points
@@ -44,8 +44,8 @@ class Simulation:
     """
 
     y: FloatArray
-    groups: NDArray[np.intp]
-    labels: NDArray[np.int32]
+    groups: IndexArray
+    labels: LabelArray
     truth: dict[str, Any]
     atoms: GaussianAtoms
     density: FloatArray | None
@@ -106,7 +106,7 @@ def simulate(
 
 def simulate_counts(
     model: Mixture, sizes: int | Iterable[int], *, draws: int = 1000, rng: Seed = None
-) -> dict[str, NDArray[Any]]:
+) -> dict[str, AnyArray]:
     """Independent, exact draws of the numbers of clusters in several groups.
 
     Parameters
@@ -164,7 +164,7 @@ def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | Non
     return replace(model, process=process, kernel=with_defaults(kernel, scaling))
 
 
-def _read_sizes(sizes: int | Iterable[int]) -> NDArray[np.uintp]:
+def _read_sizes(sizes: int | Iterable[int]) -> SizeArray:
     named: dict[str, object] = {"sizes": sizes}
     if np.iterable(sizes) and not isinstance(sizes, str | bytes | Mapping | Set):
         given = list(islice(sizes, limits.GROUPS.most + 1))  # they may be endless
@@ -187,7 +187,7 @@ def _read_points(x: ArrayLike, n_groups: int) -> FloatArray:
 
 
 def _densities(
-    atoms: GaussianAtoms, labels: NDArray[np.int32], points: FloatArray, support: Support
+    atoms: GaussianAtoms, labels: LabelArray, points: FloatArray, support: Support
 ) -> FloatArray:
     on_line = support.to_line(points)
     return np.array([atoms.mean_density(rows, on_line) for rows in labels]) * support.slope(points)

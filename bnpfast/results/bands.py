@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 
 _PIECE_VALUES = 1 << 16
 
@@ -20,7 +19,7 @@ def sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
         return np.where(low == high, low, low + (position - int(position)) * (high - low))
 
 
-def _draws_below(ordered: FloatArray) -> NDArray[np.intp]:
+def _draws_below(ordered: FloatArray) -> IndexArray:
     """For each value along a sorted last axis, how many others are no greater."""
     is_last = np.ones(ordered.shape, bool)
     is_last[..., :-1] = ordered[..., 1:] != ordered[..., :-1]
@@ -28,7 +27,7 @@ def _draws_below(ordered: FloatArray) -> NDArray[np.intp]:
     return np.minimum.accumulate(ends[..., ::-1], axis=-1)[..., ::-1]
 
 
-def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: NDArray[np.intp]) -> None:
+def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: IndexArray) -> None:
     """Raise each draw's factor by which the others' range must be stretched to hold it."""
     middle, groups = sorted_quantile(ordered, 0.5), np.arange(len(ordered))[:, None]
     for last, next_to_last in ((0, 1), (-1, -2)) if ordered.shape[-1] > 3 else ():
@@ -56,7 +55,7 @@ class Envelope:
     it holds new ones. If even the range of the draws holds too few, it is stretched.
     """
 
-    ranks: NDArray[np.intp]  # for each group, how far in from both ends its band starts
+    ranks: IndexArray  # for each group, how far in from both ends its band starts
     stretches: FloatArray  # about the median
 
     @classmethod

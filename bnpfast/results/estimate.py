@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -11,13 +11,10 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level, true_or_false
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import interval_heading, interval_words
 from bnpfast.results.bands import Envelope, sorted_quantile
 from bnpfast.results.diagnostics import diagnose
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Evaluate: TypeAlias = Callable[[slice, slice], FloatArray]
 Combine: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
@@ -179,7 +176,7 @@ class Estimate:
         values = values.reshape(*self._shape, curves.n_chains, curves.n_draws)
         return np.moveaxis(values, (-2, -1), (0, 1))
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each group and point."""
         group, point = np.indices((self._curves.n_groups, self._curves.n_points)).reshape(2, -1)
         columns, name = dict[str, Any](), self._curves.point_name

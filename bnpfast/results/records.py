@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast._core.columns import KERNEL_PREFIX, Columns
 
 
@@ -52,15 +51,15 @@ class Records:
         return next(i for i, n in enumerate(self.columns[table]) if n.startswith(KERNEL_PREFIX))
 
     @property
-    def atom_counts(self) -> NDArray[np.intp]:
+    def atom_counts(self) -> IndexArray:
         return self.draws[:, 0].astype(np.intp)
 
     @property
-    def first_atoms(self) -> NDArray[np.intp]:
+    def first_atoms(self) -> IndexArray:
         return np.cumsum(self.atom_counts) - self.atom_counts
 
     @property
-    def draw_of_atoms(self) -> NDArray[np.intp]:
+    def draw_of_atoms(self) -> IndexArray:
         return np.repeat(np.arange(len(self)), self.atom_counts)
 
     @property
@@ -76,7 +75,7 @@ class Records:
     def __len__(self) -> int:
         return len(self.draws)
 
-    def __getitem__(self, kept: slice | NDArray[np.bool_]) -> "Records":
+    def __getitem__(self, kept: slice | BoolArray) -> "Records":
         is_kept = np.zeros(len(self), bool)
         is_kept[kept] = True
         if is_kept.all():
@@ -114,7 +113,7 @@ class Records:
             parts[:, 0] += firsts.repeat([len(piece.parts) for piece in pieces])
         return cls(draws, groups, atoms, parts, pieces[0].columns)
 
-    def _parts_renumbered(self, numbers: NDArray[np.intp]) -> FloatArray:
+    def _parts_renumbered(self, numbers: IndexArray) -> FloatArray:
         """Given each draw's new number, or -1 to drop it."""
         if len(self.parts) == 0:
             return self.parts

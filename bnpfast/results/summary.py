@@ -1,20 +1,15 @@
 """The parts of a fit's summary that every model shares."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.frames import frame, scalar_draws
+from bnpfast._base.frames import DataFrame, DrawAxes, Draws, frame, scalar_draws
 from bnpfast._base.text import Readable, TextTable, counted, mean_and_interval
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.diagnostics import Check, diagnose
 from bnpfast.results.run import Ending, Run
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _UNSETTLED = {
     "finished": "NOT CONVERGED: ask for more draws, or leave draws=None.",
@@ -36,8 +31,8 @@ class Summary(Readable):
     """
 
     sections: Sequence[str | TextTable]
-    draws: Mapping[str, NDArray[Any]]
-    axes: Mapping[str, Mapping[str, list[Hashable]]]
+    draws: Draws
+    axes: DrawAxes
 
     def _sections(self) -> Sequence[str | TextTable]:
         return self.sections
@@ -46,7 +41,7 @@ class Summary(Readable):
     def text(self) -> str:
         return repr(self)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """The mean, 95% interval, R-hat and effective sample size of everything in `draws`."""
         names, traces = zip(*scalar_draws(self.draws, self.axes), strict=True)
         values = np.array(traces, dtype=float)
@@ -68,7 +63,7 @@ def draws_in_words(run: Run) -> str:
     return f"{counted(run.n_chains, 'chain')} of {counted(run.shape[1], 'draw')}"
 
 
-def parameter_table(draws: Mapping[str, NDArray[Any]]) -> TextTable | str:
+def parameter_table(draws: Draws) -> TextTable | str:
     rows = [[name, *mean_and_interval(values)] for name, values in draws.items()]
     return TextTable([["", "mean", "95% interval"], *rows]) if rows else "No parameter is learnt."
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from bnpfast._base import limits
 from bnpfast.results.records import Records
 from bnpfast.results.run import Ending, Run, Snapshot
-from bnpfast.running.problem import Problem, Sampler, Threaded, open_chain
+from bnpfast.running.problem import Problem, Sampler, open_chain
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
 
 _Result = TypeVar("_Result")
@@ -61,7 +61,7 @@ class ChainSet:
             self.samplers = [open_chain(problem, chain.snapshot) for chain in chains]
             self._work_per_piece, n_threads = _WORK_PER_PIECE, threads or usable_cores()
             for sampler in self.samplers:
-                if isinstance(sampler, Threaded):
+                if hasattr(sampler, "threads"):  # its draws are the same at any number
                     sampler.threads = max(1, min(n_threads, usable_cores()) // len(chains))
         else:
             self.samplers = [

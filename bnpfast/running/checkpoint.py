@@ -13,11 +13,13 @@ from bnpfast.running.options import RunOptions
 from bnpfast.running.plan import Stage
 from bnpfast.running.problem import Problem
 from bnpfast.running.saving import build_chains, build_problem, describe_chains, describe_problem
+from bnpfast.storage.fields import Fields
 from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, write_file
 from bnpfast.storage.validation import Document
 
 _SHORTEST_INTERVAL = 1.0  # seconds
 _RUNNING_PER_WRITING = 30
+_STAGE = Fields(Stage, "goals thin most_draws", stage="kind")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +71,7 @@ class Checkpoint:
             raise ValueError(
                 f"checkpoint {error}; give another path, or delete that file to start afresh"
             ) from error
-        it = document["checkpoint"]
-        stage = Stage(it["stage"], it["goals"], it["thin"], it["most_draws"])
-        return RunState(chains, stage, it["ending"])
+        return RunState(chains, _STAGE.build(saved := document["checkpoint"]), saved["ending"])
 
     def _difference(self, document: Document, own: Document, start: RunState) -> str | None:
         if (saved := document["checkpoint"]) is None or document["data"] is None:
@@ -100,16 +100,11 @@ class Checkpoint:
         started, stage = time.monotonic(), state.stage
         if stage == self._ended_in:
             return  # the file already holds the finished run
-        section = {
-            "inputs": self._inputs,
-            "options": self._options.decisive,
-            "stage": stage.kind,
-            "goals": stage.goals,
-            "thin": stage.thin,
-            "most_draws": stage.most_draws,
-            "ending": state.ending,
+        job = {"inputs": self._inputs, "options": self._options.decisive, "ending": state.ending}
+        chains = {
+            "chains": describe_chains(state.chains),
+            "checkpoint": job | _STAGE.describe(stage),
         }
-        chains = {"chains": describe_chains(state.chains), "checkpoint": section}
         write_file(self._path, describe_problem(self.problem) | chains)
         now = time.monotonic()
         self._due = now + max(_SHORTEST_INTERVAL, _RUNNING_PER_WRITING * (now - started))

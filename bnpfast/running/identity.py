@@ -10,8 +10,8 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray
 from bnpfast.data.input.columns import Interval, one_column
 from bnpfast.data.input.groups import encode_groups
 from bnpfast.data.input.matrix import n_columns_of, read_matrix
@@ -81,7 +81,7 @@ def _plain(setting: Any) -> Any:
     return None if is_default else np.asarray(setting, object).tolist()
 
 
-def _arrays_of(given: Any) -> list[NDArray[Any]]:
+def _arrays_of(given: Any) -> list[AnyArray]:
     if isinstance(given, Interval):
         return _arrays_of(given.lower) + _arrays_of(given.upper)
     return list(read_matrix(given).columns) if n_columns_of(given) > 1 else [one_column(given, "y")]

@@ -36,7 +36,7 @@ class Plan:
     """`spent` is the work that earlier runs of the chains did, which the budget does not count."""
 
     def __init__(self, options: RunOptions, problem: Problem, spent: float = 0) -> None:
-        self._options, self._held_bytes, roster = options, problem.held_bytes, problem.roster
+        self._options, self._held_bytes, roster = options, problem.held_bytes(), problem.roster
         require_room_for_draws(
             options.chains * (options.draws or _FEWEST_HELD_DRAWS), _BYTES_PER_GROUP * len(roster)
         )

@@ -1,14 +1,14 @@
 """What the posterior of every sampled model can do, and loading one from a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
-from numpy.typing import NDArray
-
+from bnpfast._base.arrays import AnyArray
+from bnpfast._base.frames import AxesOption, DataFrame, DrawAxes, Draws, draws_frame
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.run import Run
 from bnpfast.results.summary import Summary, draws_in_words, rows_in_words
@@ -18,11 +18,6 @@ from bnpfast.running.progress import ProgressOption
 from bnpfast.running.runner import resume_chains
 from bnpfast.running.saving import build_posterior, describe_posterior
 from bnpfast.storage.files import PathLike, read_file, refusing, write_file
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from bnpfast.plots.panels import AxesOption
 
 _Problem = TypeVar("_Problem", bound=Problem)
 
@@ -41,7 +36,7 @@ class Posterior(ABC, Generic[_Problem]):
 
     @property
     @abstractmethod
-    def draws(self) -> Mapping[str, NDArray[Any]]:
+    def draws(self) -> Draws:
         """Read-only arrays of shape (chain, draw, ...)."""
 
     @abstractmethod
@@ -51,10 +46,14 @@ class Posterior(ABC, Generic[_Problem]):
     @abstractmethod
     def _check_convergence(self) -> list[Check]: ...
 
-    def _axes(self) -> Mapping[str, Mapping[str, list[Hashable]]]:
+    def _axes(self) -> DrawAxes:
         """For each entry of `draws`, the names and labels of its axes after (chain, draw)."""
         by_group = {"group": self.groups}
         return {name: by_group if values.ndim > 2 else {} for name, values in self.draws.items()}
+
+    @property
+    def model(self) -> Any:
+        return self._problem.model
 
     @property
     def groups(self) -> list[Hashable]:
@@ -142,8 +141,8 @@ class Posterior(ABC, Generic[_Problem]):
         return self._problem.without_data(), self._run.without_chains()
 
     def plot_traces(
-        self, names: str | list[str] | None = None, *, ax: "AxesOption" = None
-    ) -> NDArray[Any]:
+        self, names: str | list[str] | None = None, *, ax: AxesOption = None
+    ) -> AnyArray:
         """Draw each chain's path through some of the `draws`, and return the axes.
 
         Parameters
@@ -168,10 +167,8 @@ class Posterior(ABC, Generic[_Problem]):
 
         return to_arviz(self.draws, self._axes())
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """The `draws`, with a row for each (chain, draw) and columns such as ``n_clusters[a]``."""
-        from bnpfast._base.frames import draws_frame
-
         return draws_frame(self.draws, self._axes())
 
     def _require_data(self, action: str) -> None:

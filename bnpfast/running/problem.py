@@ -1,6 +1,7 @@
 """What the runner needs of a model."""
 
-from typing import Protocol, Self, runtime_checkable
+from abc import ABC, abstractmethod
+from typing import Any, Protocol, Self
 
 from bnpfast._core.columns import Columns, Tables
 from bnpfast.data.input.groups import Roster
@@ -23,39 +24,36 @@ class LocalSampler(Sampler, Protocol):
     def restore(self, state: bytes) -> None: ...
 
 
-@runtime_checkable
-class Threaded(Protocol):
-    """A chain that can share a sweep among threads, with the same draws at any number of them."""
-
-    threads: int
-
-
-class Problem(Protocol):
+class Problem(ABC):
     """A model with its defaults resolved, and its data. Its `saving.py` maps it to a file."""
 
+    model: Any
+    roster: Roster
+
     @property
-    def roster(self) -> Roster: ...
-    @property
+    @abstractmethod
     def has_data(self) -> bool: ...
     @property
+    @abstractmethod
     def draw_columns(self) -> Columns: ...
-    @property
-    def held_bytes(self) -> float:
-        """The memory that an open-ended run aims to keep all of its draws within."""
-
+    @abstractmethod
     def without_data(self) -> Self: ...
+
+    @abstractmethod
     def start_chain(self, index: int, seed: int) -> LocalSampler:
         """The same arguments must give the same chain."""
 
+    @abstractmethod
     def check_draws(self, records: Records) -> None:
         """Raise ValueError if they could not have come from this problem."""
 
+    def held_bytes(self) -> float:
+        """The memory that an open-ended run aims to keep all of its draws within."""
+        return 256e6
 
-@runtime_checkable
-class Trimmable(Protocol):
-    """A problem that holds much that its chains never read, which need not travel with them."""
-
-    def for_chains(self) -> Problem: ...
+    def for_chains(self) -> Self:
+        """Without whatever its chains never read, which need not travel with them."""
+        return self
 
 
 def open_chain(problem: Problem, snapshot: Snapshot) -> Sampler:

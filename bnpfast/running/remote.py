@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from bnpfast._core.columns import Tables
 from bnpfast.results.run import Snapshot
-from bnpfast.running.problem import Problem, Trimmable, open_chain
+from bnpfast.running.problem import Problem, open_chain
 
 _Result = TypeVar("_Result")
 
@@ -50,7 +50,7 @@ class RemoteChain:
     def __init__(
         self, problem: Problem, snapshot: Snapshot, executor: Executor, stop: Event
     ) -> None:
-        self._problem = problem.for_chains() if isinstance(problem, Trimmable) else problem
+        self._problem = problem.for_chains()
         self._snapshot, self._executor, self._stop = snapshot, executor, stop
         _, self._state, self.sweeps, self.work = _advance(self._problem, snapshot, 0, 0, 0)
 

@@ -13,9 +13,14 @@ from bnpfast.results.records import Records
 from bnpfast.results.run import Run, Snapshot
 from bnpfast.running.chains import ChainHistory, gather
 from bnpfast.running.problem import Problem
+from bnpfast.storage.fields import Fields
 from bnpfast.storage.validation import Document
 
 _TABLES = ("draws", "groups", "atoms", "parts")
+_ROSTER = Fields(Roster, "labels sizes name")
+_SNAPSHOT = Fields(Snapshot, "index seed state lag")
+_CHECK = Fields(Check, "name worst rhat ess")
+_TARGET = Fields(Target, "", target_rhat="rhat", target_ess="ess")
 
 
 class SavedModel(NamedTuple):
@@ -36,11 +41,10 @@ SAVED_MODELS: dict[str, SavedModel] = {}
 
 def describe_problem(problem: Problem) -> Document:
     (kind,) = (kind for kind, it in SAVED_MODELS.items() if it.problem_type is type(problem))
-    roster = problem.roster
     return {
         "kind": kind,
         **SAVED_MODELS[kind].describe(problem),
-        "groups": {"labels": roster.labels, "sizes": roster.sizes, "name": roster.name},
+        "groups": _ROSTER.describe(problem.roster),
         "draw_columns": dict(problem.draw_columns),
     }
 
@@ -54,15 +58,14 @@ def describe_posterior(problem: Problem, run: Run, checks: list[Check]) -> Docum
             "n_chains": run.n_chains,
             "thin": run.thin,
             "ending": run.ending,
-            "checks": list(map(_describe_check, checks)),
+            "checks": [_CHECK.describe(it) | _TARGET.describe(it.target) for it in checks],
         },
     }
 
 
 def describe_chains(chains: Iterable[ChainHistory]) -> list[Document]:
     return [
-        {"index": it.index, "seed": it.seed, "state": it.state, "lag": it.lag}
-        | {"draws": None if records is None else _describe_draws(records)}
+        _SNAPSHOT.describe(it) | {"draws": None if records is None else _describe_draws(records)}
         for it, records in chains
     ]
 
@@ -72,18 +75,11 @@ def _describe_draws(records: Records) -> Document:
     return tables if len(records.parts) else tables | {"parts": None}
 
 
-def _describe_check(check: Check) -> Document:
-    figures = {"name": check.name, "worst": check.worst, "rhat": check.rhat, "ess": check.ess}
-    return figures | {"target_rhat": check.target.rhat, "target_ess": check.target.ess}
-
-
 # ---- Reading ----
 
 
 def build_problem(document: Document) -> Problem:
-    groups = document["groups"]
-    roster = Roster(groups["labels"], groups["sizes"], groups["name"])
-    return SAVED_MODELS[document["kind"]].build(document, roster)
+    return SAVED_MODELS[document["kind"]].build(document, _ROSTER.build(document["groups"]))
 
 
 def build_posterior(document: Document) -> Any:
@@ -98,14 +94,14 @@ def build_posterior(document: Document) -> Any:
         records = _build_draws(section["draws"], document, problem)
         plan = section["n_chains"], section["thin"], section["ending"]
         run = Run(records, *plan, *zip(*chains, strict=True))
-        checks = list(map(_build_check, section["checks"])) if section["checks"] else None
-    return SAVED_MODELS[document["kind"]].posterior_type(problem, run, checks)
+        checks = [_CHECK.build(it, target=_TARGET.build(it)) for it in section["checks"] or ()]
+    return SAVED_MODELS[document["kind"]].posterior_type(problem, run, checks or None)
 
 
 def build_chains(document: Document, problem: Problem) -> list[ChainHistory]:
     return [
         ChainHistory(
-            Snapshot(chain["index"], chain["seed"], chain["state"], chain["lag"]),
+            _SNAPSHOT.build(chain),
             chain["draws"] and _build_draws(chain["draws"], document, problem),
         )
         for chain in document["chains"]
@@ -129,8 +125,3 @@ def _in_order(table: FloatArray | None, saved: Sequence[str], wanted: Sequence[s
         raise ValueError("the columns of its draws are not those of its model")
     positions = {name: position for position, name in enumerate(saved)}
     return table.take([positions[name] for name in wanted], axis=-1)
-
-
-def _build_check(check: Document) -> Check:
-    target = Target(check["target_rhat"], check["target_ess"])
-    return Check(check["name"], check["rhat"], check["ess"], target, check["worst"])

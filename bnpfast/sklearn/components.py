@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
 from bnpfast.mixture.posterior import MixturePosterior
 
@@ -25,13 +24,13 @@ class Components:
     """
 
     def __init__(
-        self, posterior: MixturePosterior, rows: FloatArray, kept: NDArray[np.bool_], groups: Any
+        self, posterior: MixturePosterior, rows: FloatArray, kept: BoolArray, groups: Any
     ) -> None:
         self._posterior, self._rows, self._kept = posterior, rows.copy(), kept
         self._roster = posterior._problem.roster
         self._positions = self._roster.positions(groups, len(rows))
 
-    def likeliest(self, rows: FloatArray, groups: Any) -> NDArray[np.intp]:
+    def likeliest(self, rows: FloatArray, groups: Any) -> IndexArray:
         return self._posterior.partition()._likeliest(rows[:, self._kept], groups)[0]
 
     def probabilities(self, rows: FloatArray, groups: Any) -> FloatArray:

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from joblib import effective_n_jobs
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray, finite_array, require_all
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
 from bnpfast.data.recording.inference import Resolution
 from bnpfast.mixture.model import Mixture
@@ -145,9 +145,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self._components = Components(self.posterior_, rows, kept, groups)
         return self
 
-    def fit_predict(
-        self, X: ArrayLike, y: object = None, *, groups: Labels = None
-    ) -> NDArray[np.intp]:
+    def fit_predict(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> IndexArray:
         """Fit, and return each row's likeliest component."""
         groups = _reusable(groups, len(np.asarray(X)))
         return self.fit(X, groups=groups).predict(X, groups=groups)
@@ -185,7 +183,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     # ---- New rows ----
 
-    def predict(self, X: ArrayLike, *, groups: Labels = None) -> NDArray[np.intp]:
+    def predict(self, X: ArrayLike, *, groups: Labels = None) -> IndexArray:
         """Each row's likeliest component. `groups` has a label for each row, or is one for all."""
         rows, groups = self._read(X, groups)
         return self._components.likeliest(rows, groups)
@@ -223,7 +221,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def sample(
         self, n_samples: int = 1, *, group: Hashable = None
-    ) -> tuple[FloatArray, NDArray[np.intp]]:
+    ) -> tuple[FloatArray, IndexArray]:
         """Rows from a group's predictive density, and a draw of each one's component."""
         check_is_fitted(self)
         self._check_groups(group, "group")
@@ -303,7 +301,7 @@ def _reusable(groups: Labels, n_rows: int) -> Labels:
     return list(islice(groups, n_rows + 1)) if isinstance(groups, Iterator) else groups
 
 
-def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
+def _columns_to_fit(rows: FloatArray, model: Mixture) -> BoolArray:
     """A learnt scale would shrink to 0 along a redundant column. A given one cannot."""
     require_all(np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column")
     if model.kernel.scale is not None:
@@ -313,7 +311,7 @@ def _columns_to_fit(rows: FloatArray, model: Mixture) -> NDArray[np.bool_]:
     return varying_columns(rows) if is_diagonal else independent_columns(rows)
 
 
-def _of_columns(option: Any, kept: NDArray[np.bool_]) -> Any:
+def _of_columns(option: Any, kept: BoolArray) -> Any:
     """An option may have a value for each column, or one for all."""
     if not isinstance(option, tuple | list | np.ndarray) or length_hint(option) != len(kept):
         return option
@@ -321,7 +319,7 @@ def _of_columns(option: Any, kept: NDArray[np.bool_]) -> Any:
     return chosen if len(chosen) > 1 else chosen[0]
 
 
-def _kernel_of_columns(kernel: Any, kept: NDArray[np.bool_]) -> Any:
+def _kernel_of_columns(kernel: Any, kept: BoolArray) -> Any:
     if kept.all():
         return kernel
     return replace(kernel, **{name: _of_columns(v, kept) for name, v in vars(kernel).items()})

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.shuffling import first_dependent
 
@@ -21,13 +20,13 @@ class Redundancy:
     That gives whole rows a proper density, which is low where a new row breaks the relation.
     """
 
-    kept: NDArray[np.bool_]  # (column,)
+    kept: BoolArray  # (column,)
     centre: FloatArray  # (column,)
     slopes: FloatArray  # (kept, other)
     variances: FloatArray  # (other,)
 
     @classmethod
-    def of(cls, rows: FloatArray, kept: NDArray[np.bool_], least_variance: float) -> Self:
+    def of(cls, rows: FloatArray, kept: BoolArray, least_variance: float) -> Self:
         centre = rows.mean(axis=0)
         given, others = rows[:, kept] - centre[kept], rows[:, ~kept] - centre[~kept]
         slopes = np.zeros((given.shape[1], others.shape[1]))
@@ -53,14 +52,14 @@ class Redundancy:
         return rows
 
 
-def varying_columns(rows: FloatArray) -> NDArray[np.bool_]:
+def varying_columns(rows: FloatArray) -> BoolArray:
     """A mask, which keeps the first column if all are constant."""
-    kept: NDArray[np.bool_] = rows.min(axis=0) < rows.max(axis=0)
+    kept: BoolArray = rows.min(axis=0) < rows.max(axis=0)
     kept[0] |= not kept.any()
     return kept
 
 
-def independent_columns(rows: FloatArray) -> NDArray[np.bool_]:
+def independent_columns(rows: FloatArray) -> BoolArray:
     """Also leaves out linear combinations of earlier columns, if there are rows enough to tell."""
     kept = varying_columns(rows)
     centres, spreads = np.array([robust_centre_and_spread(np.sort(c)) for c in rows.T]).T

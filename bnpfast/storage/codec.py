@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray
 from bnpfast.storage.labels import LABEL_TYPES, take_apart
 
 
 @dataclass(frozen=True)
 class Encoded:
     tree: str
-    arrays: Mapping[str, NDArray[Any]]
+    arrays: Mapping[str, AnyArray]
     lost_types: tuple[str, ...] = ()  # of labels that became text
 
     def warn_of_losses(self, stacklevel: int) -> None:
@@ -41,7 +41,7 @@ class Encoded:
 
 class _Encoder:
     def __init__(self) -> None:
-        self.arrays: dict[str, NDArray[Any]] = {}
+        self.arrays: dict[str, AnyArray] = {}
         self.lost_types: set[str] = set()
         self._names: dict[int, str] = {}
         self._owners_of_texts: dict[str, object] = {}
@@ -80,7 +80,7 @@ class _Encoder:
             )
         return text
 
-    def _keep(self, array: NDArray[Any], path: str) -> str:
+    def _keep(self, array: AnyArray, path: str) -> str:
         """An array that several fields share is stored once."""
         name = self._names.setdefault(id(array), path.lstrip("."))
         self.arrays[name] = array
@@ -98,7 +98,7 @@ def decode(encoded: Encoded) -> Any:
     return _decode(json.loads(encoded.tree), encoded.arrays)
 
 
-def _decode(node: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
+def _decode(node: Any, arrays: Mapping[str, AnyArray]) -> Any:
     if isinstance(node, list):
         return tuple(_decode(part, arrays) for part in node)
     if not isinstance(node, dict):

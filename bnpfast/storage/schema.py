@@ -113,7 +113,7 @@ _COLUMN: Rule = {
     # infinite end, or with y itself if both are infinite.
     "support": where(_PAIR, lambda ends: ends[0] < ends[1]),
     "centre": where(float, math.isfinite),
-    "spread": where(float, lambda spread: 0 < spread < math.inf),
+    "spread": where(float, lambda spread: 1e-150 <= spread <= 1e150),  # its square is a float
     "plot_range": _PAIR,
     "inner_ends": _PAIR,  # how far in the interval of a value on a boundary reaches
 }

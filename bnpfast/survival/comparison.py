@@ -1,7 +1,6 @@
 """How the survival of two groups differs."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +8,12 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import credible_level
 from bnpfast._base.extras import require
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, printable
 from bnpfast.results.estimate import Combine, Estimate
 from bnpfast.results.run import Run
 from bnpfast.survival.curves import Curve, DrawnCurves, UnboundedEstimate
 from bnpfast.survival.problem import SurvivalProblem
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SHOWN_SHARES = np.array([0.25, 0.5, 0.75, 1])  # of the time for which both groups were followed
 
@@ -76,7 +72,7 @@ class SurvivalComparison(Readable):
             result[place] = (1 - np.sign(block).mean(axis=-1)) / 2
         return np.asarray(result[0])
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """The table that is printed, with a row for each quantity and time."""
         times = self._shown_times()
         tables = {name: found.to_pandas() for name, found in self._estimates(times).items()}
@@ -84,7 +80,7 @@ class SurvivalComparison(Readable):
             {"time": times, "mean": self.probability_greater(times)}
         )
         indexed = {name: table.set_index("time") for name, table in tables.items()}
-        table: pd.DataFrame = require("pandas", extra="pandas").concat(indexed, names=["quantity"])
+        table: DataFrame = require("pandas", extra="pandas").concat(indexed, names=["quantity"])
         return table
 
     def _shown_times(self) -> FloatArray:

@@ -8,9 +8,8 @@ otherwise, only narrower boxes can fit them.
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.survival.risk_sets import RiskSet
 
 _N_BINS, _SHORTEST_STRETCH = 2048, 7  # the second is in bins
@@ -32,7 +31,7 @@ def narrowest_width(risk_sets: Iterable[RiskSet], bend: float, usual: float) -> 
     return float(min(peaked) / _N_BINS / 3) if peaked else usual
 
 
-def _has_peak(events: NDArray[np.intp], exposure: FloatArray, stretch: int, n_parts: int) -> bool:
+def _has_peak(events: IndexArray, exposure: FloatArray, stretch: int, n_parts: int) -> bool:
     """Tries the stretch at every place. `events` and `exposure` are totals up to each bin."""
     part = stretch // n_parts
     gap = (stretch - part) // 2

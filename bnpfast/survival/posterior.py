@@ -1,16 +1,16 @@
 """What a fitted hazard mixture knows."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import require_all
+from bnpfast._base.arrays import AnyArray, require_all
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import finite_number
+from bnpfast._base.frames import AxesOption, Draws
 from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.summary import Summary
@@ -20,9 +20,6 @@ from bnpfast.survival.curves import Curve, DrawnCurves
 from bnpfast.survival.medians import Medians
 from bnpfast.survival.problem import SurvivalProblem
 from bnpfast.survival.summary import sections
-
-if TYPE_CHECKING:
-    from bnpfast.plots.panels import AxesOption
 
 
 class SurvivalPosterior(Posterior[SurvivalProblem]):
@@ -46,10 +43,6 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
     """
 
     @property
-    def model(self) -> Any:  # a `HazardMixture`, whose module imports this one
-        return self._problem.model
-
-    @property
     def start(self) -> float:
         return self._problem.window.start
 
@@ -58,7 +51,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         return self._problem.window.horizon
 
     @cached_property
-    def draws(self) -> Mapping[str, NDArray[Any]]:
+    def draws(self) -> Draws:
         """Read-only arrays of shape (chain, draw), with a last axis if there is one per group.
 
         ``sigma``, ``z``, ``mass``, ``tilt``
@@ -67,7 +60,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
             The atoms of each measure that account for at least one event.
         """
         records, shape = self._run.records, self._run.shape
-        draws: dict[str, NDArray[Any]] = {
+        draws: dict[str, AnyArray] = {
             name: records.draw(name).reshape(shape)
             for name in ("sigma", "z", "mass", "tilt", "n_shared_atoms")
         }
@@ -205,11 +198,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> print(post.summary())  # doctest: +ELLIPSIS
         Hazard mixture of 4 subjects in 1 group...
         """
-        return Summary(
-            sections(self, self._problem, self._run, self.median(), self.restricted_mean),
-            self.draws,
-            self._axes(),
-        )
+        parts = sections(self, self.median(), self.restricted_mean)
+        return Summary(parts, self.draws, self._axes())
 
     def plot(
         self,
@@ -217,8 +207,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         *,
         groups: list[Hashable] | None = None,
         level: float = 0.95,
-        ax: "AxesOption" = None,
-    ) -> NDArray[Any]:
+        ax: AxesOption = None,
+    ) -> AnyArray:
         """Draw the survival bands over Kaplan-Meier steps, with numbers at risk. Needs matplotlib.
 
         Parameters

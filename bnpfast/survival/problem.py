@@ -14,6 +14,7 @@ from bnpfast._core.columns import HAZARD_COLUMNS, Columns
 from bnpfast.data.input.columns import name_of
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records
+from bnpfast.running.problem import Problem
 from bnpfast.survival.defaults import Scales, core_model, default_schedule
 from bnpfast.survival.description import HazardModel
 from bnpfast.survival.reading import read_subjects
@@ -31,7 +32,7 @@ _TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDicti
 
 
 @dataclass(frozen=True, eq=False)
-class SurvivalProblem:
+class SurvivalProblem(Problem):
     """Everything but `subjects` is small, and is kept in a file that is saved without the data."""
 
     model: HazardModel
@@ -92,10 +93,9 @@ class SurvivalProblem:
     def draw_columns(self) -> Columns:
         return HAZARD_COLUMNS
 
-    @property
     def held_bytes(self) -> float:
         """A huge cohort's draws have hundreds of atoms each, and would outweigh its data."""
-        return 8e6 if self.roster.n_rows >= 500_000 else 256e6
+        return 8e6 if self.roster.n_rows >= 500_000 else super().held_bytes()
 
     @property
     def has_data(self) -> bool:

@@ -1,13 +1,12 @@
 """Checks the columns that users pass, row by row."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import DROP_OR_IMPUTE, require_all
+from bnpfast._base.arrays import DROP_OR_IMPUTE, AnyArray, BoolArray, require_all
 from bnpfast.data.input.columns import one_column, require_length
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.survival.subjects import FLOAT_NOISE, Subjects
@@ -50,7 +49,7 @@ def read_subjects(
     return subjects, found, int(n_events - np.count_nonzero(is_event))
 
 
-def _times(column: ArrayLike, name: str) -> NDArray[Any]:
+def _times(column: ArrayLike, name: str) -> AnyArray:
     times = one_column(column, name)
     require_all(np.isfinite(times), times, name, DROP_OR_IMPUTE)
     require_all(times >= 0, times, name, "count time from 0 up, or drop that row")
@@ -59,10 +58,10 @@ def _times(column: ArrayLike, name: str) -> NDArray[Any]:
     return times
 
 
-def _events(event: ArrayLike, n_rows: int) -> NDArray[np.bool_]:
+def _events(event: ArrayLike, n_rows: int) -> BoolArray:
     codes = one_column(event, "event", _EVENT_CODES)
     require_length(codes, "event", n_rows, "time")
-    is_event: NDArray[np.bool_] = codes == 1
+    is_event: BoolArray = codes == 1
     is_valid = is_event | (codes == 0)
     if not is_valid.all():
         looks_like_r = (is_event | (codes == 2)).all()
@@ -71,7 +70,7 @@ def _events(event: ArrayLike, n_rows: int) -> NDArray[np.bool_]:
     return is_event
 
 
-def _entries(entry: ArrayLike, exits: NDArray[Any]) -> NDArray[Any] | None:
+def _entries(entry: ArrayLike, exits: AnyArray) -> AnyArray | None:
     entries = _times(entry, "entry")
     require_length(entries, "entry", len(exits), "time")
     remedy = "that is after the row's time, so correct or drop the row"

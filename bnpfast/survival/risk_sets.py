@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.data.input.table import distinct
 
 
@@ -31,10 +30,10 @@ class RiskSet:
     def last_time(self) -> float:
         return float(max([*self.events[-1:], *self.censorings[-1:]]))
 
-    def at_risk(self, times: FloatArray, *, just_after: bool = False) -> NDArray[np.intp]:
+    def at_risk(self, times: FloatArray, *, just_after: bool = False) -> IndexArray:
         """Those who have entered before each time, and have not left before it."""
 
-        def count_from(listed: FloatArray) -> NDArray[np.intp]:
+        def count_from(listed: FloatArray) -> IndexArray:
             return len(listed) - np.searchsorted(listed, times, "right" if just_after else "left")
 
         count = count_from(self.events)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray, IndexArray, SizeArray
 from bnpfast.survival.risk_sets import RiskSet
 
 FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.3 do, are one time
@@ -17,13 +16,13 @@ FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.
 class Subjects:
     """A row for each subject, in the core's order: by group, then events first, then by time."""
 
-    sizes: NDArray[np.uintp]  # of the groups
+    sizes: SizeArray  # of the groups
     time: FloatArray
-    event: NDArray[np.bool_]
+    event: BoolArray
     entry: FloatArray | None = None  # None if all are at risk from the start
     recorded_time: FloatArray | None = None  # None unless rounded events were spread
 
-    def sorted(self, groups: NDArray[Any] | None = None) -> Self:
+    def sorted(self, groups: AnyArray | None = None) -> Self:
         """`groups` has each row's code, and is needed if the rows are not yet group by group."""
         if groups is None:
             groups = np.repeat(np.arange(len(self.sizes)), self.sizes.astype(np.intp))
@@ -50,7 +49,7 @@ class Subjects:
             found.append(RiskSet(events, censorings, np.sort(entries)))
         return found
 
-    def _take(self, rows: slice | NDArray[np.intp], sizes: NDArray[np.uintp]) -> Self:
+    def _take(self, rows: slice | IndexArray, sizes: SizeArray) -> Self:
         columns = {
             name: it for name, it in vars(self).items() if name != "sizes" and it is not None
         }

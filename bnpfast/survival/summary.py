@@ -1,6 +1,7 @@
 """A fitted hazard mixture in words and small tables."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,16 +14,15 @@ from bnpfast.running.posterior import Posterior
 from bnpfast.survival.medians import Medians
 from bnpfast.survival.problem import SurvivalProblem
 
+_MeanUntil: TypeAlias = Callable[[float], Estimate]
+
 _PARAMETERS = ("sigma", "z", "mass", "tilt")
 
 
 def sections(
-    posterior: Posterior[SurvivalProblem],
-    problem: SurvivalProblem,
-    run: Run,
-    medians: Medians,
-    restricted_mean: Callable[[float], Estimate],
+    posterior: Posterior[SurvivalProblem], medians: Medians, restricted_mean: _MeanUntil
 ) -> list[str | TextTable]:
+    problem, run = posterior._problem, posterior._run
     learnt = [name for name in _PARAMETERS if problem.core_model[name]["learnt"]]
     return [
         "\n".join([_title(problem, run), *_notes(problem)]),
@@ -58,7 +58,7 @@ def _notes(problem: SurvivalProblem) -> list[str]:
 
 
 def _group_table(
-    problem: SurvivalProblem, medians: Medians, restricted_mean: Callable[[float], Estimate]
+    problem: SurvivalProblem, medians: Medians, restricted_mean: _MeanUntil
 ) -> TextTable:
     roster, medians = problem.roster, medians._of_first_groups(MOST_LISTED)
     until = np.sort(problem.last_times)[(len(roster) - 1) // 2]  # half the groups get this far

@@ -10,15 +10,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import bnpfast as bnp
-from bnpfast._core.columns import mixture_columns
 from bnpfast._core.summaries import CURVES, PARTS, Measures
-from bnpfast.mixture.curves.marginal import project
-from bnpfast.mixture.curves.pairs import PairDensities
+from bnpfast.mixture.curves.marginal import PairDensities, project
 from bnpfast.mixture.redaction import without_traces_of_rows
 from bnpfast.model.kernels.gaussian import GaussianFamily
 from bnpfast.results.records import Records
 
-KERNEL, COLUMNS = GaussianFamily(1), mixture_columns("gaussian", 1)
+KERNEL, COLUMNS = GaussianFamily(1), GaussianFamily(1).draw_columns()
 # Atoms 0 and 1 are in the shared urn, and 2 and 3 are the own atoms of groups 0 and 1.
 URNS, N_GROUPS, LONE_ENTRIES = [0, 0, 1, 2], [3, 1, 1, 1], [-1, 1, -1, -1]
 WEIGHTS, MEANS, SDS = [2, 1, 0.5, 3], [-2, 0, 1, 3], [1, 0.5, 0.7, 0.3]

@@ -7,6 +7,7 @@ import numpy as np
 
 import bnpfast as bnp
 from bnpfast._core import native, summaries
+from bnpfast.model.kernels.gaussian import GaussianFamily
 from bnpfast.model.priors import core_parameter
 from bnpfast.model.processes import core_process
 from bnpfast.results.records import Records
@@ -87,6 +88,7 @@ def start_chain(
         None if (table.counts == 1).all() else table.counts,
         edges,
         by_cells,
+        columns=GaussianFamily(1).draw_columns(),
         **{"seed": 1, "start_shared": True, "start_fragmented": False} | options,
     )
     if schedule:

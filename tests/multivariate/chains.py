@@ -3,6 +3,7 @@
 import numpy as np
 
 from bnpfast._core import native, summaries
+from bnpfast.model.kernels import FAMILIES
 from bnpfast.model.priors import core_parameter
 from bnpfast.model.processes import core_process
 from bnpfast.results.records import Records
@@ -59,6 +60,7 @@ def start_chain(process, z, family, base, groups, lower, upper=None, *, borrowed
         np.bincount(groups).astype(np.uintp),
         by_column(lower),
         None if upper is None else by_column(upper),
+        columns=FAMILIES[family](lower.shape[1]).draw_columns(),
         family=native.KERNEL_FAMILIES[family],
         dimension=lower.shape[1],
         borrowed_stride=borrowed * (len(lower) + PADDING),

@@ -6,7 +6,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast._core import native, summaries
-from bnpfast._core.columns import mixture_columns
+from bnpfast.model.kernels import FAMILIES
 
 
 def one_atom(family, covariance):
@@ -19,7 +19,7 @@ def one_atom(family, covariance):
     else:
         base = [0, 0, 0, 1, 5, 1, 0, 1, 0, 0, 1]
         atom = [0, 0, 0, *factor[np.tril_indices(3)], log_peak.sum()]
-    draw = np.append(np.eye(1, len(mixture_columns(family, 3)["draws"]) - len(base)), base)
+    draw = np.append(np.eye(1, len(FAMILIES[family](3).draw_columns()["draws"]) - len(base)), base)
     atoms = np.array([[9, 1, -1, 1, 0, *atom]])
     tables = draw[None], np.array([[[1.0, 1, 0]]]), atoms, np.empty((0, 0))
     return summaries.Measures(tables, native.KERNEL_FAMILIES[family], 3)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from bnpfast.mixture.clusters.table import ClusterTable
+from bnpfast.mixture.clusters.tables import ClusterTable
 from bnpfast.plots.sharing import plot_sharing
 from tests.unit.fits import Y, short_fit, two_groups
 

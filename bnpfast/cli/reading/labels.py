@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.headers import folded, tidy
 
@@ -15,7 +14,7 @@ _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
 
 def categorical(
-    texts: Sequence[str], codes: NDArray[Any], missing: Collection[str]
+    texts: Sequence[str], codes: AnyArray, missing: Collection[str]
 ) -> "pd.Categorical[str]":
     """`codes` index `texts`, which are as the file has them."""
     return _renamed(codes, [None if folded(text) in missing else tidy(text) for text in texts])
@@ -43,7 +42,7 @@ def _likeness(label: str) -> str:
     return " ".join(folded(label).removesuffix(".").split())
 
 
-def _renamed(codes: NDArray[Any], names: Sequence[str | None]) -> "pd.Categorical[str]":
+def _renamed(codes: AnyArray, names: Sequence[str | None]) -> "pd.Categorical[str]":
     """Labels that are all numbers go in their order, so that 2 comes before 10."""
     ordered = sorted({name for name in names if name is not None})
     if all(map(_NUMBER.fullmatch, ordered)):

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray, IndexArray
 from bnpfast._base.text import counted
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.headers import position, tidy
@@ -40,7 +41,7 @@ class Rows:
     """Each column has the name that the file gives it."""
 
     columns: dict[Wanted, pd.Series]
-    records: NDArray[Any]
+    records: AnyArray
     unit: str
     places: Callable[[int], NDArray[np.int64]]
     notes: Sequence[str] = ()
@@ -54,15 +55,15 @@ class Rows:
     def get(self, option: str) -> pd.Series | None:
         return next(iter(self.all_of(option)), None)
 
-    def take(self, rows: NDArray[Any]) -> Self:
+    def take(self, rows: AnyArray) -> Self:
         columns = {w: pd.Series(c.array[rows], name=c.name) for w, c in self.columns.items()}
         return replace(self, columns=columns, records=self.records[rows])
 
-    def lines(self, rows: NDArray[np.intp] | slice) -> NDArray[np.int64]:
+    def lines(self, rows: IndexArray | slice) -> NDArray[np.int64]:
         records = self.records[rows]
         return self.places(int(records.max()) + 1).take(records)
 
-    def where(self, rows: NDArray[np.intp]) -> str:
+    def where(self, rows: IndexArray) -> str:
         """Such as "lines 3, 7 and 9"."""
         return f"{self.unit}{'s' * (len(rows) > 1)} {listed(self.lines(rows[:10]), len(rows))}"
 
@@ -110,7 +111,7 @@ class _Reader:
         notes = [staged.notation.note] if staged.notation.note else []
         return Rows(columns, records, source.unit, _remembering(source.places), notes)
 
-    def _column(self, wanted: Wanted, records: NDArray[Any]) -> pd.Series:
+    def _column(self, wanted: Wanted, records: AnyArray) -> pd.Series:
         k, staged = self._positions[wanted], self._staged
         values: Any = (
             staged.numbers(k)

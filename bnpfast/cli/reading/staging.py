@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
 from bnpfast.cli.reading.headers import folded, tidy
 from bnpfast.cli.reading.labels import categorical
 from bnpfast.cli.reading.numbers import notation_of
@@ -47,11 +47,11 @@ class Staged:
     def _number(self, column: int) -> str:
         return self._source.number(column) or self.notation.parse(f"c{column}::VARCHAR")
 
-    def array(self, expression: str, **parameters: Any) -> NDArray[Any]:
+    def array(self, expression: str, **parameters: Any) -> AnyArray:
         query = f"SELECT {expression} AS x FROM staged"
         return np.asarray(self._run(query, **parameters).fetchnumpy()["x"])
 
-    def numbers(self, column: int) -> NDArray[np.float64]:
+    def numbers(self, column: int) -> FloatArray:
         """NaN where there is no finite number, or one that stands for a missing value."""
         values = self.array(f"CASE WHEN isfinite(n{column}) THEN n{column} ELSE 'NaN' END")
         for text in self._missing - {""}:
@@ -59,7 +59,7 @@ class Staged:
             values[values == code] = np.nan
         return values
 
-    def unreadable(self, column: int) -> NDArray[np.bool_]:
+    def unreadable(self, column: int) -> BoolArray:
         """Where the text is neither a finite number nor a way to write a missing one."""
         query = f"lower(trim(t{column}, $spaces)) NOT IN (SELECT unnest($missing))"
         missing = sorted(MISSING_NUMBERS | self._missing)

@@ -8,9 +8,8 @@ chance or a gentle slope can explain, the density changes on that scale, and it 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 
 _WIDEST = 2.0**-3
 FINEST_STEP = 2.0**-40
@@ -36,7 +35,7 @@ class Profile:
         """The rows from each cut to the next, along the last axis."""
         return np.asarray(np.diff(np.interp(cuts, self.points, self.rows_below, left=0)))
 
-    def has_detail(self, starts: FloatArray, width: float) -> NDArray[np.bool_]:
+    def has_detail(self, starts: FloatArray, width: float) -> BoolArray:
         """Whether each range holds the ends of several entries. If not, halving shows nothing."""
         third = np.searchsorted(self.points, starts) + 2
         return (third < len(self.points)) & (self.points.take(third, mode="clip") <= starts + width)

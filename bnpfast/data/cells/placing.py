@@ -1,9 +1,8 @@
 """Finds the edges of a table's cells, and puts its entries in them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast._core import native
 from bnpfast.data.cells.edges import Profile, cut_line, cut_line_for_steering
 from bnpfast.data.input.table import Table, build_table, distinct
@@ -83,7 +82,7 @@ def recorded_edges(table: Table) -> FloatArray | None:
     return edges if len(edges) <= _MOST_RECORDED_EDGES and _stand_apart(edges).all() else None
 
 
-def _stand_apart(edges: FloatArray) -> NDArray[np.bool_]:
+def _stand_apart(edges: FloatArray) -> BoolArray:
     """False for an edge that differs from the one before by little more than rounding error."""
     return np.diff(edges, prepend=-np.inf) > _NARROWEST_CELL * np.hypot(1, edges)
 
@@ -115,11 +114,11 @@ def cell_bounds(edges: FloatArray) -> FloatArray:
     return np.concatenate([[-np.inf], edges, [np.inf]])
 
 
-def cell_ends(table: Table, edges: FloatArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def cell_ends(table: Table, edges: FloatArray) -> tuple[IndexArray, IndexArray]:
     """Among the `cell_bounds`, the nearest to each entry's ends, or those of the cell it is in."""
     bounds = cell_bounds(edges)
 
-    def nearest(ends: FloatArray) -> NDArray[np.intp]:
+    def nearest(ends: FloatArray) -> IndexArray:
         inner = 1 + np.searchsorted(edges[:-1] / 2 + edges[1:] / 2, ends)
         return np.where(np.isinf(ends), np.where(ends > 0, len(bounds) - 1, 0), inner)
 

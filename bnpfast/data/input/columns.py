@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import DROP_OR_IMPUTE, numeric_array, require_all
+from bnpfast._base.arrays import DROP_OR_IMPUTE, AnyArray, numeric_array, require_all
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.model.support import Support
 
@@ -36,9 +35,9 @@ class Interval:
 class Columns:
     """One entry per row of input. Values keep their dtype, so a huge array is not copied."""
 
-    lower: NDArray[Any]
-    upper: NDArray[Any] | None  # None if every value was observed
-    counts: NDArray[Any] | None
+    lower: AnyArray
+    upper: AnyArray | None  # None if every value was observed
+    counts: AnyArray | None
     groups: Groups
     value_name: str | None
     group_name: str | None
@@ -91,14 +90,14 @@ def _with_tight_ends(columns: Columns, support: Support) -> Columns:
     return replace(columns, lower=lower, upper=None if (lower == upper).all() else upper)
 
 
-def measurements(y: ArrayLike) -> NDArray[Any]:
+def measurements(y: ArrayLike) -> AnyArray:
     """Check `y`, and return it as one column."""
     values = one_column(y, "y")
     require_all(np.isfinite(values), values, "y", DROP_OR_IMPUTE)
     return values
 
 
-def one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> NDArray[Any]:
+def one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> AnyArray:
     values = numeric_array(column, name, remedy)
     if values.size == 0:
         raise ValueError(f"{name} is empty; give at least one value")
@@ -109,14 +108,14 @@ def one_column(column: ArrayLike, name: str, remedy: str = DROP_OR_IMPUTE) -> ND
     return values.reshape(-1)
 
 
-def require_length(column: NDArray[Any], name: str, n_rows: int, other: str) -> None:
+def require_length(column: AnyArray, name: str, n_rows: int, other: str) -> None:
     if len(column) != n_rows:
         raise ValueError(
             f"{name} has {len(column):,} values but {other} has {n_rows:,}; give one for each row"
         )
 
 
-def _interval_ends(y: Interval) -> tuple[NDArray[Any], NDArray[Any]]:
+def _interval_ends(y: Interval) -> tuple[AnyArray, AnyArray]:
     open_below = "give a finite number, or -inf if that row is left-censored"
     open_above = "give a finite number, or inf if that row is right-censored"
     lower = one_column(y.lower, "y.lower", open_below)
@@ -128,7 +127,7 @@ def _interval_ends(y: Interval) -> tuple[NDArray[Any], NDArray[Any]]:
     return lower, upper
 
 
-def checked_counts(counts: ArrayLike, n_rows: int) -> NDArray[Any]:
+def checked_counts(counts: ArrayLike, n_rows: int) -> AnyArray:
     remedy = "give the number of times that row was seen, a whole number from 0 up"
     column = one_column(counts, "counts", remedy)
     require_length(column, "counts", n_rows, "y")

@@ -12,10 +12,9 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import EntryMessage, about_entry
+from bnpfast._base.arrays import AnyArray, EntryMessage, IndexArray, about_entry
 from bnpfast._base.extras import require
 from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
 from bnpfast.data.input.groups import Groups, encode_groups
@@ -66,7 +65,7 @@ class _Reader:
             names=(columns.value_name, columns.group_name),
         )
 
-    def pilot(self, gaps: NDArray[Any], block: Block) -> Table:
+    def pilot(self, gaps: AnyArray, block: Block) -> Table:
         return tabulate(self._read(block), np.cumsum(gaps, dtype=np.intp))
 
     def table(self, snap: Snap | None, block: Block) -> Table:
@@ -175,7 +174,7 @@ class DaskSource:
         return None
 
 
-def _gaps(rows: NDArray[np.intp], start: int) -> NDArray[Any]:
+def _gaps(rows: IndexArray, start: int) -> AnyArray:
     """They take a byte or two each, where the rows would make a graph that Dask warns of."""
     gaps = np.diff(rows, prepend=start)
     return gaps.astype(np.min_scalar_type(gaps.max(initial=0)))

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray, about_entry, is_missing, refuse_masked, require_all
+from bnpfast._base.arrays import (
+    AnyArray,
+    FloatArray,
+    IndexArray,
+    SizeArray,
+    about_entry,
+    is_missing,
+    refuse_masked,
+    require_all,
+)
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
 from bnpfast._base.text import counted
@@ -59,7 +68,7 @@ class Roster:
             raise ValueError(f"a and b are both {a!r:.60}; give two different groups")
         return first, second
 
-    def positions(self, groups: Any, n_rows: int) -> NDArray[np.uintp]:
+    def positions(self, groups: Any, n_rows: int) -> SizeArray:
         """For new rows, from a label for each or one label for all."""
         is_one = isinstance(groups, str | bytes) or not isinstance(groups, Iterable)
         if is_one or (can_hash(groups) and groups in self._positions):
@@ -68,7 +77,7 @@ class Roster:
         known = [self.position(label, "a label in groups") for label in found.labels]
         return np.array(known, np.uintp).take(found.codes)
 
-    def order_of(self, positions: NDArray[np.uintp]) -> NDArray[np.intp]:
+    def order_of(self, positions: SizeArray) -> IndexArray:
         """Puts rows in order of group. NumPy sorts narrow integers in linear time."""
         return np.argsort(positions.astype(_code_type(len(self))), kind="stable")
 
@@ -114,7 +123,7 @@ def _drain(groups: Iterator[Hashable], n_rows: int) -> list[Hashable]:
     return labels
 
 
-def _as_column(groups: Any) -> NDArray[Any]:
+def _as_column(groups: Any) -> AnyArray:
     if isinstance(groups, str | bytes | Mapping | Set) or not isinstance(groups, Iterable):
         raise TypeError(f"groups is {groups!r:.60}; pass a list, array or column of labels")
     refuse_masked(groups, "groups", _REMEDY)
@@ -130,7 +139,7 @@ def _pieces(column: Sized) -> list[slice]:
     return [slice(start, start + _PIECE_ROWS) for start in range(0, len(column), _PIECE_ROWS)]
 
 
-def _encode_array(column: NDArray[Any]) -> Groups:
+def _encode_array(column: AnyArray) -> Groups:
     if column.dtype.kind in "iu" and column.min() >= 0 and int(column.max()) < _LOOKUP_SIZE:
         return _encode_small_integers(column)
     require_all(column == column, "missing", "groups", _REMEDY)
@@ -141,7 +150,7 @@ def _encode_array(column: NDArray[Any]) -> Groups:
     return Groups(tuple(map(_plain, labels)), codes)
 
 
-def _encode_small_integers(column: NDArray[Any]) -> Groups:
+def _encode_small_integers(column: AnyArray) -> Groups:
     """A look-up table is several times faster than sorting and searching."""
     is_used = np.zeros(int(column.max()) + 1, bool)
     for piece in _pieces(column):
@@ -169,7 +178,7 @@ def _code_type(n_labels: int) -> np.dtype[Any]:
     return np.min_scalar_type(n_labels)
 
 
-def _encode_objects(column: NDArray[Any]) -> Groups:
+def _encode_objects(column: AnyArray) -> Groups:
     items = column.tolist()
     try:
         distinct = dict.fromkeys(items)
@@ -205,7 +214,7 @@ def _sorted_labels(labels: Iterable[Any]) -> list[Any]:
     return sorted(labels, key=lambda x: (0, x, "") if isinstance(x, Real) else (1, 0, repr(x)))
 
 
-def _declared_order(groups: Any) -> NDArray[Any] | None:
+def _declared_order(groups: Any) -> AnyArray | None:
     """The categories of a pandas categorical or a polars enum, alone or as a frame's column."""
     is_frame = len(getattr(groups, "shape", ())) == 2 and hasattr(groups, "dtypes")
     dtype = next(iter(groups.dtypes)) if is_frame else getattr(groups, "dtype", None)
@@ -213,7 +222,7 @@ def _declared_order(groups: Any) -> NDArray[Any] | None:
     return np.asarray(categories) if hasattr(categories, "__array__") else None
 
 
-def _reorder(groups: Groups, categories: NDArray[Any] | None) -> Groups:
+def _reorder(groups: Groups, categories: AnyArray | None) -> Groups:
     if categories is None:
         return groups
     rank = {category: position for position, category in enumerate(categories)}

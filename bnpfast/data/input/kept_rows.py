@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bnpfast._base.arrays import AnyArray, IndexArray
 from bnpfast.data.input.columns import Columns
 from bnpfast.data.input.table import Table
 
@@ -14,7 +15,7 @@ _MOST_COPIED_ROWS = 20_000_000
 _SAMPLED_ROWS = 100_000
 
 
-def _arrays(columns: Columns) -> dict[str, NDArray[Any]]:
+def _arrays(columns: Columns) -> dict[str, AnyArray]:
     named = {name: getattr(columns, name) for name in ("lower", "upper", "counts")}
     return {name: array for name, array in named.items() if array is not None}
 
@@ -46,7 +47,7 @@ class KeptRows:
     def n_rows(self) -> int:
         return len(self.columns)
 
-    def entries(self, recorded: Table | None, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
+    def entries(self, recorded: Table | None, rows: slice | IndexArray) -> IndexArray:
         """The entry of each of some rows, or -1 for a row that was counted 0 times."""
         assert recorded is not None
         columns = self.columns
@@ -66,7 +67,7 @@ class ShuffledRows:
     order: NDArray[np.uint32]  # the row that each entry came from
     n_rows: int
 
-    def entries(self, recorded: Table | None, rows: slice | NDArray[np.intp]) -> NDArray[np.intp]:
+    def entries(self, recorded: Table | None, rows: slice | IndexArray) -> IndexArray:
         entries = np.full(self.n_rows, -1, np.intp)
         entries[self.order] = np.arange(len(self.order))
         return entries[rows]

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import DROP_OR_IMPUTE, FloatArray, is_missing, numeric_array
+from bnpfast._base.arrays import (
+    DROP_OR_IMPUTE,
+    AnyArray,
+    BoolArray,
+    FloatArray,
+    is_missing,
+    numeric_array,
+)
 from bnpfast.data.input.columns import Interval
 
 
@@ -16,7 +22,7 @@ class Matrix:
     """The columns keep their dtypes, and are views where they can be."""
 
     argument: str
-    columns: Sequence[NDArray[Any]]
+    columns: Sequence[AnyArray]
     names: tuple[str, ...] | None  # a data frame's
 
     def __len__(self) -> int:
@@ -28,7 +34,7 @@ class Matrix:
     def name_entry(self, row: int, column: int) -> str:
         return f"{self.argument}[{row}, {self.names[column] if self.names else column!r:.60}]"
 
-    def require_all(self, valid: NDArray[np.bool_], column: int, remedy: str) -> None:
+    def require_all(self, valid: BoolArray, column: int, remedy: str) -> None:
         if not valid.all():
             value = self.columns[column][row := int(valid.argmin())]
             shown = "NaN" if is_missing(value) else value

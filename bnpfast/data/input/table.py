@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray, IndexArray, SizeArray
 from bnpfast.data.input.columns import Columns
 
 PIECE_ROWS = 1 << 21
@@ -20,13 +19,13 @@ Snap: TypeAlias = Callable[[int, FloatArray], FloatArray]
 class Table:
     """Entries by group and then by value, so nothing depends on the order that rows came in."""
 
-    group_sizes: NDArray[np.uintp]  # in entries
+    group_sizes: SizeArray  # in entries
     lower: FloatArray
     upper: FloatArray  # equal to `lower` for a value that was observed
     counts: FloatArray
 
     @property
-    def codes(self) -> NDArray[np.intp]:
+    def codes(self) -> IndexArray:
         return np.repeat(np.arange(len(self.group_sizes)), self.group_sizes.astype(np.intp))
 
     @property
@@ -34,10 +33,10 @@ class Table:
         return np.bincount(self.codes, self.counts, len(self.group_sizes)).astype(np.float64)
 
     @property
-    def is_observed(self) -> NDArray[np.bool_]:
+    def is_observed(self) -> BoolArray:
         return np.equal(self.lower, self.upper)
 
-    def by_group(self, column: NDArray[Any]) -> list[NDArray[Any]]:
+    def by_group(self, column: AnyArray) -> list[AnyArray]:
         return np.split(column, np.cumsum(self.group_sizes[:-1], dtype=np.intp))
 
     def with_ends(self, lower: FloatArray, upper: FloatArray) -> "Table":
@@ -49,9 +48,7 @@ class Table:
         )
         return Table(self.group_sizes[group : group + 1], lower, upper, counts)
 
-    def find(
-        self, codes: NDArray[Any], lower: FloatArray, upper: FloatArray | None
-    ) -> NDArray[np.intp]:
+    def find(self, codes: AnyArray, lower: FloatArray, upper: FloatArray | None) -> IndexArray:
         """The entry of each of some rows. A value with none of its own gets the nearest."""
         wanted = _sort_keys(lower, upper)
         own_keys = self.by_group(_sort_keys(self.lower, None if upper is None else self.upper))
@@ -74,17 +71,17 @@ class Table:
             return np.where(low == high, low, low / 2 + high / 2)
 
 
-def _sort_keys(lower: FloatArray, upper: FloatArray | None) -> NDArray[Any]:
+def _sort_keys(lower: FloatArray, upper: FloatArray | None) -> AnyArray:
     """Complex numbers sort by one part and then the other."""
     return lower if upper is None else np.column_stack([lower, upper]).view(np.complex128)[:, 0]
 
 
-def rows_by_code(codes: NDArray[Any], n_groups: int) -> list[NDArray[np.intp]]:
+def rows_by_code(codes: AnyArray, n_groups: int) -> list[IndexArray]:
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.searchsorted(codes[order], np.arange(1, n_groups, dtype=codes.dtype)))
 
 
-def distinct(values: NDArray[Any], counts: FloatArray | None) -> tuple[NDArray[Any], FloatArray]:
+def distinct(values: AnyArray, counts: FloatArray | None) -> tuple[AnyArray, FloatArray]:
     """Sorted distinct values, and the total count of each."""
     if counts is None:
         ordered = np.sort(values)
@@ -99,7 +96,7 @@ def distinct(values: NDArray[Any], counts: FloatArray | None) -> tuple[NDArray[A
 
 
 def build_table(
-    codes: NDArray[Any],
+    codes: AnyArray,
     n_groups: int,
     lower: FloatArray,
     upper: FloatArray | None,
@@ -122,11 +119,11 @@ def build_table(
     return Table(sizes, merged.real.copy(), merged.imag.copy(), totals)
 
 
-def tabulate(columns: Columns, rows: slice | NDArray[np.intp], snap: Snap | None = None) -> Table:
+def tabulate(columns: Columns, rows: slice | IndexArray, snap: Snap | None = None) -> Table:
     """The table of some rows, less those counted 0 times."""
     seen = slice(None) if columns.counts is None else columns.counts[rows] > 0
 
-    def as_floats(column: NDArray[Any]) -> FloatArray:
+    def as_floats(column: AnyArray) -> FloatArray:
         return column[rows][seen].astype(np.float64, copy=False)
 
     return build_table(
@@ -139,7 +136,7 @@ def tabulate(columns: Columns, rows: slice | NDArray[np.intp], snap: Snap | None
     )
 
 
-def pilot_rows(n_rows: int) -> NDArray[np.intp] | None:
+def pilot_rows(n_rows: int) -> IndexArray | None:
     """A fair sample of the rows, or None if they are few enough to take in one piece."""
     if n_rows <= PIECE_ROWS:
         return None

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 
 TOLERANCE = 0.125  # of a step; a grid such as sevenths is itself rounded when it is written
 CONVINCING = math.log(1000)  # the log odds against a coincidence
@@ -33,7 +32,7 @@ class Grid:
         with np.errstate(over="ignore"):
             return ((values if self.base is None else self.base**values) - self.origin) / self.step
 
-    def holds(self, values: FloatArray) -> NDArray[np.bool_]:
+    def holds(self, values: FloatArray) -> BoolArray:
         return _misfit(self.positions(values)) < TOLERANCE
 
     def intervals(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -6,9 +6,8 @@ others, so the surplus rows of every heap are taken as rounded to that coarser g
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 from bnpfast.data.input.table import Table, build_table, distinct, values_at_ranks
 
 _NEIGHBOURS = 3  # on each side
@@ -59,7 +58,7 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
 
 
 def widen_heaps(
-    intervals: Table, recorded: Table, entries: NDArray[np.bool_]
+    intervals: Table, recorded: Table, entries: BoolArray
 ) -> tuple[Table, Table, float]:
     """If those entries favour round numbers, give their heaps' surplus rows wider intervals.
 

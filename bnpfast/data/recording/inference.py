@@ -5,8 +5,8 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bnpfast._base.arrays import BoolArray
 from bnpfast._base.checks import finite_number
 from bnpfast._core import native
 from bnpfast._core.native import robust_centre_and_spread
@@ -113,7 +113,7 @@ def given_width(resolution: object) -> float | None:
 
 def _tabulate(
     source: Source, support: Support, *, may_snap: bool
-) -> tuple[Table, Scaling, bool, NDArray[np.bool_] | None]:
+) -> tuple[Table, Scaling, bool, BoolArray | None]:
     """Also whether it has ties, and which groups were snapped, if any."""
     pilot = source.pilot() if may_snap else None
     if pilot is not None and (continuous := continuous_groups(pilot)).any():
@@ -132,7 +132,7 @@ def _tabulate(
     return table, scaling, _has_ties(table, table.is_observed), None
 
 
-def _has_ties(table: Table, entries: NDArray[np.bool_]) -> bool:
+def _has_ties(table: Table, entries: BoolArray) -> bool:
     if (table.counts[entries] > 1).any():
         return True
     values = np.sort(table.lower[entries])
@@ -164,7 +164,7 @@ def _standardised(table: Table, scaling: Scaling) -> Table:
     return table.with_ends(lower, lower if is_exact else scaling.standardise(table.upper))
 
 
-def _usual_width(table: Table, is_observed: NDArray[np.bool_]) -> float:
+def _usual_width(table: Table, is_observed: BoolArray) -> float:
     """The width of the observed rows' intervals. Its lower quartile respects the finer groups."""
     kept = is_observed & np.isfinite(table.lower) & np.isfinite(table.upper)
     widths, counts = table.upper[kept] - table.lower[kept], table.counts[kept]

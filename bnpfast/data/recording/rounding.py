@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast.data.input.table import Table, distinct
 from bnpfast.data.recording.grids import CONVINCING, TOLERANCE, Grid, find_grid
 
@@ -39,7 +38,7 @@ class Widened:
 
     intervals: Table
     roundings: tuple[Rounding, ...]  # one for each group
-    is_pooled: NDArray[np.bool_]  # False for a group that is rounded in a way of its own
+    is_pooled: BoolArray  # False for a group that is rounded in a way of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +50,13 @@ class _Reading:
     rounding: Rounding
     grid: Grid | None = None
 
-    def at(self, places: NDArray[np.intp]) -> "_Reading":
+    def at(self, places: IndexArray) -> "_Reading":
         lower, upper = self.lower[places], self.upper[places]
         is_exact = self.rounding == UNEVEN and (lower == upper).all()
         return _Reading(lower, upper, EXACT if is_exact else self.rounding, self.grid)
 
 
-def widen(table: Table, width: float | None, exact: NDArray[np.bool_] | None = None) -> Widened:
+def widen(table: Table, width: float | None, exact: BoolArray | None = None) -> Widened:
     """Give observed values intervals of some `width`, or else those that their ties suggest.
 
     Groups are read together, so that small ones borrow the grid of the rest. `exact` marks groups

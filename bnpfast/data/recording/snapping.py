@@ -1,9 +1,8 @@
 """Moves the unrounded values of a huge sample to a very fine lattice, so that they fit a table."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 from bnpfast.data.input.table import Table, build_table, distinct
 from bnpfast.model.scaling import Scaling
 
@@ -18,11 +17,11 @@ def _to_lattice(standardised: FloatArray) -> FloatArray:
     return np.sinh((np.floor(np.arcsinh(standardised) / SNAP_STEP) + 0.5) * SNAP_STEP)
 
 
-def snap(scaling: Scaling, chosen: NDArray[np.bool_], group: int, values: FloatArray) -> FloatArray:
+def snap(scaling: Scaling, chosen: BoolArray, group: int, values: FloatArray) -> FloatArray:
     return scaling.restore(_to_lattice(scaling.standardise(values))) if chosen[group] else values
 
 
-def continuous_groups(pilot: Table) -> NDArray[np.bool_]:
+def continuous_groups(pilot: Table) -> BoolArray:
     """True for a group whose values are mostly untied."""
     values, totals = distinct(pilot.lower, pilot.counts)
     is_untied = totals[np.searchsorted(values, pilot.lower)] == 1
@@ -30,7 +29,7 @@ def continuous_groups(pilot: Table) -> NDArray[np.bool_]:
     return np.asarray(untied > (_LEAST_UNTIED_SHARE * pilot.group_sizes).clip(_FEWEST_UNTIED_ROWS))
 
 
-def survive_snapping(pilot: Table, scaling: Scaling) -> NDArray[np.bool_]:
+def survive_snapping(pilot: Table, scaling: Scaling) -> BoolArray:
     """False for a group with a cluster so narrow that many of its values would merge into one."""
     snapped = _to_lattice(scaling.standardise(pilot.lower))
     merged = build_table(pilot.codes, len(pilot.group_sizes), snapped, None, None)

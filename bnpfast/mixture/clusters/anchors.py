@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, LabelArray
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
@@ -20,15 +19,15 @@ _SCOUTING_DRAWS = 2
 
 @dataclass(frozen=True, eq=False)
 class Anchors:
-    entries: NDArray[np.intp]  # increasing; one with a count may recur
+    entries: IndexArray  # increasing; one with a count may recur
     weights: FloatArray | None  # the rows that each stands for, or None if every row is here
     records: Records  # the draws that were used
-    atoms: NDArray[np.int32]  # (draw, anchor)
-    labels: NDArray[np.int32]  # the same, but a merged stack of atoms has one label
-    is_shared: NDArray[np.bool_]  # for each atom, whether its label has rows of several groups
+    atoms: LabelArray  # (draw, anchor)
+    labels: LabelArray  # the same, but a merged stack of atoms has one label
+    is_shared: BoolArray  # for each atom, whether its label has rows of several groups
 
 
-def draw_labels(problem: MixtureProblem, records: Records, rows: Entries) -> NDArray[np.int32]:
+def draw_labels(problem: MixtureProblem, records: Records, rows: Entries) -> LabelArray:
     """The seed is fixed, so that a posterior always gives the same answer."""
     return problem.measures(records).labels(*rows.query, seed=0)
 
@@ -79,7 +78,7 @@ def _rarity(problem: MixtureProblem, records: Records, entries: Entries) -> Floa
 
 def _subsample(
     entries: Entries, rarity: FloatArray, wanted: float
-) -> tuple[NDArray[np.intp], FloatArray]:
+) -> tuple[IndexArray, FloatArray]:
     """Half go evenly to the rows and half to the clusters, so that a rare one is not missed."""
     counts = entries.weights
     chances = np.minimum(wanted / 2 * (1 / counts.sum() + rarity / (counts @ rarity)), 1)

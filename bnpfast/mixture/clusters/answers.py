@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import true_or_false
 from bnpfast._core.clustering import LOSSES
 from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
 from bnpfast.mixture.clusters.coclustering import coclustering
-from bnpfast.mixture.clusters.counts import ClusterCounts
 from bnpfast.mixture.clusters.partition import Loss, Partition
+from bnpfast.mixture.clusters.tables import ClusterCounts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.running.posterior import Posterior
 
@@ -68,7 +67,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         self._require_data("a partition")
         return draw_anchors(self._problem, self._run.records)
 
-    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
+    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> IndexArray:
         """Each new row's likeliest cluster of `partition()`, or -1 for none of them.
 
         Examples

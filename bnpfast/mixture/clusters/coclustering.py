@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray, require_all
+from bnpfast._base.arrays import FloatArray, IndexArray, require_all
 from bnpfast._core import clustering
 from bnpfast.mixture.clusters.anchors import draw_labels
 from bnpfast.mixture.problem import MixtureProblem
@@ -15,7 +15,7 @@ from bnpfast.results.records import Records
 _LABELS, _FEWEST_DRAWS = 4_000_000, 1000
 
 
-def _row_numbers(rows: ArrayLike | slice | None, n_rows: int) -> range | NDArray[np.intp]:
+def _row_numbers(rows: ArrayLike | slice | None, n_rows: int) -> range | IndexArray:
     with suppress(TypeError, ValueError):  # such as a slice of floats, or a ragged list
         if isinstance(rows, slice | None):
             return range(n_rows)[rows or slice(None)]
@@ -27,7 +27,7 @@ def _row_numbers(rows: ArrayLike | slice | None, n_rows: int) -> range | NDArray
     raise TypeError(f"rows is {rows!r:.60}; give row numbers, or a mask of all the rows")
 
 
-def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
+def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> IndexArray:
     chosen = _row_numbers(rows, n_rows)
     if len(chosen) == 0:
         raise ValueError(f"rows is {rows!r:.60}, which is empty; choose at least one")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray, LabelArray, SizeArray
 from bnpfast._base.caching import cached_property
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import distinct
@@ -19,9 +18,7 @@ _TOLERANCE = 1e-3  # of an interpolated probability
 class Overlaps:
     """The rows that each occupied atom of each draw has in common with each cluster."""
 
-    def __init__(
-        self, problem: MixtureProblem, anchors: Anchors, clusters: NDArray[np.int32]
-    ) -> None:
+    def __init__(self, problem: MixtureProblem, anchors: Anchors, clusters: LabelArray) -> None:
         self._records, self._measures = anchors.records, problem.measures(anchors.records)
         self._kernel = problem.kernel
         self.n_clusters, labels = int(clusters.max()) + 1, anchors.atoms
@@ -35,19 +32,19 @@ class Overlaps:
         self._sizes, self._is_shared = np.bincount(clusters, anchors.weights), anchors.is_shared
 
     def probabilities(
-        self, entries: Entries, among: NDArray[np.intp]
-    ) -> Iterator[tuple[NDArray[np.intp], FloatArray]]:
+        self, entries: Entries, among: IndexArray
+    ) -> Iterator[tuple[IndexArray, FloatArray]]:
         """Of some of the clusters, in blocks of shape (cluster, entry)."""
         for rows, values in self._chances(among).evaluate(entries):
             block = np.maximum(values[:-1], 0)
             block /= np.maximum(block.sum(axis=0), 1)
             yield rows, block
 
-    def likeliest(self, entries: Entries, among: NDArray[np.intp]) -> Iterator[Leaders]:
+    def likeliest(self, entries: Entries, among: IndexArray) -> Iterator[Leaders]:
         """Of some of the clusters. The last value is the chance of a cluster not in the list."""
         return self._chances(among).leaders(entries)
 
-    def _chances(self, among: NDArray[np.intp]) -> RowFunction:
+    def _chances(self, among: IndexArray) -> RowFunction:
         def in_clusters(block: Entries) -> FloatArray:
             found = self._measures.membership(*block.query, self.n_clusters, *self._affinity)
             return np.vstack([found[among], 1 - found.sum(axis=0)])
@@ -56,12 +53,12 @@ class Overlaps:
         return RowFunction(in_clusters, self._kernel, self._records, width, _TOLERANCE)
 
     @cached_property
-    def _affinity(self) -> tuple[NDArray[np.uintp], NDArray[np.uintp], FloatArray]:
+    def _affinity(self) -> tuple[SizeArray, SizeArray, FloatArray]:
         shares = self._rows / np.bincount(self._atoms, self._rows)[self._atoms]
         starts = np.searchsorted(self._atoms, np.arange(len(self._records.atoms) + 1))
         return starts.astype(np.uintp), self._clusters.astype(np.uintp), shares
 
-    def certainties(self, entries: Entries, clusters: NDArray[np.intp]) -> FloatArray:
+    def certainties(self, entries: Entries, clusters: IndexArray) -> FloatArray:
         """Each entry's probability of its own cluster, and of one not in the list: (2, entry)."""
         result = np.empty((2, len(entries)))
         for rows, block in self._chances(np.arange(self.n_clusters)).evaluate(entries):

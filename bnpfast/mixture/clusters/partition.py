@@ -5,24 +5,23 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, LabelArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
 from bnpfast.data.input.columns import Interval
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.clusters.membership import Overlaps
-from bnpfast.mixture.clusters.table import ClusterTable
+from bnpfast.mixture.clusters.tables import ClusterTable
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import rows_for
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
 Loss: TypeAlias = Literal["vi", "binder"]
@@ -47,10 +46,10 @@ class CredibleBall:
 
     level: float
     radius: float
-    rows: NDArray[np.intp]
-    coarsest: NDArray[np.intp]
-    finest: NDArray[np.intp]
-    farthest: NDArray[np.intp]
+    rows: IndexArray
+    coarsest: IndexArray
+    finest: IndexArray
+    farthest: IndexArray
 
 
 class Partition(Readable):
@@ -82,7 +81,7 @@ class Partition(Readable):
         chosen, self._certainty = self._label_entries(found)
         self._renumber(chosen)
 
-    def _label_entries(self, found: NDArray[np.int32]) -> tuple[NDArray[np.intp], FloatArray]:
+    def _label_entries(self, found: LabelArray) -> tuple[IndexArray, FloatArray]:
         """If the search saw only a subsample, every entry goes to its likeliest cluster."""
         anchors, entries = self._anchors, self._problem.data.entries()
         chosen, chances = np.empty(len(entries), np.intp), np.empty((2, len(entries)))
@@ -96,7 +95,7 @@ class Partition(Readable):
         is_lone = np.bincount(found, anchors.weights) < 1.5
         return chosen, (chances[0] + is_lone[chosen] * chances[1]).clip(0, 1)
 
-    def _renumber(self, chosen: NDArray[np.intp]) -> None:
+    def _renumber(self, chosen: IndexArray) -> None:
         """Renumber the clusters by their final sizes, and leave out any that got no row."""
         sizes = np.bincount(chosen, self._problem.data.entries().weights, self._overlaps.n_clusters)
         self._kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
@@ -114,11 +113,11 @@ class Partition(Readable):
         return np.asarray(np.bincount(pairs, entries.weights, size), float).reshape(-1, n_groups)
 
     @cached_property
-    def _entry_of_rows(self) -> NDArray[np.intp]:
+    def _entry_of_rows(self) -> IndexArray:
         return self._problem.data.entry_of_rows()
 
     @property
-    def labels(self) -> NDArray[np.intp]:
+    def labels(self) -> IndexArray:
         return np.append(self._labels, -1)[self._entry_of_rows]
 
     @property
@@ -154,7 +153,7 @@ class Partition(Readable):
         bounds = self._anchors.labels[inside[[sizes.argmin(), sizes.argmax(), 0]]][:, anchors]
         return CredibleBall(level, radius, rows, *map(_numbered_from_zero, bounds))
 
-    def _anchor_rows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _anchor_rows(self) -> tuple[IndexArray, IndexArray]:
         """Pairs off each entry's anchors with its input rows, in order, while both last."""
         anchored = self._anchors.entries
         rows = np.flatnonzero(np.isin(self._entry_of_rows, anchored, kind="table"))
@@ -182,14 +181,12 @@ class Partition(Readable):
             result[new.order[rows]] = block.T
         return result
 
-    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> NDArray[np.intp]:
+    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> IndexArray:
         """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
         clusters, is_in_none = self._likeliest(y, groups)
         return np.where(is_in_none, -1, clusters)
 
-    def _likeliest(
-        self, y: ArrayLike | Interval, groups: Any
-    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    def _likeliest(self, y: ArrayLike | Interval, groups: Any) -> tuple[IndexArray, BoolArray]:
         """Each new row's likeliest cluster, and whether none of them is likelier still."""
         new = rows_for(self._problem, y, groups, as_recorded=True)
         clusters, is_in_none = np.empty(len(new.order), np.intp), np.empty(len(new.order), bool)
@@ -213,7 +210,7 @@ class Partition(Readable):
         group_name, value_name = self._problem.roster.name, self._problem.columns[0].name
         return plot_sharing(self.clusters, groups, ax, group_name=group_name, value_name=value_name)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each row of the input."""
         return frame({"cluster": self.labels, "certainty": self.certainty})
 
@@ -223,6 +220,6 @@ class Partition(Readable):
         return [title, *self.clusters._sections()]
 
 
-def _numbered_from_zero(labels: NDArray[np.int32]) -> NDArray[np.intp]:
+def _numbered_from_zero(labels: LabelArray) -> IndexArray:
     distinct = np.where(labels < 0, -1 - np.arange(len(labels)), labels)
     return np.unique(distinct, return_inverse=True)[1]

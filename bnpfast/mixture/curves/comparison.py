@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.data.input.queries import read_points, read_probabilities
@@ -20,11 +20,6 @@ from bnpfast.mixture.urns import dependence
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.records import Records
 from bnpfast.results.run import Run
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from bnpfast.plots.panels import AxesOption
 
 _BINS_PER_GROUP = 192
 _GRID_DRAWS = 16
@@ -78,8 +73,8 @@ class Comparison(Readable):
         return self._number(dependence.shared_mass(self._problem, self._run.records, self._pair))
 
     def plot(
-        self, x: ArrayLike | None = None, *, simultaneous: bool = False, ax: "AxesOption" = None
-    ) -> NDArray[Any]:
+        self, x: ArrayLike | None = None, *, simultaneous: bool = False, ax: AxesOption = None
+    ) -> AnyArray:
         """Draw the differences of density and CDF at `x`, and of the quantiles, on three axes.
 
         Examples
@@ -94,7 +89,7 @@ class Comparison(Readable):
         column, group_name = self._problem.columns[0], self._problem.roster.name
         return plot_comparison(self, column, group_name, x, simultaneous, ax)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """The single numbers, a row each."""
         numbers = self._numbers()
         columns: dict[str, Any] = {

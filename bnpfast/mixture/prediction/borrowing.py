@@ -2,28 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast._base.frames import frame
-from bnpfast._base.text import (
-    MORE_IN_PANDAS,
-    MOST_LISTED,
-    Readable,
-    TextTable,
-    printable,
-)
+from bnpfast._base.frames import DataFrame, frame
+from bnpfast._base.text import MORE_IN_PANDAS, MOST_LISTED, Readable, TextTable, printable
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.prediction.answers import PredictionAnswers
 from bnpfast.mixture.prediction.likelihood import leave_one_out
 from bnpfast.mixture.prediction.scores import LeaveOneOut, total_and_error
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns.dependence import with_extreme_sharing
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Borrowing(Readable):
@@ -75,7 +65,7 @@ class Borrowing(Readable):
             *([] if self.converged else ["NOT CONVERGED: some of the fits did not settle."]),
         ]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each group, with its three scores and two gains."""
         columns = {"group": self._sample.roster.labels}
         columns |= {name: tuple(score.by_group) for name, score in self.scores.items()}

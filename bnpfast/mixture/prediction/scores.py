@@ -1,19 +1,14 @@
 """How well a fit predicts rows that it has not seen."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast.data.sample import Sample
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _LARGEST_PENALTY = 0.4  # of a row, beyond which WAIC is known to mislead
 
@@ -44,7 +39,7 @@ class Score(Readable):
     _title: str
     _warning: str
 
-    def __init__(self, sample: Sample, terms: FloatArray, unreliable: NDArray[np.bool_]) -> None:
+    def __init__(self, sample: Sample, terms: FloatArray, unreliable: BoolArray) -> None:
         self._sample, self._terms = sample, terms
         entries = sample.entries()
         self.elpd, self.se = total_and_error(terms, entries.weights)
@@ -52,7 +47,7 @@ class Score(Readable):
         self.n_unreliable = int(entries.weights[unreliable].sum())
 
     @cached_property
-    def _entry_of_rows(self) -> NDArray[np.intp]:
+    def _entry_of_rows(self) -> IndexArray:
         return self._sample.entry_of_rows()
 
     def _by_row(self, values: FloatArray) -> FloatArray:
@@ -91,7 +86,7 @@ class LeaveOneOut(Score):
     def pareto_k(self) -> FloatArray:
         return self._by_row(self._shapes)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each row of the input."""
         return frame({"elpd": self.pointwise, "pareto_k": self.pareto_k})
 
@@ -112,6 +107,6 @@ class Waic(Score):
         self._penalties, self.p = penalties, float(sample.entries().weights @ penalties)
         super().__init__(sample, terms, penalties > _LARGEST_PENALTY)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each row of the input."""
         return frame({"elpd": self.pointwise, "p": self._by_row(self._penalties)})

@@ -9,9 +9,8 @@ them apart by centre or by shape. docs/shared-clusters.md states the rule.
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.records import Records
@@ -25,7 +24,7 @@ _WIDEST_GAP = 1  # beyond noise: the divergence of centres that are one standard
 _FEWEST_HOSTS, _COMPARED_VALUES = 32, 2e7
 
 
-def roots_of_stacks(problem: MixtureProblem, records: Records) -> NDArray[np.intp]:
+def roots_of_stacks(problem: MixtureProblem, records: Records) -> IndexArray:
     """For each atom, the largest one of its stack, which may be itself.
 
     An atom joins only the nearest of the larger ones, so a small vague atom never bridges two.
@@ -62,7 +61,7 @@ class _Atoms:
         self._critical = 2 * chdtri([[self._d], [n_shape]], tails)
         self._widest_limit = _WIDEST_GAP + self._critical[0, -1] / (_FEWEST_ROWS / 2)
 
-    def pairs(self) -> Iterator[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    def pairs(self) -> Iterator[tuple[IndexArray, IndexArray]]:
         """Atoms and larger ones in other urns of their draw. A block has all pairs of its guests.
 
         With very many atoms in a draw, only the largest are tried as hosts.
@@ -78,7 +77,7 @@ class _Atoms:
             are_apart = self._urns[guests] != self._urns[hosts]
             yield guests[are_apart], hosts[are_apart]
 
-    def gaps(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+    def gaps(self, a: IndexArray, b: IndexArray) -> FloatArray:
         """The symmetric Kullback-Leibler divergence of each pair that is a stack, or infinity."""
         # One column at a time gives a cheap lower bound, which rules out most pairs.
         offsets = self._means.take(a, axis=0) - self._means.take(b, axis=0)
@@ -93,7 +92,7 @@ class _Atoms:
             gaps[chosen] = np.where((parts < limits[:, block]).all(axis=0), sum(parts), np.inf)
         return gaps
 
-    def _limits(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+    def _limits(self, a: IndexArray, b: IndexArray) -> FloatArray:
         """On the divergences of centres and of shapes, with shape (2, pair).
 
         Times the rows that inform it, each would be chi-squared for estimates of two copies, and
@@ -108,7 +107,7 @@ class _Atoms:
         noise = np.divide(critical, informed, out=np.zeros((2, len(a))), where=is_uneven)
         return np.asarray(np.minimum(noise, _WIDEST_GAP + critical / labelled))
 
-    def _within_group(self, a: NDArray[np.intp], b: NDArray[np.intp]) -> FloatArray:
+    def _within_group(self, a: IndexArray, b: IndexArray) -> FloatArray:
         """The label's sum of squares in the one group that can have rows in both atoms."""
         own, other = np.where(self._urns[a] > 0, [a, b], [b, a])
         share = self._shares[self._draws[own], self._urns[own] - 1] * (self._urns[other] == 0)
@@ -116,7 +115,7 @@ class _Atoms:
         return np.asarray(self._sizes[own] * beneath / (self._sizes[own] + beneath))
 
 
-def _doublings(rows: FloatArray) -> NDArray[np.intp]:
+def _doublings(rows: FloatArray) -> IndexArray:
     return np.asarray(np.log2(rows / _ROWS_AT_FIRST_TAIL).clip(0), np.intp)
 
 

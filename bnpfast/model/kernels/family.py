@@ -14,9 +14,12 @@ import numpy as np
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native, summaries
+from bnpfast._core.columns import Columns, mixture_columns
 from bnpfast.model.scaling import ColumnScale, Scaling
 
 CoreBase: TypeAlias = list[dict[str, float]]
+
+PEAK_TOLERANCE = 1e-6  # of a log density; far above any rounding error
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,13 @@ class Family(ABC):
     @property
     def code(self) -> int:
         return native.KERNEL_FAMILIES[self.name]
+
+    @abstractmethod
+    def parameter_names(self) -> tuple[list[str], list[str]]:
+        """Those of the base measure, and those of an atom, in the core's order."""
+
+    def draw_columns(self, sharing: str = "urns") -> Columns:
+        return mixture_columns(*self.parameter_names(), sharing)
 
     def require_few_columns(self) -> None:
         widest = limits.DIAGONAL_COLUMNS
@@ -67,6 +77,10 @@ class Family(ABC):
 
         The first part comes from their means, and the second from their covariances.
         """
+
+    @abstractmethod
+    def has_true_peaks(self, atoms: FloatArray) -> bool:
+        """Whether the peak density that each atom records is the one that its shape implies."""
 
     @property
     def n_covariance_parameters(self) -> int:

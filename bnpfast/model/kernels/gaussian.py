@@ -9,15 +9,15 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import positive_number
 from bnpfast._core import native
-from bnpfast.model.kernels.family import CoreBase, Family, one_for_each
+from bnpfast.model.kernels.family import PEAK_TOLERANCE, CoreBase, Family, one_for_each
 from bnpfast.model.priors import Gamma, Normal, check_shape, core_parameter, fixed_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
 
-_BASE_SIZE = 4  # mean, kappa, shape, scale
-_ATOM_SIZE = 3  # mean, precision, log of the peak density
+_BASE, _ATOM = ("mean", "kappa", "shape", "scale"), ("mean", "precision", "log_peak")
+_BASE_SIZE, _ATOM_SIZE = len(_BASE), len(_ATOM)
 
 # In units of the data's robust centre and spread.
-_DEFAULTS = dict(zip(("mean", "kappa", "shape", "scale"), native.default_model()[1], strict=True))
+_DEFAULTS = dict(zip(_BASE, native.default_model()[1], strict=True))
 # A learnt scale stays above these fractions of its prior mean.
 _SCALE_FLOOR = _DEFAULTS["scale"]["floor"] * _DEFAULTS["scale"]["b"] / _DEFAULTS["scale"]["a"]
 _TIED_SCALE_FLOOR = 1e-6
@@ -113,6 +113,10 @@ class IndependentColumns(Family):
     def _places_of_means(self) -> tuple[slice, slice]:
         return np.s_[::_BASE_SIZE], np.s_[::_ATOM_SIZE]
 
+    def parameter_names(self) -> tuple[list[str], list[str]]:
+        columns = [f"[{c}]" for c in range(self.dimension)] if self.has_column_axis else [""]
+        return [n + c for c in columns for n in _BASE], [n + c for c in columns for n in _ATOM]
+
     def core_base(self, given: Any, columns: Sequence[ColumnScale]) -> CoreBase:
         each = {name: one_for_each(v, name, self.dimension) for name, v in vars(given).items()}
         return [
@@ -135,6 +139,10 @@ class IndependentColumns(Family):
 
     def covariances(self, atoms: FloatArray) -> FloatArray:
         return np.eye(self.dimension) / self._precisions(atoms)[..., None]
+
+    def has_true_peaks(self, atoms: FloatArray) -> bool:
+        implied = np.log(self._precisions(atoms) / (2 * np.pi)) / 2
+        return np.allclose(atoms[:, 2::_ATOM_SIZE], implied, rtol=0, atol=PEAK_TOLERANCE)
 
     def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
         a, b = 1 / self._precisions(first), 1 / self._precisions(second)

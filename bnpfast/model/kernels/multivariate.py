@@ -10,7 +10,7 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast._base.checks import positive_number
 from bnpfast._core import native
-from bnpfast.model.kernels.family import CoreBase, Family, as_tuple, one_for_each
+from bnpfast.model.kernels.family import PEAK_TOLERANCE, CoreBase, Family, as_tuple, one_for_each
 from bnpfast.model.kernels.gaussian import Gaussian, column_base
 from bnpfast.model.priors import Gamma, Normal, core_parameter, fixed_value, typical_value
 from bnpfast.model.scaling import ColumnScale, Scaling, centres_and_spreads
@@ -77,10 +77,7 @@ def _checked_scale(scale: ArrayLike) -> FloatArray:
 
 
 class MultivariateFamily(Family):
-    """A base measure is mean[d], kappa, df, scale, and an atom mean[d], R, log of the peak.
-
-    Each matrix is its lower triangle, row by row.
-    """
+    """Each matrix among the parameters is its lower triangle, row by row."""
 
     name, description = "multivariate", MultivariateGaussian
     most_columns, has_correlations = limits.COLUMNS, True
@@ -88,6 +85,12 @@ class MultivariateFamily(Family):
     @property
     def _places_of_means(self) -> tuple[slice, slice]:
         return np.s_[: self.dimension], np.s_[: self.dimension]
+
+    def parameter_names(self) -> tuple[list[str], list[str]]:
+        means = [f"mean[{c}]" for c in range(self.dimension)]
+        triangle = [f"[{row},{c}]" for row in range(self.dimension) for c in range(row + 1)]
+        base = [*means, "kappa", "df", *(f"scale{entry}" for entry in triangle)]
+        return base, [*means, *(f"factor{entry}" for entry in triangle), "log_peak"]
 
     def core_base(self, given: MultivariateGaussian, columns: Sequence[ColumnScale]) -> CoreBase:
         d = self.dimension
@@ -128,6 +131,11 @@ class MultivariateFamily(Family):
     def covariances(self, atoms: FloatArray) -> FloatArray:
         roots = np.linalg.inv(self._precision_factors(atoms))
         return np.asarray(roots @ roots.swapaxes(1, 2))
+
+    def has_true_peaks(self, atoms: FloatArray) -> bool:
+        diagonals = atoms[:, self.dimension : -1][:, np.equal(*np.tril_indices(self.dimension))]
+        implied = np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)
+        return np.allclose(atoms[:, -1], implied, rtol=0, atol=PEAK_TOLERANCE)
 
     def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
         offsets = self.means(first) - self.means(second)

@@ -1,9 +1,8 @@
 """The shortest set that holds a given probability."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 from bnpfast.normal.laws.base import Law
 from bnpfast.normal.laws.roots import bisect
 
@@ -18,7 +17,7 @@ def unimodal_interval(law: Law, level: float) -> tuple[FloatArray, FloatArray]:
         above = 1 - level - law.tail(lower, upper=False)
         return law.quantile(np.maximum(above, np.finfo(float).tiny), upper=True)
 
-    def is_too_far_right(lower: FloatArray) -> NDArray[np.bool_]:
+    def is_too_far_right(lower: FloatArray) -> BoolArray:
         return law.logpdf(lower) > law.logpdf(upper_end(lower))
 
     rightmost = law.quantile(np.asarray(1 - level), upper=False)

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 
 _TOLERANCE = 1e-12
 
 
 def bisect(
-    holds: Callable[[FloatArray], NDArray[np.bool_]], inside: FloatArray, outside: FloatArray
+    holds: Callable[[FloatArray], BoolArray], inside: FloatArray, outside: FloatArray
 ) -> FloatArray:
     """Return the first float on the way from `inside` to `outside` at which `holds` fails."""
     for _ in range(64):

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from bnpfast._base.frames import frame
+from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import counted
 from bnpfast.results.diagnostics import Check
 from bnpfast.running.batch.datasets import seed_of
 from bnpfast.running.batch.overflow import Held
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +97,7 @@ class Batch(Mapping[Hashable, Any]):
         """
         return seed_of(self._keys[key], self._root)
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> DataFrame:
         """A row for each data set: its verdict, worst R-hat and effective sample size, or error.
 
         Examples
