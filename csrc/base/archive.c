@@ -18,7 +18,7 @@ void bnp_state_free(bnp_state *state)
 bnp_archive bnp_archive_writer(size_t layout)
 {
     bnp_archive archive = {.layout = layout};
-    bnp_archive_count(&archive, &archive.layout, layout, layout);
+    bnp_archive_integer(&archive, layout, layout, layout);
     return archive;
 }
 
@@ -26,7 +26,7 @@ bnp_archive bnp_archive_reader(size_t oldest, size_t newest, const unsigned char
                                size_t size)
 {
     bnp_archive archive = {.reading = true, .source = bytes, .size = size};
-    bnp_archive_count(&archive, &archive.layout, oldest, newest);
+    archive.layout = bnp_archive_integer(&archive, 0, oldest, newest);
     return archive;
 }
 
@@ -96,17 +96,16 @@ void bnp_archive_parameter(bnp_archive *archive, double *value, bool learnt, dou
                        learnt ? most : *value + slack);
 }
 
-/* A count that fails is read as `least`, so that it is still safe to loop or index with. */
-void bnp_archive_count(bnp_archive *archive, size_t *count, size_t least, size_t most)
+size_t bnp_archive_integer(bnp_archive *archive, size_t value, size_t least, size_t most)
 {
-    uint64_t wide = *count;
+    uint64_t wide = value;
     bnp_archive_bytes(archive, &wide, sizeof wide);
-    if (archive->reading) {
-        *count = bnp_archive_require(archive, wide >= least && wide <= most) ? (size_t)wide : least;
-    }
+    const bool is_valid = bnp_archive_require(archive, wide >= least && wide <= most);
+    return is_valid || !archive->reading ? (size_t)wide : least;
 }
 
 void bnp_archive_length(bnp_archive *archive, size_t *length, size_t bytes_per_item)
 {
-    bnp_archive_count(archive, length, 0, (archive->size - archive->position) / bytes_per_item);
+    *length = bnp_archive_integer(archive, *length, 0,
+                                  (archive->size - archive->position) / bytes_per_item);
 }

@@ -34,7 +34,9 @@ bool bnp_archive_require(bnp_archive *archive, bool condition);
 void bnp_archive_bytes(bnp_archive *archive, void *bytes, size_t size);
 void bnp_archive_number(bnp_archive *archive, double *number, double least, double most);
 void bnp_archive_finite(bnp_archive *archive, double *numbers, size_t count);
-void bnp_archive_count(bnp_archive *archive, size_t *count, size_t least, size_t most);
+
+/* The same, but by value. One that fails is read as `least`, so that it is safe to index with. */
+size_t bnp_archive_integer(bnp_archive *archive, size_t value, size_t least, size_t most);
 
 /* A fixed parameter is kept too, so that a state of another model is refused. */
 void bnp_archive_parameter(bnp_archive *archive, double *value, bool learnt, double least,

@@ -15,6 +15,10 @@ double bnp_log_rising(double x, double n);
 /* The standard normal quantile, for p in (0, 1). */
 double bnp_normal_quantile(double p);
 
+/* The probability from `low` to `high` of the law with density in proportion to
+ * (1 + x^2)^-(shape + 1/2), a scaled Student t. Both tails keep their relative precision. */
+double bnp_student_between(double shape, double low, double high);
+
 /* log(1 + exp(x)) */
 static inline double bnp_softplus(double x)
 {

@@ -1,4 +1,3 @@
-#include "base/student.h"
 
 #include "base/special.h"
 

@@ -17,6 +17,7 @@
 enum {
     BNP_MOST_TALLIES = 64,
     BNP_HEAVY_CLUSTERS = 3,
+    BNP_EXHAUSTIVE_ITEMS = 8,
 };
 
 typedef struct {
@@ -83,3 +84,6 @@ double bnp_estimate_whole_bond(const bnp_estimate *estimate, uint32_t item, uint
 /* The sum of the bonds in `count` draws of the window, from `start` on. */
 double bnp_estimate_block_bonds(bnp_estimate *estimate, uint32_t item, uint32_t cluster,
                                 size_t start, size_t count);
+
+/* exhaustive.c: leaves an estimate of up to BNP_EXHAUSTIVE_ITEMS at the true minimiser. */
+void bnp_clustering_exhaust(bnp_estimate *estimate);

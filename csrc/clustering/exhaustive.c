@@ -1,6 +1,6 @@
 /* Costs add over clusters, so the best partition of a set is one cluster that holds its first item,
  * and the best partition of the rest. Sets are bit masks. */
-#include "clustering/exhaustive.h"
+#include "clustering/estimate.h"
 
 enum {
     N_SETS = 1 << BNP_EXHAUSTIVE_ITEMS

@@ -7,8 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clustering/exhaustive.h"
-#include "clustering/trials.h"
+#include "clustering/descent.h"
 
 enum {
     WINDOW = 128, /* draws */

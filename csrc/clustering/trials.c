@@ -1,4 +1,4 @@
-#include "clustering/trials.h"
+#include "clustering/descent.h"
 
 #include <math.h>
 

@@ -34,13 +34,11 @@ static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
     chain->atoms.count = count;
     for (size_t j = 0; j < count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
-        size_t is_persistent = atom->is_persistent;
-        bnp_archive_count(archive, &atom->measure, 0, chain->target->n_groups);
+        atom->measure = bnp_archive_integer(archive, atom->measure, 0, chain->target->n_groups);
         bnp_archive_finite(archive, &atom->site.centre, 1);
         bnp_archive_finite(archive, &atom->site.width, 1);
         bnp_archive_number(archive, &atom->jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
-        bnp_archive_count(archive, &is_persistent, 0, 1);
-        atom->is_persistent = is_persistent;
+        atom->is_persistent = bnp_archive_integer(archive, atom->is_persistent, 0, 1);
         bnp_archive_require(archive, bnp_hazard_measure_share(chain, atom->measure) > 0 &&
                                          bnp_boxes_density(&chain->target->boxes, atom->site) > 0);
     }
@@ -55,20 +53,19 @@ static bnp_status archive_assigned(bnp_hazard_chain *chain, bnp_archive *archive
     chain->assigned.count = count;
     for (size_t i = 0; i < count; i++) {
         bnp_assigned_event *event = &chain->assigned.items[i];
-        bnp_archive_count(archive, &event->atom, 0, INT32_MAX);
-        bnp_archive_count(archive, &event->group, 0, chain->target->n_groups - 1);
-        bnp_archive_count(archive, &event->rank, 0, INT32_MAX);
+        event->atom = bnp_archive_integer(archive, event->atom, 0, INT32_MAX);
+        event->group = bnp_archive_integer(archive, event->group, 0, chain->target->n_groups - 1);
+        event->rank = bnp_archive_integer(archive, event->rank, 0, INT32_MAX);
     }
     return BNP_OK;
 }
 
 static bnp_status archive_chain(bnp_hazard_chain *chain, bnp_archive *archive)
 {
-    size_t sizes[] = {chain->target->n_groups, chain->target->n_events};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        bnp_archive_count(archive, &sizes[i], sizes[i], sizes[i]);
-    }
-    bnp_archive_count(archive, &chain->sweeps, 0, SIZE_MAX / 2);
+    const bnp_hazard_target *target = chain->target;
+    bnp_archive_integer(archive, target->n_groups, target->n_groups, target->n_groups);
+    bnp_archive_integer(archive, target->n_events, target->n_events, target->n_events);
+    chain->sweeps = bnp_archive_integer(archive, chain->sweeps, 0, SIZE_MAX / 2);
     bnp_archive_number(archive, &chain->work, 0, 1e18); /* above this, a sweep might add nothing */
     bnp_archive_bytes(archive, &chain->draw_seed, sizeof chain->draw_seed);
     bnp_rng_archive(&chain->rng, archive);

@@ -68,19 +68,14 @@ static bool atom_is_valid(const bnp_kernel *self, const double *atom)
            fabs(atom[LOG_PEAK]) < 250; /* as its range implies */
 }
 
-static void derive_base(double *base)
+static void complete_base(const bnp_kernel *self, double *base)
 {
+    (void)self;
     base[LOG_NORMALISER] =
         log_normaliser((normal_inverse_gamma){base[MEAN], base[KAPPA], base[SHAPE], base[SCALE]});
     base[PREDICTIVE_LOG_PEAK] = bnp_log_rising(base[SHAPE], 0.5) +
                                 0.5 * log(2 * bnp_gaussian_predictive_curvature(base)) -
                                 BNP_LOG_SQRT_2PI;
-}
-
-static void complete_base(const bnp_kernel *self, double *base)
-{
-    (void)self;
-    derive_base(base);
 }
 
 static double floor_of(const bnp_parameter *prior)
@@ -99,13 +94,12 @@ static double start_positive(const bnp_parameter *prior, bnp_rng *rng)
 static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_rng *rng,
                        double *base)
 {
-    (void)self;
     const bnp_parameter *mean = &priors[MEAN];
     base[MEAN] = mean->learnt ? mean->a + fmin(mean->b, 1) * bnp_random_normal(rng) : mean->value;
     base[KAPPA] = start_positive(&priors[KAPPA], rng);
     base[SHAPE] = priors[SHAPE].value;
     base[SCALE] = start_positive(&priors[SCALE], rng);
-    derive_base(base);
+    complete_base(self, base);
 }
 
 /* The atoms' density holds a parameter as x^shape exp(-rate x). */
@@ -160,7 +154,7 @@ static void update_base(const bnp_kernel *self, const bnp_parameter *priors, con
         }
     }
     if (priors[KAPPA].learnt || priors[SCALE].learnt) {
-        derive_base(base);
+        complete_base(self, base);
     }
 }
 
@@ -207,7 +201,7 @@ static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size
     }
     base[KAPPA] = drawn[KAPPA];
     base[SCALE] = drawn[SCALE];
-    derive_base(base);
+    complete_base(&bnp_gaussian, base);
     return true;
 }
 

@@ -1,7 +1,6 @@
 /* Normal atoms and values that are known only to lie in an interval. */
 #include "base/sort.h"
 #include "base/special.h"
-#include "base/student.h"
 #include "kernels/gaussian.h"
 #include "random/variates.h"
 

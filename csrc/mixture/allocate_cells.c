@@ -57,8 +57,8 @@ static bnp_status share_out(const columns *at, uint32_t cell)
         }
         const double rows = bnp_random_binomial(&chain->rng, left, at->chances[j] / at->sums[j]);
         if (rows > 0) {
-            const bnp_cell_count held = {at->slots[j], cell, rows};
-            BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, held));
+            const bnp_cell_count item = {at->slots[j], cell, rows};
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, item));
             left -= rows;
             chain->work += 100;
         }
@@ -81,8 +81,8 @@ static bnp_status open_cluster_for(bnp_chain *chain, size_t group, uint32_t cell
     chain->kernel->tally(chain->kernel, (bnp_rows){&value, 1, 1}, &slot, partition->stats);
     chain->kernel->typical_atom(chain->kernel, chain->base, bnp_partition_stats(partition, slot),
                                 bnp_partition_atom(partition, slot));
-    const bnp_cell_count held = {slot, cell, chain->scratch.grid.cell_rows[cell]};
-    return BNP_APPEND(&chain->arena, chain->cell_counts, held);
+    const bnp_cell_count item = {slot, cell, chain->scratch.grid.cell_rows[cell]};
+    return BNP_APPEND(&chain->arena, chain->cell_counts, item);
 }
 
 static void choose_group(columns *at, size_t group)
@@ -142,8 +142,8 @@ static void tally_cell_counts(bnp_partition *partition, size_t group, const void
     const bnp_chain *chain = context;
     const size_t *starts = chain->scratch.cell_count_starts;
     for (size_t i = starts[group]; i < starts[group + 1]; i++) {
-        const bnp_cell_count *held = &chain->cell_counts.items[i];
-        partition->tallies[(size_t)held->slot * chain->kernel->stats_size] += held->rows;
+        const bnp_cell_count *item = &chain->cell_counts.items[i];
+        partition->tallies[(size_t)item->slot * chain->kernel->stats_size] += item->rows;
     }
 }
 
@@ -168,14 +168,14 @@ static void impute_small_clusters(bnp_chain *chain)
     const bnp_kernel *kernel = chain->kernel;
     const double *edges = chain->observations.edges;
     for (size_t i = 0; i < chain->cell_counts.count; i++) {
-        const bnp_cell_count *held = &chain->cell_counts.items[i];
-        const bnp_cell *cell = &chain->observations.cells[held->cell];
-        const bool small = bnp_partition_size(partition, held->slot) <= BNP_LARGEST_IMPUTED_CLUSTER;
-        for (size_t left = small ? (size_t)held->rows : 0; left > 0; left--) {
+        const bnp_cell_count *item = &chain->cell_counts.items[i];
+        const bnp_cell *cell = &chain->observations.cells[item->cell];
+        const bool small = bnp_partition_size(partition, item->slot) <= BNP_LARGEST_IMPUTED_CLUSTER;
+        for (size_t left = small ? (size_t)item->rows : 0; left > 0; left--) {
             const double value =
-                kernel->intervals->draw_within(bnp_partition_atom(partition, held->slot),
+                kernel->intervals->draw_within(bnp_partition_atom(partition, item->slot),
                                                edges[cell->first], edges[cell->end], &chain->rng);
-            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &held->slot, partition->tallies);
+            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
         }
     }
     const size_t bytes = kernel->stats_size * sizeof(double);

@@ -51,6 +51,7 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
     chain->sharing = &bnp_urn_sharing;
     chain->schedule.moves = chain->sharing->moves;
     chain->options = *options;
+    chain->options.instruction_set = chain->simd->name; /* the caller's string may not last */
     chain->n_threads = 1;
     bnp_rng_seed(&chain->rng, options->seed, 0);
     bnp_wide_rng_seed(&chain->wide_rng, &chain->rng);

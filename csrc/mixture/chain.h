@@ -131,5 +131,6 @@ bnp_status bnp_chain_recount_cells(bnp_chain *chain);
 /* record.c */
 bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws);
 
-/* state_1.c: the order of the rows that a saved state of version 1 implies. */
-void bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order);
+/* state_1.c: the order of the rows that a saved state of version 1 implies, given its `draw_seed`.
+ * False if the chain was created with another seed than the saved one. */
+bool bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order);

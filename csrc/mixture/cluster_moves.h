@@ -17,7 +17,20 @@ static inline bool bnp_chain_is_by_rows(const bnp_chain *chain)
     return !chain->observations.in_cells;
 }
 
-/* They cost the same at any size, so larger samples afford more of them. */
+static inline bool bnp_chain_has_both_owners(const bnp_chain *chain)
+{
+    return chain->sharing->allows(chain, BNP_COMMON) &&
+           chain->sharing->allows(chain, bnp_owner_of(0));
+}
+
+/* Whether rows can cross between a group's own clusters and those that it shares with others. */
+static inline bool bnp_chain_can_cross(const bnp_chain *chain)
+{
+    return bnp_chain_is_by_rows(chain) && chain->partition.n_groups > 1 &&
+           bnp_chain_has_both_owners(chain);
+}
+
+/* These moves cost the same at any size, so larger samples afford more of them. */
 static inline double bnp_affordable_moves(bnp_workload load)
 {
     return fmin(load.rows / 600, 10);

@@ -93,9 +93,9 @@ static void leave_out_transient_rows(bnp_chain *chain)
         cell_rows[i] = observations->cells[i].rows;
     }
     for (size_t i = 0; i < chain->cell_counts.count; i++) {
-        const bnp_cell_count *held = &chain->cell_counts.items[i];
-        if (bnp_partition_is_transient(&chain->partition, held->slot)) {
-            cell_rows[held->cell] -= held->rows;
+        const bnp_cell_count *item = &chain->cell_counts.items[i];
+        if (bnp_partition_is_transient(&chain->partition, item->slot)) {
+            cell_rows[item->cell] -= item->rows;
         }
     }
 }

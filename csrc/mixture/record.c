@@ -33,7 +33,7 @@ static double lone_entry(const bnp_chain *chain, int32_t slot, bool *has_members
 }
 
 /* Returns the number of clusters that several groups share. */
-static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
+static size_t record_atoms(const bnp_chain *chain, double *row, size_t columns)
 {
     const bnp_partition *partition = &chain->partition;
     size_t n_shared = 0;
@@ -41,7 +41,6 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
     for (size_t owner = 0; owner <= partition->n_groups; owner++) {
         BNP_FOR_EACH_CLUSTER (slot, partition, owner) {
             const bnp_cluster *cluster = &partition->clusters[slot];
-            double *row = draws->atoms + draws->n_atoms++ * draws->atom_columns;
             row[BNP_ATOM_SIZE] = bnp_partition_size(partition, slot);
             row[BNP_ATOM_N_GROUPS] = (double)cluster->n_groups;
             row[BNP_ATOM_LONE_ENTRY] =
@@ -50,6 +49,7 @@ static size_t record_atoms(const bnp_chain *chain, bnp_draws *draws)
             memcpy(row + chain->sharing->atom_columns, bnp_partition_atom(partition, slot),
                    chain->kernel->atom_size * sizeof *row);
             n_shared += cluster->n_groups > 1;
+            row += columns;
         }
     }
     return n_shared;
@@ -70,7 +70,7 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
     };
     double *row = rows.draw;
     row[BNP_DRAW_N_CLUSTERS] = (double)partition->occupancy.all_clusters;
-    row[BNP_DRAW_N_SHARED] = (double)record_atoms(chain, draws);
+    row[BNP_DRAW_N_SHARED] = (double)record_atoms(chain, rows.atoms, shape.atom_columns);
     row[BNP_DRAW_SEED] = (double)((chain->draw_seed + chain->sweeps) & ((UINT64_C(1) << 53) - 1));
     row[BNP_DRAW_SIGMA] = chain->levy.sigma;
     row[BNP_DRAW_MASS] = bnp_levy_mass(&chain->levy);
@@ -81,6 +81,7 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
             (double)partition->groups[group].n_parts;
     }
     BNP_TRY(sharing->record(chain, rows, draws));
+    draws->n_atoms += partition->occupancy.all_clusters;
     draws->n_draws++;
     return BNP_OK;
 }

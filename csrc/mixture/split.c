@@ -360,15 +360,8 @@ static void plan_blind(bnp_workload load, double *settings)
     *settings = load.relies_on_splits ? load.n_groups * each : 0;
 }
 
-static bool can_cross(const bnp_chain *chain)
-{
-    return bnp_chain_is_by_rows(chain) && chain->partition.n_groups > 1 &&
-           chain->sharing->allows(chain, BNP_COMMON) &&
-           chain->sharing->allows(chain, bnp_owner_of(0));
-}
-
 const bnp_move bnp_move_split = {bnp_chain_is_by_rows, run, true, {"splits"}, .plan = plan};
 const bnp_move bnp_move_split_evenly = {
     bnp_chain_is_by_rows, run_evenly, true, {"even_splits"}, .plan = plan_even};
 const bnp_move bnp_move_split_blindly = {
-    can_cross, run_blindly, true, {"blind_splits"}, .plan = plan_blind};
+    bnp_chain_can_cross, run_blindly, true, {"blind_splits"}, .plan = plan_blind};

@@ -28,12 +28,11 @@ static void archive_progress(bnp_chain *chain, bnp_archive *archive)
 static void archive_rows_in_use(bnp_chain *chain, bnp_archive *archive)
 {
     bnp_observations *observations = &chain->observations;
-    size_t in_cells = observations->in_cells;
-    size_t halvings = observations->halvings;
-    bnp_archive_count(archive, &in_cells, 0, observations->cells != NULL);
-    bnp_archive_count(archive, &halvings, in_cells ? 0 : observations->row_halvings, halvings);
-    observations->in_cells = in_cells;
-    observations->halvings = (unsigned)halvings;
+    observations->in_cells =
+        bnp_archive_integer(archive, observations->in_cells, 0, observations->cells != NULL);
+    const unsigned most = observations->halvings;
+    observations->halvings = (unsigned)bnp_archive_integer(
+        archive, most, observations->in_cells ? 0 : observations->row_halvings, most);
     for (size_t group = 0; group < observations->n_groups; group++) {
         chain->partition.occupancy.rows[group] =
             bnp_observations_rows(observations, group, observations->halvings);
@@ -61,8 +60,8 @@ static void archive_order(bnp_chain *chain, size_t group, bnp_row_order *order,
     const bnp_observations *observations = &chain->observations;
     const size_t *entries = observations->cell_starts + group;
     const size_t first = chain->partition.groups[group].first_row;
-    size_t count = bnp_observations_rows(observations, group, observations->row_halvings);
-    bnp_archive_count(archive, &count, count, count);
+    const size_t count = bnp_observations_rows(observations, group, observations->row_halvings);
+    bnp_archive_integer(archive, count, count, count);
     uint8_t *is_taken = memset(chain->scratch.flags + first, 0, count);
     for (size_t row = first; row < first + count; row++) {
         uint32_t place = archive->reading ? 0 : order->places[row] - (uint32_t)first;
@@ -72,32 +71,32 @@ static void archive_order(bnp_chain *chain, size_t group, bnp_row_order *order,
             order->places[row] = (uint32_t)first + place;
         }
         if (observations->cells != NULL) { /* the rows are then a random subsample */
-            size_t entry = order->entries[row];
-            bnp_archive_count(archive, &entry, entries[0], entries[1] - 1);
-            order->entries[row] = (uint32_t)entry;
+            order->entries[row] = (uint32_t)bnp_archive_integer(archive, order->entries[row],
+                                                                entries[0], entries[1] - 1);
         }
     }
 }
 
-static bnp_status archive_shuffle(bnp_chain *chain, bnp_row_order *order, bnp_archive *archive)
+static bnp_status archive_shuffle(bnp_chain *chain, bnp_arena *arena, bnp_archive *archive)
 {
     bnp_observations *observations = &chain->observations;
     const size_t n_rows = chain->partition.n_rows;
-    BNP_TRY(BNP_ALLOCATE(order->places, n_rows));
-    BNP_TRY(BNP_ALLOCATE(order->entries, n_rows));
-    BNP_TRY(BNP_ALLOCATE(order->spare, archive->reading ? n_rows : 0));
+    bnp_row_order order = {0};
+    BNP_TRY(BNP_ALLOCATE_IN(arena, order.places, n_rows));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, order.entries, n_rows));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, order.spare, archive->reading ? n_rows : 0));
     for (size_t row = 0; row < n_rows; row++) {
-        order->places[row] = observations->places[row];
-        order->entries[row] = observations->entries[observations->places[row]];
+        order.places[row] = observations->places[row];
+        order.entries[row] = observations->entries[observations->places[row]];
     }
     if (archive->layout == 1) {
-        bnp_chain_order_of_version_1(chain, order);
+        bnp_archive_require(archive, bnp_chain_order_of_version_1(chain, &order));
     }
     for (size_t group = 0; archive->layout > 1 && group < observations->n_groups; group++) {
-        archive_order(chain, group, order, archive);
+        archive_order(chain, group, &order, archive);
     }
     if (archive->reading && archive->status == BNP_OK) {
-        bnp_observations_reorder(observations, &chain->partition, order);
+        bnp_observations_reorder(observations, &chain->partition, &order);
     }
     return BNP_OK;
 }
@@ -110,16 +109,15 @@ static bnp_status archive_rows(bnp_chain *chain, bnp_archive *archive)
     if (observations->in_cells) {
         return BNP_OK;
     }
-    bnp_row_order order = {0};
+    bnp_arena arena = {0};
     const bnp_status status =
-        observations->places != NULL ? archive_shuffle(chain, &order, archive) : BNP_OK;
-    bnp_memory_free(order.places);
-    bnp_memory_free(order.entries);
-    bnp_memory_free(order.spare);
+        observations->places != NULL ? archive_shuffle(chain, &arena, archive) : BNP_OK;
+    bnp_arena_free(&arena);
     for (size_t group = 0; archive->layout > 1 && group < partition->n_groups; group++) {
         const size_t count = bnp_observations_rows(observations, group, observations->row_halvings);
-        size_t row = partition->occupancy.rows[group];
-        for (bnp_archive_count(archive, &row, row, row); row < count; row++) {
+        const size_t in_use = partition->occupancy.rows[group];
+        for (size_t row = bnp_archive_integer(archive, in_use, in_use, in_use); row < count;
+             row++) {
             archive_imputed(chain, partition->groups[group].first_row + row, archive);
         }
     }
@@ -210,19 +208,19 @@ static void archive_labels(bnp_chain *chain, bnp_archive *archive)
     }
 }
 
-static void archive_cell_count(bnp_chain *chain, bnp_cell_count *held, size_t *group,
+static void archive_cell_count(bnp_chain *chain, bnp_cell_count *item, size_t *group,
                                bnp_archive *archive)
 {
     const size_t *starts = chain->observations.cell_starts;
-    size_t cell = held->cell;
-    bnp_archive_count(archive, &cell, starts[*group], starts[chain->partition.n_groups] - 1);
-    held->cell = (uint32_t)cell;
+    const size_t cell = bnp_archive_integer(archive, item->cell, starts[*group],
+                                            starts[chain->partition.n_groups] - 1);
+    item->cell = (uint32_t)cell;
     while (cell >= starts[*group + 1]) {
         ++*group;
     }
-    archive_slot(chain, *group, &held->slot, archive);
-    bnp_archive_number(archive, &held->rows, 1, chain->observations.cells[cell].all_rows);
-    bnp_archive_require(archive, held->rows == floor(held->rows));
+    archive_slot(chain, *group, &item->slot, archive);
+    bnp_archive_number(archive, &item->rows, 1, chain->observations.cells[cell].all_rows);
+    bnp_archive_require(archive, item->rows == floor(item->rows));
 }
 
 static bnp_status archive_cell_counts(bnp_chain *chain, bnp_archive *archive)
@@ -257,9 +255,7 @@ static bnp_status archive_chain(bnp_chain *chain, bnp_archive *archive)
 /* A chain that has made no sweep is as it was created, so its state is empty. */
 static bool has_swept(bnp_chain *chain, bnp_archive *archive)
 {
-    size_t swept = chain->sweeps > 0;
-    bnp_archive_count(archive, &swept, 0, 1);
-    return swept;
+    return bnp_archive_integer(archive, chain->sweeps > 0, 0, 1);
 }
 
 bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)

@@ -24,14 +24,16 @@ static void subsample_cells(const bnp_observations *observations, size_t group, 
     }
 }
 
-void bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order)
+bool bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order)
 {
     const bnp_observations *observations = &chain->observations;
     const bnp_process *process = &chain->levy.process;
     const bool learns_strength = process->family == BNP_PITMAN_YOR && process->strength.learnt;
     bnp_rng rng;
     bnp_rng_seed(&rng, chain->options.seed, 0);
-    skip_draws(&rng, 2U + process->z.learnt + process->sigma.learnt + learns_strength);
+    skip_draws(&rng, 1);
+    const bool has_its_seed = bnp_rng_bits(&rng) == chain->draw_seed;
+    skip_draws(&rng, 0U + process->z.learnt + process->sigma.learnt + learns_strength);
     for (size_t group = 0; group < observations->n_groups; group++) {
         const size_t first = chain->partition.groups[group].first_row;
         const size_t count = bnp_observations_rows(observations, group, observations->row_halvings);
@@ -47,4 +49,5 @@ void bnp_chain_order_of_version_1(const bnp_chain *chain, bnp_row_order *order)
         }
         skip_draws(&rng, observations->lower != NULL ? count * chain->kernel->dimension : 0);
     }
+    return has_its_seed;
 }

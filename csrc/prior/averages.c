@@ -1,22 +1,16 @@
 #include "prior/averages.h"
 
 #include "base/special.h"
-#include "prior/quadrature.h"
-#include "process/levy_law.h"
+#include "prior/logs.h"
 
 static const double least_sigma = 1e-100;
 static const double least_rest_of_sigma = 1e-30;
-
-bnp_status bnp_prior_check(const bnp_process *process)
-{
-    return bnp_process_is_valid(process) ? BNP_OK : BNP_ERROR_MODEL;
-}
 
 /* The integrands are functions of the shift from the prior's mean, on the logit or log scale. The
  * priors are normalised by quadrature too, as their constants would cancel at large shapes. */
 typedef struct {
     const bnp_parameter *prior;
-    double (*of_sigma)(void *, bnp_split);
+    double (*of_sigma)(void *, bnp_fraction);
     double (*of_value)(void *, double);
     void *context;
     double valley_shift, side;
@@ -25,8 +19,8 @@ typedef struct {
 static double log_beta_kernel(void *context, double shift)
 {
     const bnp_parameter *prior = ((const average *)context)->prior;
-    const bnp_split mean = bnp_split_of_logit(log(prior->a / prior->b));
-    return -prior->a * bnp_log_mix(bnp_split_swapped(mean), -shift) -
+    const bnp_fraction mean = bnp_fraction_of_logit(log(prior->a / prior->b));
+    return -prior->a * bnp_log_mix(bnp_fraction_swapped(mean), -shift) -
            prior->b * bnp_log_mix(mean, shift);
 }
 
@@ -35,15 +29,15 @@ static double log_gamma_kernel(void *context, double shift)
     return ((const average *)context)->prior->a * (shift - expm1(shift));
 }
 
-static bnp_split off_the_ends(bnp_split sigma)
+static bnp_fraction off_the_ends(bnp_fraction sigma)
 {
-    return (bnp_split){fmax(sigma.part, least_sigma), fmax(sigma.rest, least_rest_of_sigma)};
+    return (bnp_fraction){fmax(sigma.part, least_sigma), fmax(sigma.rest, least_rest_of_sigma)};
 }
 
 static double log_beta_integrand(void *context, double shift)
 {
     const average *self = context;
-    const bnp_split sigma = bnp_split_of_logit(log(self->prior->a / self->prior->b) + shift);
+    const bnp_fraction sigma = bnp_fraction_of_logit(log(self->prior->a / self->prior->b) + shift);
     return log_beta_kernel(context, shift) + self->of_sigma(self->context, off_the_ends(sigma));
 }
 
@@ -72,10 +66,10 @@ static double log_gamma_integrand(void *context, double shift)
 }
 
 double bnp_log_mean_over_sigma(const bnp_parameter *sigma, double valley,
-                               double (*log_term)(void *context, bnp_split sigma), void *context)
+                               double (*log_term)(void *context, bnp_fraction sigma), void *context)
 {
     if (!sigma->learnt) {
-        return log_term(context, off_the_ends((bnp_split){sigma->value, 1 - sigma->value}));
+        return log_term(context, off_the_ends((bnp_fraction){sigma->value, 1 - sigma->value}));
     }
     average self = {.prior = sigma, .of_sigma = log_term, .context = context};
     const double log_sum = valley > 0 ? log_integral_of_both_sides(&self, valley)

@@ -1,10 +1,8 @@
 /* Averages over the priors of a process's parameters. */
 #pragma once
 
-#include "base/status.h"
 #include "prior/logs.h"
-
-bnp_status bnp_prior_check(const bnp_process *process);
+#include "process/levy_law.h"
 
 static inline bool bnp_prior_is_stable(const bnp_process *process)
 {
@@ -16,7 +14,8 @@ static inline bool bnp_prior_is_stable(const bnp_process *process)
  * tell from 0 and which spares it a special case. Unless `valley` is 0, the term may have a peak on
  * each side of that sigma. */
 double bnp_log_mean_over_sigma(const bnp_parameter *sigma, double valley,
-                               double (*log_term)(void *context, bnp_split sigma), void *context);
+                               double (*log_term)(void *context, bnp_fraction sigma),
+                               void *context);
 
 /* The same over a parameter with a Gamma prior. */
 double bnp_log_mean_over_gamma(const bnp_parameter *parameter,

@@ -5,8 +5,7 @@
  * and the products sum to a generalized Stirling number. */
 #include "base/special.h"
 #include "prior/averages.h"
-#include "prior/quadrature.h"
-#include "prior/stirling.h"
+#include "prior/logs.h"
 #include "process/levy.h"
 
 typedef struct {
@@ -47,7 +46,7 @@ static double log_weight(count *self)
     return bnp_log_integral(log_latent_integrand, self, 0) - bnp_log_gamma(self->n);
 }
 
-static double log_chance_given_sigma(void *context, bnp_split sigma)
+static double log_chance_given_sigma(void *context, bnp_fraction sigma)
 {
     count *self = context;
     self->sigma = sigma.part;
@@ -58,7 +57,7 @@ bnp_status bnp_prior_log_count_chance(const bnp_process *process, size_t n, size
                                       double *out)
 {
     BNP_REQUIRE(process && out);
-    BNP_TRY(bnp_prior_check(process));
+    BNP_ENSURE(bnp_process_is_valid(process), BNP_ERROR_MODEL);
     BNP_REQUIRE(k >= 1 && k <= n && n <= BNP_PRIOR_MOST_ROWS && valley >= 0 && valley < 1);
     count self = {.process = process, .n = (double)n, .k = (double)k};
     *out = bnp_log_mean_over_sigma(&process->sigma, valley, log_chance_given_sigma, &self);

@@ -1,6 +1,6 @@
 /* The trapezoid rule about the peak, with nodes that spread out as sinh does. Its error is roughly
  * squared each time that the step is halved. */
-#include "prior/quadrature.h"
+#include "prior/logs.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -6,10 +6,9 @@
  *
  * as arg x goes from 0 to pi (1 - sigma) / (n / k - sigma). A point x is given by the angles of the
  * triangle 0, 1, x, which keep their precision when x is near 0, near 1 or near the cut beyond. */
-#include "prior/stirling.h"
 
 #include "base/special.h"
-#include "prior/quadrature.h"
+#include "prior/logs.h"
 
 static const double pi = 3.14159265358979323846;
 static const double widest_logit = 200;
@@ -20,7 +19,7 @@ enum {
 
 typedef struct {
     double n, k;
-    bnp_split sigma;
+    bnp_fraction sigma;
     double last_angle;
     double angle, sine, cotangent; /* of arg x */
     double logit;                  /* of the last point found, where the next search starts */
@@ -41,7 +40,7 @@ static double sine_of(double angle, double supplement)
 static ray_point point_on_ray(const path *self, double logit)
 {
     const double sigma = self->sigma.part;
-    const bnp_split shares = bnp_split_of_logit(logit);
+    const bnp_fraction shares = bnp_fraction_of_logit(logit);
     const double at_one = (pi - self->angle) * shares.part;
     const double at_x = (pi - self->angle) * shares.rest;
     const double sine_at_one = sine_of(at_one, self->angle + at_x);
@@ -101,14 +100,14 @@ static double log_height_on_ray(path *self)
 static double log_integrand(void *context, double logit_of_angle)
 {
     path *self = context;
-    const bnp_split shares = bnp_split_of_logit(logit_of_angle);
+    const bnp_fraction shares = bnp_fraction_of_logit(logit_of_angle);
     self->angle = self->last_angle * shares.part;
     self->sine = sin(self->angle);
     self->cotangent = cos(self->angle) / self->sine;
     return log_height_on_ray(self) + log(self->angle * shares.rest / pi);
 }
 
-double bnp_log_stirling(double n, double k, bnp_split sigma)
+double bnp_log_stirling(double n, double k, bnp_fraction sigma)
 {
     if (k == n) {
         return 0;

@@ -5,7 +5,7 @@
  *
  * with S = (1 - z) psi(r_0) + z psi(r_1) + z psi(r_2). By symmetry u_2 = w u_1 with w below 1. */
 #include "prior/averages.h"
-#include "prior/quadrature.h"
+#include "prior/logs.h"
 #include "process/levy.h"
 
 /* Three nested integrals, each with its own limit, could still run very long under absurd priors.
@@ -24,7 +24,7 @@ typedef struct {
 static double log_stable_integrand(void *context, double logit_of_w)
 {
     const tie *self = context;
-    const bnp_split w = bnp_split_of_logit(logit_of_w);
+    const bnp_fraction w = bnp_fraction_of_logit(logit_of_w);
     const double own = (1 + pow(w.part, self->sigma)) / pow(1 + w.part, self->sigma);
     return log(w.part * w.rest / (1 - self->z + self->z * own)) - 2 * log1p(w.part);
 }
@@ -52,11 +52,11 @@ static double log_inner_integrand(void *context, double logit_of_w)
 {
     tie *self = context;
     self->evaluations++;
-    const bnp_split w = bnp_split_of_logit(logit_of_w);
+    const bnp_fraction w = bnp_fraction_of_logit(logit_of_w);
     const double log_ratio = log1p(w.part * self->u_over_r);
     const double shared = scaled_exponent(self, self->log_r + log_ratio, log_ratio);
     const double second = scaled_exponent(self, bnp_log_mix(w, self->log_r),
-                                          bnp_log_mix(bnp_split_swapped(w), -self->log_r));
+                                          bnp_log_mix(bnp_fraction_swapped(w), -self->log_r));
     const double exponent = (1 - self->z) * shared + self->z * (self->own_exponent + second);
     return log(w.part * w.rest) + (self->sigma - 2) * log_ratio +
            log_mean_over_mass(self, exponent);
@@ -74,7 +74,7 @@ static double log_outer_integrand(void *context, double log_log_r)
     return log_log_r + log(self->u_over_r) + bnp_log_integral(log_inner_integrand, self, 0);
 }
 
-static double log_factor_given_sigma(void *context, bnp_split sigma)
+static double log_factor_given_sigma(void *context, bnp_fraction sigma)
 {
     tie *self = context;
     const bnp_process *process = self->process;
@@ -92,7 +92,7 @@ static double log_factor_given_sigma(void *context, bnp_split sigma)
 bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *out)
 {
     BNP_REQUIRE(process && out);
-    BNP_TRY(bnp_prior_check(process));
+    BNP_ENSURE(bnp_process_is_valid(process), BNP_ERROR_MODEL);
     BNP_REQUIRE(z >= 0 && z <= 1);
     tie self = {.process = process, .z = z};
     *out = exp(bnp_log_mean_over_sigma(&process->sigma, 0, log_factor_given_sigma, &self));

@@ -1,7 +1,8 @@
 /* The generalized gamma random measure, with intensity rate s^(-1-sigma) exp(-s) / Gamma(1-sigma).
  *
- * Every urn's unoccupied part has this form once its jumps are measured in units of 1 / r. Marking
- * a jump s with probability 1 - exp(-reach s) leaves finitely many marked ones, for any reach. */
+ * The unoccupied part of every measure has this form once its jumps are measured in units of 1 / r.
+ * Marking a jump s with probability 1 - exp(-reach s) leaves finitely many marked ones, for any
+ * reach. */
 #pragma once
 
 #include <math.h>

@@ -42,11 +42,9 @@ static void archive_words(uint64_t *words, size_t stride, bnp_archive *archive)
 
 void bnp_rng_archive(bnp_rng *rng, bnp_archive *archive)
 {
-    size_t has_spare = rng->has_spare_normal;
     archive_words(rng->words, 1, archive);
     bnp_archive_number(archive, &rng->spare_normal, -40, 40);
-    bnp_archive_count(archive, &has_spare, 0, 1);
-    rng->has_spare_normal = has_spare;
+    rng->has_spare_normal = bnp_archive_integer(archive, rng->has_spare_normal, 0, 1);
 }
 
 void bnp_wide_rng_archive(bnp_wide_rng *wide, bnp_archive *archive)

@@ -99,8 +99,7 @@ static size_t check_urn(const bnp_chain *chain, size_t urn)
         n_rows += (size_t)bnp_partition_size(partition, slot);
     }
     CHECK(partition->occupancy.clusters[urn] == n_clusters);
-    CHECK(n_clusters == 0 || (urn == BNP_SHARED_URN ? bnp_urns_has_shared(bnp_urns_of(chain))
-                                                    : bnp_urns_has_own(bnp_urns_of(chain))));
+    CHECK(n_clusters == 0 || chain->sharing->allows(chain, urn));
     CHECK(urn != BNP_SHARED_URN || partition->occupancy.all_common_rows == n_rows);
     return n_rows;
 }

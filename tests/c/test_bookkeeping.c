@@ -179,10 +179,10 @@ typedef struct {
 
 static move_trial trial;
 
-static bool move_applies(const bnp_urns *urns)
+static bool move_applies(const bnp_chain *chain)
 {
-    return urns->n_groups >= trial.fewest_groups &&
-           (!trial.needs_both_urns || (bnp_urns_has_own(urns) && bnp_urns_has_shared(urns)));
+    return chain->partition.n_groups >= trial.fewest_groups &&
+           (!trial.needs_both_urns || bnp_chain_has_both_owners(chain));
 }
 
 static size_t size_of_shared_urn(const bnp_chain *chain)
@@ -198,7 +198,7 @@ static void check_repeated_move(const scenario *setting)
     for (int sweep = 0; sweep < 5; sweep++) {
         sweep_once(chain);
     }
-    for (int step = 0; step < 150 && move_applies(bnp_urns_of(chain)); step++) {
+    for (int step = 0; step < 150 && move_applies(chain); step++) {
         const size_t before = size_of_shared_urn(chain);
         CHECK(run_as_planned(trial.move, chain) == BNP_OK);
         check_caches(chain);

@@ -1,7 +1,7 @@
 /* The search's running costs against the plain distances, and its refusals and allocations. */
 #include <math.h>
 
-#include "clustering/trials.h"
+#include "clustering/descent.h"
 #include "scenarios.h"
 
 static const bnp_clustering_loss losses[] = {BNP_LOSS_VI, BNP_LOSS_BINDER};

@@ -19,7 +19,7 @@ static bnp_chain *marked_chain(const scenario *setting)
     bnp_chain *chain = new_chain(setting);
     CHECK(bnp_chain_advance(chain, 20, INFINITY, 1, NULL) == BNP_OK);
     CHECK(bnp_urns_mark_atoms(chain, 0.5) == BNP_OK);
-    CHECK(bnp_persistent_gather(chain, BNP_ALL_URNS) == BNP_OK);
+    CHECK(bnp_persistent_gather(chain, false) == BNP_OK);
     return chain;
 }
 

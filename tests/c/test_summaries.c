@@ -2,7 +2,7 @@
  */
 #include <math.h>
 
-#include "base/student.h"
+#include "base/special.h"
 #include "scenarios.h"
 
 enum {

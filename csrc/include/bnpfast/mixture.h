@@ -93,7 +93,7 @@ typedef struct bnp_chain bnp_chain;
 
 typedef struct {
     uint64_t seed;
-    bool start_shared;           /* with every cluster in the shared urn, or with none */
+    bool start_shared;           /* with every cluster common to the groups, or with none */
     bool start_fragmented;       /* with many clusters, or with few */
     const char *instruction_set; /* may be NULL */
 } bnp_chain_options;

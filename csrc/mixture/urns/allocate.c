@@ -162,7 +162,7 @@ static bnp_status open_transient(tile *at, size_t row)
     bnp_chain *chain = at->chain;
     bnp_partition *partition = &chain->partition;
     const double shared = new_shared_rate(chain, at->group);
-    const bool in_shared = !bnp_urns_has_own(bnp_urns_of(chain)) ||
+    const bool in_shared = !chain->sharing->allows(chain, bnp_own_urn(at->group)) ||
                            bnp_rng_uniform(&chain->rng) * new_rate(chain, at->group) < shared;
     BNP_TRY(bnp_partition_open(partition, in_shared ? BNP_SHARED_URN : bnp_own_urn(at->group),
                                &at->labels[row]));

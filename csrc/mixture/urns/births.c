@@ -230,7 +230,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     if (most_attempts < 1) {
         return BNP_OK;
     }
-    BNP_TRY(bnp_persistent_gather(chain, BNP_ALL_URNS));
+    BNP_TRY(bnp_persistent_gather(chain, false));
     BNP_TRY(bnp_chain_reserve_slots(chain));
     if (!expect_rows(chain)) {
         return BNP_OK;

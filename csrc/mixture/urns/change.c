@@ -44,10 +44,11 @@ void bnp_change_share_rows(bnp_change *change, size_t group, double count)
 /* The sums of u and psi over the groups that are not listed. */
 typedef struct {
     double log_u, psi;
-} remainder_sums;
+} latent_sums;
 
-static remainder_sums sum_unlisted(const bnp_change *change, const bnp_urns *urns)
+static latent_sums sum_unlisted(const bnp_change *change)
 {
+    const bnp_urns *urns = change->urns;
     const double log_total = urns->latents[BNP_SHARED_URN].log_u;
     double listed_share = 0;
     double listed_psi = 0;
@@ -57,10 +58,10 @@ static remainder_sums sum_unlisted(const bnp_change *change, const bnp_urns *urn
         listed_psi += own->psi;
     }
     if (listed_share < 0.5 && urns->n_groups > change->n_listed + 1) {
-        return (remainder_sums){log_total + log(1 - listed_share), urns->own_psi - listed_psi};
+        return (latent_sums){log_total + log(1 - listed_share), urns->own_psi - listed_psi};
     }
     /* Subtraction would cancel. Few groups can be this large, so the loop is rarely long. */
-    remainder_sums sums = {-INFINITY, 0};
+    latent_sums sums = {-INFINITY, 0};
     for (size_t group = 0; group < urns->n_groups; group++) {
         if (!is_listed(change, group)) {
             const bnp_latent *own = &urns->latents[bnp_own_urn(group)];
@@ -72,52 +73,54 @@ static remainder_sums sum_unlisted(const bnp_change *change, const bnp_urns *urn
 }
 
 /* A group's or several groups' parameter in the Dirichlet proposal. A tilt keeps u away from 0. */
-static double concentration(const bnp_urns *urns, double shared_rows, double own_clusters)
+static double concentration(const bnp_change *change, bnp_urn_counts counts)
 {
-    const double exponent = shared_rows + urns->levy->sigma * own_clusters;
-    return urns->levy->tilted && exponent < 1 ? 1 : exponent;
+    const bnp_levy *levy = change->urns->levy;
+    const double exponent = counts.shared_rows + levy->sigma * counts.own_clusters;
+    return levy->tilted && exponent < 1 ? 1 : exponent;
 }
 
 /* A group's counts before the change (applied = 0) or after it (applied = 1). */
-static bnp_urn_counts group_counts(const bnp_group_change *entry, const bnp_occupancy *occupancy,
+static bnp_urn_counts group_counts(const bnp_change *change, const bnp_group_change *entry,
                                    double applied)
 {
     return (bnp_urn_counts){
-        .shared_rows = (double)occupancy->common_rows[entry->group] + applied * entry->shared_rows,
-        .own_clusters =
-            (double)occupancy->clusters[bnp_own_urn(entry->group)] + applied * entry->own_clusters,
+        .shared_rows =
+            (double)change->occupancy->common_rows[entry->group] + applied * entry->shared_rows,
+        .own_clusters = (double)change->occupancy->clusters[bnp_own_urn(entry->group)] +
+                        applied * entry->own_clusters,
     };
 }
 
-static bnp_urn_counts total_counts(const bnp_change *change, const bnp_occupancy *occupancy,
-                                   double applied)
+static bnp_urn_counts total_counts(const bnp_change *change, double applied)
 {
-    bnp_urn_counts totals = bnp_occupancy_totals(occupancy);
+    bnp_urn_counts totals = bnp_occupancy_totals(change->occupancy);
     totals.shared_rows += applied * change->totals.shared_rows;
     totals.shared_clusters += applied * change->totals.shared_clusters;
     totals.own_clusters += applied * change->totals.own_clusters;
     return totals;
 }
 
-static double group_term(const bnp_urns *urns, const bnp_occupancy *occupancy,
-                         const bnp_group_change *entry, const bnp_latent *latent, double applied)
+static double group_term(const bnp_change *change, const bnp_group_change *entry,
+                         const bnp_latent *latent, double applied)
 {
-    const bnp_urn_counts counts = group_counts(entry, occupancy, applied);
-    return bnp_urns_group_term(urns, latent, (double)occupancy->rows[entry->group],
+    const bnp_urn_counts counts = group_counts(change, entry, applied);
+    return bnp_urns_group_term(change->urns, latent, (double)change->occupancy->rows[entry->group],
                                counts.shared_rows, counts.own_clusters);
 }
 
 /* The redrawn groups are all the listed ones but `held`; the rest act as one pooled group. */
 typedef struct {
     size_t held; /* a position in the list, or past its end */
-    remainder_sums pooled;
+    latent_sums pooled;
 } redraw_plan;
 
 /* Some u must stay fixed to set the scale. With few groups, which one matters, so take turns. */
-static redraw_plan plan_redraw(bnp_change *change, const bnp_urns *urns, bnp_rng *rng)
+static redraw_plan plan_redraw(bnp_change *change, bnp_rng *rng)
 {
+    const bnp_urns *urns = change->urns;
     if (urns->n_groups >= change->n_listed + 2) {
-        return (redraw_plan){change->n_listed, sum_unlisted(change, urns)};
+        return (redraw_plan){change->n_listed, sum_unlisted(change)};
     }
     for (size_t group = 0; group < urns->n_groups; group++) {
         list_group(change, group);
@@ -127,56 +130,52 @@ static redraw_plan plan_redraw(bnp_change *change, const bnp_urns *urns, bnp_rng
     return (redraw_plan){change->position[group], {held->log_u, held->psi}};
 }
 
-static double pooled_concentration(const bnp_change *change, const bnp_urns *urns,
-                                   const bnp_occupancy *occupancy, size_t held, double applied)
+static double pooled_concentration(const bnp_change *change, size_t held, double applied)
 {
-    bnp_urn_counts pooled = total_counts(change, occupancy, applied);
+    bnp_urn_counts pooled = total_counts(change, applied);
     for (size_t i = 0; i < change->n_listed; i++) {
         if (i != held) {
-            const bnp_urn_counts counts = group_counts(&change->listed[i], occupancy, applied);
+            const bnp_urn_counts counts = group_counts(change, &change->listed[i], applied);
             pooled.shared_rows -= counts.shared_rows;
             pooled.own_clusters -= counts.own_clusters;
         }
     }
-    return concentration(urns, pooled.shared_rows, pooled.own_clusters);
+    return concentration(change, pooled);
 }
 
-static void redraw_latents(bnp_change *change, const bnp_urns *urns, const bnp_occupancy *occupancy,
-                           const redraw_plan *plan, bnp_rng *rng)
+static void redraw_latents(bnp_change *change, const redraw_plan *plan, bnp_rng *rng)
 {
-    const double pooled = pooled_concentration(change, urns, occupancy, plan->held, 1);
+    const double pooled = pooled_concentration(change, plan->held, 1);
     const double log_unit = plan->pooled.log_u - bnp_random_log_gamma(rng, pooled);
     double log_total = plan->pooled.log_u;
     change->own_psi = plan->pooled.psi;
     for (size_t i = 0; i < change->n_listed; i++) {
         bnp_group_change *entry = &change->listed[i];
         if (i != plan->held) {
-            const bnp_urn_counts counts = group_counts(entry, occupancy, 1);
-            const double shape = concentration(urns, counts.shared_rows, counts.own_clusters);
+            const double shape = concentration(change, group_counts(change, entry, 1));
             entry->latent =
-                bnp_levy_latent(urns->levy, log_unit + bnp_random_log_gamma(rng, shape));
+                bnp_levy_latent(change->urns->levy, log_unit + bnp_random_log_gamma(rng, shape));
             log_total = bnp_log_add(log_total, entry->latent.log_u);
             change->own_psi += entry->latent.psi;
         }
     }
-    change->shared = bnp_levy_latent(urns->levy, log_total);
+    change->shared = bnp_levy_latent(change->urns->levy, log_total);
 }
 
 /* The density in log u of proposing the new latents (applied = 1) or the present ones (0). */
-static double log_redraw_density(const bnp_change *change, const bnp_urns *urns,
-                                 const bnp_occupancy *occupancy, const redraw_plan *plan,
-                                 double applied)
+static double log_redraw_density(const bnp_change *change, const redraw_plan *plan, double applied)
 {
-    const double log_total = (applied != 0 ? change->shared : urns->latents[BNP_SHARED_URN]).log_u;
-    double all_shapes = pooled_concentration(change, urns, occupancy, plan->held, applied);
+    const double log_total =
+        (applied != 0 ? change->shared : change->urns->latents[BNP_SHARED_URN]).log_u;
+    double all_shapes = pooled_concentration(change, plan->held, applied);
     double density = all_shapes * (plan->pooled.log_u - log_total) - bnp_log_gamma(all_shapes);
     for (size_t i = 0; i < change->n_listed; i++) {
         const bnp_group_change *entry = &change->listed[i];
         if (i != plan->held) {
-            const bnp_urn_counts counts = group_counts(entry, occupancy, applied);
-            const double shape = concentration(urns, counts.shared_rows, counts.own_clusters);
+            const double shape = concentration(change, group_counts(change, entry, applied));
             const double log_u =
-                (applied != 0 ? entry->latent : urns->latents[bnp_own_urn(entry->group)]).log_u;
+                (applied != 0 ? entry->latent : change->urns->latents[bnp_own_urn(entry->group)])
+                    .log_u;
             density += shape * (log_u - log_total) - bnp_log_gamma(shape);
             all_shapes += shape;
         }
@@ -194,8 +193,9 @@ static bool rows_change_urn(const bnp_change *change)
     return false;
 }
 
-static void keep_latents(bnp_change *change, const bnp_urns *urns)
+static void keep_latents(bnp_change *change)
 {
+    const bnp_urns *urns = change->urns;
     change->shared = urns->latents[BNP_SHARED_URN];
     change->own_psi = urns->own_psi;
     for (size_t i = 0; i < change->n_listed; i++) {
@@ -203,34 +203,33 @@ static void keep_latents(bnp_change *change, const bnp_urns *urns)
     }
 }
 
-double bnp_change_propose(bnp_change *change, const bnp_urns *urns, const bnp_occupancy *occupancy,
-                          bnp_rng *rng)
+double bnp_change_propose(bnp_change *change, bnp_rng *rng)
 {
+    const bnp_urns *urns = change->urns;
     double log_ratio = 0;
     if (urns->n_groups > 1 && rows_change_urn(change)) {
-        const redraw_plan plan = plan_redraw(change, urns, rng);
-        keep_latents(change, urns);
-        redraw_latents(change, urns, occupancy, &plan, rng);
-        log_ratio = log_redraw_density(change, urns, occupancy, &plan, 0) -
-                    log_redraw_density(change, urns, occupancy, &plan, 1);
+        const redraw_plan plan = plan_redraw(change, rng);
+        keep_latents(change);
+        redraw_latents(change, &plan, rng);
+        log_ratio = log_redraw_density(change, &plan, 0) - log_redraw_density(change, &plan, 1);
     } else {
-        keep_latents(change, urns);
+        keep_latents(change);
     }
     for (size_t i = 0; i < change->n_listed; i++) {
         const bnp_group_change *entry = &change->listed[i];
         const bnp_latent *present = &urns->latents[bnp_own_urn(entry->group)];
-        log_ratio += group_term(urns, occupancy, entry, &entry->latent, 1) -
-                     group_term(urns, occupancy, entry, present, 0);
+        log_ratio +=
+            group_term(change, entry, &entry->latent, 1) - group_term(change, entry, present, 0);
     }
     return log_ratio +
-           bnp_urns_common_term(urns, &change->shared, change->own_psi,
-                                total_counts(change, occupancy, 1)) -
+           bnp_urns_common_term(urns, &change->shared, change->own_psi, total_counts(change, 1)) -
            bnp_urns_common_term(urns, &urns->latents[BNP_SHARED_URN], urns->own_psi,
-                                total_counts(change, occupancy, 0));
+                                total_counts(change, 0));
 }
 
-void bnp_change_accept(const bnp_change *change, bnp_urns *urns)
+void bnp_change_accept(const bnp_change *change)
 {
+    bnp_urns *urns = change->urns;
     for (size_t i = 0; i < change->n_listed; i++) {
         urns->latents[bnp_own_urn(change->listed[i].group)] = change->listed[i].latent;
     }
@@ -240,23 +239,21 @@ void bnp_change_accept(const bnp_change *change, bnp_urns *urns)
 
 typedef struct {
     bnp_change *change;
-    const bnp_urns *urns;
-    const bnp_occupancy *occupancy;
-    remainder_sums others;
+    latent_sums others;
 } one_latent;
 
 static double log_law_of_one_latent(void *context, double log_u)
 {
     const one_latent *target = context;
-    const bnp_urns *urns = target->urns;
     bnp_change *change = target->change;
+    const bnp_urns *urns = change->urns;
     bnp_group_change *entry = &change->listed[0];
     entry->latent = bnp_levy_latent(urns->levy, log_u);
     change->shared = bnp_levy_latent(urns->levy, bnp_log_add(log_u, target->others.log_u));
     change->own_psi = target->others.psi + entry->latent.psi;
-    return group_term(urns, target->occupancy, entry, &entry->latent, 0) +
+    return group_term(change, entry, &entry->latent, 0) +
            bnp_urns_common_term(urns, &change->shared, change->own_psi,
-                                bnp_occupancy_totals(target->occupancy));
+                                bnp_occupancy_totals(change->occupancy));
 }
 
 /* Close to the variance of the log of a Gamma variate. */
@@ -265,16 +262,14 @@ static double log_gamma_variance(double shape)
     return (1 + shape) / (shape * shape);
 }
 
-void bnp_change_update_latent(bnp_change *change, bnp_urns *urns, const bnp_occupancy *occupancy,
-                              size_t group, bnp_rng *rng)
+void bnp_change_update_latent(bnp_change *change, size_t group, bnp_rng *rng)
 {
     bnp_change_clear(change);
-    const bnp_urn_counts counts = group_counts(list_group(change, group), occupancy, 0);
-    const double variance =
-        log_gamma_variance(concentration(urns, counts.shared_rows, counts.own_clusters)) +
-        log_gamma_variance(pooled_concentration(change, urns, occupancy, 1, 0));
-    one_latent target = {change, urns, occupancy, sum_unlisted(change, urns)};
-    bnp_slice_step(rng, log_law_of_one_latent, &target, urns->latents[bnp_own_urn(group)].log_u,
-                   2 * sqrt(variance));
-    bnp_change_accept(change, urns);
+    const bnp_urn_counts counts = group_counts(change, list_group(change, group), 0);
+    const double variance = log_gamma_variance(concentration(change, counts)) +
+                            log_gamma_variance(pooled_concentration(change, 1, 0));
+    one_latent target = {change, sum_unlisted(change)};
+    bnp_slice_step(rng, log_law_of_one_latent, &target,
+                   change->urns->latents[bnp_own_urn(group)].log_u, 2 * sqrt(variance));
+    bnp_change_accept(change);
 }

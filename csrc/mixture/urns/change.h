@@ -15,6 +15,8 @@ typedef struct {
 } bnp_group_change;
 
 typedef struct {
+    bnp_urns *urns;
+    const bnp_occupancy *occupancy;
     size_t n_listed;
     bnp_group_change *listed; /* [n_groups] */
     size_t *position;         /* [n_groups] in `listed`; stale for the other groups */
@@ -33,12 +35,10 @@ void bnp_change_share_rows(bnp_change *change, size_t group, double count);
 
 /* Proposes latents, and returns the log Metropolis-Hastings ratio but for the clusters' own factors
  * and the chance of proposing the change itself. */
-double bnp_change_propose(bnp_change *change, const bnp_urns *urns, const bnp_occupancy *occupancy,
-                          bnp_rng *rng);
+double bnp_change_propose(bnp_change *change, bnp_rng *rng);
 
 /* Adopts the proposed latents. The caller changes the partition. */
-void bnp_change_accept(const bnp_change *change, bnp_urns *urns);
+void bnp_change_accept(const bnp_change *change);
 
 /* A slice step on one group's log u, given everything else. Uses `change` as scratch space. */
-void bnp_change_update_latent(bnp_change *change, bnp_urns *urns, const bnp_occupancy *occupancy,
-                              size_t group, bnp_rng *rng);
+void bnp_change_update_latent(bnp_change *change, size_t group, bnp_rng *rng);

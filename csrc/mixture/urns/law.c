@@ -1,24 +1,6 @@
 #include "mixture/urns/law.h"
 
 #include "base/special.h"
-#include "mixture/chain.h"
-#include "random/variates.h"
-
-bnp_status bnp_urns_init(bnp_urns *urns, bnp_chain *chain, const bnp_process *process,
-                         size_t n_groups)
-{
-    BNP_ENSURE(bnp_process_is_valid(process), BNP_ERROR_MODEL);
-    const double z = bnp_random_start(&chain->rng, &process->z, 0.05, 0.95);
-    bnp_levy *levy = &chain->levy;
-    *levy = bnp_levy_start(process, &chain->rng);
-    *urns = (bnp_urns){.levy = levy, .n_groups = n_groups, .log_z = log(z), .log_not_z = log1p(-z)};
-    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->latents, n_groups + 1));
-    for (size_t group = 0; group < n_groups; group++) {
-        urns->latents[bnp_own_urn(group)].log_u = bnp_levy_first_log_u(levy);
-    }
-    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->scales, n_groups));
-    return BNP_ALLOCATE_IN(&chain->arena, urns->rates, n_groups + 1);
-}
 
 void bnp_urns_rescale(bnp_urns *urns, double shift)
 {
@@ -79,24 +61,4 @@ void bnp_urns_refresh_weights(bnp_urns *urns)
         urns->scales[group] = exp(log_r - shared_log_r);
         urns->rates[bnp_own_urn(group)] = bnp_levy_rate(urns->levy, urns->log_z, log_r);
     }
-}
-
-void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive)
-{
-    const bool learns_z = urns->levy->process.z.learnt;
-    const double widest_log = 1e150; /* they spread as 1 / sigma */
-    bnp_levy_archive_sigma(urns->levy, archive);
-    bnp_archive_parameter(archive, &urns->log_z, learns_z, -201, 0);
-    bnp_archive_parameter(archive, &urns->log_not_z, learns_z, -201, 0);
-    bnp_levy_archive_mass(urns->levy, archive);
-    bnp_archive_number(archive, &urns->own_psi, 0, 1e300);
-    for (size_t urn = 0; urn <= urns->n_groups; urn++) {
-        double log_u = urns->latents[urn].log_u;
-        const double most = urn == BNP_SHARED_URN ? widest_log : urns->latents[0].log_u + 1e-3;
-        bnp_archive_number(archive, &log_u, -widest_log, most);
-        urns->latents[urn] = bnp_levy_latent(urns->levy, log_u);
-        bnp_archive_require(archive, isfinite(urns->latents[urn].psi));
-    }
-    bnp_urns_refresh_weights(urns);
-    bnp_archive_require(archive, bnp_levy_rate(urns->levy, 0, urns->latents[0].log_r) < 1e200);
 }

@@ -35,22 +35,6 @@ typedef struct {
     double *rates;  /* [n_groups + 1] c z_a r_a^sigma */
 } bnp_urns;
 
-/* Checks the process and starts its parameters at random. */
-bnp_status bnp_urns_init(bnp_urns *urns, bnp_chain *chain, const bnp_process *process,
-                         size_t n_groups);
-/* For the end of a sweep, when the weights follow from the rest. */
-void bnp_urns_archive(bnp_urns *urns, bnp_archive *archive);
-
-static inline bool bnp_urns_has_shared(const bnp_urns *urns)
-{
-    return urns->levy->process.z.learnt || urns->levy->process.z.value < 1;
-}
-
-static inline bool bnp_urns_has_own(const bnp_urns *urns)
-{
-    return urns->levy->process.z.learnt || urns->levy->process.z.value > 0;
-}
-
 static inline double bnp_urns_scale(const bnp_urns *urns, size_t urn, size_t group)
 {
     return urn == BNP_SHARED_URN ? urns->scales[group] : 1;

@@ -24,6 +24,15 @@ bnp_status bnp_urns_mark_atoms(bnp_chain *chain, double reach)
     return BNP_OK;
 }
 
+bnp_status bnp_urns_settle_rows(bnp_chain *chain)
+{
+    for (size_t urn = 0; urn <= chain->partition.n_groups; urn++) {
+        bnp_urns_of(chain)->rates[urn] *= 1e-12; /* so that no row opens a cluster */
+    }
+    BNP_TRY(bnp_urns_mark_atoms(chain, bnp_chain_settings_of(chain, &bnp_urns_mark)[PERSISTENCE]));
+    return bnp_urns_allocate_rows(chain);
+}
+
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
     const bool moving = bnp_chain_has_placed_rows(chain) && chain->observations.edges != NULL &&
@@ -34,7 +43,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 
 static void plan(bnp_workload load, double *settings)
 {
-    const double by_rows = load.rows < 400 ? 0.15 : 0.25;
+    const double by_rows = load.rows < BNP_SMALL_SAMPLE ? 0.15 : 0.25;
     settings[PERSISTENCE] = load.in_cells ? 2 : by_rows;
     settings[TRAJECTORY_CHANCE] = bnp_urns_trajectory_chance(load);
     settings[TRAJECTORY_PERSISTENCE] = 0.4;

@@ -80,4 +80,4 @@ static void plan(bnp_workload load, double *settings)
 }
 
 const bnp_move bnp_urns_attach = {
-    bnp_urns_can_share, run, true, {"attachments", "even_anchors"}, .plan = plan};
+    bnp_chain_can_cross, run, true, {"attachments", "even_anchors"}, .plan = plan};

@@ -24,6 +24,11 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     return BNP_OK;
 }
 
+static bool applies(const bnp_chain *chain)
+{
+    return bnp_chain_is_by_rows(chain) && bnp_chain_has_both_owners(chain);
+}
+
 static void plan(bnp_workload load, double *settings)
 {
     bnp_urns_plan_move(load, 0.25 * fmax(bnp_affordable_moves(load), 0.2 * load.n_groups),
@@ -31,4 +36,4 @@ static void plan(bnp_workload load, double *settings)
 }
 
 const bnp_move bnp_urns_change_urn = {
-    bnp_urns_can_change, run, true, {"urn_changes", "even_anchors"}, .plan = plan};
+    applies, run, true, {"urn_changes", "even_anchors"}, .plan = plan};

@@ -39,4 +39,4 @@ static void plan(bnp_workload load, double *settings)
     *settings = 1;
 }
 
-const bnp_move bnp_urns_flip = {bnp_urns_has_both, run, true, {"urn_flips"}, .plan = plan};
+const bnp_move bnp_urns_flip = {bnp_chain_has_both_owners, run, true, {"urn_flips"}, .plan = plan};

@@ -93,13 +93,13 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 
 static bool applies(const bnp_chain *chain)
 {
-    return bnp_chain_has_placed_rows(chain) && bnp_urns_has_both(chain) &&
+    return bnp_chain_has_placed_rows(chain) && bnp_chain_has_both_owners(chain) &&
            chain->partition.n_groups > 1 && chain->kernel->intervals != NULL;
 }
 
 static void plan(bnp_workload load, double *settings)
 {
-    const bool is_worthwhile = load.n_groups <= 32 && load.rows >= 400;
+    const bool is_worthwhile = load.n_groups <= 32 && load.rows >= BNP_SMALL_SAMPLE;
     settings[CHANCE] = is_worthwhile ? fmin(load.rows / 3000, 0.4 + 0.6 * load.in_cells) : 0;
     settings[WALKS] = 4;
     settings[WALK_LENGTH] = 200;

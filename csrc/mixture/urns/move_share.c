@@ -167,4 +167,4 @@ static void plan(bnp_workload load, double *settings)
 }
 
 const bnp_move bnp_urns_share = {
-    bnp_urns_can_share, run, true, {"shares", "even_anchors"}, .plan = plan};
+    bnp_chain_can_cross, run, true, {"shares", "even_anchors"}, .plan = plan};

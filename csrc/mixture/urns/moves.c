@@ -1,21 +1,6 @@
 #include "base/special.h"
 #include "mixture/urns/urns.h"
 
-bool bnp_urns_has_both(const bnp_chain *chain)
-{
-    return bnp_urns_has_own(bnp_urns_of(chain)) && bnp_urns_has_shared(bnp_urns_of(chain));
-}
-
-bool bnp_urns_can_change(const bnp_chain *chain)
-{
-    return bnp_chain_is_by_rows(chain) && bnp_urns_has_both(chain);
-}
-
-bool bnp_urns_can_share(const bnp_chain *chain)
-{
-    return bnp_urns_can_change(chain) && chain->partition.n_groups > 1;
-}
-
 void bnp_urns_plan_move(bnp_workload load, double proposals, double *settings)
 {
     settings[BNP_PROPOSALS] = proposals;
@@ -49,17 +34,16 @@ bnp_change *bnp_move_begin(bnp_chain *chain)
 
 double bnp_move_margin(bnp_chain *chain, double log_ratio)
 {
-    bnp_urn_state *state = bnp_urn_state_of(chain);
-    log_ratio +=
-        bnp_change_propose(&state->change, &state->urns, &chain->partition.occupancy, &chain->rng);
-    chain->work += 50 + 3 * chain->kernel->cluster_cost + 200 * (double)state->change.n_listed;
+    bnp_change *change = &bnp_urn_state_of(chain)->change;
+    log_ratio += bnp_change_propose(change, &chain->rng);
+    chain->work += 50 + 3 * chain->kernel->cluster_cost + 200 * (double)change->n_listed;
     return log_ratio - bnp_random_log_uniform(&chain->rng);
 }
 
 bool bnp_move_accept(bnp_chain *chain, double margin)
 {
     if (margin > 0) {
-        bnp_change_accept(&bnp_urn_state_of(chain)->change, bnp_urns_of(chain));
+        bnp_change_accept(&bnp_urn_state_of(chain)->change);
     }
     return margin > 0;
 }

@@ -35,7 +35,7 @@ static void gather_urn(bnp_persistent *set, bnp_chain *chain, size_t urn)
     size_t column = urn == BNP_SHARED_URN ? 0 : set->urn_starts[1];
     const size_t atom_size = partition->kernel->atom_size;
     BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        if (bnp_partition_is_counted(partition, slot, set->scope == BNP_SHARED_URN_ALONE)) {
+        if (bnp_partition_is_counted(partition, slot, set->shared_alone)) {
             const size_t j = set->n_atoms++;
             set->slots[j] = slot;
             bnp_grid_place_footprint(chain, j, column++);
@@ -61,15 +61,15 @@ static double transient_shared_rows(const bnp_partition *partition, size_t group
     return rows;
 }
 
-bnp_status bnp_persistent_list(bnp_chain *chain, bnp_persistent_scope scope)
+bnp_status bnp_persistent_list(bnp_chain *chain, bool shared_alone)
 {
     const bnp_partition *partition = &chain->partition;
     const bnp_urns *urns = bnp_urns_of(chain);
     bnp_persistent *set = &bnp_urn_state_of(chain)->persistent;
     BNP_TRY(reserve(set, chain));
     BNP_TRY(bnp_grid_reserve_footprints(chain));
-    set->scope = scope;
-    set->n_counted_groups = scope == BNP_ALL_URNS ? partition->n_groups : 1;
+    set->shared_alone = shared_alone;
+    set->n_counted_groups = shared_alone ? 1 : partition->n_groups;
     set->own_rate = bnp_levy_rate(urns->levy, urns->log_z, 0) *
                     (1 + urns->levy->sigma * chain->marking.count_per_rate);
     set->n_atoms = 0;
@@ -79,15 +79,15 @@ bnp_status bnp_persistent_list(bnp_chain *chain, bnp_persistent_scope scope)
     for (size_t group = 0; group < partition->n_groups; group++) {
         set->groups[group] = (bnp_persistent_group){
             .latent = urns->latents[bnp_own_urn(group)],
-            .scale = scope == BNP_ALL_URNS ? urns->scales[group] : 1,
+            .scale = shared_alone ? 1 : urns->scales[group],
             .transient_shared_rows = transient_shared_rows(partition, group),
         };
     }
     return BNP_OK;
 }
 
-bnp_status bnp_persistent_gather(bnp_chain *chain, bnp_persistent_scope scope)
+bnp_status bnp_persistent_gather(bnp_chain *chain, bool shared_alone)
 {
-    bnp_grid_count(chain, scope == BNP_SHARED_URN_ALONE);
-    return bnp_persistent_list(chain, scope);
+    bnp_grid_count(chain, shared_alone);
+    return bnp_persistent_list(chain, shared_alone);
 }

@@ -14,15 +14,10 @@ typedef struct {
     double transient_shared_rows;
 } bnp_persistent_group;
 
-typedef enum {
-    BNP_ALL_URNS,
-    /* By rows. Given which rows are in the shared urn, they all follow one mixture, so the groups
-     * can be counted as one. */
-    BNP_SHARED_URN_ALONE,
-} bnp_persistent_scope;
-
 typedef struct {
-    bnp_persistent_scope scope;
+    /* By rows, the shared urn may move alone. Given which rows are in it, they all follow one
+     * mixture, so the groups can be counted as one. */
+    bool shared_alone;
     size_t n_counted_groups;
     double own_rate; /* c z (1 + g)^sigma */
     size_t n_atoms, capacity;
@@ -38,28 +33,8 @@ typedef struct {
 
 /* Copies the persistent atoms with the values of their weights. That is enough for the likelihood
  * by rows. The second also counts their rows along the grid. */
-bnp_status bnp_persistent_list(bnp_chain *chain, bnp_persistent_scope scope);
-bnp_status bnp_persistent_gather(bnp_chain *chain, bnp_persistent_scope scope);
-
-/* A group's *columns* are the shared atoms and then its own. */
-static inline size_t bnp_persistent_n_columns(const bnp_persistent *set, size_t group)
-{
-    const size_t *own = set->urn_starts + bnp_own_urn(group);
-    return set->urn_starts[1] + own[1] - own[0];
-}
-
-static inline size_t bnp_persistent_atom_of(const bnp_persistent *set, size_t group, size_t column)
-{
-    const size_t n_shared = set->urn_starts[1];
-    return column < n_shared ? column : set->urn_starts[bnp_own_urn(group)] + column - n_shared;
-}
-
-static inline double bnp_persistent_weight_of(const bnp_persistent *set, size_t group,
-                                              size_t column)
-{
-    const double scale = column < set->urn_starts[1] ? set->groups[group].scale : 1;
-    return scale * set->weights[bnp_persistent_atom_of(set, group, column)].value;
-}
+bnp_status bnp_persistent_list(bnp_chain *chain, bool shared_alone);
+bnp_status bnp_persistent_gather(bnp_chain *chain, bool shared_alone);
 
 /* persistent_likelihood.c */
 

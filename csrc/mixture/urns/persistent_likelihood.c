@@ -82,18 +82,21 @@ static double log_likelihood_of_tile(bnp_chain *chain, size_t group, size_t firs
     double *log_density = expected + BNP_TILE_STRIDE;
     for (size_t i = 0; i < bnp_padded(count); i++) {
         is_counted[i] =
-            i < count && bnp_partition_is_counted(partition, partition->labels[first + i],
-                                                  set->scope == BNP_SHARED_URN_ALONE);
+            i < count &&
+            bnp_partition_is_counted(partition, partition->labels[first + i], set->shared_alone);
         expected[i] = 0;
     }
-    const size_t n_columns = bnp_persistent_n_columns(set, group);
-    for (size_t column = 0; column < n_columns; column++) {
-        const double *atom =
-            set->atoms + bnp_persistent_atom_of(set, group, column) * chain->kernel->atom_size;
-        chain->kernel->log_density(chain->kernel, atom, bnp_partition_rows(partition, first, count),
-                                   log_density);
-        chain->simd->add_exp(log_density, count, bnp_persistent_weight_of(set, group, column),
-                             expected);
+    const bnp_rows rows = bnp_partition_rows(partition, first, count);
+    size_t n_columns = 0;
+    const size_t urns[] = {BNP_SHARED_URN, bnp_own_urn(group)};
+    const double scales[] = {set->groups[group].scale, 1};
+    for (size_t k = 0; k < 2; k++) {
+        for (size_t j = set->urn_starts[urns[k]]; j < set->urn_starts[urns[k] + 1];
+             j++, n_columns++) {
+            chain->kernel->log_density(chain->kernel, set->atoms + j * chain->kernel->atom_size,
+                                       rows, log_density);
+            chain->simd->add_exp(log_density, count, scales[k] * set->weights[j].value, expected);
+        }
     }
     chain->work += (double)(count * (n_columns + 4));
     return chain->simd->log_likelihood(is_counted, expected, count);

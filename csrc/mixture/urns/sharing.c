@@ -4,10 +4,21 @@
 
 static bnp_status init(bnp_chain *chain, const bnp_model *model, size_t n_groups)
 {
+    BNP_ENSURE(bnp_process_is_valid(&model->process), BNP_ERROR_MODEL);
+    const double z = bnp_random_start(&chain->rng, &model->process.z, 0.05, 0.95);
+    chain->levy = bnp_levy_start(&model->process, &chain->rng);
     bnp_urn_state *state = NULL;
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state, 1));
     chain->shared = state;
-    BNP_TRY(bnp_urns_init(&state->urns, chain, &model->process, n_groups));
+    bnp_urns *urns = &state->urns;
+    *urns = (bnp_urns){&chain->levy, n_groups, .log_z = log(z), .log_not_z = log1p(-z)};
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->latents, n_groups + 1));
+    for (size_t group = 0; group < n_groups; group++) {
+        urns->latents[bnp_own_urn(group)].log_u = bnp_levy_first_log_u(urns->levy);
+    }
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->scales, n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, urns->rates, n_groups + 1));
+    state->change = (bnp_change){.urns = urns, .occupancy = &chain->partition.occupancy};
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state->change.listed, n_groups));
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state->change.position, n_groups));
     return BNP_ALLOCATE_IN(&chain->arena, state->slot_of, n_groups);
@@ -38,7 +49,8 @@ static void prepare(bnp_chain *chain, const bnp_chain_options *options)
 
 static bool allows(const bnp_chain *chain, size_t urn)
 {
-    return (urn == BNP_SHARED_URN ? bnp_urns_has_shared : bnp_urns_has_own)(bnp_urns_of(chain));
+    const bnp_parameter *z = &chain->levy.process.z;
+    return z->learnt || (urn == BNP_SHARED_URN ? z->value < 1 : z->value > 0);
 }
 
 static double weight(const bnp_chain *chain, size_t group, int32_t slot)
@@ -86,9 +98,26 @@ static bool is_sound(const bnp_chain *chain)
     return sound;
 }
 
+/* At the end of a sweep, the weights follow from the rest. */
 static void archive(bnp_chain *chain, bnp_archive *archive)
 {
-    bnp_urns_archive(bnp_urns_of(chain), archive);
+    bnp_urns *urns = bnp_urns_of(chain);
+    const bool learns_z = urns->levy->process.z.learnt;
+    const double widest_log = 1e150; /* they spread as 1 / sigma */
+    bnp_levy_archive_sigma(urns->levy, archive);
+    bnp_archive_parameter(archive, &urns->log_z, learns_z, -201, 0);
+    bnp_archive_parameter(archive, &urns->log_not_z, learns_z, -201, 0);
+    bnp_levy_archive_mass(urns->levy, archive);
+    bnp_archive_number(archive, &urns->own_psi, 0, 1e300);
+    for (size_t urn = 0; urn <= urns->n_groups; urn++) {
+        double log_u = urns->latents[urn].log_u;
+        const double most = urn == BNP_SHARED_URN ? widest_log : urns->latents[0].log_u + 1e-3;
+        bnp_archive_number(archive, &log_u, -widest_log, most);
+        urns->latents[urn] = bnp_levy_latent(urns->levy, log_u);
+        bnp_archive_require(archive, isfinite(urns->latents[urn].psi));
+    }
+    bnp_urns_refresh_weights(urns);
+    bnp_archive_require(archive, bnp_levy_rate(urns->levy, 0, urns->latents[0].log_r) < 1e200);
 }
 
 static bnp_status record(const bnp_chain *chain, bnp_draw_rows rows, bnp_draws *draws)
@@ -129,15 +158,7 @@ static const bnp_move *const moves[] = {
     &bnp_urns_update_atoms,
     NULL,
 };
-
-static bnp_status settle_rows(bnp_chain *chain)
-{
-    for (size_t urn = 0; urn <= chain->partition.n_groups; urn++) {
-        bnp_urns_of(chain)->rates[urn] *= 1e-12;
-    }
-    BNP_TRY(bnp_urns_mark_atoms(chain, bnp_chain_settings_of(chain, &bnp_urns_mark)[0]));
-    return bnp_urns_allocate_rows(chain);
-}
+_Static_assert(sizeof moves / sizeof *moves <= BNP_MOST_MOVES + 1, "too many moves");
 
 const bnp_sharing_methods bnp_urn_sharing = {
     .moves = moves,
@@ -145,7 +166,7 @@ const bnp_sharing_methods bnp_urn_sharing = {
     .init = init,
     .admit_rows = admit_rows,
     .prepare = prepare,
-    .settle_rows = settle_rows,
+    .settle_rows = bnp_urns_settle_rows,
     .allows = allows,
     .weight = weight,
     .weigh_split = weigh_split,

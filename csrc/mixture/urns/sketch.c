@@ -125,8 +125,8 @@ void bnp_sketch_write(const bnp_sketch *sketch, bnp_chain *chain)
 bnp_status bnp_sketch_log_law(const bnp_sketch *sketch, bnp_chain *chain, double *log_law)
 {
     const bnp_urns *urns = bnp_urns_of(chain);
-    BNP_TRY((chain->observations.in_cells ? bnp_persistent_gather
-                                          : bnp_persistent_list)(chain, BNP_ALL_URNS));
+    BNP_TRY(
+        (chain->observations.in_cells ? bnp_persistent_gather : bnp_persistent_list)(chain, false));
     *log_law = bnp_persistent_log_likelihood(chain);
     /* An own urn's factor r^sigma is in its group's energy. */
     const double shared = urns->log_not_z + urns->levy->sigma * urns->latents[BNP_SHARED_URN].log_r;

@@ -18,6 +18,8 @@ enum setting {
     STEP,   /* the longest, in one dimension */
 };
 
+static const double longest_length = 400; /* bounds the time of one sweep */
+
 typedef struct {
     bnp_chain *chain;
     bnp_persistent *set;
@@ -201,14 +203,14 @@ static void follow(trajectory *path, const double *settings)
     }
 }
 
-static bnp_status run(bnp_chain *chain, bnp_persistent_scope scope, const double *settings)
+static bnp_status run(bnp_chain *chain, bool shared_alone, const double *settings)
 {
     if (settings[LENGTH] == 0) {
         return BNP_OK;
     }
     const size_t n_groups = chain->partition.n_groups;
     trajectory path = {.chain = chain, .set = &bnp_urn_state_of(chain)->persistent};
-    BNP_TRY(bnp_persistent_gather(chain, scope));
+    BNP_TRY(bnp_persistent_gather(chain, shared_alone));
     if (path.set->n_atoms == 0) {
         return BNP_OK;
     }
@@ -231,12 +233,12 @@ static bnp_status run(bnp_chain *chain, bnp_persistent_scope scope, const double
 
 static bnp_status run_all(bnp_chain *chain, const double *settings)
 {
-    return run(chain, BNP_ALL_URNS, settings);
+    return run(chain, false, settings);
 }
 
 static bnp_status run_shared(bnp_chain *chain, const double *settings)
 {
-    return bnp_chain_is_by_rows(chain) ? run(chain, BNP_SHARED_URN_ALONE, settings) : BNP_OK;
+    return bnp_chain_is_by_rows(chain) ? run(chain, true, settings) : BNP_OK;
 }
 
 static bool applies(const bnp_chain *chain)
@@ -246,7 +248,7 @@ static bool applies(const bnp_chain *chain)
 
 static double usual_length(bnp_workload load)
 {
-    return fmin(3 * sqrt(sqrt(load.rows / load.n_groups)), 400);
+    return fmin(3 * sqrt(sqrt(load.rows / load.n_groups)), longest_length);
 }
 
 double bnp_urns_trajectory_chance(bnp_workload load)
@@ -266,7 +268,7 @@ static void plan_all(bnp_workload load, double *settings)
 static void plan_shared(bnp_workload load, double *settings)
 {
     plan_all(load, settings);
-    settings[LENGTH] = load.n_groups > 20 ? fmin(0.7 * sqrt(load.rows), 400) : 0;
+    settings[LENGTH] = load.n_groups > 20 ? fmin(0.7 * sqrt(load.rows), longest_length) : 0;
 }
 
 static bool can_afford(const double *settings)

@@ -38,22 +38,22 @@ static inline bnp_urns *bnp_urns_of(const bnp_chain *chain)
     return &bnp_urn_state_of(chain)->urns;
 }
 
-/* Each has a file of its name. The first five change the persistent atoms, or which they are, so
- * the rows must be reassigned after them. */
+/* With fewer rows, fewer atoms are persistent and no pivots are tried, as those would not pay. */
+#define BNP_SMALL_SAMPLE 400
+
+/* The first five change the persistent atoms, or which they are, so the rows must be reassigned
+ * after them. */
 extern const bnp_move bnp_urns_mark, bnp_urns_births, bnp_urns_shared_trajectory, bnp_urns_pivot,
     bnp_urns_trajectory, bnp_urns_allocate, bnp_urns_flip, bnp_urns_share, bnp_urns_attach,
     bnp_urns_change_urn, bnp_urns_update_process, bnp_urns_update_atoms;
 
 /* The parts of those that other moves use. */
 bnp_status bnp_urns_mark_atoms(bnp_chain *chain, double reach);
+bnp_status bnp_urns_settle_rows(bnp_chain *chain);
 bnp_status bnp_urns_allocate_rows(bnp_chain *chain);
 double bnp_urns_trajectory_chance(bnp_workload load);
 
 /* ---- For the moves between urns; moves.c ---- */
-
-bool bnp_urns_has_both(const bnp_chain *chain);
-bool bnp_urns_can_change(const bnp_chain *chain);
-bool bnp_urns_can_share(const bnp_chain *chain);
 
 /* The settings of each. With the second chance, it takes any of a group's clusters alike, which
  * finds the rare ones, and otherwise by size. */
