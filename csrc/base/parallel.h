@@ -1,5 +1,4 @@
-/* Shares tasks among threads that live only for the call, so a process may fork at any other time.
- */
+/* Shares tasks among threads that live only for the call, so a process may fork between calls. */
 #pragma once
 
 #include <stddef.h>

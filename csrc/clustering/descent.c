@@ -156,7 +156,7 @@ void bnp_descent_settle(bnp_descent *descent)
 
 bool bnp_descent_sweep(bnp_descent *descent)
 {
-    bnp_clustering_shuffle(descent->rng, n_items(descent), descent->chosen);
+    bnp_random_permutation(descent->rng, 0, n_items(descent), descent->chosen);
     for (size_t k = 0; k < n_items(descent); k++) {
         enqueue(descent, descent->chosen[k]);
     }

@@ -47,8 +47,7 @@ void bnp_descent_commit(bnp_descent *descent);
 void bnp_descent_undo(bnp_descent *descent);
 
 /* trials.c: ways out of a local minimum. A trial forces some items to move, lets the rest settle,
- * and is undone unless the cost fell. Trials end after so much `work`, or once they keep failing.
- */
+ * and is undone unless the cost fell. Trials end after so much `work`, or if they keep failing. */
 
 /* Merges, splits and rebuilds clusters of any size. */
 void bnp_clustering_reshape(bnp_descent *descent, double work);

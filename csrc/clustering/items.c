@@ -20,16 +20,6 @@ typedef struct {
     row *rows;
 } workspace;
 
-void bnp_clustering_shuffle(bnp_rng *rng, size_t count, uint32_t *order)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        const size_t other = bnp_rng_index(rng, i + 1);
-        order[i] = i;
-        order[i] = order[other];
-        order[other] = i;
-    }
-}
-
 static void read_blocks(bnp_items *items, const bnp_clustering_draws *draws, workspace *work)
 {
     const size_t n = draws->n_items;
@@ -132,7 +122,7 @@ static void find_mates(bnp_items *items, bnp_rng *rng, uint32_t *scratch)
     const size_t n = items->count;
     uint32_t *order = scratch;
     uint32_t *sorted = scratch + n;
-    bnp_clustering_shuffle(rng, n, order);
+    bnp_random_permutation(rng, 0, n, order);
     for (size_t k = 0; k < n * BNP_MATES; k++) {
         items->mates[k] = (uint32_t)(k / BNP_MATES);
     }
@@ -163,7 +153,7 @@ static bnp_status build(bnp_items *items, const bnp_clustering_draws *draws, bnp
     BNP_TRY(BNP_ALLOCATE_IN(arena, items->weights, n));
     BNP_TRY(BNP_ALLOCATE_IN(arena, items->item_of, n));
     bnp_clustering_weights(draws, items->weights);
-    bnp_clustering_shuffle(rng, draws->n_draws, work->draw_order);
+    bnp_random_permutation(rng, 0, draws->n_draws, work->draw_order);
     read_blocks(items, draws, work);
     find_duplicates(items, n, work->rows);
     merge_duplicates(items, n);

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "clustering/input.h"
-#include "random/rng.h"
+#include "random/variates.h"
 
 enum {
     BNP_MATES = 24
@@ -36,6 +36,3 @@ static inline uint32_t *bnp_items_mates(const bnp_items *items, size_t item)
 {
     return items->mates + item * BNP_MATES;
 }
-
-/* Fills order[count] with a random permutation. */
-void bnp_clustering_shuffle(bnp_rng *rng, size_t count, uint32_t *order);

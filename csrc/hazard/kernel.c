@@ -1,7 +1,5 @@
 #include "hazard/kernel.h"
 
-#include "base/parameter.h"
-
 static const double least_length = 1e-12, greatest_length = 1e12;
 
 static bool is_length(double x)

@@ -10,7 +10,6 @@
  * the prior but with tilt + K for the tilt (James, 2005; Lijoi, Nipoti and Pruenster, 2014). */
 #pragma once
 
-#include "base/memory.h"
 #include "hazard/exposures.h"
 #include "hazard/time_index.h"
 

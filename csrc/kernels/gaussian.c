@@ -2,7 +2,6 @@
 #include "kernels/gaussian.h"
 
 #include "base/parameter.h"
-#include "base/special.h"
 #include "random/slice.h"
 #include "random/variates.h"
 

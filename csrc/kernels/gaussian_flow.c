@@ -3,7 +3,6 @@
  * The centre's mass depends on the precision and the weight, and the precision's on the weight. No
  * mass depends on its own coordinate, so each kinetic term can be integrated exactly, and a
  * symmetric sequence of them is reversible and keeps volume (as in Zhang and Sutton, 2014). */
-#include "base/special.h"
 #include "kernels/gaussian.h"
 #include "random/variates.h"
 

@@ -1,6 +1,5 @@
 /* Normal atoms and values that are known only to lie in an interval. */
 #include "base/sort.h"
-#include "base/special.h"
 #include "kernels/gaussian.h"
 #include "random/variates.h"
 

@@ -32,8 +32,7 @@ static inline size_t bnp_multivariate_log_peak(size_t d)
 /* The log of the multivariate Gamma function at df / 2, less its constant. */
 double bnp_multivariate_log_gamma(double df, size_t d);
 
-/* The log normalising constant of the law with this Cholesky factor of its scale, less a constant.
- */
+/* The law's log normaliser, less a constant. `root` is the Cholesky factor of its scale. */
 double bnp_multivariate_log_normaliser(double kappa, double df, const double *root, size_t d);
 
 /* multivariate_base.c fills in the functions that concern the base measure alone. */

@@ -1,8 +1,7 @@
 /* The Normal-Inverse-Wishart base measure, and the updates of its parameters.
  *
  * A learnt scale has its prior on scale / df, a typical cluster's covariance. A large df then means
- * clusters of one shape and a small one means unrelated shapes, and the data choose between them.
- */
+ * clusters of one shape and a small one means unrelated shapes, and the data choose. */
 #include <string.h>
 
 #include "base/parameter.h"
@@ -215,8 +214,7 @@ static void update_kappa(const evidence *atoms, const bnp_parameter *prior, cons
 }
 
 /* By Bartlett's decomposition, in which the squared diagonal of the Cholesky factor is independent
- * Gamma variates. The floors truncate those: the variance of each column, given the earlier ones.
- */
+ * Gamma variates. The floors truncate those: the variance of each column given earlier ones. */
 static void update_scale(const evidence *atoms, const bnp_parameter *priors, double df,
                          bnp_rng *rng, double *scale)
 {

@@ -7,7 +7,6 @@
  * rows. Each block has its own stream and its own tallies, so threads change nothing. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/parallel.h"
 #include "mixture/chain.h"
 

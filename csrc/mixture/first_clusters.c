@@ -3,7 +3,6 @@
  * In many dimensions an atom that is drawn from one row suits no other, so placing the rows one by
  * one would leave each alone, and the base measure would learn to keep them so. This is warm-up,
  * not a move. */
-#include "base/memory.h"
 #include "mixture/cluster_moves.h"
 
 enum {

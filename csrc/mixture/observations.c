@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/parameter.h"
 #include "base/sort.h"
+#include "random/variates.h"
 
 enum {
     FEWEST_ROWS_PER_GROUP = 32,
@@ -200,17 +200,12 @@ static void spread_group(bnp_observations *self, const bnp_data *data, size_t gr
                          const bnp_partition *partition)
 {
     const size_t first = partition->groups[group].first_row;
-    uint32_t *places = self->places;
     thinning state = start_thinning(self, group, self->row_halvings, rng);
-    for (size_t i = 0; i < (size_t)state.wanted; i++) {
-        const size_t other = bnp_rng_index(rng, i + 1);
-        places[first + i] = places[first + other];
-        places[first + other] = (uint32_t)(first + i);
-    }
+    bnp_random_permutation(rng, first, (size_t)state.wanted, self->places + first);
     size_t origin = first;
     for (size_t entry = self->cell_starts[group]; entry < self->cell_starts[group + 1]; entry++) {
         for (size_t left = (size_t)take(&state, count_of(data, entry)); left > 0; left--) {
-            set_row(self, data, entry, places[origin++], rng, partition);
+            set_row(self, data, entry, self->places[origin++], rng, partition);
         }
     }
 }

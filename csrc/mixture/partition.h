@@ -68,8 +68,7 @@ typedef struct {
     bnp_arena arena; /* of all but the groups' parts */
 } bnp_partition;
 
-/* Makes room for group_sizes[n_groups] rows, none of them in use yet. `partition` must be zeroed.
- */
+/* Makes room for group_sizes[n_groups] rows, none of them in use yet. Start from {0}. */
 bnp_status bnp_partition_init(bnp_partition *partition, const bnp_kernel *kernel, size_t n_groups,
                               const size_t *group_sizes);
 void bnp_partition_free(bnp_partition *partition);

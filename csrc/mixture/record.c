@@ -1,5 +1,4 @@
 /* Copies a chain's state into the tables of bnp_draws. */
-#include <math.h>
 #include <string.h>
 
 #include "base/draws.h"

@@ -1,5 +1,4 @@
-/* What a chain needs of the way that its groups share. Each way has a folder, and one such table.
- */
+/* What a chain needs of the way that its groups share. Each way has a folder and a table. */
 #pragma once
 
 #include "base/archive.h"

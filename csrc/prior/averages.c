@@ -1,7 +1,6 @@
 #include "prior/averages.h"
 
 #include "base/special.h"
-#include "prior/logs.h"
 
 static const double least_sigma = 1e-100;
 static const double least_rest_of_sigma = 1e-30;

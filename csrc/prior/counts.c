@@ -5,7 +5,6 @@
  * and the products sum to a generalized Stirling number. */
 #include "base/special.h"
 #include "prior/averages.h"
-#include "prior/logs.h"
 #include "process/levy.h"
 
 typedef struct {

@@ -5,11 +5,9 @@
  *
  * with S = (1 - z) psi(r_0) + z psi(r_1) + z psi(r_2). By symmetry u_2 = w u_1 with w below 1. */
 #include "prior/averages.h"
-#include "prior/logs.h"
 #include "process/levy.h"
 
-/* Three nested integrals, each with its own limit, could still run very long under absurd priors.
- */
+/* Three nested integrals, each with its own limit, could still run long under absurd priors. */
 static const double most_evaluations = 3e7;
 
 typedef struct {

@@ -34,6 +34,5 @@ double bnp_marking_log_intensity(const bnp_marking *marking, double jump);
 size_t bnp_marking_draw_count(const bnp_marking *marking, double rate, bnp_rng *rng);
 double bnp_marking_draw_jump(const bnp_marking *marking, bnp_rng *rng);
 
-/* The sum of the unmarked jumps, as a Gamma variate with its mean and variance. Exact at sigma 0.
- */
+/* The unmarked jumps' sum, as a Gamma variate with its mean and variance. Exact at sigma 0. */
 double bnp_marking_draw_unmarked(const bnp_marking *marking, double rate, bnp_rng *rng);

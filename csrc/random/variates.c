@@ -142,6 +142,15 @@ size_t bnp_random_poisson(bnp_rng *rng, double mean)
     return arrivals;
 }
 
+void bnp_random_permutation(bnp_rng *rng, size_t first, size_t count, uint32_t *order)
+{
+    for (size_t i = 0; i < count; i++) {
+        const size_t other = bnp_rng_index(rng, i + 1);
+        order[i] = other < i ? order[other] : 0;
+        order[other] = (uint32_t)(first + i);
+    }
+}
+
 void bnp_normalise_log_weights(double *log_weights, size_t count)
 {
     double largest = -INFINITY;

@@ -44,5 +44,8 @@ size_t bnp_random_poisson(bnp_rng *rng, double mean);
  * probabilities. At least one weight must be positive. */
 size_t bnp_random_category(bnp_rng *rng, double *log_weights, size_t count);
 
+/* Fills order[count] with the numbers from `first` on, in random order. */
+void bnp_random_permutation(bnp_rng *rng, size_t first, size_t count, uint32_t *order);
+
 /* Turns log weights into probabilities, in place. */
 void bnp_normalise_log_weights(double *log_weights, size_t count);

@@ -1,5 +1,6 @@
 /* Saving a chain and restoring it: the same draws, and a failed allocation. */
 #include <math.h>
+#include <string.h>
 
 #include "recount.h"
 #include "scenarios.h"
@@ -86,6 +87,41 @@ TEST(only_a_new_chain_takes_a_state)
     CHECK(bnp_chain_restore(chain, state.bytes, state.size) == BNP_ERROR_ARGUMENT);
     bnp_state_free(&state);
     bnp_chain_free(chain);
+}
+
+/* For one group of exact values, version 1 lacks only the order of the rows and two counts. */
+static void make_version_1(bnp_state *state, bnp_chain *chain)
+{
+    const size_t n_rows = chain->partition.n_rows;
+    unsigned char *places = NEW(unsigned char, n_rows);
+    for (size_t row = 0; row < n_rows; row++) {
+        places[row] = (unsigned char)chain->observations.places[row];
+    }
+    unsigned char *found = state->bytes;
+    while (memcmp(found, places, n_rows) != 0) {
+        found++;
+    }
+    const unsigned char *rest = found + n_rows + sizeof(uint64_t);
+    memmove(found - sizeof(uint64_t), rest, state->size - (size_t)(rest - state->bytes));
+    state->size -= n_rows + 2 * sizeof(uint64_t);
+    memcpy(state->bytes, &(uint64_t){1}, sizeof(uint64_t));
+}
+
+TEST(a_state_of_version_1_is_refused_under_another_seed)
+{
+    scenario setting = make_scenario(1, 30);
+    bnp_chain *chain = new_chain(&setting);
+    sweep_once(chain);
+    bnp_state state = state_of(chain);
+    make_version_1(&state, chain);
+    bnp_chain_free(chain);
+    const bnp_status expected[] = {BNP_OK, BNP_ERROR_STATE};
+    for (size_t k = 0; k < LENGTH(expected); k++, setting.options.seed++) {
+        chain = new_chain(&setting);
+        CHECK(bnp_chain_restore(chain, state.bytes, state.size) == expected[k]);
+        bnp_chain_free(chain);
+    }
+    bnp_state_free(&state);
 }
 
 static bnp_status save_and_restore(const scenario *setting, bnp_chain **chains, bnp_state *state)

@@ -30,8 +30,7 @@ typedef enum {
     /* mean[d], kappa, df, scale; mean[d], a triangular R with precision R' R, log of the peak.
      * A matrix is its lower triangle, row by row. A prior on df is one on df - (d - 1). To learn
      * the scale, give its diagonal Gamma priors of one shape above (d - 1) / 2: scale / df is then
-     * Wishart with those marginals, and each floor bounds a column's variance given earlier ones.
-     */
+     * Wishart with those marginals, and each floor bounds a variance given earlier columns. */
     BNP_MULTIVARIATE_GAUSSIAN,
     /* Those of BNP_GAUSSIAN, for each column in turn. */
     BNP_DIAGONAL_GAUSSIAN,
@@ -68,8 +67,7 @@ typedef struct {
  *
  * With a `borrowed_stride`, the chain reads `lower` and `upper` where they are, so chains can share
  * them, and they must outlive it. Their columns are that far apart, which is at least n_entries +
- * 8, and all of that is finite. Each group's rows must be in random order, with no counts or cells.
- */
+ * 8, and all of that is finite. Each group's rows must be shuffled, with no counts or cells. */
 typedef struct {
     size_t n_groups;
     const size_t *group_sizes; /* [n_groups] in entries, each at least 1 */

@@ -86,8 +86,7 @@ typedef struct {
 
 /* Sets out[n_draws][n_rows] to the log density of each exact row, and to the log probability of
  * each interval, under each draw's random distribution. For a family of several columns, a row with
- * intervals has the log of its mean density over them, which for correlated columns is approximate.
- */
+ * intervals has the log of its mean density over them, approximate for correlated columns. */
 bnp_status bnp_posterior_log_likelihood(const bnp_posterior *posterior, const bnp_row_query *query,
                                         double *out);
 

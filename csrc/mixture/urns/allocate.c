@@ -201,8 +201,7 @@ static double log_weight_at(const tile *at, size_t row, const bnp_cluster_column
     return log(set->columns.weights[column]) + log_density[0];
 }
 
-/* For a row so far from every atom that its weights underflow, or so near one that they overflow.
- */
+/* For a row so far from every atom that its weights underflow, or so near that they overflow. */
 static bnp_status place_by_logarithms(tile *at, size_t row)
 {
     bnp_chain *chain = at->chain;
@@ -274,43 +273,28 @@ static void draw_persistent_picks(tile *at)
     }
 }
 
-static bnp_status allocate_tile(tile *at)
-{
-    bnp_chain *chain = at->chain;
-    const size_t n = at->rows.count;
-    BNP_TRY(fill_columns(at));
-    draw_persistent_picks(at);
-    const int32_t *slots = at->state->persistent_columns.slots;
-    for (size_t row = 0; row < n; row++) {
-        const size_t exception = chain->simd->find_exception(&at->state->transient_columns.columns,
-                                                             row, n, at->uniforms, at->totals);
-        for (; row < exception; row++) {
-            at->labels[row] = slots[at->picks[row]];
-        }
-        if (row < n) {
-            BNP_TRY(place_exception(at, row));
-        }
-    }
-    chain->work += (4 + 4 * chain->kernel->row_cost) * (double)n;
-    return BNP_OK;
-}
-
 static bnp_status place_rows(bnp_chain *chain, size_t group, bnp_rows rows, int32_t *labels)
 {
     int32_t picks[BNP_TILE];
-    double *lines = chain->scratch.tiles;
-    tile at = {
-        .chain = chain,
-        .state = bnp_urn_state_of(chain),
-        .group = group,
-        .rows = rows,
-        .totals = lines,
-        .uniforms = lines + BNP_TILE_STRIDE,
-        .picks = picks,
-        .peaks = chain->kernel->needs_peaks ? lines + (size_t)2 * BNP_TILE_STRIDE : NULL,
-    };
-    at.labels = labels;
-    return allocate_tile(&at);
+    bnp_urn_state *state = bnp_urn_state_of(chain);
+    tile at = {chain, state, group, rows, labels, .totals = chain->scratch.tiles, .picks = picks};
+    at.uniforms = at.totals + BNP_TILE_STRIDE;
+    at.peaks = chain->kernel->needs_peaks ? at.uniforms + BNP_TILE_STRIDE : NULL;
+    BNP_TRY(fill_columns(&at));
+    draw_persistent_picks(&at);
+    const int32_t *slots = state->persistent_columns.slots;
+    for (size_t row = 0; row < rows.count; row++) {
+        const size_t exception = chain->simd->find_exception(&state->transient_columns.columns, row,
+                                                             rows.count, at.uniforms, at.totals);
+        for (; row < exception; row++) {
+            labels[row] = slots[picks[row]];
+        }
+        if (row < rows.count) {
+            BNP_TRY(place_exception(&at, row));
+        }
+    }
+    chain->work += (4 + 4 * chain->kernel->row_cost) * (double)rows.count;
+    return BNP_OK;
 }
 
 bnp_status bnp_urns_allocate_rows(bnp_chain *chain)

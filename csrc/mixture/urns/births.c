@@ -99,8 +99,7 @@ static double log_likelihood_gain(const birth_move *self)
     return gain;
 }
 
-/* Lists every atom but the one in `slot` in the scratch space, then `atom`. Returns their number.
- */
+/* Lists in the scratch space every atom but `slot`'s, and then `atom`. Returns their number. */
 static size_t list_atoms(bnp_chain *chain, int32_t slot, const double *atom)
 {
     const bnp_partition *partition = &chain->partition;

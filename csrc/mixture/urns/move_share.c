@@ -21,8 +21,7 @@ static double log_affinity(bnp_chain *chain, const double *gathered, double gath
 }
 
 /* Lists a group's options in the scratch arrays by slot, and returns their number. Adding none
- * comes first. `extra`, if not NULL, is a cluster that the reverse move would see; it comes last.
- */
+ * comes first. Last, if not NULL, is `extra`, a cluster that the reverse move would see. */
 static size_t list_options(bnp_chain *chain, size_t group, const double *gathered,
                            const double *extra)
 {

@@ -1,7 +1,6 @@
 /* The log likelihood of the persistent atoms' rows, and its derivatives. */
 #include <string.h>
 
-#include "base/memory.h"
 #include "mixture/urns/urns.h"
 
 /* The scratch arrays along the grid. A ratio is the rows observed over the rows expected. */

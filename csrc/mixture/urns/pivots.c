@@ -25,8 +25,7 @@ static double volume_of(const bnp_heavy_atom *atom)
     return atom->weight * atom->weight * atom->weight * atom->variance;
 }
 
-/* Adds so many rows of another shape to an atom, or takes them away. Returns the log Jacobian.
- */
+/* Adds so many rows of another shape to an atom, or takes them away. Returns the log Jacobian. */
 static double blend(bnp_heavy_atom *atom, const bnp_heavy_atom *shape, double rows)
 {
     const double volume = volume_of(atom);
@@ -98,9 +97,7 @@ static bool find_sides(const bnp_sketch *sketch, bnp_link released)
     return true;
 }
 
-/* The factor on the odds of the falling groups at which a duplicate first runs out, or 0 if none
- * does.
- */
+/* The factor on the odds of the falling groups at which a duplicate first runs out, or else 0. */
 static double find_spent_duplicate(const bnp_sketch *sketch, bnp_link released, bnp_link *spent)
 {
     double factor = 0;
@@ -143,8 +140,7 @@ static void scale_sides(const bnp_sketch *before, bnp_sketch *after, double fact
     }
 }
 
-/* Each duplicate that lives on takes in (direction 1) or gives up (-1) its links' rows in `source`.
- */
+/* Each remaining duplicate takes in (direction 1) or gives up (-1) its links' rows in `source`. */
 static double exchange_rows(const bnp_sketch *before, const bnp_sketch *source, bnp_sketch *after,
                             int32_t spent_duplicate, double direction)
 {
@@ -264,8 +260,7 @@ double bnp_propose_shift(const bnp_sketch *before, bnp_sketch *after, bnp_link r
     const contrast gap = absorb_duplicate(before, after, spent);
     double log_jacobian = gap.log_jacobian;
     log_jacobian += release_duplicate(before, after, released, gap, &after->atoms[duplicate]);
-    /* In this order, a duplicate of several atoms is valid on the way whenever it is at the
-     * end. */
+    /* In this order, a duplicate of several atoms is valid on the way whenever it is at the end. */
     log_jacobian += exchange_rows(before, before, after, duplicate, 1);
     log_jacobian += exchange_rows(before, after, after, duplicate, -1);
     return has_way_back(before, after, spent, released) ? log_jacobian : -INFINITY;

@@ -13,8 +13,7 @@ typedef struct {
     double weight, mean, variance;
 } bnp_heavy_atom;
 
-/* How a group is linked to a shared atom: by the number of a duplicate, or else by one of
- * these. */
+/* How a group is linked to a shared atom: by the number of a duplicate, or else by one of these. */
 enum {
     BNP_TIGHT = -1, /* it takes all its rows of that shape from the shared atom */
     BNP_LOOSE = -2, /* it takes too few to matter */
@@ -35,8 +34,7 @@ bnp_status bnp_sketch_read(bnp_sketch *sketch, bnp_chain *chain, double lightest
 /* Copies all but the links, between two sketches that were read together. */
 void bnp_sketch_copy(bnp_sketch *target, const bnp_sketch *source);
 
-/* Whether every atom is heavy and has a variance, so that reading the chain would give it
- * back. */
+/* Whether every atom is heavy and has a variance, so that reading the chain would give it back. */
 bool bnp_sketch_is_valid(const bnp_sketch *sketch);
 
 int32_t bnp_sketch_link_of(const bnp_sketch *sketch, size_t group, const bnp_heavy_atom *shared);

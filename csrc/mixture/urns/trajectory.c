@@ -9,7 +9,6 @@
  * This leaves invariant the law of those quantities given the marks, the transient clusters with
  * their rows, sum(u) and the hyperparameters. The shares are v / sum(v), where sum(v) is an
  * auxiliary Gamma(n) variable, so that v has the scale of a count. */
-#include "base/special.h"
 #include "mixture/urns/urns.h"
 #include "random/variates.h"
 
@@ -164,7 +163,7 @@ static void start(trajectory *path)
                             bnp_urns_of(chain)->latents[BNP_SHARED_URN].log_u;
     for (size_t group = 0; group < path->n_moving_groups; group++) {
         bnp_persistent_group *state = &set->groups[group];
-        /* An amount this small no longer moves, so the rest of its logarithm can ride along. */
+        /* An amount this small no longer moves, so the rest of its logarithm is kept aside. */
         const double log_amount = state->latent.log_u + log_unit;
         state->log_excess = fmin(log_amount + 400, 0);
         bnp_amount_launch(&state->amount, exp(log_amount - state->log_excess), &chain->rng);
@@ -193,8 +192,7 @@ static void follow(trajectory *path, const double *settings)
     const double dimension = 3 * (double)path->set->n_atoms + (double)path->n_moving_groups;
     const double step =
         settings[STEP] * (0.5 + 0.5 * bnp_rng_uniform(&chain->rng)) / sqrt(sqrt(dimension));
-    /* An atom of weight G needs a length near sqrt(G), so spread the time evenly over the scales.
-     */
+    /* An atom of weight G needs a length near sqrt(G), so give each scale equal time. */
     const double length = settings[LENGTH] / (3.05 * (0.05 + bnp_rng_uniform(&chain->rng)));
     kick(path, 0.5 * step);
     for (size_t left = 1 + (size_t)(length / step); left > 0; left--) {
