@@ -1,5 +1,7 @@
-/* The Gaussian family's conjugate calculations. */
+/* The conjugate calculations of independent normal columns, and the family on the line. */
 #include "kernels/gaussian.h"
+
+#include <string.h>
 
 #include "base/parameter.h"
 #include "random/slice.h"
@@ -47,34 +49,52 @@ static double log_normaliser(normal_inverse_gamma law)
 
 static bool priors_are_valid(const bnp_kernel *self, const bnp_parameter *priors)
 {
-    (void)self;
-    return bnp_parameter_is_location(&priors[MEAN]) && bnp_parameter_is_positive(&priors[KAPPA]) &&
-           !priors[SHAPE].learnt && bnp_parameter_is_positive(&priors[SHAPE]) &&
-           bnp_parameter_is_positive(&priors[SCALE]);
+    bool valid = true;
+    for (size_t c = 0; c < self->dimension; c++, priors += N_PARAMETERS) {
+        valid &= bnp_parameter_is_location(&priors[MEAN]) &&
+                 bnp_parameter_is_positive(&priors[KAPPA]) && !priors[SHAPE].learnt &&
+                 bnp_parameter_is_positive(&priors[SHAPE]) &&
+                 bnp_parameter_is_positive(&priors[SCALE]);
+    }
+    return valid;
 }
 
 static bool base_is_valid(const bnp_kernel *self, const double *base)
 {
-    (void)self;
-    return bnp_can_divide_by(base[KAPPA]) && bnp_can_divide_by(base[SHAPE]) &&
-           bnp_can_divide_by(base[SCALE]);
+    bool valid = true;
+    base += bnp_gaussian_column(self, 0);
+    for (size_t c = 0; c < self->dimension; c++, base += BASE_SIZE) {
+        valid &= bnp_can_divide_by(base[KAPPA]) && bnp_can_divide_by(base[SHAPE]) &&
+                 bnp_can_divide_by(base[SCALE]);
+    }
+    return valid;
 }
 
 static bool atom_is_valid(const bnp_kernel *self, const double *atom)
 {
-    (void)self;
-    return bnp_can_divide_by(atom[PRECISION]) &&
-           fabs(atom[LOG_PEAK]) < 250; /* as its range implies */
+    bool valid = true;
+    for (size_t c = 0; c < self->dimension; c++, atom += ATOM_SIZE) {
+        valid &= bnp_can_divide_by(atom[PRECISION]) &&
+                 fabs(atom[LOG_PEAK]) < 250; /* as its range implies */
+    }
+    return valid;
 }
 
-static void complete_base(const bnp_kernel *self, double *base)
+static void complete_column(double *base)
 {
-    (void)self;
     base[LOG_NORMALISER] =
         log_normaliser((normal_inverse_gamma){base[MEAN], base[KAPPA], base[SHAPE], base[SCALE]});
     base[PREDICTIVE_LOG_PEAK] = bnp_log_rising(base[SHAPE], 0.5) +
                                 0.5 * log(2 * bnp_gaussian_predictive_curvature(base)) -
                                 BNP_LOG_SQRT_2PI;
+}
+
+static void complete_base(const bnp_kernel *self, double *base)
+{
+    for (size_t c = 0; c < self->dimension; c++) {
+        complete_column(memmove(base + bnp_gaussian_column(self, c), base + c * N_PARAMETERS,
+                                N_PARAMETERS * sizeof *base));
+    }
 }
 
 static double floor_of(const bnp_parameter *prior)
@@ -93,11 +113,15 @@ static double start_positive(const bnp_parameter *prior, bnp_rng *rng)
 static void start_base(const bnp_kernel *self, const bnp_parameter *priors, bnp_rng *rng,
                        double *base)
 {
-    const bnp_parameter *mean = &priors[MEAN];
-    base[MEAN] = mean->learnt ? mean->a + fmin(mean->b, 1) * bnp_random_normal(rng) : mean->value;
-    base[KAPPA] = start_positive(&priors[KAPPA], rng);
-    base[SHAPE] = priors[SHAPE].value;
-    base[SCALE] = start_positive(&priors[SCALE], rng);
+    for (size_t c = 0; c < self->dimension; c++, priors += N_PARAMETERS) {
+        double *column = base + c * N_PARAMETERS;
+        const bnp_parameter *mean = &priors[MEAN];
+        column[MEAN] =
+            mean->learnt ? mean->a + fmin(mean->b, 1) * bnp_random_normal(rng) : mean->value;
+        column[KAPPA] = start_positive(&priors[KAPPA], rng);
+        column[SHAPE] = priors[SHAPE].value;
+        column[SCALE] = start_positive(&priors[SCALE], rng);
+    }
     complete_base(self, base);
 }
 
@@ -135,14 +159,14 @@ static void update_mean(const bnp_parameter *prior, const double *atoms, size_t 
     base[MEAN] = weighted_sum / precision + bnp_random_normal(rng) / sqrt(precision);
 }
 
-static void update_base(const bnp_kernel *self, const bnp_parameter *priors, const double *atoms,
-                        size_t n_atoms, bnp_rng *rng, double *base)
+static void update_column(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
+                          size_t stride, bnp_rng *rng, double *base)
 {
     if (priors[MEAN].learnt) {
-        update_mean(&priors[MEAN], atoms, n_atoms, self->atom_size, rng, base);
+        update_mean(&priors[MEAN], atoms, n_atoms, stride, rng, base);
     }
-    gamma_factor factors[SCALE + 1];
-    find_width_factors(base, atoms, n_atoms, self->atom_size, factors);
+    gamma_factor factors[N_PARAMETERS];
+    find_width_factors(base, atoms, n_atoms, stride, factors);
     for (size_t i = 0; i < 2; i++) {
         const bnp_parameter *prior = &priors[widths[i]];
         const gamma_factor factor = factors[widths[i]];
@@ -153,7 +177,17 @@ static void update_base(const bnp_kernel *self, const bnp_parameter *priors, con
         }
     }
     if (priors[KAPPA].learnt || priors[SCALE].learnt) {
-        complete_base(self, base);
+        complete_column(base);
+    }
+}
+
+static void update_base(const bnp_kernel *self, const bnp_parameter *priors, const double *atoms,
+                        size_t n_atoms, bnp_rng *rng, double *base)
+{
+    for (size_t c = 0; c < self->dimension; c++, priors += N_PARAMETERS, atoms += ATOM_SIZE) {
+        double *column = base + bnp_gaussian_column(self, c);
+        update_column(priors, atoms, n_atoms, self->atom_size, rng, column);
+        memmove(base + c * N_PARAMETERS, column, N_PARAMETERS * sizeof *base);
     }
 }
 
@@ -165,7 +199,7 @@ static double log_base_density(const bnp_parameter *priors, const double *base, 
     for (const double *atom = atoms; atom < atoms + n_atoms * ATOM_SIZE; atom += ATOM_SIZE) {
         sum += (2 * base[SHAPE] + 1) * (atom[LOG_PEAK] + BNP_LOG_SQRT_2PI);
     }
-    gamma_factor factors[SCALE + 1];
+    gamma_factor factors[N_PARAMETERS];
     find_width_factors(base, atoms, n_atoms, ATOM_SIZE, factors);
     for (size_t i = 0; i < 2; i++) {
         const gamma_factor factor = factors[widths[i]];
@@ -184,9 +218,9 @@ static double log_base_density(const bnp_parameter *priors, const double *base, 
 static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size_t n_atoms,
                           bnp_rng *rng, double *base)
 {
-    gamma_factor factors[SCALE + 1];
+    gamma_factor factors[N_PARAMETERS];
     find_width_factors(base, atoms, n_atoms, ATOM_SIZE, factors);
-    double drawn[SCALE + 1] = {[KAPPA] = base[KAPPA], [SCALE] = base[SCALE]};
+    double drawn[N_PARAMETERS] = {[KAPPA] = base[KAPPA], [SCALE] = base[SCALE]};
     for (size_t i = 0; i < 2; i++) {
         const bnp_parameter *prior = &priors[widths[i]];
         const gamma_factor factor = factors[widths[i]];
@@ -200,53 +234,62 @@ static bool redraw_widths(const bnp_parameter *priors, const double *atoms, size
     }
     base[KAPPA] = drawn[KAPPA];
     base[SCALE] = drawn[SCALE];
-    complete_base(&bnp_gaussian, base);
+    complete_column(base);
     return true;
 }
 
 static void tally(const bnp_kernel *self, bnp_rows rows, const int32_t *labels, double *stats)
 {
-    const size_t stride = self->stats_size; /* longer for one column of the diagonal family */
-    for (size_t i = 0; i < rows.count; i++) {
-        double *record = stats + (size_t)labels[i] * stride;
-        if (record[COUNT] == 0) {
-            record[PIVOT] = rows.values[i];
+    const size_t stride = self->stats_size;
+    for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE) {
+        const double *values = rows.values + c * rows.stride;
+        for (size_t i = 0; i < rows.count; i++) {
+            double *record = stats + (size_t)labels[i] * stride;
+            if (record[COUNT] == 0) {
+                record[PIVOT] = values[i];
+            }
+            const double offset = values[i] - record[PIVOT];
+            record[COUNT] += 1;
+            record[SUM] += offset;
+            record[SQUARES] += offset * offset;
         }
-        const double offset = rows.values[i] - record[PIVOT];
-        record[COUNT] += 1;
-        record[SUM] += offset;
-        record[SQUARES] += offset * offset;
     }
 }
 
 static void combine(const bnp_kernel *self, double *stats, const double *other, double sign)
 {
-    (void)self;
-    if (stats[COUNT] == 0) {
-        stats[PIVOT] = other[PIVOT];
+    for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE, other += STATS_SIZE) {
+        if (stats[COUNT] == 0) {
+            stats[PIVOT] = other[PIVOT];
+        }
+        const double shift = other[PIVOT] - stats[PIVOT];
+        const double sum = other[SUM] + other[COUNT] * shift;
+        stats[COUNT] += sign * other[COUNT];
+        stats[SUM] += sign * sum;
+        stats[SQUARES] += sign * (other[SQUARES] + shift * (other[SUM] + sum));
     }
-    const double shift = other[PIVOT] - stats[PIVOT];
-    const double sum = other[SUM] + other[COUNT] * shift;
-    stats[COUNT] += sign * other[COUNT];
-    stats[SUM] += sign * sum;
-    stats[SQUARES] += sign * (other[SQUARES] + shift * (other[SUM] + sum));
 }
 
 static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
 {
-    (void)self;
-    return log_normaliser(posterior_of(base, stats)) - base[LOG_NORMALISER] -
-           stats[COUNT] * BNP_LOG_SQRT_2PI;
+    double sum = 0;
+    base += bnp_gaussian_column(self, 0);
+    for (size_t c = 0; c < self->dimension; c++, base += BASE_SIZE, stats += STATS_SIZE) {
+        sum += log_normaliser(posterior_of(base, stats)) - base[LOG_NORMALISER] -
+               stats[COUNT] * BNP_LOG_SQRT_2PI;
+    }
+    return sum;
 }
 
 static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
                       double *atom)
 {
-    (void)self;
-    const normal_inverse_gamma law = posterior_of(base, stats);
-    const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
-    bnp_gaussian_set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision),
-                          precision, atom);
+    for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE, atom += ATOM_SIZE) {
+        const normal_inverse_gamma law = posterior_of(base + bnp_gaussian_column(self, c), stats);
+        const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
+        bnp_gaussian_set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision),
+                              precision, atom);
+    }
 }
 
 static void overrelax_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
@@ -262,33 +305,38 @@ static void overrelax_atom(const double *base, const double *stats, bnp_rng *rng
 
 static void draw_value(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value)
 {
-    (void)self;
-    *value = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+    for (size_t c = 0; c < self->dimension; c++, atom += ATOM_SIZE) {
+        value[c] = atom[CENTRE] + bnp_random_normal(rng) / sqrt(atom[PRECISION]);
+    }
 }
 
 static void impute(const bnp_kernel *self, const double *atom, const double *lower,
                    const double *upper, size_t stride, bnp_rng *rng, double *values)
 {
-    (void)self;
-    (void)stride;
-    if (*lower < *upper) {
-        *values = bnp_gaussian_intervals.draw_within(atom, *lower, *upper, rng);
+    for (size_t c = 0, at = 0; c < self->dimension; c++, at += stride, atom += ATOM_SIZE) {
+        if (lower[at] < upper[at]) {
+            values[at] =
+                bnp_random_within(rng, atom[CENTRE], atom[PRECISION], lower[at], upper[at]);
+        }
     }
 }
 
 static void moments(const bnp_kernel *self, const double *atom, double *means, double *variances)
 {
-    (void)self;
-    *means = atom[CENTRE];
-    *variances = 1 / atom[PRECISION];
+    for (size_t c = 0; c < self->dimension; c++, atom += ATOM_SIZE) {
+        means[c] = atom[CENTRE];
+        variances[c] = 1 / atom[PRECISION];
+    }
 }
 
 static void typical_atom(const bnp_kernel *self, const double *base, const double *stats,
                          double *atom)
 {
-    (void)self;
-    const normal_inverse_gamma law = posterior_of(base, stats);
-    bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)), atom);
+    for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE, atom += ATOM_SIZE) {
+        const normal_inverse_gamma law = posterior_of(base + bnp_gaussian_column(self, c), stats);
+        bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)),
+                              atom);
+    }
 }
 
 static void log_density(const bnp_kernel *self, const double *atom, bnp_rows rows, double *out)
@@ -300,45 +348,48 @@ static void log_density(const bnp_kernel *self, const double *atom, bnp_rows row
 static void log_prior_predictive(const bnp_kernel *self, const double *base, bnp_rows rows,
                                  double *out)
 {
-    self->simd->log_bell(rows.values, rows.count, base[MEAN],
-                         bnp_gaussian_predictive_curvature(base), base[SHAPE] + 0.5,
-                         base[PREDICTIVE_LOG_PEAK], out);
+    bnp_gaussian_log_predictive(self->simd, base, rows, out);
 }
 
-const bnp_kernel bnp_gaussian = {
-    .dimension = 1,
-    .takes_censoring = true,
-    .row_cost = 1,
-    .cluster_cost = 150,
-    .n_parameters = SCALE + 1,
-    .base_size = BASE_SIZE,
-    .atom_size = ATOM_SIZE,
-    .stats_size = STATS_SIZE,
-    .priors_are_valid = priors_are_valid,
-    .base_is_valid = base_is_valid,
-    .atom_is_valid = atom_is_valid,
-    .start_base = start_base,
-    .complete_base = complete_base,
-    .update_base = update_base,
-    .log_base_density = log_base_density,
-    .redraw_widths = redraw_widths,
-    .tally = tally,
-    .combine = combine,
-    .log_marginal = log_marginal,
-    .draw_atom = draw_atom,
-    .overrelax_atom = overrelax_atom,
-    .draw_value = draw_value,
-    .impute = impute,
-    .moments = moments,
-    .typical_atom = typical_atom,
-    .log_density = log_density,
-    .log_prior_predictive = log_prior_predictive,
-    .intervals = &bnp_gaussian_intervals,
-    .flow = &bnp_gaussian_flow,
-};
+bnp_kernel bnp_gaussian_columns(size_t dimension)
+{
+    return (bnp_kernel){
+        .dimension = dimension,
+        .needs_peaks = dimension > 1,
+        .relies_on_splits = dimension > 1,
+        .takes_censoring = dimension == 1,
+        .cluster_cost = 150 * (double)dimension,
+        .n_parameters = dimension * N_PARAMETERS,
+        .atom_size = dimension * ATOM_SIZE,
+        .stats_size = dimension * STATS_SIZE,
+        .priors_are_valid = priors_are_valid,
+        .base_is_valid = base_is_valid,
+        .atom_is_valid = atom_is_valid,
+        .start_base = start_base,
+        .complete_base = complete_base,
+        .update_base = update_base,
+        .tally = tally,
+        .combine = combine,
+        .log_marginal = log_marginal,
+        .draw_atom = draw_atom,
+        .draw_value = draw_value,
+        .impute = impute,
+        .moments = moments,
+        .typical_atom = typical_atom,
+    };
+}
 
 bool bnp_gaussian_init(bnp_kernel *kernel, size_t dimension)
 {
-    *kernel = bnp_gaussian;
+    *kernel = bnp_gaussian_columns(1);
+    kernel->row_cost = 1;
+    kernel->base_size = BASE_SIZE;
+    kernel->log_base_density = log_base_density;
+    kernel->redraw_widths = redraw_widths;
+    kernel->overrelax_atom = overrelax_atom;
+    kernel->log_density = log_density;
+    kernel->log_prior_predictive = log_prior_predictive;
+    kernel->intervals = &bnp_gaussian_intervals;
+    kernel->flow = &bnp_gaussian_flow;
     return dimension == 1;
 }

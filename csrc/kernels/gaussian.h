@@ -1,5 +1,6 @@
-/* Normal components: V ~ InverseGamma(shape, scale) and M | V ~ N(mean, V / kappa).
- * This header is private to the family's own files, and to the diagonal family. */
+/* Normal components with independent columns, in each of which V ~ InverseGamma(shape, scale) and
+ * M | V ~ N(mean, V / kappa). A record is that of each column in turn, so every column has its own
+ * parameters. This header is private to the family on the line and to the diagonal family. */
 #pragma once
 
 #include "base/special.h"
@@ -15,6 +16,10 @@ enum base_field {
     BASE_SIZE,
 };
 
+enum {
+    N_PARAMETERS = SCALE + 1
+};
+
 enum atom_field {
     CENTRE,
     PRECISION,
@@ -27,6 +32,13 @@ enum coordinate {
     ALONG_PRECISION,
     N_COORDINATES,
 };
+
+/* Where a column's record starts in a base measure. The records come last, and the diagonal family
+ * puts a copy of all their parameters before them. */
+static inline size_t bnp_gaussian_column(const bnp_kernel *kernel, size_t c)
+{
+    return kernel->base_size - (kernel->dimension - c) * BASE_SIZE;
+}
 
 static inline void bnp_gaussian_set_atom(double centre, double precision, double *atom)
 {
@@ -41,6 +53,15 @@ static inline double bnp_gaussian_predictive_curvature(const double *base)
     return base[KAPPA] / (2 * base[SCALE] * (1 + base[KAPPA]));
 }
 
-extern const bnp_kernel bnp_gaussian;
+static inline void bnp_gaussian_log_predictive(const bnp_simd *simd, const double *base,
+                                               bnp_rows rows, double *out)
+{
+    simd->log_bell(rows.values, rows.count, base[MEAN], bnp_gaussian_predictive_curvature(base),
+                   base[SHAPE] + 0.5, base[PREDICTIVE_LOG_PEAK], out);
+}
+
+/* The members that the two families have in common. */
+bnp_kernel bnp_gaussian_columns(size_t dimension);
+
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;

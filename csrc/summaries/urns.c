@@ -1,6 +1,6 @@
 /* Reads a draw of the paper's urns: a group has its share of urn 0, and all of its own urn. */
-#include "mixture/urns/law.h"
 #include "base/sort.h"
+#include "mixture/urns/law.h"
 #include "summaries/sharing.h"
 
 static bnp_status fill_urn(const bnp_measure *measure, size_t urn, double rate, bnp_atom_list *list)
