@@ -3,9 +3,6 @@
 `check` turns a status into an exception. docs/embedding.md says how to link.
 """
 
-from bnpfast._core.clustering_header cimport *
-from bnpfast._core.defaults_header cimport *
 from bnpfast._core.hazard_header cimport *
 from bnpfast._core.header cimport *
 from bnpfast._core.plumbing cimport check
-from bnpfast._core.prior_header cimport *

@@ -26,7 +26,7 @@ class Limit:
             )
 
     def require_length(self, values: object, name: str, remedy: str) -> None:
-        """Without reading them, as a range or a broadcast array may stand for any number."""
+        """Does not read the values, as a range or a broadcast array may be of any size."""
         size = getattr(values, "size", None)
         try:
             length = size if isinstance(size, int) else length_hint(values)

@@ -7,7 +7,7 @@ alone. An item of weight w stands for w rows that always go together.
 
 from libc.stdint cimport int32_t, uint64_t
 
-cimport bnpfast._core.clustering_header as c
+cimport bnpfast._core.header as c
 from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np

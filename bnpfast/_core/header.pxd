@@ -194,3 +194,64 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_log_marginal(
         bnp_kernel_choice kernel, const bnp_parameter *base, const double *values, size_t n_rows,
         double *out)
+
+    const char *BNP_VERSION
+    const char *bnp_version()
+
+    ctypedef struct bnp_scaling:
+        double centre, spread
+
+    bnp_status bnp_robust_scaling(
+        const double *ordered, const double *counts, size_t count, bnp_scaling *scaling
+    )
+    bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling)
+    bnp_status bnp_default_model(
+        bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base, size_t base_length,
+        bnp_model *model,
+    )
+
+    ctypedef struct bnp_prior_measures:
+        double z, sigma, mass
+        bint tilted
+
+    ctypedef struct bnp_prior_design:
+        size_t n_groups
+        const size_t *group_sizes
+        size_t n_later
+        uint64_t seed
+
+    ctypedef struct bnp_prior_partition:
+        int32_t *labels
+        size_t *group_clusters
+        size_t n_clusters, n_shared
+
+    const size_t BNP_PRIOR_MOST_ROWS
+
+    bnp_status bnp_prior_draw_partition(
+        const bnp_prior_measures *measures,
+        const bnp_prior_design *design,
+        bnp_prior_partition *partition,
+    )
+    bnp_status bnp_prior_log_count_chance(
+        const bnp_process *process, size_t n, size_t k, double valley, double *out
+    )
+    bnp_status bnp_prior_tie_factor(const bnp_process *process, double z, double *out)
+
+    ctypedef enum bnp_clustering_loss:
+        BNP_LOSS_VI
+        BNP_LOSS_BINDER
+
+    ctypedef struct bnp_clustering_draws:
+        size_t n_draws, n_items
+        const int32_t *labels
+        const double *weights
+
+    bnp_status bnp_clustering_search(
+        const bnp_clustering_draws *draws, bnp_clustering_loss loss, uint64_t seed,
+        int32_t *estimate,
+    )
+    bnp_status bnp_clustering_distances(
+        const bnp_clustering_draws *draws, bnp_clustering_loss loss, const int32_t *estimate,
+        double *out,
+    )
+    bnp_status bnp_clustering_coclustering(const bnp_clustering_draws *draws, double *out)

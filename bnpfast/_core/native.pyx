@@ -3,7 +3,6 @@
 from libc.stdint cimport int32_t, uint64_t
 
 cimport bnpfast._core.header as c
-from bnpfast._core.defaults_header cimport bnp_default_model, bnp_robust_scaling, bnp_scaling
 from bnpfast._core.header cimport (
     bnp_chain as core_chain,
     bnp_chain_advance as core_advance,
@@ -54,9 +53,9 @@ def instruction_sets():
 
 
 def robust_centre_and_spread(const double[::1] ordered not None, const double[::1] counts=None):
-    cdef bnp_scaling scaling
+    cdef c.bnp_scaling scaling
     cdef size_t n = ordered.shape[0]
-    check(bnp_robust_scaling(optional_array(ordered, n), optional_array(counts, n), n, &scaling))
+    check(c.bnp_robust_scaling(optional_array(ordered, n), optional_array(counts, n), n, &scaling))
     return scaling.centre, scaling.spread
 
 
@@ -66,7 +65,7 @@ def default_model(c.bnp_kernel_family family=c.BNP_GAUSSIAN, size_t dimension=1,
     cdef size_t length = c.bnp_kernel_n_parameters(kernel)
     cdef c.bnp_model model
     space = bytearray(length * sizeof(c.bnp_parameter))
-    check(bnp_default_model(kernel, n_rows, <c.bnp_parameter *><char *>space, length, &model))
+    check(c.bnp_default_model(kernel, n_rows, <c.bnp_parameter *><char *>space, length, &model))
     return model.process, [model.base[i] for i in range(length)]
 
 

@@ -2,8 +2,7 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-cimport bnpfast._core.prior_header as c
-from bnpfast._core.header cimport bnp_process
+cimport bnpfast._core.header as c
 from bnpfast._core.plumbing cimport check
 
 import numpy as np
@@ -26,14 +25,14 @@ def draw_partition(
     return labels, by_group, out.n_clusters, out.n_shared
 
 
-def log_count_chance(bnp_process process, size_t n, size_t k, *, double valley):
+def log_count_chance(c.bnp_process process, size_t n, size_t k, *, double valley):
     cdef double result
     with nogil:
         check(c.bnp_prior_log_count_chance(&process, n, k, valley, &result))
     return result
 
 
-def tie_factor(bnp_process process, double z):
+def tie_factor(c.bnp_process process, double z):
     cdef double result
     with nogil:
         check(c.bnp_prior_tie_factor(&process, z, &result))

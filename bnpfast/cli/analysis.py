@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bnpfast.cli.outcomes import InputError, listed
-from bnpfast.cli.reading.headers import matches
+from bnpfast.cli.reading.names import matches
 from bnpfast.cli.reading.rows import Kind, Rows, Wanted
 from bnpfast.cli.report import Report
 from bnpfast.plots.panels import MOST_PANELS

@@ -19,9 +19,8 @@ from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import RESULT, set_aside
 from bnpfast.cli.outcomes import InputError, Status, Stopped
 from bnpfast.cli.reading.rows import Rows
-from bnpfast.cli.report import Link, Report
+from bnpfast.cli.report import Link, Report, write_table
 from bnpfast.cli.results import REPORT, Outcome, fit_and_write, write_result
-from bnpfast.cli.tables import write_table
 from bnpfast.data.input.table import rows_by_code
 
 _LEVELS, _INDEX = "levels", "levels.csv"

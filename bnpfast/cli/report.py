@@ -1,7 +1,9 @@
-"""One HTML file that needs no other, and runs no script."""
+"""Files that are safe to open: an HTML report that runs no script, and CSV with no formulas."""
 
 import base64
+import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -10,6 +12,7 @@ from urllib.parse import quote
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from bnpfast import __version__
@@ -31,6 +34,12 @@ tbody tr:nth-child(even) { background: #f4f4f4; }
 .alert { background: #fdecea; border-left: 4px solid #b3261e; padding: 0.6rem 1rem; }
 footer { margin-top: 3rem; color: #555; font-size: 0.85rem; }
 """
+# A leading apostrophe is escaped too, so that removing one always restores the label.
+# Where the list separator is a semicolon, Excel also starts a field after one, or after a line end.
+_BEFORE_A_FORMULA = re.compile(
+    r"^(?=['\t\r\n])|(?<![^;\r\n])(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])"
+)
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -104,3 +113,20 @@ def _image(figure: Figure, description: str) -> str:
     plt.close(figure)
     data = base64.b64encode(buffer.getvalue()).decode()
     return f'<img alt="{_text(description)}" src="data:image/svg+xml;base64,{data}">'
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Text is quoted and numbers are not."""
+    safe = table.rename(columns=_inert)
+    texts = list(safe.select_dtypes(exclude="number"))
+    for name in texts:
+        safe[name] = safe[name].map(_inert)
+    is_ascii = all(str(text).isascii() for name in texts for text in safe[name].unique())
+    # Excel takes a file for UTF-8 only if it has a byte-order mark, which some programs trip on.
+    encoding = "utf-8" if is_ascii and "".join(safe.columns).isascii() else "utf-8-sig"
+    safe.to_csv(path, index=False, quoting=csv.QUOTE_NONNUMERIC, encoding=encoding)
+
+
+def _inert(field: object) -> object:
+    is_text = isinstance(field, str) and not _NUMBER.fullmatch(field)
+    return _BEFORE_A_FORMULA.sub("'", str(field)) if is_text else field

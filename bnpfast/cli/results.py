@@ -19,8 +19,7 @@ from bnpfast.cli.analysis import Analysis, Tables
 from bnpfast.cli.destination import RESULT
 from bnpfast.cli.outcomes import ADVICE, Status
 from bnpfast.cli.reading.rows import Rows
-from bnpfast.cli.report import Report
-from bnpfast.cli.tables import write_table
+from bnpfast.cli.report import Report, write_table
 from bnpfast.plots.panels import MOST_PANELS
 from bnpfast.results.summary import Summary
 

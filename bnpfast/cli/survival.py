@@ -8,7 +8,7 @@ import numpy as np
 from bnpfast._base.arrays import BoolArray
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of
 from bnpfast.cli.outcomes import InputError, listed
-from bnpfast.cli.reading.headers import folded
+from bnpfast.cli.reading.names import folded
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.running.options import RunKeywords

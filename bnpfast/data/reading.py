@@ -1,6 +1,6 @@
 """The one way in for a mixture's data, with any number of columns."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from operator import length_hint
 from typing import Any
@@ -9,27 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
+from bnpfast.data import shuffling
 from bnpfast.data.input.columns import is_dask, name_of
-from bnpfast.data.input.groups import Roster, encode_groups
+from bnpfast.data.input.groups import Labels, Roster, encode_groups
 from bnpfast.data.input.kept_rows import ShuffledRows
 from bnpfast.data.input.matrix import Matrix, read_matrix
 from bnpfast.data.input.source import read_source
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.layout import Layout, lay_out
-from bnpfast.data.recording.inference import Recording, Resolution, given_width, infer_recording
+from bnpfast.data.recording import inference
+from bnpfast.data.recording.inference import Recording, Resolution, Resolutions
 from bnpfast.data.recording.notes import notes_on_column, notes_on_columns
 from bnpfast.data.sample import Sample
-from bnpfast.data.shuffling import (
-    column_scales,
-    infer_columns,
-    lay_out_rows,
-    require_variation,
-    shuffled_by_group,
-)
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.kernels.gaussian import GaussianFamily
-from bnpfast.model.scaling import ColumnScale
-from bnpfast.model.support import Support
+from bnpfast.model.scaling import ColumnScale, Support
 
 _WHOLE_LINE, _ONE_COLUMN = Support(), GaussianFamily(1)
 
@@ -47,9 +41,9 @@ class Reading:
 
 def read_data(
     y: Any,
-    groups: Iterable[Hashable] | None = None,
+    groups: Labels = None,
     counts: ArrayLike | None = None,
-    resolution: Resolution | Sequence[Resolution] = "auto",
+    resolution: Resolutions = "auto",
     support: Support = _WHOLE_LINE,
     *,
     family: Family = _ONE_COLUMN,
@@ -60,7 +54,7 @@ def read_data(
     `must_vary` refuses shuffled columns along which a learnt scale would collapse.
     """
     if family.takes_table:
-        return _tabulated(y, groups, counts, given_width(resolution), support)
+        return _tabulated(y, groups, counts, inference.given_width(resolution), support)
     if is_dask(y):
         raise TypeError(
             "y is a Dask collection, which a multivariate fit would have to read into memory; "
@@ -75,7 +69,7 @@ def read_data(
     matrix = read_matrix(y)
     reading = _shuffled(matrix, groups, counts, _one_for_each(resolution, len(matrix.columns)))
     if must_vary and (values := reading.sample.values) is not None:
-        require_variation(matrix, values, jointly=family.has_correlations)
+        shuffling.require_variation(matrix, values, jointly=family.has_correlations)
     return reading
 
 
@@ -83,7 +77,7 @@ def _tabulated(
     y: Any, groups: Any, counts: ArrayLike | None, width: float | None, support: Support
 ) -> Reading:
     source = read_source(y, groups, counts, support)
-    recording = infer_recording(source, support, width)
+    recording = inference.infer_recording(source, support, width)
     layout = lay_out(recording)
     is_merged = layout.by_cells or recording.heap_step
     sample = Sample(
@@ -107,9 +101,9 @@ def _shuffled(
     matrix: Matrix, groups: Any, counts: ArrayLike | None, resolutions: Sequence[Resolution]
 ) -> Reading:
     found = encode_groups(groups, len(matrix))
-    order, sizes = shuffled_by_group(found, counts)
-    recordings, rounded = infer_columns(matrix, order, found.codes, resolutions)
-    values, layout = lay_out_rows(matrix, order, sizes, recordings, rounded)
+    order, sizes = shuffling.shuffled_by_group(found, counts)
+    recordings, rounded = shuffling.infer_columns(matrix, order, found.codes, resolutions)
+    values, layout = shuffling.lay_out_rows(matrix, order, sizes, recordings, rounded)
     steps = [(r.resolution or 0.0) if c in rounded else 0.0 for c, r in enumerate(recordings)]
     sample = Sample(
         roster=Roster(found.labels, sizes.astype(np.float64), name_of(groups)),
@@ -121,7 +115,7 @@ def _shuffled(
     )
     notes = notes_on_columns(len(recordings), {matrix.describe(c): recordings[c] for c in rounded})
     columns = tuple(map(Measurement.of, matrix.names or [None] * len(recordings), recordings))
-    scales = column_scales(values, recordings, rounded)
+    scales = shuffling.column_scales(values, recordings, rounded)
     return Reading(sample, columns, recordings, scales, tuple(notes))
 
 

@@ -26,7 +26,7 @@ class Sample:
     scalings: tuple[Scaling, ...]
     steps: FloatArray  # (group or 1, column): the width to which values were rounded, or 0
     layout: Layout  # what the chains read
-    rows: KeptRows | ShuffledRows | None  # None if they never were in this process
+    rows: KeptRows | ShuffledRows | None  # None for Dask input, which stays where it is
     intervals: Layout | None = None  # the entries, if the chains read cells or widened heaps
     recorded: Table | None = None  # if tabulated: the entries as given, in the user's units
     values: FloatArray | None = None  # if shuffled: the entries as given, shaped as the layout's

@@ -10,7 +10,7 @@ from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 
 _MOST_JOINT_VALUES, _MOST_JOINT_POINTS = 400, 48
 _SMALLEST_CHECKED_CLUSTER = 10

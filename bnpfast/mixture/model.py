@@ -1,6 +1,5 @@
 """The dependent mixture model."""
 
-from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, Unpack
@@ -8,8 +7,9 @@ from typing import Any, Self, Unpack
 from numpy.typing import ArrayLike
 
 from bnpfast._base.checks import Seed
-from bnpfast.data.input.columns import Interval, measurements
-from bnpfast.data.recording.inference import Resolution
+from bnpfast.data.input.columns import Interval, Values, measurements
+from bnpfast.data.input.groups import Labels
+from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.stepper import MixtureSampler
@@ -80,11 +80,11 @@ class Mixture(MixtureModel):
 
     def fit(
         self,
-        y: ArrayLike | Interval,
-        groups: Iterable[Hashable] | None = None,
+        y: Values,
+        groups: Labels = None,
         *,
         counts: ArrayLike | None = None,
-        resolution: Resolution | Sequence[Resolution] = "auto",
+        resolution: Resolutions = "auto",
         **run: Unpack[RunKeywords],
     ) -> MixturePosterior:
         """Draw from the posterior.
@@ -150,11 +150,11 @@ class Mixture(MixtureModel):
 
     def _prepare(
         self,
-        y: ArrayLike | Interval,
-        groups: Iterable[Hashable] | None = None,
+        y: Values,
+        groups: Labels = None,
         *,
         counts: ArrayLike | None = None,
-        resolution: Resolution | Sequence[Resolution] = "auto",
+        resolution: Resolutions = "auto",
         **run: Unpack[RunKeywords],
     ) -> Job[MixturePosterior]:
         options, (groups, same_groups) = read_options(run), twice(groups)
@@ -171,9 +171,7 @@ class Mixture(MixtureModel):
         inputs = partial(digest_of_inputs, problem, columns, same_groups, settings)
         return Job(problem, MixturePosterior, options, warmup, inputs)
 
-    def sampler(
-        self, y: ArrayLike, groups: Iterable[Hashable] | None = None, *, rng: Seed = None
-    ) -> MixtureSampler:
+    def sampler(self, y: ArrayLike, groups: Labels = None, *, rng: Seed = None) -> MixtureSampler:
         """One chain that advances a sweep at a time, and takes new values between sweeps.
 
         Parameters

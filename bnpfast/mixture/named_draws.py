@@ -7,8 +7,7 @@ from bnpfast._base.arrays import AnyArray
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.model.processes import PitmanYor
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run
+from bnpfast.results.records import Records, Run
 
 
 def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:
@@ -24,12 +23,8 @@ def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArra
 def named_draws(problem: MixtureProblem, run: Run) -> dict[str, AnyArray]:
     records, shape, process = run.records, run.shape, problem.model.process
     base = records.parameters("draws")
-    names = [
-        "sigma",
-        *dependence.PARAMETERS,
-        "mass",
-        *(["strength"] if isinstance(process, PitmanYor) else []),
-    ]
+    names = ["sigma", *dependence.PARAMETERS, "mass"]
+    names += ["strength"] if isinstance(process, PitmanYor) else []
     named_base = problem.kernel.named_base(base, [column.scaling for column in problem.columns])
     draws: dict[str, AnyArray] = {
         **{name: records.draw(name).reshape(shape) for name in names},

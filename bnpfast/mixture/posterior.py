@@ -25,7 +25,7 @@ from bnpfast.mixture.summary import sections
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.estimate import Estimate
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 from bnpfast.results.summary import Summary
 from bnpfast.running.options import RunKeywords, read_options
 from bnpfast.running.runner import Job, run_job

@@ -1,6 +1,6 @@
 """A mixture with its defaults resolved, and its data: all that its chains start from."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,19 +11,18 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
 from bnpfast._core.columns import Columns
-from bnpfast.data.input.columns import Interval
-from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.columns import Values
+from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.reading import read_data
-from bnpfast.data.recording.inference import Resolution
+from bnpfast.data.recording.inference import Resolutions
 from bnpfast.data.sample import Sample
 from bnpfast.model.kernels import FAMILIES, family_of, kernel_for
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.processes import core_process
-from bnpfast.model.scaling import Scaling
-from bnpfast.model.support import read_support
+from bnpfast.model.scaling import Scaling, read_support
 from bnpfast.results.records import Records
 from bnpfast.running.problem import Problem
 
@@ -45,10 +44,10 @@ class MixtureProblem(Problem):
     def of(
         cls,
         model: MixtureModel,
-        y: ArrayLike | Interval,
-        groups: Iterable[Hashable] | None = None,
+        y: Values,
+        groups: Labels = None,
         counts: ArrayLike | None = None,
-        resolution: Resolution | Sequence[Resolution] = "auto",
+        resolution: Resolutions = "auto",
     ) -> Self:
         """Read the data, and scale the default priors to them."""
         given, support = kernel_for(model.kernel, n_columns_of(y)), read_support(model.support)

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import FloatArray, read_points
 from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.input.columns import read_columns
 from bnpfast.data.input.matrix import read_matrix
-from bnpfast.data.input.queries import read_points
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.support import Support
+from bnpfast.model.scaling import Support
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:

@@ -10,8 +10,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.data.landmarks import Measurement
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.family import Family
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run
+from bnpfast.results.records import Records, Run
 
 
 def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixtureProblem, Run]:

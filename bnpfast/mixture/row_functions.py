@@ -65,7 +65,7 @@ class RowFunction:
         return ((rows, values) for rows, _, values in self._pieces(entries, _every_quantity))
 
     def leaders(self, entries: Entries) -> Iterator[Leaders]:
-        """For probabilities. Of thousands, few can lead near any one value."""
+        """For probabilities: of thousands, only the few that may be largest are interpolated."""
         for rows, kept, values in self._pieces(entries, _rivals):
             best = values[:-1].argmax(axis=0)
             yield Leaders(rows, kept[best], values[:-1].max(axis=0), values[-1])

@@ -18,8 +18,7 @@ from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels import FAMILIES
 from bnpfast.model.saving import describe_model, model_keywords
-from bnpfast.model.scaling import Scaling
-from bnpfast.model.support import Support
+from bnpfast.model.scaling import Scaling, Support
 from bnpfast.running.saving import SAVED_MODELS, SavedModel
 from bnpfast.storage.fields import Fields
 from bnpfast.storage.validation import Document

@@ -15,8 +15,7 @@ from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import read_rows
 from bnpfast.model.scaling import centres_and_spreads
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run
+from bnpfast.results.records import Records, Run
 from bnpfast.results.summary import rows_in_words
 
 _WORK_BETWEEN_INTERRUPTS = 1e8

@@ -10,7 +10,7 @@ from bnpfast.data.input.groups import Roster
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.results.diagnostics import Check
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 
 _PARAMETERS = ("sigma", *dependence.PARAMETERS, "mass", "strength", "mean", "kappa", "df", "scale")
@@ -19,18 +19,14 @@ _PARAMETERS = ("sigma", *dependence.PARAMETERS, "mass", "strength", "mean", "kap
 def sections(
     problem: MixtureProblem, run: Run, draws: Draws, checks: Sequence[Check]
 ) -> list[str | TextTable]:
+    process = type(problem.model.process).__name__
+    title = f"Mixture of {rows_in_words(problem.roster)}, {process} process, {draws_in_words(run)}."
     return [
-        _heading(problem, run),
+        "\n".join([title, *problem.notes]),
         _group_table(problem.roster, draws),
         _posterior_table(draws, several_groups=len(problem.roster) > 1),
         verdict(checks, run.ending),
     ]
-
-
-def _heading(problem: MixtureProblem, run: Run) -> str:
-    process = type(problem.model.process).__name__
-    title = f"Mixture of {rows_in_words(problem.roster)}, {process} process, {draws_in_words(run)}."
-    return "\n".join([title, *problem.notes])
 
 
 def _group_table(roster: Roster, draws: Draws) -> TextTable:

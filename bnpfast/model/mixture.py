@@ -6,8 +6,8 @@ from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process, Stable, check_process
+from bnpfast.model.scaling import SupportOption, read_support
 from bnpfast.model.sharing import DEFAULT_Z, check_z
-from bnpfast.model.support import SupportOption, read_support
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import TypeAlias
 
+import numpy as np
+
 from bnpfast._base.checks import finite_number, positive_number
 
 # Beyond these a prior is a point mass in effect, and rounding swamps its log density.
 _SHAPE_RANGE = (1e-12, 1e12)
+# Vague priors give draws that underflow, or round to the end of their range.
+SMALLEST_DRAW = 1e-100
+_LARGEST_SIGMA = 1 - 2**-53
 
 
 def check_shape(shape: object, name: str) -> None:
@@ -102,3 +107,14 @@ def core_parameter(
             value = (float(parameter) - origin) / unit
             return {"learnt": False, "value": value, "a": 0, "b": 0, "floor": 0}
     return {"learnt": True, "value": 0, "a": float(a), "b": float(b), "floor": floor}
+
+
+def draw_parameter(parameter: Parameter, rng: np.random.Generator) -> float:
+    match parameter:
+        case Beta(a=a, b=b):
+            return min(max(rng.beta(a, b), SMALLEST_DRAW), _LARGEST_SIGMA)
+        case Gamma(shape=shape, rate=rate):
+            return max(rng.standard_gamma(shape), SMALLEST_DRAW) / float(rate)
+        case Normal(mean=mean, sd=sd):
+            return rng.normal(mean, sd)
+    return float(parameter)

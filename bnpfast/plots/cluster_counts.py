@@ -1,12 +1,13 @@
 """The posterior of the number of clusters, as a stack of small bar charts."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast.data.input.groups import Labels
 from bnpfast.plots.labels import group_title
 from bnpfast.plots.panels import choose_groups, given_or_new
 from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR
@@ -21,7 +22,7 @@ def plot_cluster_counts(
     shared: FloatArray,
     by_group: dict[Hashable, FloatArray],
     group_name: str | None,
-    groups: Iterable[Hashable] | None,
+    groups: Labels,
     ax: Axes | None,
 ) -> Axes:
     rows, labels = [("total", total, MEAN_COLOUR)], list(by_group)

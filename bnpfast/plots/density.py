@@ -1,6 +1,6 @@
 """Pictures of a mixture's densities: one panel for each group, or all of them overlaid."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,21 +10,15 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
 from bnpfast._base.frames import AxesOption
-from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
+from bnpfast.plots import style
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
 from bnpfast.plots.panels import checked_axes, choose_groups, new_grid
 from bnpfast.plots.points import just_inside, points_in_support
-from bnpfast.plots.style import (
-    MEAN_COLOUR,
-    NOTE_COLOUR,
-    SHARED_COLOUR,
-    draw_band,
-    legend_entries,
-    line_style,
-)
+from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR, draw_band, line_style
 from bnpfast.results.estimate import Estimate
 
 _N_POINTS = 400
@@ -45,7 +39,7 @@ class DensityFit:
 def plot_densities(
     fit: DensityFit,
     points: ArrayLike | None,
-    groups: Iterable[Hashable] | None,
+    groups: Labels,
     level: float,
     ax: AxesOption,
 ) -> AnyArray:
@@ -59,7 +53,7 @@ def plot_densities(
         picture.draw_overlay(given[0])
     else:
         picture.draw_panels(given)
-        given[0].legend(*legend_entries(given), frameon=False, fontsize="small")
+        given[0].legend(*style.legend_entries(given), frameon=False, fontsize="small")
     for axes in given:
         axes.set(xlabel=value_label(fit.column.name), ylabel="density")
     return given
@@ -86,7 +80,9 @@ class _Picture:
         figure = axes[0].figure
         figure.supxlabel(value_label(self._fit.column.name), fontsize="medium")
         figure.supylabel("density", fontsize="medium")
-        figure.legend(*legend_entries(axes), loc="outside upper center", ncols=5, frameon=False)
+        figure.legend(
+            *style.legend_entries(axes), loc="outside upper center", ncols=5, frameon=False
+        )
         return axes
 
     def draw_panels(self, axes: AnyArray) -> None:

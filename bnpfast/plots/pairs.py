@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.frames import AxesOption
-from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
@@ -40,8 +40,8 @@ class PairsFit:
 
 def plot_pairs(
     fit: PairsFit,
-    groups: Iterable[Hashable] | None,
-    columns: Iterable[Hashable] | None,
+    groups: Labels,
+    columns: Labels,
     level: float,
     ax: AxesOption,
 ) -> AnyArray:
@@ -60,7 +60,7 @@ def plot_pairs(
     return axes
 
 
-def _choose_columns(fit: PairsFit, columns: Iterable[Hashable] | None) -> list[int]:
+def _choose_columns(fit: PairsFit, columns: Labels) -> list[int]:
     if columns is None:
         return list(range(min(len(fit.columns), _USUAL_COLUMNS)))
     if isinstance(columns, str) or not isinstance(columns, Iterable):

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.frames import AxesOption
+from bnpfast.data.input.groups import Labels
 
 MOST_PANELS = 36
 
 
-def choose_groups(groups: Iterable[Hashable] | None, labels: Sequence[Hashable]) -> list[int]:
+def choose_groups(groups: Labels, labels: Sequence[Hashable]) -> list[int]:
     """The positions of the groups that a plot's `groups` argument asks for."""
     if isinstance(groups, str | bytes) or not isinstance(groups, Iterable | None):
         raise TypeError(f"groups is {groups!r:.60}; pass a list of labels")

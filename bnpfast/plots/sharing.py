@@ -1,6 +1,6 @@
 """A map of which groups have rows in which clusters."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 
 from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.text import digits_to_resolve
+from bnpfast.data.input.groups import Labels
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import choose_groups, given_or_new
 from bnpfast.plots.style import NOTE_COLOUR
@@ -38,7 +39,7 @@ class Clusters(Protocol):
 
 def plot_sharing(
     table: Clusters,
-    groups: Iterable[Hashable] | None,
+    groups: Labels,
     ax: Axes | None,
     *,
     group_name: str | None,

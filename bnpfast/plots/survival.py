@@ -1,8 +1,8 @@
 """Survival bands over Kaplan-Meier steps, with the numbers at risk beneath."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,9 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.frames import AxesOption
-from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.groups import Labels, Roster
+from bnpfast.data.risk_sets import RiskSet
 from bnpfast.plots.labels import as_text, band_label, group_title
 from bnpfast.plots.panels import checked_axes, choose_groups, new_axes, new_grid
 from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, draw_band, line_style
@@ -24,17 +25,6 @@ _LONGEST_ROW_NAME = 24
 _FIRST_ROW, _ROW_HEIGHT, _MARGIN = 20, 12, 24  # in points, from the axis
 
 
-class RiskSet(Protocol):
-    """One group's subjects."""
-
-    @property
-    def censorings(self) -> FloatArray: ...
-    @property
-    def last_time(self) -> float: ...
-    def at_risk(self, times: FloatArray) -> IndexArray: ...
-    def kaplan_meier(self) -> tuple[FloatArray, FloatArray]: ...
-
-
 @dataclass(frozen=True)
 class SurvivalFit:
     roster: Roster
@@ -44,7 +34,7 @@ class SurvivalFit:
     band: Estimate  # of survival at those times
 
 
-def plot_survival(fit: SurvivalFit, groups: Iterable[Hashable] | None, ax: AxesOption) -> AnyArray:
+def plot_survival(fit: SurvivalFit, groups: Labels, ax: AxesOption) -> AnyArray:
     """Draw what `SurvivalPosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))

@@ -13,13 +13,8 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import credible_level, whole_number
 from bnpfast._core import prior as core
-from bnpfast.model.processes import (
-    GeneralizedGamma,
-    Process,
-    check_process,
-    core_process,
-    mixture_tilt,
-)
+from bnpfast.model import processes
+from bnpfast.model.processes import GeneralizedGamma, Process
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -96,7 +91,7 @@ def n_clusters(process: Process, n: int) -> ClusterLaw:
     >>> n_clusters(Dirichlet(mass=1), 1_000_000)
     ClusterLaw(mean=14.3927, sd=3.57)
     """
-    check_process(process)
+    processes.check_process(process)
     n = whole_number(n, "n", least=1)
     limits.PRIOR_LAW_ROWS.require(n, "n is", "use simulate_counts()")
     nodes, heights = _choose_nodes(_log_chances(process, n), n)
@@ -114,7 +109,7 @@ def valley_sigma(process: Process, n: int) -> float:
 
     A tilt below 1 shrinks the mass as sigma grows, so their mean can dip.
     """
-    if not (isinstance(process, GeneralizedGamma) and 0 < mixture_tilt(process) < 1):
+    if not (isinstance(process, GeneralizedGamma) and 0 < processes.mixture_tilt(process) < 1):
         return 0.0
     from scipy.optimize import minimize_scalar
 
@@ -132,7 +127,7 @@ def _too_extreme(process: Process) -> ValueError:
 def _log_chances(process: Process, n: int) -> Callable[[Counts], FloatArray]:
     valley = 0.0 if isinstance(getattr(process, "sigma", 0), Real) else valley_sigma(process, n)
     log_chance = cache(
-        partial(core.log_count_chance, core_process(process, 0, n), n, valley=valley)
+        partial(core.log_count_chance, processes.core_process(process, 0, n), n, valley=valley)
     )
 
     def log_chances(counts: Counts) -> FloatArray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray, LabelArray
 from bnpfast.model.kernels.gaussian import Gaussian
-from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
+from bnpfast.model.priors import SMALLEST_DRAW, draw_parameter
 
 _BLOCK = 2**18  # densities held at once
 

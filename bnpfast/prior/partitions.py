@@ -7,9 +7,8 @@ import numpy as np
 
 from bnpfast._base.arrays import LabelArray, SizeArray
 from bnpfast._core import prior as core
-from bnpfast.model.priors import Beta
+from bnpfast.model.priors import SMALLEST_DRAW, Beta, draw_parameter
 from bnpfast.model.processes import PitmanYor, Process, Stable, mixture_tilt
-from bnpfast.prior.parameters import SMALLEST_DRAW, draw_parameter
 
 
 @dataclass(frozen=True, eq=False)

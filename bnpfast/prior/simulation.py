@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._base import limits
+from bnpfast._base import arrays, limits
 from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, LabelArray, SizeArray
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.data.input.columns import Interval
-from bnpfast.data.input.queries import read_points
+from bnpfast.data.input.columns import Values
 from bnpfast.data.reading import read_data
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
 from bnpfast.model.processes import with_mixture_defaults
-from bnpfast.model.scaling import Scaling
-from bnpfast.model.support import Support, read_support
+from bnpfast.model.scaling import Scaling, Support, read_support
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from bnpfast.prior.partitions import draw_partition
 
@@ -56,7 +54,7 @@ def simulate(
     model: Mixture,
     sizes: int | Iterable[int],
     *,
-    like: ArrayLike | Interval | None = None,
+    like: Values | None = None,
     x: ArrayLike | None = None,
     rng: Seed = None,
 ) -> Simulation:
@@ -147,7 +145,7 @@ def _checked_model(model: Mixture) -> Mixture:
     return model
 
 
-def _with_defaults(model: Mixture, n_rows: int, like: ArrayLike | Interval | None) -> Mixture:
+def _with_defaults(model: Mixture, n_rows: int, like: Values | None) -> Mixture:
     kernel = model.kernel
     if not isinstance(kernel, Gaussian):
         raise TypeError(f"the model's kernel is {kernel!r:.60}; only Gaussian() can be simulated")
@@ -178,7 +176,7 @@ def _read_sizes(sizes: int | Iterable[int]) -> SizeArray:
 
 
 def _read_points(x: ArrayLike, n_groups: int) -> FloatArray:
-    points = read_points(x)
+    points = arrays.read_points(x)
     subject = f"x has {len(points):,} points, so {n_groups:,} groups' densities would need"
     limits.NUMBERS.require(
         n_groups * max(len(points), _DENSITY_ROWS), subject, "ask for fewer points"

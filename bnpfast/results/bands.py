@@ -28,7 +28,7 @@ def _draws_below(ordered: FloatArray) -> IndexArray:
 
 
 def _raise_stretches(stretches: FloatArray, ordered: FloatArray, order: IndexArray) -> None:
-    """Raise each draw's factor by which the others' range must be stretched to hold it."""
+    """Update the factor by which the other draws' range must stretch to hold each draw."""
     middle, groups = sorted_quantile(ordered, 0.5), np.arange(len(ordered))[:, None]
     for last, next_to_last in ((0, 1), (-1, -2)) if ordered.shape[-1] > 3 else ():
         with np.errstate(all="ignore"):

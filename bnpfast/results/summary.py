@@ -9,7 +9,7 @@ from bnpfast._base.frames import DataFrame, DrawAxes, Draws, frame, scalar_draws
 from bnpfast._base.text import Readable, TextTable, counted, mean_and_interval
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.diagnostics import Check, diagnose
-from bnpfast.results.run import Ending, Run
+from bnpfast.results.records import Ending, Run
 
 _UNSETTLED = {
     "finished": "NOT CONVERGED: ask for more draws, or leave draws=None.",

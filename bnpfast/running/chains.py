@@ -8,8 +8,7 @@ from threading import Event
 from typing import NamedTuple, TypeVar
 
 from bnpfast._base import limits
-from bnpfast.results.records import Records
-from bnpfast.results.run import Ending, Run, Snapshot
+from bnpfast.results.records import Ending, Records, Run, Snapshot
 from bnpfast.running.problem import Problem, Sampler, open_chain
 from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
 
@@ -125,7 +124,7 @@ class ChainSet:
 
     @property
     def n_draws(self) -> int:
-        """That every chain has."""
+        """The number of draws that every chain has reached."""
         return min(sum(map(len, pieces)) for pieces in self._pieces)
 
     def goals(self, more_draws: int, thin: int) -> tuple[int, ...]:
@@ -152,7 +151,7 @@ class ChainSet:
         ]
 
     def retire(self) -> tuple[Snapshot, ...]:
-        """Those of the chains that have draws. Each is freed in turn, to make room for the next."""
+        """Snapshots of the chains with draws. Each chain is freed as it is saved, to save room."""
         snapshots = [replace(it, state=self.samplers.pop(0).state()) for it in self._snapshots]
         return tuple(it for it, pieces in zip(snapshots, self._pieces, strict=True) if pieces)
 

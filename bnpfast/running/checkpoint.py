@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bnpfast.results.run import Ending
+from bnpfast.results.records import Ending
 from bnpfast.running.chains import ChainHistory
 from bnpfast.running.identity import digest_as_read, digest_of_sections
 from bnpfast.running.options import RunOptions

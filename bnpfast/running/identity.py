@@ -24,7 +24,7 @@ _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
 
 def twice(groups: Any) -> tuple[Any, Any]:
-    """One to fit and one to identify, as an iterator can be read only once."""
+    """The labels for the fit and for its hash, as an iterator can be read only once."""
     first, second = tee(groups) if isinstance(groups, Iterator) else (groups, groups)
     return first, second
 

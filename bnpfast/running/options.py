@@ -39,7 +39,11 @@ class RunOptions:
             raise ValueError(f'progress is {self.progress!r:.60}; give True, False or "auto"')
         if not isinstance(self.checkpoint, str | os.PathLike | None):
             raise TypeError(f"checkpoint is {self.checkpoint!r:.60}; give the path of a file")
-        check_executor(self.executor)
+        if not isinstance(self.executor, Executor | None):
+            raise TypeError(
+                f"executor is {self.executor!r:.60}; give a concurrent.futures.Executor, such as "
+                "a Dask client's get_executor()"
+            )
 
     def _require_within_limits(self) -> None:
         limits.CHAINS.require(self.chains, "chains is", "run fewer, and longer")
@@ -60,14 +64,6 @@ class RunOptions:
         return {
             name: getattr(self, name) for name in ("chains", "draws", "warmup", "thin", "budget")
         }
-
-
-def check_executor(executor: object) -> None:
-    if not isinstance(executor, Executor | None):
-        raise TypeError(
-            f"executor is {executor!r:.60}; give a concurrent.futures.Executor, such as a Dask "
-            "client's get_executor()"
-        )
 
 
 class RunKeywords(TypedDict, total=False):

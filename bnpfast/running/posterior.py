@@ -10,7 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.frames import AxesOption, DataFrame, DrawAxes, Draws, draws_frame
 from bnpfast.results.diagnostics import Check
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 from bnpfast.results.summary import Summary, draws_in_words, rows_in_words
 from bnpfast.running.options import RunOptions
 from bnpfast.running.problem import Problem
@@ -64,6 +64,7 @@ class Posterior(ABC, Generic[_Problem]):
     def checks(self) -> list[Check]:
         """The worst R-hat and effective sample size of each family of quantities that is judged."""
         if self._checks is None:
+            self._require_data("checking convergence")
             self._checks = self._check_convergence()
         return list(self._checks)
 
@@ -138,7 +139,7 @@ class Posterior(ABC, Generic[_Problem]):
 
     def _without_data(self) -> tuple[_Problem, Run]:
         """A model whose draws repeat anything of its rows also removes that here."""
-        return self._problem.without_data(), self._run.without_chains()
+        return self._problem.without_data(), replace(self._run, snapshots=(), ahead=())
 
     def plot_traces(
         self, names: str | list[str] | None = None, *, ax: AxesOption = None

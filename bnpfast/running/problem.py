@@ -5,8 +5,7 @@ from typing import Any, Protocol, Self
 
 from bnpfast._core.columns import Columns, Tables
 from bnpfast.data.input.groups import Roster
-from bnpfast.results.records import Records
-from bnpfast.results.run import Snapshot
+from bnpfast.results.records import Records, Snapshot
 
 
 class Sampler(Protocol):

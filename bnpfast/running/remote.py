@@ -12,7 +12,7 @@ from threading import Event
 from typing import TypeVar
 
 from bnpfast._core.columns import Tables
-from bnpfast.results.run import Snapshot
+from bnpfast.results.records import Snapshot
 from bnpfast.running.problem import Problem, open_chain
 
 _Result = TypeVar("_Result")

@@ -10,7 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import generator
 from bnpfast.results.diagnostics import Check, ConvergenceWarning
-from bnpfast.results.run import Ending, Run, Snapshot
+from bnpfast.results.records import Ending, Run, Snapshot
 from bnpfast.running.chains import ChainHistory, ChainSet, gather
 from bnpfast.running.checkpoint import Checkpoint, RunState
 from bnpfast.running.options import RunOptions
@@ -118,23 +118,19 @@ def _with_warning(posterior: _P) -> _P:
     return posterior
 
 
+@dataclass(eq=False)
 class _Runner(Generic[_P]):
-    def __init__(
-        self,
-        chains: ChainSet,
-        plan: Plan,
-        stage: Stage,
-        summarise: Callable[[Run], _P],
-        options: RunOptions,
-        checkpoint: Checkpoint | None = None,
-        stop: Event | None = None,
-    ) -> None:
-        self._chains, self._plan, self._stage = chains, plan, stage
-        self._summarise, self._checkpoint, self._stop = summarise, checkpoint, stop
-        self._progress = Progress(options.progress)
-        start_workers(options.executor)
+    _chains: ChainSet
+    _plan: Plan
+    _stage: Stage
+    _summarise: Callable[[Run], _P]
+    _options: RunOptions
+    _checkpoint: Checkpoint | None = None
+    _stop: Event | None = None
 
     def run(self) -> _P:
+        self._progress = Progress(self._options.progress)
+        start_workers(self._options.executor)
         try:
             while (posterior := self._finish_stage()) is None:
                 self._stage = self._plan.after(self._stage, self._chains)

@@ -9,8 +9,7 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.diagnostics import Check, Target
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run, Snapshot
+from bnpfast.results.records import Records, Run, Snapshot
 from bnpfast.running.chains import ChainHistory, gather
 from bnpfast.running.problem import Problem
 from bnpfast.storage.fields import Fields

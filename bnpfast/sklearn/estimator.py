@@ -1,10 +1,10 @@
 """`BayesianMixture`, with the methods and conventions of scikit-learn."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from operator import length_hint
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -16,21 +16,16 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from bnpfast._base import limits
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
-from bnpfast.data.recording.inference import Resolution
+from bnpfast.data.input.groups import Labels
+from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
-from bnpfast.model.support import SupportOption
+from bnpfast.model.scaling import SupportOption
+from bnpfast.sklearn import redundancy
 from bnpfast.sklearn.components import Components
-from bnpfast.sklearn.redundancy import (
-    LARGEST_VALUE,
-    Redundancy,
-    independent_columns,
-    varying_columns,
-)
-
-Labels: TypeAlias = Iterable[Hashable] | None
+from bnpfast.sklearn.redundancy import Redundancy
 
 
 class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
@@ -103,7 +98,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         kernel: Kernel | None = None,
         support: SupportOption = None,
         reg_covar: float = 1e-6,
-        resolution: Resolution | Sequence[Resolution] = "auto",
+        resolution: Resolutions = "auto",
         chains: int = 4,
         draws: int | None = None,
         warmup: int | None = None,
@@ -303,12 +298,12 @@ def _reusable(groups: Labels, n_rows: int) -> Labels:
 
 def _columns_to_fit(rows: FloatArray, model: Mixture) -> BoolArray:
     """A learnt scale would shrink to 0 along a redundant column. A given one cannot."""
-    require_all(np.abs(rows) <= LARGEST_VALUE, rows, "X", "rescale that column")
+    require_all(np.abs(rows) <= redundancy.LARGEST_VALUE, rows, "X", "rescale that column")
     if model.kernel.scale is not None:
         return np.ones(rows.shape[1], bool)
     family = family_of(model.kernel)
     is_diagonal = family.has_column_axis and not family.has_correlations
-    return varying_columns(rows) if is_diagonal else independent_columns(rows)
+    return redundancy.varying_columns(rows) if is_diagonal else redundancy.independent_columns(rows)
 
 
 def _of_columns(option: Any, kept: BoolArray) -> Any:

@@ -68,7 +68,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 class Drafts:
-    """Those that processes left in a directory, by being killed in the middle of `replacing`."""
+    """The unfinished files that processes left in a directory when killed during `replacing`."""
 
     def __init__(self, directory: Path) -> None:
         self._found = list(directory.glob(".*.partial"))

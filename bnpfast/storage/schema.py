@@ -8,10 +8,10 @@ Numbers are in the user's units unless they are called standardised.
 
 import math
 import re
-from collections.abc import Hashable
 
 import numpy as np
 
+from bnpfast._base.checks import can_hash
 from bnpfast.storage.validation import (
     Rule,
     array,
@@ -100,7 +100,7 @@ _HAZARD_PRIORS: Rule = {
 # ---- The data ----
 
 _GROUPS: Rule = {
-    "labels": list_of(Hashable, "group"),
+    "labels": list_of(where(object, can_hash), "group"),
     "sizes": where(_floats("group"), lambda sizes: 1 <= sizes.min() <= sizes.max() < 2**53),
     "name": optional(str),
 }

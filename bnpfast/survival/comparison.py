@@ -11,7 +11,7 @@ from bnpfast._base.extras import require
 from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, printable
 from bnpfast.results.estimate import Combine, Estimate
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 from bnpfast.survival.curves import Curve, DrawnCurves, UnboundedEstimate
 from bnpfast.survival.problem import SurvivalProblem
 

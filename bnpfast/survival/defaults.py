@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from bnpfast._core.hazard import DECAY_RATES, FAMILIES
+from bnpfast.data.risk_sets import RiskSet
 from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinUhlenbeck
 from bnpfast.model.priors import Beta, Gamma, core_parameter
 from bnpfast.model.processes import Dirichlet, Process, Stable, default_sigma
 from bnpfast.survival.peaks import narrowest_width
-from bnpfast.survival.risk_sets import RiskSet
 
 DEFAULT_Z = Beta(1.7, 1)
 _MASS = Gamma(shape=8, rate=8 / 3)

@@ -1,12 +1,12 @@
 """The dependent hazard mixture model."""
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
+from bnpfast.data.input.groups import Labels
 from bnpfast.data.recording.inference import Resolution, given_width
 from bnpfast.running.identity import digest_of_inputs, twice
 from bnpfast.running.options import RunKeywords, read_options
@@ -49,7 +49,7 @@ class HazardMixture(HazardModel):
         self,
         time: ArrayLike,
         event: ArrayLike,
-        groups: Iterable[Hashable] | None = None,
+        groups: Labels = None,
         *,
         entry: ArrayLike | None = None,
         resolution: Resolution = "auto",
@@ -105,7 +105,7 @@ class HazardMixture(HazardModel):
         self,
         time: ArrayLike,
         event: ArrayLike,
-        groups: Iterable[Hashable] | None = None,
+        groups: Labels = None,
         *,
         entry: ArrayLike | None = None,
         resolution: Resolution = "auto",

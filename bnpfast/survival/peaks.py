@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray, IndexArray
-from bnpfast.survival.risk_sets import RiskSet
+from bnpfast.data.risk_sets import RiskSet
 
 _N_BINS, _SHORTEST_STRETCH = 2048, 7  # the second is in bins
 _N_STRETCHES = 12

@@ -16,8 +16,7 @@ from bnpfast.results.estimate import Estimate
 from bnpfast.results.summary import Summary
 from bnpfast.running.posterior import Posterior
 from bnpfast.survival.comparison import SurvivalComparison
-from bnpfast.survival.curves import Curve, DrawnCurves
-from bnpfast.survival.medians import Medians
+from bnpfast.survival.curves import Curve, DrawnCurves, Medians
 from bnpfast.survival.problem import SurvivalProblem
 from bnpfast.survival.summary import sections
 

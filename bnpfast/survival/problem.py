@@ -1,6 +1,6 @@
 """A hazard mixture with its defaults resolved, and its data: all that its chains start from."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from weakref import WeakValueDictionary
@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core import hazard
 from bnpfast._core.columns import HAZARD_COLUMNS, Columns
+from bnpfast._core.hazard import FAMILIES
 from bnpfast.data.input.columns import name_of
-from bnpfast.data.input.groups import Roster
+from bnpfast.data.input.groups import Labels, Roster
+from bnpfast.data.risk_sets import RiskSet
 from bnpfast.results.records import Records
 from bnpfast.running.problem import Problem
 from bnpfast.survival.defaults import Scales, core_model, default_schedule
 from bnpfast.survival.description import HazardModel
 from bnpfast.survival.reading import read_subjects
-from bnpfast.survival.refusals import require_covered, require_proper
-from bnpfast.survival.risk_sets import RiskSet
 from bnpfast.survival.spreading import needs_spreading, spread
 from bnpfast.survival.subjects import Subjects
 from bnpfast.survival.window import Window, choose_window
@@ -53,7 +53,7 @@ class SurvivalProblem(Problem):
         model: HazardModel,
         time: ArrayLike,
         event: ArrayLike,
-        groups: Iterable[Hashable] | None,
+        groups: Labels,
         entry: ArrayLike | None,
         width: float | None,
         horizon: float | None,
@@ -73,8 +73,8 @@ class SurvivalProblem(Problem):
         described = core_model(
             model.process, z, model.kernel, Scales.of(pooled, risk_sets), window.span
         )
-        require_covered(described["kernel"], pooled.events, window)
-        require_proper(described, [pooled, *risk_sets], window)
+        _require_covered(described["kernel"], pooled.events, window)
+        _require_proper(described, [pooled, *risk_sets], window)
         return cls(
             model=model,
             core_model=described,
@@ -160,3 +160,33 @@ def _checked_points(pooled: RiskSet, n_groups: int) -> FloatArray:
     count = int(np.clip(_MOST_CHECKED_VALUES // n_groups, *_CHECKED_QUANTILES))
     shares = np.append((np.arange(count) + 0.5) / count, 0.99)
     return np.unique(pooled.events[(shares * len(pooled.events)).astype(np.intp)])
+
+
+def _require_covered(kernel: Mapping[str, float], events: FloatArray, window: Window) -> None:
+    """`events` are sorted, in the core's units."""
+    low, high = kernel["low"] - kernel["widest"] / 2, kernel["high"] + kernel["widest"] / 2
+    if kernel["family"] == FAMILIES["decreasing"]:
+        low = -np.inf
+    if kernel["family"] in (FAMILIES["increasing"], FAMILIES["decaying"]):
+        high = np.inf
+    for time in (*events[:1], *events[-1:]):
+        if not low < time < high:
+            raise ValueError(
+                f"the kernel's locations give no hazard at {window.start + window.span * time:g}, "
+                "where there is an event; widen them, or leave them out"
+            )
+
+
+def _require_proper(model: Mapping[str, Any], measures: Iterable[RiskSet], window: Window) -> None:
+    """With no tilt, an atom could grow without limit on tied events that nobody outlives."""
+    is_tilted = model["tilt"]["learnt"] or model["tilt"]["value"] > 0
+    if is_tilted or model["kernel"]["family"] == FAMILIES["decreasing"]:
+        return
+    for risk_set in measures:
+        tied = risk_set.events[1:][risk_set.events[1:] == risk_set.events[:-1]]
+        for time in tied[risk_set.at_risk(tied, just_after=True) == 0]:
+            raise ValueError(
+                f"events tie at {window.start + window.span * time:g} and leave nobody at risk, so "
+                "a process with no tilt has no posterior; give the resolution that time was "
+                "rounded to, or use Dirichlet()"
+            )

@@ -1,14 +1,12 @@
 """Checks the columns that users pass, row by row."""
 
-from collections.abc import Hashable, Iterable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, AnyArray, BoolArray, require_all
 from bnpfast.data.input.columns import one_column, require_length
-from bnpfast.data.input.groups import Groups, encode_groups
+from bnpfast.data.input.groups import Groups, Labels, encode_groups
 from bnpfast.survival.subjects import FLOAT_NOISE, Subjects
 
 _LONGEST_TIME = 1e150
@@ -22,7 +20,7 @@ _NO_TIME_AT_RISK = (
 def read_subjects(
     time: ArrayLike,
     event: ArrayLike,
-    groups: Iterable[Hashable] | None,
+    groups: Labels,
     entry: ArrayLike | None,
     *,
     is_exact: bool,

@@ -56,7 +56,9 @@ def _build(document: Document, roster: Roster) -> SurvivalProblem:
     whole = {**problem.core_model, "kernel": _ANY_KERNEL | kernel}
     hazard.Target(whole, np.ones(1, np.uintp), np.ones(1), np.zeros(1, bool))  # checks the priors
     if data and not (
-        np.array_equal(data["group_sizes"], roster.sizes) and len(data["time"]) == roster.n_rows
+        np.array_equal(data["group_sizes"], roster.sizes)
+        and len(data["time"]) == roster.n_rows
+        and problem.checked_times is not None
     ):
         raise ValueError("the parts of its data do not match")
     return problem

@@ -13,7 +13,7 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.table import Table, distinct
 from bnpfast.data.recording.rounding import widen
-from bnpfast.survival.risk_sets import RiskSet
+from bnpfast.data.risk_sets import RiskSet
 from bnpfast.survival.subjects import FLOAT_NOISE, Subjects
 
 # Times need no spreading if there are this many, and none has more than this share of the events.

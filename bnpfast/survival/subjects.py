@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray, IndexArray, SizeArray
-from bnpfast.survival.risk_sets import RiskSet
+from bnpfast.data.risk_sets import RiskSet
 
 FLOAT_NOISE = 1e-15  # times that differ by a smaller share, as 0.1 + 0.2 and 0.3 do, are one time
 

@@ -8,10 +8,10 @@ import numpy as np
 from bnpfast._base.text import MOST_LISTED, TextTable, counted, printable, unlisted_note
 from bnpfast.model.priors import Beta
 from bnpfast.results.estimate import Estimate
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 from bnpfast.running.posterior import Posterior
-from bnpfast.survival.medians import Medians
+from bnpfast.survival.curves import Medians
 from bnpfast.survival.problem import SurvivalProblem
 
 _MeanUntil: TypeAlias = Callable[[float], Estimate]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray, require_all
+from bnpfast._base.arrays import FloatArray, read_points, require_all
 from bnpfast._base.checks import positive_number
-from bnpfast.data.input.queries import read_points
 from bnpfast.survival.subjects import Subjects
 
 _SHORTEST_SPAN = 1e-150

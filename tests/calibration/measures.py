@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import bnpfast as bnp
-from bnpfast.prior.parameters import draw_parameter
+from bnpfast.model.priors import draw_parameter
 from tests.exactness.urns import draw_urn
 
 # The jumps after the leading ones become as many equal ones, with the same sum. For sigma = 1/2

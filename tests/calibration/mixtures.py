@@ -9,9 +9,9 @@ import numpy as np
 from scipy import stats
 
 import bnpfast as bnp
+from bnpfast.model.priors import draw_parameter
 from bnpfast.prior import simulate
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
-from bnpfast.prior.parameters import draw_parameter
 from tests.calibration.measures import draw_measures, learnt
 from tests.calibration.ranks import run_options
 

@@ -23,8 +23,7 @@ import bnpfast as bnp
 from bnpfast.cli.levels import directory_names
 from bnpfast.cli.main import main
 from bnpfast.cli.outcomes import ADVICE, Status
-from bnpfast.cli.report import Report
-from bnpfast.cli.tables import write_table
+from bnpfast.cli.report import Report, write_table
 from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
 
 SHORT = "--chains 2 --warmup 20 --draws 20 --seed 0"

@@ -1,5 +1,6 @@
 """A file that was edited, and its checksum mended, is refused or gives sound answers."""
 
+import shutil
 import warnings
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
-from tests.storage.edits import write_edited
+from tests.storage.edits import rewrite, write_edited
 
 KINDS = """
     counted counted_cells diagonal intervals late_entry late_entry_no_data multivariate_rounded
@@ -84,3 +85,33 @@ def test_random_edits(source, tmp_path):
     assert all(message.startswith(str(tmp_path / "fit.npz")) for message in refusals)
     assert refusals
     assert n_answers > N_EDITS
+
+
+def raise_a_peak(document):
+    document["run"]["draws"]["atoms"][0, -1] += 1
+
+
+@pytest.mark.parametrize("name", ["counted", "diagonal", "multivariate_rounded"])
+@pytest.mark.parametrize(
+    ("edit", "fault"),
+    [
+        (lambda document: document["columns"][0].update(spread=1e300), "spread"),
+        (lambda document: document["columns"][0].update(spread=1e-300), "spread"),
+        (lambda document: document["groups"].update(labels=[[{"a": 1}], "b"]), "labels"),
+        (raise_a_peak, "parameters of an atom"),
+    ],
+)
+def test_values_that_no_fit_could_have_are_refused(name, edit, fault, tmp_path):
+    path = shutil.copy(HERE / f"format_2/fits/{name}.npz", tmp_path)
+    with rewrite(path) as document:
+        edit(document)
+    with pytest.raises(ValueError, match=fault):
+        bnp.load(path)
+
+
+def test_checks_that_were_removed_cannot_be_made_again_without_the_data(tmp_path):
+    path = shutil.copy(HERE / "format_2/fits/late_entry_no_data.npz", tmp_path)
+    with rewrite(path) as document:
+        del document["run"]["checks"]
+    with pytest.raises(ValueError, match="needs the data"):
+        bnp.load(path).summary()

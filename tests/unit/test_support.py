@@ -7,7 +7,7 @@ from scipy.integrate import trapezoid
 
 import bnpfast as bnp
 from bnpfast.data.reading import read_data
-from bnpfast.model.support import Support, read_support
+from bnpfast.model.scaling import Support, read_support
 from tests.unit.fits import assert_same_draws, short_fit
 
 SHARES = np.random.default_rng(0).beta(2, 4, 100)

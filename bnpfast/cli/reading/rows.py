@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from bnpfast._base.arrays import AnyArray, IndexArray
 from bnpfast._base.text import counted
 from bnpfast.cli.outcomes import InputError, listed
-from bnpfast.cli.reading.headers import position, tidy
-from bnpfast.cli.reading.labels import settle_similar
+from bnpfast.cli.reading.names import position, settle_similar, tidy
 from bnpfast.cli.reading.sources import Shape, Source, open_source
 from bnpfast.cli.reading.staging import Staged
 

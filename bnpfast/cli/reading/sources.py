@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database, first_line
-from bnpfast.cli.reading.headers import matches, tidy
 from bnpfast.cli.reading.lines import Record, check_quotes, records
+from bnpfast.cli.reading.names import matches, tidy
 
 _DELIMITERS = ";,\t|"  # a lone column gets the first, so that it may have decimal commas
 _HEAD_RECORDS = 100

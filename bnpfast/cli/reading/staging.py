@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
-from bnpfast.cli.reading.headers import folded, tidy
-from bnpfast.cli.reading.labels import categorical
+from bnpfast.cli.reading.names import categorical, folded, tidy
 from bnpfast.cli.reading.numbers import notation_of
 from bnpfast.cli.reading.sources import Source
 

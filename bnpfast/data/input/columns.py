@@ -1,15 +1,16 @@
 """The columns that users pass, checked row by row."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, AnyArray, numeric_array, require_all
-from bnpfast.data.input.groups import Groups, encode_groups
-from bnpfast.model.support import Support
+from bnpfast.data.input.groups import Groups, Labels, encode_groups
+from bnpfast.model.scaling import Support
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,9 @@ class Interval:
 
     lower: ArrayLike
     upper: ArrayLike
+
+
+Values: TypeAlias = ArrayLike | Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,8 @@ def is_dask(column: object) -> bool:
 
 
 def read_columns(
-    y: ArrayLike | Interval,
-    groups: Iterable[Hashable] | None,
+    y: Values,
+    groups: Labels,
     counts: ArrayLike | None,
     support: Support,
 ) -> Columns:

@@ -19,7 +19,7 @@ from bnpfast._base.extras import require
 from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.data.input.table import Snap, Table, merge_tables, pilot_rows, tabulate, tabulate_all
-from bnpfast.model.support import Support
+from bnpfast.model.scaling import Support
 
 dask = require("dask", extra="dask")
 
@@ -175,7 +175,7 @@ class DaskSource:
 
 
 def _gaps(rows: IndexArray, start: int) -> AnyArray:
-    """They take a byte or two each, where the rows would make a graph that Dask warns of."""
+    """Gaps between rows take a byte or two. Row numbers would make Dask warn of a large graph."""
     gaps = np.diff(rows, prepend=start)
     return gaps.astype(np.min_scalar_type(gaps.max(initial=0)))
 

@@ -5,25 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bnpfast._base import limits
-from bnpfast._base.arrays import (
-    AnyArray,
-    FloatArray,
-    IndexArray,
-    SizeArray,
-    about_entry,
-    is_missing,
-    refuse_masked,
-    require_all,
-)
+from bnpfast._base import arrays, limits
+from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, SizeArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
 from bnpfast._base.text import counted
+
+Labels: TypeAlias = Iterable[Hashable] | None
 
 _REMEDY = "give that row a label, or drop it"
 _LOOKUP_SIZE = 1 << 16
@@ -126,7 +119,7 @@ def _drain(groups: Iterator[Hashable], n_rows: int) -> list[Hashable]:
 def _as_column(groups: Any) -> AnyArray:
     if isinstance(groups, str | bytes | Mapping | Set) or not isinstance(groups, Iterable):
         raise TypeError(f"groups is {groups!r:.60}; pass a list, array or column of labels")
-    refuse_masked(groups, "groups", _REMEDY)
+    arrays.refuse_masked(groups, "groups", _REMEDY)
     if not hasattr(groups, "__array__"):
         return np.fromiter(groups, dtype=object)  # np.asarray would make 1 and "1" the same label
     column = np.asarray(groups)
@@ -142,7 +135,7 @@ def _pieces(column: Sized) -> list[slice]:
 def _encode_array(column: AnyArray) -> Groups:
     if column.dtype.kind in "iu" and column.min() >= 0 and int(column.max()) < _LOOKUP_SIZE:
         return _encode_small_integers(column)
-    require_all(column == column, "missing", "groups", _REMEDY)
+    arrays.require_all(column == column, "missing", "groups", _REMEDY)
     labels = np.unique(np.concatenate([np.unique(column[piece]) for piece in _pieces(column)]))
     codes = np.empty(len(column), _code_type(len(labels)))
     for piece in _pieces(column):
@@ -166,7 +159,7 @@ def _encode_small_integers(column: AnyArray) -> Groups:
 def _encode_categorical(categorical: Any) -> Groups:
     """Reads pandas' own codes, which spares making an object for every row."""
     codes = np.asarray(categorical.codes)
-    require_all(codes >= 0, "missing", "groups", _REMEDY)
+    arrays.require_all(codes >= 0, "missing", "groups", _REMEDY)
     used = _encode_array(codes)
     categories = np.asarray(categorical.categories)
     return Groups(tuple(map(_plain, categories[np.array(used.labels)])), used.codes)
@@ -186,9 +179,9 @@ def _encode_objects(column: AnyArray) -> Groups:
         row = next(i for i, item in enumerate(items) if not can_hash(item))
         complaint = f"is {items[row]!r:.60}, which cannot be a label"
         remedy = "use text, numbers or tuples of them"
-        raise TypeError(about_entry("groups", [row], f"{complaint}; {remedy}")) from error
+        raise TypeError(arrays.about_entry("groups", [row], f"{complaint}; {remedy}")) from error
     if not all(map(_is_complete, distinct)):
-        require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
+        arrays.require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
     labels = _sorted_labels(distinct)
     code_of = {label: code for code, label in enumerate(labels)}
     codes = np.fromiter(map(code_of.__getitem__, items), _code_type(len(labels)), len(items))
@@ -197,7 +190,9 @@ def _encode_objects(column: AnyArray) -> Groups:
 
 def _is_complete(label: object) -> bool:
     """Tuples that hold NaN differ from each other, so each would become a group of its own."""
-    return all(map(_is_complete, label)) if isinstance(label, tuple) else not is_missing(label)
+    return (
+        all(map(_is_complete, label)) if isinstance(label, tuple) else not arrays.is_missing(label)
+    )
 
 
 def _plain(label: Hashable) -> Hashable:

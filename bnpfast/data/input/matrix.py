@@ -6,14 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bnpfast._base.arrays import (
-    DROP_OR_IMPUTE,
-    AnyArray,
-    BoolArray,
-    FloatArray,
-    is_missing,
-    numeric_array,
-)
+from bnpfast._base import arrays
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
 from bnpfast.data.input.columns import Interval
 
 
@@ -37,7 +31,7 @@ class Matrix:
     def require_all(self, valid: BoolArray, column: int, remedy: str) -> None:
         if not valid.all():
             value = self.columns[column][row := int(valid.argmin())]
-            shown = "NaN" if is_missing(value) else value
+            shown = "NaN" if arrays.is_missing(value) else value
             raise ValueError(f"{self.name_entry(row, column)} is {shown}; {remedy}")
 
     def as_floats(self) -> FloatArray:
@@ -45,7 +39,7 @@ class Matrix:
 
 
 def n_columns_of(y: Any) -> int:
-    """Without reading it. Anything that is not a table counts as one column."""
+    """Found without reading the values. Anything that is not a table counts as one column."""
     shape = getattr(y, "shape", None)
     if shape is None and isinstance(y, list | tuple) and y and not isinstance(y[0], str | bytes):
         shape = (len(y), *np.shape(np.asarray(y[0], dtype=object)))
@@ -59,14 +53,14 @@ def read_matrix(y: Any, argument: str = "y", *, wanted: Sequence[str] | None = N
     if hasattr(y, "columns"):
         matrix = _read_frame(y, argument, wanted)
     else:
-        array = numeric_array(y, argument)
+        array = arrays.numeric_array(y, argument)
         if array.ndim not in (1, 2):
             raise ValueError(f"{argument} has shape {array.shape}; pass one row of values per row")
         matrix = Matrix(argument, list(array.T) if array.ndim == 2 else [array], None)
     if not matrix.columns or len(matrix) == 0:
         raise ValueError(f"{argument} is empty; give at least one value")
     for position, column in enumerate(matrix.columns):
-        matrix.require_all(np.isfinite(column), position, DROP_OR_IMPUTE)
+        matrix.require_all(np.isfinite(column), position, arrays.DROP_OR_IMPUTE)
     return matrix
 
 
@@ -80,5 +74,7 @@ def _read_frame(frame: Any, argument: str, wanted: Sequence[str] | None) -> Matr
         if name not in labels:
             raise ValueError(f"{argument} has no column {name!r:.60}; the fit had {wanted!r:.200}")
     chosen = tuple(wanted or names)
-    columns = [numeric_array(frame[labels[name]], f"{argument}[{name!r:.60}]") for name in chosen]
+    columns = [
+        arrays.numeric_array(frame[labels[name]], f"{argument}[{name!r:.60}]") for name in chosen
+    ]
     return Matrix(argument, columns, chosen)

@@ -1,14 +1,15 @@
 """What reading a sample needs of its rows, whether they are in memory or on a cluster."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Protocol
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
+from bnpfast.data.input.columns import Columns, Interval, Values, is_dask, read_columns
+from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.kept_rows import KeptRows
 from bnpfast.data.input.table import Snap, Table, pilot_rows, tabulate, tabulate_all
-from bnpfast.model.support import Support
+from bnpfast.model.scaling import Support
 
 
 class Source(Protocol):
@@ -46,8 +47,8 @@ class _InMemory:
 
 
 def read_source(
-    y: ArrayLike | Interval,
-    groups: Iterable[Hashable] | None,
+    y: Values,
+    groups: Labels,
     counts: ArrayLike | None,
     support: Support,
 ) -> Source:

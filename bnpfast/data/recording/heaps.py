@@ -35,8 +35,8 @@ def surplus(counts: FloatArray) -> FloatArray:
 def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: bool) -> float:
     """The narrowest cluster that the priors should expect, or 0 if no value is heaped.
 
-    It starts from the shortest range that holds a tenth of the other rows. That width also blurs a
-    point mass, so it is lowered until the blur hides too few rows to dent the density around it.
+    It starts as the shortest range that holds a tenth of the other rows. A heap's cluster then has
+    some width too, so it is lowered until that cluster takes in only a few of the rows beside it.
     """
     excess, is_finite = surplus(counts), np.isfinite(values)
     heaps, ordinary = (excess > 0) & is_finite, (excess == 0) & is_finite
@@ -51,7 +51,7 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
         return detail
     blur = np.outer([-2, 2], detail / np.sqrt(excess[heaps]))
     hidden = np.diff(np.interp(values[heaps] + blur, others, np.cumsum(rows)), axis=0)[0]
-    # Many heaps are rounding, not point masses: those lower than what the blur covers may vanish.
+    # Many heaps mean rounding, so one with fewer rows than its cluster takes in need not stand out.
     shown = hidden if len(hidden) <= _MOST_LONE_HEAPS else hidden[hidden < excess[heaps]]
     most_hidden = shown.max(initial=_HARMLESS_ROWS)
     return detail * _HARMLESS_ROWS / float(most_hidden)

@@ -1,5 +1,6 @@
 """The one call that applies every heuristic about how a column was recorded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias
@@ -12,14 +13,13 @@ from bnpfast._core import native
 from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
 from bnpfast.data.input.table import Table, distinct, values_at_ranks
-from bnpfast.data.recording.boundary import off_the_boundary
 from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
 from bnpfast.data.recording.rounding import Rounding, widen
 from bnpfast.data.recording.snapping import continuous_groups, snap, survive_snapping
-from bnpfast.model.scaling import ColumnScale, Scaling
-from bnpfast.model.support import LARGEST, Support
+from bnpfast.model.scaling import LARGEST, ColumnScale, Scaling, Support
 
 Resolution: TypeAlias = float | Literal["auto"]
+Resolutions: TypeAlias = Resolution | Sequence[Resolution]  # for all columns, or for each
 
 _SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
 _FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
@@ -82,9 +82,9 @@ def infer_recording(source: Source, support: Support, width: float | None) -> Re
         values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
         detail = detail_beside_heaps(scaling.standardise(values), totals, blur_all=heap_step > 0)
         finest_detail = max(finest_detail, detail)
-    fitted = intervals = _standardised(off_the_boundary(every, recorded, support), scaling)
+    fitted = intervals = _standardised(_off_the_boundary(every, recorded, support), scaling)
     if main is not every:
-        intervals = _standardised(off_the_boundary(main, recorded, support), scaling)
+        intervals = _standardised(_off_the_boundary(main, recorded, support), scaling)
     return Recording(
         recorded=recorded,
         intervals=intervals,
@@ -171,3 +171,20 @@ def _usual_width(table: Table, is_observed: BoolArray) -> float:
     if not widths.any():
         return 0.0
     return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])
+
+
+def _off_the_boundary(intervals: Table, recorded: Table, support: Support) -> Table:
+    """A value on an end of the support has no place on the line, so it becomes an interval.
+
+    Unless rounding gave it one, that reaches halfway to the nearest value inside.
+    """
+    at_low, at_high = intervals.upper <= support.low, intervals.lower >= support.high
+    if not (at_low.any() or at_high.any()):
+        return intervals
+    ends = np.concatenate([recorded.lower, recorded.upper])
+    inside = ends[(ends > support.low) & (ends < support.high)]
+    first = max(support.low / 2 + inside.min() / 2, np.nextafter(support.low, np.inf))
+    last = min(support.high / 2 + inside.max() / 2, np.nextafter(support.high, -np.inf))
+    return intervals.with_ends(
+        np.where(at_high, last, intervals.lower), np.where(at_low, first, intervals.upper)
+    )

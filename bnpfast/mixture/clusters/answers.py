@@ -8,7 +8,7 @@ from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import true_or_false
 from bnpfast._core.clustering import LOSSES
-from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
 from bnpfast.mixture.clusters.coclustering import coclustering
 from bnpfast.mixture.clusters.partition import Loss, Partition
@@ -67,7 +67,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         self._require_data("a partition")
         return draw_anchors(self._problem, self._run.records)
 
-    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> IndexArray:
+    def predict(self, y: Values, groups: Any = None) -> IndexArray:
         """Each new row's likeliest cluster of `partition()`, or -1 for none of them.
 
         Examples
@@ -79,7 +79,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         """
         return self.partition().predict(y, groups)
 
-    def membership(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+    def membership(self, y: Values, groups: Any = None) -> FloatArray:
         """The probability that each new row is in each cluster of `partition()`.
 
         Examples

@@ -34,14 +34,14 @@ class Overlaps:
     def probabilities(
         self, entries: Entries, among: IndexArray
     ) -> Iterator[tuple[IndexArray, FloatArray]]:
-        """Of some of the clusters, in blocks of shape (cluster, entry)."""
+        """That each entry is in each cluster of `among`, in blocks of shape (cluster, entry)."""
         for rows, values in self._chances(among).evaluate(entries):
             block = np.maximum(values[:-1], 0)
             block /= np.maximum(block.sum(axis=0), 1)
             yield rows, block
 
     def likeliest(self, entries: Entries, among: IndexArray) -> Iterator[Leaders]:
-        """Of some of the clusters. The last value is the chance of a cluster not in the list."""
+        """Each entry's likeliest cluster of `among`. The last value is the chance of a new one."""
         return self._chances(among).leaders(entries)
 
     def _chances(self, among: IndexArray) -> RowFunction:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, LabelArray
@@ -14,7 +13,7 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
-from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.clusters.membership import Overlaps
 from bnpfast.mixture.clusters.tables import ClusterTable
@@ -165,7 +164,7 @@ class Partition(Readable):
         order = np.argsort(rows[is_paired])
         return rows[is_paired][order], anchors[is_paired][order]
 
-    def membership(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+    def membership(self, y: Values, groups: Any = None) -> FloatArray:
         """The probability that each new row belongs to each cluster, with shape (row, cluster).
 
         What a row lacks of 1 is the probability that it belongs to none of them.
@@ -181,12 +180,12 @@ class Partition(Readable):
             result[new.order[rows]] = block.T
         return result
 
-    def predict(self, y: ArrayLike | Interval, groups: Any = None) -> IndexArray:
+    def predict(self, y: Values, groups: Any = None) -> IndexArray:
         """Each new row's likeliest cluster, or -1 if it more likely belongs to none of them."""
         clusters, is_in_none = self._likeliest(y, groups)
         return np.where(is_in_none, -1, clusters)
 
-    def _likeliest(self, y: ArrayLike | Interval, groups: Any) -> tuple[IndexArray, BoolArray]:
+    def _likeliest(self, y: Values, groups: Any) -> tuple[IndexArray, BoolArray]:
         """Each new row's likeliest cluster, and whether none of them is likelier still."""
         new = rows_for(self._problem, y, groups, as_recorded=True)
         clusters, is_in_none = np.empty(len(new.order), np.intp), np.empty(len(new.order), bool)

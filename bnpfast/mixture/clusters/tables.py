@@ -78,13 +78,9 @@ class ClusterCounts(Readable):
 
     def to_pandas(self) -> DataFrame:
         """A row for each number of clusters."""
-        columns = {
-            "clusters": np.arange(len(self.total)),
-            "total": self.total,
-            "shared": self.shared,
-        }
+        columns = {"total": self.total, "shared": self.shared}
         columns |= labelled_columns("group", self.groups, self.by_group)
-        return frame(columns).set_index("clusters")
+        return frame({"clusters": np.arange(len(self.total)), **columns}).set_index("clusters")
 
     def _sections(self) -> Sequence[str | TextTable]:
         shown = self.groups[:MOST_LISTED_GROUPS]

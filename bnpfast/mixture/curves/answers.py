@@ -4,8 +4,7 @@ from collections.abc import Hashable
 
 from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray
-from bnpfast.data.input.queries import read_points, read_probabilities
+from bnpfast._base.arrays import FloatArray, read_points, read_probabilities
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.curves.draws import CurveName, Part, curves
 from bnpfast.mixture.problem import MixtureProblem

@@ -7,19 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import AnyArray, FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray, read_points, read_probabilities
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
-from bnpfast.data.input.queries import read_points, read_probabilities
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.results.estimate import Estimate
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run
+from bnpfast.results.records import Records, Run
 
 _BINS_PER_GROUP = 192
 _GRID_DRAWS = 16

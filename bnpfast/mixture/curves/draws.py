@@ -9,7 +9,7 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.estimate import Curves
-from bnpfast.results.run import Run
+from bnpfast.results.records import Run
 
 CurveName: TypeAlias = Literal["density", "cdf", "quantile"]
 Part: TypeAlias = Literal["all", "shared", "own"]

@@ -7,8 +7,7 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.gaussian import GaussianFamily
-from bnpfast.results.records import Records
-from bnpfast.results.run import Run
+from bnpfast.results.records import Records, Run
 
 _ATOMS, _FEWEST_DRAWS = 1500, 8
 

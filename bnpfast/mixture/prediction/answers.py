@@ -3,11 +3,9 @@
 from collections.abc import Hashable
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed
-from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.columns import Values
 from bnpfast.mixture.prediction import likelihood, replicates
 from bnpfast.mixture.prediction.scores import LeaveOneOut, Waic
 from bnpfast.mixture.problem import MixtureProblem
@@ -16,7 +14,7 @@ from bnpfast.running.posterior import Posterior
 
 
 class PredictionAnswers(Posterior[MixtureProblem]):
-    def log_predictive(self, y: ArrayLike | Interval, groups: Any = None) -> FloatArray:
+    def log_predictive(self, y: Values, groups: Any = None) -> FloatArray:
         """The log predictive density of each new row, or its log probability if it is an interval.
 
         `groups` has a label for each row, or is one label for all of them.

@@ -78,7 +78,7 @@ class Borrowing(Readable):
 def score_borrowing(
     dependent: PredictionAnswers, fit: Callable[[MixtureProblem], PredictionAnswers]
 ) -> Borrowing:
-    """The rivals keep the priors and the reading of the values, so only the dependence differs."""
+    """The other fits keep the priors and the reading of the values; only the sharing differs."""
     problem, sample = dependent._problem, dependent._problem.data
     pooled = fit(with_extreme_sharing(problem, identical=True))
     apart = with_extreme_sharing(problem, identical=False)

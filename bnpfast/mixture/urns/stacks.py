@@ -62,7 +62,7 @@ class _Atoms:
         self._widest_limit = _WIDEST_GAP + self._critical[0, -1] / (_FEWEST_ROWS / 2)
 
     def pairs(self) -> Iterator[tuple[IndexArray, IndexArray]]:
-        """Atoms and larger ones in other urns of their draw. A block has all pairs of its guests.
+        """Atoms (guests) and larger ones in other urns of their draw (hosts), guest by guest.
 
         With very many atoms in a draw, only the largest are tried as hosts.
         """

@@ -69,7 +69,7 @@ def _is_single(item: object) -> bool:
 
 
 def _is_pair(item: object) -> bool:
-    """Of a key and a data set. A tuple of arguments starts with a column instead."""
+    """Whether it is (key, data set). A tuple of arguments starts with a column instead."""
     return isinstance(item, tuple) and list(map(_is_single, item[:3])) == [True, False]
 
 
@@ -80,7 +80,7 @@ def _mismatch(n_datasets: str, n_keys: int | None) -> ValueError:
 
 
 def _has_items(given: object) -> bool:
-    """Without starting to read them. An array with no axes only claims to."""
+    """Without reading any. An array with no axes passes for iterable, but is not."""
     return isinstance(given, Iterable) and getattr(given, "ndim", None) != 0
 
 

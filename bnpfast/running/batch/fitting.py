@@ -98,7 +98,7 @@ def fit_many(
     source = Datasets(datasets, keys)
     workers = _number_of_workers(workers, executor)
     spare_threads = max(1, workers // (source.count or workers)) if executor is None else 1
-    shared = {"threads": spare_threads, **_reusable(options), "progress": False}
+    shared = {"threads": spare_threads, **options, "progress": False}
     root = None if rng is None else int(generator(rng).integers(2**63))
     worker = Worker(summarise, None if directory is None else Directory(directory), executor)
     prepare = partial(model._prepare, **shared)
@@ -119,6 +119,9 @@ def _check_arguments(model: Any, summarise: Any, directory: Any, options: dict[s
         raise TypeError(f"directory is {directory!r:.60}; give the path of a directory")
     if "checkpoint" in options:
         raise TypeError("a batch takes no checkpoint; give directory=, from which it carries on")
+    for name, value in options.items():
+        if isinstance(value, Iterator):
+            raise TypeError(f"{name} is an iterator, which only one fit could read; give a list")
     of_data = inspect.signature(model.fit).parameters
     read_options(cast(RunKeywords, {name: options[name] for name in options.keys() - of_data}))
 
@@ -129,13 +132,6 @@ def _number_of_workers(given: int | None, executor: Executor | None) -> int:
     workers = whole_number(given, "workers", least=1)
     limits.WORKERS.require(workers, "workers is", "give fewer, as each is a thread")
     return workers
-
-
-def _reusable(options: dict[str, Any]) -> dict[str, Any]:
-    for name, value in options.items():
-        if isinstance(value, Iterator):
-            raise TypeError(f"{name} is an iterator, which only one fit could read; give a list")
-    return options
 
 
 def _warn_of_trouble(batch: Batch, *, is_open_ended: bool) -> None:

@@ -26,7 +26,7 @@ class Held:
 
 
 class Overflow:
-    """The first stay in memory. The rest go to a private file that vanishes with the process."""
+    """Early posteriors stay in memory, and later ones go to a private temporary file."""
 
     def __init__(self) -> None:
         self._n_bytes = 0
@@ -51,7 +51,7 @@ class Overflow:
         return partial(self._fetch, start, len(pickled))
 
     def _fetch(self, start: int, size: int) -> Any:
-        """By a mapping, as forked children would all move the file's one position."""
+        """Maps the file into memory, as forked children would share one position in it."""
         assert self._file is not None
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
             return pickle.loads(contents[start : start + size])

@@ -45,7 +45,7 @@ class Batch(Mapping[Hashable, Any]):
 
     def __init__(self, outcomes: dict[Hashable, Result | Exception], root: int | None) -> None:
         self._outcomes, self._root = outcomes, root
-        self._keys = {key: key for key in outcomes}  # 1 finds 1.0, whose stream is another
+        self._keys = {key: key for key in outcomes}  # 1 equals 1.0, but gives another seed
         self._results = {key: it for key, it in outcomes.items() if isinstance(it, Result)}
         self.errors = {key: it for key, it in outcomes.items() if isinstance(it, Exception)}
 
@@ -122,7 +122,7 @@ class Batch(Mapping[Hashable, Any]):
 
 
 def _least_ess(checks: list[Check]) -> float:
-    """Among the quantities that are judged by it."""
+    """Of the checks that demand an effective sample size."""
     return min((check.ess for check in checks if check.target.ess > 0), default=np.nan)
 
 
