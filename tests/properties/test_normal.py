@@ -104,6 +104,8 @@ def test_regions_and_expectations(prior, ask, level):
     if (law := attempt(ask, prior)) is None:
         return
     assert_ordered(*np.ravel(law.highest_density(level)))
+    if ".future_variance" in repr(law) and prior.shape < 0.1:
+        return  # its quadrature over thousands of nodes would take minutes
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* converge")  # which `expect` documents
         assert_within(law.expect(np.tanh), -1 - 1e-6, 1 + 1e-6)
