@@ -336,7 +336,9 @@ void bnp_observations_reorder(bnp_observations *self, const bnp_partition *parti
 {
     const bnp_kernel *kernel = partition->kernel;
     move_columns(self, partition, order, self->values, bnp_kernel_row_length(kernel));
-    move_columns(self, partition, order, self->ends, self->ends ? 2 * kernel->dimension : 0);
+    if (self->lower != NULL) {
+        move_columns(self, partition, order, self->ends, 2 * kernel->dimension);
+    }
     for (size_t row = 0; row < partition->n_rows; row++) {
         self->places[row] = order->places[row];
         self->entries[order->places[row]] = order->entries[row];

@@ -66,9 +66,9 @@ static void update_latents(process_state *state, bnp_change *change, bnp_rng *rn
 {
     bnp_urns *urns = state->urns;
     /* The last group is left to the step on the total when that reaches every direction. */
-    const size_t n_stepped = urns->n_groups > 2 ? urns->n_groups : urns->n_groups - 1;
+    const size_t n_left_out = urns->n_groups <= 2;
     const size_t first = bnp_rng_index(rng, urns->n_groups);
-    for (size_t i = 0; i < n_stepped; i++) {
+    for (size_t i = 0; i + n_left_out < urns->n_groups; i++) {
         bnp_change_update_latent(change, (first + i) % urns->n_groups, rng);
     }
     const double log_total = urns->latents[BNP_SHARED_URN].log_u;
