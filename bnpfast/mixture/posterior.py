@@ -85,7 +85,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
 
         Examples
         --------
-        >>> import bnpfast as bnp
+        >>> import numpy as np, bnpfast as bnp
         >>> y = np.random.default_rng(0).normal(size=(40, 3))
         >>> bnp.Mixture().fit(y, draws=100, rng=0).marginal(2).quantile(0.5).mean.shape
         (1, 1)
@@ -119,7 +119,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
 
         Examples
         --------
-        >>> import bnpfast as bnp
+        >>> import numpy as np, bnpfast as bnp
         >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
         >>> post.predictive_check(np.median, "a", rng=0).p_value > 0.05
         True
