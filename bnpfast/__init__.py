@@ -29,7 +29,7 @@ from bnpfast.survival import saving as _survival_saving  # noqa: F401
 from bnpfast.survival.model import HazardMixture
 from bnpfast.survival.posterior import SurvivalPosterior
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Batch",

@@ -17,7 +17,7 @@ from tests.shared_files import SHARED
 CHECKOUT = Path(__file__).resolve().parents[1]
 README = CHECKOUT / "README.md"
 DOCS = CHECKOUT / "docs"
-PAGES = [README, *sorted(DOCS.glob("*.md"))]
+PAGES = [README, CHECKOUT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 
 
@@ -102,8 +102,8 @@ def test_named_targets_and_paths_exist(page):
     targets = re.findall(r"^([\w-]+):", (CHECKOUT / "Makefile").read_text("utf-8"), re.M)
     named = re.findall(r"`make ([\w-]+)", text) + [words[0] for words in commands(page, "make")]
     assert set(named) <= set(targets)
-    for path in re.findall(r"`((?:benchmarks|csrc|examples|tests)/[\w./]*)`", text):
-        assert (CHECKOUT / path).exists(), path
+    for path in re.findall(r"`((?:benchmarks|bnpfast|csrc|examples|tests)/[\w./]*)`", text):
+        assert (CHECKOUT / path).exists() or (CHECKOUT / "csrc/include" / path).exists(), path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

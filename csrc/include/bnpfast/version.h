@@ -6,7 +6,7 @@
 extern "C" {
 #endif
 
-#define BNP_VERSION "0.1.0"
+#define BNP_VERSION "0.2.0"
 
 /* The BNP_VERSION that the library was built with. */
 const char *bnp_version(void);
