@@ -24,14 +24,21 @@ _COMMON = {
     "atoms": ("size", "n_groups", "lone_entry", "weight"),
     "parts": ("draw", "group", "atom", "size", "weight"),
 }
-_BY_SHARING = {
-    "urns": {"draws": ("z", "shared_rate"), "groups": ("share", "own_rate"), "atoms": ("urn",)}
-}
 
 
-def mixture_columns(base: Sequence[str], atom: Sequence[str], sharing: str) -> Columns:
+def _of_sharing(sharing: str, dimension: int) -> Columns:
+    if sharing == "urns":
+        return {"draws": ("z", "shared_rate"), "groups": ("share", "own_rate"), "atoms": ("urn",)}
+    maps = [f"{name}[{c}]" for name in ("shift", "stretch") for c in range(dimension)]
+    scales = ("concentration", "shift", "stretch", "drift")
+    return {"draws": (*scales, "rate", *(f"new_{name}" for name in maps)), "groups": maps}
+
+
+def mixture_columns(
+    base: Sequence[str], atom: Sequence[str], sharing: str, dimension: int
+) -> Columns:
     """Given the names of the base measure's parameters, and of an atom's."""
-    own, of_kernel = _BY_SHARING[sharing], {"draws": base, "atoms": atom, "parts": atom}
+    own, of_kernel = _of_sharing(sharing, dimension), {"draws": base, "atoms": atom, "parts": atom}
     return {
         table: (*names, *own.get(table, ()), *(KERNEL_PREFIX + n for n in of_kernel.get(table, ())))
         for table, names in _COMMON.items()

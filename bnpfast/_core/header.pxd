@@ -42,10 +42,26 @@ cdef extern from "bnpfast.h" nogil:
         bnp_kernel_family family
         size_t dimension
 
+    ctypedef enum bnp_sharing:
+        BNP_URNS
+        BNP_HIERARCHY
+
+    ctypedef struct bnp_scale_prior:
+        bnp_parameter parameter
+        bint is_log_logistic
+
+    const double BNP_LEAST_SCALE, BNP_GREATEST_SCALE, BNP_WIDEST_LOG_STRETCH
+
+    ctypedef struct bnp_hierarchy:
+        bnp_scale_prior concentration, shift, stretch, drift
+        const double *shift_units
+
     ctypedef struct bnp_model:
         bnp_process process
         bnp_kernel_choice kernel
         const bnp_parameter *base
+        bnp_sharing sharing
+        bnp_hierarchy hierarchy
 
     ctypedef struct bnp_data:
         size_t n_groups
@@ -60,9 +76,6 @@ cdef extern from "bnpfast.h" nogil:
         const double *covariates
 
     const double BNP_LARGEST_VALUE
-
-    ctypedef enum bnp_sharing:
-        BNP_URNS
 
     enum:
         BNP_DRAW_N_CLUSTERS, BNP_DRAW_N_SHARED, BNP_DRAW_SEED, BNP_DRAW_SIGMA, BNP_DRAW_MASS
@@ -84,6 +97,7 @@ cdef extern from "bnpfast.h" nogil:
         double *atoms
         double *parts
         size_t draw_capacity, atom_capacity, part_capacity
+        bnp_sharing sharing
 
     void bnp_draws_free(bnp_draws *draws)
 
@@ -122,7 +136,6 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_posterior:
         const bnp_draws *draws
         bnp_kernel_choice kernel
-        bnp_sharing sharing
         const char *instruction_set
 
     bnp_status bnp_posterior_check(const bnp_posterior *posterior)

@@ -48,6 +48,7 @@ class Chain(_AnyChain):
         start_shared: bool,
         start_fragmented: bool,
         columns: Columns,
+        hierarchy: Mapping[str, Any] | None = None,
         family: int = ...,
         dimension: int = 1,
         borrowed_stride: int = 0,

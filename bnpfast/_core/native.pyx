@@ -90,6 +90,7 @@ cdef class Chain(_AnyChain):
         bint start_shared,
         bint start_fragmented,
         columns,
+        hierarchy=None,
         c.bnp_kernel_family family=c.BNP_GAUSSIAN,
         size_t dimension=1,
         size_t borrowed_stride=0,
@@ -97,7 +98,19 @@ cdef class Chain(_AnyChain):
     ):
         cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(family, dimension)
         space = bytearray()
-        cdef c.bnp_model model = c.bnp_model(process, kernel, write_priors(base, kernel, space))
+        cdef c.bnp_model model
+        model.process, model.kernel = process, kernel
+        model.base, model.sharing = write_priors(base, kernel, space), c.BNP_URNS
+        if hierarchy is not None:
+            units = np.array(hierarchy["shift_units"], np.float64)
+            model.sharing = c.BNP_HIERARCHY
+            model.hierarchy = c.bnp_hierarchy(
+                hierarchy["concentration"],
+                hierarchy["shift"],
+                hierarchy["stretch"],
+                hierarchy["drift"],
+                optional_array(units, dimension),
+            )
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
         cdef c.bnp_data data

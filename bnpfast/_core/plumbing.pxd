@@ -58,7 +58,7 @@ cdef inline c.bnp_draws borrow_tables(tables) except *:
     cdef c.bnp_draws borrowed = c.bnp_draws(
         draws.shape[0], groups.shape[1], atoms.shape[0], parts.shape[0],
         draws.shape[1], groups.shape[2], atoms.shape[1], parts.shape[1],
-        <double *>&draws[0, 0], NULL, NULL, NULL, 0, 0, 0,
+        <double *>&draws[0, 0], NULL, NULL, NULL, 0, 0, 0, c.BNP_URNS,
     )
     if groups.shape[1] * groups.shape[2] > 0:
         borrowed.groups = <double *>&groups[0, 0, 0]

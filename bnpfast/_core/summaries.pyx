@@ -9,6 +9,7 @@ import numpy as np
 
 CURVES = {"density": c.BNP_DENSITY, "cdf": c.BNP_CDF, "quantile": c.BNP_QUANTILE}
 PARTS = {"all": c.BNP_PORTION_ALL, "shared": c.BNP_PORTION_SHARED, "own": c.BNP_PORTION_OWN}
+_SHARINGS = {"urns": c.BNP_URNS, "hierarchy": c.BNP_HIERARCHY}
 
 
 cdef double *start_of(array) except? NULL:
@@ -26,11 +27,12 @@ cdef class Measures:
     cdef c.bnp_draws tables
     cdef c.bnp_posterior posterior
 
-    def __cinit__(self, tables, c.bnp_kernel_family family, size_t dimension):
+    def __cinit__(self, tables, c.bnp_kernel_family family, size_t dimension, sharing="urns"):
         self.arrays = tuple(tables)
         self.tables = borrow_tables(self.arrays)
+        self.tables.sharing = _SHARINGS[sharing]
         self.posterior = c.bnp_posterior(
-            &self.tables, c.bnp_kernel_choice(family, dimension), c.BNP_URNS, NULL
+            &self.tables, c.bnp_kernel_choice(family, dimension), NULL
         )
 
     cdef c.bnp_row_query row_query(

@@ -16,6 +16,16 @@ void bnp_draws_free(bnp_draws *draws)
     *draws = (bnp_draws){0};
 }
 
+bnp_draws_shape bnp_sharing_columns(bnp_sharing sharing, size_t dimension)
+{
+    if (sharing == BNP_URNS) {
+        return (bnp_draws_shape){0, BNP_URNS_DRAW_BASE, BNP_URNS_GROUP_COLUMNS,
+                                 BNP_URNS_ATOM_PARAMETERS};
+    }
+    return (bnp_draws_shape){0, BNP_HIERARCHY_DRAW_NEW_MAP + 2 * dimension,
+                             BNP_HIERARCHY_GROUP_MAP + 2 * dimension, BNP_ATOM_COMMON_COLUMNS};
+}
+
 static bool has_shape(const bnp_draws *draws, bnp_draws_shape shape)
 {
     return draws->n_groups == shape.n_groups && draws->draw_columns == shape.draw_columns &&

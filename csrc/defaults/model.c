@@ -57,6 +57,6 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
         .sigma = {.learnt = true, .a = 1, .b = fmax(3, pow((double)n_rows, 1.0 / 3))},
         .tilt = 1,
     };
-    *model = (bnp_model){process, kernel, base};
+    *model = (bnp_model){.process = process, .kernel = kernel, .base = base};
     return BNP_OK;
 }

@@ -4,17 +4,9 @@
 #include <string.h>
 
 #include "base/parameter.h"
+#include "kernels/versions.h"
 #include "random/slice.h"
 #include "random/variates.h"
-
-/* Sums are taken about a pivot, one of the rows, so that they do not cancel. */
-enum stats_field {
-    COUNT,
-    PIVOT,
-    SUM,
-    SQUARES,
-    STATS_SIZE,
-};
 
 static const double smallest_precision = 1e-200; /* tiny shapes would underflow it */
 static const double smallest_parameter = 1e-100;
@@ -23,7 +15,8 @@ typedef struct {
     double mean, kappa, shape, scale;
 } normal_inverse_gamma;
 
-static inline normal_inverse_gamma posterior_of(const double *base, const double *stats)
+static inline normal_inverse_gamma posterior_of(const double *base, const double *stats,
+                                                double n_rows)
 {
     const double count = stats[COUNT];
     if (count == 0) {
@@ -37,7 +30,7 @@ static inline normal_inverse_gamma posterior_of(const double *base, const double
     return (normal_inverse_gamma){
         .mean = stats[PIVOT] + offset - shrinkage,
         .kappa = kappa,
-        .shape = base[SHAPE] + 0.5 * count,
+        .shape = base[SHAPE] + 0.5 * n_rows,
         .scale = base[SCALE] + 0.5 * ((spread > 0 ? spread : 0) + count * shrinkage * distance),
     };
 }
@@ -270,31 +263,44 @@ static void combine(const bnp_kernel *self, double *stats, const double *other, 
     }
 }
 
-static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
+double bnp_gaussian_log_marginal(const bnp_kernel *self, const double *base, const double *stats,
+                                 double n_rows)
 {
     double sum = 0;
     base += bnp_gaussian_column(self, 0);
     for (size_t c = 0; c < self->dimension; c++, base += BASE_SIZE, stats += STATS_SIZE) {
-        sum += log_normaliser(posterior_of(base, stats)) - base[LOG_NORMALISER] -
-               stats[COUNT] * BNP_LOG_SQRT_2PI;
+        sum += log_normaliser(posterior_of(base, stats, n_rows)) - base[LOG_NORMALISER] -
+               n_rows * BNP_LOG_SQRT_2PI;
     }
     return sum;
 }
 
-static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
-                      double *atom)
+void bnp_gaussian_draw_atom(const bnp_kernel *self, const double *base, const double *stats,
+                            double n_rows, bnp_rng *rng, double *atom)
 {
     for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE, atom += ATOM_SIZE) {
-        const normal_inverse_gamma law = posterior_of(base + bnp_gaussian_column(self, c), stats);
+        const normal_inverse_gamma law =
+            posterior_of(base + bnp_gaussian_column(self, c), stats, n_rows);
         const double precision = bnp_random_gamma(rng, law.shape) / law.scale + smallest_precision;
         bnp_gaussian_set_atom(law.mean + bnp_random_normal(rng) / sqrt(law.kappa * precision),
                               precision, atom);
     }
 }
 
+static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
+{
+    return bnp_gaussian_log_marginal(self, base, stats, stats[COUNT]);
+}
+
+static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
+                      double *atom)
+{
+    bnp_gaussian_draw_atom(self, base, stats, stats[COUNT], rng, atom);
+}
+
 static void overrelax_atom(const double *base, const double *stats, bnp_rng *rng, double *atom)
 {
-    const normal_inverse_gamma law = posterior_of(base, stats);
+    const normal_inverse_gamma law = posterior_of(base, stats, stats[COUNT]);
     const double deviate = (atom[CENTRE] - law.mean) * sqrt(law.kappa * atom[PRECISION]);
     const double precision =
         bnp_overrelax_gamma(rng, law.shape, atom[PRECISION] * law.scale) / law.scale;
@@ -333,7 +339,8 @@ static void typical_atom(const bnp_kernel *self, const double *base, const doubl
                          double *atom)
 {
     for (size_t c = 0; c < self->dimension; c++, stats += STATS_SIZE, atom += ATOM_SIZE) {
-        const normal_inverse_gamma law = posterior_of(base + bnp_gaussian_column(self, c), stats);
+        const normal_inverse_gamma law =
+            posterior_of(base + bnp_gaussian_column(self, c), stats, stats[COUNT]);
         bnp_gaussian_set_atom(law.mean, law.shape * law.kappa / (law.scale * (law.kappa + 1)),
                               atom);
     }
@@ -376,6 +383,7 @@ bnp_kernel bnp_gaussian_columns(size_t dimension)
         .impute = impute,
         .moments = moments,
         .typical_atom = typical_atom,
+        .versions = &bnp_column_versions,
     };
 }
 

@@ -27,6 +27,15 @@ enum atom_field {
     ATOM_SIZE,
 };
 
+/* Sums are taken about a pivot, one of the rows, so that they do not cancel. */
+enum stats_field {
+    COUNT,
+    PIVOT,
+    SUM,
+    SQUARES,
+    STATS_SIZE,
+};
+
 enum coordinate {
     ALONG_CENTRE,
     ALONG_PRECISION,
@@ -65,3 +74,9 @@ bnp_kernel bnp_gaussian_columns(size_t dimension);
 
 extern const bnp_kernel_flow bnp_gaussian_flow;
 extern const bnp_kernel_intervals bnp_gaussian_intervals;
+
+/* As the members of the table, but the variances learn from `n_rows` rows whatever the count. */
+double bnp_gaussian_log_marginal(const bnp_kernel *self, const double *base, const double *stats,
+                                 double n_rows);
+void bnp_gaussian_draw_atom(const bnp_kernel *self, const double *base, const double *stats,
+                            double n_rows, bnp_rng *rng, double *atom);

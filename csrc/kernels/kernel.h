@@ -24,7 +24,8 @@ static inline bnp_rows bnp_rows_slice(bnp_rows rows, size_t start, size_t count)
  * information in that many rows, so a step of 1 is about one standard deviation given its members.
  *
  * A `score` has 1 + n_coordinates entries: the log likelihood's derivatives in the log weight and
- * then in the atom's coordinates. The two steps return what they add to the weight's momentum. */
+ * then in the atom's coordinates, its mean and its log precision.
+ * The two steps return what they add to the weight's momentum. */
 typedef struct {
     size_t n_coordinates;
     void (*draw_momentum)(const double *base, const double *atom, double weight, bnp_rng *rng,
@@ -78,6 +79,7 @@ typedef struct {
 } bnp_kernel_intervals;
 
 typedef struct bnp_kernel bnp_kernel;
+typedef struct bnp_kernel_versions bnp_kernel_versions;
 
 struct bnp_kernel {
     const bnp_simd *simd;
@@ -144,6 +146,9 @@ struct bnp_kernel {
      * upper ends are laid out like the lower ones, and may equal them. */
     void (*log_mean_density)(const bnp_kernel *self, const double *atom, bnp_rows lower,
                              const double *upper, double *out);
+
+    /* For hierarchical sharing; see versions.h. */
+    const bnp_kernel_versions *versions;
 
     /* Only a family on the line has these, and `log_base_density` and `redraw_widths`. */
     const bnp_kernel_flow *flow;

@@ -7,30 +7,13 @@
 #include "base/parameter.h"
 #include "base/special.h"
 #include "kernels/interval_column.h"
+#include "kernels/versions.h"
 #include "random/variates.h"
-
-/* Statistics are the count, a pivot, and then d + 1 padded rows: the sums of the offsets from the
- * pivot, and the lower triangle of the sums of their products. The pivot is one of the rows, so
- * the sums do not cancel. */
-enum {
-    COUNT,
-    PIVOT,
-};
 
 enum {
     BATCH = 32, /* rows that are transposed at once for tallying */
     MOST_WIDTH = MOST_D + BNP_PADDING,
 };
-
-static size_t sums_start(size_t d)
-{
-    return bnp_padded(PIVOT + d);
-}
-
-static size_t products_start(size_t d, size_t row)
-{
-    return sums_start(d) + (1 + row) * bnp_padded(d);
-}
 
 static void tally(const bnp_kernel *self, bnp_rows rows, const int32_t *labels, double *stats)
 {
@@ -83,14 +66,14 @@ typedef struct {
     double root[MOST_PACKED]; /* the Cholesky factor of the scale */
 } normal_inverse_wishart;
 
-static void find_posterior(size_t d, const double *base, const double *stats,
+static void find_posterior(size_t d, const double *base, const double *stats, double n_rows,
                            normal_inverse_wishart *law)
 {
     const base_layout at = bnp_multivariate_base_layout(d);
     const double count = stats[COUNT];
     const double *sums = stats + sums_start(d);
     law->kappa = base[at.kappa] + count;
-    law->df = base[at.df] + count;
+    law->df = base[at.df] + n_rows;
     const double leverage = sqrt(count * base[at.kappa] / law->kappa);
     double distances[MOST_D];
     for (size_t r = 0; r < d; r++) {
@@ -100,7 +83,7 @@ static void find_posterior(size_t d, const double *base, const double *stats,
         distances[r] = leverage * distance;
         for (size_t c = 0; c <= r; c++) {
             const double scatter =
-                count > 1 ? stats[products_start(d, r) + c] - offset * sums[c] : 0;
+                n_rows > 1 ? stats[products_start(d, r) + c] - offset * sums[c] : 0;
             law->root[bnp_packed(r, c)] =
                 base[at.scale + bnp_packed(r, c)] + (c < r || scatter > 0 ? scatter : 0);
         }
@@ -109,14 +92,15 @@ static void find_posterior(size_t d, const double *base, const double *stats,
     bnp_cholesky_update(law->root, d, distances);
 }
 
-static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
+double bnp_multivariate_log_marginal(const bnp_kernel *self, const double *base,
+                                     const double *stats, double n_rows)
 {
     const size_t d = self->dimension;
     normal_inverse_wishart law;
-    find_posterior(d, base, stats, &law);
+    find_posterior(d, base, stats, n_rows, &law);
     return bnp_multivariate_log_normaliser(law.kappa, law.df, law.root, d) -
            base[bnp_multivariate_base_layout(d).log_normaliser] -
-           stats[COUNT] * (double)d * (BNP_LOG_SQRT_2PI - 0.5 * BNP_LOG_2);
+           n_rows * (double)d * (BNP_LOG_SQRT_2PI - 0.5 * BNP_LOG_2);
 }
 
 static void set_log_peak(size_t d, double *atom)
@@ -125,9 +109,8 @@ static void set_log_peak(size_t d, double *atom)
         bnp_triangle_log_determinant(atom + d, d) - (double)d * BNP_LOG_SQRT_2PI;
 }
 
-/* Sets out[d] to a normal variate with this mean and the covariance (R' R)^-1 / kappa. */
-static void draw_normal(size_t d, const double *mean, const double *factor, double kappa,
-                        bnp_rng *rng, double *out)
+void bnp_multivariate_draw_normal(size_t d, const double *mean, const double *factor, double kappa,
+                                  bnp_rng *rng, double *out)
 {
     const double sd = 1 / sqrt(kappa);
     for (size_t c = 0; c < d; c++) {
@@ -140,13 +123,13 @@ static void draw_normal(size_t d, const double *mean, const double *factor, doub
 }
 
 /* By Bartlett's decomposition, taken from the last column up. */
-static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
-                      double *atom)
+void bnp_multivariate_draw_atom(const bnp_kernel *self, const double *base, const double *stats,
+                                double n_rows, bnp_rng *rng, double *atom)
 {
     const double smallest_square = 1e-60; /* a df barely above d - 1 would underflow it */
     const size_t d = self->dimension;
     normal_inverse_wishart law;
-    find_posterior(d, base, stats, &law);
+    find_posterior(d, base, stats, n_rows, &law);
     double bartlett[MOST_PACKED];
     for (size_t r = 0; r < d; r++) {
         for (size_t c = 0; c < r; c++) {
@@ -159,7 +142,18 @@ static void draw_atom(const bnp_kernel *self, const double *base, const double *
     bnp_triangle_invert(factor, d);
     bnp_triangle_multiply(bartlett, factor, d);
     set_log_peak(d, atom);
-    draw_normal(d, law.mean, factor, law.kappa, rng, atom);
+    bnp_multivariate_draw_normal(d, law.mean, factor, law.kappa, rng, atom);
+}
+
+static double log_marginal(const bnp_kernel *self, const double *base, const double *stats)
+{
+    return bnp_multivariate_log_marginal(self, base, stats, stats[COUNT]);
+}
+
+static void draw_atom(const bnp_kernel *self, const double *base, const double *stats, bnp_rng *rng,
+                      double *atom)
+{
+    bnp_multivariate_draw_atom(self, base, stats, stats[COUNT], rng, atom);
 }
 
 static void typical_atom(const bnp_kernel *self, const double *base, const double *stats,
@@ -167,7 +161,7 @@ static void typical_atom(const bnp_kernel *self, const double *base, const doubl
 {
     const size_t d = self->dimension;
     normal_inverse_wishart law;
-    find_posterior(d, base, stats, &law);
+    find_posterior(d, base, stats, stats[COUNT], &law);
     bnp_triangle_invert(law.root, d);
     const double stretch = sqrt((law.df + 1 - (double)d) * law.kappa / (law.kappa + 1));
     for (size_t i = 0; i < bnp_packed_size(d); i++) {
@@ -188,7 +182,7 @@ static bool atom_is_valid(const bnp_kernel *self, const double *atom)
 
 static void draw_value(const bnp_kernel *self, const double *atom, bnp_rng *rng, double *value)
 {
-    draw_normal(self->dimension, atom, atom + self->dimension, 1, rng, value);
+    bnp_multivariate_draw_normal(self->dimension, atom, atom + self->dimension, 1, rng, value);
 }
 
 /* One Gibbs step on each column, given the others. */
@@ -331,6 +325,7 @@ bool bnp_multivariate_init(bnp_kernel *kernel, size_t dimension)
         .impute = impute,
         .moments = moments,
         .typical_atom = typical_atom,
+        .versions = &bnp_multivariate_versions,
         .log_density = log_density,
         .log_prior_predictive = log_prior_predictive,
         .log_mean_density = log_mean_density,

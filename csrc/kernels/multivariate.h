@@ -23,6 +23,24 @@ static inline base_layout bnp_multivariate_base_layout(size_t d)
     return (base_layout){d, d + 1, d + 2, factor, peak, peak + 1, peak + 2};
 }
 
+/* Statistics are the count, a pivot, and then d + 1 padded rows: the sums of the offsets from the
+ * pivot, and the lower triangle of the sums of their products. The pivot is one of the rows, so
+ * the sums do not cancel. */
+enum {
+    COUNT,
+    PIVOT,
+};
+
+static inline size_t sums_start(size_t d)
+{
+    return bnp_padded(PIVOT + d);
+}
+
+static inline size_t products_start(size_t d, size_t row)
+{
+    return sums_start(d) + (1 + row) * bnp_padded(d);
+}
+
 /* An atom is its mean, a lower triangular R whose precision is R' R, and its log peak density. */
 static inline size_t bnp_multivariate_log_peak(size_t d)
 {
@@ -37,3 +55,13 @@ double bnp_multivariate_log_normaliser(double kappa, double df, const double *ro
 
 /* multivariate_base.c fills in the functions that concern the base measure alone. */
 void bnp_multivariate_add_base(bnp_kernel *kernel);
+
+/* As the members of the table, but the variances learn from `n_rows` rows whatever the count. */
+double bnp_multivariate_log_marginal(const bnp_kernel *self, const double *base,
+                                     const double *stats, double n_rows);
+void bnp_multivariate_draw_atom(const bnp_kernel *self, const double *base, const double *stats,
+                                double n_rows, bnp_rng *rng, double *atom);
+
+/* Sets out[d] to a normal variate with this mean and the covariance (R' R)^-1 / kappa. */
+void bnp_multivariate_draw_normal(size_t d, const double *mean, const double *factor, double kappa,
+                                  bnp_rng *rng, double *out);

@@ -50,8 +50,8 @@ typedef struct {
 /* Returns the number of a group's persistent atoms, and lists them unless `slots` is NULL. */
 static size_t list_persistent(const bnp_partition *partition, size_t group, int32_t *slots)
 {
-    const size_t n_common = bnp_partition_list_persistent(partition, BNP_COMMON, slots);
-    return n_common + bnp_partition_list_persistent(partition, bnp_owner_of(group),
+    const size_t n_common = bnp_partition_list_persistent(partition, BNP_COMMON, group, slots);
+    return n_common + bnp_partition_list_persistent(partition, bnp_owner_of(group), group,
                                                     slots == NULL ? NULL : slots + n_common);
 }
 
@@ -71,7 +71,7 @@ static bnp_rows copy_tile(const block_state *self, size_t first_row, size_t coun
     return (bnp_rows){line_of(self, VALUES), count, BNP_TILE_STRIDE};
 }
 
-static void fill_columns(block_state *self, bnp_rows rows)
+static void fill_columns(block_state *self, bnp_rows rows, bool relative)
 {
     const bnp_chain *chain = self->chain;
     const bnp_kernel *kernel = chain->kernel;
@@ -79,12 +79,16 @@ static void fill_columns(block_state *self, bnp_rows rows)
         kernel->log_density(kernel, bnp_chain_atom(chain, self->group, self->slots[j]), rows,
                             self->persistent.values + j * BNP_TILE_STRIDE);
     }
-    kernel->log_prior_predictive(kernel, chain->base, rows, self->offer.values);
-    if (kernel->needs_peaks) {
-        bnp_columns *const sets[] = {&self->persistent, &self->offer};
+    bnp_columns *const sets[] = {&self->persistent, &self->offer};
+    if (self->offer.count > 0) {
+        kernel->log_prior_predictive(kernel, chain->base, rows, self->offer.values);
+    }
+    if (relative) {
         bnp_columns_subtract_peaks(chain->simd, sets, 2, rows.count, line_of(self, PEAKS));
     }
-    chain->simd->exp(self->offer.values, rows.count);
+    if (self->offer.count > 0) {
+        chain->simd->exp(self->offer.values, rows.count);
+    }
 }
 
 static void reassign_tile(block_state *self, size_t first_row, size_t n)
@@ -95,17 +99,24 @@ static void reassign_tile(block_state *self, size_t first_row, size_t n)
     double *uniforms = line_of(self, UNIFORMS);
     double *totals = line_of(self, TOTALS);
     int32_t picks[BNP_TILE];
-    fill_columns(self, rows);
+    uint8_t *flags = memset(chain->scratch.flags + first_row, TALLIED, n);
+    fill_columns(self, rows, chain->kernel->needs_peaks);
     simd->uniforms(&self->rng, n, uniforms);
     simd->pick_columns(&self->persistent, n, uniforms, picks, totals);
-    simd->uniforms(&self->rng, n, uniforms);
-    uint8_t *flags = memset(chain->scratch.flags + first_row, TALLIED, n);
-    for (size_t i = 0; (i = simd->find_exception(&self->offer, i, n, uniforms, totals)) < n; i++) {
-        flags[i] = OFFERED;
+    if (self->offer.count > 0) {
+        simd->uniforms(&self->rng, n, uniforms);
+        for (size_t i = 0; (i = simd->find_exception(&self->offer, i, n, uniforms, totals)) < n;
+             i++) {
+            flags[i] = OFFERED;
+        }
+    } else if (simd->find_exception(&self->offer, 0, n, uniforms, totals) < n) { /* an underflow */
+        fill_columns(self, rows, true);
+        simd->pick_columns(&self->persistent, n, uniforms, picks, totals);
     }
     int32_t *labels = chain->partition.labels + first_row;
     for (size_t i = 0; i < n; i++) {
-        if (flags[i] == TALLIED && !bnp_partition_is_transient(&chain->partition, labels[i])) {
+        if (flags[i] == TALLIED &&
+            bnp_partition_is_persistent(&chain->partition, self->group, labels[i])) {
             labels[i] = self->slots[picks[i]];
         } else {
             flags[i] = flags[i] == OFFERED ? OFFERED : TRANSIENT;
@@ -124,14 +135,16 @@ static block_state set_up(const job *work, const bnp_block *block, size_t worker
                         .lines = chain->scratch.block_workspace.items + worker * work->worker_size};
     self.persistent.values = line_of(&self, VALUES + bnp_kernel_row_length(chain->kernel));
     self.persistent.weights = self.persistent.values + work->most_columns * BNP_TILE_STRIDE;
-    self.offer =
-        (bnp_columns){1, self.persistent.weights + work->most_columns, line_of(&self, PREDICTIVE)};
+    self.offer = (bnp_columns){work->offers != NULL, self.persistent.weights + work->most_columns,
+                               line_of(&self, PREDICTIVE)};
     self.slots = (int32_t *)(self.offer.weights + 1);
     self.persistent.count = list_persistent(partition, block->group, self.slots);
     for (size_t j = 0; j < self.persistent.count; j++) {
         self.persistent.weights[j] = chain->sharing->weight(chain, block->group, self.slots[j]);
     }
-    self.offer.weights[0] = work->offers->odds * work->offers->new_weight(chain, block->group);
+    if (work->offers != NULL) {
+        self.offer.weights[0] = work->offers->odds * work->offers->new_weight(chain, block->group);
+    }
     self.tallies =
         chain->scratch.block_tallies.items + block->first_tally * chain->kernel->stats_size;
     memset(self.tallies, 0,
@@ -247,7 +260,7 @@ bnp_status bnp_chain_allocate_blocks(bnp_chain *chain, const bnp_offers *offers)
     job work = {.chain = chain, .offers = offers, .seed = bnp_rng_bits(&chain->rng)};
     BNP_TRY(plan_blocks(&work));
     bnp_parallel_for(chain->n_threads, chain->scratch.blocks.count, reassign_block, &work);
-    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+    for (size_t group = 0; offers != NULL && group < chain->partition.n_groups; group++) {
         BNP_TRY(place_offered(chain, offers, group));
     }
     BNP_TRY(bnp_chain_reserve_slots(chain));

@@ -35,8 +35,11 @@ static void weigh_by_logarithms(const columns *at, const bnp_cell *cell)
     const double *edges = chain->observations.edges;
     for (size_t j = 0; j < at->count; j++) {
         const double *atom = bnp_chain_atom(chain, at->group, at->slots[j]);
-        at->chances[j] = log(at->weights[j]) + chain->kernel->intervals->log_mass(
-                                                   atom, edges[cell->first], edges[cell->end]);
+        at->chances[j] =
+            at->weights[j] == 0
+                ? -INFINITY
+                : log(at->weights[j]) + chain->kernel->intervals->log_mass(atom, edges[cell->first],
+                                                                           edges[cell->end]);
     }
     bnp_normalise_log_weights(at->chances, at->count);
     chain->work += 200 * (double)at->count;
@@ -91,10 +94,12 @@ static void choose_group(columns *at, size_t group)
     const bool has_common_footprints = group > 0 && chain->sharing->version == NULL;
     at->group = group;
     at->count = at->n_common + bnp_partition_list_persistent(&chain->partition, bnp_owner_of(group),
-                                                             at->slots + at->n_common);
+                                                             group, at->slots + at->n_common);
     for (size_t j = 0; j < at->count; j++) {
         at->weights[j] = chain->sharing->weight(chain, group, at->slots[j]);
-        if (j >= at->n_common || !has_common_footprints) {
+        if (!bnp_partition_is_persistent(&chain->partition, group, at->slots[j])) {
+            chain->scratch.grid.footprints[j] = (bnp_footprint){0};
+        } else if (j >= at->n_common || !has_common_footprints) {
             bnp_grid_cover(chain, bnp_chain_atom(chain, group, at->slots[j]), true,
                            bnp_grid_place_footprint(chain, j, j));
         }
@@ -130,7 +135,7 @@ static bnp_status keep_transient(bnp_chain *chain, size_t group, const bnp_cell_
 {
     const size_t end = chain->observations.cell_starts[group + 1];
     for (; *position < old->count && old->items[*position].cell < end; ++*position) {
-        if (bnp_partition_is_transient(&chain->partition, old->items[*position].slot)) {
+        if (!bnp_partition_is_persistent(&chain->partition, group, old->items[*position].slot)) {
             BNP_TRY(BNP_APPEND(&chain->arena, chain->cell_counts, old->items[*position]));
         }
     }
@@ -161,33 +166,6 @@ bnp_status bnp_chain_recount_cells(bnp_chain *chain)
     return bnp_partition_recount_by(&chain->partition, tally_cell_counts, chain);
 }
 
-/* Gives each small cluster the full statistics of exact values, drawn from its atom. */
-static void impute_small_clusters(bnp_chain *chain)
-{
-    bnp_partition *partition = &chain->partition;
-    const bnp_kernel *kernel = chain->kernel;
-    const double *edges = chain->observations.edges;
-    for (size_t i = 0; i < chain->cell_counts.count; i++) {
-        const bnp_cell_count *item = &chain->cell_counts.items[i];
-        const bnp_cell *cell = &chain->observations.cells[item->cell];
-        const bool small = bnp_partition_size(partition, item->slot) <= BNP_LARGEST_IMPUTED_CLUSTER;
-        for (size_t left = small ? (size_t)item->rows : 0; left > 0; left--) {
-            const double value =
-                kernel->intervals->draw_within(bnp_partition_atom(partition, item->slot),
-                                               edges[cell->first], edges[cell->end], &chain->rng);
-            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
-        }
-    }
-    const size_t bytes = kernel->stats_size * sizeof(double);
-    for (int32_t slot = 0; slot < (int32_t)partition->capacity; slot++) {
-        double *tally = partition->tallies + (size_t)slot * kernel->stats_size;
-        if (tally[0] > 0) {
-            memcpy(bnp_partition_stats(partition, slot), tally, bytes);
-            memset(tally, 0, bytes);
-        }
-    }
-}
-
 bnp_status bnp_chain_allocate_cells(bnp_chain *chain)
 {
     BNP_TRY(bnp_chain_reserve_slots(chain));
@@ -197,7 +175,7 @@ bnp_status bnp_chain_allocate_cells(bnp_chain *chain)
     at.weights = chain->scratch.numbers;
     at.chances = at.weights + chain->scratch.slot_capacity;
     at.sums = at.chances + chain->scratch.slot_capacity;
-    at.n_common = bnp_partition_list_persistent(&chain->partition, BNP_COMMON, at.slots);
+    at.n_common = bnp_partition_list_persistent(&chain->partition, BNP_COMMON, SIZE_MAX, at.slots);
     const bnp_cell_counts old = chain->cell_counts;
     chain->cell_counts = chain->scratch.cell_counts;
     chain->scratch.cell_counts = old;
@@ -208,7 +186,5 @@ bnp_status bnp_chain_allocate_cells(bnp_chain *chain)
         choose_group(&at, group);
         BNP_TRY(allocate_group(&at));
     }
-    BNP_TRY(bnp_chain_recount_cells(chain));
-    impute_small_clusters(chain);
-    return BNP_OK;
+    return bnp_chain_recount_cells(chain);
 }

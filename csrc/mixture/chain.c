@@ -7,6 +7,11 @@
 #include "base/parallel.h"
 #include "kernels/records.h"
 
+static const bnp_sharing_methods *const sharings[] = {
+    [BNP_URNS] = &bnp_urn_sharing,
+    [BNP_HIERARCHY] = &bnp_hierarchical_sharing,
+};
+
 static bnp_status init_scratch(bnp_chain *chain)
 {
     const bnp_kernel *kernel = chain->kernel;
@@ -47,7 +52,9 @@ static bnp_status init_chain(bnp_chain *chain, const bnp_model *model, const bnp
     BNP_ENSURE(chain->simd != NULL, BNP_ERROR_INSTRUCTION_SET);
     BNP_TRY(bnp_kernel_init(&chain->family, model->kernel, chain->simd));
     BNP_ENSURE(kernel->priors_are_valid(kernel, model->base), BNP_ERROR_MODEL);
-    chain->sharing = &bnp_urn_sharing;
+    BNP_ENSURE((size_t)model->sharing < sizeof sharings / sizeof *sharings, BNP_ERROR_MODEL);
+    chain->kind = model->sharing;
+    chain->sharing = sharings[model->sharing];
     chain->schedule.moves = chain->sharing->moves;
     chain->options = *options;
     chain->options.instruction_set = chain->simd->name; /* the caller's string may not last */
@@ -109,8 +116,9 @@ static bnp_status check_range(const bnp_chain *chain)
 static bnp_status sweep(bnp_chain *chain)
 {
     const bool is_first = chain->partition.occupancy.all_clusters == 0;
-    BNP_TRY(is_first && chain->kernel->relies_on_splits ? bnp_chain_first_clusters(chain)
-                                                        : bnp_chain_run_moves(chain, NULL));
+    const bool settles = chain->kernel->relies_on_splits || chain->sharing->always_settles;
+    BNP_TRY(is_first && settles ? bnp_chain_first_clusters(chain)
+                                : bnp_chain_run_moves(chain, NULL));
     chain->sweeps++;
     return check_range(chain);
 }

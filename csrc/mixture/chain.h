@@ -14,10 +14,6 @@ typedef struct {
 } bnp_cell_count;
 typedef BNP_LIST(bnp_cell_count) bnp_cell_counts; /* group by group */
 
-/* The exact values of a cluster's rows are drawn, for the conjugate update of its atom, only up to
- * this size. Larger clusters move along Hamiltonian trajectories. */
-#define BNP_LARGEST_IMPUTED_CLUSTER 32
-
 /* Rows of one group that one thread reassigns. */
 typedef struct {
     size_t group, first_row, n_rows;
@@ -49,7 +45,8 @@ typedef struct {
 struct bnp_chain {
     bnp_kernel family;
     const bnp_kernel *kernel; /* points at it */
-    const bnp_sharing_methods *sharing;
+    bnp_sharing kind;
+    const bnp_sharing_methods *sharing; /* of that kind */
     const bnp_simd *simd;
     bnp_parameter *base_priors;
     bnp_observations observations;
@@ -101,8 +98,12 @@ static inline bool bnp_chain_starts_common(const bnp_chain *chain)
 void bnp_chain_start(bnp_chain *chain);
 void bnp_chain_grow_if_due(bnp_chain *chain);
 
-/* first_clusters.c: takes the place of the first allocation, if the kernel relies on splits. */
+/* first_clusters.c: takes the place of the first allocation, for a chain that settles. */
 bnp_status bnp_chain_first_clusters(bnp_chain *chain);
+
+/* atoms.c: a Markov step on an atom given these statistics, and on the base measure given all. */
+void bnp_chain_update_atom(bnp_chain *chain, int32_t slot, const double *stats);
+void bnp_chain_update_base(bnp_chain *chain);
 
 /* impute.c */
 extern const bnp_move bnp_move_impute;
@@ -112,7 +113,8 @@ extern const bnp_move bnp_move_impute;
 bnp_status bnp_chain_mark(bnp_chain *chain, size_t owner, double rate);
 
 /* allocate_blocks.c: reassigns the rows among the persistent atoms, on threads. Those that are
- * likely to want a new cluster are offered one, with `odds` times their odds of taking it. */
+ * likely to want a new cluster are offered one, with `odds` times their odds of taking it. With
+ * NULL for `offers`, none is. */
 typedef struct {
     double odds;
     double (*new_weight)(const bnp_chain *chain, size_t group);

@@ -1,13 +1,12 @@
-/* A first partition for rows of several values: a few clusters, around random rows.
+/* A first partition: a few clusters, around random rows.
  *
  * In many dimensions an atom that is drawn from one row suits no other, so placing the rows one by
  * one would leave each alone, and the base measure would learn to keep them so. This is warm-up,
  * not a move. */
-#include "mixture/cluster_moves.h"
+#include "mixture/chain.h"
 
 enum {
     MOST_CLUSTERS = 4,
-    SETTLING_ROUNDS = 60,
 };
 
 static double squared_distance(const bnp_partition *partition, size_t a, size_t b)
@@ -58,8 +57,6 @@ static bnp_status place_rows(bnp_chain *chain, size_t owner, size_t first, size_
     return BNP_OK;
 }
 
-/* The clusters then find their shapes while no row may open one of its own, which would suit many
- * rows better than an unsettled cluster does. */
 bnp_status bnp_chain_first_clusters(bnp_chain *chain)
 {
     const size_t n_groups = chain->partition.n_groups;
@@ -69,10 +66,5 @@ bnp_status bnp_chain_first_clusters(bnp_chain *chain)
                            common ? n_groups : group + 1));
     }
     BNP_TRY(bnp_partition_recount(&chain->partition));
-    for (int round = 0; round < SETTLING_ROUNDS; round++) {
-        BNP_TRY(bnp_move_run(&bnp_move_split_evenly, chain, &(double){4 * (double)n_groups}));
-        BNP_TRY(bnp_chain_run_moves(chain, chain->sharing->last_row_move));
-        BNP_TRY(chain->sharing->settle_rows(chain));
-    }
-    return bnp_chain_run_moves(chain, chain->sharing->last_row_move);
+    return chain->sharing->settle(chain);
 }

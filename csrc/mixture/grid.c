@@ -78,7 +78,7 @@ static void count_rows(bnp_chain *chain, size_t group, bool common_alone, double
     const bnp_partition *partition = &chain->partition;
     const size_t first = partition->groups[group].first_row;
     for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
-        if (bnp_partition_is_counted(partition, partition->labels[row], common_alone)) {
+        if (bnp_partition_is_counted(partition, group, partition->labels[row], common_alone)) {
             count_row(chain->observations.grid, partition->values[row], interval_rows);
         }
     }
@@ -92,9 +92,12 @@ static void leave_out_transient_rows(bnp_chain *chain)
     for (size_t i = 0; i < observations->cell_starts[observations->n_groups]; i++) {
         cell_rows[i] = observations->cells[i].rows;
     }
-    for (size_t i = 0; i < chain->cell_counts.count; i++) {
+    for (size_t i = 0, group = 0; i < chain->cell_counts.count; i++) {
         const bnp_cell_count *item = &chain->cell_counts.items[i];
-        if (bnp_partition_is_transient(&chain->partition, item->slot)) {
+        while (item->cell >= observations->cell_starts[group + 1]) {
+            group++;
+        }
+        if (!bnp_partition_is_persistent(&chain->partition, group, item->slot)) {
             cell_rows[item->cell] -= item->rows;
         }
     }

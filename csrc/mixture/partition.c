@@ -266,11 +266,22 @@ size_t bnp_partition_rows_in_use(const bnp_partition *partition)
     return rows;
 }
 
-size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, int32_t *slots)
+size_t bnp_partition_n_parts(const bnp_partition *partition)
+{
+    size_t count = 0;
+    for (size_t group = 0; group < partition->n_groups; group++) {
+        count += partition->groups[group].n_parts;
+    }
+    return count;
+}
+
+size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, size_t group,
+                                     int32_t *slots)
 {
     size_t count = 0;
     BNP_FOR_EACH_CLUSTER (slot, partition, owner) {
-        if (!bnp_partition_is_transient(partition, slot)) {
+        if (group == SIZE_MAX ? !bnp_partition_is_transient(partition, slot)
+                              : bnp_partition_is_persistent(partition, group, slot)) {
             if (slots != NULL) {
                 slots[count] = slot;
             }

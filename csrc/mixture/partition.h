@@ -65,6 +65,9 @@ typedef struct {
     double *tallies;       /* by slot; zero outside a recount */
     int32_t *heads;        /* [n_groups + 1] */
     int32_t free_head;
+    /* [capacity][n_groups] or NULL. An atom is persistent only in the groups that give it weight.
+     */
+    const double *group_weights;
     bnp_arena arena; /* of all but the groups' parts */
 } bnp_partition;
 
@@ -102,9 +105,12 @@ bnp_status bnp_partition_recount_by(bnp_partition *partition, bnp_tally *tally,
                                     const void *context);
 
 size_t bnp_partition_rows_in_use(const bnp_partition *partition);
+size_t bnp_partition_n_parts(const bnp_partition *partition);
 
-/* Returns the number of an owner's persistent atoms, and lists them unless `slots` is NULL. */
-size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, int32_t *slots);
+/* Returns the number of an owner's atoms that are persistent in a group, or in any for SIZE_MAX,
+ * and lists them unless `slots` is NULL. */
+size_t bnp_partition_list_persistent(const bnp_partition *partition, size_t owner, size_t group,
+                                     int32_t *slots);
 
 /* The statistics of a group's rows in a cluster, or NULL if it has none there. */
 const double *bnp_partition_part(const bnp_partition *partition, size_t group, int32_t slot);
@@ -143,11 +149,19 @@ static inline bool bnp_partition_is_transient(const bnp_partition *partition, in
     return partition->clusters[slot].jump == BNP_TRANSIENT;
 }
 
-/* Whether its rows are among those that a move of the persistent atoms reassigns. */
-static inline bool bnp_partition_is_counted(const bnp_partition *partition, int32_t slot,
-                                            bool common_alone)
+static inline bool bnp_partition_is_persistent(const bnp_partition *partition, size_t group,
+                                               int32_t slot)
 {
-    return !bnp_partition_is_transient(partition, slot) &&
+    return partition->group_weights == NULL
+               ? !bnp_partition_is_transient(partition, slot)
+               : partition->group_weights[(size_t)slot * partition->n_groups + group] > 0;
+}
+
+/* Whether a group's rows in it are among those that a move of the persistent atoms reassigns. */
+static inline bool bnp_partition_is_counted(const bnp_partition *partition, size_t group,
+                                            int32_t slot, bool common_alone)
+{
+    return bnp_partition_is_persistent(partition, group, slot) &&
            (!common_alone || partition->clusters[slot].owner == BNP_COMMON);
 }
 

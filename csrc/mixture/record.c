@@ -45,7 +45,7 @@ static size_t record_atoms(const bnp_chain *chain, double *row, size_t columns)
             row[BNP_ATOM_LONE_ENTRY] =
                 row[BNP_ATOM_SIZE] == 1 ? lone_entry(chain, slot, &has_members) : -1;
             row[BNP_ATOM_WEIGHT] = cluster->jump;
-            memcpy(row + chain->sharing->atom_columns, bnp_partition_atom(partition, slot),
+            memcpy(row + columns - chain->kernel->atom_size, bnp_partition_atom(partition, slot),
                    chain->kernel->atom_size * sizeof *row);
             n_shared += cluster->n_groups > 1;
             row += columns;
@@ -56,11 +56,11 @@ static size_t record_atoms(const bnp_chain *chain, double *row, size_t columns)
 
 bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 {
-    const bnp_sharing_methods *sharing = chain->sharing;
+    const bnp_draws_shape own = bnp_sharing_columns(chain->kind, chain->kernel->dimension);
     const bnp_partition *partition = &chain->partition;
-    const bnp_draws_shape shape = {
-        partition->n_groups, sharing->draw_columns + chain->kernel->n_parameters,
-        sharing->group_columns, sharing->atom_columns + chain->kernel->atom_size};
+    const bnp_draws_shape shape = {partition->n_groups,
+                                   own.draw_columns + chain->kernel->n_parameters,
+                                   own.group_columns, own.atom_columns + chain->kernel->atom_size};
     BNP_TRY(bnp_draws_reserve(draws, shape, partition->occupancy.all_clusters));
     const bnp_draw_rows rows = {
         .draw = draws->draws + draws->n_draws * shape.draw_columns,
@@ -74,12 +74,13 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
     row[BNP_DRAW_SIGMA] = chain->levy.sigma;
     row[BNP_DRAW_MASS] = bnp_levy_mass(&chain->levy);
     row[BNP_DRAW_STRENGTH] = chain->levy.strength;
-    memcpy(row + sharing->draw_columns, chain->base, chain->kernel->n_parameters * sizeof *row);
+    memcpy(row + own.draw_columns, chain->base, chain->kernel->n_parameters * sizeof *row);
     for (size_t group = 0; group < shape.n_groups; group++) {
         rows.groups[group * shape.group_columns + BNP_GROUP_N_CLUSTERS] =
             (double)partition->groups[group].n_parts;
     }
-    BNP_TRY(sharing->record(chain, rows, draws));
+    draws->sharing = chain->kind;
+    BNP_TRY(chain->sharing->record(chain, rows, draws));
     draws->n_atoms += partition->occupancy.all_clusters;
     draws->n_draws++;
     return BNP_OK;

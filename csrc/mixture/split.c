@@ -24,6 +24,8 @@ typedef struct {
     size_t group, row;             /* where the scan for those rows has got to */
     double *stats[2];              /* adjacent scratch records */
     double counts[2];              /* of the members on each side, plus one */
+    bnp_split_frames frames;
+    size_t batch_group; /* if groups have frames, a batch has the rows of only one */
 } split;
 
 static size_t second_owner(const bnp_chain *chain, const split *move)
@@ -87,7 +89,8 @@ static size_t next_members(bnp_chain *chain, split *move, size_t wanted, size_t 
     const bnp_anchor first = move->anchors[0];
     const bnp_anchor second = move->anchors[1];
     size_t count = 0;
-    while (count < wanted && move->group < move->end_group) {
+    while (count < (move->frames.parts ? 1 : wanted) && move->group < move->end_group) {
+        move->batch_group = move->group;
         const size_t end =
             partition->groups[move->group].first_row + partition->occupancy.rows[move->group];
         size_t row = move->row;
@@ -106,6 +109,61 @@ static size_t next_members(bnp_chain *chain, split *move, size_t wanted, size_t 
     return count;
 }
 
+/* Some rows of one group, in the atoms' coordinates. */
+static bnp_rows gather(bnp_chain *chain, const split *move, size_t group, const size_t *members,
+                       size_t count)
+{
+    const size_t d = chain->kernel->dimension;
+    const bnp_rows rows =
+        bnp_partition_gather(&chain->partition, members, count, chain->scratch.gathered);
+    for (size_t c = 0; move->frames.parts != NULL && c < d; c++) {
+        double *values = chain->scratch.gathered + c * BNP_TILE_STRIDE;
+        const double shift = move->frames.shifts[group * d + c];
+        const double shrinkage = 1 / move->frames.stretches[group * d + c];
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (values[i] - shift) * shrinkage;
+        }
+    }
+    return rows;
+}
+
+static void add_to_sides(bnp_chain *chain, split *move, size_t group, bnp_rows rows,
+                         const int32_t *sides)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    kernel->tally(kernel, rows, sides, move->stats[0]);
+    if (move->frames.parts != NULL) {
+        kernel->tally(kernel, rows, sides, move->frames.parts + 2 * group * kernel->stats_size);
+    }
+}
+
+/* A group's rows on one side so far. */
+static double group_count(const bnp_chain *chain, const split *move, size_t group, size_t side)
+{
+    return move->frames.parts[(2 * group + side) * chain->kernel->stats_size];
+}
+
+static double log_odds_of_counts(const bnp_chain *chain, const split *move)
+{
+    if (move->frames.parts == NULL) {
+        return log(move->counts[1] / move->counts[0]);
+    }
+    const double share = (move->frames.cohesion + 0.5) / (move->counts[0] + move->counts[1]);
+    return log((group_count(chain, move, move->batch_group, 1) + share * move->counts[1]) /
+               (group_count(chain, move, move->batch_group, 0) + share * move->counts[0]));
+}
+
+static size_t batch_size(const bnp_chain *chain, const split *move, size_t done)
+{
+    double known = (double)done;
+    if (move->frames.parts != NULL && move->group < move->end_group) {
+        known = fmin(known, 8 + 8 * move->frames.cohesion +
+                                2 * (group_count(chain, move, move->group, 0) +
+                                     group_count(chain, move, move->group, 1)));
+    }
+    return bnp_min_size(2 + (size_t)known / 2, BNP_TILE);
+}
+
 /* Puts on each side its anchor, and on the first side the rows that cannot change side. */
 static void seed_sides(bnp_chain *chain, split *move)
 {
@@ -114,6 +172,11 @@ static void seed_sides(bnp_chain *chain, split *move)
     for (size_t side = 0; side < 2; side++) {
         move->stats[side] = bnp_move_copy_stats(chain, side, bnp_partition_empty_stats(partition));
         move->counts[side] = 1;
+    }
+    if (chain->sharing->frame_split != NULL) {
+        move->frames = chain->sharing->frame_split(chain, anchors[0].slot, anchors[1].slot);
+        memset(move->frames.parts, 0,
+               2 * partition->n_groups * chain->kernel->stats_size * sizeof(double));
     }
     if (move->crossing && (partition->clusters[anchors[0].slot].n_groups > 1 ||
                            anchors[0].group != anchors[1].group)) {
@@ -125,8 +188,8 @@ static void seed_sides(bnp_chain *chain, split *move)
     }
     const bool first_is_in = move->crossing && anchors[0].group != anchors[1].group;
     for (int32_t side = first_is_in ? 1 : 0; side < 2; side++) {
-        const bnp_rows row = bnp_partition_rows(partition, anchors[side].row, 1);
-        chain->kernel->tally(chain->kernel, row, &side, move->stats[0]);
+        const size_t group = anchors[side].group;
+        add_to_sides(chain, move, group, gather(chain, move, group, &anchors[side].row, 1), &side);
     }
 }
 
@@ -139,7 +202,7 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
     int32_t sides[BNP_TILE];
     double *log_odds = chain->scratch.tiles; /* of the second side */
     double *lesser_odds = log_odds + BNP_TILE_STRIDE;
-    const bnp_rows rows = bnp_partition_gather(partition, members, count, chain->scratch.gathered);
+    const bnp_rows rows = gather(chain, move, move->batch_group, members, count);
     for (size_t side = 0; side < 2; side++) {
         double *log_densities = side ? log_odds : lesser_odds;
         if (move->blind) {
@@ -149,7 +212,7 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
             kernel->log_density(kernel, chain->scratch.atoms, rows, log_densities);
         }
     }
-    const double log_prior_odds = log(move->counts[1] / move->counts[0]);
+    const double log_prior_odds = log_odds_of_counts(chain, move);
     for (size_t i = 0; i < count; i++) {
         log_odds[i] += log_prior_odds - lesser_odds[i];
         lesser_odds[i] = -fabs(log_odds[i]);
@@ -169,7 +232,7 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
         n_second += sides[i];
         chain->scratch.flags[members[i]] = (uint8_t)sides[i];
     }
-    kernel->tally(kernel, rows, sides, move->stats[0]);
+    add_to_sides(chain, move, move->batch_group, rows, sides);
     move->counts[0] += (double)count - n_second;
     move->counts[1] += n_second;
     chain->work += 50 + kernel->cluster_cost + (14 + 6 * kernel->row_cost) * (double)count;
@@ -185,7 +248,7 @@ static double allocate_members(bnp_chain *chain, split *move, double lowest)
     double log_chance = may_cross(chain, move) && !move->blind ? -BNP_LOG_2 : 0;
     size_t members[BNP_TILE] = {0};
     for (size_t done = 0, count = 1; count > 0 && log_chance > lowest; done += count) {
-        count = next_members(chain, move, bnp_min_size(2 + done / 2, BNP_TILE), members);
+        count = next_members(chain, move, batch_size(chain, move, done), members);
         log_chance += count > 0 ? allocate_batch(chain, move, members, count) : 0;
     }
     return log_chance;
@@ -196,17 +259,12 @@ static double margin_of(bnp_chain *chain, const split *move, const double *const
                         const double *whole, double direction, double log_ratio)
 {
     const size_t owner = chain->partition.clusters[move->anchors[0].slot].owner;
-    const bnp_split proposal = {
-        direction, {sides[0], sides[1]}, whole, {owner, second_owner(chain, move)}};
+    const bnp_split proposal = {direction,
+                                {sides[0], sides[1]},
+                                whole,
+                                {owner, second_owner(chain, move)},
+                                {move->anchors[0].slot, move->anchors[1].slot}};
     return chain->sharing->weigh_split(chain, &proposal, log_ratio);
-}
-
-static bool accepts(bnp_chain *chain, double margin)
-{
-    if (margin > 0) {
-        chain->sharing->accept_split(chain);
-    }
-    return margin > 0;
 }
 
 /* The log chance of choosing even anchors apart, over that of choosing them together in one of
@@ -243,7 +301,7 @@ static bnp_status try_split(bnp_chain *chain, split *move)
     log_ratio += move->even ? log_odds_after_split(chain, move) : 0;
     const double *const sides[2] = {move->stats[0], move->stats[1]};
     const double *whole = bnp_partition_stats(partition, slot);
-    if (!accepts(chain, margin_of(chain, move, sides, whole, 1, log_ratio))) {
+    if (!(margin_of(chain, move, sides, whole, 1, log_ratio) > 0)) {
         return BNP_OK;
     }
     int32_t second;
@@ -258,7 +316,7 @@ static bnp_status try_split(bnp_chain *chain, split *move)
         }
         BNP_TRY(bnp_partition_recount_group(partition, group));
     }
-    return BNP_OK;
+    return chain->sharing->accept_split(chain, slot, second);
 }
 
 static bnp_status try_merge(bnp_chain *chain, split *move)
@@ -281,7 +339,7 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
                                      part_size(chain, move->anchors[1]))
                    : 0;
     const double margin = margin_of(chain, move, sides, whole, -1, -log_odds);
-    if (!(margin > 0 && accepts(chain, margin + allocate_members(chain, move, -margin)))) {
+    if (!(margin > 0 && margin + allocate_members(chain, move, -margin) > 0)) {
         return BNP_OK;
     }
     bnp_move_set_stats(chain, first, whole);
@@ -289,7 +347,7 @@ static bnp_status try_merge(bnp_chain *chain, split *move)
         BNP_TRY(bnp_partition_move_part(partition, group, second, first));
     }
     bnp_partition_close(partition, second);
-    return BNP_OK;
+    return chain->sharing->accept_split(chain, first, BNP_NO_SLOT);
 }
 
 static bnp_status split_or_merge(bnp_chain *chain, split *move)

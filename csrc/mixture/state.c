@@ -237,38 +237,6 @@ static bnp_status archive_cell_counts(bnp_chain *chain, bnp_archive *archive)
     return BNP_OK;
 }
 
-static bnp_status archive_chain(bnp_chain *chain, bnp_archive *archive)
-{
-    archive_progress(chain, archive);
-    archive_rows_in_use(chain, archive);
-    BNP_TRY(archive_rows(chain, archive));
-    chain->sharing->archive(chain, archive);
-    archive_base(chain, archive);
-    BNP_TRY(archive_clusters(chain, archive));
-    if (chain->observations.in_cells) {
-        return archive_cell_counts(chain, archive);
-    }
-    archive_labels(chain, archive);
-    return BNP_OK;
-}
-
-/* A chain that has made no sweep is as it was created, so its state is empty. */
-static bool has_swept(bnp_chain *chain, bnp_archive *archive)
-{
-    return bnp_archive_integer(archive, chain->sweeps > 0, 0, 1);
-}
-
-bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)
-{
-    BNP_REQUIRE(chain && state);
-    bnp_archive archive = bnp_archive_writer(VERSION);
-    if (has_swept(chain, &archive)) {
-        const bnp_status status = archive_chain(chain, &archive);
-        archive.status = status == BNP_OK ? archive.status : status;
-    }
-    return bnp_archive_finish(&archive, state);
-}
-
 /* Sets the rows in use of each cell, and says whether they are as many as there should be. */
 static bool cells_add_up(bnp_chain *chain)
 {
@@ -298,6 +266,44 @@ static bnp_status recount(bnp_chain *chain)
     return cells_add_up(chain) ? bnp_chain_recount_cells(chain) : BNP_ERROR_STATE;
 }
 
+static bnp_status archive_chain(bnp_chain *chain, bnp_archive *archive)
+{
+    archive_progress(chain, archive);
+    archive_rows_in_use(chain, archive);
+    BNP_TRY(archive_rows(chain, archive));
+    chain->sharing->archive(chain, archive);
+    archive_base(chain, archive);
+    BNP_TRY(archive_clusters(chain, archive));
+    if (chain->observations.in_cells) {
+        BNP_TRY(archive_cell_counts(chain, archive));
+    } else {
+        archive_labels(chain, archive);
+    }
+    if (archive->reading) {
+        BNP_TRY(archive->status);
+        BNP_TRY(recount(chain));
+    }
+    const bnp_sharing_methods *sharing = chain->sharing;
+    return sharing->archive_parts == NULL ? BNP_OK : sharing->archive_parts(chain, archive);
+}
+
+/* A chain that has made no sweep is as it was created, so its state is empty. */
+static bool has_swept(bnp_chain *chain, bnp_archive *archive)
+{
+    return bnp_archive_integer(archive, chain->sweeps > 0, 0, 1);
+}
+
+bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)
+{
+    BNP_REQUIRE(chain && state);
+    bnp_archive archive = bnp_archive_writer(VERSION);
+    if (has_swept(chain, &archive)) {
+        const bnp_status status = archive_chain(chain, &archive);
+        archive.status = status == BNP_OK ? archive.status : status;
+    }
+    return bnp_archive_finish(&archive, state);
+}
+
 bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
 {
     BNP_REQUIRE(chain && bnp_is_array(bytes, size));
@@ -309,7 +315,6 @@ bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_
     BNP_TRY(archive_chain(chain, &archive));
     bnp_archive_require(&archive, chain->sweeps > 0);
     BNP_TRY(bnp_archive_finish(&archive, NULL));
-    BNP_TRY(recount(chain));
     bnp_chain_plan(chain);
     return bnp_chain_reserve_slots(chain);
 }

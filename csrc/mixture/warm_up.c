@@ -9,10 +9,15 @@ static void admit_rows(bnp_chain *chain, const bnp_chain_options *options)
         const size_t before = partition->occupancy.rows[group];
         const size_t rows =
             bnp_observations_rows(&chain->observations, group, chain->observations.halvings);
-        chain->sharing->admit_rows(chain, group, (double)rows / (double)(before > 0 ? before : 1));
+        if (chain->sharing->admit_rows != NULL) {
+            chain->sharing->admit_rows(chain, group,
+                                       (double)rows / (double)(before > 0 ? before : 1));
+        }
         partition->occupancy.rows[group] = rows;
     }
-    chain->sharing->prepare(chain, options);
+    if (chain->sharing->prepare != NULL) {
+        chain->sharing->prepare(chain, options);
+    }
     chain->cell_counts.count = 0;
     chain->sweeps = 0;
     chain->trajectories_tried = chain->trajectories_accepted = 0;

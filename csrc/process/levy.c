@@ -45,3 +45,9 @@ double bnp_marking_draw_unmarked(const bnp_marking *marking, double rate, bnp_rn
     const double scale = (1 - marking->sigma) / (1 + marking->reach);
     return mean > 0 ? scale * bnp_random_gamma(rng, mean / scale) : 0;
 }
+
+double bnp_marking_draw_exact_unmarked(const bnp_marking *marking, double rate, bnp_rng *rng)
+{
+    const double r = 1 + marking->reach;
+    return bnp_random_tilted_stable(rng, marking->sigma, rate * r * marking->unmarked_per_rate) / r;
+}

@@ -36,3 +36,4 @@ double bnp_marking_draw_jump(const bnp_marking *marking, bnp_rng *rng);
 
 /* The unmarked jumps' sum, as a Gamma variate with its mean and variance. Exact at sigma 0. */
 double bnp_marking_draw_unmarked(const bnp_marking *marking, double rate, bnp_rng *rng);
+double bnp_marking_draw_exact_unmarked(const bnp_marking *marking, double rate, bnp_rng *rng);

@@ -37,6 +37,13 @@ double bnp_random_log_gamma(bnp_rng *rng, double shape);
 double bnp_overrelax_normal(bnp_rng *rng, double x);
 double bnp_overrelax_gamma(bnp_rng *rng, double shape, double x);
 
+/* The sum of the jumps with intensity rate s^(-1-sigma) exp(-s) / Gamma(1 - sigma). */
+double bnp_random_tilted_stable(bnp_rng *rng, double sigma, double rate);
+
+/* The tables that one or more customers open in a Chinese restaurant. The time that it takes grows
+ * as the root of the shape, and only as the logarithm of the customers. */
+double bnp_random_tables(bnp_rng *rng, double shape, double customers);
+
 /* Takes time in proportion to the mean. */
 size_t bnp_random_poisson(bnp_rng *rng, double mean);
 

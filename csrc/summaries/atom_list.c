@@ -25,8 +25,8 @@ static bnp_status reserve(const bnp_measure *measure, bnp_atom_list *list, size_
 static bnp_status add_occupied(const bnp_measure *measure, size_t position, bnp_atom_list *list)
 {
     const double *recorded = measure->atom_rows + position * measure->draws->atom_columns;
-    const double *atom = recorded + measure->reader->atom_columns;
-    BNP_REQUIRE(bnp_are_within(recorded, measure->reader->atom_columns, BNP_LARGEST_IN_RECORD) &&
+    const double *atom = recorded + measure->leading.atom_columns;
+    BNP_REQUIRE(bnp_are_within(recorded, measure->leading.atom_columns, BNP_LARGEST_IN_RECORD) &&
                 recorded[BNP_ATOM_SIZE] >= 1 && recorded[BNP_ATOM_WEIGHT] >= 0 &&
                 bnp_atom_is_sound(&measure->kernel, atom));
     double *row = bnp_measure_row(measure, list, list->count++);

@@ -9,7 +9,7 @@
 static bnp_status check_draw(bnp_measure *measure, void *context)
 {
     (void)context;
-    BNP_REQUIRE(bnp_are_within(measure->draw_row, measure->reader->draw_columns, DBL_MAX) &&
+    BNP_REQUIRE(bnp_are_within(measure->draw_row, measure->leading.draw_columns, DBL_MAX) &&
                 bnp_is_count(measure->draw_row[BNP_DRAW_N_SHARED], measure->common.count));
     size_t found = measure->common.count; /* falls short if an atom belongs to no group */
     for (size_t group = 0; group < measure->draws->n_groups; group++) {
@@ -60,7 +60,7 @@ static bnp_status write_group_atoms(bnp_measure *measure, void *context)
         const bnp_component component = bnp_measure_component(measure, j);
         double *row = rows + component.position * columns;
         row[BNP_ATOM_WEIGHT] = component.weight;
-        memcpy(row + measure->reader->atom_columns, component.atom,
+        memcpy(row + measure->leading.atom_columns, component.atom,
                measure->kernel.atom_size * sizeof *row);
     }
     return BNP_OK;

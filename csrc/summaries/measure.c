@@ -7,7 +7,8 @@
 #include "kernels/records.h"
 #include "summaries/sharing.h"
 
-static const bnp_sharing_reader *const readers[] = {[BNP_URNS] = &bnp_urns_reader};
+static const bnp_sharing_reader *const readers[] = {
+    [BNP_URNS] = &bnp_urns_reader, [BNP_HIERARCHY] = &bnp_hierarchy_reader};
 
 /* Whether each names a draw and a group, and comes after the last. The rest is checked on use. */
 static bool parts_are_in_order(const bnp_draws *draws)
@@ -34,13 +35,15 @@ static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
     const bnp_simd *simd = bnp_simd_select(posterior->instruction_set);
     BNP_ENSURE(simd != NULL, BNP_ERROR_INSTRUCTION_SET);
     BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, simd));
-    BNP_REQUIRE((size_t)posterior->sharing < sizeof readers / sizeof *readers);
-    const bnp_sharing_reader *reader = measure->reader = readers[posterior->sharing];
-    const bnp_draws_shape shape = {draws->n_groups, reader->draw_columns + kernel->n_parameters,
-                                   reader->group_columns, reader->atom_columns + kernel->atom_size};
+    BNP_REQUIRE((size_t)draws->sharing < sizeof readers / sizeof *readers);
+    measure->reader = readers[draws->sharing];
+    measure->leading = bnp_sharing_columns(draws->sharing, kernel->dimension);
+    const bnp_draws_shape shape = {
+        draws->n_groups, measure->leading.draw_columns + kernel->n_parameters,
+        measure->leading.group_columns, measure->leading.atom_columns + kernel->atom_size};
     BNP_REQUIRE(bnp_draws_fit(draws, shape) && bnp_is_array(draws->parts, draws->n_parts));
     BNP_REQUIRE(draws->n_parts == 0 ||
-                (draws->part_columns == reader->part_columns + kernel->atom_size &&
+                (draws->part_columns == BNP_PART_COMMON_COLUMNS + kernel->atom_size &&
                  parts_are_in_order(draws)));
     BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->base, kernel->base_size));
     BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->group_base, kernel->base_size));
@@ -87,7 +90,7 @@ static bnp_status open_draw(bnp_measure *measure)
     const double *row = measure->draw_row = draws->draws + measure->draw * draws->draw_columns;
     measure->n_atoms = (size_t)row[BNP_DRAW_N_CLUSTERS];
     BNP_REQUIRE(measure->n_atoms >= 1 && row[BNP_DRAW_SEED] >= 0 && row[BNP_DRAW_SEED] < 0x1p53 &&
-                set_base(measure, row + measure->reader->draw_columns) &&
+                set_base(measure, row + measure->leading.draw_columns) &&
                 set_marking(measure, row[BNP_DRAW_SIGMA]));
     measure->atom_rows = draws->atoms + measure->first_atom * draws->atom_columns;
     view_common_alone(measure);
@@ -136,14 +139,14 @@ static bnp_status apply_part(bnp_measure *measure, const double *part)
     }
     BNP_REQUIRE(position - list->first_occupied < list->n_occupied);
     double *row = bnp_measure_row(measure, list, position - list->first_occupied);
-    row[0] = part[BNP_PART_WEIGHT];
-    memcpy(row + 1, part + measure->reader->part_columns, measure->kernel.atom_size * sizeof *row);
+    row[0] = part[BNP_PART_WEIGHT] + (measure->reader->adds_parts ? row[0] : 0);
+    memcpy(row + 1, part + BNP_PART_COMMON_COLUMNS, measure->kernel.atom_size * sizeof *row);
     return BNP_OK;
 }
 
 static bool is_sound_part(const bnp_measure *measure, const double *part)
 {
-    const size_t columns = measure->reader->part_columns;
+    const size_t columns = BNP_PART_COMMON_COLUMNS;
     return bnp_are_within(part, columns, BNP_LARGEST_IN_RECORD) &&
            bnp_is_count(part[BNP_PART_ATOM], measure->n_atoms - 1) && part[BNP_PART_SIZE] >= 0 &&
            part[BNP_PART_WEIGHT] >= 0 && bnp_atom_is_sound(&measure->kernel, part + columns);

@@ -5,6 +5,7 @@
  * A way of sharing (sharing.h) says what they are, and what a group makes of them. */
 #pragma once
 
+#include "base/draws.h"
 #include "base/memory.h"
 #include "kernels/kernel.h"
 #include "process/levy.h"
@@ -29,6 +30,7 @@ typedef struct {
     bnp_kernel kernel;
     const bnp_sharing_reader *reader;
     const bnp_draws *draws;
+    bnp_draws_shape leading; /* the columns before the kernel's */
     bnp_detail detail;
     bnp_arena arena;                      /* for visitors too, until the last draw is done */
     double *no_stats, *atom, *group_base; /* scratch records */

@@ -4,16 +4,18 @@
 #include "summaries/measure.h"
 
 struct bnp_sharing_reader {
-    size_t draw_columns, group_columns, atom_columns, part_columns; /* before the kernel's */
     /* Fills `common`. The draw's rows, base measure and marking are in place. */
     bnp_status (*open_draw)(bnp_measure *measure);
     /* The group's row and parts are in place, and it starts with `common` as it is. This may fill
      * `own`, set `common_scale`, edit the group's versions, and point `remainder_base` at
      * `group_base`. The parts then override what they name, and the weights are normalised. */
     bnp_status (*choose_group)(bnp_measure *measure);
+    bool adds_parts; /* a part's weight is added to the one that was set, and does not replace it */
+    /* Without a lone row, its atom's weight is part of the remainder, and does not vanish. */
+    bool has_fixed_total;
 };
 
-extern const bnp_sharing_reader bnp_urns_reader;
+extern const bnp_sharing_reader bnp_urns_reader, bnp_hierarchy_reader;
 
 /* Fills a list with one random measure: the draw's atoms from `first` to before `end`, and an
  * unoccupied part of this `rate`, which depends only on the draw and the `stream`. */

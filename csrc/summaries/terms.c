@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "summaries/sharing.h"
+
 /* Keeps a row's total above 0 when the atom that suits it best has a weight that underflowed. */
 static const double lightest_weight = 1e-100;
 
@@ -106,6 +108,9 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     }
     for (size_t i = 0; omitted != SIZE_MAX && i < n_rows; i++) {
         bnp_terms_column(terms, omitted)[i] = -INFINITY;
+    }
+    if (omitted != SIZE_MAX && terms->measure->reader->has_fixed_total) {
+        terms->columns.weights[terms->columns.count - 1] += terms->columns.weights[omitted];
     }
     bnp_columns *const columns = &terms->columns;
     bnp_columns_subtract_peaks(terms->measure->kernel.simd, &columns, 1, n_rows, terms->peaks);

@@ -30,10 +30,6 @@ static bnp_status choose_group(bnp_measure *measure)
 }
 
 const bnp_sharing_reader bnp_urns_reader = {
-    .draw_columns = BNP_URNS_DRAW_BASE,
-    .group_columns = BNP_URNS_GROUP_COLUMNS,
-    .atom_columns = BNP_URNS_ATOM_PARAMETERS,
-    .part_columns = BNP_PART_COMMON_COLUMNS,
     .open_draw = open_draw,
     .choose_group = choose_group,
 };

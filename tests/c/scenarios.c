@@ -296,7 +296,7 @@ void for_each_scenario_by_cells(void (*check_scenario)(const scenario *))
 bnp_model model_of(const scenario *setting)
 {
     const bnp_parameter *base = setting->other_base != NULL ? setting->other_base : setting->base;
-    return (bnp_model){setting->process, setting->kernel, base};
+    return (bnp_model){.process = setting->process, .kernel = setting->kernel, .base = base};
 }
 
 bnp_data data_of(const scenario *setting)

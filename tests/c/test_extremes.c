@@ -102,8 +102,7 @@ static bnp_status likelihood_status(const bnp_draws *draws, const double *ends)
 {
     const bnp_row_query query = {1, (size_t[]){0}, ends, ends + 1};
     double out;
-    return bnp_posterior_log_likelihood(&(bnp_posterior){draws, line, BNP_URNS, NULL}, &query,
-                                        &out);
+    return bnp_posterior_log_likelihood(&(bnp_posterior){draws, line, NULL}, &query, &out);
 }
 
 TEST(a_summary_checks_the_rows_and_atoms_that_it_reads)
@@ -148,7 +147,7 @@ TEST(overflow_of_a_density_is_refused_and_its_logarithm_is_not)
     bnp_chain *chain = new_chain(&setting);
     bnp_draws draws = {0};
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, &draws) == BNP_OK);
-    const bnp_posterior posterior = {&draws, kernel, BNP_URNS, NULL};
+    const bnp_posterior posterior = {&draws, kernel, NULL};
     const bnp_curve_query curve = {.n_groups = 1, .n_points = 1, .points = setting.values};
     const bnp_row_query row = {1, (size_t[]){0}, setting.values, NULL};
     double out;

@@ -51,7 +51,7 @@ static bnp_status sample_and_evaluate(const scenario *setting, bnp_chain **chain
     enum {
         N_SWEEPS = 10 /* enough for the tables of draws to grow */
     };
-    const bnp_posterior posterior = {draws, setting->kernel, BNP_URNS, NULL};
+    const bnp_posterior posterior = {draws, setting->kernel, NULL};
     const bnp_curve_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
     const size_t counts[N_SWEEPS] = {1, 0, 2};
     double density[N_SWEEPS];

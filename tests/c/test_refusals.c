@@ -212,7 +212,7 @@ static bnp_status append_draw(size_t n_groups, bnp_draws *draws)
 static bnp_status density_status(const bnp_draws *draws, size_t first_group, const char *set)
 {
     const double point = 0;
-    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, BNP_URNS, set};
+    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, set};
     const bnp_curve_query query = {BNP_DENSITY, BNP_PORTION_ALL, first_group, 1, 1, &point};
     return bnp_posterior_curves(&posterior, &query, NEW(double, draws->n_draws));
 }
@@ -220,7 +220,7 @@ static bnp_status density_status(const bnp_draws *draws, size_t first_group, con
 static bnp_status sample_status(const bnp_draws *draws, size_t group)
 {
     const size_t count = 1;
-    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, BNP_URNS, NULL};
+    const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, NULL};
     return bnp_posterior_sample(&posterior, &(bnp_sample_query){.group = group, .counts = &count},
                                 NEW(double, count));
 }

@@ -33,7 +33,7 @@ static bnp_posterior prepare(void)
         lower[i] = i % 11 == 10 ? -INFINITY : uniform_between(-3, 3);
         upper[i] = i % 2 == 0 ? fmax(lower[i], -3) : fmax(lower[i], -3) + 0.5;
     }
-    return (bnp_posterior){&draws, setting.kernel, BNP_URNS, NULL};
+    return (bnp_posterior){&draws, setting.kernel, NULL};
 }
 
 static bnp_status curve(const bnp_posterior *posterior, bnp_curve kind, double *out)
@@ -147,7 +147,7 @@ static summary *starved_summary;
 static bnp_status run_starved(const scenario *setting)
 {
     static double out[N_RESULTS];
-    return starved_summary(&(bnp_posterior){&draws, setting->kernel, BNP_URNS, NULL}, out);
+    return starved_summary(&(bnp_posterior){&draws, setting->kernel, NULL}, out);
 }
 
 TEST(summaries_survive_the_failure_of_each_allocation)

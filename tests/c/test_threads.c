@@ -162,7 +162,7 @@ TEST(threads_summarise_one_posterior)
     bnp_chain *chain = new_chain(&setting);
     bnp_draws draws = {0};
     CHECK(bnp_chain_advance(chain, N_SWEEPS, INFINITY, 1, &draws) == BNP_OK);
-    check_sharing(summarise, &(bnp_posterior){&draws, setting.kernel, BNP_URNS, NULL});
+    check_sharing(summarise, &(bnp_posterior){&draws, setting.kernel, NULL});
     bnp_draws_free(&draws);
     bnp_chain_free(chain);
 }

@@ -46,7 +46,7 @@ class Family(ABC):
         """Those of the base measure, and those of an atom, in the core's order."""
 
     def draw_columns(self, sharing: str = "urns") -> Columns:
-        return mixture_columns(*self.parameter_names(), sharing)
+        return mixture_columns(*self.parameter_names(), sharing, self.dimension)
 
     def require_few_columns(self) -> None:
         widest = limits.DIAGONAL_COLUMNS

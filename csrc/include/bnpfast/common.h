@@ -45,6 +45,12 @@ typedef struct {
 
 /* ---- Draws ---- */
 
+/* How groups share. */
+typedef enum {
+    BNP_URNS,      /* the paper's: urn 0 is shared, and urn l + 1 is group l's own */
+    BNP_HIERARCHY, /* common atoms, with each group's own weights and versions of them */
+} bnp_sharing;
+
 /* draws.h and hazard.h name the columns. A draw's first is its number of atoms.
  * Start from {0}, and release with bnp_draws_free. Or point it at tables of your own to read. */
 typedef struct {
@@ -55,6 +61,7 @@ typedef struct {
     double *atoms;  /* [n_atoms][atom_columns], draw by draw */
     double *parts;  /* [n_parts][part_columns], which only some mixtures have */
     size_t draw_capacity, atom_capacity, part_capacity;
+    bnp_sharing sharing; /* of the model that they are from */
 } bnp_draws;
 
 void bnp_draws_free(bnp_draws *draws);

@@ -6,10 +6,6 @@
 #ifndef BNPFAST_DRAWS_H
 #define BNPFAST_DRAWS_H
 
-typedef enum {
-    BNP_URNS, /* the paper's: urn 0 is shared, and urn l + 1 is group l's own */
-} bnp_sharing;
-
 enum {
     BNP_DRAW_N_CLUSTERS,
     BNP_DRAW_N_SHARED, /* clusters with members from two or more groups */
@@ -56,6 +52,21 @@ enum {
 enum {
     BNP_URNS_ATOM_URN = BNP_ATOM_COMMON_COLUMNS,
     BNP_URNS_ATOM_PARAMETERS,
+};
+
+/* Under the hierarchy, an atom's weight is its jump in the top measure, whose unoccupied part has
+ * the `rate`. A part's weight is only its rows' share of the group's; see bnp_hierarchy for the
+ * rest. A *map* is a shift for each of the d columns, and then a stretch for each. */
+enum {
+    BNP_HIERARCHY_DRAW_CONCENTRATION = BNP_DRAW_COMMON_COLUMNS,
+    BNP_HIERARCHY_DRAW_SHIFT,
+    BNP_HIERARCHY_DRAW_STRETCH,
+    BNP_HIERARCHY_DRAW_DRIFT,
+    BNP_HIERARCHY_DRAW_RATE,
+    BNP_HIERARCHY_DRAW_NEW_MAP, /* of a group that has not been seen */
+};
+enum {
+    BNP_HIERARCHY_GROUP_MAP = BNP_GROUP_COMMON_COLUMNS,
 };
 
 #endif

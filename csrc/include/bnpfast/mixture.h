@@ -49,10 +49,32 @@ typedef struct {
 /* Of the base measure, or 0 if there is no such kernel. */
 size_t bnp_kernel_n_parameters(bnp_kernel_choice choice);
 
+/* If it is learnt and log-logistic, `a` is the shape and `b` the median. Either way, it stays from
+ * BNP_LEAST_SCALE to BNP_GREATEST_SCALE. */
+typedef struct {
+    bnp_parameter parameter;
+    bool is_log_logistic;
+} bnp_scale_prior;
+
+#define BNP_LEAST_SCALE 1e-12
+#define BNP_GREATEST_SCALE 1e12
+#define BNP_WIDEST_LOG_STRETCH 20.0 /* truncates the prior of a group's log stretch */
+
+/* Group g has the weights DirichletProcess(concentration beta), where beta is the normalised
+ * process. Its version of an atom with mean M and covariance V is that of a + b x in each column,
+ * where x ~ Normal(M + d, V), a ~ Normal(0, (unit shift)^2), log b ~ Normal(0, stretch^2), and
+ * d ~ Normal(0, drift^2 V). Any of the last three may be fixed at 0. */
+typedef struct {
+    bnp_scale_prior concentration, shift, stretch, drift;
+    const double *shift_units; /* [dimension], or NULL for ones */
+} bnp_hierarchy;
+
 typedef struct {
     bnp_process process;
     bnp_kernel_choice kernel;
     const bnp_parameter *base; /* the parameters of the kernel's base measure */
+    bnp_sharing sharing;       /* only the urns read the process's z */
+    bnp_hierarchy hierarchy;
 } bnp_model;
 
 /* ---- Data ---- */

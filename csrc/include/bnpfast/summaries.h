@@ -12,7 +12,6 @@ extern "C" {
 typedef struct {
     const bnp_draws *draws;
     bnp_kernel_choice kernel;
-    bnp_sharing sharing;
     const char *instruction_set; /* may be NULL */
 } bnp_posterior;
 

@@ -312,11 +312,40 @@ bnp_status bnp_urns_allocate_rows(bnp_chain *chain)
     return bnp_partition_recount(partition);
 }
 
+/* Gives each small cluster the full statistics of exact values, drawn from its atom. */
+static void impute_small_clusters(bnp_chain *chain)
+{
+    bnp_partition *partition = &chain->partition;
+    const bnp_kernel *kernel = chain->kernel;
+    const double *edges = chain->observations.edges;
+    for (size_t i = 0; i < chain->cell_counts.count; i++) {
+        const bnp_cell_count *item = &chain->cell_counts.items[i];
+        const bnp_cell *cell = &chain->observations.cells[item->cell];
+        const bool small = bnp_partition_size(partition, item->slot) <= BNP_LARGEST_IMPUTED_CLUSTER;
+        for (size_t left = small ? (size_t)item->rows : 0; left > 0; left--) {
+            const double value =
+                kernel->intervals->draw_within(bnp_partition_atom(partition, item->slot),
+                                               edges[cell->first], edges[cell->end], &chain->rng);
+            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
+        }
+    }
+    const size_t bytes = kernel->stats_size * sizeof(double);
+    for (int32_t slot = 0; slot < (int32_t)partition->capacity; slot++) {
+        double *tally = partition->tallies + (size_t)slot * kernel->stats_size;
+        if (tally[0] > 0) {
+            memcpy(bnp_partition_stats(partition, slot), tally, bytes);
+            memset(tally, 0, bytes);
+        }
+    }
+}
+
 /* With odds above 0, rows go in parallel blocks, and only some are offered a new cluster. */
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
     if (chain->observations.in_cells) {
-        return bnp_chain_allocate_cells(chain);
+        BNP_TRY(bnp_chain_allocate_cells(chain));
+        impute_small_clusters(chain);
+        return BNP_OK;
     }
     const bnp_offers offers = {.odds = *settings, .new_weight = new_weight, .place = place_rows};
     return offers.odds > 0 ? bnp_chain_allocate_blocks(chain, &offers)

@@ -24,13 +24,21 @@ bnp_status bnp_urns_mark_atoms(bnp_chain *chain, double reach)
     return BNP_OK;
 }
 
-bnp_status bnp_urns_settle_rows(bnp_chain *chain)
+bnp_status bnp_urns_settle(bnp_chain *chain)
 {
-    for (size_t urn = 0; urn <= chain->partition.n_groups; urn++) {
-        bnp_urns_of(chain)->rates[urn] *= 1e-12; /* so that no row opens a cluster */
+    const size_t n_groups = chain->partition.n_groups;
+    for (int round = 0; round < BNP_SETTLING_ROUNDS; round++) {
+        BNP_TRY(bnp_move_run(&bnp_move_split_evenly, chain, &(double){4 * (double)n_groups}));
+        BNP_TRY(bnp_chain_run_moves(chain, &bnp_urns_allocate));
+        for (size_t urn = 0; urn <= n_groups; urn++) {
+            /* No row may open a cluster, which would suit it better than an unsettled one does. */
+            bnp_urns_of(chain)->rates[urn] *= 1e-12;
+        }
+        BNP_TRY(
+            bnp_urns_mark_atoms(chain, bnp_chain_settings_of(chain, &bnp_urns_mark)[PERSISTENCE]));
+        BNP_TRY(bnp_urns_allocate_rows(chain));
     }
-    BNP_TRY(bnp_urns_mark_atoms(chain, bnp_chain_settings_of(chain, &bnp_urns_mark)[PERSISTENCE]));
-    return bnp_urns_allocate_rows(chain);
+    return bnp_chain_run_moves(chain, &bnp_urns_allocate);
 }
 
 static bnp_status run(bnp_chain *chain, const double *settings)

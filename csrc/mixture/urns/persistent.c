@@ -35,7 +35,7 @@ static void gather_urn(bnp_persistent *set, bnp_chain *chain, size_t urn)
     size_t column = urn == BNP_SHARED_URN ? 0 : set->urn_starts[1];
     const size_t atom_size = partition->kernel->atom_size;
     BNP_FOR_EACH_CLUSTER (slot, partition, urn) {
-        if (bnp_partition_is_counted(partition, slot, set->shared_alone)) {
+        if (bnp_partition_is_counted(partition, 0, slot, set->shared_alone)) {
             const size_t j = set->n_atoms++;
             set->slots[j] = slot;
             bnp_grid_place_footprint(chain, j, column++);

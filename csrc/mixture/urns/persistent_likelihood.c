@@ -81,8 +81,8 @@ static double log_likelihood_of_tile(bnp_chain *chain, size_t group, size_t firs
     double *log_density = expected + BNP_TILE_STRIDE;
     for (size_t i = 0; i < bnp_padded(count); i++) {
         is_counted[i] =
-            i < count &&
-            bnp_partition_is_counted(partition, partition->labels[first + i], set->shared_alone);
+            i < count && bnp_partition_is_counted(partition, group, partition->labels[first + i],
+                                                  set->shared_alone);
         expected[i] = 0;
     }
     const bnp_rows rows = bnp_partition_rows(partition, first, count);

@@ -72,9 +72,12 @@ static double weigh_split(bnp_chain *chain, const bnp_split *split, double log_r
     return bnp_move_margin(chain, split->direction * gain + log_ratio);
 }
 
-static void accept_split(bnp_chain *chain)
+static bnp_status accept_split(bnp_chain *chain, int32_t first, int32_t second)
 {
+    (void)first;
+    (void)second;
     bnp_move_accept(chain, 1);
+    return BNP_OK;
 }
 
 /* Occupied or not, or NaN if it is too large. */
@@ -162,11 +165,10 @@ _Static_assert(sizeof moves / sizeof *moves <= BNP_MOST_MOVES + 1, "too many mov
 
 const bnp_sharing_methods bnp_urn_sharing = {
     .moves = moves,
-    .last_row_move = &bnp_urns_allocate,
     .init = init,
     .admit_rows = admit_rows,
     .prepare = prepare,
-    .settle_rows = bnp_urns_settle_rows,
+    .settle = bnp_urns_settle,
     .allows = allows,
     .weight = weight,
     .weigh_split = weigh_split,
@@ -174,7 +176,4 @@ const bnp_sharing_methods bnp_urn_sharing = {
     .is_sound = is_sound,
     .archive = archive,
     .record = record,
-    .draw_columns = BNP_URNS_DRAW_BASE,
-    .group_columns = BNP_URNS_GROUP_COLUMNS,
-    .atom_columns = BNP_URNS_ATOM_PARAMETERS,
 };

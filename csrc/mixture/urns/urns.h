@@ -47,9 +47,13 @@ extern const bnp_move bnp_urns_mark, bnp_urns_births, bnp_urns_shared_trajectory
     bnp_urns_trajectory, bnp_urns_allocate, bnp_urns_flip, bnp_urns_share, bnp_urns_attach,
     bnp_urns_change_urn, bnp_urns_update_process, bnp_urns_update_atoms;
 
+/* The exact values of a cluster's rows are drawn, for the conjugate update of its atom, only up to
+ * this size. Larger clusters move along Hamiltonian trajectories. */
+#define BNP_LARGEST_IMPUTED_CLUSTER 32
+
 /* The parts of those that other moves use. */
 bnp_status bnp_urns_mark_atoms(bnp_chain *chain, double reach);
-bnp_status bnp_urns_settle_rows(bnp_chain *chain);
+bnp_status bnp_urns_settle(bnp_chain *chain);
 bnp_status bnp_urns_allocate_rows(bnp_chain *chain);
 double bnp_urns_trajectory_chance(bnp_workload load);
 

@@ -1,0 +1,709 @@
+/* Hamiltonian Monte Carlo with the allocation summed out, on the line. It moves the persistent
+ * atoms and their shapes, the groups' weights and drifts for them, and every shift and stretch.
+ *
+ * Overlapping clusters can trade rows without changing the density. Reallocation takes about n
+ * sweeps to explore such a direction, and a trajectory about sqrt(n) steps. Each coordinate's mass
+ * is the information that it would have if the allocation were known. None depends on its own
+ * coordinate, so each kinetic term can be integrated exactly (as in Zhang and Sutton, 2014).
+ *
+ * This leaves invariant the law of those quantities given the marks, the *frozen* rows whose parts
+ * lack one, the sum of the moving shapes, and the hyperparameters. The shapes are in proportion to
+ * amounts whose own sum is an auxiliary Gamma variable. */
+#include "base/special.h"
+#include "mixture/hierarchy/hierarchy.h"
+
+enum setting {
+    LENGTH, /* its mean, in standard deviations */
+    STEP,   /* the longest, in one dimension */
+};
+
+enum score {
+    LOG_WEIGHT,
+    MEAN,
+    LOG_PRECISION,
+};
+
+typedef struct {
+    bnp_chain *chain;
+    const bnp_hierarchy_state *state;
+    size_t n_groups, n_atoms;
+    bnp_moving_group *groups;
+    bnp_moving_part *parts;
+    bnp_moving_atom *atoms;
+    double *records; /* the atoms, as the kernel has them */
+    double total_shape, total_amount, gamma_shape;
+    double shape_speed; /* every group informs a shape, so their mass is the number of groups */
+    double log_reach, jump_per_shape;
+} trajectory;
+
+#define FOR_EACH_PART(part, group, path)                                                           \
+    for (bnp_moving_part * (part) = (path)->parts + (group)->first_part;                           \
+         (part) < (path)->parts + (group)[1].first_part; (part)++)
+#define FOR_EACH_GROUP(group, path)                                                                \
+    for (bnp_moving_group * (group) = (path)->groups; (group) < (path)->groups + (path)->n_groups; \
+         (group)++)
+#define FOR_EACH_MOVING_ATOM(atom, path)                                                           \
+    for (bnp_moving_atom * (atom) = (path)->atoms; (atom) < (path)->atoms + (path)->n_atoms;       \
+         (atom)++)                                                                                 \
+        if ((atom)->moves)
+
+static double *record_of(const trajectory *path, const bnp_moving_atom *atom)
+{
+    return path->records + (size_t)(atom - path->atoms) * path->chain->kernel->atom_size;
+}
+
+static double shape_of(const trajectory *path, const bnp_moving_atom *atom)
+{
+    return atom->shape.value * path->total_shape / path->total_amount;
+}
+
+static void read_moments(const trajectory *path, bnp_moving_atom *atom)
+{
+    const bnp_kernel *kernel = path->chain->kernel;
+    double variance;
+    kernel->moments(kernel, record_of(path, atom), &atom->mean, &variance);
+    atom->precision = 1 / variance;
+    atom->drift_sd = path->state->drift > 0 ? path->state->drift * sqrt(variance) : 0;
+}
+
+static double version_mean(const trajectory *path, const bnp_moving_group *group,
+                           const bnp_moving_part *part)
+{
+    const bnp_moving_atom *atom = &path->atoms[part->atom];
+    return group->shift + group->stretch * (atom->mean + atom->drift_sd * part->drift);
+}
+
+static double *set_version(const trajectory *path, const bnp_moving_group *group,
+                           const bnp_moving_part *part, double *version)
+{
+    path->chain->kernel->intervals->atom_with(
+        version_mean(path, group, part),
+        group->stretch * group->stretch / path->atoms[part->atom].precision, version);
+    return version;
+}
+
+/* ---- Masses ---- */
+
+/* The rows that a part is expected to have. A frozen one's weight is 0. */
+static double rows_of(const bnp_moving_group *group, const bnp_moving_part *part)
+{
+    return group->fraction * part->weight.value;
+}
+
+static double drift_mass(const trajectory *path, const bnp_moving_group *group,
+                         const bnp_moving_part *part)
+{
+    return 1 + path->state->drift * path->state->drift * rows_of(group, part);
+}
+
+static double shift_sd(const trajectory *path)
+{
+    return path->state->shift * *path->state->priors.shift_units;
+}
+
+static double shift_mass(const trajectory *path, const bnp_moving_group *group)
+{
+    double sum = 0;
+    FOR_EACH_PART(part, group, path)
+    {
+        sum += rows_of(group, part) * path->atoms[part->atom].precision;
+    }
+    return sum / (group->stretch * group->stretch) + 1 / (shift_sd(path) * shift_sd(path));
+}
+
+static double stretch_mass(const trajectory *path, const bnp_moving_group *group)
+{
+    double sum = 2;
+    FOR_EACH_PART(part, group, path)
+    {
+        const bnp_moving_atom *atom = &path->atoms[part->atom];
+        sum += rows_of(group, part) * (2 + atom->precision * atom->mean * atom->mean);
+    }
+    return sum + 1 / (path->state->stretch * path->state->stretch);
+}
+
+static void sum_over_groups(trajectory *path)
+{
+    path->total_amount = 0;
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        path->total_amount += atom->shape.value;
+        atom->rows = 0;
+    }
+    FOR_EACH_GROUP(group, path)
+    {
+        FOR_EACH_PART(part, group, path)
+        {
+            path->atoms[part->atom].rows += rows_of(group, part);
+        }
+    }
+}
+
+/* ---- The energy ---- */
+
+static double log_likelihood_of_frozen_rows(const trajectory *path, size_t g, size_t *position)
+{
+    bnp_chain *chain = path->chain;
+    const bnp_partition *partition = &chain->partition;
+    const bnp_observations *observations = &chain->observations;
+    const bnp_moving_group *group = &path->groups[g];
+    int32_t *part_of = chain->scratch.slot_numbers;
+    FOR_EACH_PART(part, group, path)
+    {
+        part_of[path->atoms[part->atom].slot] = (int32_t)(part - path->parts);
+    }
+    double sum = 0;
+    for (; observations->in_cells && *position < chain->cell_counts.count &&
+           chain->cell_counts.items[*position].cell < observations->cell_starts[g + 1];
+         ++*position) {
+        const bnp_cell_count *held = &chain->cell_counts.items[*position];
+        const bnp_moving_part *part = &path->parts[part_of[held->slot]];
+        const bnp_cell *cell = &observations->cells[held->cell];
+        if (part->rows > 0) {
+            sum +=
+                held->rows * chain->kernel->intervals->log_mass(
+                                 set_version(path, group, part, chain->scratch.atoms),
+                                 observations->edges[cell->first], observations->edges[cell->end]);
+        }
+    }
+    const size_t first = partition->groups[g].first_row;
+    for (size_t row = first; !observations->in_cells && row < first + partition->occupancy.rows[g];
+         row++) {
+        const bnp_moving_part *part = &path->parts[part_of[partition->labels[row]]];
+        if (part->rows > 0) {
+            double log_density[BNP_PADDING];
+            chain->kernel->log_density(chain->kernel,
+                                       set_version(path, group, part, chain->scratch.atoms),
+                                       bnp_partition_rows(partition, row, 1), log_density);
+            sum += log_density[0];
+        }
+    }
+    return sum;
+}
+
+/* Sets the footprints of a group's persistent parts, and the rows that they expect. */
+static double *expect_rows(const trajectory *path, const bnp_moving_group *group, bool exact)
+{
+    bnp_chain *chain = path->chain;
+    const size_t n_edges = chain->observations.grid.n_edges;
+    double *expected = memset(path->state->line.items + BNP_PADDING, 0, n_edges * sizeof(double));
+    FOR_EACH_PART(part, group, path)
+    {
+        if (part->rows == 0) {
+            bnp_footprint *footprint = bnp_grid_place_footprint(chain, part->atom, part->atom);
+            bnp_grid_cover(chain, set_version(path, group, part, part->version), exact, footprint);
+            chain->simd->add_scaled(footprint->masses + footprint->first,
+                                    footprint->end - footprint->first, part->weight.value,
+                                    expected + footprint->first);
+        }
+    }
+    chain->work += (double)n_edges;
+    return expected;
+}
+
+static double log_likelihood_of_tile(const trajectory *path, size_t g, size_t first, size_t count)
+{
+    bnp_chain *chain = path->chain;
+    const bnp_partition *partition = &chain->partition;
+    double *is_counted = chain->scratch.tiles;
+    double *expected = is_counted + BNP_TILE_STRIDE;
+    double *log_density = expected + BNP_TILE_STRIDE;
+    for (size_t i = 0; i < bnp_padded(count); i++) {
+        is_counted[i] = i < count &&
+                        bnp_partition_is_counted(partition, g, partition->labels[first + i], false);
+        expected[i] = 0;
+    }
+    FOR_EACH_PART(part, &path->groups[g], path)
+    {
+        if (part->rows == 0) {
+            chain->kernel->log_density(chain->kernel,
+                                       set_version(path, &path->groups[g], part, part->version),
+                                       bnp_partition_rows(partition, first, count), log_density);
+            chain->simd->add_exp(log_density, count, part->weight.value, expected);
+            chain->work += (double)count;
+        }
+    }
+    chain->work += 6 * (double)count;
+    return chain->simd->log_likelihood(is_counted, expected, count);
+}
+
+static double log_likelihood(const trajectory *path)
+{
+    const bnp_partition *partition = &path->chain->partition;
+    double sum = 0;
+    for (size_t g = 0, position = 0; g < path->n_groups; g++) {
+        sum += log_likelihood_of_frozen_rows(path, g, &position);
+        if (path->chain->observations.in_cells) {
+            sum +=
+                bnp_grid_log_likelihood(path->chain, g, expect_rows(path, &path->groups[g], true));
+            continue;
+        }
+        const size_t end = partition->groups[g].first_row + partition->occupancy.rows[g];
+        for (size_t row = partition->groups[g].first_row; row < end; row += BNP_TILE) {
+            sum += log_likelihood_of_tile(path, g, row, bnp_min_size(BNP_TILE, end - row));
+        }
+    }
+    return sum;
+}
+
+/* Of a coordinate with a normal prior around 0, and of its momentum. */
+static double normal_energy(double deviate, double momentum, double mass)
+{
+    return 0.5 * (deviate * deviate + momentum * momentum / mass + log(mass));
+}
+
+static double energy_of_group(const trajectory *path, const bnp_moving_group *group)
+{
+    const bnp_hierarchy_state *state = path->state;
+    double sum = fabs(group->log_stretch) <= BNP_WIDEST_LOG_STRETCH ? 0 : INFINITY;
+    if (state->shift > 0) {
+        sum += normal_energy(group->shift / shift_sd(path), group->shift_momentum,
+                             shift_mass(path, group));
+    }
+    if (state->stretch > 0) {
+        sum += normal_energy(group->log_stretch / state->stretch, group->stretch_momentum,
+                             stretch_mass(path, group));
+    }
+    FOR_EACH_PART(part, group, path)
+    {
+        const bnp_moving_atom *atom = &path->atoms[part->atom];
+        const double weight = part->weight.value;
+        if (part->rows > 0) {
+            sum -= atom->moves ? bnp_log_rising(shape_of(path, atom), part->rows) : 0;
+            continue;
+        }
+        sum += bnp_amount_energy(&part->weight) + weight - shape_of(path, atom) * log(weight) -
+               log(-expm1(-state->part_reach * weight));
+        if (state->drift > 0) {
+            sum += normal_energy(part->drift, part->drift_momentum, drift_mass(path, group, part));
+        }
+    }
+    return sum;
+}
+
+static double energy(const trajectory *path)
+{
+    const bnp_chain *chain = path->chain;
+    double sum =
+        path->gamma_shape * (path->total_amount / path->total_shape - log(path->total_amount)) -
+        log_likelihood(path);
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        const double shape = shape_of(path, atom);
+        sum += bnp_amount_energy(&atom->shape) + atom->n_persistent * bnp_log_gamma(shape) +
+               ((double)path->n_groups - atom->n_persistent) * shape * path->log_reach -
+               bnp_marking_log_intensity(&chain->marking, shape * path->jump_per_shape) +
+               chain->kernel->flow->energy(chain->base, record_of(path, atom), atom->rows,
+                                           atom->momentum);
+        sum += shape >= BNP_LEAST_SHAPE ? 0 : INFINITY;
+    }
+    FOR_EACH_GROUP(group, path)
+    {
+        sum += energy_of_group(path, group);
+    }
+    return sum;
+}
+
+/* ---- Forces. They leave out the frozen rows, which are few. ---- */
+
+/* The derivative of log(1 - exp(-x)) in log(x). */
+static double pull_of_mark(double x)
+{
+    return x < 40 ? x / expm1(x) : 0;
+}
+
+static void kick_group(const trajectory *path, bnp_moving_group *group, double step)
+{
+    bnp_chain *chain = path->chain;
+    const bnp_hierarchy_state *state = path->state;
+    /* Beyond 1e10 rows, 7 digits are too few. */
+    double *ratios = expect_rows(path, group, chain->observations.all_rows > 1e10);
+    bnp_grid_take_ratios(chain, (size_t)(group - path->groups), ratios);
+    double along_shift = state->shift > 0 ? -group->shift / (shift_sd(path) * shift_sd(path)) : 0;
+    double along_stretch =
+        state->stretch > 0 ? -group->log_stretch / (state->stretch * state->stretch) : 0;
+    FOR_EACH_PART(part, group, path)
+    {
+        if (part->rows > 0) {
+            continue;
+        }
+        bnp_moving_atom *atom = &path->atoms[part->atom];
+        const double weight = part->weight.value;
+        double score[3];
+        chain->kernel->intervals->score(chain->simd, part->version, weight,
+                                        chain->observations.grid,
+                                        &chain->scratch.grid.footprints[part->atom], ratios, score);
+        const double along_drift = group->stretch * atom->drift_sd * score[MEAN];
+        atom->score[LOG_WEIGHT] += log(weight);
+        atom->score[MEAN] += group->stretch * score[MEAN];
+        atom->score[LOG_PRECISION] += score[LOG_PRECISION] - 0.5 * part->drift * along_drift;
+        along_shift += score[MEAN];
+        along_stretch += (version_mean(path, group, part) - group->shift) * score[MEAN] -
+                         2 * score[LOG_PRECISION];
+        part->drift_momentum += step * (along_drift - part->drift);
+        bnp_amount_push(&part->weight,
+                        score[LOG_WEIGHT] + shape_of(path, atom) - weight +
+                            pull_of_mark(state->part_reach * weight),
+                        step);
+        chain->work += 150;
+    }
+    group->shift_momentum += step * along_shift;
+    group->stretch_momentum += step * along_stretch;
+}
+
+/* The log target's derivative in the log of a shape. */
+static double force_on_shape(const trajectory *path, const bnp_moving_atom *atom)
+{
+    const double shape = shape_of(path, atom);
+    const double digamma = log(shape + 0.5) + 1 / (24 * (shape + 0.5) * (shape + 0.5)) - 1 / shape;
+    const double jump = shape * path->jump_per_shape;
+    return shape * (atom->score[LOG_WEIGHT] - atom->n_persistent * digamma -
+                    ((double)path->n_groups - atom->n_persistent) * path->log_reach) +
+           atom->n_frozen - path->chain->levy.sigma +
+           pull_of_mark(path->chain->marking.reach * jump);
+}
+
+/* Passes what each atom's mass adds to the momentum of its rows on to its parts' weights. */
+static void push_weights(const trajectory *path)
+{
+    FOR_EACH_GROUP(group, path)
+    {
+        FOR_EACH_PART(part, group, path)
+        {
+            part->weight.momentum +=
+                rows_of(group, part) * part->weight.log_slope * path->atoms[part->atom].action;
+        }
+    }
+}
+
+static void kick(const trajectory *path, double step)
+{
+    const bnp_chain *chain = path->chain;
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        memset(atom->score, 0, sizeof atom->score);
+    }
+    FOR_EACH_GROUP(group, path)
+    {
+        kick_group(path, group, step);
+    }
+    double radial = path->gamma_shape;
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        radial -= atom->force = force_on_shape(path, atom);
+        atom->action = chain->kernel->flow->kick(chain->base, record_of(path, atom), atom->rows,
+                                                 atom->score, step, atom->momentum);
+    }
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        const double pull = radial / path->total_amount - path->gamma_shape / path->total_shape;
+        bnp_amount_push(&atom->shape, atom->force + atom->shape.value * pull,
+                        step * path->shape_speed);
+    }
+    push_weights(path);
+}
+
+/* ---- Motion ---- */
+
+/* Moves a coordinate, and returns what that adds to others' momenta per unit of its mass. */
+static double slide(double *coordinate, double momentum, double mass, double step)
+{
+    const double speed = momentum / mass;
+    *coordinate += step * speed;
+    return 0.5 * step * (speed * speed - 1 / mass);
+}
+
+static void slide_shift(const trajectory *path, bnp_moving_group *group, double step)
+{
+    const double action =
+        slide(&group->shift, group->shift_momentum, shift_mass(path, group), step) /
+        (group->stretch * group->stretch);
+    FOR_EACH_PART(part, group, path)
+    {
+        bnp_moving_atom *atom = &path->atoms[part->atom];
+        const double term = action * rows_of(group, part) * atom->precision;
+        part->weight.momentum += term * part->weight.log_slope;
+        atom->momentum[LOG_PRECISION - 1] += term;
+        group->stretch_momentum -= 2 * term;
+    }
+}
+
+static void slide_stretch(const trajectory *path, bnp_moving_group *group, double step)
+{
+    const double action =
+        slide(&group->log_stretch, group->stretch_momentum, stretch_mass(path, group), step);
+    group->stretch = exp(group->log_stretch);
+    FOR_EACH_PART(part, group, path)
+    {
+        bnp_moving_atom *atom = &path->atoms[part->atom];
+        const double term = action * rows_of(group, part);
+        const double lever = atom->precision * atom->mean;
+        part->weight.momentum += term * (2 + lever * atom->mean) * part->weight.log_slope;
+        atom->momentum[MEAN - 1] += term * 2 * lever;
+        atom->momentum[LOG_PRECISION - 1] += term * lever * atom->mean;
+    }
+}
+
+static void slide_drifts(const trajectory *path, const bnp_moving_group *group, double step)
+{
+    FOR_EACH_PART(part, group, path)
+    {
+        if (part->rows == 0) {
+            const double mass = drift_mass(path, group, part);
+            part->weight.momentum += slide(&part->drift, part->drift_momentum, mass, step) *
+                                     (mass - 1) * part->weight.log_slope;
+        }
+    }
+}
+
+/* The two halves of a step go in opposite orders, which makes it reversible. */
+static void slide_groups(const trajectory *path, double step, bool forward)
+{
+    FOR_EACH_GROUP(group, path)
+    {
+        if (path->state->shift > 0 && forward) {
+            slide_shift(path, group, step);
+        }
+        if (path->state->stretch > 0) {
+            slide_stretch(path, group, step);
+        }
+        if (path->state->shift > 0 && !forward) {
+            slide_shift(path, group, step);
+        }
+        if (path->state->drift > 0) {
+            slide_drifts(path, group, step);
+        }
+    }
+}
+
+static void slide_amounts(trajectory *path, double step)
+{
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        bnp_amount_place(&atom->shape,
+                         atom->shape.x + step * path->shape_speed * atom->shape.momentum);
+    }
+    for (size_t i = 0; i < path->groups[path->n_groups].first_part; i++) {
+        bnp_amount *weight = &path->parts[i].weight;
+        if (path->parts[i].rows == 0) {
+            bnp_amount_place(weight, weight->x + step * weight->momentum);
+        }
+    }
+    sum_over_groups(path);
+}
+
+static void move(trajectory *path, double step)
+{
+    const bnp_chain *chain = path->chain;
+    slide_amounts(path, 0.5 * step);
+    slide_groups(path, 0.5 * step, true);
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        atom->action = chain->kernel->flow->drift(chain->base, atom->rows, step,
+                                                  record_of(path, atom), atom->momentum);
+        read_moments(path, atom);
+    }
+    push_weights(path);
+    slide_groups(path, 0.5 * step, false);
+    slide_amounts(path, 0.5 * step);
+}
+
+/* ---- The move ---- */
+
+static bnp_status list_atoms(trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    const bnp_partition *partition = &chain->partition;
+    BNP_TRY(BNP_RESERVE(&chain->arena, state->moving_atoms, partition->occupancy.all_clusters));
+    path->atoms = state->moving_atoms.items;
+    path->records = chain->scratch.dense_atoms;
+    BNP_FOR_EACH_CLUSTER (slot, partition, BNP_COMMON) {
+        bnp_moving_atom *atom = &path->atoms[path->n_atoms++];
+        *atom =
+            (bnp_moving_atom){.slot = slot, .moves = !bnp_partition_is_transient(partition, slot)};
+        memcpy(record_of(path, atom), bnp_partition_atom(partition, slot),
+               chain->kernel->atom_size * sizeof(double));
+        read_moments(path, atom);
+        path->total_shape += atom->moves ? state->shapes[slot] : 0;
+    }
+    return BNP_OK;
+}
+
+static bnp_status list_parts(trajectory *path, size_t g)
+{
+    bnp_chain *chain = path->chain;
+    bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    const double rows = (double)chain->partition.occupancy.rows[g];
+    path->groups[g] = (bnp_moving_group){.first_part = state->moving_parts.count,
+                                         .fraction = rows / (rows + state->concentration),
+                                         .shift = state->shifts[g],
+                                         .log_stretch = log(state->stretches[g]),
+                                         .stretch = state->stretches[g]};
+    for (size_t j = 0; j < path->n_atoms; j++) {
+        bnp_moving_atom *atom = &path->atoms[j];
+        bnp_moving_part part = {.atom = j};
+        const double weight = *bnp_hierarchy_weight(chain, g, atom->slot);
+        const double *stats =
+            weight > 0 ? NULL : bnp_partition_part(&chain->partition, g, atom->slot);
+        if (weight > 0) {
+            bnp_amount_launch(&part.weight, weight, &chain->rng);
+            atom->n_persistent++;
+        } else if (stats != NULL) {
+            part.rows = stats[0];
+            atom->n_frozen++;
+        } else {
+            continue;
+        }
+        if (state->drift > 0) {
+            double mean;
+            double variance;
+            chain->kernel->moments(chain->kernel, bnp_hierarchy_version(chain, g, atom->slot),
+                                   &mean, &variance);
+            part.drift = (mean - version_mean(path, &path->groups[g], &part)) /
+                         (state->stretches[g] * atom->drift_sd);
+            part.drift_momentum =
+                sqrt(drift_mass(path, &path->groups[g], &part)) * bnp_random_normal(&chain->rng);
+        }
+        BNP_TRY(BNP_APPEND(&chain->arena, state->moving_parts, part));
+    }
+    path->groups[g + 1].first_part = state->moving_parts.count;
+    path->parts = state->moving_parts.items;
+    return BNP_OK;
+}
+
+static void launch(trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    path->gamma_shape = 1 + path->total_shape * (double)path->n_groups;
+    const double unit = bnp_random_gamma(&chain->rng, path->gamma_shape) / path->gamma_shape;
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        bnp_amount_launch(&atom->shape, unit * path->state->shapes[atom->slot], &chain->rng);
+    }
+    sum_over_groups(path);
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        chain->kernel->flow->draw_momentum(chain->base, record_of(path, atom), atom->rows,
+                                           &chain->rng, atom->momentum);
+    }
+    FOR_EACH_GROUP(group, path)
+    {
+        if (path->state->shift > 0) {
+            group->shift_momentum = sqrt(shift_mass(path, group)) * bnp_random_normal(&chain->rng);
+        }
+        if (path->state->stretch > 0) {
+            group->stretch_momentum =
+                sqrt(stretch_mass(path, group)) * bnp_random_normal(&chain->rng);
+        }
+    }
+}
+
+static void follow(trajectory *path, const double *settings)
+{
+    bnp_rng *rng = &path->chain->rng;
+    /* The error in the energy grows as the dimension times the fourth power of the step. */
+    const double dimension =
+        (double)(path->groups[path->n_groups].first_part + 3 * path->n_atoms + 2 * path->n_groups);
+    const double step = settings[STEP] * (0.5 + 0.5 * bnp_rng_uniform(rng)) / sqrt(sqrt(dimension));
+    /* A weight w needs a length near sqrt(w), so spread the time evenly over the scales. */
+    const double length = settings[LENGTH] / (3.05 * (0.05 + bnp_rng_uniform(rng)));
+    kick(path, 0.5 * step);
+    for (size_t left = 1 + (size_t)(length / step); left > 0 && isfinite(path->total_amount);
+         left--) {
+        move(path, step);
+        kick(path, left > 1 ? step : 0.5 * step);
+    }
+}
+
+static void adopt(const trajectory *path)
+{
+    bnp_chain *chain = path->chain;
+    const bnp_hierarchy_state *state = path->state;
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        state->shapes[atom->slot] = shape_of(path, atom);
+        bnp_partition_set_atom(&chain->partition, atom->slot, record_of(path, atom),
+                               shape_of(path, atom) * path->jump_per_shape);
+    }
+    for (size_t g = 0; g < path->n_groups; g++) {
+        const bnp_moving_group *group = &path->groups[g];
+        state->shifts[g] = group->shift;
+        state->stretches[g] = group->stretch;
+        FOR_EACH_PART(part, group, path)
+        {
+            const int32_t slot = path->atoms[part->atom].slot;
+            *bnp_hierarchy_weight(chain, g, slot) = part->weight.value;
+            set_version(path, group, part, bnp_hierarchy_version(chain, g, slot));
+        }
+    }
+}
+
+static bnp_status run(bnp_chain *chain, const double *settings)
+{
+    bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    trajectory path = {
+        .chain = chain,
+        .state = state,
+        .n_groups = chain->partition.n_groups,
+        .groups = state->moving_groups,
+        .shape_speed = 1 / sqrt((double)chain->partition.n_groups),
+        .log_reach = log1p(state->part_reach),
+        .jump_per_shape = state->total / state->concentration,
+    };
+    BNP_TRY(
+        BNP_RESERVE(&chain->arena, state->line, chain->observations.grid.n_edges + BNP_PADDING));
+    BNP_TRY(bnp_grid_reserve_footprints(chain));
+    BNP_TRY(list_atoms(&path));
+    state->moving_parts.count = 0;
+    for (size_t g = 0; g < path.n_groups; g++) {
+        BNP_TRY(list_parts(&path, g));
+    }
+    if (path.total_shape == 0) {
+        return BNP_OK;
+    }
+    bnp_grid_count(chain, false);
+    chain->trajectories_tried++;
+    launch(&path);
+    const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);
+    if (isfinite(allowed)) {
+        follow(&path, settings);
+        const double reached = energy(&path);
+        if (isfinite(reached) && reached < allowed) {
+            adopt(&path);
+            chain->trajectories_accepted++;
+        }
+    }
+    return BNP_OK;
+}
+
+static bool applies(const bnp_chain *chain)
+{
+    return bnp_hierarchy_of(chain)->has_trajectory;
+}
+
+static double usual_length(bnp_workload load)
+{
+    return fmin(2 * sqrt(sqrt(load.rows / load.n_groups)), 400);
+}
+
+double bnp_hierarchy_trajectory_chance(bnp_workload load)
+{
+    /* In the time that it takes to reassign one row. */
+    const double cost = usual_length(load) * sqrt(sqrt(load.n_groups)) * 150 * load.n_groups;
+    return load.in_cells ? 0.6 : fmin(0.4, load.rows / cost);
+}
+
+static void plan(bnp_workload load, double *settings)
+{
+    settings[LENGTH] = usual_length(load);
+    settings[STEP] = 1.6;
+}
+
+static bool can_afford(const double *settings)
+{
+    return settings[LENGTH] / settings[STEP] <= 1e6;
+}
+
+const bnp_move bnp_hierarchy_trajectory = {
+    applies, run, false, {"trajectory_length", "trajectory_step"}, plan, can_afford};
