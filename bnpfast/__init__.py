@@ -11,8 +11,9 @@ from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.kernels.multivariate import MultivariateGaussian
-from bnpfast.model.priors import Beta, Gamma, Normal
+from bnpfast.model.priors import Beta, Gamma, LogLogistic, Normal
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Stable
+from bnpfast.model.sharing import Hierarchical
 from bnpfast.normal.averaging import ModelAverage, average_models, log_bayes_factor
 from bnpfast.normal.checking import PredictiveCheck, predictive_check
 from bnpfast.normal.conjugate import NormalInverseGamma
@@ -44,9 +45,11 @@ __all__ = [
     "Gaussian",
     "GeneralizedGamma",
     "HazardMixture",
+    "Hierarchical",
     "Interrupted",
     "Interval",
     "LimitError",
+    "LogLogistic",
     "Mixture",
     "MixturePosterior",
     "MixtureSampler",

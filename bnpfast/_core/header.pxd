@@ -218,6 +218,10 @@ cdef extern from "bnpfast.h" nogil:
         const double *ordered, const double *counts, size_t count, bnp_scaling *scaling
     )
     bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling)
+    bnp_status bnp_default_urns_model(
+        bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base, size_t base_length,
+        bnp_model *model,
+    )
     bnp_status bnp_default_model(
         bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base, size_t base_length,
         bnp_model *model,

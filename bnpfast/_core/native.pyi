@@ -7,6 +7,8 @@ from bnpfast._base.arrays import FloatArray, LabelArray, SizeArray
 from bnpfast._core.columns import Columns, Tables
 
 LARGEST_VALUE: float
+SCALE_RANGE: tuple[float, float]
+WIDEST_LOG_STRETCH: float
 PROCESS_FAMILIES: dict[str, int]
 KERNEL_FAMILIES: dict[str, int]
 MOST_DIMENSIONS: dict[str, int]
@@ -16,8 +18,8 @@ def robust_centre_and_spread(
     ordered: FloatArray, counts: FloatArray | None = None
 ) -> tuple[float, float]: ...
 def default_model(
-    family: int = ..., dimension: int = 1, n_rows: int = 1
-) -> tuple[dict[str, Any], list[dict[str, float]]]: ...
+    family: int = ..., dimension: int = 1, n_rows: int = 1, urns: bool = False
+) -> tuple[dict[str, Any], list[dict[str, float]], dict[str, dict[str, Any]]]: ...
 
 @disjoint_base
 class _AnyChain:

@@ -19,6 +19,8 @@ import numpy as np
 include "any_chain.pxi"
 
 LARGEST_VALUE = c.BNP_LARGEST_VALUE
+SCALE_RANGE = (c.BNP_LEAST_SCALE, c.BNP_GREATEST_SCALE)
+WIDEST_LOG_STRETCH = c.BNP_WIDEST_LOG_STRETCH
 PROCESS_FAMILIES = {
     "stable": c.BNP_STABLE,
     "generalized_gamma": c.BNP_GENERALIZED_GAMMA,
@@ -59,14 +61,26 @@ def robust_centre_and_spread(const double[::1] ordered not None, const double[::
     return scaling.centre, scaling.spread
 
 
-def default_model(c.bnp_kernel_family family=c.BNP_GAUSSIAN, size_t dimension=1, size_t n_rows=1):
-    """Return the process and the priors of the base measure."""
+def default_model(
+    c.bnp_kernel_family family=c.BNP_GAUSSIAN, size_t dimension=1, size_t n_rows=1, bint urns=False
+):
+    """Return the process, the priors of the base measure, and those of the hierarchy's scales."""
     cdef c.bnp_kernel_choice kernel = c.bnp_kernel_choice(family, dimension)
     cdef size_t length = c.bnp_kernel_n_parameters(kernel)
     cdef c.bnp_model model
     space = bytearray(length * sizeof(c.bnp_parameter))
-    check(c.bnp_default_model(kernel, n_rows, <c.bnp_parameter *><char *>space, length, &model))
-    return model.process, [model.base[i] for i in range(length)]
+    cdef c.bnp_parameter *base = <c.bnp_parameter *><char *>space
+    if urns:
+        check(c.bnp_default_urns_model(kernel, n_rows, base, length, &model))
+    else:
+        check(c.bnp_default_model(kernel, n_rows, base, length, &model))
+    scales = {
+        "concentration": model.hierarchy.concentration,
+        "shift": model.hierarchy.shift,
+        "stretch": model.hierarchy.stretch,
+        "drift": model.hierarchy.drift,
+    }
+    return model.process, [base[i] for i in range(length)], scales
 
 
 cdef class Chain(_AnyChain):

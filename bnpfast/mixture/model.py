@@ -29,16 +29,20 @@ _MANY_ROWS, _SHORT_WARMUP = 50_000, 100
 
 @dataclass(frozen=True, kw_only=True)
 class Mixture(MixtureModel):
-    """A mixture for each of several groups, which draw on one shared random measure and their own.
+    """A mixture for each of several groups, which borrow from each other as far as they are alike.
 
     A number fixes a parameter and a prior learns it. The defaults need no tuning, in any units.
 
     Parameters
     ----------
-    process : Stable, Dirichlet, GeneralizedGamma or PitmanYor
-        The random measures.
-    z : float or Beta
-        The weight of each group's own measure: 0 pools the groups, and 1 separates them.
+    process : Stable, Dirichlet, GeneralizedGamma or PitmanYor, optional
+        The random measures. By default `Dirichlet` for a hierarchy, and otherwise `Stable`.
+    sharing : Hierarchical, optional
+        How the groups differ; ``Hierarchical()`` by default. One group has nothing to share, so
+        unless this is given it is fitted with a single random measure.
+    z : float or Beta, optional
+        Selects the paper's prior instead, in which groups draw on one shared measure and their
+        own. It is the weight of their own: 0 pools the groups, and 1 separates them.
     kernel : Gaussian, MultivariateGaussian or DiagonalGaussian
         The components and their base measure. A `Gaussian` with nothing set, the default, stands
         for `MultivariateGaussian` when the rows have several measurements.

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import AnyArray
+from bnpfast.mixture.hierarchy import variation
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.urns import dependence
 from bnpfast.model.processes import PitmanYor
 from bnpfast.results.records import Records, Run
 
@@ -23,15 +23,18 @@ def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArra
 def named_draws(problem: MixtureProblem, run: Run) -> dict[str, AnyArray]:
     records, shape, process = run.records, run.shape, problem.model.process
     base = records.parameters("draws")
-    names = ["sigma", *dependence.PARAMETERS, "mass"]
+    names = ["sigma", "z", "mass"] if problem.sharing == "urns" else ["sigma", "mass"]
     names += ["strength"] if isinstance(process, PitmanYor) else []
-    named_base = problem.kernel.named_base(base, [column.scaling for column in problem.columns])
+    named_base = problem.kernel.named_base(base, problem.scalings)
     draws: dict[str, AnyArray] = {
         **{name: records.draw(name).reshape(shape) for name in names},
         **{name: values.reshape(shape + values.shape[1:]) for name, values in named_base.items()},
         **cluster_counts(records, shape),
         "shared_weight": problem.measures(records).shared_weight().reshape(*shape, -1),
     }
+    if problem.sharing == "hierarchy":
+        for name, values in variation.named_draws(problem, records).items():
+            draws[name] = values.reshape(shape + values.shape[1:])
     for values in draws.values():
         values.flags.writeable = False
     return draws

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
-from bnpfast._core.columns import Columns
+from bnpfast._core.columns import Columns, Sharing
 from bnpfast.data.input.columns import Values
 from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
@@ -23,6 +23,7 @@ from bnpfast.model.kernels.family import Family
 from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.processes import core_process
 from bnpfast.model.scaling import Scaling, read_support
+from bnpfast.model.sharing import core_hierarchy
 from bnpfast.results.records import Records
 from bnpfast.running.problem import Problem
 
@@ -31,8 +32,9 @@ from bnpfast.running.problem import Problem
 class MixtureProblem(Problem):
     """Everything but `sample` is small, and is kept in a file that is saved without the data."""
 
-    model: MixtureModel
-    process: Mapping[str, Any]  # as the core reads them
+    model: MixtureModel  # with its process, and either `sharing` or `z`
+    process: Mapping[str, Any]  # this, the next and `base` are as the core reads them
+    hierarchy: Mapping[str, Any] | None  # None for the urns
     family: str  # the name of its `kernel`
     base: Sequence[Mapping[str, float]]
     roster: Roster
@@ -53,9 +55,13 @@ class MixtureProblem(Problem):
         given, support = kernel_for(model.kernel, n_columns_of(y)), read_support(model.support)
         family, must_vary = family_of(given)(n_columns_of(y)), given.scale is None
         read = read_data(y, groups, counts, resolution, support, family=family, must_vary=must_vary)
+        model = model._for_groups(len(read.sample.roster))
+        assert model.process is not None
+        scalings = [column.scaling for column in read.columns]
         return cls(
             model=model,
             process=core_process(model.process, model.z, read.sample.roster.n_rows),
+            hierarchy=model.sharing and core_hierarchy(model.sharing, scalings),
             family=family.name,
             base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
             roster=read.sample.roster,
@@ -69,8 +75,12 @@ class MixtureProblem(Problem):
         return FAMILIES[self.family](self.dimension)
 
     @property
+    def sharing(self) -> Sharing:
+        return "urns" if self.model.sharing is None else "hierarchy"
+
+    @property
     def draw_columns(self) -> Columns:
-        return self.kernel.draw_columns()
+        return self.kernel.draw_columns(self.sharing)
 
     @property
     def has_data(self) -> bool:
@@ -108,13 +118,14 @@ class MixtureProblem(Problem):
             start_shared=index % 2 == 0,
             start_fragmented=index % 4 in (1, 2),
             columns=self.draw_columns,
+            hierarchy=self.hierarchy,
             family=self.kernel.code,
             dimension=self.dimension,
             instruction_set=instruction_set.encode() if instruction_set else None,
         )
 
     def measures(self, records: Records) -> summaries.Measures:
-        return summaries.Measures(records.tables, self.kernel.code, self.dimension)
+        return summaries.Measures(records.tables, self.kernel.code, self.dimension, self.sharing)
 
     def in_group(self, records: Records, group: int) -> Records:
         """For reading the atoms as one group has them: its weights, and its versions."""
@@ -160,6 +171,10 @@ class MixtureProblem(Problem):
         with np.errstate(divide="ignore"):
             logs = [np.log(col.scaling.slope(y[:, c])) for c, col in enumerate(self.columns)]
         return np.asarray(np.sum(logs, axis=0))
+
+    @property
+    def scalings(self) -> list[Scaling]:
+        return [column.scaling for column in self.columns]
 
     @property
     def scaling(self) -> Scaling:

@@ -17,6 +17,7 @@ from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels import FAMILIES
+from bnpfast.model.priors import core_parameter
 from bnpfast.model.saving import describe_model, model_keywords
 from bnpfast.model.scaling import Scaling, Support
 from bnpfast.running.saving import SAVED_MODELS, SavedModel
@@ -56,8 +57,9 @@ def _describe(problem: MixtureProblem) -> Document:
 
 def _describe_priors(problem: MixtureProblem) -> Document:
     process, names = dict(problem.process), _base_columns(problem.family, problem.dimension)
+    z = process.pop("z")
     return {
-        "sharing": {"kind": "urns", "z": process.pop("z")},
+        "sharing": {"kind": problem.sharing, **(problem.hierarchy or {"z": z})},
         "process": process | {"family": _PROCESS_NAMES[process["family"]]},
         "base": [{"column": names[i], "prior": prior} for i, prior in enumerate(problem.base)],
     }
@@ -99,6 +101,7 @@ def _build(document: Document, roster: Roster) -> MixtureProblem:
     problem = MixtureProblem(
         model=Mixture(**model_keywords(document["model"])),
         process=_build_process(priors) if priors else {},
+        hierarchy=priors and _build_hierarchy(priors["sharing"]),
         family=family,
         base=[base[name] for name in names] if base else [],
         roster=roster,
@@ -106,6 +109,8 @@ def _build(document: Document, roster: Roster) -> MixtureProblem:
         notes=document["notes"],
         sample=data and _build_sample(data, roster, columns),
     )
+    if priors and priors["sharing"]["kind"] != problem.sharing:
+        raise ValueError("its priors do not match its model")
     if not _is_sound(problem):
         raise ValueError("the parts of its data do not match")
     return problem
@@ -113,7 +118,14 @@ def _build(document: Document, roster: Roster) -> MixtureProblem:
 
 def _build_process(priors: Document) -> Document:
     family = native.PROCESS_FAMILIES[priors["process"]["family"]]
-    return {**priors["process"], "family": family, "z": priors["sharing"]["z"]}
+    z = priors["sharing"].get("z", core_parameter(0.0))
+    return {**priors["process"], "family": family, "z": z}
+
+
+def _build_hierarchy(sharing: Document) -> Document | None:
+    if sharing["kind"] == "urns":
+        return None
+    return {name: part for name, part in sharing.items() if name != "kind"}
 
 
 def _build_sample(data: Document, roster: Roster, columns: tuple[Measurement, ...]) -> Any:

@@ -1,5 +1,6 @@
 """Priors for the parameters that a model learns. A plain number fixes a parameter instead."""
 
+import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import TypeAlias
@@ -75,7 +76,28 @@ class Normal:
         positive_number(self.sd, "Normal's sd")
 
 
-Parameter: TypeAlias = float | Beta | Gamma | Normal
+@dataclass(frozen=True, kw_only=True)
+class LogLogistic:
+    """The law with CDF ``1 / (1 + (median / x)**shape)``, for the parameters of `Hierarchical`.
+
+    Its upper tail is heavy, so the data can overrule it. With a `shape` above 1 its density
+    vanishes at 0, so that a few groups are not taken to be identical.
+
+    Examples
+    --------
+    >>> LogLogistic(median=0.5, shape=2)
+    LogLogistic(median=0.5, shape=2)
+    """
+
+    median: float
+    shape: float
+
+    def __post_init__(self) -> None:
+        positive_number(self.median, "LogLogistic's median")
+        check_shape(self.shape, "LogLogistic's shape")
+
+
+Parameter: TypeAlias = float | Beta | Gamma | Normal | LogLogistic
 
 
 def fixed_value(parameter: object, name: str, prior: type[Parameter]) -> float | None:
@@ -103,6 +125,8 @@ def core_parameter(
             b = float(rate) * unit
         case Normal(mean=mean, sd=sd):
             a, b = (float(mean) - origin) / unit, float(sd) / unit
+        case LogLogistic(median=median, shape=a):
+            b = float(median) / unit
         case _:
             value = (float(parameter) - origin) / unit
             return {"learnt": False, "value": value, "a": 0, "b": 0, "floor": 0}
@@ -117,4 +141,7 @@ def draw_parameter(parameter: Parameter, rng: np.random.Generator) -> float:
             return max(rng.standard_gamma(shape), SMALLEST_DRAW) / float(rate)
         case Normal(mean=mean, sd=sd):
             return rng.normal(mean, sd)
+        case LogLogistic(median=median, shape=shape):
+            widest = -math.log(SMALLEST_DRAW)
+            return median * math.exp(min(max(rng.logistic() / shape, -widest), widest))
     return float(parameter)

@@ -5,9 +5,8 @@ from typing import Any, TypeAlias
 
 from bnpfast._core import native
 from bnpfast.model.priors import Beta, Gamma, core_parameter, fixed_value, typical_value
-from bnpfast.model.sharing import core_sharing
 
-_DEFAULT_MASS = Gamma(shape=2, rate=2)
+_URNS_MASS = Gamma(shape=2, rate=2)
 
 # Beyond these, a fit is indistinguishable from one at the limit, or has one cluster per row.
 _SMALLEST_SIGMA = 1e-6
@@ -144,9 +143,24 @@ def check_process(process: object) -> None:
         )
 
 
+def default_process(*, urns: bool) -> Process:
+    """The core's choice for a way of sharing, with its parameters left out."""
+    process = native.default_model(urns=urns)[0]
+    if process["family"] == native.PROCESS_FAMILIES["stable"]:
+        return Stable()
+    return GeneralizedGamma() if process["sigma"]["learnt"] else Dirichlet()
+
+
+def default_mass(n_rows: float, *, urns: bool) -> Gamma:
+    if urns:
+        return _URNS_MASS
+    mass = native.default_model(n_rows=int(n_rows))[0]["mass"]
+    return Gamma(shape=mass["a"], rate=mass["b"])
+
+
 def default_sigma(n_rows: float) -> Beta:
     """Clusters multiply as ``n ** sigma``, so larger samples expect less; see docs/priors.md."""
-    sigma = native.default_model(n_rows=int(n_rows))[0]["sigma"]
+    sigma = native.default_model(n_rows=int(n_rows), urns=True)[0]["sigma"]
     return Beta(sigma["a"], sigma["b"])
 
 
@@ -158,21 +172,24 @@ def mixture_tilt(process: Process) -> float:
     return 1.0 if tilt is None else tilt
 
 
-def with_mixture_defaults(process: Process, n_rows: float) -> Process:
+def with_mixture_defaults(process: Process, n_rows: float, *, urns: bool = True) -> Process:
     """Fill in the parameters that were left out."""
-    defaults: dict[str, Any] = {"sigma": default_sigma(n_rows), "mass": _DEFAULT_MASS}
-    defaults["tilt"] = mixture_tilt(process)
+    defaults: dict[str, Any] = {
+        "sigma": default_sigma(n_rows),
+        "mass": default_mass(n_rows, urns=urns),
+        "tilt": mixture_tilt(process),
+    }
     left_out = [field.name for field in fields(process) if getattr(process, field.name) is None]
     return replace(process, **{name: defaults[name] for name in left_out})
 
 
-def core_process(process: Process, z: float | Beta, n_rows: float = 1) -> dict[str, object]:
-    """Describe the process as the core reads it."""
-    process = with_mixture_defaults(process, n_rows)
+def core_process(process: Process, z: float | Beta | None, n_rows: float = 1) -> dict[str, object]:
+    """Describe the process as the core reads it. A hierarchy has no `z`."""
+    process = with_mixture_defaults(process, n_rows, urns=z is not None)
     parameters = {name: getattr(process, name, 0.0) for name in ("sigma", "mass", "strength")}
     return {
         "family": native.PROCESS_FAMILIES[_FAMILIES.get(type(process), "generalized_gamma")],
         "tilt": mixture_tilt(process),
-        **core_sharing(z),
+        "z": core_parameter(z or 0.0),
         **{name: core_parameter(parameter) for name, parameter in parameters.items()},
     }

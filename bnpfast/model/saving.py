@@ -9,12 +9,15 @@ from typing import Any
 from bnpfast import hazards
 from bnpfast.model import priors, processes
 from bnpfast.model.kernels import FAMILIES
+from bnpfast.model.sharing import Hierarchical
 from bnpfast.storage.validation import Document
 
 _KINDS: dict[str, Any] = {
     "beta": priors.Beta,
     "gamma": priors.Gamma,
     "normal": priors.Normal,
+    "log_logistic": priors.LogLogistic,
+    "hierarchy": Hierarchical,
     "stable": processes.Stable,
     "dirichlet": processes.Dirichlet,
     "generalized_gamma": processes.GeneralizedGamma,
@@ -30,10 +33,13 @@ _KINDS: dict[str, Any] = {
 def describe_model(model: Any, saved_as: type) -> Document:
     """What a user's subclass adds is left out."""
     section = _describe_fields(model, saved_as)
-    return {"sharing": {"kind": "urns", "z": section.pop("z")}, **section}
+    z, sharing = section.pop("z"), section.pop("sharing", None)
+    return {"sharing": sharing if z is None else {"kind": "urns", "z": z}, **section}
 
 
 def model_keywords(section: Document) -> dict[str, Any]:
+    if section["sharing"]["kind"] != "urns":
+        return _build_fields(section)
     parts = {name: part for name, part in section.items() if name != "sharing"}
     return _build_fields(parts | {"z": section["sharing"]["z"]})
 

@@ -42,8 +42,10 @@ _LAW = kinds(
     beta={"a": float, "b": float},
     gamma={"shape": float, "rate": float},
     normal={"mean": float, "sd": float},
+    log_logistic={"median": float, "shape": float},
 )
-_GIVEN = optional(either(float, dict, _LAW))
+_LAW_OR_NUMBER = either(float, dict, _LAW)
+_GIVEN = optional(_LAW_OR_NUMBER)
 _GIVEN_BY_COLUMN = either(_GIVEN, (tuple, list), list_of(_GIVEN))
 _LOCATED: dict[str, Rule] = {"locations": optional(_PAIR)}
 
@@ -53,7 +55,8 @@ _PROCESS = kinds(
     generalized_gamma={"sigma": _GIVEN, "mass": _GIVEN, "tilt": _GIVEN},
     pitman_yor={"sigma": _GIVEN, "strength": _GIVEN},
 )
-_SHARING = kinds(urns={"z": _GIVEN})
+_SCALES = ("concentration", "shift", "stretch", "drift")
+_URNS: dict[str, Rule] = {"z": _LAW_OR_NUMBER}
 _MIXTURE_KERNEL = kinds(
     gaussian=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN),
     diagonal=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN_BY_COLUMN),
@@ -76,7 +79,11 @@ _HAZARD_KERNEL = kinds(
 # It is fixed at `value`, or is learnt above `floor`: under Beta(a, b) for z and sigma, Normal(mean
 # a, sd b) for a mean, and Gamma(shape a, rate b) for the rest.
 _PRIOR: Rule = {"learnt": bool, "value": float, "a": float, "b": float, "floor": float}
-_SHARING_PRIORS = kinds(urns={"z": _PRIOR})
+_HIERARCHY_PRIORS: dict[str, Rule] = {
+    # A log-logistic prior has the shape a and the median b.
+    **{name: {"parameter": _PRIOR, "is_log_logistic": bool} for name in _SCALES},
+    "shift_units": list_of(float),  # multiply the shift in each column
+}
 
 _MIXTURE_PRIORS: Rule = {
     "process": {
@@ -84,12 +91,12 @@ _MIXTURE_PRIORS: Rule = {
         **dict.fromkeys(["sigma", "mass", "strength"], _PRIOR),
         "tilt": float,
     },
-    "sharing": _SHARING_PRIORS,
+    "sharing": kinds(urns={"z": _PRIOR}, hierarchy=_HIERARCHY_PRIORS),
     "base": list_of({"column": str, "prior": _PRIOR}),  # by the column that holds its draws
 }
 _HAZARD_PRIORS: Rule = {
     "process": dict.fromkeys(["sigma", "mass", "tilt"], _PRIOR),
-    "sharing": _SHARING_PRIORS,
+    "sharing": kinds(urns={"z": _PRIOR}),
     "kernel": {
         "rate": float,  # the rest are absent from a file without the data
         "family": optional(one_of("box increasing decreasing decaying adaptive")),
@@ -183,8 +190,9 @@ def _draw_columns(**names: str) -> Rule:
 
 
 _MIXTURE_COLUMNS = _draw_columns(
-    draws="n_clusters n_shared seed sigma mass strength z shared_rate",
-    groups="n_clusters share own_rate",
+    draws="n_clusters n_shared seed sigma mass strength z shared_rate "
+    r"concentration shift stretch drift rate new_shift\[\d+\] new_stretch\[\d+\]",
+    groups=r"n_clusters share own_rate shift\[\d+\] stretch\[\d+\]",
     atoms="size n_groups lone_entry weight urn",
     parts="draw group atom size weight",
 )
@@ -248,7 +256,7 @@ DOCUMENT = kinds(
     mixture={
         "model": {
             "process": _PROCESS,
-            "sharing": _SHARING,
+            "sharing": kinds(urns=_URNS, hierarchy=dict.fromkeys(_SCALES, _GIVEN)),
             "kernel": _MIXTURE_KERNEL,
             "support": optional(either(list_of(optional(float), 2), str, one_of("positive"))),
         },
@@ -262,7 +270,7 @@ DOCUMENT = kinds(
         **_CHAINS,
     },
     hazard_mixture={
-        "model": {"process": _PROCESS, "sharing": _SHARING, "kernel": _HAZARD_KERNEL},
+        "model": {"process": _PROCESS, "sharing": kinds(urns=_URNS), "kernel": _HAZARD_KERNEL},
         "priors": _HAZARD_PRIORS,
         "groups": _GROUPS,
         "follow_up": _FOLLOW_UP,

@@ -40,8 +40,8 @@ static void write_correlated_columns(size_t dimension, bnp_parameter *base)
     }
 }
 
-bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
-                             size_t base_length, bnp_model *model)
+bnp_status bnp_default_urns_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
+                                  size_t base_length, bnp_model *model)
 {
     const size_t n_parameters = bnp_kernel_n_parameters(kernel);
     BNP_ENSURE(n_parameters > 0, BNP_ERROR_MODEL);
@@ -57,6 +57,32 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
         .sigma = {.learnt = true, .a = 1, .b = fmax(3, pow((double)n_rows, 1.0 / 3))},
         .tilt = 1,
     };
-    *model = (bnp_model){.process = process, .kernel = kernel, .base = base};
+    *model = (bnp_model){.process = process, .kernel = kernel, .base = base, .sharing = BNP_URNS};
+    return BNP_OK;
+}
+
+static bnp_scale_prior log_logistic(double median, double steepness)
+{
+    return (bnp_scale_prior){{.learnt = true, .a = steepness, .b = median}, true};
+}
+
+bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
+                             size_t base_length, bnp_model *model)
+{
+    BNP_TRY(bnp_default_urns_model(kernel, n_rows, base, base_length, model));
+    model->process = (bnp_process){
+        .family = BNP_GENERALIZED_GAMMA,
+        .mass = {.learnt = true, .a = 2, .b = 2},
+        .tilt = 1,
+    };
+    model->sharing = BNP_HIERARCHY;
+    model->hierarchy = (bnp_hierarchy){
+        .concentration = log_logistic(10, 1),
+        .shift = log_logistic(0.5, 2),
+        .stretch = log_logistic(0.15, 2),
+    };
+    if (kernel.dimension > 1) {
+        model->hierarchy.drift = log_logistic(0.25, 2);
+    }
     return BNP_OK;
 }

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.sharing import core_sharing
+from bnpfast.model.priors import core_parameter
 from bnpfast.results.records import Records
 
 PARAMETERS = ("z",)  # among the named draws
@@ -19,5 +19,5 @@ def shared_mass(problem: MixtureProblem, records: Records, pair: tuple[int, int]
 def with_extreme_sharing(problem: MixtureProblem, *, identical: bool) -> MixtureProblem:
     """The same priors and data, for groups that are identical or else unrelated."""
     z = 0 if identical else 1
-    process = {**problem.process, **core_sharing(z)}
+    process = {**problem.process, "z": core_parameter(z)}
     return replace(problem, model=replace(problem.model, z=z), process=process)

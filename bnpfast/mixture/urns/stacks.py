@@ -30,7 +30,7 @@ def roots_of_stacks(problem: MixtureProblem, records: Records) -> IndexArray:
     An atom joins only the nearest of the larger ones, so a small vague atom never bridges two.
     """
     parents = np.arange(len(records.atoms))
-    if len(problem.roster) == 1 or problem.model.z == 1:
+    if problem.sharing != "urns" or len(problem.roster) == 1 or problem.model.z == 1:
         return parents
     atoms, least = _Atoms(problem, records), np.full(len(parents), np.inf)
     for guests, hosts in atoms.pairs():

@@ -21,12 +21,17 @@ bnp_status bnp_robust_scaling(const double *ordered, const double *counts, size_
 /* Rescales one column, values[count], in place. On failure the values are left as they were. */
 bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling);
 
-/* The default model for `n_rows` standardised rows in all. It points at base[base_length], which
- * this fills, and which needs bnp_kernel_n_parameters(kernel) places: 4 for BNP_GAUSSIAN.
+/* The default model, a hierarchy, for `n_rows` standardised rows in all. It points at
+ * base[base_length], which this fills, and which needs bnp_kernel_n_parameters(kernel) places: 4
+ * for BNP_GAUSSIAN.
  *
  * Clusters can collapse onto tied values, so give rounded ones as intervals. */
 bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
                              size_t base_length, bnp_model *model);
+
+/* The same for the paper's urns, which Python also uses for a single group. */
+bnp_status bnp_default_urns_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
+                                  size_t base_length, bnp_model *model);
 
 #ifdef __cplusplus
 }
