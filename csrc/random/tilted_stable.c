@@ -73,7 +73,11 @@ static double tilt_by_rejection(bnp_rng *rng, double sigma, double rate)
 
 double bnp_random_tilted_stable(bnp_rng *rng, double sigma, double rate)
 {
-    if (rate < 1e-200 || sigma == 0) {
+    /* The limiting laws take over where they are right to rounding, and the rest would not be. */
+    if (rate > 1e17) {
+        return rate + sqrt(rate * (1 - sigma)) * bnp_random_normal(rng);
+    }
+    if (rate < 1e-200 || sigma < 1e-20) {
         return rate < 1e-200 ? 0 : bnp_random_gamma(rng, rate);
     }
     const double level = rate / sigma;

@@ -15,7 +15,8 @@ static bnp_status open_draw(bnp_measure *measure)
     bnp_atom_list *top = &measure->common;
     BNP_REQUIRE(measure->kernel.versions != NULL && rate < 1e100 &&
                 bnp_is_positive(row[BNP_HIERARCHY_DRAW_CONCENTRATION]) &&
-                fabs(row[BNP_HIERARCHY_DRAW_DRIFT]) <= 2 * BNP_GREATEST_SCALE);
+                row[BNP_HIERARCHY_DRAW_DRIFT] >= 0 &&
+                row[BNP_HIERARCHY_DRAW_DRIFT] <= 2 * BNP_GREATEST_SCALE);
     BNP_TRY(bnp_atom_list_fill(measure, 0, measure->n_atoms, rate, 0, top));
     if (measure->detail == BNP_OCCUPIED_ONLY) { /* every group's shapes depend on the total */
         bnp_rng rng;
