@@ -52,6 +52,10 @@ scenario any_scenario(void)
     const size_t n_groups = now_and_then() ? 22 : 1 + choose(3);
     const scenario rows = make_scenario(n_groups, 1 + choose(n_groups > 3 ? 2 : 8));
     scenario setting = choose(3) == 2 ? in_columns(rows) : on_the_line(rows);
+    if (either()) {
+        setting = hierarchical(setting, choose(N_HIERARCHIES));
+        setting.offer_odds = 0; /* a setting of the urns */
+    }
     setting.process = any_process();
     setting.options.seed = choose(256);
     setting.options.start_shared = either();
@@ -104,7 +108,7 @@ static bnp_state state_after_some_sweeps(const scenario *setting)
     return state;
 }
 
-FUZZ(mixture_states, 1500)
+FUZZ(mixture_states, 2500)
 {
     const scenario setting = any_scenario();
     bnp_state state = state_after_some_sweeps(&setting);
@@ -119,11 +123,27 @@ FUZZ(mixture_states, 1500)
     bnp_chain_free(chain);
 }
 
+static void perturb_hierarchy(bnp_hierarchy *hierarchy, size_t dimension)
+{
+    bnp_scale_prior *priors[] = {&hierarchy->concentration, &hierarchy->shift, &hierarchy->stretch,
+                                 &hierarchy->drift};
+    for (size_t k = 0; k < LENGTH(priors); k++) {
+        perturb_parameter(&priors[k]->parameter);
+    }
+    double *units = NEW(double, dimension);
+    for (size_t c = 0; c < dimension; c++) {
+        units[c] = 1 + (double)c;
+    }
+    perturb_one_of(units, dimension);
+    hierarchy->shift_units = either() ? units : NULL;
+}
+
 static void perturb_scenario(scenario *setting)
 {
     const size_t stride = setting->borrowed_stride ? setting->borrowed_stride : setting->n_entries;
     bnp_parameter *base = setting->other_base ? setting->other_base : setting->base;
     perturb_process(&setting->process);
+    perturb_hierarchy(&setting->hierarchy, setting->kernel.dimension);
     for (size_t left = 4; left > 0; left--) {
         perturb_parameter(&base[choose(bnp_kernel_n_parameters(setting->kernel))]);
     }
@@ -161,6 +181,7 @@ static bool create(const scenario *setting, bnp_chain **chain)
     bnp_chain_options options = setting->options;
     model.process.family += doom(true) ? 3 : 0;
     model.kernel.family += doom(true) ? 3 : 0;
+    model.sharing += doom(true) ? 2 : 0;
     model.kernel.dimension = or_wild(model.kernel.dimension);
     model.base = OR_NULL(model.base);
     options.instruction_set = instruction_set_or_unknown();
@@ -221,7 +242,7 @@ static bool call_any(bnp_chain *chain, const scenario *setting)
     return true;
 }
 
-FUZZ(mixture_arguments, 2000)
+FUZZ(mixture_arguments, 3500)
 {
     scenario setting = any_scenario();
     bnp_chain *chain = NULL;

@@ -15,9 +15,10 @@ typedef struct {
 static const bnp_posterior *posterior_or_wild(const tables *given)
 {
     bnp_posterior *posterior = NEW(bnp_posterior, 1);
-    posterior->draws = draws_or_wild(given->draws);
+    bnp_draws draws = given->draws;
+    draws.sharing += doom(true) ? 2 : 0;
+    posterior->draws = draws_or_wild(draws);
     posterior->kernel = (bnp_kernel_choice){given->kernel.family, or_wild(given->kernel.dimension)};
-    posterior->sharing = doom(true) ? (bnp_sharing)100 : BNP_URNS;
     posterior->instruction_set = instruction_set_or_unknown();
     return OR_NULL(posterior);
 }
@@ -47,9 +48,11 @@ static void ask_for_check(const tables *given)
 static void ask_for_moments(const tables *given)
 {
     const size_t d = given->kernel.dimension;
-    const size_t size = given->draws.atom_columns - BNP_URNS_ATOM_PARAMETERS;
+    const size_t first =
+        given->draws.sharing == BNP_URNS ? BNP_URNS_ATOM_PARAMETERS : BNP_ATOM_COMMON_COLUMNS;
+    const size_t size = given->draws.atom_columns - first;
     const size_t count = given->draws.n_atoms > 0;
-    const double *atom = count > 0 ? given->draws.atoms + BNP_URNS_ATOM_PARAMETERS : NULL;
+    const double *atom = count > 0 ? given->draws.atoms + first : NULL;
     double *means = NEW(double, d);
     double *variances = NEW(double, d);
     if (succeeds(bnp_atom_moments(given->kernel, ARRAY_OR_NULL(atom, count), or_wild(count),
@@ -232,13 +235,13 @@ static bnp_draws few_draws(const scenario *setting)
     }
     CHECK(bnp_chain_advance(chain, 2 + choose(3), INFINITY, 1, &draws) == BNP_OK);
     bnp_chain_free(chain);
-    if (either()) {
+    if (draws.sharing == BNP_URNS && either()) {
         add_some_parts(&draws);
     }
     return draws;
 }
 
-FUZZ(mixture_summaries, 500)
+FUZZ(mixture_summaries, 900)
 {
     void (*const questions[])(const tables *) = {
         ask_for_check,  ask_for_moments,    ask_for_common_mass, ask_for_curves,

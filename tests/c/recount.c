@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "harness.h"
+#include "mixture/hierarchy/hierarchy.h"
 
 enum {
-    MOST_STATS = 176 /* of the multivariate family with 9 columns */
+    MOST_COLUMNS = 9,
+    MOST_STATS = 176, /* of the multivariate family with that many */
 };
 
 /* Far above the rounding that a few hundred updates gather, and far below any missed update. */
@@ -181,7 +183,9 @@ void check_caches(const bnp_chain *chain)
 {
     CHECK(chain->kernel->stats_size <= MOST_STATS);
     check_partition(chain);
-    check_latents(bnp_urns_of(chain));
+    if (chain->kind == BNP_URNS) {
+        check_latents(bnp_urns_of(chain));
+    }
 }
 
 void check_urn_weights(const bnp_urns *urns)
@@ -208,6 +212,34 @@ static void check_atoms(const bnp_partition *partition)
             for (size_t i = 0; i < partition->kernel->atom_size; i++) {
                 CHECK(isfinite(bnp_partition_atom(partition, slot)[i]));
             }
+        }
+    }
+}
+
+/* It has its atom's variances, stretched. Only drift moves its mean from where the map puts it. */
+static void check_version(const bnp_chain *chain, size_t group, int32_t slot)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_group_map map = bnp_hierarchy_map(chain, group);
+    double means[2][MOST_COLUMNS];
+    double variances[2][MOST_COLUMNS];
+    kernel->moments(kernel, bnp_partition_atom(&chain->partition, slot), means[0], variances[0]);
+    kernel->moments(kernel, bnp_hierarchy_version(chain, group, slot), means[1], variances[1]);
+    for (size_t c = 0; c < kernel->dimension; c++) {
+        const double stretch = map.stretches[c];
+        CHECK_CACHED(variances[1][c] / (stretch * stretch * variances[0][c]), 1);
+        if (map.drift2 == 0) {
+            CHECK_CACHED(means[1][c], map.shifts[c] + stretch * means[0][c]);
+        }
+    }
+}
+
+static void check_versions(const bnp_chain *chain)
+{
+    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+        const bnp_group *members = &chain->partition.groups[group];
+        for (size_t part = 0; part < members->n_parts; part++) {
+            check_version(chain, group, members->part_slots[part]);
         }
     }
 }
@@ -241,7 +273,11 @@ static void check_cell_counts(const bnp_chain *chain)
 void check_swept_state(const bnp_chain *chain)
 {
     check_caches(chain);
-    check_urn_weights(bnp_urns_of(chain));
+    if (chain->kind == BNP_URNS) {
+        check_urn_weights(bnp_urns_of(chain));
+    } else {
+        check_versions(chain);
+    }
     check_atoms(&chain->partition);
     (chain->observations.in_cells ? check_cell_counts : check_imputed_values)(chain);
 }

@@ -57,6 +57,28 @@ scenario make_scenario(size_t n_groups, size_t rows_per_group)
     return with_group_sizes(n_groups, sizes);
 }
 
+scenario hierarchical(scenario setting, size_t hierarchy)
+{
+    const bnp_scale_prior none = {fixed(0), false};
+    const bnp_scale_prior gamma = {learnt(2, 4), false};
+    const bnp_scale_prior small = {learnt(2, 0.3), true};
+    const bnp_scale_prior large = {learnt(1, 10), true};
+    const bnp_scale_prior half = {fixed(0.5), false};
+    const bnp_scale_prior tiny = {fixed(1e-6), false};
+    const bnp_hierarchy choices[N_HIERARCHIES] = {
+        [ALL_LEARNT] = {large, small, small, small, NULL},
+        [NO_DRIFT] = {gamma, gamma, small, none, NULL},
+        [ONLY_WEIGHTS] = {large, none, none, none, NULL},
+        [ALL_FIXED] = {half, half, half, half, NULL},
+        [ONLY_SHIFT] = {{fixed(1e-3), false}, small, none, none, NULL},
+        [STRETCH_AND_DRIFT] = {large, none, gamma, gamma, NULL},
+        [NEARLY_EQUAL_GROUPS] = {{fixed(1e6), false}, tiny, tiny, tiny, NULL},
+    };
+    setting.sharing = BNP_HIERARCHY;
+    setting.hierarchy = choices[hierarchy % N_HIERARCHIES];
+    return setting;
+}
+
 scenario growing_scenario(void)
 {
     const size_t sizes[] = {2900, 5, 200};
@@ -232,21 +254,33 @@ static void for_each_process(const named_data *data, size_t turn,
     const struct {
         const char *name;
         bnp_process process;
+        bool is_hierarchical;
     } processes[] = {
-        {"stable", {BNP_STABLE, .z = unit, .sigma = unit}},
-        {"stable, z = 0", {BNP_STABLE, .z = fixed(0), .sigma = fixed(0.01)}},
-        {"stable, z = 1", {BNP_STABLE, .z = fixed(1), .sigma = fixed(0.9)}},
-        {"Dirichlet", {BNP_GENERALIZED_GAMMA, fixed(0.5), fixed(0), fixed(2), .tilt = 1}},
-        {"generalized gamma", {BNP_GENERALIZED_GAMMA, unit, unit, learnt(2, 2), .tilt = 0.3}},
-        {"untilted", {BNP_GENERALIZED_GAMMA, unit, fixed(0.4), fixed(1), .tilt = 0}},
-        {"Pitman-Yor", {BNP_PITMAN_YOR, unit, unit, .strength = learnt(2, 2)}},
+        {"stable", {BNP_STABLE, .z = unit, .sigma = unit}, false},
+        {"stable, z = 0", {BNP_STABLE, .z = fixed(0), .sigma = fixed(0.01)}, false},
+        {"stable, z = 1", {BNP_STABLE, .z = fixed(1), .sigma = fixed(0.9)}, false},
+        {"Dirichlet", {BNP_GENERALIZED_GAMMA, fixed(0.5), fixed(0), fixed(2), .tilt = 1}, false},
+        {"generalized gamma",
+         {BNP_GENERALIZED_GAMMA, unit, unit, learnt(2, 2), .tilt = 0.3},
+         false},
+        {"untilted", {BNP_GENERALIZED_GAMMA, unit, fixed(0.4), fixed(1), .tilt = 0}, false},
+        {"Pitman-Yor", {BNP_PITMAN_YOR, unit, unit, .strength = learnt(2, 2)}, false},
+        {"hierarchical stable", {BNP_STABLE, .sigma = unit}, true},
+        {"hierarchical Dirichlet", {BNP_GENERALIZED_GAMMA, .mass = learnt(2, 1), .tilt = 1}, true},
+        {"hierarchical generalized gamma",
+         {BNP_GENERALIZED_GAMMA, .sigma = unit, .mass = fixed(1), .tilt = 0.3},
+         true},
+        {"hierarchical Pitman-Yor",
+         {BNP_PITMAN_YOR, .sigma = unit, .strength = learnt(2, 2)},
+         true},
     };
     size_t n_sets = 1;
     while (bnp_instruction_set(n_sets) != NULL) {
         n_sets++;
     }
     for (size_t k = 0; k < LENGTH(processes); k++, turn++) {
-        scenario setting = data->setting;
+        scenario setting =
+            processes[k].is_hierarchical ? hierarchical(data->setting, turn) : data->setting;
         setting.process = processes[k].process;
         setting.options = (bnp_chain_options){bnp_rng_bits(test_rng()), turn % 2 == 0, turn % 4 < 2,
                                               bnp_instruction_set(turn % n_sets)};
@@ -296,7 +330,8 @@ void for_each_scenario_by_cells(void (*check_scenario)(const scenario *))
 bnp_model model_of(const scenario *setting)
 {
     const bnp_parameter *base = setting->other_base != NULL ? setting->other_base : setting->base;
-    return (bnp_model){.process = setting->process, .kernel = setting->kernel, .base = base};
+    return (bnp_model){setting->process, setting->kernel, base, setting->sharing,
+                       setting->hierarchy};
 }
 
 bnp_data data_of(const scenario *setting)
@@ -359,7 +394,8 @@ static bool same_bytes(const void *a, const void *b, size_t size)
 bool are_same_draws(const bnp_draws *a, const bnp_draws *b)
 {
     const size_t per_draw = a->n_draws * sizeof(double);
-    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms &&
+    return a->n_draws == b->n_draws && a->n_atoms == b->n_atoms && a->n_parts == b->n_parts &&
+           same_bytes(a->parts, b->parts, a->n_parts * a->part_columns * sizeof(double)) &&
            same_bytes(a->draws, b->draws, per_draw * a->draw_columns) &&
            same_bytes(a->groups, b->groups, per_draw * a->n_groups * a->group_columns) &&
            same_bytes(a->atoms, b->atoms, a->n_atoms * a->atom_columns * sizeof(double));

@@ -25,6 +25,8 @@ void set_normal_atom(double mean, double precision, double *atom);
 /* Its arrays are test memory, which a test may spoil. */
 typedef struct {
     bnp_process process;
+    bnp_sharing sharing;
+    bnp_hierarchy hierarchy;
     bnp_kernel_choice kernel;
     bnp_parameter base[N_BASE_PARAMETERS];
     bnp_parameter *other_base; /* in its place, for the other families */
@@ -45,7 +47,22 @@ bnp_parameter learnt(double a, double b);
  */
 scenario make_scenario(size_t n_groups, size_t rows_per_group);
 
-/* Every process with every small data set. The starts and instruction sets take turns. */
+enum hierarchy {
+    ALL_LEARNT,
+    NO_DRIFT,
+    ONLY_WEIGHTS,
+    ALL_FIXED,
+    ONLY_SHIFT,
+    STRETCH_AND_DRIFT,
+    NEARLY_EQUAL_GROUPS,
+    N_HIERARCHIES,
+};
+
+/* Any number may stand for a hierarchy, so that they can take turns. */
+scenario hierarchical(scenario setting, size_t hierarchy);
+
+/* Every process, under both ways of sharing, with every small data set. The hierarchies, starts and
+ * instruction sets take turns. */
 void for_each_scenario(void (*check_scenario)(const scenario *));
 void for_each_scenario_by_cells(void (*check_scenario)(const scenario *));
 
@@ -106,5 +123,6 @@ void compare_with_restored(const scenario *setting, uint64_t n_draws);
 /* Creates a chain, runs it, and restores its state in another. */
 bnp_status round_trip(const scenario *setting);
 
-/* Gives the last group that has a draw's first atom its own weight for it, in every other draw. */
+/* Under the urns: gives the last group that has a draw's first atom its own weight for it, in every
+ * other draw. */
 void add_some_parts(bnp_draws *draws);

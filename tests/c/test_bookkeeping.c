@@ -49,14 +49,24 @@ static void check_warm_up(const scenario *setting)
     bnp_chain_free(chain);
 }
 
+static void check_warm_ups(scenario setting)
+{
+    const scenario settings[] = {setting, hierarchical(setting, ALL_LEARNT),
+                                 hierarchical(setting, NO_DRIFT)};
+    for (size_t k = 0; k < LENGTH(settings); k++) {
+        describe_case("setting %zu", k);
+        check_warm_up(&settings[k]);
+    }
+}
+
 TEST(a_growing_warm_up_keeps_the_caches_and_takes_in_every_row)
 {
     scenario setting = growing_scenario();
-    check_warm_up(&setting);
+    check_warm_ups(setting);
     round_values(&setting, 0.25);
     censor_values(&setting);
     lay_edges(&setting, 0.25);
-    check_warm_up(&setting);
+    check_warm_ups(setting);
 }
 
 TEST(a_warm_up_goes_from_rows_to_cells_and_takes_in_late_wild_rows)
@@ -71,18 +81,24 @@ TEST(a_warm_up_goes_from_rows_to_cells_and_takes_in_late_wild_rows)
         setting.upper[i] = wild_entries[i][1];
         setting.counts[i] = 1;
     }
-    check_warm_up(&setting);
+    check_warm_ups(setting);
 }
 
-TEST(a_trillion_rows_by_cells_are_all_accounted_for)
+static void check_vast_table(scenario setting)
 {
-    const scenario setting = table_scenario(2, 10, 1e11);
     bnp_chain *chain = new_chain(&setting);
     /* the default grows with the root of the rows */
     CHECK(bnp_chain_set_setting(chain, "trajectory_length", 2) == BNP_OK);
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, NULL) == BNP_OK);
     check_sweeps_until(chain, 20);
     bnp_chain_free(chain);
+}
+
+TEST(a_trillion_rows_by_cells_are_all_accounted_for)
+{
+    const scenario setting = table_scenario(2, 10, 1e11);
+    check_vast_table(setting);
+    check_vast_table(hierarchical(setting, ALL_LEARNT));
 }
 
 TEST(entries_widen_to_the_nearest_edges)
@@ -115,9 +131,8 @@ TEST(entries_widen_to_the_nearest_edges)
     }
 }
 
-TEST(a_sweep_after_new_values_recounts_them)
+static void check_new_values(scenario setting)
 {
-    const scenario setting = make_scenario(2, 20);
     bnp_chain *chain = new_chain(&setting);
     for (int sweep = 0; sweep < 50; sweep++) {
         const double *values = make_scenario(2, 20).values;
@@ -129,6 +144,12 @@ TEST(a_sweep_after_new_values_recounts_them)
         check_swept_state(chain);
     }
     bnp_chain_free(chain);
+}
+
+TEST(a_sweep_after_new_values_recounts_them)
+{
+    check_new_values(make_scenario(2, 20));
+    check_new_values(hierarchical(make_scenario(2, 20), ALL_LEARNT));
 }
 
 static bnp_status run_as_planned(const bnp_move *move, bnp_chain *chain)
@@ -194,6 +215,9 @@ static size_t size_of_shared_urn(const bnp_chain *chain)
 /* Moves leave the atoms stale, so no sweep may follow them. */
 static void check_repeated_move(const scenario *setting)
 {
+    if (setting->sharing != BNP_URNS) { /* the hierarchy's moves need a sweep's marks */
+        return;
+    }
     bnp_chain *chain = new_chain(setting);
     for (int sweep = 0; sweep < 5; sweep++) {
         sweep_once(chain);

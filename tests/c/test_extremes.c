@@ -48,6 +48,33 @@ TEST(states_under_tiny_parameters_can_be_restored)
     }
 }
 
+/* Two groups of three rows say little, so the chain goes where the prior does. */
+TEST(a_hierarchy_at_the_ends_of_its_range_can_be_restored_and_summarised)
+{
+    const bnp_scale_prior ends[] = {
+        {fixed(BNP_LEAST_SCALE), false}, {fixed(BNP_GREATEST_SCALE), false},
+        {learnt(1e-3, 1), true},         {learnt(1e-3, 1e-3), false},
+        {learnt(5, 1e-30), true},        {learnt(5, 1e30), true},
+    };
+    const scenario data[] = {make_scenario(2, 3), table_scenario(2, 3, 2)};
+    for (size_t turn = 0; turn < 4 * LENGTH(ends) * LENGTH(data); turn++) {
+        scenario setting = hierarchical(data[turn / 4 / LENGTH(ends)], ALL_LEARNT);
+        bnp_hierarchy *hierarchy = &setting.hierarchy;
+        bnp_scale_prior *priors[] = {&hierarchy->concentration, &hierarchy->shift,
+                                     &hierarchy->stretch, &hierarchy->drift};
+        *priors[turn % 4] = ends[turn / 4 % LENGTH(ends)];
+        describe_case("scale %zu, end %zu, by cells %d", turn % 4, turn / 4 % LENGTH(ends),
+                      setting.by_cells);
+        compare_with_restored(&setting, 60);
+        bnp_chain *chain = new_chain(&setting);
+        bnp_draws draws = {0};
+        CHECK(bnp_chain_advance(chain, 60, INFINITY, 1, &draws) == BNP_OK);
+        CHECK(bnp_posterior_check(&(bnp_posterior){&draws, line, NULL}) == BNP_OK);
+        bnp_draws_free(&draws);
+        bnp_chain_free(chain);
+    }
+}
+
 TEST(a_df_that_rounds_to_its_bound_is_refused)
 {
     const scenario setting =

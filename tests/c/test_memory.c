@@ -86,10 +86,13 @@ TEST(every_allocation_of_a_fit_can_fail)
 
 TEST(every_allocation_of_a_fit_by_cells_can_fail)
 {
-    scenario setting = table_scenario(2, 12, 8);
-    check_whole_fit(&setting);
-    setting.process.mass = fixed(30); /* many atoms, so that their arrays grow */
-    check_whole_fit(&setting);
+    const scenario table = table_scenario(2, 12, 8);
+    scenario settings[] = {table, hierarchical(table, ALL_LEARNT)};
+    for (size_t k = 0; k < LENGTH(settings); k++) {
+        check_whole_fit(&settings[k]);
+        settings[k].process.mass = fixed(30); /* many atoms, so that their arrays grow */
+        check_whole_fit(&settings[k]);
+    }
 }
 
 /* Moves allocate only when their arrays happen to be full, so make them look full. */
@@ -151,7 +154,9 @@ static bnp_status cluster_per_cell(const scenario *setting)
 TEST(every_allocation_for_unexplained_cells_can_fail)
 {
     const scenario setting = table_scenario(1, 60, 1);
+    const scenario under_hierarchy = hierarchical(setting, ALL_LEARNT);
     fail_each_allocation(cluster_per_cell, &setting);
+    fail_each_allocation(cluster_per_cell, &under_hierarchy);
 }
 
 static bnp_status one_marginal(const scenario *setting)

@@ -9,7 +9,8 @@
 static const bnp_kernel_choice full = {BNP_MULTIVARIATE_GAUSSIAN, 3};
 static const bnp_kernel_choice diagonal = {BNP_DIAGONAL_GAUSSIAN, 3};
 
-/* Every kernel in every form. The groups, starts and instruction sets take turns. */
+/* Every kernel in every form, under both ways of sharing. The groups, hierarchies, starts and
+ * instruction sets take turns. */
 static void for_each_form(void (*check_scenario)(const scenario *))
 {
     const bnp_kernel_choice kernels[] = {
@@ -23,6 +24,11 @@ static void for_each_form(void (*check_scenario)(const scenario *))
             (bnp_chain_options){turn, turn % 5 < 2, turn % 7 < 3, bnp_instruction_set(turn % 5)};
         describe_case("kernel %u, form %u", turn / N_FORMS, turn % N_FORMS);
         check_scenario(&setting);
+        if ((turn & BLOCKED) == 0) { /* the hierarchy's sweeps are always blocked */
+            setting = hierarchical(setting, turn);
+            describe_case("kernel %u, form %u, hierarchical", turn / N_FORMS, turn % N_FORMS);
+            check_scenario(&setting);
+        }
     }
 }
 

@@ -72,6 +72,27 @@ TEST(fixed_process_parameters_out_of_range_are_refused)
     CHECK_REFUSED(setting, process->strength.value, not_positive, BNP_ERROR_MODEL);
 }
 
+TEST(hierarchies_out_of_range_are_refused)
+{
+    const double not_scales[] = {-1, BNP_LEAST_SCALE / 2, 2 * BNP_GREATEST_SCALE, INFINITY, NAN};
+    const double not_units[] = {0, -1, 1e-31, 1e31, INFINITY, NAN};
+    scenario setting = hierarchical(make_scenario(2, 3), ALL_LEARNT);
+    bnp_hierarchy *hierarchy = &setting.hierarchy;
+    bnp_parameter *priors[] = {&hierarchy->concentration.parameter, &hierarchy->shift.parameter,
+                               &hierarchy->stretch.parameter, &hierarchy->drift.parameter};
+    for (size_t k = 0; k < LENGTH(priors); k++) {
+        CHECK_REFUSED(setting, priors[k]->a, not_positive, BNP_ERROR_MODEL);
+        CHECK_REFUSED(setting, priors[k]->b, not_positive, BNP_ERROR_MODEL);
+        *priors[k] = fixed(1);
+        CHECK_REFUSED(setting, priors[k]->value, not_scales, BNP_ERROR_MODEL);
+    }
+    CHECK_REFUSED(setting, hierarchy->concentration.parameter.value, not_positive, BNP_ERROR_MODEL);
+    CHECK_REFUSED(setting, setting.process.sigma.a, not_positive, BNP_ERROR_MODEL);
+    double unit = 2;
+    hierarchy->shift_units = &unit;
+    CHECK_REFUSED(setting, unit, not_units, BNP_ERROR_MODEL);
+}
+
 TEST(unknown_families_and_instruction_sets_are_refused)
 {
     const int unknown = 99;
@@ -82,6 +103,9 @@ TEST(unknown_families_and_instruction_sets_are_refused)
     CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
     setting = valid;
     setting.kernel.family = (bnp_kernel_family)unknown;
+    CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
+    setting = valid;
+    setting.sharing = (bnp_sharing)unknown;
     // NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange)
     CHECK(creation_status(&setting) == BNP_ERROR_MODEL);
     setting = valid;
@@ -169,10 +193,9 @@ TEST(a_chain_refuses_bad_arguments_and_goes_on)
     bnp_chain_free(chain);
 }
 
-TEST(schedules_out_of_range_are_refused)
+static void check_bad_schedules(scenario setting, size_t fewest_settings)
 {
     const double not_settings[] = {-1, NAN};
-    const scenario setting = make_scenario(2, 3);
     bnp_chain *chain = new_chain(&setting);
     const char *name;
     double value;
@@ -184,10 +207,16 @@ TEST(schedules_out_of_range_are_refused)
             CHECK(bnp_chain_set_setting(chain, name, not_settings[i]) == BNP_ERROR_ARGUMENT);
         }
     }
-    CHECK(rank > 12);
+    CHECK(rank >= fewest_settings);
     CHECK(bnp_chain_set_setting(chain, "trajectory_step", 0) == BNP_ERROR_ARGUMENT);
     CHECK(bnp_chain_set_setting(chain, "misspelt", 1) == BNP_ERROR_ARGUMENT);
     bnp_chain_free(chain);
+}
+
+TEST(schedules_out_of_range_are_refused)
+{
+    check_bad_schedules(make_scenario(2, 3), 13);
+    check_bad_schedules(hierarchical(make_scenario(2, 3), ALL_LEARNT), 8);
 }
 
 TEST(intervals_cannot_be_replaced_and_cells_have_no_labels)

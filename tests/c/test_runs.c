@@ -59,13 +59,14 @@ TEST(cutting_a_run_into_calls_does_not_change_it)
 TEST(cutting_a_warm_up_into_calls_does_not_change_it)
 {
     const scenario setting = growing_scenario();
+    const scenario under_hierarchy = hierarchical(setting, ALL_LEARNT);
     check_cuts(&setting);
+    check_cuts(&under_hierarchy);
 }
 
-TEST(thinning_keeps_the_last_draw_and_every_so_many_before_it)
+static void check_thinning(scenario setting)
 {
     const uint64_t thin = 5;
-    const scenario setting = make_scenario(2, 20);
     bnp_draws all = run_at_once(&setting, 1);
     bnp_draws thinned = run_at_once(&setting, thin);
     const size_t columns = all.draw_columns;
@@ -77,6 +78,12 @@ TEST(thinning_keeps_the_last_draw_and_every_so_many_before_it)
     bnp_draws_free(&thinned);
 }
 
+TEST(thinning_keeps_the_last_draw_and_every_so_many_before_it)
+{
+    check_thinning(make_scenario(2, 20));
+    check_thinning(hierarchical(make_scenario(2, 20), ALL_LEARNT));
+}
+
 TEST(another_seed_gives_another_run)
 {
     scenario setting = make_scenario(2, 20);
@@ -84,6 +91,17 @@ TEST(another_seed_gives_another_run)
     setting.options.seed++;
     bnp_draws second = run_at_once(&setting, 1);
     CHECK(!are_same_draws(&first, &second));
+    bnp_draws_free(&first);
+    bnp_draws_free(&second);
+}
+
+TEST(z_does_not_change_a_hierarchical_run)
+{
+    scenario setting = hierarchical(make_scenario(2, 20), ALL_LEARNT);
+    bnp_draws first = run_at_once(&setting, 1);
+    setting.process.z = fixed(1);
+    bnp_draws second = run_at_once(&setting, 1);
+    CHECK(are_same_draws(&first, &second));
     bnp_draws_free(&first);
     bnp_draws_free(&second);
 }
@@ -113,9 +131,8 @@ TEST(labels_point_at_the_atoms_of_the_last_draw)
     for_each_scenario(check_labels);
 }
 
-TEST(trajectories_need_edges_and_are_counted)
+static void check_trajectories(scenario setting)
 {
-    scenario setting = make_scenario(2, 40);
     for (int has_edges = 0; has_edges < 2; has_edges++) {
         bnp_chain *chain = new_chain(&setting);
         CHECK(isnan(bnp_chain_trajectory_acceptance(chain)));
@@ -125,4 +142,10 @@ TEST(trajectories_need_edges_and_are_counted)
         bnp_chain_free(chain);
         lay_edges(&setting, 0.125);
     }
+}
+
+TEST(trajectories_need_edges_and_are_counted)
+{
+    check_trajectories(make_scenario(2, 40));
+    check_trajectories(hierarchical(make_scenario(2, 40), ALL_LEARNT));
 }

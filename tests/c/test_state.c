@@ -35,10 +35,11 @@ void compare_with_restored(const scenario *setting, uint64_t n_draws)
 {
     bnp_chain *chains[] = {new_chain(setting), new_chain(setting)};
     bnp_draws draws[2] = {0};
-    while (draws[0].n_draws < n_draws) {
+    for (bool runs = true; runs && draws[0].n_draws < n_draws;) {
         chains[1] = reborn(chains[1], setting);
-        CHECK(sweep_into(chains[0], &draws[0]) == BNP_OK);
-        CHECK(sweep_into(chains[1], &draws[1]) == BNP_OK);
+        runs = sweep_into(chains[0], &draws[0]) == BNP_OK &&
+               sweep_into(chains[1], &draws[1]) == BNP_OK;
+        CHECK(runs);
     }
     CHECK(are_same_draws(&draws[0], &draws[1]));
     CHECK(bnp_chain_work(chains[0]) == bnp_chain_work(chains[1]));
@@ -63,19 +64,44 @@ TEST(a_state_restored_during_the_growing_warm_up_gives_the_same_draws)
 {
     const scenario by_rows = growing_scenario();
     const scenario rows_then_cells = table_scenario(2, 12, 1500);
-    compare_with_restored(&by_rows, 3);
-    compare_with_restored(&rows_then_cells, 3);
+    const scenario settings[] = {by_rows, rows_then_cells, hierarchical(by_rows, ALL_LEARNT),
+                                 hierarchical(rows_then_cells, ALL_LEARNT)};
+    for (size_t k = 0; k < LENGTH(settings); k++) {
+        describe_case("setting %zu", k);
+        compare_with_restored(&settings[k], 3);
+    }
 }
 
-TEST(a_state_with_hundreds_of_clusters_gives_the_same_draws)
+static void check_hundreds_of_clusters(scenario setting)
 {
-    scenario setting = make_scenario(1, 400);
     setting.process.mass = fixed(1e4);
     bnp_chain *chain = new_chain(&setting);
     CHECK(bnp_chain_advance(chain, 8, INFINITY, 1, NULL) == BNP_OK);
     CHECK(chain->partition.occupancy.all_clusters > 0xff); /* so a label takes two bytes */
     bnp_chain_free(chain);
     compare_with_restored(&setting, 10);
+}
+
+TEST(a_state_with_hundreds_of_clusters_gives_the_same_draws)
+{
+    check_hundreds_of_clusters(make_scenario(1, 400));
+    check_hundreds_of_clusters(hierarchical(make_scenario(2, 200), NEARLY_EQUAL_GROUPS));
+}
+
+TEST(a_state_is_refused_under_the_other_way_of_sharing)
+{
+    const scenario urns = make_scenario(2, 5);
+    const scenario settings[] = {urns, hierarchical(urns, ALL_LEARNT)};
+    for (size_t k = 0; k < LENGTH(settings); k++) {
+        bnp_chain *saved = new_chain(&settings[k]);
+        bnp_chain *other = new_chain(&settings[1 - k]);
+        sweep_once(saved);
+        bnp_state state = state_of(saved);
+        CHECK(bnp_chain_restore(other, state.bytes, state.size) == BNP_ERROR_STATE);
+        bnp_state_free(&state);
+        bnp_chain_free(saved);
+        bnp_chain_free(other);
+    }
 }
 
 TEST(only_a_new_chain_takes_a_state)
@@ -146,7 +172,9 @@ bnp_status round_trip(const scenario *setting)
 
 TEST(every_allocation_for_a_state_can_fail)
 {
-    scenario settings[] = {make_scenario(2, 40), table_scenario(2, 12, 8)};
+    scenario settings[] = {make_scenario(2, 40), table_scenario(2, 12, 8),
+                           hierarchical(make_scenario(2, 40), ALL_LEARNT),
+                           hierarchical(table_scenario(2, 12, 8), ALL_LEARNT)};
     for (size_t k = 0; k < LENGTH(settings); k++) {
         settings[k].process.mass = fixed(60); /* many clusters, so that the reader's arrays grow */
         fail_each_allocation(round_trip, &settings[k]);

@@ -20,14 +20,17 @@ static double lower[N_ROWS], upper[N_ROWS];
 static const bnp_row_query rows = {N_ROWS, groups, lower, upper};
 
 /* The caller frees the draws. */
-static bnp_posterior prepare(void)
+static bnp_posterior prepare(bnp_sharing sharing)
 {
-    scenario setting = make_scenario(2, 6);
+    scenario setting = hierarchical(make_scenario(2, 6), ALL_LEARNT);
+    setting.sharing = sharing;
     setting.process.sigma = fixed(0.2);
     bnp_chain *chain = new_chain(&setting);
     CHECK(bnp_chain_advance(chain, N_DRAWS, INFINITY, 1, &draws) == BNP_OK);
     bnp_chain_free(chain);
-    add_some_parts(&draws);
+    if (sharing == BNP_URNS) {
+        add_some_parts(&draws);
+    }
     for (size_t i = 0; i < N_ROWS; i++) {
         groups[i] = i >= 6;
         lower[i] = i % 11 == 10 ? -INFINITY : uniform_between(-3, 3);
@@ -124,9 +127,8 @@ static summary *const summaries[] = {
 };
 
 /* Rounding could part two labels, with a probability below 1e-9 over all of them. */
-TEST(summaries_agree_on_every_instruction_set)
+static void compare_instruction_sets(bnp_posterior posterior)
 {
-    bnp_posterior posterior = prepare();
     for (size_t k = 0; k < LENGTH(summaries); k++) {
         double *first = NEW(double, N_RESULTS);
         double *other = NEW(double, N_RESULTS);
@@ -142,6 +144,12 @@ TEST(summaries_agree_on_every_instruction_set)
     bnp_draws_free(&draws);
 }
 
+TEST(summaries_agree_on_every_instruction_set)
+{
+    compare_instruction_sets(prepare(BNP_URNS));
+    compare_instruction_sets(prepare(BNP_HIERARCHY));
+}
+
 static summary *starved_summary;
 
 static bnp_status run_starved(const scenario *setting)
@@ -150,15 +158,21 @@ static bnp_status run_starved(const scenario *setting)
     return starved_summary(&(bnp_posterior){&draws, setting->kernel, NULL}, out);
 }
 
-TEST(summaries_survive_the_failure_of_each_allocation)
+static void starve_summaries(bnp_posterior posterior)
 {
-    const scenario setting = {.kernel = prepare().kernel};
+    const scenario setting = {.kernel = posterior.kernel};
     for (size_t k = 0; k < LENGTH(summaries); k++) {
         describe_case("summary %zu", k);
         starved_summary = summaries[k];
         fail_each_allocation(run_starved, &setting);
     }
     bnp_draws_free(&draws);
+}
+
+TEST(summaries_survive_the_failure_of_each_allocation)
+{
+    starve_summaries(prepare(BNP_URNS));
+    starve_summaries(prepare(BNP_HIERARCHY));
 }
 
 static void check_refused(const bnp_posterior *posterior, double *entry, double value)
@@ -174,25 +188,33 @@ static void check_refused(const bnp_posterior *posterior, double *entry, double 
     *entry = kept;
 }
 
-TEST(summaries_refuse_spoilt_tables_and_stay_in_bounds)
+static void spoil_each(const bnp_posterior *posterior, double *const *entries, size_t count)
 {
-    const bnp_posterior posterior = prepare();
+    const double values[] = {NAN, INFINITY, -1};
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < LENGTH(values); j++) {
+            describe_case("entry %zu of %zu is %g", i, count, values[j]);
+            check_refused(posterior, entries[i], values[j]);
+        }
+    }
+}
+
+/* Keeps one draw and one part, and spoils the columns that every mixture has. */
+static void spoil_common_columns(const bnp_posterior *posterior)
+{
     draws.n_draws = draws.n_parts = 1;
     draws.n_atoms = (size_t)draws.draws[BNP_DRAW_N_CLUSTERS];
-    CHECK(bnp_posterior_check(&posterior) == BNP_OK);
+    CHECK(bnp_posterior_check(posterior) == BNP_OK);
+    double *const base = draws.draws + draws.draw_columns - N_BASE_PARAMETERS;
     double *const entries[] = {
         draws.draws + BNP_DRAW_N_CLUSTERS,
         draws.draws + BNP_DRAW_SIGMA,
-        draws.draws + BNP_URNS_DRAW_SHARED_RATE,
         draws.draws + BNP_DRAW_SEED,
-        draws.draws + BNP_URNS_DRAW_BASE + BASE_KAPPA,
-        draws.draws + BNP_URNS_DRAW_BASE + BASE_SCALE,
-        draws.groups + BNP_URNS_GROUP_SHARE,
-        draws.groups + BNP_URNS_GROUP_OWN_RATE,
-        draws.atoms + BNP_URNS_ATOM_URN,
+        base + BASE_KAPPA,
+        base + BASE_SCALE,
         draws.atoms + BNP_ATOM_SIZE,
         draws.atoms + BNP_ATOM_WEIGHT,
-        draws.atoms + BNP_URNS_ATOM_PARAMETERS + ATOM_PRECISION,
+        draws.atoms + draws.atom_columns - N_ATOM_PARAMETERS + ATOM_PRECISION,
         draws.parts + BNP_PART_DRAW,
         draws.parts + BNP_PART_GROUP,
         draws.parts + BNP_PART_ATOM,
@@ -200,19 +222,40 @@ TEST(summaries_refuse_spoilt_tables_and_stay_in_bounds)
         draws.parts + BNP_PART_WEIGHT,
         draws.parts + BNP_PART_COMMON_COLUMNS + ATOM_PRECISION,
     };
-    const double values[] = {NAN, INFINITY, -1};
-    for (size_t i = 0; i < LENGTH(entries); i++) {
-        for (size_t j = 0; j < LENGTH(values); j++) {
-            describe_case("entry %zu is %g", i, values[j]);
-            check_refused(&posterior, entries[i], values[j]);
-        }
-    }
+    spoil_each(posterior, entries, LENGTH(entries));
+}
+
+TEST(summaries_refuse_spoilt_tables_of_the_urns_and_stay_in_bounds)
+{
+    const bnp_posterior posterior = prepare(BNP_URNS);
+    spoil_common_columns(&posterior);
+    double *const entries[] = {
+        draws.draws + BNP_URNS_DRAW_SHARED_RATE,
+        draws.groups + BNP_URNS_GROUP_SHARE,
+        draws.groups + BNP_URNS_GROUP_OWN_RATE,
+        draws.atoms + BNP_URNS_ATOM_URN,
+    };
+    spoil_each(&posterior, entries, LENGTH(entries));
+    bnp_draws_free(&draws);
+}
+
+TEST(summaries_refuse_spoilt_tables_of_the_hierarchy_and_stay_in_bounds)
+{
+    const bnp_posterior posterior = prepare(BNP_HIERARCHY);
+    spoil_common_columns(&posterior);
+    double *const entries[] = {
+        draws.draws + BNP_HIERARCHY_DRAW_CONCENTRATION, draws.draws + BNP_HIERARCHY_DRAW_DRIFT,
+        draws.draws + BNP_HIERARCHY_DRAW_RATE,
+        draws.groups + BNP_HIERARCHY_GROUP_MAP + 1, /* the stretch */
+    };
+    spoil_each(&posterior, entries, LENGTH(entries));
+    check_refused(&posterior, draws.groups + BNP_HIERARCHY_GROUP_MAP, NAN);
     bnp_draws_free(&draws);
 }
 
 TEST(summaries_refuse_queries_that_do_not_fit)
 {
-    const bnp_posterior posterior = prepare();
+    const bnp_posterior posterior = prepare(BNP_URNS);
     double *out = NEW(double, N_RESULTS);
     const bnp_curve_query certain = {BNP_QUANTILE, BNP_PORTION_ALL, 0, 1, 1, &(double){1}};
     CHECK(bnp_posterior_curves(&posterior, &certain, out) == BNP_ERROR_ARGUMENT);

@@ -39,8 +39,10 @@ static bnp_state state_after_large_sweeps(const scenario *setting, size_t n_thre
 
 TEST(threads_do_not_change_a_blocked_sweep)
 {
-    const scenario settings[] = {widened(make_scenario(2, 8500), full, BLOCKED | BORROWED),
-                                 widened(make_scenario(2, 8500), diagonal, BLOCKED | ROUNDED)};
+    const scenario settings[] = {
+        widened(make_scenario(2, 8500), full, BLOCKED | BORROWED),
+        widened(make_scenario(2, 8500), diagonal, BLOCKED | ROUNDED),
+        hierarchical(widened(make_scenario(2, 8500), full, ROUNDED), ALL_LEARNT)};
     for (size_t k = 0; k < LENGTH(settings); k++) {
         bnp_state alone = state_after_large_sweeps(&settings[k], 1);
         bnp_state together = state_after_large_sweeps(&settings[k], N_THREADS);
@@ -94,9 +96,12 @@ static void *run_mixture(void *argument)
 
 TEST(threads_run_chains_on_one_data_set)
 {
-    scenario settings[] = {make_scenario(2, 300), table_scenario(2, 12, 8),
+    scenario settings[] = {make_scenario(2, 300),
+                           table_scenario(2, 12, 8),
                            widened(make_scenario(2, 30), full, BORROWED),
-                           widened(make_scenario(2, 30), diagonal, BORROWED | ROUNDED | BLOCKED)};
+                           widened(make_scenario(2, 30), diagonal, BORROWED | ROUNDED | BLOCKED),
+                           hierarchical(table_scenario(2, 12, 8), ALL_LEARNT),
+                           hierarchical(widened(make_scenario(2, 30), full, BORROWED), ALL_LEARNT)};
     lay_edges(&settings[0], 0.25);
     for (size_t k = 0; k < LENGTH(settings); k++) {
         describe_case("setting %zu", k);
@@ -156,13 +161,18 @@ static void *summarise(void *argument)
     return NULL;
 }
 
-TEST(threads_summarise_one_posterior)
+static void check_summaries(scenario setting)
 {
-    const scenario setting = make_scenario(2, 20);
     bnp_chain *chain = new_chain(&setting);
     bnp_draws draws = {0};
     CHECK(bnp_chain_advance(chain, N_SWEEPS, INFINITY, 1, &draws) == BNP_OK);
     check_sharing(summarise, &(bnp_posterior){&draws, setting.kernel, NULL});
     bnp_draws_free(&draws);
     bnp_chain_free(chain);
+}
+
+TEST(threads_summarise_one_posterior)
+{
+    check_summaries(make_scenario(2, 20));
+    check_summaries(hierarchical(make_scenario(2, 20), ALL_LEARNT));
 }
