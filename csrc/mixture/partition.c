@@ -170,11 +170,11 @@ static bnp_status count_group(bnp_partition *partition, size_t group, bnp_tally 
     bnp_occupancy *occupancy = &partition->occupancy;
     bnp_group *members = &partition->groups[group];
     const size_t reachable = bnp_partition_n_reachable(partition, group);
-    BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
-                          partition->kernel->stats_size));
-    if (tally != NULL) {
+    if (tally != NULL) { /* it may read the old parts */
         tally(partition, group, context);
     }
+    BNP_TRY(reserve_parts(members, bnp_min_size(reachable, occupancy->rows[group]),
+                          partition->kernel->stats_size));
     members->n_parts = 0;
     occupancy->all_common_rows -= occupancy->common_rows[group];
     occupancy->common_rows[group] = collect_parts(partition, group, BNP_COMMON);

@@ -43,7 +43,7 @@ static bool may_cross(const bnp_chain *chain, const split *move)
 /* A split reads its cluster's rows on one thread, whereas most merges fail at once. */
 static double even_split_chance(const bnp_chain *chain)
 {
-    return fmin(0.05,
+    return fmin(chain->kernel->relies_on_splits ? 0.05 : 0.3,
                 ldexp(4000 / chain->observations.all_rows, (int)chain->observations.halvings));
 }
 

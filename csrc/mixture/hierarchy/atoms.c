@@ -39,4 +39,4 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     return BNP_OK;
 }
 
-const bnp_move bnp_hierarchy_atoms = {.applies = bnp_chain_is_by_rows, .run = run};
+const bnp_move bnp_hierarchy_atoms = {.applies = bnp_hierarchy_has_values, .run = run};

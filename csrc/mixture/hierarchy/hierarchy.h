@@ -53,10 +53,11 @@ typedef struct {
     double *versions;           /* [slot][n_groups] atoms; those of the parts last across sweeps */
     bool holds_maps;            /* at their start, early in the warm-up */
 
-    /* From the marking of a sweep to its draw of the tables. */
+    /* From the marking of a sweep to its draw of the tables, which then take the place of the
+     * atoms' shapes and the parts' weights. */
     double total, log_unit; /* the sum of all jumps, and the r that they are multiplied by */
     double part_reach;
-    bool has_trajectory;
+    bool has_trajectory, has_imputed;
     double *shapes;  /* [slot] */
     double *weights; /* [slot][n_groups], or 0 where the atom is not persistent in the group */
     size_t capacity; /* of the arrays by slot */
@@ -108,13 +109,21 @@ static inline const double *bnp_part_stats(const bnp_chain *chain, size_t group,
     return chain->partition.groups[group].part_stats + part * chain->kernel->stats_size;
 }
 
+/* Whether the parts have their full statistics, and not only their sizes. */
+static inline bool bnp_hierarchy_has_values(const bnp_chain *chain)
+{
+    return bnp_chain_is_by_rows(chain) || bnp_hierarchy_of(chain)->has_imputed;
+}
+
 /* Shapes stay above this, so that their logarithms and Gamma functions are finite. */
 #define BNP_LEAST_SHAPE 1e-100
 
 /* Each has a file of its name. */
 extern const bnp_move bnp_hierarchy_mark, bnp_hierarchy_trajectory, bnp_hierarchy_allocate,
-    bnp_hierarchy_weights, bnp_hierarchy_relocate, bnp_hierarchy_atoms, bnp_hierarchy_maps,
-    bnp_hierarchy_recentre, bnp_hierarchy_versions;
+    bnp_hierarchy_impute, bnp_hierarchy_relocate, bnp_hierarchy_realign, bnp_hierarchy_atoms,
+    bnp_hierarchy_maps, bnp_hierarchy_recentre, bnp_hierarchy_versions;
+
+extern const bnp_move bnp_hierarchy_tables, bnp_hierarchy_jumps; /* weights.c */
 
 double bnp_hierarchy_trajectory_chance(bnp_workload load);
 

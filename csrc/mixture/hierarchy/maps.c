@@ -177,7 +177,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 {
     (void)settings;
     const bnp_hierarchy *priors = &bnp_hierarchy_of(chain)->priors;
-    if (bnp_chain_is_by_rows(chain)) {
+    if (bnp_hierarchy_has_values(chain)) {
         const size_t chosen = bnp_rng_index(&chain->rng, chain->kernel->dimension);
         for (size_t column = 0; column < chain->kernel->dimension; column++) {
             BNP_TRY(update_column(chain, column, column == chosen));

@@ -1,6 +1,6 @@
-/* By rows: slice steps on one group's shift and stretch in one column, with the atoms and drifts
- * integrated out. The atoms that the group has nearly to itself then come along, so it can travel
- * far enough for them to meet another group's, and merge. */
+/* In several columns: slice steps on one group's shift and stretch in one column, with the atoms
+ * and drifts integrated out. The atoms that the group has nearly to itself then come along, so it
+ * can travel far enough for them to meet another group's, and merge. */
 #include "mixture/hierarchy/hierarchy.h"
 #include "random/slice.h"
 
@@ -94,7 +94,7 @@ static bool applies(const bnp_chain *chain)
 
 static void plan(bnp_workload load, double *settings)
 {
-    *settings = fmax(0.3, bnp_affordable_moves(load));
+    *settings = load.relies_on_splits ? fmax(0.3, bnp_affordable_moves(load)) : 0;
 }
 
 const bnp_move bnp_hierarchy_relocate = {applies, run, true, {"relocations"}, .plan = plan};

@@ -89,7 +89,7 @@ bnp_status bnp_hierarchy_reserve(bnp_chain *chain)
         const size_t size = n_groups * chain->kernel->atom_size;
         BNP_TRY(BNP_GROW_IN(&chain->arena, state->versions, old * size, capacity * size));
         BNP_TRY(BNP_GROW_IN(&chain->arena, state->shapes, old, capacity));
-        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, state->weights, capacity * n_groups));
+        BNP_TRY(BNP_GROW_IN(&chain->arena, state->weights, old * n_groups, capacity * n_groups));
         BNP_TRY(
             BNP_ALLOCATE_IN(&chain->arena, state->pooled, capacity * chain->kernel->stats_size));
         for (size_t group = 0; group < n_groups; group++) { /* rows that have no cluster yet */
@@ -254,19 +254,14 @@ static bnp_status record(const bnp_chain *chain, bnp_draw_rows rows, bnp_draws *
 }
 
 static const bnp_move *const moves[] = {
-    &bnp_move_impute,
-    &bnp_hierarchy_mark,
-    &bnp_hierarchy_trajectory,
-    &bnp_hierarchy_allocate,
-    &bnp_move_split,
-    &bnp_move_split_evenly,
-    &bnp_hierarchy_relocate,
-    &bnp_hierarchy_atoms,
-    &bnp_hierarchy_weights,
-    &bnp_hierarchy_maps,
-    &bnp_hierarchy_recentre,
-    &bnp_hierarchy_versions,
-    NULL,
+    &bnp_move_impute,          &bnp_hierarchy_mark,
+    &bnp_hierarchy_trajectory, &bnp_hierarchy_allocate,
+    &bnp_hierarchy_impute,     &bnp_move_split,
+    &bnp_move_split_evenly,    &bnp_hierarchy_relocate,
+    &bnp_hierarchy_tables,     &bnp_hierarchy_realign,
+    &bnp_hierarchy_atoms,      &bnp_hierarchy_jumps,
+    &bnp_hierarchy_maps,       &bnp_hierarchy_recentre,
+    &bnp_hierarchy_versions,   NULL,
 };
 
 const bnp_sharing_methods bnp_hierarchical_sharing = {

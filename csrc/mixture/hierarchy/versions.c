@@ -9,8 +9,8 @@ static void add_evidence(bnp_chain *chain, size_t group, size_t part, bnp_eviden
     const bnp_kernel *kernel = chain->kernel;
     const int32_t slot = chain->partition.groups[group].part_slots[part];
     const double *stats = bnp_part_stats(chain, group, part);
-    const double noise = bnp_chain_is_by_rows(chain) ? 1 / stats[0] : 0;
-    if (!bnp_chain_is_by_rows(chain)) { /* one row at the version's mean, with no noise */
+    const double noise = bnp_hierarchy_has_values(chain) ? 1 / stats[0] : 0;
+    if (!bnp_hierarchy_has_values(chain)) { /* one row at the version's mean, with no noise */
         double mean;
         double variance;
         kernel->moments(kernel, bnp_hierarchy_version(chain, group, slot), &mean, &variance);
@@ -47,7 +47,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
         BNP_TRY(update_drift(chain));
     }
     /* Without drift, a version follows from its atom, and this keeps rounding from parting them. */
-    const bool redraws = bnp_chain_is_by_rows(chain) || bnp_hierarchy_of(chain)->drift == 0;
+    const bool redraws = bnp_hierarchy_has_values(chain) || bnp_hierarchy_of(chain)->drift == 0;
     for (size_t group = 0; redraws && group < partition->n_groups; group++) {
         const bnp_group *members = &partition->groups[group];
         for (size_t part = 0; part < members->n_parts; part++) {

@@ -69,13 +69,15 @@ static void draw_tables(bnp_chain *chain, top_measure *top)
             const int32_t slot = members->part_slots[part];
             const double shape = bnp_hierarchy_of(chain)->shapes[slot];
             const double rows = bnp_part_stats(chain, group, part)[0];
-            by_slot[slot] += bnp_random_tables(&chain->rng, shape, rows);
+            by_slot[slot] += *bnp_hierarchy_weight(chain, group, slot) =
+                bnp_random_tables(&chain->rng, shape, rows);
             chain->work += fmin(2 * rows, 1000 + 300 * sqrt(shape));
         }
     }
     top->tables = by_slot + partition->capacity;
     BNP_FOR_EACH_CLUSTER (slot, partition, BNP_COMMON) {
         top->n_tables += top->tables[top->n_clusters++] = by_slot[slot];
+        bnp_hierarchy_of(chain)->shapes[slot] = by_slot[slot];
     }
 }
 
@@ -144,10 +146,6 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     update_process(chain, &top);
     state->log_u = top.log_u;
     state->rate = bnp_levy_rate(top.levy, 0, bnp_levy_latent(top.levy, top.log_u).log_r);
-    BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_COMMON) {
-        chain->partition.clusters[slot].jump =
-            fmax(bnp_random_gamma(&chain->rng, *top.tables++ - chain->levy.sigma), BNP_LEAST_SHAPE);
-    }
     chain->work += 1500 + 100 * (double)top.n_clusters;
     return BNP_OK;
 }
@@ -158,4 +156,17 @@ static void plan(bnp_workload load, double *settings)
     *settings = 1;
 }
 
-const bnp_move bnp_hierarchy_weights = {.run = run, .names = {"concentration_steps"}, .plan = plan};
+const bnp_move bnp_hierarchy_tables = {.run = run, .names = {"concentration_steps"}, .plan = plan};
+
+static bnp_status draw_jumps(bnp_chain *chain, const double *settings)
+{
+    (void)settings;
+    BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_COMMON) {
+        const double tables = bnp_hierarchy_of(chain)->shapes[slot];
+        chain->partition.clusters[slot].jump =
+            fmax(bnp_random_gamma(&chain->rng, tables - chain->levy.sigma), BNP_LEAST_SHAPE);
+    }
+    return BNP_OK;
+}
+
+const bnp_move bnp_hierarchy_jumps = {.run = draw_jumps};

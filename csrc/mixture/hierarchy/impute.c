@@ -1,0 +1,41 @@
+/* By cells: now and then draws every row's exact value, so that the rest of the sweep has the
+ * parts' full statistics, and can integrate the atoms out as it does by rows. */
+#include "mixture/hierarchy/hierarchy.h"
+
+static void tally_values(bnp_partition *partition, size_t group, const void *context)
+{
+    bnp_chain *chain = *(bnp_chain *const *)context;
+    const bnp_kernel *kernel = chain->kernel;
+    const double *edges = chain->observations.edges;
+    const size_t *starts = chain->scratch.cell_count_starts;
+    for (size_t i = starts[group]; i < starts[group + 1]; i++) {
+        const bnp_cell_count *item = &chain->cell_counts.items[i];
+        const bnp_cell *cell = &chain->observations.cells[item->cell];
+        const double *version = bnp_hierarchy_version(chain, group, item->slot);
+        for (size_t left = (size_t)item->rows; left > 0; left--) {
+            const double value = kernel->intervals->draw_within(version, edges[cell->first],
+                                                                edges[cell->end], &chain->rng);
+            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
+        }
+        chain->work += 60 * item->rows;
+    }
+}
+
+static bnp_status run(bnp_chain *chain, const double *settings)
+{
+    const bool imputes = bnp_rng_uniform(&chain->rng) < *settings;
+    bnp_hierarchy_of(chain)->has_imputed = imputes;
+    return imputes ? bnp_partition_recount_by(&chain->partition, tally_values, &chain) : BNP_OK;
+}
+
+static bool applies(const bnp_chain *chain)
+{
+    return !bnp_chain_is_by_rows(chain);
+}
+
+static void plan(bnp_workload load, double *settings)
+{
+    *settings = load.rows > 4e6 ? 0 : fmin(0.5, 400 * load.n_groups / load.rows);
+}
+
+const bnp_move bnp_hierarchy_impute = {applies, run, false, {"imputations"}, .plan = plan};
