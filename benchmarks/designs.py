@@ -16,10 +16,41 @@ class Blend:
     def pdf(self, x):
         return sum(w * law.pdf(x) for w, law in zip(self.weights, self.laws, strict=True))
 
+    def cdf(self, x):
+        return sum(w * law.cdf(x) for w, law in zip(self.weights, self.laws, strict=True))
+
+    def mean(self):
+        return np.dot(self.weights, [law.mean() for law in self.laws])
+
+    def std(self):
+        squares = [law.std() ** 2 + (law.mean() - self.mean()) ** 2 for law in self.laws]
+        return np.sqrt(np.dot(self.weights, squares))
+
     def rvs(self, size, random_state):
         counts = random_state.multinomial(size, self.weights)
         parts = zip(counts, self.laws, strict=True)
         return np.concatenate([law.rvs(size=n, random_state=random_state) for n, law in parts])
+
+
+@dataclass(frozen=True)
+class Moved:
+    """The law of ``shift + stretch * value``."""
+
+    law: object
+    shift: float = 0
+    stretch: float = 1
+
+    def pdf(self, x):
+        return self.law.pdf((x - self.shift) / self.stretch) / self.stretch
+
+    def cdf(self, x):
+        return self.law.cdf((x - self.shift) / self.stretch)
+
+    def mean(self):
+        return self.shift + self.stretch * self.law.mean()
+
+    def rvs(self, size, random_state):
+        return self.shift + self.stretch * self.law.rvs(size=size, random_state=random_state)
 
 
 def normals(weights, means, sds):
@@ -63,6 +94,17 @@ def related_truths(shape, n_groups, rng):
         own = rng.uniform(0.1, 0.4) * rng.integers(2)
         bump = stats.norm(rng.uniform(-3, 3), rng.uniform(0.2, 0.8))
         truths.append(Blend((1 - own, own), (shape, bump)))
+    return truths
+
+
+def similar_truths(shape, n_groups, rng):
+    """One shape, whose proportions, level and spread all differ a little between the groups."""
+    truths = []
+    for _ in range(n_groups):
+        law = shape
+        if isinstance(shape, Blend):
+            law = Blend(tuple(rng.dirichlet(100 * np.array(shape.weights))), shape.laws)
+        truths.append(Moved(law, rng.normal(0, 0.15 * shape.std()), rng.lognormal(0, 0.1)))
     return truths
 
 

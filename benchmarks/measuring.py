@@ -22,6 +22,11 @@ def worst_ess(draws):
     return float(np.min(array_stats.ess(np.moveaxis(draws, (0, 1), (-2, -1)), method="bulk")))
 
 
+def best_chain_ess(draws):
+    """A peer's chains often stick in different modes. This credits each with the best figure."""
+    return len(draws) * max(worst_ess(chain[None]) for chain in draws)
+
+
 def worst_rhat(draws):
     return float(np.max(array_stats.rhat(np.moveaxis(draws, (0, 1), (-2, -1)))))
 

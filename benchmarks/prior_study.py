@@ -1,4 +1,7 @@
-"""Compares the default priors with their neighbours: ``python -m benchmarks.prior_study``."""
+"""Compares the default process and kernel with their neighbours, under the paper's sharing.
+
+Run it as ``python -m benchmarks.prior_study``.
+"""
 
 from dataclasses import replace
 
@@ -12,7 +15,7 @@ from examples.paper_design import simulate
 
 SEED = 1
 RUN = {"chains": 2, "draws": 500, "thin": 4, "threads": 1}
-DEFAULT = bnp.Mixture()
+DEFAULT = bnp.Mixture(z=bnp.Beta(1, 1))
 
 
 def with_kernel(**parameters):

@@ -9,7 +9,14 @@ from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
-from benchmarks.designs import SHAPES, draw_groups, random_sizes, related_truths, unrelated_truths
+from benchmarks.designs import (
+    SHAPES,
+    draw_groups,
+    random_sizes,
+    related_truths,
+    similar_truths,
+    unrelated_truths,
+)
 
 X = np.linspace(-5.5, 5.5, 441)
 _VISIBLE = 0.02  # of a density's peak; bands are scored where it is higher
@@ -45,10 +52,14 @@ class Case:
         return self.error(np.swapaxes(fits, 0, 1)).min()
 
 
-def related_cases(seed, repeats=5):
+def related_cases(seed, repeats=5, truths=related_truths):
     rng = np.random.default_rng(seed)
     designs = [(shape, random_sizes(rng)) for shape in [*SHAPES.values()] * repeats]
-    return [Case.drawn_from(related_truths(s, len(n), rng), n, rng) for s, n in designs]
+    return [Case.drawn_from(truths(s, len(n), rng), n, rng) for s, n in designs]
+
+
+def similar_cases(seed):
+    return related_cases(seed, truths=similar_truths)
 
 
 def unrelated_cases(seed, count=50):

@@ -1,4 +1,7 @@
-"""How near the default fit comes to the truth, beside other estimators and beside exact rows."""
+"""How near the default fit comes to the truth, beside other estimators and beside exact rows.
+
+``python -m benchmarks.accuracy_study`` scores any other model.
+"""
 
 import numpy as np
 import pytest
@@ -7,7 +10,7 @@ from scipy import stats
 import bnpfast as bnp
 from benchmarks.designs import Blend, draw_groups, normals
 from benchmarks.measuring import report
-from benchmarks.scoring import related_cases, score, unrelated_cases
+from benchmarks.scoring import related_cases, score, similar_cases, unrelated_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::bnpfast.ConvergenceWarning")
 
@@ -20,7 +23,9 @@ DETAILED = {
 }
 
 
-@pytest.mark.parametrize(("cases", "target"), [(related_cases, 0.45), (unrelated_cases, 1.5)])
+@pytest.mark.parametrize(
+    ("cases", "target"), [(related_cases, 0.55), (similar_cases, 0.5), (unrelated_cases, 1.3)]
+)
 def test_against_other_estimators(benchmark, cases, target):
     figures = benchmark.pedantic(score, (bnp.Mixture().fit, cases(SEED)), rounds=1)
     report(benchmark, **figures)

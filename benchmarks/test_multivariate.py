@@ -113,7 +113,7 @@ def test_split_and_merge(benchmark):
     together, truth = rng.normal(size=(N, d)), rng.choice(3, N, p=[0.5, 0.3, 0.2])
     together[truth == 2, 1] += 10
     apart = together + np.outer(truth == 1, 5 * np.eye(d)[0])
-    problem = MixtureProblem.of(bnp.Mixture(), apart)
+    problem = MixtureProblem.of(bnp.Mixture(z=bnp.Beta(1, 1)), apart)
     chain = native.Chain(
         problem.process,
         problem.base,

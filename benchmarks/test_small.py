@@ -5,7 +5,8 @@ import pytest
 
 import bnpfast as bnp
 from benchmarks.bnpmix import SAME_MODEL, run_bnpmix
-from benchmarks.measuring import report, timed, timed_once, worst_ess
+from benchmarks.measuring import best_chain_ess, report, timed, timed_once, worst_ess
+from benchmarks.studies import PAPERS_PRIOR
 from bnpfast._core import native
 from bnpfast.mixture.problem import MixtureProblem
 from examples.paper_design import simulate
@@ -23,11 +24,6 @@ def our_speed(y, groups, repeats=8):
 
     runs = (timed(run, seed) for seed in range(repeats))
     return np.mean([[seconds, *map(worst_ess, draws)] for draws, seconds in runs], axis=0)
-
-
-def best_chain_ess(draws):
-    """BNPmix's chains often stick in different modes. This credits each with the best figure."""
-    return len(draws) * max(worst_ess(chain[None]) for chain in draws)
 
 
 @pytest.mark.parametrize("sample", range(50, 60))
@@ -62,12 +58,20 @@ def test_sweep_on_each_instruction_set(benchmark, instruction_set):
 
 
 def test_default_fit(benchmark):
-    """The cost of a converged fit, and how much of it goes on anything but sweeps."""
+    """The cost of a converged fit beside the paper's prior's, and of a check of convergence."""
 
-    def fit_all(**options):
-        return [bnp.Mixture().fit(*simulate(300, rng=seed), rng=0, **options) for seed in range(20)]
+    def fit_all(model, **options):
+        samples = (simulate(300, rng=seed) for seed in range(20))
+        return [model.fit(*sample, rng=0, threads=1, **options) for sample in samples]
 
-    posteriors, seconds = timed_once(benchmark, fit_all, threads=1)
-    first_round = [timed(getattr, p, "converged")[1] for p in fit_all(draws=1000, threads=1)]
-    report(benchmark, seconds_per_fit=seconds / 20, seconds_per_check=np.max(first_round))
+    posteriors, seconds = timed_once(benchmark, fit_all, bnp.Mixture())
+    _, papers_seconds = timed(fit_all, PAPERS_PRIOR)
+    first_round = [timed(getattr, p, "converged")[1] for p in fit_all(bnp.Mixture(), draws=1000)]
+    report(
+        benchmark,
+        seconds_per_fit=seconds / 20,
+        papers_seconds_per_fit=papers_seconds / 20,
+        seconds_per_check=np.max(first_round),
+    )
     assert all(posterior.converged for posterior in posteriors)
+    assert seconds <= papers_seconds
