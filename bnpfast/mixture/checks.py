@@ -43,28 +43,37 @@ def check_density(problem: MixtureProblem, run: Run) -> Check:
 
 
 def _joint_points(problem: MixtureProblem, run: Run) -> FloatArray:
-    """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked."""
+    """Some rows, and the centres of each chain's last clusters, so no rare one goes unchecked.
+
+    With shape (column, group, point), as a group may have its own versions of the clusters.
+    """
     count = int(np.clip(_MOST_JOINT_VALUES // len(problem.roster), 4, _MOST_JOINT_POINTS))
     last = run.records[run.shape[1] - 1 :: run.shape[1]]
-    sizes, (centres, _) = last.atom("size"), problem.kernel.moments(last.parameters("atoms"))
+    sizes = last.atom("size")
     by_size = np.argsort(sizes)[np.count_nonzero(sizes < _SMALLEST_CHECKED_CLUSTER) :]
     chosen = by_size[:: max(1, -(-len(by_size) // (3 * count // 4)))]
     assert problem.data.values is not None
     rows = np.unique(np.linspace(0, problem.roster.n_rows - 1, count // 4).astype(np.intp))
-    return np.hstack([centres[chosen].T, problem.data.values[:, rows]])
+    points = []
+    for group in range(len(problem.roster)):
+        own = problem.in_group(last, group) if len(last.parts) else last
+        centres = problem.kernel.means(own.parameters("atoms"))[chosen]
+        points.append(np.hstack([centres.T, problem.data.values[:, rows]]))
+    return np.stack(points, axis=1)
 
 
 def _check_joint_density(problem: MixtureProblem, run: Run) -> Check:
     """In logarithms, as a density in many dimensions may not fit in a float."""
     points, labels = _joint_points(problem, run), problem.roster.labels
-    groups = np.arange(len(labels), dtype=np.uintp).repeat(points.shape[1])
-    entries, figures = Entries(groups, np.tile(points, len(labels))), np.empty((len(groups), 2))
+    groups = np.arange(len(labels), dtype=np.uintp).repeat(points.shape[2])
+    entries, figures = Entries(groups, points.reshape(len(points), -1)), np.empty((len(groups), 2))
     for block in block_slices(len(entries), len(run.records)):
         logs = problem.measures(run.records).log_likelihood(*entries[block].query)
         figures[block] = diagnose(logs.T.reshape(-1, *run.shape))
 
     def describe(group: int, point: int) -> str:
-        place = ", ".join(f"{x:.4g}" for x in problem.restore(points[:, point])[:_MOST_NAMED])
+        row = problem.restore(points[:, group, point])
+        place = ", ".join(f"{x:.4g}" for x in row[:_MOST_NAMED])
         more = ", ..." if problem.dimension > _MOST_NAMED else ""
         return f"the density of group {labels[group]!r} at ({place}{more})"
 

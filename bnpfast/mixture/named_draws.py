@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnpfast._base.arrays import AnyArray
-from bnpfast.mixture.hierarchy import variation
+from bnpfast.mixture.hierarchy import maps
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.processes import PitmanYor
 from bnpfast.results.records import Records, Run
@@ -33,7 +33,7 @@ def named_draws(problem: MixtureProblem, run: Run) -> dict[str, AnyArray]:
         "shared_weight": problem.measures(records).shared_weight().reshape(*shape, -1),
     }
     if problem.sharing == "hierarchy":
-        for name, values in variation.named_draws(problem, records).items():
+        for name, values in maps.named_draws(problem, records).items():
             draws[name] = values.reshape(shape + values.shape[1:])
     for values in draws.values():
         values.flags.writeable = False

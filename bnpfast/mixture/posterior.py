@@ -15,6 +15,7 @@ from bnpfast.mixture.checks import check_counts, check_density
 from bnpfast.mixture.clusters.answers import ClusterAnswers
 from bnpfast.mixture.curves.answers import CurveAnswers
 from bnpfast.mixture.curves.marginal import PairDensities, project
+from bnpfast.mixture.hierarchy import maps
 from bnpfast.mixture.named_draws import named_draws
 from bnpfast.mixture.prediction import replicates
 from bnpfast.mixture.prediction.answers import PredictionAnswers
@@ -37,7 +38,7 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     Attributes
     ----------
     model : Mixture
-        The model that was fitted.
+        The model that was fitted, with its default process and way of sharing filled in.
 
     Examples
     --------
@@ -51,8 +52,17 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     def draws(self) -> Draws:
         """Read-only arrays of shape (chain, draw), with a last axis if there is one per group.
 
-        ``sigma``, ``z``, ``mass`` (1 for the stable process) and, for Pitman-Yor, ``strength``
+        ``sigma``, ``mass`` (1 for the stable process) and, for Pitman-Yor, ``strength``
             The process's parameters.
+        ``concentration``, ``shift``, ``stretch``, ``drift``
+            In a hierarchy, how much the groups vary; see `Hierarchical`. ``shift`` is in the units
+            of the data, and with several measurements has an axis for the columns.
+        ``group_shift``, ``group_stretch`` (per group, and then per column if there are several)
+            In a hierarchy, each group's ``a_g`` and ``b_g``. They trade against the components'
+            places and widths, so use `compare` to say how groups differ. A file that was saved
+            without the data has ``a_g`` about a rounder centre than the median.
+        ``z``
+            Under the paper's prior, the weight of each group's own measure.
         ``mean``, ``kappa``, ``scale``
             The base measure's, in the units of the data. With several measurements they have axes
             for the columns, and `MultivariateGaussian` also has ``df``.
@@ -69,6 +79,9 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
             axes[name] = dict.fromkeys(
                 ("column", "other_column")[: self.draws[name].ndim - 2], columns
             )
+        if self._problem.sharing == "hierarchy" and self._problem.kernel.has_column_axis:
+            for name in maps.BY_COLUMN:
+                axes[name] = {**({} if name == "shift" else axes[name]), "column": columns}
         return axes
 
     @property
@@ -101,6 +114,26 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         """Short for ``marginal(column).density(x)``."""
         return self.marginal(column).density(x, level=level, simultaneous=simultaneous)
 
+    def new_group(self) -> "MixturePosterior":
+        """The posterior of a group that has not been seen, which is its only one and is "new".
+
+        Its bands hold the differences between groups as well as what is unknown of them. With only
+        a few fitted groups, they owe much to the priors of `Hierarchical`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aabbcc"), rng=0)
+        >>> post.new_group().quantile([0.1, 0.9]).mean.shape
+        (1, 2)
+        """
+        if self._problem.sharing != "hierarchy":
+            raise ValueError(
+                "new_group needs a hierarchy, and this fit has one group or the paper's prior; "
+                "fit Mixture(sharing=Hierarchical())"
+            )
+        return MixturePosterior(*maps.new_group(self._problem, self._run), self.checks)
+
     # ---- Checks ----
 
     def predictive_check(
@@ -132,7 +165,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     def borrowing(self, **run: Unpack[RunKeywords]) -> Borrowing:
         """Score this fit against each group fitted alone and all of them pooled, by `loo`.
 
-        The other fits have the same priors, and take the run options of `Mixture.fit`.
+        The other fits each have a single random measure, with the same process and base measure.
+        They take the run options of `Mixture.fit`.
 
         Examples
         --------

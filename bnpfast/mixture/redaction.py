@@ -8,6 +8,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.data.landmarks import Measurement
+from bnpfast.mixture.hierarchy.maps import move_origin
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.family import Family
 from bnpfast.results.records import Records, Run
@@ -24,7 +25,15 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
         for old, new in zip(problem.columns, columns, strict=True)
     ]
     records = _shifted(run.records, np.array(shifts), problem.kernel)
-    return replace(problem, columns=columns, process={}, base=()), replace(run, records=records)
+    if (sharing := problem.model.sharing) is not None:
+        if sharing.shift == 0 and sharing.stretch != 0:
+            raise ValueError(
+                "with shift=0 the groups are stretched about the median, so the draws give that "
+                "row away; save with the data, or fit with a shift or with stretch=0"
+            )
+        move_origin(records, np.array(shifts))
+    redacted = replace(problem, columns=columns, process={}, hierarchy=None, base=())
+    return redacted, replace(run, records=records)
 
 
 def _blurred(column: Measurement) -> Measurement:

@@ -150,6 +150,8 @@ def _build_rows(it: Document, roster: Roster, name: str | None) -> Any:
 
 def _is_sound(problem: MixtureProblem) -> bool:
     """What the schema cannot say: that its parts agree."""
+    if problem.roster.sizes.min() < 1:
+        return problem.sharing == "hierarchy" and problem.sample is None
     if (sample := problem.sample) is None:
         return True
     one_row = {"group_sizes": np.ones(1, np.uintp), "lower": np.zeros(problem.dimension)}

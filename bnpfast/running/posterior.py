@@ -175,8 +175,8 @@ class Posterior(ABC, Generic[_Problem]):
     def _require_data(self, action: str) -> None:
         if not self._problem.has_data:
             raise ValueError(
-                f"{action} needs the data, and this posterior is one column's marginal, came from "
-                "a sampler, or was saved with data=False; use the whole fit"
+                f"{action} needs the data, and this posterior is one column's marginal or a new "
+                "group's, came from a sampler, or was saved with data=False; use the whole fit"
             )
 
 

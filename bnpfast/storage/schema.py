@@ -106,10 +106,13 @@ _HAZARD_PRIORS: Rule = {
 
 # ---- The data ----
 
-_GROUPS: Rule = {
+_GROUPS: dict[str, Rule] = {
     "labels": list_of(where(object, can_hash), "group"),
     "sizes": where(_floats("group"), lambda sizes: 1 <= sizes.min() <= sizes.max() < 2**53),
     "name": optional(str),
+}
+_MIXTURE_GROUPS: Rule = _GROUPS | {  # a group that has not been seen has no rows
+    "sizes": where(_floats("group"), lambda sizes: 0 <= sizes.min() <= sizes.max() < 2**53)
 }
 _GROUP_SIZES = array(np.unsignedinteger, "group")
 _COUNTS = where(_floats("entry"), lambda counts: (counts >= 1).all())
@@ -262,7 +265,7 @@ DOCUMENT = kinds(
         },
         "kernel_family": one_of("gaussian multivariate diagonal"),
         "priors": optional(_MIXTURE_PRIORS),
-        "groups": _GROUPS,
+        "groups": _MIXTURE_GROUPS,
         "columns": list_of(_COLUMN, "column"),
         "notes": list_of(str),
         "data": optional(_SAMPLE),

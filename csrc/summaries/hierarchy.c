@@ -66,7 +66,9 @@ static bnp_status choose_group(bnp_measure *measure)
     }
     BNP_TRY(bnp_measure_make_versions(measure));
     bnp_rng rng;
-    bnp_rng_seed(&rng, (uint64_t)measure->draw_row[BNP_DRAW_SEED], measure->group + 1);
+    /* A group with no rows is independent of the fitted group that has its number. */
+    const uint64_t stream = measure->group + 1 + (measure->n_parts > 0 ? 0 : UINT64_MAX / 2);
+    bnp_rng_seed(&rng, (uint64_t)measure->draw_row[BNP_DRAW_SEED], stream);
     draw_weights(measure, &rng);
     for (size_t j = 0, part = 0; j < measure->common.count; j++) {
         if (part < measure->n_parts &&

@@ -38,9 +38,10 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         loss : "vi" or "binder"
             Variation of information, or Binder's loss, which tends to split off doubtful rows.
         merge_stacks : bool
-            A population that the groups have in unequal proportions takes several components, one
-            on top of another. In each draw, count those that the data cannot tell apart as one
-            cluster. If False, every component is a cluster, as in `coclustering` and `n_clusters`.
+            Under the paper's prior, a population that the groups have in unequal proportions takes
+            several components, one on top of another. In each draw, count those that the data
+            cannot tell apart as one cluster. If False, and always in a hierarchy, every component
+            is a cluster, as in `coclustering` and `n_clusters`.
 
         Examples
         --------

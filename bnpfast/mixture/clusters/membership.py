@@ -9,6 +9,7 @@ from bnpfast._base.caching import cached_property
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
+from bnpfast.mixture.hierarchy.versions import blended, member_moments
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import Leaders, RowFunction
 
@@ -20,7 +21,7 @@ class Overlaps:
 
     def __init__(self, problem: MixtureProblem, anchors: Anchors, clusters: LabelArray) -> None:
         self._records, self._measures = anchors.records, problem.measures(anchors.records)
-        self._kernel = problem.kernel
+        self._problem, self._kernel = problem, problem.kernel
         self.n_clusters, labels = int(clusters.max()) + 1, anchors.atoms
         is_occupied = (labels >= 0) & (labels < self._records.atom_counts[:, None])
         pairs = (self._records.first_atoms[:, None] + labels) * self.n_clusters + clusters
@@ -76,15 +77,10 @@ class Overlaps:
         draws = self._records.draw_of_atoms[self._atoms]
         pairs, pair_of = np.unique(self._clusters * len(self._records) + draws, return_inverse=True)
         shares = self._rows / np.bincount(pair_of, self._rows)[pair_of]
-
-        def blend(values: FloatArray) -> FloatArray:
-            return np.column_stack([np.bincount(pair_of, shares * column) for column in values.T])
-
-        means, variances = self._kernel.moments(self._records.parameters("atoms"))[:, self._atoms]
-        centres = blend(means)
-        spreads = np.sqrt(blend(variances + (means - centres[pair_of]) ** 2))
+        moments = member_moments(self._problem, self._records)[:, self._atoms]
+        centres, variances = blended(moments, shares, pair_of)
         starts = np.searchsorted(pairs // len(self._records), np.arange(1, self.n_clusters))
-        by_cluster = np.split(np.stack([centres, spreads]), starts, axis=1)
+        by_cluster = np.split(np.stack([centres, np.sqrt(variances)]), starts, axis=1)
         return np.stack([_median_or_nan(values) for values in by_cluster], axis=1)
 
 

@@ -100,7 +100,9 @@ class ClusterTable(Readable):
     ----------
     location, spread : ndarray of shape (cluster,) or (cluster, column)
         The mean and standard deviation of the components that its members are in, as posterior
-        medians. With a `support`, they are taken on the transformed scale and mapped back.
+        medians. In a hierarchy each member counts with its group's version, so `spread` includes
+        the differences between groups. With a `support`, both are taken on the transformed scale
+        and mapped back.
     rows, weights : ndarray of shape (cluster, group)
         Its rows in each group, as counts and as shares of the group.
     probability_shared : ndarray of shape (cluster,)

@@ -14,6 +14,7 @@ from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.mixture.curves.draws import CurveName, curves
+from bnpfast.mixture.hierarchy import versions
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.results.estimate import Estimate
@@ -34,7 +35,8 @@ class Comparison(Readable):
     distance : Estimate
         Total variation: the most that the two can differ on the probability of any set of values.
     shared_mass : Estimate
-        The probability mass that both groups give to the very same components.
+        The probability mass that both groups give to the same components. In a hierarchy it is the
+        overlap of their weights for the clusters, wherever each group has moved those.
     a, b, level
         The two groups' labels, and the probability of each interval.
     """
@@ -68,7 +70,8 @@ class Comparison(Readable):
 
     @cached_property
     def shared_mass(self) -> Estimate:
-        return self._number(dependence.shared_mass(self._problem, self._run.records, self._pair))
+        find = dependence.shared_mass if self._problem.sharing == "urns" else versions.shared_mass
+        return self._number(find(self._problem, self._run.records, self._pair))
 
     def plot(
         self, x: ArrayLike | None = None, *, simultaneous: bool = False, ax: AxesOption = None

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast.mixture.hierarchy import maps
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.gaussian import GaussianFamily
 from bnpfast.results.records import Records, Run
@@ -15,12 +16,14 @@ _ATOMS, _FEWEST_DRAWS = 1500, 8
 def project(problem: MixtureProblem, run: Run, column: int) -> tuple[MixtureProblem, Run]:
     """Atoms and base measure both have normal marginals, so nothing is approximated."""
     records, kernel = run.records, problem.kernel
+    if problem.sharing == "hierarchy":
+        records = maps.of_one_column(problem, records, column)
     atoms, parts = (
         GaussianFamily.atoms_with(*kernel.moments(records.parameters(table))[..., column])
         for table in ("atoms", "parts")
     )
     base = kernel.marginal_base(records.parameters("draws"), column)
-    columns = GaussianFamily(1).draw_columns()
+    columns = GaussianFamily(1).draw_columns(problem.sharing)
     projected = records.with_parameters(columns, draws=base, atoms=atoms, parts=parts)
     on_line = replace(
         problem,

@@ -7,8 +7,6 @@ from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.priors import core_parameter
 from bnpfast.results.records import Records
 
-PARAMETERS = ("z",)  # among the named draws
-
 
 def shared_mass(problem: MixtureProblem, records: Records, pair: tuple[int, int]) -> FloatArray:
     """What both groups give to the very same components, in each draw."""
@@ -17,7 +15,8 @@ def shared_mass(problem: MixtureProblem, records: Records, pair: tuple[int, int]
 
 
 def with_extreme_sharing(problem: MixtureProblem, *, identical: bool) -> MixtureProblem:
-    """The same priors and data, for groups that are identical or else unrelated."""
+    """The same process, base measure and data, for groups that are identical or else unrelated."""
     z = 0 if identical else 1
     process = {**problem.process, "z": core_parameter(z)}
-    return replace(problem, model=replace(problem.model, z=z), process=process)
+    model = replace(problem.model, sharing=None, z=z)
+    return replace(problem, model=model, process=process, hierarchy=None)
