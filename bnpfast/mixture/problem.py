@@ -61,7 +61,7 @@ class MixtureProblem(Problem):
         return cls(
             model=model,
             process=core_process(model.process, model.z, read.sample.roster.n_rows),
-            hierarchy=model.sharing and core_hierarchy(model.sharing, scalings),
+            hierarchy=None if model.sharing is None else core_hierarchy(model.sharing, scalings),
             family=family.name,
             base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
             roster=read.sample.roster,

@@ -34,10 +34,10 @@ def exact_scores(lower, upper, groups, process=STABLE, z=0.5):
     return log_evidence(tuple(rows)) - np.array(without)
 
 
-def assert_loo_is(exact, model, y, groups, resolution=0, **options):
+def assert_loo_is(exact, model, y, groups, resolution=0, rows=slice(None), **options):
     options = {"resolution": resolution, "chains": 1, "draws": 2000, "warmup": 100} | options
     fits = (model.fit(y, groups, rng=seed, **options) for seed in range(N_FITS))
-    found = np.array([fit.loo().pointwise for fit in fits])
+    found = np.array([fit.loo().pointwise[rows] for fit in fits])
     errors = found.std(axis=0, ddof=1) / np.sqrt(N_FITS)
     limit = -stdtrit(N_FITS - 1, FALSE_ALARM_RATE / (2 * len(exact)))
     assert_array_less(np.abs(found.mean(axis=0) - exact), limit * errors)

@@ -65,7 +65,8 @@ _LABELS = [
 
 
 def _mixture(arguments, **model):
-    return bnp.Mixture(**model), arguments
+    """Under the paper's prior, which was the default when these were first written."""
+    return bnp.Mixture(**{"z": bnp.Beta(1, 1)} | model), arguments
 
 
 def _hazards(arguments, **model):
@@ -157,7 +158,7 @@ FITS = {
 WITHOUT_DATA = ["positive", "multivariate", "diagonal", "hazard_decaying", "late_entry"]
 
 # Its budget runs out with the chains at different draws.
-UNEVEN = bnp.Mixture(), _ROWS | {"draws": None, "thin": 3, "budget": 5e6}
+UNEVEN = _mixture(_ROWS | {"draws": None, "thin": 3, "budget": 5e6})
 
 # Each is named for where its run was when the file was last written.
 CHECKPOINTS = {
@@ -183,7 +184,7 @@ def fit_batches(directory, **options):
     mixtures = {"gene 1": (Y, GROUPS), "gene-1": (-Y, GROUPS), (b"raw", 2): (MATRIX, GROUPS)}
     trials = {dt.date(2020, 2, 29): _SUBJECTS | {"entry": ENTRY}}
     return [
-        bnp.fit_many(bnp.Mixture(), mixtures, **options),
+        bnp.fit_many(bnp.Mixture(z=bnp.Beta(1, 1)), mixtures, **options),
         bnp.fit_many(bnp.HazardMixture(), trials, **options),
     ]
 
