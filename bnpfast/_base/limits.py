@@ -66,6 +66,7 @@ CHECKED_ROWS = Limit(10**8, "rows")
 # ---- The prior ----
 
 PRIOR_LAW_ROWS = Limit(prior.MOST_ROWS, "rows")
+HIERARCHY_LAW_ROWS = Limit(10**4, "rows")
 SIMULATED_ROWS = Limit(10**8, "rows")
 PRIOR_DRAWS = Limit(10**6, "draws")
 

@@ -88,6 +88,9 @@ cdef extern from "bnpfast.h" nogil:
         BNP_URNS_DRAW_Z, BNP_URNS_DRAW_SHARED_RATE, BNP_URNS_DRAW_BASE
         BNP_URNS_GROUP_SHARE, BNP_URNS_GROUP_OWN_RATE, BNP_URNS_GROUP_COLUMNS
         BNP_URNS_ATOM_URN, BNP_URNS_ATOM_PARAMETERS
+        BNP_HIERARCHY_DRAW_CONCENTRATION, BNP_HIERARCHY_DRAW_SHIFT, BNP_HIERARCHY_DRAW_STRETCH
+        BNP_HIERARCHY_DRAW_DRIFT, BNP_HIERARCHY_DRAW_RATE, BNP_HIERARCHY_DRAW_NEW_MAP
+        BNP_HIERARCHY_GROUP_MAP
 
     ctypedef struct bnp_draws:
         size_t n_draws, n_groups, n_atoms, n_parts
@@ -230,6 +233,8 @@ cdef extern from "bnpfast.h" nogil:
     ctypedef struct bnp_prior_measures:
         double z, sigma, mass
         bint tilted
+        bnp_sharing sharing
+        double concentration
 
     ctypedef struct bnp_prior_design:
         size_t n_groups

@@ -3,6 +3,8 @@ from collections.abc import Mapping
 from bnpfast._base.arrays import LabelArray, SizeArray
 
 MOST_ROWS: int
+URNS: int
+HIERARCHY: int
 
 def draw_partition(
     measures: Mapping[str, float], sizes: SizeArray, *, n_later: int, seed: int

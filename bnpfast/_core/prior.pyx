@@ -8,6 +8,7 @@ from bnpfast._core.plumbing cimport check
 import numpy as np
 
 MOST_ROWS = c.BNP_PRIOR_MOST_ROWS
+URNS, HIERARCHY = <int>c.BNP_URNS, <int>c.BNP_HIERARCHY
 
 
 def draw_partition(

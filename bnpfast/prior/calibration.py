@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 
 from bnpfast._base.checks import finite_number
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, PitmanYor, Process, Stable
+from bnpfast.model.sharing import Hierarchical
 from bnpfast.prior.counts import n_clusters, valley_sigma
 
 Family = TypeVar("Family", Stable, Dirichlet, GeneralizedGamma, PitmanYor)
@@ -16,7 +17,14 @@ Family = TypeVar("Family", Stable, Dirichlet, GeneralizedGamma, PitmanYor)
 _SEARCH_RANGES = {"sigma": (-13.8, 20.0), "mass": (-27.6, 27.6), "strength": (-27.6, 27.6)}
 
 
-def calibrate(family: type[Family], *, n: int, clusters: float, **given: Any) -> Family:
+def calibrate(
+    family: type[Family],
+    *,
+    n: int,
+    clusters: float,
+    sharing: Hierarchical | None = None,
+    **given: Any,
+) -> Family:
     """The process under which `n` rows of one group form `clusters` clusters on average.
 
     Parameters
@@ -24,12 +32,14 @@ def calibrate(family: type[Family], *, n: int, clusters: float, **given: Any) ->
     family : type
         Stable, Dirichlet, GeneralizedGamma or PitmanYor.
     n : int
-        At most 1e7.
+        At most 1e7, or 1e4 with `sharing`.
     clusters : float
+    sharing : Hierarchical, optional
+        For a group of a hierarchy. Without it, for a lone group or one under the paper's prior.
     **given
         Numbers or priors for the family's other parameters, which otherwise keep their defaults.
         The one chosen is `sigma`, unless that is given or absent; then it is `mass` or `strength`.
-        With a prior for `sigma`, the search takes tens of seconds.
+        With a prior for `sigma`, the search takes tens of seconds, or minutes with `sharing`.
 
     Returns
     -------
@@ -55,9 +65,9 @@ def calibrate(family: type[Family], *, n: int, clusters: float, **given: Any) ->
         odds = math.exp(position)
         return family(**given, **{name: odds / (1 + odds) if name == "sigma" else odds})
 
-    mean_at = cache(lambda position: n_clusters(process_at(position), n).mean)
+    mean_at = cache(lambda position: n_clusters(process_at(position), n, sharing=sharing).mean)
     low, high = _SEARCH_RANGES[name]
-    if name == "sigma" and (valley := valley_sigma(process_at(0), n)) > 0:
+    if name == "sigma" and (valley := valley_sigma(process_at(0), n, sharing)) > 0:
         low = math.log(valley / (1 - valley))
     if (ends := _bracket(lambda position: mean_at(position) > target, low, high)) is None:
         beside = "" if len(fields(family)) == 1 else ", or change the other parameters"

@@ -15,6 +15,8 @@ from bnpfast._base.checks import credible_level, whole_number
 from bnpfast._core import prior as core
 from bnpfast.model import processes
 from bnpfast.model.processes import GeneralizedGamma, Process
+from bnpfast.model.sharing import Hierarchical, check_sharing
+from bnpfast.prior.hierarchy import chances_of_tables, concentration_of
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -69,17 +71,20 @@ class ClusterLaw:
         return int(self.counts[low]), int(self.counts[-1 - high])
 
 
-def n_clusters(process: Process, n: int) -> ClusterLaw:
-    """The prior law of the number of clusters among `n` rows of one group, whatever z is.
+def n_clusters(process: Process, n: int, *, sharing: Hierarchical | None = None) -> ClusterLaw:
+    """The prior law of the number of clusters among `n` rows of one group.
 
     It is found by quadrature, which also averages over any priors, to a total error below 1e-6.
 
     Parameters
     ----------
     process : Stable, Dirichlet, GeneralizedGamma or PitmanYor
-        A `sigma` that is left out gets the default prior of a fit to `n` rows.
+        A parameter that is left out gets the default prior of a fit to `n` rows.
     n : int
-        At most 1e7.
+        At most 1e7, or 1e4 with `sharing`.
+    sharing : Hierarchical, optional
+        For a group of a hierarchy, which has fewer clusters. With a prior for `sigma`, that takes
+        tens of seconds. Without it, the law is that of a lone group, or of one under any `z`.
 
     Returns
     -------
@@ -87,12 +92,19 @@ def n_clusters(process: Process, n: int) -> ClusterLaw:
 
     Examples
     --------
-    >>> from bnpfast import Dirichlet
+    >>> from bnpfast import Dirichlet, Hierarchical
     >>> n_clusters(Dirichlet(mass=1), 1_000_000)
     ClusterLaw(mean=14.3927, sd=3.57)
+    >>> n_clusters(Dirichlet(mass=1), 2, sharing=Hierarchical(concentration=3)).probabilities
+    array([0.625, 0.375])
     """
     processes.check_process(process)
+    check_sharing(sharing, None)
     n = whole_number(n, "n", least=1)
+    if sharing is not None:
+        limits.HIERARCHY_LAW_ROWS.require(n, "n is", "use simulate_counts()")
+        process = processes.with_mixture_defaults(process, n, urns=False)
+        return _mixed_over_tables(process, chances_of_tables(concentration_of(sharing), n))
     limits.PRIOR_LAW_ROWS.require(n, "n is", "use simulate_counts()")
     nodes, heights = _choose_nodes(_log_chances(process, n), n)
     counts = np.arange(nodes[0], nodes[-1] + 1)
@@ -104,7 +116,37 @@ def n_clusters(process: Process, n: int) -> ClusterLaw:
     return ClusterLaw(counts, probabilities / total)
 
 
-def valley_sigma(process: Process, n: int) -> float:
+def _mixed_over_tables(process: Process, chances: FloatArray) -> ClusterLaw:
+    """The tables are the process's rows, and `chances` are those of 1, 2, ... of them.
+
+    The law is smooth in the logarithm of their number, so a spline through a few of them gives the
+    weights of a quadrature rule. Its nodes are doubled until the result settles.
+    """
+    from scipy.interpolate import make_interp_spline
+
+    tables = 1 + np.flatnonzero(chances > np.exp(-_NEGLIGIBLE_DROP) / len(chances))
+    tables = np.arange(tables[0], tables[-1] + 1)
+    law_of, n_nodes, before = cache(partial(n_clusters, process)), _FIRST_NODES, np.inf
+    while True:
+        nodes = np.unique(np.geomspace(tables[0], tables[-1], n_nodes).round().astype(int))
+        weights = chances[tables - 1]
+        if is_complete := len(tables) <= n_nodes or n_nodes > _MOST_NODES:
+            nodes = tables
+        else:
+            spline = make_interp_spline(np.log(nodes), np.eye(len(nodes)), k=_SPLINE_DEGREE)
+            weights = weights @ spline(np.log(tables))
+        mixed = np.zeros(len(chances) + 1)
+        for weight, law in zip(weights, map(law_of, nodes.tolist()), strict=True):
+            mixed[law.counts] += weight * law.probabilities
+        if is_complete or np.abs(mixed - before).sum() < _LAST_CHANGE:
+            break
+        n_nodes, before = 2 * n_nodes - 1, mixed
+    first, last = np.flatnonzero(mixed)[[0, -1]]
+    kept = mixed[first : last + 1].clip(min=0)
+    return ClusterLaw(np.arange(first, last + 1), kept / kept.sum())
+
+
+def valley_sigma(process: Process, n: int, sharing: Hierarchical | None = None) -> float:
     """The sigma that gives the fewest clusters, or 0 if they rise with it from the start.
 
     A tilt below 1 shrinks the mass as sigma grows, so their mean can dip.
@@ -114,7 +156,7 @@ def valley_sigma(process: Process, n: int) -> float:
     from scipy.optimize import minimize_scalar
 
     def mean_at(sigma: float) -> float:
-        return n_clusters(replace(process, sigma=sigma), n).mean
+        return n_clusters(replace(process, sigma=sigma), n, sharing=sharing).mean
 
     least = minimize_scalar(mean_at, bounds=(1e-3, 1 - 1e-3), method="bounded")
     return float(least.x) if least.fun < mean_at(0) else 0.0

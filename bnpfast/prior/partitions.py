@@ -9,6 +9,8 @@ from bnpfast._base.arrays import LabelArray, SizeArray
 from bnpfast._core import prior as core
 from bnpfast.model.priors import SMALLEST_DRAW, Beta, draw_parameter
 from bnpfast.model.processes import PitmanYor, Process, Stable, mixture_tilt
+from bnpfast.model.sharing import Hierarchical
+from bnpfast.prior.hierarchy import concentration_of, draw_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,19 +22,23 @@ class Partition:
 
 def draw_partition(
     process: Process,
-    z: float | Beta,
+    sharing: Hierarchical | float | Beta,
     sizes: SizeArray,
     rng: np.random.Generator,
     n_later: int = 0,
 ) -> Partition:
-    """No parameter of the process is left to its default."""
-    truth = {"z": draw_parameter(z, rng), **_draw_process_parameters(process, rng)}
+    """`sharing` is a hierarchy, or the urns' z. No parameter of the process is left out."""
+    if isinstance(sharing, Hierarchical):
+        kind, truth = core.HIERARCHY, {"concentration": draw_scale(concentration_of(sharing), rng)}
+    else:
+        kind, truth = core.URNS, {"z": draw_parameter(sharing, rng)}
+    truth |= _draw_process_parameters(process, rng)
     tilt = 0.0 if isinstance(process, Stable) else float(mixture_tilt(process))
     mass = truth.get("mass", 1.0) * (tilt ** truth["sigma"] if tilt else 1)
     # Beyond these bounds, the law of the partition is that of the limit.
     mass = min(max(mass, SMALLEST_DRAW), 1 / SMALLEST_DRAW)
     labels, by_group, total, shared = core.draw_partition(
-        {"z": truth["z"], "sigma": truth["sigma"], "mass": mass, "tilted": tilt > 0},
+        {"z": 0, "concentration": 0, **truth, "mass": mass, "tilted": tilt > 0, "sharing": kind},
         sizes,
         n_later=n_later,
         seed=int(rng.integers(2**63)),

@@ -18,7 +18,8 @@ from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
 from bnpfast.model.processes import with_mixture_defaults
 from bnpfast.model.scaling import Scaling, Support, read_support
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
-from bnpfast.prior.partitions import draw_partition
+from bnpfast.prior.hierarchy import Variation, with_hierarchy_defaults
+from bnpfast.prior.partitions import Partition, draw_partition
 
 _DENSITY_ROWS = 10_000
 
@@ -34,11 +35,12 @@ class Simulation:
     truth : dict
         The parameters and numbers of clusters, under the names of a posterior's `draws`.
     atoms : GaussianAtoms
-        The `mean` and `sd` of each cluster.
+        The `mean` and `sd` of each cluster, before any group's shift, stretch and drift.
     density : ndarray of shape (group, point), or None
         The groups' random densities at `x`, if that was given.
     model : Mixture
-        The model with its defaults spelled out, so that a fit to `y` has this same prior.
+        The model with its defaults spelled out, so that a fit to `y` has this same prior, except
+        that its groups stretch about the median of `y`.
     """
 
     y: FloatArray
@@ -66,7 +68,7 @@ def simulate(
     sizes : int or iterable of int
         The rows of each group, at most 1e8 in all.
     like : array_like or Interval, optional
-        A sample that gives the kernel's defaults their centre and spread. Without it these are 0
+        A sample that gives the defaults their centre and spread. Without it these are 0
         and 1, on the transformed scale if the model has a `support`.
     x : array_like of shape (point,), optional
         Where to evaluate the densities that the rows came from. Each is the average over the atoms
@@ -84,22 +86,61 @@ def simulate(
     ((50,), (2, 3), True)
     """
     group_sizes, rng = _read_sizes(sizes), generator(rng)
-    model = _with_defaults(_checked_model(model), int(group_sizes.sum()), like)
-    points = None if x is None else _read_points(x, len(group_sizes))
-    n_later = 0 if points is None else _DENSITY_ROWS
-    partition = draw_partition(model.process, model.z, group_sizes, rng, n_later)
-    assert isinstance(model.kernel, Gaussian)
-    base, support = draw_base(model.kernel, rng), read_support(model.support)
-    atoms = GaussianAtoms.draw(base, partition.truth["n_clusters_total"], rng)
-    y = support.from_line(atoms.draw_values(partition.labels, rng))
+    model = _with_process(model, group_sizes)
+    if not isinstance(model.kernel, Gaussian):
+        raise TypeError(
+            f"the model's kernel is {model.kernel!r:.60}; only Gaussian() can be simulated"
+        )
+    scaling, n_groups = _scaling(read_support(model.support), like), len(group_sizes)
+    kernel = with_defaults(model.kernel, scaling)
+    sharing = model.sharing and with_hierarchy_defaults(model.sharing, scaling)
+    points = None if x is None else _read_points(x, n_groups)
+    partition = _draw_partition(model, group_sizes, rng, 0 if points is None else _DENSITY_ROWS)
+    base = draw_base(kernel, rng)
+    variation = sharing and Variation.draw(sharing, scaling, n_groups, rng)
+    groups = np.repeat(np.arange(n_groups), group_sizes.astype(np.intp))
+    components = _Components(base, variation, n_groups, rng)
+    used = components.draw_for(partition.labels, groups)
+    atoms, y = components.atoms, components.versions.draw_values(used, rng)
     density = None
     if points is not None:
-        n_unseen = max(0, int(partition.later_labels.max()) + 1 - len(atoms.mean))
-        all_atoms = atoms.followed_by(GaussianAtoms.draw(base, n_unseen, rng))
-        density = _densities(all_atoms, partition.later_labels, points, support)
-    groups = np.repeat(np.arange(len(group_sizes)), group_sizes.astype(np.intp))
+        used = components.draw_for(partition.later_labels, np.arange(n_groups)[:, None])
+        density = _densities(components.versions, used, points, scaling.support)
     truth = partition.truth | {name: base[name] for name in ("mean", "kappa", "scale")}
+    truth |= variation.truth if variation else {}
+    model = replace(model, sharing=sharing, kernel=kernel)
+    y = scaling.support.from_line(y)
     return Simulation(y, groups, partition.labels, truth, atoms, density, model)
+
+
+class _Components:
+    """The atoms, and the groups' versions of them, which are drawn as rows come to need them."""
+
+    def __init__(
+        self,
+        base: dict[str, float],
+        variation: Variation | None,
+        n_groups: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._base, self._variation, self._n_groups, self._rng = base, variation, n_groups, rng
+        self.atoms = self.versions = GaussianAtoms(np.empty(0), np.empty(0))
+        self._parts: IndexArray = np.empty(0, np.intp)  # the one that each version is for
+
+    def draw_for(self, labels: LabelArray, groups: IndexArray) -> AnyArray:
+        """Return each row's position in `versions`."""
+        n_unseen = max(0, int(labels.max()) + 1 - len(self.atoms.mean))
+        self.atoms = self.atoms.followed_by(GaussianAtoms.draw(self._base, n_unseen, self._rng))
+        if self._variation is None:
+            self.versions = self.atoms
+            return labels
+        parts = labels.astype(np.intp) * self._n_groups + groups
+        unseen = np.setdiff1d(parts, self._parts)
+        drawn = self._variation.draw_versions(self.atoms, unseen, self._rng)
+        self.versions = self.versions.followed_by(drawn)
+        self._parts = np.append(self._parts, unseen)
+        order = self._parts.argsort()
+        return order[np.searchsorted(self._parts[order], parts)]
 
 
 def simulate_counts(
@@ -110,7 +151,7 @@ def simulate_counts(
     Parameters
     ----------
     model : Mixture
-        Only its process and z matter.
+        Only its process, and its `concentration` or `z`, matter.
     sizes : int or iterable of int
         The rows of each group.
     draws : int
@@ -120,8 +161,8 @@ def simulate_counts(
     Returns
     -------
     dict
-        `n_clusters` of shape (draw, group); `n_clusters_total`, `n_shared` and the process's
-        parameters, of shape (draw,).
+        `n_clusters` of shape (draw, group); `n_clusters_total`, `n_shared`, the process's
+        parameters and `concentration` or `z`, of shape (draw,).
 
     Examples
     --------
@@ -130,36 +171,39 @@ def simulate_counts(
     ((1000, 2), 0)
     """
     group_sizes, rng = _read_sizes(sizes), generator(rng)
-    n_rows = int(group_sizes.sum())
-    process = with_mixture_defaults(_checked_model(model).process, n_rows)
+    model, n_rows = _with_process(model, group_sizes), int(group_sizes.sum())
     draws, remedy = whole_number(draws, "draws", least=1), "make them in several calls"
     limits.PRIOR_DRAWS.require(draws, "draws is", remedy)
     limits.NUMBERS.require(draws * n_rows, f"draws is {draws}, so the labels would be", remedy)
-    truths = [draw_partition(process, model.z, group_sizes, rng).truth for _ in range(draws)]
+    truths = [_draw_partition(model, group_sizes, rng).truth for _ in range(draws)]
     return {name: np.array([truth[name] for truth in truths]) for name in truths[0]}
 
 
-def _checked_model(model: Mixture) -> Mixture:
+def _with_process(model: Mixture, sizes: SizeArray) -> Mixture:
+    """With the way of sharing and the process that a fit to such groups would have."""
     if not isinstance(model, Mixture):
         raise TypeError(f"model is {model!r:.60}; give a Mixture, such as Mixture(process=...)")
-    return model
+    model = model._for_groups(len(sizes))
+    assert model.process is not None
+    process = with_mixture_defaults(model.process, int(sizes.sum()), urns=model.sharing is None)
+    return replace(model, process=process)
 
 
-def _with_defaults(model: Mixture, n_rows: int, like: Values | None) -> Mixture:
-    kernel = model.kernel
-    if not isinstance(kernel, Gaussian):
-        raise TypeError(f"the model's kernel is {kernel!r:.60}; only Gaussian() can be simulated")
-    support = read_support(model.support)
+def _draw_partition(
+    model: Mixture, sizes: SizeArray, rng: np.random.Generator, n_later: int = 0
+) -> Partition:
+    sharing = model.sharing or model.z
+    assert model.process is not None and sharing is not None
+    return draw_partition(model.process, sharing, sizes, rng, n_later)
+
+
+def _scaling(support: Support, like: Values | None) -> Scaling:
+    if like is None:
+        return Scaling(support, 0, 1)
     try:
-        scaling = (
-            Scaling(support, 0, 1)
-            if like is None
-            else read_data(like, support=support).scales[0].scaling
-        )
+        return read_data(like, support=support).scales[0].scaling
     except (TypeError, ValueError) as error:
         raise type(error)(f"like is read as a fit reads y, and {error}") from error
-    process = with_mixture_defaults(model.process, n_rows)
-    return replace(model, process=process, kernel=with_defaults(kernel, scaling))
 
 
 def _read_sizes(sizes: int | Iterable[int]) -> SizeArray:

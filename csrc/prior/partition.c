@@ -5,7 +5,10 @@
  * is the time of the last. Integrating the measures out leaves the urn weights as hazards: an urn
  * that has been open for r - tilt adds to cluster j at rate (n_j - sigma) / r, and starts a cluster
  * at rate mass z_a r^(sigma - 1). Both invert in closed form, so nothing is truncated or rejected.
- * The groups take turns, and a turn opens the group's own urn and the shared one. */
+ * The groups take turns, and a turn opens the group's own urn and the shared one.
+ *
+ * Under the hierarchy, this is the Chinese restaurant franchise: a row copies an earlier row of its
+ * group or opens a table, and only the tables draw from the one urn. */
 #include "base/memory.h"
 #include "base/parameter.h"
 #include "base/special.h"
@@ -126,6 +129,21 @@ static void take_turn(simulation *self, size_t group, size_t n_rows, int32_t *la
     add_time(shared.urn, log_time);
 }
 
+/* A group's rows are first[n_first] and then labels[n_rows], which this fills. */
+static void seat_rows(simulation *self, open_urn *top, const int32_t *first, size_t n_first,
+                      size_t n_rows, int32_t *labels)
+{
+    for (size_t seated = n_first; seated < n_first + n_rows; seated++) {
+        const double all = self->measures.concentration + (double)seated;
+        if (bnp_rng_uniform(&self->rng) * all < (double)seated) {
+            const size_t copied = bnp_rng_index(&self->rng, seated);
+            labels[seated - n_first] = copied < n_first ? first[copied] : labels[copied - n_first];
+        } else {
+            labels[seated - n_first] = take_row(self, top);
+        }
+    }
+}
+
 static bnp_status make_urns(simulation *self, const bnp_prior_design *design, size_t all_rows)
 {
     BNP_TRY(BNP_ALLOCATE(self->urns, self->n_groups + 1));
@@ -181,10 +199,36 @@ static bnp_status take_turns(simulation *self, const bnp_prior_design *design,
     return count_clusters(design, partition);
 }
 
+static bnp_status seat_groups(simulation *self, const bnp_prior_design *design,
+                              bnp_prior_partition *partition)
+{
+    const size_t *sizes = design->group_sizes;
+    open_urn top = open_for_turn(self, &self->urns[self->n_groups]);
+    int32_t *labels = partition->labels;
+    for (size_t group = 0; group < self->n_groups; labels += sizes[group++]) {
+        seat_rows(self, &top, labels, 0, sizes[group], labels);
+    }
+    partition->n_clusters = (size_t)self->n_clusters;
+    const int32_t *first = partition->labels;
+    for (size_t group = 0; group < self->n_groups; first += sizes[group++]) {
+        seat_rows(self, &top, first, sizes[group], design->n_later,
+                  labels + group * design->n_later);
+    }
+    return count_clusters(design, partition);
+}
+
+static bool sharing_is_valid(const bnp_prior_measures *measures)
+{
+    if (measures->sharing == BNP_HIERARCHY) {
+        return measures->z == 0 && bnp_is_positive(measures->concentration);
+    }
+    return measures->sharing == BNP_URNS && measures->z >= 0 && measures->z <= 1;
+}
+
 static bool measures_are_valid(const bnp_prior_measures *measures)
 {
     const double sigma = measures->sigma;
-    return measures->z >= 0 && measures->z <= 1 && bnp_is_positive(measures->mass) && sigma < 1 &&
+    return sharing_is_valid(measures) && bnp_is_positive(measures->mass) && sigma < 1 &&
            (bnp_is_positive(sigma) || (sigma == 0 && measures->tilted));
 }
 
@@ -203,7 +247,8 @@ bnp_status bnp_prior_draw_partition(const bnp_prior_measures *measures,
     bnp_rng_seed(&self.rng, design->seed, 0);
     bnp_status status = make_urns(&self, design, (size_t)all_rows);
     if (status == BNP_OK) {
-        status = take_turns(&self, design, partition);
+        status = measures->sharing == BNP_HIERARCHY ? seat_groups(&self, design, partition)
+                                                    : take_turns(&self, design, partition);
     }
     bnp_memory_free(self.urns);
     bnp_memory_free(self.members);

@@ -5,8 +5,13 @@
 
 static bnp_prior_measures odd_measures(void)
 {
-    bnp_prior_measures measures = {0.25 * (double)choose(5), 0.3 * (double)choose(4), 2, either()};
-    double *numbers[] = {&measures.z, &measures.sigma, &measures.mass};
+    bnp_prior_measures measures = {0.25 * (double)choose(5),
+                                   0.3 * (double)choose(4),
+                                   2,
+                                   either(),
+                                   (bnp_sharing)choose(3),
+                                   1.5};
+    double *numbers[] = {&measures.z, &measures.sigma, &measures.mass, &measures.concentration};
     for (size_t i = 0; i < LENGTH(numbers); i++) {
         perturb_one_of(numbers[i], 1);
     }

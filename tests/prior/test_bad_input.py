@@ -8,7 +8,7 @@ from bnpfast._core import prior as core
 from bnpfast.model.processes import core_process
 from bnpfast.prior import calibrate, correlation, n_clusters, simulate, simulate_counts
 
-MODEL, PROCESS = bnp.Mixture(), bnp.Stable(sigma=0.5)
+MODEL, PROCESS, SHARING = bnp.Mixture(), bnp.Stable(sigma=0.5), bnp.Hierarchical()
 REFUSALS = [
     (lambda: simulate(PROCESS, 5), TypeError, "model is Stable.*give a Mixture"),
     (lambda: simulate(MODEL, []), ValueError, "sizes is empty"),
@@ -24,6 +24,9 @@ REFUSALS = [
     (lambda: n_clusters(PROCESS, 0), ValueError, "n is 0"),
     (lambda: n_clusters(PROCESS, 10**7 + 1), ValueError, "limit is 10,000,000"),
     (lambda: correlation(PROCESS, [0.5, 1.5]), ValueError, r"z\[1\] is 1.5"),
+    (lambda: n_clusters(PROCESS, 10**4 + 1, sharing=SHARING), ValueError, "limit is 10,000;"),
+    (lambda: n_clusters(PROCESS, 5, sharing=0.5), TypeError, "sharing is 0.5"),
+    (lambda: correlation(PROCESS, [0.5], sharing=SHARING), ValueError, "not both"),
     (lambda: correlation(PROCESS, np.nan), ValueError, "z is NaN"),
     (lambda: calibrate(PROCESS, n=9, clusters=3), TypeError, "without parentheses"),
     (lambda: calibrate(bnp.Stable, n=9, clusters=3, mass=1), TypeError, "Stable has no mass"),

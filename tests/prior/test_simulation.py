@@ -9,33 +9,16 @@ from bnpfast.prior import correlation, n_clusters, simulate, simulate_counts
 from bnpfast.prior.partitions import draw_partition
 from tests.exactness.agreement import FALSE_ALARM_RATE, assert_agrees
 from tests.exactness.cases import describe
-from tests.prior.cases import ALL, FIXED, enumerated, process_and_z
+from tests.prior.cases import ALL, FIXED, enumerated, p_value, process_and_z
 
 KERNEL = bnp.Gaussian(mean=2, kappa=0.5, shape=3, scale=1.5)
 
 
 def p_value_of_partitions(drawn_case, exact_case, sizes, n_later=0, draws=8000):
-    """Pearson's test over every partition, with the rare ones in one cell."""
     rng, first_sizes = np.random.default_rng(0), np.array(sizes, np.uintp) - n_later
     process, z = process_and_z(drawn_case)
     drawn = [draw_partition(process, z, first_sizes, rng, n_later) for _ in range(draws)]
-    labels = np.array([np.append(one.labels, one.later_labels) for one in drawn])
-    groups = np.arange(len(sizes))
-    groups = np.append(groups.repeat(first_sizes.astype(int)), groups.repeat(n_later))
-    labels = labels[:, groups.argsort(kind="stable")]
-    partitions, chances = enumerated(exact_case, sizes)
-    seen = (first_mates(labels)[:, None] == first_mates(partitions)).all(axis=2).sum(axis=0)
-    order = chances.argsort()
-    n_rare = max(
-        np.sum(chances * draws < 10), np.searchsorted(chances[order].cumsum(), 10 / draws) + 1
-    )
-    cells = np.maximum(np.arange(len(order)) - n_rare + 1, 0)
-    expected = np.bincount(cells, chances[order]) * draws / chances.sum()
-    return stats.chisquare(np.bincount(cells, seen[order]), expected).pvalue
-
-
-def first_mates(labels):
-    return (labels[:, :, None] == labels[:, None, :]).argmax(axis=2)
+    return p_value(drawn, first_sizes, *enumerated(exact_case, sizes))
 
 
 @pytest.mark.parametrize("case", ALL, ids=describe)
@@ -84,8 +67,9 @@ def test_sharing_when_one_atom_has_all_the_weight(process):
 
 
 @pytest.mark.parametrize("process", [bnp.Stable(sigma=0.95), bnp.Dirichlet(mass=1e6)], ids=repr)
-def test_the_truth_matches_the_labels(process):
-    data = simulate(bnp.Mixture(process=process, z=0.3), [60_000, 1, 40_000], rng=0)
+@pytest.mark.parametrize("sharing", [{"z": 0.3}, {"sharing": bnp.Hierarchical(concentration=1e4)}])
+def test_the_truth_matches_the_labels(process, sharing):
+    data = simulate(bnp.Mixture(process=process, **sharing), [60_000, 1, 40_000], rng=0)
     present = np.array([np.bincount(data.labels, data.groups == g) > 0 for g in range(3)])
     assert present.sum(axis=1).tolist() == data.truth["n_clusters"].tolist()
     assert present.any(axis=0).sum() == data.truth["n_clusters_total"] == len(data.atoms.mean)
@@ -137,8 +121,11 @@ def test_learnt_parameters_have_their_priors():
 
 
 @pytest.mark.parametrize("support", [None, "positive"])
-def test_densities_are_those_of_the_rows(support):
-    model = bnp.Mixture(process=bnp.Stable(sigma=0.4), z=0.7, kernel=KERNEL, support=support)
+@pytest.mark.parametrize(
+    "sharing", [{"z": 0.7}, {"sharing": bnp.Hierarchical(shift=1, stretch=0.2, drift=0.8)}]
+)
+def test_densities_are_those_of_the_rows(support, sharing):
+    model = bnp.Mixture(process=bnp.Stable(sigma=0.4), **sharing, kernel=KERNEL, support=support)
     line = np.linspace(-15, 20, 1500)
     x = np.exp(line) if support else line
     data = simulate(model, [500, 500], x=x, rng=0)
@@ -151,7 +138,8 @@ def test_densities_are_those_of_the_rows(support):
 
 def test_shared_clusters_of_two_rows_give_the_correlation():
     process = bnp.PitmanYor(sigma=0.3, strength=1)
-    shared = simulate_counts(bnp.Mixture(process=process), [1, 1], draws=4000, rng=0)["n_shared"]
+    model = bnp.Mixture(process=process, z=bnp.Beta(1, 1))
+    shared = simulate_counts(model, [1, 1], draws=4000, rng=0)["n_shared"]
     tie_within = (1 - 0.3) / (1 + 1)
     assert_agrees({"tie": shared}, {"tie": tie_within * correlation(process, bnp.Beta(1, 1))})
 

@@ -14,6 +14,8 @@ extern "C" {
 typedef struct {
     double z, sigma, mass;
     bool tilted;
+    bnp_sharing sharing;
+    double concentration; /* of the hierarchy, whose z must be 0 */
 } bnp_prior_measures;
 
 typedef struct {
@@ -37,7 +39,8 @@ bnp_status bnp_prior_draw_partition(const bnp_prior_measures *measures,
 
 /* ---- Laws ---- */
 
-/* Both average over the priors of sigma, mass and strength by quadrature, and ignore process->z. */
+/* Both average over the priors of sigma, mass and strength by quadrature, and ignore process->z.
+ * Under the hierarchy, they are the laws of the top measure, whose rows are the groups' tables. */
 
 /* The log probability that `n` rows of one group form `k` clusters. Rounding adds an error of about
  * 1e-14 n, so `n` may not exceed BNP_PRIOR_MOST_ROWS. A tilt below 1 can make the mean count fall
