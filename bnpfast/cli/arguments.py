@@ -5,6 +5,7 @@ import codecs
 import math
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -65,6 +66,11 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
         "--support", type=_support, metavar="RANGE", help='"positive", or LOW,HIGH such as 0,1'
     )
     group.add_argument("--rows", action="store_true", help="also write each row's cluster")
+    choice = command.add_argument_group("how groups share").add_mutually_exclusive_group()
+    about = "common clusters that each group uses in its own way (default), or the paper's prior"
+    choice.add_argument("--sharing", choices=["hierarchical", "paper"], help=about)
+    about = "the paper's prior with a fixed z, from 0 (pool the groups) to 1 (separate them)"
+    choice.add_argument("--z", type=_proportion, metavar="X", help=about)
 
 
 def _add_survival(command: argparse.ArgumentParser) -> None:
@@ -141,12 +147,17 @@ def _whole_number(text: str) -> int:
 
 
 def _amount(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r:.60} is not a number from 0 up, such as 0.5")
+
+
+def _proportion(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r:.60} is not a number from 0 to 1, such as 0.5")
 
 
 def _support(text: str) -> str | tuple[float | None, float | None]:

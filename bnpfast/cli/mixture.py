@@ -15,6 +15,7 @@ from bnpfast.mixture.clusters.tables import ClusterCounts, ClusterTable
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.model.sharing import DEFAULT_Z, Hierarchical
 from bnpfast.running.options import RunKeywords
 
 _Marginals: TypeAlias = dict[Hashable, MixturePosterior]
@@ -25,7 +26,7 @@ _MOST_DRAWN_COMPARISONS, _MOST_DRAWN_COLUMNS = 4, 5
 _ABOUT_COMPARISONS = (
     '"Probability greater" is the chance that a value from the first group exceeds one from the '
     'second. "Distance" is the most that they differ on the probability of any set of values. '
-    '"Shared mass" is what both draw from the very same components.'
+    '"Shared mass" is the weight that both give to the same components.'
 )
 
 
@@ -35,7 +36,11 @@ class MixtureAnalysis(Analysis):
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
-        self._model = Mixture(support=options.support)
+        self._model = Mixture(
+            sharing=Hierarchical() if options.sharing == "hierarchical" else None,
+            z=DEFAULT_Z if options.sharing == "paper" else options.z,
+            support=options.support,
+        )
 
     def _fit(self, rows: Rows, run: RunKeywords) -> MixturePosterior:
         values = rows.all_of("value")

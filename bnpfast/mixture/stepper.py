@@ -1,13 +1,13 @@
 """One chain of a mixture that another sampler drives, a sweep at a time."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import FloatArray, LabelArray, real_array, require_all
+from bnpfast._base.arrays import FloatArray, IndexArray, LabelArray, real_array, require_all
 from bnpfast._base.checks import Seed, generator, true_or_false
 from bnpfast._base.text import counted
 from bnpfast._core import native
@@ -144,29 +144,50 @@ class MixtureSampler:
 
     @property
     def means(self) -> FloatArray:
-        """The mean of each row's cluster, with shape (row,) or (row, column)."""
-        return self._of_rows(
-            lambda atoms: self._centres + self._spreads * self._kernel.means(atoms)
-        )
+        """The mean of each row's cluster in its group, with shape (row,) or (row, column)."""
+        versions, of_rows = self._versions()
+        return self._by_row(self._centres + self._spreads * self._kernel.means(versions), of_rows)
 
     @property
     def variances(self) -> FloatArray:
-        """The variance of each row's cluster, with shape (row,) or (row, column)."""
-        squares = self._spreads**2
-        return self._of_rows(lambda atoms: _in_units(self._kernel.moments(atoms)[1], squares))
+        """The variance of each row's cluster in its group, with the shape of `means`."""
+        versions, of_rows = self._versions()
+        return self._by_row(_in_units(self._kernel.moments(versions)[1], self._spreads**2), of_rows)
+
+    @property
+    def covariances(self) -> FloatArray:
+        """The covariance of each row's cluster in its group, with shape (row, column, column)."""
+        versions, of_rows = self._versions()
+        return self._covariances(versions).take(of_rows, axis=0)
 
     @property
     def cluster_covariances(self) -> FloatArray:
-        """With shape (cluster, column, column). Index it by `labels` for each row's."""
-        covariances = self._kernel.covariances(self._draw.parameters("atoms"))
-        return _in_units(covariances, np.outer(self._spreads, self._spreads))
+        """With shape (cluster, column, column), unless each group stretches the clusters."""
+        sharing = self._problem.model.sharing
+        if sharing is not None and sharing.stretch != 0:
+            raise ValueError(
+                "each group stretches a cluster by its own factor, so it has no one covariance; "
+                "use covariances for each row's, or give Hierarchical(stretch=0)"
+            )
+        return self._covariances(self._draw.parameters("atoms"))
 
-    def _of_rows(self, read: Callable[[FloatArray], FloatArray]) -> FloatArray:
-        """Reads each row's atom, as its group has it."""
-        found = read(self._draw.parameters("atoms")).take(self._labels, axis=0)
-        for group in map(int, set(self._draw.part("group"))):
-            own, rows = self._problem.in_group(self._draw, group), self._codes == group
-            found[rows] = read(own.parameters("atoms"))[self._labels[rows]]
+    def _versions(self) -> tuple[FloatArray, IndexArray | LabelArray]:
+        """The parameters of the components that the rows use, and each row's position in them."""
+        draw = self._draw
+        if len(draw.parts) == 0:
+            return draw.parameters("atoms"), self._labels
+        # Parts are ordered by group and atom, and there is one wherever a group has rows.
+        n_atoms = len(draw.atoms)
+        parts = draw.part("group") * n_atoms + draw.part("atom")
+        wanted = self._codes.astype(np.intp) * n_atoms + self._labels
+        return draw.parameters("parts"), np.searchsorted(parts, wanted)
+
+    def _covariances(self, parameters: FloatArray) -> FloatArray:
+        squares = np.outer(self._spreads, self._spreads)
+        return _in_units(self._kernel.covariances(parameters), squares)
+
+    def _by_row(self, values: FloatArray, of_rows: IndexArray | LabelArray) -> FloatArray:
+        found = values.take(of_rows, axis=0)
         return found if self._kernel.has_column_axis else found[:, 0]
 
     # ---- The kept draws ----

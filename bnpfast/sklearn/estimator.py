@@ -1,7 +1,7 @@
 """`BayesianMixture`, with the methods and conventions of scikit-learn."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import islice
 from operator import length_hint
 from typing import Any, ClassVar, Self
@@ -23,6 +23,7 @@ from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
 from bnpfast.model.scaling import SupportOption
+from bnpfast.model.sharing import Hierarchical
 from bnpfast.sklearn import redundancy
 from bnpfast.sklearn.components import Components
 from bnpfast.sklearn.redundancy import Redundancy
@@ -44,8 +45,9 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     group_column : str or int, optional
         The name or position of the column of `X` that holds each row's group. The other columns
         are the measurements, and the attributes and samples are of those alone.
-    process, z, kernel, support
-        As in `bnpfast.Mixture`. None is that class's default.
+    process, sharing, z, kernel, support
+        As in `bnpfast.Mixture`. None is that class's default, so the groups share by
+        `Hierarchical()` unless `z` selects the paper's prior.
     reg_covar : float
         A column that is constant, or a linear combination of earlier ones, stays out of the
         mixture. It is normal around that combination, with this added to its variance.
@@ -94,6 +96,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         *,
         group_column: str | int | None = None,
         process: Process | None = None,
+        sharing: Hierarchical | None = None,
         z: float | Beta | None = None,
         kernel: Kernel | None = None,
         support: SupportOption = None,
@@ -108,7 +111,8 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.group_column = group_column
-        self.process, self.z, self.kernel, self.support = process, z, kernel, support
+        self.process, self.sharing, self.z = process, sharing, z
+        self.kernel, self.support = kernel, support
         self.reg_covar, self.resolution = reg_covar, resolution
         self.chains, self.draws, self.warmup = chains, draws, warmup
         self.thin, self.budget = thin, budget
@@ -146,7 +150,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return self.fit(X, groups=groups).predict(X, groups=groups)
 
     def _model(self) -> Mixture:
-        given = {name: getattr(self, name) for name in ("process", "z", "kernel", "support")}
+        given = {field.name: getattr(self, field.name) for field in fields(Mixture)}
         return Mixture(**{name: value for name, value in given.items() if value is not None})
 
     def _generator(self) -> np.random.Generator:

@@ -18,7 +18,7 @@ def short_batch(datasets=GENES, **options):
 
 
 def trace(posterior):
-    return posterior.draws["sigma"].tolist()
+    return posterior.draws["kappa"].tolist()
 
 
 def traces(batch):

@@ -166,7 +166,7 @@ def test_a_frame_is_a_batch_of_its_columns():
     found, expected = (
         bnp.fit_many(bnp.Mixture(), it, **short) for it in (dd.from_pandas(table, 2), table)
     )
-    assert_array_equal(found["b"].draws["sigma"], expected["b"].draws["sigma"])
+    assert_array_equal(found["b"].draws["kappa"], expected["b"].draws["kappa"])
 
 
 def test_rows_that_change_between_passes():

@@ -53,6 +53,8 @@ def test_a_batch_carries_on_after_sigkill(tmp_path):
         {"groups": GROUPS[::-1]},
         {"resolution": 0.1},
         {"model": bnp.Mixture(z=1)},
+        {"model": bnp.Mixture(z=bnp.Beta(1, 1))},
+        {"model": bnp.Mixture(sharing=bnp.Hierarchical(shift=0))},
         {"draws": 21},
         {"rng": 1},
         {"rng": None},
@@ -97,7 +99,7 @@ def test_a_file_that_cannot_be_read_just_now_is_kept(error, tmp_path, monkeypatc
 
 def test_other_defaults_and_new_options_leave_it_the_same_job(tmp_path, monkeypatch):
     first, decisive = short_batch(directory=tmp_path), RunOptions.decisive.fget
-    monkeypatch.setattr(processes, "default_sigma", lambda n_rows: bnp.Beta(50, 2))
+    monkeypatch.setattr(processes, "default_mass", lambda *_, **__: bnp.Gamma(shape=50, rate=2))
     monkeypatch.setattr(RunOptions, "decisive", property(lambda it: decisive(it) | {"new": None}))
     second = short_batch(directory=tmp_path)
     assert all(reused(second))

@@ -252,7 +252,7 @@ def test_an_equal_key_finds_the_seed_that_was_used():
     y, short = [0.3, 1.1, 5.2], {"chains": 1, "warmup": 2, "draws": 4}
     batch = bnp.fit_many(bnp.Mixture(), {1.0: y}, rng=0, **short)
     alone = bnp.Mixture().fit(y, rng=batch.seed(1), **short)
-    assert np.array_equal(alone.draws["sigma"], batch[1].draws["sigma"])
+    assert np.array_equal(alone.draws["kappa"], batch[1].draws["kappa"])
 
 
 def test_a_fit_that_would_be_bypassed_is_refused():

@@ -22,6 +22,7 @@ from numpy.testing import assert_allclose
 import bnpfast as bnp
 from bnpfast.cli.levels import directory_names
 from bnpfast.cli.main import main
+from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import ADVICE, Status
 from bnpfast.cli.report import Report, write_table
 from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
@@ -78,6 +79,30 @@ def printed(posterior):
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    ("option", "model"),
+    [
+        ("", bnp.Mixture()),
+        ("--sharing hierarchical", bnp.Mixture(sharing=bnp.Hierarchical())),
+        ("--sharing paper", bnp.Mixture(z=bnp.Beta(1, 1))),
+        ("--z 0", bnp.Mixture(z=0)),
+    ],
+)
+@pytest.mark.usefixtures("without_figures")
+def test_either_way_of_sharing_writes_every_file(run, option, model):
+    frame = pd.DataFrame(dict(zip(["y", "site"], two_groups(), strict=True)))
+    assert run(f"{FIT} --group site {option}", frame.to_csv(index=False)) == 3
+    assert_same_draws(bnp.load("out/posterior.npz"), short_fit(frame.y, frame.site, model=model))
+    for name in set(MixtureAnalysis.table_names) - {"rows"}:
+        assert len(pd.read_csv(f"out/{name}.csv")) > 0
+
+
+@pytest.mark.parametrize("options", ["--z 1.5", "--z nan", "--z 1 --sharing hierarchical"])
+def test_a_bad_choice_of_sharing_is_refused(run, options):
+    assert run(f"{FIT} {options}", SMALL) == 2
+    assert "--z" in run.err
 
 
 def test_the_results_are_the_librarys(run):

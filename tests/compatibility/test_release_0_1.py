@@ -22,6 +22,8 @@ from tests.unit.fits import CHECKOUT
 LINES = Path(__file__).with_name("names_0_1.txt").read_text("utf-8").splitlines()
 NAMES = [line for line in LINES if line and not line.startswith("#")]
 C_EXAMPLE_SHA256 = "8fd144710fb189686d8d2851efe359ac9d5b25146e32c20fe8a181a5996d5175"
+# A Mixture's follow from the way of sharing, and correlation's z has become optional.
+NOW_NONE = {"bnpfast.Mixture": ("process", "z"), "bnpfast.prior.correlation": ("z",)}
 
 Y, GROUPS = [0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb")
 BRIEF = {"chains": 1, "warmup": 5, "draws": 8}
@@ -45,7 +47,7 @@ def instances():
     conjugate = bnp.NormalInverseGamma(mean=0, kappa=1, shape=2, scale=2)
     semiconjugate = bnp.SemiConjugateNormal(mean=0, sd=1, shape=2, scale=2)
     objects = [
-        *(post.model, post, post.model.sampler(Y, rng=0), post.borrowing(rng=0, **BRIEF)),
+        *(post.model, post, bnp.Mixture().sampler(Y, rng=0), post.borrowing(rng=0, **BRIEF)),
         *(post.compare("a", "b"), post.n_clusters(), post.loo(), post.waic(), post.density(Y)),
         *(post.partition(), post.partition().clusters, post.partition().credible_ball()),
         *(post.summary(), post.checks[0], post.checks[0].target),
@@ -81,6 +83,7 @@ def test_a_name_exists_and_takes_the_same_calls(line):
         return
     old_order, old = parameters(bracket + rest)
     new_order, new = parameters(api_reference.signature(thing))
+    old |= dict.fromkeys(NOW_NONE.get(path, ()), "None")
     assert new_order[: len(old_order)] == old_order
     assert {name: default for name, default in new.items() if name in old or default is None} == old
     if inspect.isclass(thing):
@@ -97,7 +100,7 @@ def test_a_fit_takes_every_option_of_a_run(model, data, tmp_path):
     options = BRIEF | {"thin": 2, "budget": 1e9, "rng": 0, "threads": 1, "progress": False}
     with ThreadPoolExecutor(1) as executor:
         post = model.fit(*data, **options, checkpoint=tmp_path / "job.npz", executor=executor)
-    assert post.draws["z"].shape == (1, 8)
+    assert post.draws["sigma"].shape == (1, 8)
 
 
 def test_the_keys_of_the_mappings():
@@ -105,7 +108,8 @@ def test_the_keys_of_the_mappings():
     counts = {"n_clusters", "n_clusters_total", "n_shared"}
     found = instances()
     mixture = process | counts | {"mean", "kappa", "scale", "shared_weight"}
-    assert mixture <= set(found["MixturePosterior"].draws)
+    assert mixture - {"z"} <= set(found["MixturePosterior"].draws)
+    assert mixture <= set(bnp.Mixture(z=bnp.Beta(1, 1)).fit(Y, GROUPS, rng=0, **BRIEF).draws)
     assert process | {"n_shared_atoms", "n_own_atoms"} <= set(found["SurvivalPosterior"].draws)
     assert counts <= set(bnp.prior.simulate_counts(bnp.Mixture(), [2, 2], draws=1, rng=0))
     assert set(found["Borrowing"].scores) == {"dependent", "separate", "pooled"}

@@ -11,6 +11,7 @@ import pytest
 
 import bnpfast as bnp
 from bnpfast._core import native
+from bnpfast.model.sharing import SCALES
 from tests.unit.fits import CHECKOUT, short_fit
 
 
@@ -22,9 +23,9 @@ def defaults_in_c(tmp_path_factory):
     source = Path(__file__).with_name("print_defaults.c")
     subprocess.run(["cc", source, *flags, "-o", program], check=True)
 
-    def run(column, family="gaussian", dimension=1):
+    def run(column, family="gaussian", dimension=1, sharing="urns"):
         numbers = [native.KERNEL_FAMILIES[family], dimension, *map(float, column)]
-        return json.loads(subprocess.check_output([program, *map(str, numbers)]))
+        return json.loads(subprocess.check_output([program, sharing, *map(str, numbers)]))
 
     return run
 
@@ -39,11 +40,17 @@ def defaults_in_c(tmp_path_factory):
         (bnp.DiagonalGaussian(), (50, 3)),
     ],
 )
-def test_default_models_are_the_same(defaults_in_c, kernel, shape):
+@pytest.mark.parametrize("n_groups", [1, 2])
+def test_default_models_are_the_same(defaults_in_c, kernel, shape, n_groups):
     y = np.random.default_rng(0).normal(size=shape)
-    problem = short_fit(y, model=bnp.Mixture(kernel=kernel), warmup=0, draws=1)._problem
-    found = defaults_in_c(y[:, 0], problem.family, shape[1])
-    expected = [problem.process["z"], problem.process["sigma"], *problem.base]
+    groups = np.arange(len(y)) % n_groups
+    problem = short_fit(y, groups, model=bnp.Mixture(kernel=kernel), warmup=0, draws=1)._problem
+    found = defaults_in_c(y[:, 0], problem.family, shape[1], problem.sharing)
+    if n_groups == 1:
+        own = [problem.process["z"]]
+    else:
+        own = [problem.process["mass"], *(problem.hierarchy[name]["parameter"] for name in SCALES)]
+    expected = [problem.process["sigma"], *own, *problem.base]
     assert found["family"] == problem.process["family"]
     assert found["parameters"] == [pytest.approx(p, rel=1e-12, abs=0) for p in expected]
 

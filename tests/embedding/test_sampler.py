@@ -75,11 +75,50 @@ def test_simulating_the_values_of_several_measurements_leaves_the_prior():
     for _ in range(7000):
         labels, means = sampler.labels, sampler.means
         covariances = sampler.cluster_covariances[labels]
+        assert_array_equal(sampler.covariances, covariances)
         noise = np.linalg.cholesky(covariances) @ rng.standard_normal((3, 2, 1))
         sampler.step(means + noise[..., 0])
         for name, value in zip(traces, (means, covariances, labels[0] == labels[1]), strict=True):
             traces[name].append(value)
     assert_agrees(traces, {"means": [mean] * 3, "covariances": [scale] * 3, "tie": 0.6})
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_simulating_the_values_leaves_the_prior_of_a_hierarchy(d):
+    """A row's component is its group's version, which is shifted, stretched and drifts."""
+    rng, mean, scale = np.random.default_rng(0), [100, -3][:d], np.array([[4, 1], [1, 2]])[:d, :d]
+    model = bnp.Mixture(
+        process=bnp.Stable(sigma=0.4),
+        sharing=bnp.Hierarchical(concentration=3, shift=1.5, stretch=0.3, drift=0.8),
+        kernel=bnp.MultivariateGaussian(mean=mean, kappa=2, df=d + 13, scale=12 * scale)
+        if d == 2
+        else bnp.Gaussian(mean=100, kappa=2, shape=7, scale=24),
+    )
+    first = mean + np.array([[-2, 1], [3, -1], [0, 0]])[:, :d]  # its median is `mean`
+    sampler = model.sampler(first, ["b", "a", "b"], rng=0)
+    traces = {"means": [], "squares": [], "covariances": [], "ties": []}
+    for _ in range(25_000):
+        labels, means, covariances = (
+            sampler.labels,
+            sampler.means.reshape(3, d),
+            sampler.covariances,
+        )
+        noise = np.linalg.cholesky(covariances) @ rng.standard_normal((3, d, 1))
+        sampler.step(means + noise[..., 0])
+        found = means, (means - mean) ** 2, covariances, labels[1:] == labels[0]
+        for name, value in zip(traces, found, strict=True):
+            traces[name].append(value)
+    covariance = scale * np.exp(0.3**2 * (1 + np.eye(d)))
+    squares = 1.5**2 + np.diag(covariance) * (1 / 2 + 0.8**2)
+    expected = {"means": [mean] * 3, "squares": [squares] * 3, "covariances": [covariance] * 3}
+    assert_agrees(traces, expected | {"ties": [0.6, 1 / 4 + 3 / 4 * 0.6]})
+
+
+def test_clusters_have_one_covariance_only_if_groups_do_not_stretch():
+    unstretched = bnp.Mixture(sharing=bnp.Hierarchical(stretch=0)).sampler(Y, GROUPS, rng=0)
+    assert_allclose(unstretched.cluster_covariances[unstretched.labels], unstretched.covariances)
+    with pytest.raises(ValueError, match="use covariances"):
+        _ = bnp.Mixture().sampler(Y, GROUPS, rng=0).cluster_covariances
 
 
 def two_clusters(n, columns=()):
@@ -97,12 +136,17 @@ KINDS = {
 }
 
 
+@pytest.fixture(params=[None, bnp.Beta(1, 1)], ids=["hierarchy", "urns"])
+def z(request):
+    return request.param
+
+
 @pytest.fixture(params=KINDS)
-def moved(request):
+def moved(request, z):
     """A sampler whose values have all changed, those values, and their true means."""
     kernel, n, columns = KINDS[request.param]
     y, groups, centres = two_clusters(n, columns)
-    sampler = bnp.Mixture(kernel=kernel).sampler(y, groups, rng=0)
+    sampler = bnp.Mixture(z=z, kernel=kernel).sampler(y, groups, rng=0)
     for shift in np.linspace(0, 100, 200):
         sampler.step(y + shift)
     return sampler, y + 100, centres + 100
@@ -113,8 +157,8 @@ def test_state_follows_the_input_in_its_order_and_units(moved):
     assert sampler.means.shape == sampler.variances.shape == y.shape
     assert np.median(np.abs(sampler.means - centres)) < 20
     assert 10 < np.median(sampler.variances) ** 0.5 < 60
-    diagonals = np.diagonal(sampler.cluster_covariances, axis1=1, axis2=2)
-    assert_allclose(diagonals[sampler.labels].reshape(y.shape), sampler.variances)
+    diagonals = np.diagonal(sampler.covariances, axis1=1, axis2=2)
+    assert_allclose(diagonals.reshape(y.shape), sampler.variances)
     assert (sampler.sweeps, sampler.groups) == (201, ["a", "b", "c"])
 
 
@@ -128,13 +172,13 @@ def test_a_pickle_or_copy_goes_on_with_the_same_draws(moved):
         for each in samplers[1:]:
             assert_array_equal(each.means, sampler.means)
     for each in samplers[1:]:
-        assert each.posterior().draws["z"].shape == (1, 5)
-        assert_array_equal(each.posterior().draws["z"], sampler.posterior().draws["z"])
+        assert each.posterior().draws["kappa"].shape[:2] == (1, 5)
+        assert_array_equal(each.posterior().draws["kappa"], sampler.posterior().draws["kappa"])
 
 
-def test_posterior_answers_from_the_kept_sweeps_alone(tmp_path):
+def test_posterior_answers_from_the_kept_sweeps_alone(tmp_path, z):
     y, groups, _ = two_clusters(200)
-    sampler = bnp.Mixture().sampler(y, groups, rng=0)
+    sampler = bnp.Mixture(z=z).sampler(y, groups, rng=0)
     with pytest.raises(ValueError, match="keep=True"):
         sampler.posterior()
     for sweep in range(400):
@@ -143,7 +187,7 @@ def test_posterior_answers_from_the_kept_sweeps_alone(tmp_path):
     assert_allclose(post.quantile([0.15, 0.85]).mean, [[1090, 3110]] * 3, atol=30)
     assert "200 rows in 3 groups" in str(post.summary())
     post.save(tmp_path / "errors.npz")
-    assert_array_equal(bnp.load(tmp_path / "errors.npz").draws["z"], post.draws["z"])
+    assert_array_equal(bnp.load(tmp_path / "errors.npz").draws["kappa"], post.draws["kappa"])
     with pytest.raises(ValueError, match="sampler"):
         post.loo()
 

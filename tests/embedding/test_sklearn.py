@@ -20,7 +20,8 @@ from tests.unit.fits import run_python
 
 TRUTH = np.random.default_rng(0).permutation(np.repeat([0, 1], [90, 30]))
 X = np.random.default_rng(1).normal(np.array([[0, 0], [12, -12]])[TRUTH])
-SITES = np.array(["north", "south"])[TRUTH]
+# Each site has a few rows of the other's cluster, or one shifted cluster would explain both.
+SITES = np.array(["north", "south"])[TRUTH ^ (np.arange(120) % 20 == 0)]
 
 
 def quick(**options):
@@ -33,11 +34,29 @@ def routing():
         yield
 
 
-def test_passes_every_check_of_an_estimator():
-    results = check_estimator(quick(warmup=10, draws=5), on_skip=None)
+@pytest.mark.parametrize("sharing", [None, bnp.Hierarchical()])
+def test_passes_every_check_of_an_estimator(sharing):
+    results = check_estimator(quick(sharing=sharing, warmup=10, draws=5), on_skip=None)
     unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
     assert len(results) > 30
     assert unpassed <= {"check_array_api_input"}  # skipped unless SCIPY_ARRAY_API is set
+
+
+def test_either_way_of_sharing_can_be_chosen():
+    def fitted(**options):
+        return quick(**options).fit(X, groups=SITES).posterior_
+
+    assert fitted().model.sharing == bnp.Hierarchical()
+    assert (fitted(sharing=bnp.Hierarchical(concentration=7)).draws["concentration"] == 7).all()
+    assert (fitted(z=0.25).draws["z"] == 0.25).all()
+    with pytest.raises(ValueError, match="either z or sharing"):
+        fitted(z=0.25, sharing=bnp.Hierarchical())
+
+
+def test_a_search_compares_the_ways_of_sharing():
+    grid = [{"z": [0]}, {"sharing": [bnp.Hierarchical()]}]
+    search = GridSearchCV(quick(group_column="site"), grid, cv=3, error_score="raise")
+    assert search.fit(FRAME).best_params_ == {"sharing": bnp.Hierarchical()}
 
 
 def test_bnpfast_does_not_import_scikit_learn():
