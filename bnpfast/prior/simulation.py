@@ -193,7 +193,8 @@ def _draw_partition(
     model: Mixture, sizes: SizeArray, rng: np.random.Generator, n_later: int = 0
 ) -> Partition:
     sharing = model.sharing or model.z
-    assert model.process is not None and sharing is not None
+    assert sharing is not None
+    assert model.process is not None
     return draw_partition(model.process, sharing, sizes, rng, n_later)
 
 

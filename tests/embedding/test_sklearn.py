@@ -28,6 +28,11 @@ def quick(**options):
     return BayesianMixture(**{"chains": 1, "warmup": 60, "draws": 30, "random_state": 0} | options)
 
 
+def converged(**options):
+    """Lining up the groups' clusters can take longer than a quick fit."""
+    return BayesianMixture(random_state=0, **options)
+
+
 @pytest.fixture
 def routing():
     with sklearn.config_context(enable_metadata_routing=True):
@@ -78,7 +83,7 @@ def test_components_are_those_of_the_data(rows):
 
 
 def test_samples_come_with_their_components():
-    model = quick().fit(X, groups=SITES)
+    model = converged().fit(X, groups=SITES)
     rows, labels = model.sample(500, group="south")
     assert rows.shape == (500, 2)
     assert np.mean(labels == 1) > 0.8
@@ -117,11 +122,11 @@ def test_groups_are_needed_just_when_they_were_fitted(method):
 
 
 def test_groups_may_be_an_iterator():
-    assert_array_equal(quick().fit_predict(X, groups=iter(SITES)), TRUTH)
+    assert_array_equal(converged().fit_predict(X, groups=iter(SITES)), TRUTH)
 
 
 def test_pipeline_routes_groups(routing):
-    pipeline = make_pipeline(StandardScaler(), quick())
+    pipeline = make_pipeline(StandardScaler(), converged())
     frame, sites = pd.DataFrame(X, columns=["a", "b"]), pd.Series(SITES, dtype="category")
     assert_array_equal(pipeline.fit_predict(frame, groups=sites), TRUTH)
     assert pipeline[-1].groups_ == ["north", "south"]
@@ -153,12 +158,12 @@ FRAME = pd.DataFrame({"a": X[:, 0], "site": SITES, "b": X[:, 1]})
         (pl.DataFrame(FRAME.to_dict("list")), "site"),
         (FRAME.to_numpy(), -2),
         (FRAME.to_numpy().tolist(), 1),
-        (np.column_stack([TRUTH, X]), 0),
+        (np.column_stack([SITES == "south", X]), 0),
     ],
     ids=["name", "position", "polars", "objects", "lists", "numbers"],
 )
 def test_a_column_of_groups_is_the_same_as_the_argument(table, column):
-    model, expected = quick(group_column=column), quick().fit(X, groups=SITES)
+    model, expected = converged(group_column=column), converged().fit(X, groups=SITES)
     assert_array_equal(model.fit_predict(table), TRUTH)
     assert_allclose(model.score_samples(table), expected.score_samples(X, groups=SITES))
     assert (model.n_features_in_, model.means_.shape) == (3, (2, 2))
