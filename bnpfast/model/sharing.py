@@ -18,8 +18,7 @@ from bnpfast.model.scaling import Scaling, centres_and_spreads
 
 ScaleParameter: TypeAlias = float | Gamma | LogLogistic
 
-_URNS_Z = native.default_model(urns=True)[0]["z"]
-DEFAULT_Z = Beta(_URNS_Z["a"], _URNS_Z["b"])
+DEFAULT_Z = Beta(1, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
