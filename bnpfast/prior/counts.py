@@ -126,7 +126,8 @@ def _mixed_over_tables(process: Process, chances: FloatArray) -> ClusterLaw:
 
     tables = 1 + np.flatnonzero(chances > np.exp(-_NEGLIGIBLE_DROP) / len(chances))
     tables = np.arange(tables[0], tables[-1] + 1)
-    law_of, n_nodes, before = cache(partial(n_clusters, process)), _FIRST_NODES, np.inf
+    law_of, n_nodes = cache(partial(n_clusters, process)), _FIRST_NODES
+    before = np.zeros(len(chances) + 1)
     while True:
         nodes = np.unique(np.geomspace(tables[0], tables[-1], n_nodes).round().astype(int))
         weights = chances[tables - 1]
@@ -135,7 +136,7 @@ def _mixed_over_tables(process: Process, chances: FloatArray) -> ClusterLaw:
         else:
             spline = make_interp_spline(np.log(nodes), np.eye(len(nodes)), k=_SPLINE_DEGREE)
             weights = weights @ spline(np.log(tables))
-        mixed = np.zeros(len(chances) + 1)
+        mixed = np.zeros_like(before)
         for weight, law in zip(weights, map(law_of, nodes.tolist()), strict=True):
             mixed[law.counts] += weight * law.probabilities
         if is_complete or np.abs(mixed - before).sum() < _LAST_CHANGE:

@@ -97,7 +97,7 @@ def simulate(
     points = None if x is None else _read_points(x, n_groups)
     partition = _draw_partition(model, group_sizes, rng, 0 if points is None else _DENSITY_ROWS)
     base = draw_base(kernel, rng)
-    variation = sharing and Variation.draw(sharing, scaling, n_groups, rng)
+    variation = Variation.draw(sharing, scaling, n_groups, rng) if sharing else None
     groups = np.repeat(np.arange(n_groups), group_sizes.astype(np.intp))
     components = _Components(base, variation, n_groups, rng)
     used = components.draw_for(partition.labels, groups)

@@ -8,6 +8,7 @@ import pytest
 from scipy import integrate, stats
 
 import bnpfast as bnp
+from bnpfast._core import native
 from bnpfast.prior import calibrate, correlation, n_clusters, simulate, simulate_counts
 from bnpfast.prior.partitions import draw_partition
 from tests.exactness.agreement import FALSE_ALARM_RATE, assert_agrees
@@ -183,6 +184,6 @@ def test_extreme_scales_give_finite_answers(scale):
     for seed in range(10):
         data = simulate(bnp.Mixture(sharing=sharing), [5, 5], x=[-1, 0, 1], rng=seed)
         assert np.isfinite([*data.y, *data.density.ravel()]).all()
-        assert np.abs(np.log(data.truth["group_stretch"])).max() <= 20
+        assert np.abs(np.log(data.truth["group_stretch"])).max() <= native.WIDEST_LOG_STRETCH
     assert 0 < correlation(bnp.Dirichlet(), sharing=sharing) <= 1
     assert 1 < n_clusters(bnp.Dirichlet(), 20, sharing=sharing).mean < 20
