@@ -11,6 +11,7 @@ import re
 
 import numpy as np
 
+from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import can_hash
 from bnpfast.storage.validation import (
     Rule,
@@ -106,13 +107,18 @@ _HAZARD_PRIORS: Rule = {
 
 # ---- The data ----
 
+
+def _are_sizes(sizes: FloatArray) -> bool:
+    return bool(1 <= sizes.min() <= sizes.max() < 2**53)
+
+
 _GROUPS: dict[str, Rule] = {
     "labels": list_of(where(object, can_hash), "group"),
-    "sizes": where(_floats("group"), lambda sizes: 1 <= sizes.min() <= sizes.max() < 2**53),
+    "sizes": where(_floats("group"), _are_sizes),
     "name": optional(str),
 }
-_MIXTURE_GROUPS: Rule = _GROUPS | {  # a group that has not been seen has no rows
-    "sizes": where(_floats("group"), lambda sizes: 0 <= sizes.min() <= sizes.max() < 2**53)
+_MIXTURE_GROUPS: Rule = _GROUPS | {  # a group that has not been seen is alone, with no rows
+    "sizes": where(_floats("group"), lambda sizes: sizes.tolist() == [0] or _are_sizes(sizes))
 }
 _GROUP_SIZES = array(np.unsignedinteger, "group")
 _COUNTS = where(_floats("entry"), lambda counts: (counts >= 1).all())

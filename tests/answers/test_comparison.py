@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_array_less
 
 import bnpfast as bnp
-from tests.unit.fits import short_fit, two_groups
+from tests.unit.fits import PAPER, short_fit, two_groups
 
 Y, GROUPS = two_groups()
 _NOISE = np.random.default_rng(1).normal(size=120)
@@ -24,16 +24,18 @@ def by_quadrature(posterior):
     return (a * (b.cumsum(axis=-1) - b / 2)).sum(axis=-1), np.abs(a - b).sum(axis=-1) / 2
 
 
+@pytest.mark.parametrize("model", [bnp.Mixture(), PAPER], ids=["hierarchy", "urns"])
 @pytest.mark.parametrize("name", SAMPLES)
-def test_every_draw_matches_quadrature(name):
-    posterior = short_fit(*SAMPLES[name], warmup=100, thin=3)
+def test_every_draw_matches_quadrature(name, model):
+    posterior = short_fit(*SAMPLES[name], model, warmup=100, thin=3)
     comparison, (greater, distance) = posterior.compare("a", "b"), by_quadrature(posterior)
     assert_allclose(comparison.probability_greater.draws, greater, atol=1e-3)
     # Cells can only hide a difference, as when a rare draw has a narrow atom inside one.
     hidden = distance - comparison.distance.draws
     assert hidden.min() > -1e-5
     assert hidden.mean() < 1e-3
-    assert_array_less(distance, 1 - comparison.shared_mass.draws + 1e-9)
+    if model is PAPER:  # a hierarchy's groups have their own versions of what they share
+        assert_array_less(distance, 1 - comparison.shared_mass.draws + 1e-9)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +61,12 @@ def test_swapping_the_groups(posterior):
     one, other = posterior.compare("a", "b"), posterior.compare("b", "a")
     assert_allclose(one.probability_greater.draws + other.probability_greater.draws, 1)
     assert_allclose(one.distance.draws, other.distance.draws)
-    assert one.shared_mass.lower < 0.5 < one.shared_mass.upper
+    assert_allclose(one.shared_mass.draws, other.shared_mass.draws)
+
+
+def test_under_the_papers_prior_groups_share_the_mass_that_coincides():
+    mass = short_fit(Y, GROUPS, PAPER, warmup=100, draws=100).compare("a", "b").shared_mass
+    assert mass.lower < 0.5 < mass.upper
 
 
 def test_pooled_groups_are_the_same_and_separate_ones_share_nothing():
@@ -90,6 +97,6 @@ def test_borrowing_scores_the_fits_that_it_says():
 
 
 def test_a_negligible_probability_prints_as_zero():
-    comparison = short_fit(*SAMPLES["alike"], warmup=100, draws=500).compare("a", "b")
+    comparison = short_fit(*SAMPLES["alike"], PAPER, warmup=100, draws=500).compare("a", "b")
     assert comparison.distance.lower < 1e-5
     assert "e-" not in repr(comparison)

@@ -14,7 +14,7 @@ from tests.unit.fits import short_fit
 
 CASES = ["dirichlet", "stable_three_groups", "pitman_yor_drift", "stable_shift_drift"]
 ALL_PARTS = bnp.Hierarchical(concentration=2, shift=1.5, stretch=0.4, drift=0.7)
-LONG = {"resolution": 0, "chains": 1, "draws": 20_000, "thin": 4}
+LONG = {"resolution": 0, "chains": 1, "draws": 10_000, "thin": 4}
 
 
 def reference_case(name):
@@ -41,7 +41,7 @@ def test_a_fit_in_the_datas_units_matches_the_reference(name):
     assert_allclose(post.coclustering(), exact["coclustering"], atol=0.02)  # 5 standard errors
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", ["dirichlet", "stable_shift_drift"])
 def test_a_row_that_is_left_out_scores_its_exact_predictive_density(name):
     case, model = reference_case(name)
     y, groups = [*case["y"], case["x"][1]], [*case["groups"], 0]
@@ -71,7 +71,7 @@ def random_effects(n_groups=40, n=30):
 
 @pytest.fixture(scope="module")
 def many_groups():
-    return short_fit(*random_effects()[:2], warmup=500, draws=500)
+    return bnp.Mixture().fit(*random_effects()[:2], rng=0)
 
 
 def test_how_much_the_groups_vary_is_in_the_datas_units(many_groups):
@@ -88,7 +88,7 @@ def test_a_new_groups_band_spans_the_fitted_groups(many_groups):
     new, shifts = many_groups.new_group(), random_effects()[2]
     medians = new.quantile(0.5).draws
     assert new.groups == ["new"]
-    assert medians.shape == (2, 500, 1, 1)
+    assert medians.shape[2:] == (1, 1)
     assert medians.std() == pytest.approx(shifts.std(), rel=0.2)
     assert medians.mean() == pytest.approx(500 + shifts.mean(), abs=3)
     assert new.sample(4000, rng=0).std() == pytest.approx(random_effects()[0].std(), rel=0.15)

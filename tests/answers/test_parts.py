@@ -203,7 +203,9 @@ Y, GROUPS = np.random.default_rng(0).normal(size=(30, 2)), np.arange(30) % 2
 
 
 def test_marginals_pairs_and_redaction_move_with_the_parts():
-    post = bnp.Mixture().fit(Y, GROUPS, chains=1, warmup=20, draws=8, rng=0, progress=False)
+    post = bnp.Mixture(z=bnp.Beta(1, 1)).fit(
+        Y, GROUPS, chains=1, warmup=20, draws=8, rng=0, progress=False
+    )
     problem, run, grid = post._problem, post._run, np.linspace(-2, 2, 9)
     moved = replace(run, records=moved_in_group_1(problem.kernel, run.records, 0.5))
     before = PairDensities(problem, run.records, [0, 1]).on_grid(0, 1, grid, grid)
@@ -223,7 +225,7 @@ def test_marginals_pairs_and_redaction_move_with_the_parts():
 
 
 def test_a_sampler_gives_each_row_its_own_group_s_version():
-    sampler = bnp.Mixture().sampler(Y[:, 0], GROUPS, rng=0)
+    sampler = bnp.Mixture(z=bnp.Beta(1, 1)).sampler(Y[:, 0], GROUPS, rng=0)
     problem, before = sampler._problem, sampler.means
     sampler._draw = moved_in_group_1(problem.kernel, sampler._draw, 0.5)
     assert_allclose(sampler.means, before + 0.5 * problem.scaling.spread * GROUPS)

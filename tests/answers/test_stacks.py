@@ -10,7 +10,9 @@ import bnpfast as bnp
 
 def fit(y, groups, **model):
     y = y[:, 0] if y.shape[1] == 1 else y
-    return bnp.Mixture(**model).fit(y, groups, chains=1, warmup=300, draws=100, rng=0)
+    return bnp.Mixture(**{"z": bnp.Beta(1, 1)} | model).fit(
+        y, groups, chains=1, warmup=300, draws=100, rng=0
+    )
 
 
 def unequal(d):

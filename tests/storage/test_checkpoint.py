@@ -19,7 +19,7 @@ from bnpfast.storage.files import read_file
 from tests.storage import fixtures
 from tests.storage.cases import GROUPS, LAYOUTS, Y, assert_same_run
 from tests.storage.edits import rewrite
-from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
+from tests.unit.fits import CHECKOUT, PAPER, assert_same_draws, short_fit, two_groups
 
 # It dies with a checkpoint written but not yet in place, so no clock is involved.
 KILLED_JOB = """
@@ -132,7 +132,8 @@ def assert_refused(path, reason, **changes):
         ({"counts": np.full(len(Y), 2)}, "other data"),
         ({"resolution": 0.5}, "other data"),
         ({"model": bnp.Mixture(z=0.5)}, "another model"),
-        ({"model": bnp.Mixture(process=bnp.Dirichlet())}, "another model"),
+        ({"model": bnp.Mixture(process=bnp.PitmanYor())}, "another model"),
+        ({"model": bnp.Mixture(sharing=bnp.Hierarchical(shift=0))}, "another model"),
         ({"model": bnp.Mixture(kernel=bnp.Gaussian(shape=7))}, "another model"),
         ({"model": bnp.Mixture(support=(-99, 99))}, "another model"),
         ({"chains": 3}, "chains=2"),
@@ -180,7 +181,7 @@ def test_a_checkpoint_in_warm_up_has_no_posterior(tmp_path, monkeypatch):
     [
         {"y": Y.tolist(), "groups": iter(GROUPS.tolist())},
         {"y": pd.Series(Y), "groups": pd.Categorical(GROUPS), "resolution": "auto", "counts": None},
-        {"y": Y[:, None], "model": bnp.Mixture(z=bnp.Beta(1.0, 1.0))},
+        {"y": Y[:, None], "model": bnp.Mixture(sharing=bnp.Hierarchical())},
     ],
 )
 def test_other_spellings_of_the_inputs_are_the_same_job(same, finished):
@@ -225,13 +226,14 @@ def test_another_survival_jobs_checkpoint_is_refused(version, change, tmp_path):
     [
         ({"y": fixtures.Y + 1}, "earlier release"),
         ({"model": bnp.Mixture(z=1)}, "earlier release"),
+        ({"model": bnp.Mixture()}, "earlier release"),
         ({"warmup": None}, "warmup=20"),
         ({"rng": 1}, "another rng"),
     ],
 )
 def test_another_jobs_checkpoint_of_format_1_is_refused(change, reason, tmp_path):
     source = Path(__file__).with_name("format_1") / "checkpoints/finished.npz"
-    job = {"y": fixtures.Y, "groups": fixtures.GROUPS, **fixtures.SHORT}
+    job = {"y": fixtures.Y, "groups": fixtures.GROUPS, "model": PAPER, **fixtures.SHORT}
     assert_refused(shutil.copy(source, tmp_path / "job"), reason, **job | change)
 
 

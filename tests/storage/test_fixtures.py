@@ -77,7 +77,8 @@ def test_the_model_comes_back(path):
 def test_next_draws(path, draws_repeat):
     posterior = bnp.load(path)
     longer = posterior.resume(draws=fixtures.N_NEXT_DRAWS, threads=1)
-    assert_array_equal(longer.draws["z"][:, : -fixtures.N_NEXT_DRAWS], posterior.draws["z"])
+    for name, values in posterior.draws.items():
+        assert_array_equal(longer.draws[name][:, : -fixtures.N_NEXT_DRAWS], values)
     assert_draws(longer, expected(path)["next"], closely=draws_repeat)
 
 

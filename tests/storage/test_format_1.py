@@ -1,6 +1,7 @@
 """The first files of format 1 keep opening, with the same answers. test_fixtures.py has more."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,16 +9,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from tests.storage.cases import LAYOUTS, PROCESSES
+from tests.unit.fits import PAPER
 
 FIXTURES = Path(__file__).with_name("format_1")
 FITS = {
-    "rows": {"model": bnp.Mixture(), **LAYOUTS["rows"]},
+    "rows": {"model": PAPER, **LAYOUTS["rows"]},
     "censored": {
-        "model": bnp.Mixture(process=PROCESSES["pitman-yor"], support=(-30, None)),
+        "model": replace(PAPER, process=PROCESSES["pitman-yor"], support=(-30, None)),
         **LAYOUTS["censored"],
     },
-    "columns": {"model": bnp.Mixture(), **LAYOUTS["two columns"]},
-    "cells": {"model": bnp.Mixture(process=PROCESSES["dirichlet"]), **LAYOUTS["cells"]},
+    "columns": {"model": PAPER, **LAYOUTS["two columns"]},
+    "cells": {"model": replace(PAPER, process=PROCESSES["dirichlet"]), **LAYOUTS["cells"]},
 }
 WITH_DATA = [*FITS, "checkpoint"]
 SURVIVAL = ["survival", "survival_rounded", "survival_no_data"]

@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,16 +11,22 @@ from numpy.testing import assert_allclose
 
 import bnpfast as bnp
 from tests.storage.cases import reloaded
-from tests.unit.fits import short_fit
+from tests.unit.fits import PAPER, short_fit
 
 # An odd number of rows, so that the median is one of them, and one far from the rest.
 Y = np.append(np.random.default_rng(3).normal(np.repeat([50, 60], 15)), 80.123456)
 GROUPS = np.arange(len(Y)) % 2
+MODELS = {
+    "hierarchy": bnp.Mixture(),
+    "positive": bnp.Mixture(support="positive"),
+    "urns": PAPER,
+    "positive urns": replace(PAPER, support="positive"),
+}
 
 
-@pytest.fixture(scope="module", params=[None, "positive"])
+@pytest.fixture(scope="module", params=MODELS)
 def posterior(request):
-    return short_fit(Y, GROUPS, bnp.Mixture(support=request.param), draws=50)
+    return short_fit(Y, GROUPS, MODELS[request.param], draws=50)
 
 
 def test_what_the_file_holds(posterior, tmp_path):
@@ -28,6 +35,7 @@ def test_what_the_file_holds(posterior, tmp_path):
         tree = archive["bnpfast_tree"].item().decode()
         arrays = {name for name in archive.files if not name.startswith("bnpfast_")}
     tables = {f"run.draws.{name}" for name in ("draws", "groups", "atoms")}
+    tables |= {"run.draws.parts"} if posterior.model.sharing else set()
     assert arrays == {"groups.sizes", *tables}
     # A new section must be judged safe to share before it joins this list.
     held = {name for name, value in json.loads(tree).items() if value}
@@ -48,7 +56,8 @@ ANSWERS = {
     "sample": lambda fit: fit.sample(9, 0, rng=0),
     "compare": lambda fit: fit.compare(0, 1).probability_greater.mean,
     "n_clusters": lambda fit: fit.n_clusters().total,
-    "draws": lambda fit: fit.to_pandas().to_numpy(float),
+    # A group's shift is that of the centre, which has moved.
+    "draws": lambda fit: fit.to_pandas().filter(regex="^(?!group_shift)").to_numpy(float),
     "checks": lambda fit: [(check.rhat, check.ess, fit.converged) for check in fit.checks],
 }
 
@@ -57,6 +66,37 @@ ANSWERS = {
 def test_answers_that_need_no_rows(name, posterior, tmp_path):
     shared = reloaded(posterior, tmp_path, data=False)
     assert_allclose(ANSWERS[name](shared), ANSWERS[name](posterior), rtol=1e-6, atol=1e-12)
+
+
+def test_the_maps_move_with_the_origin_and_do_not_give_it_away(tmp_path):
+    posterior = short_fit(Y, GROUPS, draws=50)
+    shared = reloaded(posterior, tmp_path, data=False)
+    scaling = posterior._problem.scaling
+    offset = (scaling.centre - shared._problem.scaling.centre) / scaling.spread
+    moved = shared.draws["group_shift"] - posterior.draws["group_shift"]
+    assert_allclose(moved / scaling.spread, offset * (1 - shared.draws["group_stretch"]))
+    # Anyone can draw a new group's original shift again, from the draw's seed.
+    old, new = (fit._run.records for fit in (posterior, shared))
+    stretches = new.draw("new_stretch[0]")
+    revealed = (new.draw("new_shift[0]") - old.draw("new_shift[0]")) / (1 - stretches)
+    assert_allclose(revealed, round(16 * offset) / 16, atol=1e-9)
+    before, after = (fit.new_group().quantile(0.5).draws.ravel() for fit in (posterior, shared))
+    assert (np.abs(after - before) <= (np.abs(1 - stretches) / 32 + 1e-6) * scaling.spread).all()
+
+
+def test_stretches_about_the_median_alone_are_refused(tmp_path):
+    def fit(**scales):
+        return short_fit(Y, GROUPS, bnp.Mixture(sharing=bnp.Hierarchical(**scales)))
+
+    with pytest.raises(ValueError, match="draws give that row away"):
+        fit(shift=0).save(tmp_path / "fit.npz", data=False)
+    assert not (tmp_path / "fit.npz").exists()
+    assert (reloaded(fit(shift=0, stretch=0), tmp_path, data=False).draws["group_shift"] == 0).all()
+
+
+def test_a_new_group_can_be_saved(tmp_path):
+    new = short_fit(Y, GROUPS).new_group()
+    assert_allclose(reloaded(new, tmp_path).cdf([50, 60]).draws, new.cdf([50, 60]).draws)
 
 
 def test_it_can_be_summarised_pickled_and_saved_again(posterior, tmp_path):

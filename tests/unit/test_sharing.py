@@ -8,10 +8,9 @@ from scipy import stats
 import bnpfast as bnp
 from bnpfast.model.priors import draw_parameter
 from tests.exactness.agreement import assert_agrees
-from tests.unit.fits import assert_same_draws, short_fit, two_groups
+from tests.unit.fits import PAPER, assert_same_draws, short_fit, two_groups
 
 Y, GROUPS = two_groups(10)
-PAPER = bnp.Mixture(process=bnp.Stable(), z=bnp.Beta(1, 1))
 
 
 def test_several_groups_get_a_hierarchy_and_one_gets_a_single_measure():
@@ -24,7 +23,7 @@ def test_several_groups_get_a_hierarchy_and_one_gets_a_single_measure():
 
 
 def test_z_selects_the_papers_prior():
-    assert bnp.Mixture(z=bnp.Beta(1, 1)) == PAPER
+    assert PAPER.process == bnp.Stable()
     for model in (bnp.Mixture(z=0), bnp.Mixture.from_paper(Y)):
         draws = short_fit(Y, GROUPS, model).draws
         assert "z" in draws

@@ -136,6 +136,8 @@ class Comparison(Readable):
         """By probability, with more of them in the tails, and by value, for gaps between peaks."""
         levels = (1 - np.cos(np.pi * np.arange(1, _BINS_PER_GROUP) / _BINS_PER_GROUP)) / 2
         draws = self._both(self._run.records.spread_over(_GRID_DRAWS), "quantile", levels)
+        if self._problem.sharing == "hierarchy":  # a small group's draws move, so cover them all
+            draws = np.sort(draws.reshape(2, -1)).reshape(draws.shape)
         quantiles = np.median(draws, axis=-1)
         bulk = quantiles[:, np.abs(levels - 0.5) < 0.495]
         return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _BINS_PER_GROUP))
