@@ -65,7 +65,7 @@ def test_the_command_keeps_a_fit_whose_tables_are_too_large(monkeypatch, tmp_pat
     (tmp_path / "y.csv").write_text("y\n0.3\n1.1\n0.7\n5.2\n")
     main(["fit", str(tmp_path / "y.csv"), "--value=y", "--draws=20", f"--out={tmp_path}/out"])
     assert "Some tables are left out, as a table would hold" in capsys.readouterr().err
-    assert bnp.load(tmp_path / "out" / "posterior.npz").draws["z"].shape == (4, 20)
+    assert bnp.load(tmp_path / "out" / "posterior.npz").draws["kappa"].shape == (4, 20)
 
 
 def test_a_file_too_large_to_load_is_not_written(monkeypatch, tmp_path):

@@ -79,6 +79,12 @@ PROCESSES = st.one_of(
     MEASURES, built(bnp.PitmanYor, sigma=SIGMAS, strength=st.one_of(SHAPES, GAMMAS))
 )
 ZS = st.one_of(st.just(bnp.Beta(1, 1)), UNIT, BETAS)
+_SIZES = POSITIVE, GAMMAS, built(bnp.LogLogistic, median=POSITIVE, shape=SHAPES)
+HIERARCHIES = built(
+    bnp.Hierarchical,
+    concentration=optional(*_SIZES),
+    **dict.fromkeys(["shift", "stretch", "drift"], optional(st.just(0), *_SIZES)),
+)
 
 _LOCATION, _SCALE = optional(REAL, NORMALS), optional(POSITIVE, GAMMAS)
 _COLUMN = {"mean": _LOCATION, "kappa": _SCALE, "shape": optional(SHAPES), "scale": _SCALE}
@@ -97,7 +103,8 @@ MULTIVARIATE_KERNELS = st.one_of(
 
 
 def mixtures(kernels=GAUSSIANS, support=None):
-    return built(bnp.Mixture, process=PROCESSES, z=ZS, kernel=kernels, support=st.just(support))
+    parts = {"process": PROCESSES, "kernel": kernels, "support": st.just(support)}
+    return built(bnp.Mixture, z=ZS, **parts) | built(bnp.Mixture, sharing=HIERARCHIES, **parts)
 
 
 # ---- Data ----

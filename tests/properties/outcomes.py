@@ -131,6 +131,10 @@ def assert_sound_run(posterior):
     draws = posterior.draws
     assert_finite(*draws.values())
     assert_within(draws["sigma"], 0, 1)
-    assert_within(draws["z"], 0, 1)
+    if "z" in draws:
+        assert_within(draws["z"], 0, 1)
+    else:
+        for name in ("concentration", "shift", "stretch", "drift", "group_stretch"):
+            assert_within(draws[name], 0)
     assert posterior.converged in (True, False)
     assert "nan" not in str(posterior.summary()).split()

@@ -77,6 +77,10 @@ def method(path):
     return lambda **given: getattr(subjects()[subject], name)(**given)
 
 
+def hierarchical(**given):
+    return bnp.Mixture(sharing=bnp.Hierarchical(**given)).fit(Y, GROUPS, **BRIEF)
+
+
 CALLS = {
     "Beta": (lambda **given: bnp.Mixture(z=bnp.Beta(**given)).fit(Y, **BRIEF), {"a": 1, "b": 1}),
     "Gamma": (
@@ -87,6 +91,11 @@ CALLS = {
         lambda **given: fitted(bnp.Gaussian)(mean=bnp.Normal(**given)),
         {"mean": 0, "sd": 1},
     ),
+    "LogLogistic": (
+        lambda **given: hierarchical(shift=bnp.LogLogistic(**given)),
+        {"median": 1, "shape": 2},
+    ),
+    "Hierarchical": (hierarchical, {"concentration": 1, "shift": 1, "stretch": 1, "drift": 1}),
     "Stable": (fitted(bnp.Stable), {"sigma": 0.5}),
     "Dirichlet": (fitted(bnp.Dirichlet), {"mass": 1}),
     "GeneralizedGamma": (fitted(bnp.GeneralizedGamma), {"sigma": 0.5, "mass": 1, "tilt": 1}),
@@ -101,7 +110,7 @@ CALLS = {
     "OrnsteinUhlenbeck": (fitted(hazards.OrnsteinUhlenbeck), {"rate": 1, "locations": (0, 6)}),
     "Mixture": (
         lambda **given: bnp.Mixture(**given).fit(Y, **BRIEF),
-        {"process": PROCESS, "z": 0.5, "kernel": bnp.Gaussian(), "support": None},
+        {"process": PROCESS, "z": 0.5, "sharing": None, "kernel": bnp.Gaussian(), "support": None},
     ),
     "HazardMixture": (
         lambda **given: bnp.HazardMixture(**given).fit(Y, [1] * 4, GROUPS, **BRIEF),

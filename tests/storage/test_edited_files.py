@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import bnpfast as bnp
+from tests.storage.cases import LAYOUTS
 from tests.storage.edits import rewrite, write_edited
+from tests.unit.fits import short_fit
 
 KINDS = """
     counted counted_cells diagonal intervals late_entry late_entry_no_data multivariate_rounded
@@ -53,7 +55,7 @@ COMMON_ANSWERS = [
     repr,
     lambda post: str(post.summary()),
     lambda post: np.concatenate([values.ravel() for values in post.draws.values()]),
-    lambda post: post.resume(draws=2, threads=1).draws["z"],
+    lambda post: post.resume(draws=2, threads=1).draws["mass"],
 ]
 
 
@@ -73,6 +75,17 @@ def count_answers(post, edit):
 
 @pytest.mark.parametrize("source", FILES, ids=lambda path: str(path.relative_to(HERE)))
 def test_random_edits(source, tmp_path):
+    assert_edits_are_refused_or_sound(source, tmp_path)
+
+
+@pytest.mark.parametrize("data", [True, False])
+@pytest.mark.parametrize("layout", ["rounded", "two columns", "cells"])
+def test_random_edits_of_a_hierarchy(layout, data, tmp_path):
+    short_fit(**LAYOUTS[layout], draws=6).save(tmp_path / "source.npz", data=data)
+    assert_edits_are_refused_or_sound(tmp_path / "source.npz", tmp_path)
+
+
+def assert_edits_are_refused_or_sound(source, tmp_path):
     refusals, n_answers = [], 0
     for seed in range(N_EDITS):
         edit = write_edited(source, tmp_path / "fit.npz", np.random.default_rng(seed))

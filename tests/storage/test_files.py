@@ -214,7 +214,7 @@ def test_saving_again_keeps_permissions_and_links(path):
     short_fit(draws=9).save(link)
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
-    assert bnp.load(path).draws["z"].shape == (2, 9)
+    assert bnp.load(path).draws["kappa"].shape == (2, 9)
 
 
 @on_posix

@@ -53,4 +53,4 @@ def test_a_shift_moves_only_the_means(posterior):
 
 
 def test_the_fitted_model_is_an_equal_mixture(posterior):
-    assert posterior.model == bnp.Mixture(kernel=posterior.model.kernel)
+    assert posterior.model == bnp.Mixture(z=bnp.Beta(1, 1), kernel=posterior.model.kernel)

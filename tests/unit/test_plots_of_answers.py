@@ -119,10 +119,10 @@ def test_a_comparison_draws_its_differences_and_bands(posterior, simultaneous):
 
 
 def test_traces_are_the_draws_of_each_chain(posterior):
-    axes = posterior.plot_traces(["sigma", "n_clusters", "shared_weight[b]"])
+    axes = posterior.plot_traces(["kappa", "n_clusters", "shared_weight[b]"])
     draws = posterior.draws
     expected = {
-        "sigma": draws["sigma"],
+        "kappa": draws["kappa"],
         "n_clusters[a]": draws["n_clusters"][..., 0],
         "n_clusters[b]": draws["n_clusters"][..., 1],
         "shared_weight[b]": draws["shared_weight"][..., 1],
@@ -135,8 +135,8 @@ def test_traces_are_the_draws_of_each_chain(posterior):
 def test_usual_traces_leave_out_constants_and_long_arrays():
     twelve = short_fit(two_groups()[0], np.arange(120) % 12)
     names = {ax.get_title("left") for ax in twelve.plot_traces()}
-    assert {"sigma", "z", "n_clusters_total"} <= names
-    assert not {"mass", "n_clusters[0]"} & names
+    assert {"kappa", "shift", "n_clusters_total"} <= names
+    assert not {"sigma", "drift", "n_clusters[0]"} & names
 
 
 def test_a_long_trace_is_thinned_and_keeps_its_draw_numbers():

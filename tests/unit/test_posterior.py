@@ -10,10 +10,11 @@ from scipy.integrate import trapezoid
 import bnpfast as bnp
 from bnpfast.results import estimate
 from tests.shared_files import read_data
-from tests.unit.fits import assert_same_draws, short_fit, two_groups
+from tests.unit.fits import PAPER, assert_same_draws, short_fit, two_groups
 
 X = np.linspace(-12, 12, 25)
 PROCESSES = [bnp.Stable(), bnp.Dirichlet(), bnp.GeneralizedGamma(), bnp.PitmanYor()]
+UNMOVED = bnp.Mixture(sharing=bnp.Hierarchical(shift=0, stretch=0))
 
 
 @pytest.fixture(scope="module")
@@ -21,12 +22,21 @@ def posterior():
     return short_fit(*two_groups(), warmup=500, draws=500)
 
 
-@pytest.mark.parametrize("z", [0, 0.5, 1])
+@pytest.mark.parametrize(
+    "sharing",
+    [
+        {"z": 0},
+        {"z": 0.5},
+        {"z": 1},
+        {"sharing": bnp.Hierarchical(shift=2, stretch=0.1, drift=0.5)},
+    ],
+    ids=str,
+)
 @pytest.mark.parametrize("process", PROCESSES, ids=lambda process: type(process).__name__)
-def test_every_draw_of_the_density_integrates_to_one(process, z):
+def test_every_draw_of_the_density_integrates_to_one(process, sharing):
     """This kernel keeps components wide enough, and near enough, for the grid to see them all."""
     kernel = bnp.Gaussian(mean=0, kappa=0.1, shape=10, scale=10)
-    fit = short_fit(*two_groups(4), bnp.Mixture(process=process, z=z, kernel=kernel))
+    fit = short_fit(*two_groups(4), bnp.Mixture(process=process, kernel=kernel, **sharing))
     x = np.linspace(-100, 100, 2001)
     assert_allclose(trapezoid(fit.density(x).draws, x), 1, rtol=1e-6)
 
@@ -42,8 +52,10 @@ def test_the_parts_add_up(posterior):
     assert min(shared.min(), own.min()) >= 0
 
 
-def test_the_shared_part_is_where_the_groups_meet(posterior):
-    x = [-8, 0, 8]
+@pytest.mark.parametrize("model", [PAPER, UNMOVED], ids=["urns", "hierarchy"])
+def test_the_shared_part_is_where_the_groups_meet(model):
+    """With a shift, the default finds that one group is the other moved by 8, and shares all."""
+    posterior, x = short_fit(*two_groups(), model, warmup=500, draws=500), [-8, 0, 8]
     fraction = posterior.density(x, part="shared").mean / posterior.density(x).mean
     assert (fraction[:, 1] > 0.5).all()
     assert max(fraction[0, 0], fraction[1, 2]) < 0.5

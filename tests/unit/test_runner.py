@@ -37,7 +37,7 @@ def test_a_seed_in_any_form(make_rng):
 def test_every_chain_of_every_run_has_its_own_stream():
     generator = np.random.default_rng(0)
     fits = [short_fit(chains=8, rng=rng) for rng in (1, 2, None, None, generator, generator)]
-    last_values = [fit.draws["sigma"][:, -1] for fit in fits]
+    last_values = [fit.draws["kappa"][:, -1] for fit in fits]
     assert len(np.unique(last_values)) == 8 * len(fits)
 
 
@@ -51,19 +51,19 @@ def test_draws_are_counted_per_chain(chains, draws):
 
 def test_thinning_keeps_the_last_of_each_run_of_sweeps():
     every, thinned = short_fit(*DATA, draws=30), short_fit(*DATA, draws=10, thin=3)
-    assert_array_equal(thinned.draws["sigma"], every.draws["sigma"][:, 2::3])
+    assert_array_equal(thinned.draws["kappa"], every.draws["kappa"][:, 2::3])
 
 
 def test_warmup_discards_the_first_sweeps():
     early, late = short_fit(*DATA, warmup=20, draws=30), short_fit(*DATA, warmup=45, draws=5)
-    assert_array_equal(late.draws["sigma"], early.draws["sigma"][:, 25:])
+    assert_array_equal(late.draws["kappa"], early.draws["kappa"][:, 25:])
 
 
 def test_an_open_ended_run_meets_the_targets():
     posterior = bnp.Mixture().fit(*DATA, rng=0)
     density, counts = posterior.checks
     assert posterior.converged
-    assert posterior.draws["z"].shape[0] == 4
+    assert posterior.draws["kappa"].shape[0] == 4
     assert density.rhat <= 1.01
     assert density.ess >= 400
     assert counts.rhat <= 1.05
@@ -97,7 +97,7 @@ def test_a_budget_is_spent_alike_at_any_thread_count():
 
 @pytest.mark.usefixtures("unreachable_target")
 def test_a_long_run_thins_so_that_its_draws_stay_bounded():
-    short, long = (exhaust(budget, chains=1).draws["sigma"][0] for budget in (2e8, 2e9))
+    short, long = (exhaust(budget, chains=1).draws["kappa"][0] for budget in (2e8, 2e9))
     assert len(long) < 3 * len(short)  # ten times the work
     assert len(np.unique(long)) == len(long)
     assert short[0] not in long  # the start has become warm-up
@@ -153,9 +153,9 @@ def test_control_c_keeps_the_finished_draws(tmp_path):
     assert kind is bnp.Interrupted
     assert not posterior.converged
     assert "interrupted" in str(posterior.summary())
-    n_draws = posterior.draws["sigma"].shape[1]
-    uninterrupted = short_fit(*DATA, warmup=20, draws=n_draws, thin=10).draws["sigma"]
-    assert set(map(tuple, posterior.draws["sigma"])) <= set(map(tuple, uninterrupted))
+    n_draws = posterior.draws["kappa"].shape[1]
+    uninterrupted = short_fit(*DATA, warmup=20, draws=n_draws, thin=10).draws["kappa"]
+    assert set(map(tuple, posterior.draws["kappa"])) <= set(map(tuple, uninterrupted))
 
 
 def test_control_c_during_warmup_has_no_draws_to_keep(tmp_path):

@@ -64,7 +64,7 @@ from bnpfast.running.batch import overflow
 overflow._MOST_HELD_BYTES = 0
 batch = bnp.fit_many(bnp.Mixture(), [[0, 1, k] for k in range(2, 10)], draws=5, warmup=5, rng=0)
 def read(key):
-    return batch[key].draws["z"].tolist()
+    return batch[key].draws["kappa"].tolist()
 keys = list(batch) * 20
 with multiprocessing.get_context("fork").Pool(2) as children:
     print(children.map(read, keys, chunksize=1) == list(map(read, keys)))
