@@ -1,5 +1,8 @@
 """Whether a mixture's chains have converged."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
@@ -10,11 +13,13 @@ from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
+from bnpfast.results.estimate import Evaluate
 from bnpfast.results.records import Run
 
 _MOST_JOINT_VALUES, _MOST_JOINT_POINTS = 400, 48
 _SMALLEST_CHECKED_CLUSTER = 10
 _MOST_NAMED = 6  # coordinates
+_NEGLIGIBLE = 1e-3  # of the densest group's density at the same point
 
 
 def check_counts(problem: MixtureProblem, run: Run) -> Check:
@@ -30,11 +35,20 @@ def check_counts(problem: MixtureProblem, run: Run) -> Check:
     return judge("cluster counts", figures, COUNT_TARGET, names.__getitem__)
 
 
+def _without_traces(evaluate: Evaluate, groups: slice, points: slice) -> FloatArray:
+    """Where a group has no rows, it has a trace of the others' peaks, wherever its map puts them."""
+    densities = evaluate(groups, points)
+    return np.maximum(densities, _NEGLIGIBLE * densities.mean(-1, keepdims=True).max(0))
+
+
 def check_density(problem: MixtureProblem, run: Run) -> Check:
     if problem.kernel.has_column_axis:
         return _check_joint_density(problem, run)
     x, labels = checked_points(problem.data), problem.roster.labels
-    figures = curves(problem, run, "density", x).diagnose()
+    density = curves(problem, run, "density", x)
+    if problem.sharing == "hierarchy":
+        density = replace(density, evaluate=partial(_without_traces, density.evaluate))
+    figures = density.diagnose()
 
     def describe(group: int, point: int) -> str:
         return f"the density of group {labels[group]!r} at {x[point]:.6g}"

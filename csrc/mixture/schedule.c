@@ -10,6 +10,7 @@ void bnp_chain_plan(bnp_chain *chain)
         .n_groups = (double)chain->partition.n_groups,
         .in_cells = chain->observations.in_cells,
         .relies_on_splits = chain->kernel->relies_on_splits,
+        .has_free_weights = chain->sharing->version != NULL,
     };
     for (size_t m = 0; !schedule->is_custom && schedule->moves[m] != NULL; m++) {
         if (schedule->moves[m]->plan != NULL) {

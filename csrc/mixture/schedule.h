@@ -15,6 +15,7 @@ typedef struct {
     double rows, n_groups; /* in use */
     bool in_cells;
     bool relies_on_splits; /* as the kernel declares */
+    bool has_free_weights; /* in each group */
 } bnp_workload;
 
 typedef struct {

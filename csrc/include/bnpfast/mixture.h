@@ -58,7 +58,9 @@ typedef struct {
 
 #define BNP_LEAST_SCALE 1e-12
 #define BNP_GREATEST_SCALE 1e12
-#define BNP_WIDEST_LOG_STRETCH 20.0 /* truncates the prior of a group's log stretch */
+/* Truncates the prior of a group's log stretch, or a group of tied values would shrink to a point.
+ */
+#define BNP_WIDEST_LOG_STRETCH 4.0
 
 /* Group g has the weights DirichletProcess(concentration beta), where beta is the normalised
  * process. Its version of an atom with mean M and covariance V is that of a + b x in each column,

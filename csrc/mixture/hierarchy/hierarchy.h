@@ -51,7 +51,7 @@ typedef struct {
     double *shifts, *stretches; /* [n_groups][dimension] */
     double log_u, rate;         /* of the top measure, as in levy_law.h */
     double *versions;           /* [slot][n_groups] atoms; those of the parts last across sweeps */
-    bool holds_maps;            /* at their start, early in the warm-up */
+    bool holds_maps, holds_concentration; /* at their start, early in the warm-up */
 
     /* From the marking of a sweep to its draw of the tables, which then take the place of the
      * atoms' shapes and the parts' weights. */
@@ -144,11 +144,18 @@ bnp_status bnp_hierarchy_accept_split(bnp_chain *chain, int32_t first, int32_t s
 /* The log density of the logarithm, up to a constant. */
 double bnp_scale_log_prior(const bnp_scale_prior *prior, double log_value);
 
+/* The log of the mass that truncation leaves to one log stretch's normal law. */
+static inline double bnp_log_mass_of_stretch(double sd)
+{
+    return log(erf(BNP_WIDEST_LOG_STRETCH / (sqrt(2) * sd)));
+}
+
 /* Evidence about a standard deviation s: counts[i] normal values, each of variance noises[i] + s^2,
  * have squares[i] as the sum of their squares. The arrays live in the state's `numbers`. */
 typedef struct {
     size_t count;
     double *counts, *noises, *squares, *totals;
+    double n_stretches; /* of those values, as their law is truncated */
 } bnp_evidence;
 
 bnp_status bnp_evidence_begin(bnp_chain *chain, size_t most, bnp_evidence *evidence);

@@ -85,6 +85,9 @@ static void rescale_stretches(bnp_chain *chain, const bnp_group_column *groups)
     const double factor = exp(step);
     double log_ratio = bnp_scale_log_prior(&state->priors.stretch, log(state->stretch) + step) -
                        bnp_scale_log_prior(&state->priors.stretch, log(state->stretch));
+    log_ratio +=
+        (double)chain->partition.n_groups * (bnp_log_mass_of_stretch(state->stretch) -
+                                             bnp_log_mass_of_stretch(factor * state->stretch));
     for (size_t group = 0; group < chain->partition.n_groups; group++) {
         const double log_stretch = log(state->stretches[group]);
         log_ratio += log_likelihood_of_stretch(&groups[group], factor * log_stretch) -
@@ -129,7 +132,7 @@ static bnp_status update_spread_of_stretches(bnp_chain *chain)
     const size_t count = chain->partition.n_groups * chain->kernel->dimension;
     bnp_evidence evidence;
     BNP_TRY(bnp_evidence_begin(chain, 1, &evidence));
-    bnp_evidence_add(&evidence, (double)count, 0, 0);
+    bnp_evidence_add(&evidence, evidence.n_stretches = (double)count, 0, 0);
     for (size_t i = 0; i < count; i++) {
         const double log_stretch = log(state->stretches[i]);
         evidence.squares[0] += log_stretch * log_stretch;

@@ -204,8 +204,8 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 
 static void plan(bnp_workload load, double *settings)
 {
-    settings[PERSISTENCE] = 10;
-    settings[PART_PERSISTENCE] = 4;
+    settings[PERSISTENCE] = 25;
+    settings[PART_PERSISTENCE] = 6;
     settings[TRAJECTORY_CHANCE] = bnp_hierarchy_trajectory_chance(load);
     settings[TRAJECTORY_PERSISTENCE] = 100;
 }

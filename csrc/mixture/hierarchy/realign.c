@@ -349,7 +349,8 @@ static bool applies(const bnp_chain *chain)
 
 static void plan(bnp_workload load, double *settings)
 {
-    *settings = load.in_cells ? 50 : fmax(2 / load.n_groups, bnp_affordable_moves(load) / 4);
+    const double for_groups = fmax(2 / load.n_groups, fmin(load.n_groups / 10, 4));
+    *settings = load.in_cells ? 20 : fmax(for_groups, bnp_affordable_moves(load) / 4);
 }
 
 const bnp_move bnp_hierarchy_realign = {applies, run, true, {"realignments"}, .plan = plan};

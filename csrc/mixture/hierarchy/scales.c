@@ -22,7 +22,7 @@ bnp_status bnp_evidence_begin(bnp_chain *chain, size_t most, bnp_evidence *evide
     const size_t length = bnp_padded(most);
     BNP_TRY(BNP_RESERVE(&chain->arena, state->numbers, 4 * length));
     double *start = state->numbers.items;
-    *evidence = (bnp_evidence){0, start, start + length, start + 2 * length, start + 3 * length};
+    *evidence = (bnp_evidence){0, start, start + length, start + 2 * length, start + 3 * length, 0};
     return BNP_OK;
 }
 
@@ -48,7 +48,9 @@ static double log_law_of_log_scale(void *context, double log_value)
     const double log_determinant = simd->log_likelihood(data->counts, data->totals, data->count);
     simd->ratios(data->squares, data->count, data->totals);
     law->chain->work += 100 + 4 * (double)data->count;
-    return log_prior - 0.5 * (log_determinant + simd->sum(data->totals, data->count));
+    const double truncation =
+        data->n_stretches > 0 ? data->n_stretches * bnp_log_mass_of_stretch(sqrt(variance)) : 0;
+    return log_prior - truncation - 0.5 * (log_determinant + simd->sum(data->totals, data->count));
 }
 
 double bnp_scale_update(bnp_chain *chain, const bnp_scale_prior *prior, bnp_evidence *evidence,

@@ -107,7 +107,8 @@ bool bnp_hierarchy_moves_maps(const bnp_chain *chain)
     return !state->holds_maps && state->shift + state->stretch > 0;
 }
 
-/* Some chains find their clusters before any group may shift, and the others after. */
+/* Some chains find their clusters before any group may shift, and the others after. The
+ * concentration waits, or many groups would take atoms of their own in place of shifts. */
 static bnp_status settle(bnp_chain *chain)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
@@ -121,11 +122,13 @@ static bnp_status settle(bnp_chain *chain)
     state->total = rows;
     state->log_unit = bnp_levy_first_log_u(&chain->levy);
     state->holds_maps = chain->options.start_shared;
+    state->holds_concentration = true;
     BNP_TRY(bnp_chain_run_moves(chain, &bnp_hierarchy_relocate));
-    for (int round = 0; round < BNP_SETTLING_ROUNDS; round++) {
+    for (int round = 0; round < 2 * BNP_SETTLING_ROUNDS; round++) {
+        state->holds_maps &= round < BNP_SETTLING_ROUNDS;
         BNP_TRY(bnp_chain_run_moves(chain, NULL));
     }
-    state->holds_maps = false;
+    state->holds_concentration = false;
     return BNP_OK;
 }
 

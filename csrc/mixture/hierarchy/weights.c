@@ -138,7 +138,8 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
     BNP_TRY(bnp_chain_reserve_slots(chain));
-    if (state->priors.concentration.parameter.learnt && bnp_rng_uniform(&chain->rng) < *settings) {
+    if (state->priors.concentration.parameter.learnt && !state->holds_concentration &&
+        bnp_rng_uniform(&chain->rng) < *settings) {
         update_concentration(chain);
     }
     top_measure top = {.levy = &chain->levy};
