@@ -225,6 +225,7 @@ cdef extern from "bnpfast.h" nogil:
         bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base, size_t base_length,
         bnp_model *model,
     )
+    double bnp_default_shift(size_t smallest_group)
     bnp_status bnp_default_model(
         bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base, size_t base_length,
         bnp_model *model,

@@ -83,6 +83,10 @@ def default_model(
     return model.process, [base[i] for i in range(length)], scales
 
 
+def default_shift(size_t smallest_group):
+    return c.bnp_default_shift(smallest_group)
+
+
 cdef class Chain(_AnyChain):
     """`lower` and `upper` hold one column after another, each `borrowed_stride` long if given."""
 

@@ -58,10 +58,11 @@ class MixtureProblem(Problem):
         model = model._for_groups(len(read.sample.roster))
         assert model.process is not None
         scalings = [column.scaling for column in read.columns]
+        smallest_group = int(min(read.sample.roster.sizes))
         return cls(
             model=model,
             process=core_process(model.process, model.z, read.sample.roster.n_rows),
-            hierarchy=None if model.sharing is None else core_hierarchy(model.sharing, scalings),
+            hierarchy=model.sharing and core_hierarchy(model.sharing, scalings, smallest_group),
             family=family.name,
             base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
             roster=read.sample.roster,

@@ -39,7 +39,7 @@ class Hierarchical:
         Larger values make the groups' weights more alike.
     shift : float, Gamma or LogLogistic, optional
         The standard deviation of ``a_g``, in the units of the data, or of their transform if the
-        model has a `support`. The default is scaled to each column.
+        model has a `support`. The default is scaled to each column, and narrows as groups grow.
     stretch : float, Gamma or LogLogistic, optional
         The standard deviation of ``log(b_g)``.
     drift : float, Gamma or LogLogistic, optional
@@ -104,9 +104,10 @@ def check_sharing(sharing: object, z: object) -> None:
         raise ValueError("z selects the paper's prior; give either z or sharing, and not both")
 
 
-def default_hierarchy(dimension: int) -> Hierarchical:
+def default_hierarchy(dimension: int, smallest_group: int = 1) -> Hierarchical:
     """The defaults spelt out, with the shift in units of each column's spread."""
     scales = native.default_model(native.KERNEL_FAMILIES["diagonal"], dimension)[2]
+    scales["shift"]["parameter"]["b"] = native.default_shift(smallest_group)
     return Hierarchical(**{name: _scale_from_core(**scales[name]) for name in SCALES})
 
 
@@ -127,9 +128,12 @@ def shift_units(sharing: Hierarchical, scalings: Sequence[Scaling]) -> FloatArra
     return np.asarray(spreads[0] / spreads) if sharing.shift else np.ones(len(spreads))
 
 
-def core_hierarchy(sharing: Hierarchical, scalings: Sequence[Scaling]) -> dict[str, Any]:
+def core_hierarchy(
+    sharing: Hierarchical, scalings: Sequence[Scaling], smallest_group: int = 1
+) -> dict[str, Any]:
     """Describe it as the core reads it, with defaults for the parameters that were left out."""
-    defaults, units = default_hierarchy(len(scalings)), shift_units(sharing, scalings)
+    defaults = default_hierarchy(len(scalings), smallest_group)
+    units = shift_units(sharing, scalings)
     described: dict[str, Any] = {"shift_units": units.tolist()}
     for name in SCALES:
         given = getattr(sharing, name)

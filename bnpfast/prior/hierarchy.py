@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray, IndexArray
+from bnpfast._base.arrays import FloatArray, IndexArray, SizeArray
 from bnpfast._core import native
 from bnpfast.model.priors import Gamma, LogLogistic
 from bnpfast.model.scaling import Scaling
@@ -23,9 +23,11 @@ from bnpfast.prior.gaussian import GaussianAtoms
 _QUADRATURE_ERROR = 1e-9
 
 
-def with_hierarchy_defaults(sharing: Hierarchical, scaling: Scaling) -> Hierarchical:
+def with_hierarchy_defaults(
+    sharing: Hierarchical, scaling: Scaling, sizes: SizeArray
+) -> Hierarchical:
     """For one measurement per row. The shift is in its units."""
-    defaults = default_hierarchy(1)
+    defaults = default_hierarchy(1, int(sizes.min()))
     defaults = replace(defaults, shift=_multiplied(_scale(defaults, "shift"), scaling.spread))
     core_hierarchy(sharing, [scaling])  # refuses what a fit would
     left_out = [name for name in SCALES if getattr(sharing, name) is None]

@@ -93,7 +93,7 @@ def simulate(
         )
     scaling, n_groups = _scaling(read_support(model.support), like), len(group_sizes)
     kernel = with_defaults(model.kernel, scaling)
-    sharing = model.sharing and with_hierarchy_defaults(model.sharing, scaling)
+    sharing = model.sharing and with_hierarchy_defaults(model.sharing, scaling, group_sizes)
     points = None if x is None else _read_points(x, n_groups)
     partition = _draw_partition(model, group_sizes, rng, 0 if points is None else _DENSITY_ROWS)
     base = draw_base(kernel, rng)

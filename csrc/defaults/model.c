@@ -66,6 +66,13 @@ static bnp_scale_prior log_logistic(double median, double steepness)
     return (bnp_scale_prior){{.learnt = true, .a = steepness, .b = median}, true};
 }
 
+/* A few standard errors. A larger shift then needs evidence, or evenly spaced peaks would line up
+ * as readily with their neighbours as with themselves. */
+double bnp_default_shift(size_t smallest_group)
+{
+    return 0.5 * sqrt(50 / fmax(50, (double)smallest_group));
+}
+
 bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
                              size_t base_length, bnp_model *model)
 {
@@ -78,7 +85,7 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
     model->sharing = BNP_HIERARCHY;
     model->hierarchy = (bnp_hierarchy){
         .concentration = log_logistic(10, 1),
-        .shift = log_logistic(0.5, 2),
+        .shift = log_logistic(bnp_default_shift(1), 2),
         .stretch = log_logistic(0.15, 2),
     };
     if (kernel.dimension > 1) {

@@ -29,7 +29,11 @@ bnp_status bnp_standardise(double *values, size_t count, bnp_scaling *scaling);
 bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
                              size_t base_length, bnp_model *model);
 
-/* The same for the paper's urns, which Python also uses for a single group. */
+/* The median of the default prior of `shift`, given the rows of the smallest group. The default
+ * model has that for small groups, so set it if all of yours are large. */
+double bnp_default_shift(size_t smallest_group);
+
+/* The default model with the paper's urns, which Python also uses for a single group. */
 bnp_status bnp_default_urns_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parameter *base,
                                   size_t base_length, bnp_model *model);
 
