@@ -149,6 +149,13 @@ def test_scales_and_groups_have_their_priors():
         assert stats.kstest(values, law.cdf).pvalue > FALSE_ALARM_RATE / len(checks)
 
 
+def test_a_wide_stretch_is_truncated_as_in_a_fit():
+    model = bnp.Mixture(sharing=bnp.Hierarchical(stretch=3))
+    logs = np.log(simulate(model, [1] * 2000, rng=0).truth["group_stretch"])
+    reach = native.WIDEST_LOG_STRETCH / 3
+    assert stats.kstest(logs, stats.truncnorm(-reach, reach, scale=3).cdf).pvalue > FALSE_ALARM_RATE
+
+
 def test_values_come_from_their_groups_versions():
     sharing = bnp.Hierarchical(concentration=5, shift=3, stretch=0.5, drift=0.7)
     model = bnp.Mixture(process=bnp.Dirichlet(mass=5), sharing=sharing, kernel=KERNEL)
