@@ -2,7 +2,8 @@
 
 This is the oracle for the sampler, so it shares no code with it. Atoms and drifts are integrated in
 closed form. Shifts, stretches, learnt parameters and values within intervals are averaged over
-Sobol's points by importance sampling, and `test_oracle.py` bounds the error of that.
+Sobol's points by importance sampling, and `test_oracle.py` bounds the error of that. The stretches'
+truncation is left out, so keep their spread far below it.
 """
 
 from dataclasses import dataclass, replace

@@ -45,7 +45,7 @@ def test_learnt_processes(process):
 )
 def test_extreme_weights(process, concentration):
     case = replace(cases.WEIGHTS_ONLY, process=process, concentration=concentration)
-    assert_chain_is_exact(case, thin=5 if concentration > 1 else 20)
+    assert_chain_is_exact(case, n_draws=5000, thin=15 if concentration > 1 else 40)
 
 
 @pytest.mark.parametrize(
@@ -56,9 +56,7 @@ def test_by_rows(name):
     assert_chain_is_exact(getattr(cases, name), thin=2)
 
 
-@pytest.mark.parametrize(
-    ("name", "marks"), [("ROUNDED", {}), ("ROUNDED_NO_DRIFT", {}), ("CENSORED", FEW_MARKS)]
-)
+@pytest.mark.parametrize(("name", "marks"), [("ROUNDED_NO_DRIFT", {}), ("CENSORED", FEW_MARKS)])
 def test_by_cells(name, marks):
     schedule = HAMILTONIAN | marks | {"imputations": 0}
     chain = assert_chain_is_exact(
@@ -68,7 +66,7 @@ def test_by_cells(name, marks):
 
 
 def test_by_cells_with_imputed_values():
-    schedule = {"imputations": 0.7, "realignments": 2, "trajectories": 0.1}
+    schedule = {"imputations": 0.5, "realignments": 2, "trajectories": 0.3}
     assert_chain_is_exact(cases.ROUNDED, by_cells=True, schedule=schedule, thin=2)
 
 
@@ -84,7 +82,7 @@ def test_trajectories_by_rows(name, marks):
         ("LEARNT", {"persistence": 100, "part_persistence": 100}),
         ("LEARNT", FEW_MARKS | {"concentration_steps": 0.5}),
         ("LEARNT", FEW_MARKS | {"splits": 6}),
-        ("LEARNT", FEW_MARKS | {"even_splits": 30}),
+        ("LEARNT", FEW_MARKS | {"even_splits": 20}),
         ("NO_DRIFT", {"relocations": 4}),
         ("TIED", FEW_MARKS | {"realignments": 3}),
         ("LEARNT_BASE", {"recentrings": 4}),

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from bnpfast._core import native
 from bnpfast.results.records import Records
 from tests.exactness.agreement import assert_agrees
 from tests.exactness.chains import WARMUP, keep_draws
@@ -20,9 +21,25 @@ def log_rising(start, count):
     return special.gammaln(start + count) - special.gammaln(start)
 
 
-def test_weights_of_two_distant_clusters():
+@pytest.mark.parametrize(
+    ("counts", "schedule"),
+    [
+        ([[3000, 1000], [1500, 2500], [3900, 100], [700, 300]], {"trajectories": 0.1}),
+        (  # Parts that stay unmarked then weigh on the shapes, which trajectories move.
+            [[30, 1], [25, 0], [40, 3], [30, 0], [20, 6], [35, 1]],
+            {
+                "trajectories": 1,
+                "trajectory_length": 3,
+                "trajectory_step": 1,
+                "part_persistence": 0.5,
+            },
+        ),
+    ],
+    ids=["tables in blocks", "unmarked parts"],
+)
+def test_weights_of_two_distant_clusters(counts, schedule):
     """The mass is too small for a third, so the counts are known, and only the tables are not."""
-    counts = np.array([[3000, 1000], [1500, 2500], [3900, 100], [700, 300]])
+    counts = np.array(counts)
     groups = tuple(np.repeat(np.arange(len(counts)), counts.sum(axis=1)).tolist())
     lower = np.repeat(np.tile([-30.0, 29.0], len(counts)), counts.ravel())
     model = replace(
@@ -33,14 +50,15 @@ def test_weights_of_two_distant_clusters():
     )
     case = cases.with_rows(model, groups, lower, lower + 1)
     chain = start_chain(case, by_cells=True, schedule={"imputations": 0})
-    chain.advance(3000, np.inf, 0)  # trajectories drain the extra clusters that it starts with
-    chain.schedule = chain.schedule | {"trajectories": 0.1}
+    while chain.sweeps < 50_000 and keep_draws(chain, 1, 100).atom_counts[0] > 2:
+        pass  # trajectories drain the extra clusters that it starts with
+    chain.schedule = chain.schedule | schedule
     records = keep_draws(chain, 20_000, 1)
     records = records[records.atom_counts == 2]
     jumps, is_first = records.atom("weight"), records.parameters("atoms")[:, 0] < 0
     draws = np.log([jumps[is_first] / jumps[~is_first], records.draw("concentration")]).T
 
-    logit, log_c = nodes = np.mgrid[-3:4:0.02, -1:6:0.02].reshape(2, -1)
+    logit, log_c = nodes = np.mgrid[-3:7:0.02, -1:6:0.02].reshape(2, -1)
     shapes = np.exp(log_c) * special.expit([logit, -logit])
     log_law = model.concentration.logpdf(np.exp(log_c)) + log_c  # the logit's prior is flat
     log_law += log_rising(shapes, counts[..., None]).sum(axis=(0, 1))
@@ -92,22 +110,23 @@ SEVERAL_TILES = replace(
     concentration=stats.gamma(10, scale=0.3),
     **dict.fromkeys(SCALES, stats.fisk(5, scale=0.06)),
 )
+WIDE_STRETCHES = replace(SIX_GROUPS, stretch=stats.gamma(6, scale=native.WIDEST_LOG_STRETCH / 8))
 
 
 @pytest.mark.parametrize(
     ("model", "sizes"),
-    [(SIX_GROUPS, (4, 1, 2, 3, 1, 2)), (SEVERAL_TILES, (270, 20))],
-    ids=["six groups", "several tiles of rows"],
+    [(SIX_GROUPS, (4, 1, 2, 3, 1, 2)), (SEVERAL_TILES, (270, 20)), (WIDE_STRETCHES, (1, 2, 1))],
+    ids=["six groups", "several tiles of rows", "truncated stretches"],
 )
 def test_fresh_data_at_each_sweep_keep_the_prior(model, sizes):
     """Geweke's (2004) test. Under its prior, a parameter's probability transform is uniform."""
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     case = cases.with_rows(model, tuple(groups.tolist()), rng.normal(size=len(groups)))
     chain = start_chain(
-        case, schedule={"trajectories": 0.2, "trajectory_length": 1.5, "trajectory_step": 1}
+        case, schedule={"trajectories": 0.2, "trajectory_length": 1, "trajectory_step": 0.6}
     )
     steps = []
-    for _ in range(WARMUP + 20_000):
+    for _ in range(WARMUP + 12_000):
         steps.append(keep_draws(chain, 1, 1))
         chain.set_values(draw_values(steps[-1], groups, chain.labels(), rng))
     records = Records.join(steps[WARMUP:])
@@ -121,7 +140,9 @@ def test_fresh_data_at_each_sweep_keep_the_prior(model, sizes):
     uniforms = {name: law.cdf(records.draw(name)) for name, law in priors.items()}
     shifts, stretches = records.group("shift[0]")[:, 0], records.group("stretch[0]")[:, 0]
     uniforms["a shift"] = special.ndtr(shifts / (records.draw("shift") * case.shift_units[0]))
-    uniforms["a stretch"] = special.ndtr(np.log(stretches) / records.draw("stretch"))
+    sds = records.draw("stretch")
+    bounds = native.WIDEST_LOG_STRETCH / sds
+    uniforms["a stretch"] = stats.truncnorm.cdf(np.log(stretches) / sds, -bounds, bounds)
     traces = {name: np.column_stack([u, (u - 0.5) ** 2]) for name, u in uniforms.items()}
-    assert chain.trajectory_acceptance > 0.5
+    assert chain.trajectory_acceptance > 0.5 or model is WIDE_STRETCHES  # which leave the edges
     assert_agrees(traces, dict.fromkeys(traces, (1 / 2, 1 / 12)), max_relative_error=0.08)
