@@ -71,7 +71,9 @@ def random_effects(n_groups=40, n=30):
 
 @pytest.fixture(scope="module")
 def many_groups():
-    return bnp.Mixture().fit(*random_effects()[:2], rng=0)
+    """The weights are held alike, or groups could also differ by taking different atoms."""
+    model = bnp.Mixture(sharing=bnp.Hierarchical(concentration=100))
+    return short_fit(*random_effects()[:2], model, warmup=500, draws=500)
 
 
 def test_how_much_the_groups_vary_is_in_the_datas_units(many_groups):

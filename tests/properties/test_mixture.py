@@ -93,9 +93,11 @@ def check_prediction(post, x, is_censored=False):
 
 
 def check_going_on(post):
+    sharing = post.model.sharing
+    needs_data = sharing is not None and sharing.shift == 0 and sharing.stretch != 0
     with tempfile.TemporaryDirectory() as folder:
         post.save(f"{folder}/fit.npz")
-        post.save(f"{folder}/bare.npz", data=False)
+        post.save(f"{folder}/bare.npz", data=needs_data)
         loaded, bare = (bnp.load(f"{folder}/{name}.npz") for name in ("fit", "bare"))
     assert loaded.groups == bare.groups == post.groups
     assert_sound_run(bare)
@@ -206,7 +208,7 @@ def test_the_stepping_sampler(data, n, d, seed):
         for _ in range(5):
             sampler.step(keep=True)
     sampler.step(keep=True)
-    for name in ("means", "variances", "cluster_covariances"):
+    for name in ("means", "variances", "covariances"):
         assert (moments := attempt(getattr, sampler, name)) is None or np.isfinite(moments).all()
     assert_within(sampler.labels, 0, n - 1)
     assert_sound_run(sampler.posterior())
