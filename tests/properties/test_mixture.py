@@ -208,7 +208,8 @@ def test_the_stepping_sampler(data, n, d, seed):
         for _ in range(5):
             sampler.step(keep=True)
     sampler.step(keep=True)
-    for name in ("means", "variances", "covariances"):
+    of_clusters = [] if model.sharing else ["cluster_covariances"]
+    for name in ("means", "variances", "covariances", *of_clusters):
         assert (moments := attempt(getattr, sampler, name)) is None or np.isfinite(moments).all()
     assert_within(sampler.labels, 0, n - 1)
     assert_sound_run(sampler.posterior())

@@ -69,6 +69,10 @@ def _mixture(arguments, **model):
     return bnp.Mixture(**{"z": bnp.Beta(1, 1)} | model), arguments
 
 
+def _hierarchy(arguments, sharing=None, **model):
+    return bnp.Mixture(sharing=bnp.Hierarchical(**sharing or {}), **model), arguments
+
+
 def _hazards(arguments, **model):
     return bnp.HazardMixture(**model), arguments
 
@@ -138,6 +142,12 @@ FITS = {
     ),
     "dask": lambda: _mixture(_dask()),
     "labels": lambda: _mixture(_named(Y[:26], _LABELS * 2)),
+    "hierarchy": lambda: _hierarchy(_ROWS),
+    "hierarchy_cells": lambda: _hierarchy(_CELLS, process=bnp.Stable()),
+    "hierarchy_columns": lambda: _hierarchy(
+        _COLUMNS,
+        {"concentration": _GAMMA, "shift": bnp.LogLogistic(median=2, shape=3), "stretch": 0.1},
+    ),
     "hazard_adaptive": lambda: _hazards(_SUBJECTS | {"horizon": 10}),
     "hazard_box": lambda: _hazards(
         _SUBJECTS, process=bnp.Stable(), kernel=hazards.Box(width=2, locations=(-1, 8))
@@ -156,6 +166,7 @@ FITS = {
     ),
 }
 WITHOUT_DATA = ["positive", "multivariate", "diagonal", "hazard_decaying", "late_entry"]
+WITHOUT_DATA += ["hierarchy_columns"]
 
 # Its budget runs out with the chains at different draws.
 UNEVEN = _mixture(_ROWS | {"draws": None, "thin": 3, "budget": 5e6})
@@ -167,6 +178,7 @@ CHECKPOINTS = {
     "unstarted": lambda: _mixture(_ROWS),
     "sampling": lambda: _mixture(_ROWS | {"draws": 30, "thin": 7}),
     "sampling_survival": lambda: _hazards(FITS["late_entry"]()[1] | {"draws": 30}),
+    "sampling_hierarchy": lambda: _hierarchy(_ROWS | {"draws": 30, "thin": 7}),
     "growing_rows": FITS["many_rows"],
     "growing_cells": lambda: _mixture(_CELLS),
     "growing_columns": FITS["many_columns"],
