@@ -79,7 +79,7 @@ bnp_status bnp_default_model(bnp_kernel_choice kernel, size_t n_rows, bnp_parame
     BNP_TRY(bnp_default_urns_model(kernel, n_rows, base, base_length, model));
     model->process = (bnp_process){
         .family = BNP_GENERALIZED_GAMMA,
-        .mass = {.learnt = true, .a = 2, .b = 0.5},
+        .mass = {.learnt = true, .a = 2, .b = 1},
         .tilt = 1,
     };
     model->sharing = BNP_HIERARCHY;
