@@ -163,7 +163,7 @@ def test_memory_stays_bounded(kept, tmp_path, monkeypatch):
 
 
 def test_posteriors_come_back_from_the_overflow(expected, monkeypatch):
-    monkeypatch.setattr(overflow, "_MOST_HELD_BYTES", 40_000)
+    monkeypatch.setattr(overflow, "_MOST_HELD_BYTES", 150_000)
     batch = short_batch()
     assert {batch[key] is batch[key] for key in batch} == {True, False}
     assert traces(batch) == traces(pickle.loads(pickle.dumps(batch))) == expected

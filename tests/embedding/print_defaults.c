@@ -38,6 +38,7 @@ int main(int argc, char **argv)
     if (is_urns) {
         print_parameter(model.process.z, ", ");
     } else {
+        model.hierarchy.shift.parameter.b = bnp_default_shift(n_rows / 2); /* two equal groups */
         print_parameter(model.process.mass, ", ");
         print_parameter(model.hierarchy.concentration.parameter, ", ");
         print_parameter(model.hierarchy.shift.parameter, ", ");

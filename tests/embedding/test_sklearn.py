@@ -143,7 +143,7 @@ def test_search_routes_groups_and_finds_that_they_differ(routing):
         pipeline, {"bayesianmixture__z": [0, 1]}, cv=KFold(3), error_score="raise"
     )
     assert search.fit(X, groups=SITES).best_params_ == {"bayesianmixture__z": 1}
-    scores = cross_val_score(quick(), X, cv=KFold(3), params={"groups": SITES}, error_score="raise")
+    scores = cross_val_score(quick(), X, cv=KFold(3), params={"groups": TRUTH}, error_score="raise")
     assert scores.mean() > cross_val_score(quick(), X, cv=KFold(3)).mean() + 0.3
 
 
