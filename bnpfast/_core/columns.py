@@ -1,13 +1,12 @@
 """The names of the columns of the core's tables, in the order of `draws.h` and `hazard.h`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Table: TypeAlias = NDArray[np.float64]
-Sharing: TypeAlias = Literal["urns", "hierarchy"]
 Columns: TypeAlias = Mapping[str, Sequence[str]]  # by table
 # What a chain returns: its draws, groups, atoms and parts, and the names of their columns.
 Tables: TypeAlias = tuple[_Table, _Table, _Table, _Table, Columns]

@@ -38,7 +38,7 @@ def check_counts(problem: MixtureProblem, run: Run) -> Check:
 def _without_traces(evaluate: Evaluate, groups: slice, points: slice) -> FloatArray:
     """Far from its rows, a group has traces of the others' peaks, wherever its map puts them."""
     densities = evaluate(groups, points)
-    return np.maximum(densities, _NEGLIGIBLE * densities.mean(-1, keepdims=True).max(0))
+    return np.asarray(np.maximum(densities, _NEGLIGIBLE * densities.mean(-1, keepdims=True).max(0)))
 
 
 def check_density(problem: MixtureProblem, run: Run) -> Check:

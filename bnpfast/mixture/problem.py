@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import is_whole
 from bnpfast._core import native, summaries
-from bnpfast._core.columns import Columns, Sharing
+from bnpfast._core.columns import Columns
 from bnpfast.data.input.columns import Values
 from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
@@ -62,7 +62,9 @@ class MixtureProblem(Problem):
         return cls(
             model=model,
             process=core_process(model.process, model.z, read.sample.roster.n_rows),
-            hierarchy=model.sharing and core_hierarchy(model.sharing, scalings, smallest_group),
+            hierarchy=None
+            if model.sharing is None
+            else core_hierarchy(model.sharing, scalings, smallest_group),
             family=family.name,
             base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
             roster=read.sample.roster,
@@ -76,7 +78,7 @@ class MixtureProblem(Problem):
         return FAMILIES[self.family](self.dimension)
 
     @property
-    def sharing(self) -> Sharing:
+    def sharing(self) -> Literal["urns", "hierarchy"]:
         return "urns" if self.model.sharing is None else "hierarchy"
 
     @property
