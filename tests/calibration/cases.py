@@ -1,10 +1,13 @@
 """The designs, and how many trials of each the quick run and the long one make."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import bnpfast as bnp
-from bnpfast import Beta, Gamma, hazards
+from bnpfast import Beta, Gamma, LogLogistic, hazards
+from bnpfast.model.sharing import default_hierarchy
 from tests.calibration.hazards import HazardDesign
+from tests.calibration.hierarchy import HierarchyDesign
 from tests.calibration.mixtures import (
     DefaultPriorsDesign,
     MixtureDesign,
@@ -36,6 +39,14 @@ DF = Gamma(shape=6, rate=1)
 FIXED_SCALE = bnp.MultivariateGaussian(**CENTRES, df=DF, scale=[[2, 0.8], [0.8, 1]])
 LEARNT_SCALE = bnp.MultivariateGaussian(**CENTRES, df=DF)
 
+SHARING = bnp.Hierarchical(
+    concentration=LogLogistic(median=5, shape=3),
+    shift=LogLogistic(median=0.6, shape=4),
+    stretch=Gamma(shape=4, rate=16),
+    drift=LogLogistic(median=0.5, shape=4),
+)
+NO_DRIFT = replace(SHARING, drift=0)
+
 TWO, THREE, HUNDREDS, THOUSANDS = (16, 8), (12, 8, 4), (300, 150), (8000, 4000)
 
 # These equal Dirichlet and Stable, which leave the tilt or the mass to a prior scaled to the data.
@@ -55,6 +66,11 @@ SEMI_CONJUGATE = bnp.SemiConjugateNormal(mean=1, sd=2, shape=2, scale=3)
 def mixture(process, sizes, thin, kernel=LINE, **options):
     model = bnp.Mixture(process=process, z=Z, kernel=kernel)
     return MixtureDesign(model=model, sizes=sizes, thin=thin, **options)
+
+
+def hierarchy(process, sizes, thin, kernel=LINE, sharing=SHARING, **options):
+    model = bnp.Mixture(process=process, sharing=sharing, kernel=kernel)
+    return HierarchyDesign(model=model, sizes=sizes, thin=thin, **options)
 
 
 def hazard(process, kernel, sizes, thin, **options):
@@ -86,6 +102,29 @@ COLUMNS = {
     ),
     "diagonal": Case(70, 1500, mixture(PITMAN_YOR, TWO, 20, DIAGONAL, n_columns=2)),
 }
+TABLES = {"record": tabulated, "by_cells": True}
+HIERARCHIES = {
+    "hierarchy": Case(100, 2000, hierarchy(GENERALIZED, THREE, 30)),
+    "hierarchy, stable": Case(0, 1000, hierarchy(STABLE, TWO, 30, sharing=NO_DRIFT)),
+    "hierarchy, defaults": Case(
+        0, 1000, hierarchy(DIRICHLET, THREE, 50, sharing=default_hierarchy(1))
+    ),
+    "hierarchy, censored": Case(0, 1000, hierarchy(PITMAN_YOR, TWO, 40, record=censored)),
+    "hierarchy, many groups": Case(0, 300, hierarchy(DIRICHLET, (5,) * 12, 60)),
+    "hierarchy, trajectories": Case(0, 200, hierarchy(DIRICHLET, HUNDREDS, 100)),
+    "hierarchy, cells": Case(30, 300, hierarchy(DIRICHLET, HUNDREDS, 100, **TABLES)),
+    "hierarchy, few in cells": Case(0, 600, hierarchy(PITMAN_YOR, THREE, 60, **TABLES)),
+    "hierarchy, large cells": Case(
+        0, 80, hierarchy(DIRICHLET, THOUSANDS, 200, sharing=NO_DRIFT, **TABLES)
+    ),
+    "hierarchy, multivariate": Case(
+        60, 1000, hierarchy(DIRICHLET, TWO, 40, LEARNT_SCALE, n_columns=3)
+    ),
+    "hierarchy, rounded pairs": Case(
+        0, 600, hierarchy(STABLE, TWO, 40, FIXED_SCALE, n_columns=2, record=rounded)
+    ),
+    "hierarchy, diagonal": Case(0, 600, hierarchy(PITMAN_YOR, TWO, 40, DIAGONAL, n_columns=2)),
+}
 HAZARDS = {
     "default boxes": Case(100, 2000, hazard(GAMMA_HAZARD, hazards.Box(), TWO, 40)),
     "default boxes, large": Case(0, 600, hazard(GAMMA_HAZARD, hazards.Box(), HUNDREDS, 120)),
@@ -98,4 +137,4 @@ NORMALS = {
     "conjugate": Case(400, 10_000, NormalDesign(model=CONJUGATE, size=4)),
     "semi-conjugate": Case(100, 2000, NormalDesign(model=SEMI_CONJUGATE, size=4)),
 }
-CASES = LINES | COLUMNS | HAZARDS | NORMALS
+CASES = LINES | COLUMNS | HIERARCHIES | HAZARDS | NORMALS

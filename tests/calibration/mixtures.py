@@ -9,6 +9,7 @@ import numpy as np
 from scipy import stats
 
 import bnpfast as bnp
+from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.model.priors import draw_parameter
 from bnpfast.prior import simulate
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
@@ -106,7 +107,7 @@ def count_clusters(labels, groups):
     }
 
 
-def _with_densities(truth, true_densities, posterior, points):
+def with_densities(truth, true_densities, posterior, points):
     """Densities near 0 count as ties, as a draw spreads its smallest atoms over empty places."""
     floor = 0.03 / 3 ** points.shape[1]
     draws = {**posterior.draws, "density": posterior.density(points.squeeze()).draws.clip(floor)}
@@ -135,7 +136,7 @@ class MixtureDesign:
         data = self.record(y.squeeze(), groups)
         posterior, points = self._fit(data, rng), self._points(data)
         truth = measures.learnt | atoms.learnt | count_clusters(labels, groups)
-        return _with_densities(truth, weights @ atoms.densities(points), posterior, points)
+        return with_densities(truth, weights @ atoms.densities(points), posterior, points)
 
     def _draw_atoms(self, count, rng):
         is_full = isinstance(self.model.kernel, bnp.MultivariateGaussian)
@@ -145,19 +146,26 @@ class MixtureDesign:
     def _fit(self, data, rng):
         model = self.fitted_model or self.model
         fewest_rows = patch.multiple(
-            "bnpfast.data.layout", _FEWEST_ROWS_FOR_TRAJECTORIES=0, _CELLS_FIXED_COST=0
+            "bnpfast.data.layout",
+            _FEWEST_ROWS_FOR_TRAJECTORIES=0,
+            _CELLS_FIXED_COST=0,
+            _COST_PER_CELL=0,
         )
-        # A learnt covariance has no prior but the default, which would follow the data's units.
-        units = patch(
-            "bnpfast.data.recording.inference.robust_centre_and_spread", lambda *_: (0.0, 1.0)
-        )
-        with (
-            fewest_rows if self.by_cells else nullcontext(),
-            units if model.kernel.scale is None else nullcontext(),
-        ):
+        units = patch("bnpfast.data.recording.inference.robust_centre_and_spread", self._units)
+        with fewest_rows if self.by_cells else nullcontext(), units:
             posterior = model.fit(**data, **run_options(self.thin, rng))
         assert not self.by_cells or posterior._problem.data.layout.by_cells
         return posterior
+
+    def _units(self, *sample):
+        """The centre and the spread, held fixed where the prior would follow them.
+
+        A learnt covariance has no prior but the default, and stretches are about the centre.
+        """
+        if self.model.kernel.scale is None:
+            return 0.0, 1.0
+        centre, spread = robust_centre_and_spread(*sample)
+        return centre if self.model.sharing is None else 0.0, spread
 
     def _points(self, data):
         """The origin, and a row of the first group and of the last, as they were recorded."""
@@ -174,8 +182,8 @@ class DefaultPriorsDesign:
     thin: int
 
     def trial(self, rng):
-        seed = int(rng.integers(2**63))
-        points = simulate(bnp.Mixture(), self.sizes, rng=seed).y[[0, -1]]
-        data = simulate(bnp.Mixture(), self.sizes, x=points, rng=seed)
+        model, seed = bnp.Mixture(z=bnp.Beta(1, 1)), int(rng.integers(2**63))
+        points = simulate(model, self.sizes, rng=seed).y[[0, -1]]
+        data = simulate(model, self.sizes, x=points, rng=seed)
         posterior = data.model.fit(**exactly(data.y, data.groups), **run_options(self.thin, rng))
-        return _with_densities(data.truth, data.density, posterior, points[:, None])
+        return with_densities(data.truth, data.density, posterior, points[:, None])

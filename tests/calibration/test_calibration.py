@@ -38,6 +38,12 @@ def test_an_overconfident_prior_is_caught():
     assert "spread of kappa" in quick_alarms("stable", fitted_model=wrong)
 
 
+def test_a_wrong_hierarchy_is_caught():
+    model = QUICK["hierarchy"].design.model
+    wrong = replace(model, sharing=replace(model.sharing, concentration=1000))
+    assert "location of n_shared" in quick_alarms("hierarchy", fitted_model=wrong)
+
+
 def test_censored_values_taken_as_exact_are_caught():
     def clipped(y, groups):
         return exactly(y.clip(-1, 1), groups)
