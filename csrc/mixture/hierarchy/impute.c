@@ -2,6 +2,9 @@
  * parts' full statistics, and can integrate the atoms out as it does by rows. */
 #include "mixture/hierarchy/hierarchy.h"
 
+/* Whatever the setting, which may date from a small part of the sample. */
+static const size_t most_rows = 4000000;
+
 static void tally_values(bnp_partition *partition, size_t group, const void *context)
 {
     bnp_chain *chain = *(bnp_chain *const *)context;
@@ -23,7 +26,8 @@ static void tally_values(bnp_partition *partition, size_t group, const void *con
 
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
-    const bool imputes = bnp_rng_uniform(&chain->rng) < *settings;
+    const bool imputes = bnp_rng_uniform(&chain->rng) < *settings &&
+                         bnp_partition_rows_in_use(&chain->partition) <= most_rows;
     bnp_hierarchy_of(chain)->has_imputed = imputes;
     return imputes ? bnp_partition_recount_by(&chain->partition, tally_values, &chain) : BNP_OK;
 }
@@ -35,7 +39,7 @@ static bool applies(const bnp_chain *chain)
 
 static void plan(bnp_workload load, double *settings)
 {
-    *settings = load.rows > 4e6 ? 0 : fmin(0.5, 400 * load.n_groups / load.rows);
+    *settings = fmin(0.5, 400 * load.n_groups / load.rows);
 }
 
 const bnp_move bnp_hierarchy_impute = {applies, run, false, {"imputations"}, .plan = plan};
