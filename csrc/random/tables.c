@@ -31,8 +31,8 @@ double bnp_random_tables(bnp_rng *rng, double shape, double customers)
             i += length;
             continue;
         }
-        for (const double end = fmin(i + fewest_in_block, customers); i < end; i++) {
-            tables += bnp_rng_uniform(rng) * (shape + i) < shape;
+        for (size_t left = (size_t)fmin(fewest_in_block, customers - i); left > 0; left--) {
+            tables += bnp_rng_uniform(rng) * (shape + i++) < shape;
         }
     }
     return tables;

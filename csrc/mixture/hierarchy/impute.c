@@ -29,7 +29,8 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     const bool imputes = bnp_rng_uniform(&chain->rng) < *settings &&
                          bnp_partition_rows_in_use(&chain->partition) <= most_rows;
     bnp_hierarchy_of(chain)->has_imputed = imputes;
-    return imputes ? bnp_partition_recount_by(&chain->partition, tally_values, &chain) : BNP_OK;
+    return imputes ? bnp_partition_recount_by(&chain->partition, tally_values, (const void *)&chain)
+                   : BNP_OK;
 }
 
 static bool applies(const bnp_chain *chain)

@@ -174,7 +174,8 @@ static double choose_host(const realignment *move, const peak *part, const bool 
     move->chain->work += 30 * (double)move->n_hosts + 120 * (double)count;
     double left = draws ? total * bnp_rng_uniform(&move->chain->rng) : 0;
     for (size_t i = 0; i < count; i++) {
-        if (draws ? (left -= weights[i]) < 0 : options[i] == *choice) {
+        left -= weights[i];
+        if (draws ? left < 0 : options[i] == *choice) {
             *choice = options[i];
             return priors[i] - log(weights[i] / total);
         }

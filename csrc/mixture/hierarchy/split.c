@@ -30,7 +30,8 @@ static group_sides sides_of(bnp_chain *chain, const bnp_split *split, size_t gro
     for (size_t side = 0; side < 2; side++) {
         const double *proposed = state->side_parts + (2 * group + side) * chain->kernel->stats_size;
         const double *part = bnp_partition_part(&chain->partition, group, split->slots[side]);
-        found.parts[side] = split->direction < 0 ? part : proposed[0] > 0 ? proposed : NULL;
+        proposed = proposed[0] > 0 ? proposed : NULL;
+        found.parts[side] = split->direction < 0 ? part : proposed;
     }
     if (split->direction > 0) { /* the proposed parts are in the atoms' coordinates */
         found.map = (bnp_group_map){state->zeros, state->ones, found.map.drift2};

@@ -483,10 +483,13 @@ static void slide_amounts(trajectory *path, double step)
         bnp_amount_place(&atom->shape,
                          atom->shape.x + step * path->shape_speed * atom->shape.momentum);
     }
-    for (size_t i = 0; i < path->groups[path->n_groups].first_part; i++) {
-        bnp_amount *weight = &path->parts[i].weight;
-        if (path->parts[i].rows == 0) {
-            bnp_amount_place(weight, weight->x + step * weight->momentum);
+    FOR_EACH_GROUP(group, path)
+    {
+        FOR_EACH_PART(part, group, path)
+        {
+            if (part->rows == 0) {
+                bnp_amount_place(&part->weight, part->weight.x + step * part->weight.momentum);
+            }
         }
     }
     sum_over_groups(path);
