@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 import bnpfast as bnp
+from bnpfast._core.native import WIDEST_LOG_STRETCH
 from tests.calibration.measures import draw_jumps, draw_process, learnt
 from tests.calibration.mixtures import Atoms, MixtureDesign, count_clusters, with_densities
 
@@ -40,7 +41,10 @@ class HierarchyDesign(MixtureDesign):
         scales = {name: draw_scale(prior, rng) for name, prior in priors.items()}
         shape = len(self.sizes), self.n_columns
         shifts = rng.normal(0, scales["shift"], shape)
-        stretches = rng.lognormal(0, scales["stretch"], shape)
+        bound = WIDEST_LOG_STRETCH / scales["stretch"]
+        stretches = np.exp(
+            scales["stretch"] * stats.truncnorm.ppf(rng.random(shape), -bound, bound)
+        )
 
         weights = [draw_dirichlet(scales["concentration"] * beta, rng) for _ in self.sizes]
         maps = zip(shifts, stretches, strict=True)
