@@ -15,3 +15,15 @@ def _close_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
+
+
+@pytest.fixture
+def spread(monkeypatch):
+    """Curves leave the smallest atoms spread out everywhere, as all other answers do."""
+    monkeypatch.setattr("bnpfast.mixture.curves.draws.ATOM_RATIO", 0)
+
+
+@pytest.fixture(params=[0, 1e300], ids=["spread", "broken"])
+def one_law(request, monkeypatch):
+    """All points take the same atoms. tests/answers/test_far_out.py ties the default to these."""
+    monkeypatch.setattr("bnpfast.mixture.curves.draws.ATOM_RATIO", request.param)

@@ -59,6 +59,7 @@ MIXTURE = {
 LINE = {
     "cdf": lambda post, s: post.cdf(grid(s)).lower,
     "quantile": lambda post, s: post.quantile(np.linspace(0.1, 0.9, 9)).lower,
+    "mean": lambda post, s: post.mean().lower,
     "compare": lambda post, s: repr(post.compare(0, 1)),
 }
 CLOUD = {"marginal_density": lambda post, s: post.marginal_density(grid(s)[:, 0], 0).lower}

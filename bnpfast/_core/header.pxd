@@ -164,9 +164,20 @@ cdef extern from "bnpfast.h" nogil:
         bnp_portion part
         size_t first_group, n_groups, n_points
         const double *points
+        double atom_ratio
 
     bnp_status bnp_posterior_curves(
         const bnp_posterior *posterior, const bnp_curve_query *query, double *out)
+
+    ctypedef struct bnp_value_map:
+        pass
+
+    ctypedef struct bnp_moment_query:
+        size_t first_group, n_groups
+        const bnp_value_map *maps
+
+    bnp_status bnp_posterior_moments(
+        const bnp_posterior *posterior, const bnp_moment_query *query, double *out)
 
     ctypedef struct bnp_sample_query:
         size_t group

@@ -15,7 +15,17 @@ class Measures:
     def shared_weight(self) -> FloatArray: ...
     def common_mass(self) -> FloatArray: ...
     def curves(
-        self, curve: int, points: FloatArray, *, first_group: int, n_groups: int, part: int
+        self,
+        curve: int,
+        points: FloatArray,
+        *,
+        first_group: int,
+        n_groups: int,
+        part: int,
+        atom_ratio: float = 0,
+    ) -> FloatArray: ...
+    def moments(
+        self, maps: FloatArray | None, *, first_group: int, n_groups: int
     ) -> FloatArray: ...
     def sample(self, counts: SizeArray, *, group: int, seed: int) -> FloatArray: ...
     def log_likelihood(

@@ -74,15 +74,27 @@ cdef class Measures:
         size_t first_group,
         size_t n_groups,
         c.bnp_portion part,
+        double atom_ratio=0,
     ):
         require_length(points.shape[0], self.posterior.kernel.dimension)
         cdef c.bnp_curve_query query = c.bnp_curve_query(
-            curve, part, first_group, n_groups, points.shape[1], &points[0, 0]
+            curve, part, first_group, n_groups, points.shape[1], &points[0, 0], atom_ratio
         )
         result = np.empty((n_groups, points.shape[1], self.tables.n_draws))
         cdef double *out = start_of(result)
         with nogil:
             check(c.bnp_posterior_curves(&self.posterior, &query, out))
+        return result
+
+    def moments(self, maps, *, size_t first_group, size_t n_groups):
+        """`maps` is None, or holds the five numbers of each group in turn."""
+        cdef c.bnp_moment_query query = c.bnp_moment_query(
+            first_group, n_groups, <const c.bnp_value_map *>optional_array(maps, 5 * n_groups)
+        )
+        result = np.empty((n_groups, 2, self.tables.n_draws))
+        cdef double *out = start_of(result)
+        with nogil:
+            check(c.bnp_posterior_moments(&self.posterior, &query, out))
         return result
 
     def sample(self, const size_t[::1] counts not None, *, size_t group, uint64_t seed):

@@ -45,7 +45,8 @@ def check_density(problem: MixtureProblem, run: Run) -> Check:
     if problem.kernel.has_column_axis:
         return _check_joint_density(problem, run)
     x, labels = checked_points(problem.data), problem.roster.labels
-    density = curves(problem, run, "density", x)
+    # The smallest atoms are independent noise, which would only hide how the chains differ.
+    density = curves(problem, run, "density", x, spread=True)
     if problem.sharing == "hierarchy":
         density = replace(density, evaluate=partial(_without_traces, density.evaluate))
     figures = density.diagnose()

@@ -256,3 +256,32 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
             lambda chosen: PairDensities(problem, self._run.records, chosen).on_grid,
         )
         return plot_pairs(pairs, groups, columns, level, ax)
+
+    def plot_cdf(
+        self,
+        x: ArrayLike | None = None,
+        *,
+        groups: list[Hashable] | None = None,
+        level: float = 0.95,
+        simultaneous: bool = False,
+        ax: AxesOption = None,
+    ) -> AnyArray:
+        """Draw each group's distribution function and band over its empirical one.
+
+        Up to 4 groups are overlaid, and more get a panel each. The options are those of `plot` and
+        `cdf`, and it returns the axes.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.plot_cdf()[0].get_ylabel()
+        'cumulative probability'
+        """
+        from bnpfast.plots.cdf import CdfFit, plot_cdfs
+
+        self._require_line("plot_cdf")
+        problem, cdf = self._problem, partial(self.cdf, level=level, simultaneous=simultaneous)
+        return plot_cdfs(
+            CdfFit(problem.roster, problem.columns[0], problem.sample, cdf), x, groups, ax
+        )

@@ -12,8 +12,7 @@ from bnpfast.data.landmarks import Measurement
 from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.panels import checked_axes, new_axes
 from bnpfast.plots.points import just_inside, points_in_support
-from bnpfast.plots.style import MEAN_COLOUR, draw_band
-from bnpfast.results.estimate import Estimate
+from bnpfast.plots.style import MEAN_COLOUR, Band, draw_band
 
 _N_POINTS = 200
 _PROBABILITIES = np.linspace(0.05, 0.95, 37)
@@ -25,9 +24,9 @@ class Differences(Protocol):
     a: Hashable
     b: Hashable
 
-    def density(self, x: ArrayLike, *, simultaneous: bool) -> Estimate: ...
-    def cdf(self, x: ArrayLike, *, simultaneous: bool) -> Estimate: ...
-    def quantile(self, p: ArrayLike, *, simultaneous: bool) -> Estimate: ...
+    def density(self, x: ArrayLike, *, simultaneous: bool) -> Band: ...
+    def cdf(self, x: ArrayLike, *, simultaneous: bool) -> Band: ...
+    def quantile(self, p: ArrayLike, *, simultaneous: bool) -> Band: ...
 
 
 def plot_comparison(

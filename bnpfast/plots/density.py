@@ -18,8 +18,7 @@ from bnpfast.plots.labels import as_text, band_label, group_title, value_label
 from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
 from bnpfast.plots.panels import checked_axes, choose_groups, new_grid
 from bnpfast.plots.points import just_inside, points_in_support
-from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR, draw_band, line_style
-from bnpfast.results.estimate import Estimate
+from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR, Band, draw_band, line_style
 
 _N_POINTS = 400
 _SPIKE_SHARE = 0.05  # of a group's rows
@@ -33,7 +32,7 @@ class DensityFit:
     roster: Roster
     column: Measurement
     sample: Sample | None  # None if the posterior has no data
-    density: Callable[..., Estimate]  # takes the points, and `level` or `part`
+    density: Callable[..., Band]  # takes the points, and `level` or `part`
 
 
 def plot_densities(

@@ -15,8 +15,7 @@ from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots.labels import as_text, band_label
 from bnpfast.plots.panels import checked_axes, choose_groups, new_axes
-from bnpfast.plots.style import draw_band, line_style
-from bnpfast.results.estimate import Estimate
+from bnpfast.plots.style import Band, draw_band, line_style
 
 # From two columns and a standardised grid on each, to probabilities of shape (group, y, x).
 GridMasses: TypeAlias = Callable[[int, int, FloatArray, FloatArray], FloatArray]
@@ -34,7 +33,7 @@ class PairsFit:
     columns: Sequence[Measurement]
     sample: Sample | None  # None if the posterior has no data
     position_of_column: Callable[[Hashable], int]
-    marginal_density: Callable[[int, FloatArray], Estimate]  # of the column at that position
+    marginal_density: Callable[[int, FloatArray], Band]  # of the column at that position
     grid_masses: Callable[[list[int]], GridMasses]  # of those groups
 
 

@@ -15,7 +15,9 @@ from bnpfast.data.input.groups import Labels
 MOST_PANELS = 36
 
 
-def choose_groups(groups: Labels, labels: Sequence[Hashable]) -> list[int]:
+def choose_groups(
+    groups: Labels, labels: Sequence[Hashable], most: float = MOST_PANELS
+) -> list[int]:
     """The positions of the groups that a plot's `groups` argument asks for."""
     if isinstance(groups, str | bytes) or not isinstance(groups, Iterable | None):
         raise TypeError(f"groups is {groups!r:.60}; pass a list of labels")
@@ -24,10 +26,9 @@ def choose_groups(groups: Labels, labels: Sequence[Hashable]) -> list[int]:
     for row, label in enumerate(wanted):
         if not isinstance(label, Hashable) or label not in positions:
             raise ValueError(f"groups[{row}] is {label!r:.60}; choose from the posterior's .groups")
-    if not 1 <= len(wanted) <= MOST_PANELS:
-        raise ValueError(
-            f"there are {len(wanted):,} groups to draw; choose 1 to {MOST_PANELS} with groups="
-        )
+    if not 1 <= len(wanted) <= most:
+        allowed = f"1 to {most}" if most < math.inf else "some"
+        raise ValueError(f"there are {len(wanted):,} groups to draw; choose {allowed} with groups=")
     return [positions[label] for label in wanted]
 
 

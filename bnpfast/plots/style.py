@@ -1,15 +1,33 @@
 """The look that all of the plots share."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, Protocol
 
 from matplotlib.axes import Axes
 
-from bnpfast.results.estimate import Estimate
+from bnpfast._base.arrays import FloatArray
 
 MEAN_COLOUR, SHARED_COLOUR, NOTE_COLOUR = "#0b5394", "#d55e00", "0.35"
 _LINE_STYLES = ("-", "--", ":", "-.")
 _N_COLOURS = 10
+
+
+class Band(Protocol):
+    """What plots read of an `Estimate`, which calls on them and so cannot be imported."""
+
+    level: float
+    simultaneous: bool
+    groups: list[Hashable] | None
+    points: FloatArray | None
+
+    @property
+    def mean(self) -> Any: ...
+    @property
+    def median(self) -> Any: ...
+    @property
+    def lower(self) -> Any: ...
+    @property
+    def upper(self) -> Any: ...
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -19,7 +37,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 
 def draw_band(
-    ax: Axes, band: Estimate, group: int | slice, colour: str, label: str | None = None
+    ax: Axes, band: Band, group: int | slice, colour: str, label: str | None = None
 ) -> None:
     assert band.points is not None
     lower, upper = band.lower[group], band.upper[group]

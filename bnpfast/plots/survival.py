@@ -16,8 +16,7 @@ from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.risk_sets import RiskSet
 from bnpfast.plots.labels import as_text, band_label, group_title
 from bnpfast.plots.panels import checked_axes, choose_groups, new_axes, new_grid
-from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, draw_band, line_style
-from bnpfast.results.estimate import Estimate
+from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, Band, draw_band, line_style
 
 _MOST_OVERLAID = 4
 _MOST_STEPS, _MOST_CENSORING_MARKS = 2000, 100
@@ -31,7 +30,7 @@ class SurvivalFit:
     time_name: str | None
     risk_sets: Sequence[RiskSet] | None  # None if the posterior has no data
     times: FloatArray  # rising
-    band: Estimate  # of survival at those times
+    band: Band  # of survival at those times
 
 
 def plot_survival(fit: SurvivalFit, groups: Labels, ax: AxesOption) -> AnyArray:

@@ -1,18 +1,17 @@
 """Each chain's path through the draws of any model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from bnpfast._base.arrays import AnyArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.frames import AxesOption, DrawAxes, Draws, scalar_draws
 from bnpfast.plots.labels import as_text
 from bnpfast.plots.panels import MOST_PANELS, checked_axes, new_grid
 from bnpfast.plots.style import NOTE_COLOUR, legend_entries
-from bnpfast.results.diagnostics import diagnose
 
 Trace: TypeAlias = tuple[str, AnyArray]
 
@@ -26,13 +25,15 @@ def plot_traces(
     draws: Draws,
     axes: DrawAxes,
     names: str | Iterable[str] | None,
+    diagnose: Callable[[FloatArray], FloatArray],
     ax: AxesOption,
 ) -> AnyArray:
     entries = {name: list(scalar_draws({name: values}, axes)) for name, values in draws.items()}
     traces = _usual_traces(entries) if names is None else _named_traces(entries, names)
     panels = new_grid(len(traces)) if ax is None else checked_axes(ax, len(traces))
     for panel, (name, values) in zip(panels, traces, strict=True):
-        _draw_trace(panel, name, values)
+        ((rhat, _),) = diagnose(values[None].astype(float))
+        _draw_trace(panel, name, values, rhat)
     if ax is None:
         _label_figure(panels)
     else:
@@ -76,7 +77,7 @@ def _named_traces(entries: Mapping[str, list[Trace]], names: str | Iterable[str]
     return chosen
 
 
-def _draw_trace(ax: Axes, name: str, values: AnyArray) -> None:
+def _draw_trace(ax: Axes, name: str, values: AnyArray, rhat: float) -> None:
     n_draws = values.shape[1]
     shown = np.arange(0, n_draws, -(-n_draws // _MOST_POINTS))
     for chain, path in enumerate(values[:, shown]):
@@ -87,6 +88,5 @@ def _draw_trace(ax: Axes, name: str, values: AnyArray) -> None:
         ax.set_yscale("log")
     ax.margins(x=0)
     ax.set_title(as_text(name, 24), loc="left", fontsize="medium")
-    ((rhat, _),) = diagnose(values[None].astype(float))
     if not np.isnan(rhat):
         ax.set_title(f"R-hat {rhat:.2f}", loc="right", fontsize="small", color=NOTE_COLOUR)

@@ -8,11 +8,12 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level, true_or_false
-from bnpfast._base.frames import DataFrame, frame
+from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import interval_heading, interval_words
+from bnpfast.data.input.groups import Labels
 from bnpfast.results.bands import Envelope, sorted_quantile
 from bnpfast.results.diagnostics import diagnose
 
@@ -38,6 +39,12 @@ class Curves:
     points: FloatArray | None = None  # None for a single number
     point_name: str = "x"
     bounds: tuple[float, float] = (-np.inf, np.inf)  # that no curve can pass
+    name: str = "estimate"  # this and the next are for plots
+    group_name: str | None = None
+
+    @classmethod
+    def of_number(cls, draws: FloatArray) -> Self:
+        return cls(partial(_copy_of, draws.reshape(1, 1, -1)), *draws.shape)
 
     @property
     def n_groups(self) -> int:
@@ -112,7 +119,7 @@ class Estimate:
     @classmethod
     def of_number(cls, draws: FloatArray, level: float) -> Self:
         """From draws of shape (chain, draw)."""
-        return cls(Curves(partial(_copy_of, draws.reshape(1, 1, -1)), *draws.shape), level)
+        return cls(Curves.of_number(draws), level)
 
     def _of_first_groups(self, most: int) -> Self:
         """For a table that lists only so many, and need not pay for the others."""
@@ -187,6 +194,50 @@ class Estimate:
         elif self.points is not None:
             columns |= {f"{name}{i}": x[point] for i, x in enumerate(self.points.T)}
         return frame(columns | {key: np.ravel(getattr(self, key)) for key in _STATISTICS})
+
+    def plot_forest(
+        self, *, groups: Labels = None, sort: bool = True, ax: AxesOption = None
+    ) -> AnyArray:
+        """Draw each group's median and interval in a row, with a panel for each of up to 6 points.
+
+        Parameters
+        ----------
+        groups : list of labels, optional
+            The groups to draw. By default, all of them.
+        sort : bool
+            Put the highest at the first point on top, and not the first of the groups.
+        ax : Axes, or one for each point, optional
+            Where to draw.
+
+        Returns
+        -------
+        ndarray of Axes
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.mean().plot_forest()[0].get_xlabel()
+        'mean of value'
+        """
+        from bnpfast.plots.forest import plot_forest
+
+        names = self._curves.name, self._curves.group_name, self._curves.point_name
+        return plot_forest(self, names, groups, true_or_false(sort, "sort"), ax)
+
+
+class UnboundedEstimate(Estimate):
+    """An estimate whose draws are infinite or too wild to average, so `mean` holds their median."""
+
+    @property
+    def mean(self) -> Any:
+        return self.median
+
+
+def ratio(a: FloatArray, b: FloatArray) -> FloatArray:
+    """A `Combine` that gives 1 where the two are equal, even if they are 0."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.asarray(np.divide(a, b, out=np.ones_like(a), where=a != b))
 
 
 def _mean(block: FloatArray) -> FloatArray:

@@ -9,7 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.frames import AxesOption, DataFrame, DrawAxes, Draws, draws_frame
-from bnpfast.results.diagnostics import Check
+from bnpfast.results.diagnostics import Check, diagnose
 from bnpfast.results.records import Run
 from bnpfast.results.summary import Summary, draws_in_words, rows_in_words
 from bnpfast.running.options import RunOptions
@@ -160,7 +160,7 @@ class Posterior(ABC, Generic[_Problem]):
         """
         from bnpfast.plots.traces import plot_traces
 
-        return plot_traces(self.draws, self._axes(), names, ax)
+        return plot_traces(self.draws, self._axes(), names, diagnose, ax)
 
     def to_arviz(self) -> Any:
         """The `draws`, as ArviZ 0.23's ``InferenceData`` or as the ``DataTree`` of ArviZ 1."""

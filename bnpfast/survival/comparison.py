@@ -10,9 +10,9 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.extras import require
 from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, printable
-from bnpfast.results.estimate import Combine, Estimate
+from bnpfast.results.estimate import Combine, Estimate, UnboundedEstimate, ratio
 from bnpfast.results.records import Run
-from bnpfast.survival.curves import Curve, DrawnCurves, UnboundedEstimate
+from bnpfast.survival.curves import Curve, DrawnCurves
 from bnpfast.survival.problem import SurvivalProblem
 
 _SHOWN_SHARES = np.array([0.25, 0.5, 0.75, 1])  # of the time for which both groups were followed
@@ -58,7 +58,7 @@ class SurvivalComparison(Readable):
 
         A drawn hazard can be 0. The ratio is then 0 or infinite, or 1 if both are.
         """
-        return self._estimate(UnboundedEstimate, self._drawn.hazard, _ratio, t, simultaneous)
+        return self._estimate(UnboundedEstimate, self._drawn.hazard, ratio, t, simultaneous)
 
     def probability_greater(self, t: ArrayLike) -> FloatArray:
         """The posterior probability that survival past each time is higher in `a` than in `b`.
@@ -112,8 +112,3 @@ class SurvivalComparison(Readable):
     ) -> Estimate:
         each = self._drawn.at(curve, self._problem.window.read_times(t))
         return kind(each.combined(combine, self._pair), self.level, simultaneous)
-
-
-def _ratio(a: FloatArray, b: FloatArray) -> FloatArray:
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.asarray(np.divide(a, b, out=np.ones_like(a), where=a != b))

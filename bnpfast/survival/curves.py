@@ -1,8 +1,8 @@
-"""Draws of a fit's curves in the user's units, and estimates whose draws may be infinite."""
+"""Draws of a fit's curves in the user's units, and its median times."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bnpfast._base import text
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.text import Readable, TextTable
-from bnpfast.results.estimate import Curves, Estimate
+from bnpfast.results.estimate import Curves, UnboundedEstimate
 from bnpfast.results.records import Run
 from bnpfast.survival.problem import SurvivalProblem
 
@@ -23,10 +23,13 @@ class DrawnCurves:
 
     def __init__(self, problem: SurvivalProblem, run: Run) -> None:
         self._evaluate, self._window = partial(problem.evaluate, run.records), problem.window
-        self._shape = (*run.shape, problem.roster.labels)
+        self._shape, self._group_name = (*run.shape, problem.roster.labels), problem.roster.name
 
-    def at(self, curve: Curve, points: FloatArray, highest: float = np.inf) -> Curves:
-        return Curves(partial(_block, curve, points), *self._shape, points, "time", (0, highest))
+    def at(
+        self, curve: Curve, points: FloatArray, name: str = "", highest: float = np.inf
+    ) -> Curves:
+        evaluate = partial(_block, curve, points)
+        return Curves(evaluate, *self._shape, points, "time", (0, highest), name, self._group_name)
 
     def cumulative_hazard(self, times: FloatArray, groups: slice) -> FloatArray:
         return self._evaluate("cumulative", self._window.standardise(times), groups)
@@ -55,14 +58,6 @@ class DrawnCurves:
 
 def _block(curve: Curve, all_points: FloatArray, groups: slice, points: slice) -> FloatArray:
     return curve(all_points[points], groups)
-
-
-class UnboundedEstimate(Estimate):
-    """An estimate whose draws can be infinite. They have no mean, so `mean` holds their median."""
-
-    @property
-    def mean(self) -> Any:
-        return self.median
 
 
 class Medians(Readable, UnboundedEstimate):

@@ -98,7 +98,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         times = self._problem.window.read_times(t)
         require_all(times >= landmark, times, "t", f"give times from given={given} up")
         curve = partial(self._drawn.survival, given=landmark)
-        return self._estimate(curve, times, level, simultaneous, highest=1)
+        return self._estimate(curve, "survival", times, level, simultaneous, highest=1)
 
     def hazard(self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False) -> Estimate:
         """Each group's rate of events among those at risk. The options are those of `survival`.
@@ -110,7 +110,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(post.hazard(3).mean[0, 0] > 0)
         True
         """
-        return self._estimate(self._drawn.hazard, t, level, simultaneous)
+        return self._estimate(self._drawn.hazard, "hazard", t, level, simultaneous)
 
     def cumulative_hazard(
         self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
@@ -124,7 +124,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> post.cumulative_hazard(0).mean
         array([[0.]])
         """
-        return self._estimate(self._drawn.cumulative_hazard, t, level, simultaneous)
+        curve = self._drawn.cumulative_hazard
+        return self._estimate(curve, "cumulative hazard", t, level, simultaneous)
 
     def restricted_mean(
         self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
@@ -138,7 +139,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(3 < post.restricted_mean(9).mean[0, 0] < 9)
         True
         """
-        return self._estimate(self._drawn.restricted_mean, t, level, simultaneous)
+        curve = self._drawn.restricted_mean
+        return self._estimate(curve, "restricted mean", t, level, simultaneous)
 
     def median(self, *, level: float = 0.95) -> Medians:
         """Each group's median survival time, which is infinite where it is not reached.
@@ -149,7 +151,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bnp.HazardMixture().fit(range(1, 41), [1] * 3 + [0] * 37, rng=0).median().median
         array([inf])
         """
-        halves = self._drawn.at(self._drawn.quantile, np.array([0.5]))
+        halves = self._drawn.at(self._drawn.quantile, np.array([0.5]), "median survival time")
         return Medians(replace(halves, points=None), level)
 
     def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
@@ -169,10 +171,16 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         return DrawnCurves(self._problem, self._run)
 
     def _estimate(
-        self, curve: Curve, t: ArrayLike, level: float, simultaneous: bool, highest: float = np.inf
+        self,
+        curve: Curve,
+        name: str,
+        t: ArrayLike,
+        level: float,
+        simultaneous: bool,
+        highest: float = np.inf,
     ) -> Estimate:
         times = self._problem.window.read_times(t)
-        return Estimate(self._drawn.at(curve, times, highest), level, simultaneous)
+        return Estimate(self._drawn.at(curve, times, name, highest), level, simultaneous)
 
     def _check_convergence(self) -> list[Check]:
         """The curves alone decide: the data hardly tell the parameters apart."""

@@ -2,9 +2,10 @@
  *
  * The unoccupied part has infinitely many: its marked jumps are drawn exactly, and the remainder is
  * spread like the prior predictive with a random total. That keeps the mean, and drops a stated
- * share of the unoccupied part's variance. Where that would take many marked jumps, as with a large
- * sigma, fewer are marked and stand-ins take the place of the others, which drops none. Only
- * summaries see this approximation; the chain does not. */
+ * share of the unoccupied part's variance, unless a reader breaks the remainder into sticks. Where
+ * that would take many marked jumps, as with a large sigma, fewer are marked and stand-ins take the
+ * place of the others, which drops none. Only summaries see this approximation; the chain does not.
+ */
 #include <string.h>
 
 #include "kernels/records.h"
@@ -82,21 +83,31 @@ static bnp_status draw_unoccupied(const bnp_measure *measure, uint64_t stream, d
         size * fmin(marked_per_cluster, work_per_cluster / measure->kernel.cluster_cost);
     bnp_rng rng;
     bnp_rng_seed(&rng, (uint64_t)measure->draw_row[BNP_DRAW_SEED], stream);
+    /* These sticks give every integral of the unmarked jumps its true variance, and shrink by the
+     * same power law. At sigma 0 they are exact. */
+    const double sigma = measure->marking.sigma;
+    list->sticks =
+        (bnp_stick_law){sigma, rate * (1 + sigma * measure->marking.count_per_rate), stream, 0};
     if (rate * measure->marking.count_per_rate <= cap) {
         BNP_TRY(draw_marked(measure, &measure->marking, rate, &rng, list));
         list->remainder = bnp_marking_draw_unmarked(&measure->marking, rate, &rng);
         return BNP_OK;
     }
-    const bnp_marking marking = marking_of_count(measure->marking.sigma, rate, cap);
+    const bnp_marking marking = marking_of_count(sigma, rate, cap);
     BNP_TRY(draw_marked(measure, &marking, rate, &rng, list));
-    return draw_stand_ins(measure, bnp_stand_ins_make(&marking, rate, size), &rng, list);
+    BNP_TRY(draw_stand_ins(measure, bnp_stand_ins_make(&marking, rate, size), &rng, list));
+    /* Stand-ins leave no variance out, so the sticks may add only what they would have restored. */
+    const double excess = list->remainder / (rate * measure->marking.unmarked_per_rate);
+    list->sticks.concentration *= fmax(1, excess * excess);
+    return BNP_OK;
 }
 
 bnp_status bnp_atom_list_fill(const bnp_measure *measure, size_t first, size_t end, double rate,
                               uint64_t stream, bnp_atom_list *list)
 {
     BNP_REQUIRE(bnp_is_amount(rate));
-    *list = (bnp_atom_list){list->rows, 0, list->capacity, first, end - first, rate, 0};
+    *list =
+        (bnp_atom_list){list->rows, 0, list->capacity, first, end - first, rate, 0, {.stream = 0}};
     BNP_TRY(reserve(measure, list, end - first));
     for (size_t position = first; position < end; position++) {
         BNP_TRY(add_occupied(measure, position, list));
@@ -123,6 +134,7 @@ bnp_status bnp_measure_make_versions(bnp_measure *measure)
     list->n_occupied = common->n_occupied;
     list->remainder = scale * common->remainder;
     list->total = 0;
+    list->sticks = common->sticks;
     memcpy(list->rows, common->rows,
            list->count * (1 + measure->kernel.atom_size) * sizeof(double));
     for (size_t j = 0; j < list->count; j++) {

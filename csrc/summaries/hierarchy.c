@@ -42,6 +42,7 @@ static void draw_weights(bnp_measure *measure, bnp_rng *rng)
 {
     const double unit = measure->draw_row[BNP_HIERARCHY_DRAW_CONCENTRATION] / measure->common.total;
     const bool has_rows = measure->n_parts > 0;
+    measure->versions.sticks.group_shape = unit * measure->common.remainder + 1e-250;
     double largest = -INFINITY;
     for (size_t j = 0; j <= measure->versions.count; j++) {
         double *weight = weight_of(measure, j);

@@ -16,12 +16,23 @@ typedef enum {
     BNP_FOR_LABELS,    /* drops 0.01%, as two rows can never meet in the remainder */
 } bnp_detail;
 
+/* How a remainder breaks into atoms (sticks.h): stick k, from 0, takes the fraction
+ * Beta(1 - discount, concentration + k discount) of what is left. Within a draw, remainders with
+ * the same law and `stream` break alike. */
+typedef struct {
+    double discount, concentration;
+    uint64_t stream;
+    /* If not 0, the group weighs those atoms by a Dirichlet process of this concentration. */
+    double group_shape;
+} bnp_stick_law;
+
 /* A measure that is not normalised. Its occupied atoms come first. */
 typedef struct {
     double *rows; /* a weight, and then an atom */
     size_t count, capacity;
     size_t first_occupied, n_occupied; /* among the draw's atoms */
     double remainder, total;
+    bnp_stick_law sticks;
 } bnp_atom_list;
 
 typedef struct bnp_sharing_reader bnp_sharing_reader;

@@ -8,7 +8,8 @@ struct bnp_sharing_reader {
     bnp_status (*open_draw)(bnp_measure *measure);
     /* The group's row and parts are in place, and it starts with `common` as it is. This may fill
      * `own`, set `common_scale`, edit the group's versions, and point `remainder_base` at
-     * `group_base`. The parts then override what they name, and the weights are normalised. */
+     * `group_base`. If it draws a remainder anew, it sets that list's `sticks` too. The parts then
+     * override what they name, and the weights are normalised. */
     bnp_status (*choose_group)(bnp_measure *measure);
     bool adds_parts; /* a part's weight is added to the one that was set, and does not replace it */
     /* Without a lone row, its atom's weight is part of the remainder, and does not vanish. */

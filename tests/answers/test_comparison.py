@@ -26,6 +26,7 @@ def by_quadrature(posterior):
 
 @pytest.mark.parametrize("model", [bnp.Mixture(), PAPER], ids=["hierarchy", "urns"])
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.usefixtures("spread")
 def test_every_draw_matches_quadrature(name, model):
     posterior = short_fit(*SAMPLES[name], model, warmup=100, thin=3)
     comparison, (greater, distance) = posterior.compare("a", "b"), by_quadrature(posterior)
@@ -71,7 +72,7 @@ def test_under_the_papers_prior_groups_share_the_mass_that_coincides():
 
 def test_pooled_groups_are_the_same_and_separate_ones_share_nothing():
     pooled, apart = (short_fit(Y, GROUPS, bnp.Mixture(z=z)).compare("a", "b") for z in (0, 1))
-    assert_allclose(pooled.to_pandas()["upper"], [0, 0.5, 0, 1], atol=1e-8)
+    assert_allclose(pooled.to_pandas()["upper"], [0, 0, 0.5, 0, 1], atol=1e-8)
     assert_array_equal(apart.shared_mass.draws, 0)
 
 

@@ -26,6 +26,7 @@ def fitted(request):
 
 
 @pytest.mark.parametrize("part", ["all", "shared", "own"])
+@pytest.mark.usefixtures("one_law")
 def test_each_draw_of_the_cdf_is_the_integral_of_its_density(fitted, part):
     posterior, x = fitted
     below = posterior.cdf(x, part=part).draws
@@ -47,6 +48,7 @@ def test_far_quantiles_keep_their_relative_precision():
     assert_allclose(posterior.cdf(quantiles).draws[1, 3, 0], p, rtol=1e-8)
 
 
+@pytest.mark.usefixtures("spread")
 def test_the_log_predictive_is_the_mean_density_or_probability(fitted):
     posterior, x = fitted
     x, codes = x[::100], np.arange(21) % 2

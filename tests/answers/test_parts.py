@@ -238,3 +238,15 @@ def test_the_names_of_the_columns_are_those_of_the_header(name):
     ends = ("COMMON_COLUMNS", "COLUMNS", "BASE", "PARAMETERS")
     expected = [column.lower() for column in declared if column not in ends]
     assert [column for column in COLUMNS[name] if not column.startswith("kernel.")] == expected
+
+
+@pytest.mark.parametrize(("draw", "group"), CASES)
+def test_moments(records, draw, group):
+    (weights, laws), found = truth(draw, group), measures(records)
+    mean = weights @ laws.mean()
+    expected = mean, np.sqrt(weights @ laws.moment(2) - mean**2)
+    assert_allclose(found.moments(None, first_group=0, n_groups=3)[group, :, draw], expected)
+    halving = np.array([-40, 40, 0, 0, -0.5])  # maps x to exp(x / 2)
+    mean, square = (weights @ np.exp(k * laws.mean() + k**2 * laws.var() / 2) for k in (0.5, 1))
+    mapped = found.moments(halving, first_group=group, n_groups=1)[0, :, draw]
+    assert_allclose(mapped, [mean, np.sqrt(square - mean**2)], rtol=1e-6)

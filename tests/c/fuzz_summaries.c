@@ -99,6 +99,7 @@ static void ask_for_curves(const tables *given)
     double *out = NEW(double, count);
     bnp_curve_query query = {.curve = (bnp_curve)member_or_unknown(3)};
     query.part = either() ? (bnp_portion)member_or_unknown(3) : BNP_PORTION_ALL;
+    query.atom_ratio = either() ? 10 : 0;
     query.first_group = or_wild(given->draws.n_groups - n_groups);
     query.n_groups = or_wild(n_groups);
     query.n_points = or_wild(n_points);

@@ -242,7 +242,7 @@ static bnp_status density_status(const bnp_draws *draws, size_t first_group, con
 {
     const double point = 0;
     const bnp_posterior posterior = {draws, {BNP_GAUSSIAN, 1}, set};
-    const bnp_curve_query query = {BNP_DENSITY, BNP_PORTION_ALL, first_group, 1, 1, &point};
+    const bnp_curve_query query = {BNP_DENSITY, BNP_PORTION_ALL, first_group, 1, 1, &point, 0};
     return bnp_posterior_curves(&posterior, &query, NEW(double, draws->n_draws));
 }
 

@@ -42,7 +42,7 @@ static bnp_posterior prepare(bnp_sharing sharing)
 static bnp_status curve(const bnp_posterior *posterior, bnp_curve kind, double *out)
 {
     const double points[] = {0.01, 0.5, 0.9};
-    const bnp_curve_query query = {kind, BNP_PORTION_ALL, 0, 2, LENGTH(points), points};
+    const bnp_curve_query query = {kind, BNP_PORTION_ALL, 0, 2, LENGTH(points), points, 1000};
     return bnp_posterior_curves(posterior, &query, out);
 }
 
@@ -59,6 +59,17 @@ static bnp_status distributions(const bnp_posterior *posterior, double *out)
 static bnp_status quantiles(const bnp_posterior *posterior, double *out)
 {
     return curve(posterior, BNP_QUANTILE, out);
+}
+
+static bnp_status plain_moments(const bnp_posterior *posterior, double *out)
+{
+    return bnp_posterior_moments(posterior, &(bnp_moment_query){.n_groups = 2}, out);
+}
+
+static bnp_status mapped_moments(const bnp_posterior *posterior, double *out)
+{
+    const bnp_value_map logistic = {-4, 4, 1, 0, -1};
+    return bnp_posterior_moments(posterior, &(bnp_moment_query){1, 1, &logistic}, out);
 }
 
 static bnp_status group_atoms(const bnp_posterior *posterior, double *out)
@@ -122,8 +133,19 @@ static bnp_status membership(const bnp_posterior *posterior, double *out)
 }
 
 static summary *const summaries[] = {
-    densities,   distributions, quantiles, group_atoms, bnp_posterior_shared_weight, new_rows,
-    likelihoods, left_out,      labels,    membership,  bnp_posterior_common_mass,
+    densities,
+    distributions,
+    quantiles,
+    group_atoms,
+    bnp_posterior_shared_weight,
+    new_rows,
+    likelihoods,
+    left_out,
+    labels,
+    membership,
+    bnp_posterior_common_mass,
+    plain_moments,
+    mapped_moments,
 };
 
 /* Rounding could part two labels, with a probability below 1e-9 over all of them. */
@@ -257,8 +279,15 @@ TEST(summaries_refuse_queries_that_do_not_fit)
 {
     const bnp_posterior posterior = prepare(BNP_URNS);
     double *out = NEW(double, N_RESULTS);
-    const bnp_curve_query certain = {BNP_QUANTILE, BNP_PORTION_ALL, 0, 1, 1, &(double){1}};
+    const bnp_curve_query certain = {BNP_QUANTILE, BNP_PORTION_ALL, 0, 1, 1, &(double){1}, 0};
     CHECK(bnp_posterior_curves(&posterior, &certain, out) == BNP_ERROR_ARGUMENT);
+    const bnp_curve_query coarse = {
+        .n_groups = 1, .n_points = 1, .points = lower, .atom_ratio = 0.5};
+    CHECK(bnp_posterior_curves(&posterior, &coarse, out) == BNP_ERROR_ARGUMENT);
+    const bnp_moment_query queries[] = {{1, 2, NULL}, {0, 1, &(bnp_value_map){.low = 1}}};
+    for (size_t i = 0; i < LENGTH(queries); i++) {
+        CHECK(bnp_posterior_moments(&posterior, &queries[i], out) == BNP_ERROR_ARGUMENT);
+    }
     CHECK(membership_among(&posterior, 1, out) == BNP_ERROR_ARGUMENT);
     CHECK(bnp_pareto_harmonic_means(out, 0, 1, out, out) == BNP_ERROR_ARGUMENT);
     groups[0] = 1;

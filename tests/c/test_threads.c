@@ -140,7 +140,7 @@ static void *summarise(void *argument)
     job *self = argument;
     const bnp_posterior *posterior = self->shared;
     const double points[N_ROWS] = {0.1, 0.4, 0.5, 0.9};
-    const bnp_curve_query curve = {BNP_QUANTILE, BNP_PORTION_ALL, 1, 1, N_ROWS, points};
+    const bnp_curve_query curve = {BNP_QUANTILE, BNP_PORTION_ALL, 1, 1, N_ROWS, points, 10};
     const bnp_row_query rows = {N_ROWS, (size_t[N_ROWS]){0, 0, 1, 1}, points, NULL};
     const bnp_sample_query sample = {.counts = (size_t[N_SWEEPS]){1, 2, 3}};
     int32_t labels[N_SWEEPS * N_ROWS];

@@ -16,6 +16,9 @@ from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from tests.calibration.measures import draw_measures, learnt
 from tests.calibration.ranks import run_options
 
+_FAR_OUT = 6  # a few of the base measure's atoms in 100 reach it
+_OWN_ROWS = [0, -1], [0, -1]  # the first group at the first point, and the last at the last
+
 # ---- Atoms ----
 
 
@@ -108,10 +111,8 @@ def count_clusters(labels, groups):
 
 
 def with_densities(truth, true_densities, posterior, points):
-    """Densities near 0 count as ties, as a draw spreads its smallest atoms over empty places."""
-    floor = 0.03 / 3 ** points.shape[1]
-    draws = {**posterior.draws, "density": posterior.density(points.squeeze()).draws.clip(floor)}
-    return truth | {"density": true_densities.clip(floor)}, draws
+    draws = {**posterior.draws, "density": posterior.density(points.squeeze()).draws}
+    return truth | {"density": true_densities}, draws
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,15 +169,22 @@ class MixtureDesign:
         return centre if self.model.sharing is None else 0.0, spread
 
     def _points(self, data):
-        """The origin, and a row of the first group and of the last, as they were recorded."""
+        """The origin, and a row of the first group and of the last, as they were recorded.
+
+        A point far out needs the smallest atoms, whose law is exact only for a Dirichlet process.
+        """
         y = data["y"]
         rows = np.clip(y.lower, -4, 4) if isinstance(y, bnp.Interval) else y
-        return np.vstack([np.zeros(self.n_columns), rows[0], rows[-1]])
+        is_exact = isinstance(self.model.process, bnp.Dirichlet) and self.n_columns == 1
+        return np.vstack([np.zeros(self.n_columns), rows[0], rows[-1], *[_FAR_OUT] * is_exact])
 
 
 @dataclass(frozen=True, kw_only=True)
 class DefaultPriorsDesign:
-    """They reach both ends of sigma, where only the exact urns of `simulate` can follow."""
+    """They reach both ends of sigma, where only the exact urns of `simulate` can follow.
+
+    Its densities lack the atoms that 10,000 rows miss, so each group's is taken at its own row.
+    """
 
     sizes: tuple
     thin: int
@@ -186,4 +194,5 @@ class DefaultPriorsDesign:
         points = simulate(model, self.sizes, rng=seed).y[[0, -1]]
         data = simulate(model, self.sizes, x=points, rng=seed)
         posterior = data.model.fit(**exactly(data.y, data.groups), **run_options(self.thin, rng))
-        return with_densities(data.truth, data.density, posterior, points[:, None])
+        draws = {**posterior.draws, "density": posterior.density(points).draws[..., *_OWN_ROWS]}
+        return data.truth | {"density": data.density[_OWN_ROWS]}, draws

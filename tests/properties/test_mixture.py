@@ -58,6 +58,8 @@ def check_curves(post, x, level):
     quantiles = post.quantile(sorted([0.1, 0.5, level]))
     assert_estimate(quantiles, support.low, support.high)
     assert_rising(quantiles.draws, slack=1e-6)
+    assert_estimate(post.mean(level=level), support.low, support.high)
+    assert_estimate(post.sd(level=level), 0)
     if len(post.groups) > 1:
         versus = post.compare(*post.groups[:2], level=level)
         for number in (versus.probability_greater, versus.distance, versus.shared_mass):

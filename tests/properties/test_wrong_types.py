@@ -186,6 +186,7 @@ CALLS = {
 _METHODS = {
     "line.density": {"x": Y, "part": "all", **CURVE},
     "line.quantile": {"p": 0.5},
+    "line.mean": {"level": 0.9},
     "line.compare": {"a": "a", "b": "b", "level": 0.9},
     "line.log_predictive": {"y": Y, "groups": GROUPS},
     "line.membership": {"y": Y, "groups": GROUPS},

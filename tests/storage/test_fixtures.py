@@ -57,7 +57,9 @@ def assert_draws(posterior, wanted, *, closely):
 
 
 @pytest.mark.parametrize("path", files("fits"))
+@pytest.mark.usefixtures("spread")
 def test_answers(path):
+    """The stored curves have the smallest atoms spread out."""
     found = fixtures.answers(bnp.load(path))
     for name, value in expected(path)["answers"].items():
         if value is None or isinstance(value, str):

@@ -33,6 +33,7 @@ def posterior():
     ids=str,
 )
 @pytest.mark.parametrize("process", PROCESSES, ids=lambda process: type(process).__name__)
+@pytest.mark.usefixtures("one_law")
 def test_every_draw_of_the_density_integrates_to_one(process, sharing):
     """This kernel keeps components wide enough, and near enough, for the grid to see them all."""
     kernel = bnp.Gaussian(mean=0, kappa=0.1, shape=10, scale=10)

@@ -1,4 +1,4 @@
-"""The methods of `MixturePosterior` that give curves."""
+"""The methods of `MixturePosterior` that give curves and moments."""
 
 from collections.abc import Hashable
 
@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import FloatArray, read_points, read_probabilities
 from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.curves.draws import CurveName, Part, curves
+from bnpfast.mixture.curves.moments import MomentName, estimate_of_moments, moments
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import points_for
 from bnpfast.results.estimate import Estimate
@@ -68,6 +69,38 @@ class CurveAnswers(Posterior[MixtureProblem]):
         """
         self._require_line("quantile")
         return self._estimate("quantile", read_probabilities(p), level, simultaneous, "all")
+
+    def mean(self, *, level: float = 0.95) -> Estimate:
+        """The mean of each group's distribution, with shape (group,).
+
+        Under a `support`, values beyond two far quantiles of the group count as at them, as the
+        mean could otherwise be infinite. A sample of its size passes each one time in 20.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.mean().lower.shape
+        (2,)
+        """
+        return self._moment("mean", level)
+
+    def sd(self, *, level: float = 0.95) -> Estimate:
+        """The standard deviation of each group's distribution, with the same limits as `mean`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> bool(post.sd().median[1] > 1)
+        True
+        """
+        return self._moment("sd", level)
+
+    def _moment(self, moment: MomentName, level: float) -> Estimate:
+        self._require_line(moment)
+        each = moments(self._problem, self._run, moment)
+        return estimate_of_moments(self._problem, self._run, each, level)
 
     def _estimate(
         self, curve: CurveName, points: FloatArray, level: float, simultaneous: bool, part: Part

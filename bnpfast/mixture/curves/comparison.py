@@ -1,5 +1,6 @@
 """How two groups differ."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from functools import partial
 from typing import Any
@@ -14,10 +15,11 @@ from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.mixture.curves.draws import CurveName, curves
+from bnpfast.mixture.curves.moments import estimate_of_moments, moments
 from bnpfast.mixture.hierarchy import versions
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
-from bnpfast.results.estimate import Estimate
+from bnpfast.results.estimate import Curves, Estimate, UnboundedEstimate, ratio
 from bnpfast.results.records import Records, Run
 
 _BINS_PER_GROUP = 192
@@ -30,6 +32,11 @@ class Comparison(Readable):
 
     Attributes
     ----------
+    mean_difference : Estimate
+        The mean of `a` minus that of `b`.
+    mean_ratio : Estimate
+        The mean of `a` over that of `b`. Its `mean` holds the posterior median. It warns if the
+        interval for the mean of `b` holds 0.
     probability_greater : Estimate
         The chance that a value from `a` exceeds one from `b`.
     distance : Estimate
@@ -59,6 +66,21 @@ class Comparison(Readable):
     def quantile(self, p: ArrayLike, *, simultaneous: bool = False) -> Estimate:
         """The difference of the quantiles, or shift function, with shape (point,)."""
         return self._difference("quantile", read_probabilities(p), simultaneous)
+
+    @cached_property
+    def mean_difference(self) -> Estimate:
+        difference = Curves.of_number(np.subtract(*self._means))
+        return estimate_of_moments(self._problem, self._run, difference, self.level)
+
+    @cached_property
+    def mean_ratio(self) -> Estimate:
+        divisor = Estimate.of_number(self._means[1], self.level)
+        if divisor.lower <= 0 <= divisor.upper:
+            warnings.warn(
+                f"the mean of {self.b!r:.60} may be 0, so a ratio says little; use mean_difference",
+                stacklevel=3,
+            )
+        return UnboundedEstimate.of_number(ratio(*self._means), self.level)
 
     @cached_property
     def probability_greater(self) -> Estimate:
@@ -102,6 +124,7 @@ class Comparison(Readable):
     def _numbers(self) -> dict[str, Estimate]:
         medians = self.quantile(0.5).draws
         return {
+            "mean difference": self.mean_difference,
             "median difference": Estimate.of_number(medians[..., 0], self.level),
             "probability greater": self.probability_greater,
             "distance": self.distance,
@@ -112,7 +135,7 @@ class Comparison(Readable):
         rows = []
         for name, number in self._numbers().items():
             figures = np.array([number.mean, number.lower, number.upper])
-            is_probability = name != "median difference"  # for which 1e-49 says no more than 0
+            is_probability = not name.endswith("difference")  # for which 1e-49 says no more than 0
             rows.append([name, *interval_words(*(figures.round(4) if is_probability else figures))])
         title = f"{printable(self.a)} against {printable(self.b)}"
         return [TextTable([[title, "mean", interval_heading(self.level)], *rows])]
@@ -123,6 +146,11 @@ class Comparison(Readable):
     def _difference(self, curve: CurveName, points: FloatArray, simultaneous: bool) -> Estimate:
         each = curves(self._problem, self._run, curve, points)
         return Estimate(each.combined(np.subtract, self._pair), self.level, simultaneous)
+
+    @cached_property
+    def _means(self) -> list[FloatArray]:
+        evaluate = moments(self._problem, self._run, "mean").evaluate
+        return [evaluate(slice(g, g + 1), slice(1)).reshape(self._run.shape) for g in self._pair]
 
     def _both(self, records: Records, curve: CurveName, points: FloatArray) -> FloatArray:
         """In the core's units, with shape (2, point, draw)."""

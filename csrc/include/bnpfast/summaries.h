@@ -54,12 +54,34 @@ typedef struct {
     size_t first_group, n_groups;
     size_t n_points;
     const double *points; /* [dimension][n_points] */
+    /* A draw's smallest atoms are spread like the prior predictive, which keeps its curves from
+     * falling low far from the rows. At each point, more of them are drawn, up to 200,
+     * until atoms give this many times what is still spread. Give 0 to draw none, or 1 or more. */
+    double atom_ratio;
 } bnp_curve_query;
 
 /* Evaluates each draw's random distribution. `out` is [query->n_groups][n_points][n_draws].
  * A density above exp(700), which takes many columns, gives BNP_ERROR_RANGE. */
 bnp_status bnp_posterior_curves(const bnp_posterior *posterior, const bnp_curve_query *query,
                                 double *out);
+
+/* ---- Moments ---- */
+
+/* Brings x within the limits, and maps it to 1 / (offset + exp(intercept + slope x)). That undoes a
+ * logarithm or a logit, up to a factor, which should keep the result at about 1 or less. */
+typedef struct {
+    double low, high, offset, intercept, slope;
+} bnp_value_map;
+
+typedef struct {
+    size_t first_group, n_groups;
+    const bnp_value_map *maps; /* [n_groups], or NULL for the values as they are */
+} bnp_moment_query;
+
+/* Sets out[query->n_groups][2][n_draws] to the mean and the standard deviation of each draw's
+ * random distribution, in one dimension. */
+bnp_status bnp_posterior_moments(const bnp_posterior *posterior, const bnp_moment_query *query,
+                                 double *out);
 
 /* ---- New rows ---- */
 
