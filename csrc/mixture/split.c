@@ -402,8 +402,9 @@ static bnp_status run_evenly(bnp_chain *chain, const double *settings)
  * fewer. */
 static void plan(bnp_workload load, double *settings)
 {
+    const double least = load.has_free_weights ? 0.5 : 0; /* no row is then offered a new cluster */
     *settings = load.relies_on_splits ? fmax(0.15, fmin(4, 3e4 / load.rows))
-                                      : fmin(1.6 * bnp_affordable_moves(load), 1);
+                                      : fmax(least, fmin(1.6 * bnp_affordable_moves(load), 1));
 }
 
 static void plan_even(bnp_workload load, double *settings)

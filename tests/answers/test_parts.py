@@ -225,10 +225,12 @@ def test_marginals_pairs_and_redaction_move_with_the_parts():
 
 
 def test_a_sampler_gives_each_row_its_own_group_s_version():
-    sampler = bnp.Mixture(z=bnp.Beta(1, 1)).sampler(Y[:, 0], GROUPS, rng=0)
-    problem, before = sampler._problem, sampler.means
-    sampler._draw = moved_in_group_1(problem.kernel, sampler._draw, 0.5)
-    assert_allclose(sampler.means, before + 0.5 * problem.scaling.spread * GROUPS)
+    sampler = bnp.Mixture().sampler(Y[:, 0], GROUPS, rng=0)
+    problem = sampler._problem
+    atoms = [problem.in_group(sampler._draw, group).parameters("atoms") for group in (0, 1)]
+    means = problem.restore(np.array([problem.kernel.means(each) for each in atoms]))
+    assert (means[0] != means[1]).all()
+    assert_allclose(sampler.means, means[GROUPS, sampler.labels])
 
 
 @pytest.mark.parametrize("name", ["draws", "groups", "atoms", "parts"])

@@ -38,7 +38,8 @@ def test_the_manual_states_every_limit():
 
 def test_more_groups_than_two_bytes_can_number():
     n = 2**16 + 2
-    post = short_fit(np.arange(n) % 7 + 0.5, np.arange(n), chains=1, warmup=0, draws=1)
+    model = bnp.Mixture(z=0.5)  # which starts sooner
+    post = short_fit(np.arange(n) % 7 + 0.5, np.arange(n), model, chains=1, warmup=0, draws=1)
     groups = [n - 1, 2, n - 2, 1]
     one_by_one = [post.log_predictive(3.0, group)[0] for group in groups]
     assert_allclose(post.log_predictive([3.0] * 4, groups), one_by_one)

@@ -95,7 +95,7 @@ def check_prediction(post, x, is_censored=False):
 
 
 def check_going_on(post):
-    sharing = post.model.sharing
+    sharing = getattr(post.model, "sharing", None)  # survival has none
     needs_data = sharing is not None and sharing.shift == 0 and sharing.stretch != 0
     with tempfile.TemporaryDirectory() as folder:
         post.save(f"{folder}/fit.npz")

@@ -88,7 +88,7 @@ def test_an_interrupted_run_goes_on_as_if_unbroken(more, tmp_path, monkeypatch):
 def test_a_run_that_spent_its_budget_loses_no_draw_when_resumed():
     options = {"y": Y, "groups": GROUPS, "thin": 3}
     with pytest.warns(bnp.ConvergenceWarning):
-        posterior = short_fit(draws=None, budget=5e6, **options)
+        posterior = short_fit(draws=None, budget=1.5e7, **options)
     assert any(posterior._run.ahead)
     whole = short_fit(draws=posterior._run.shape[1] + 50, **options)
     assert_same_run(posterior.resume(draws=50), whole)
