@@ -22,7 +22,7 @@ class Measures:
         first_group: int,
         n_groups: int,
         part: int,
-        atom_ratio: float = 0,
+        atom_ratio: float = 0.0,
     ) -> FloatArray: ...
     def moments(
         self, maps: FloatArray | None, *, first_group: int, n_groups: int

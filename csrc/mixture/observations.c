@@ -64,10 +64,10 @@ static bool covariates_are_valid(const bnp_observations *self, const bnp_data *d
                                  const bnp_kernel *kernel)
 {
     const size_t count = kernel->n_covariates * self->cell_starts[self->n_groups];
-    if (data->covariates == NULL) {
-        return count == 0;
+    if (count == 0) {
+        return true;
     }
-    return count > 0 && !data->by_cells && data->borrowed_stride == 0 &&
+    return data->covariates != NULL && !data->by_cells && data->borrowed_stride == 0 &&
            bnp_are_within(data->covariates, count, BNP_LARGEST_VALUE);
 }
 

@@ -409,7 +409,7 @@ static void plan(bnp_workload load, double *settings)
 
 static void plan_even(bnp_workload load, double *settings)
 {
-    *settings = load.relies_on_splits ? 10 : load.has_free_weights ? 3 : 0;
+    *settings = load.relies_on_splits ? 10 : 3 * load.has_free_weights;
 }
 
 static void plan_blind(bnp_workload load, double *settings)

@@ -26,6 +26,7 @@ void set_normal_atom(double mean, double precision, double *atom);
 typedef struct {
     bnp_process process;
     bnp_sharing sharing;
+    bool by_cells;
     bnp_hierarchy hierarchy;
     bnp_kernel_choice kernel;
     bnp_parameter base[N_BASE_PARAMETERS];
@@ -34,7 +35,6 @@ typedef struct {
     size_t *group_sizes;
     double *values; /* the lower ends, if there are upper ones */
     double *upper, *counts, *edges;
-    bool by_cells;
     size_t borrowed_stride;
     double offer_odds; /* above 0, it replaces the schedule's */
     bnp_chain_options options;

@@ -43,7 +43,6 @@ TEST(covariates_follow_their_rows)
     CHECK(bnp_kernel_init(&kernel, setting.kernel, bnp_simd_select(NULL)) == BNP_OK);
     bnp_data data = data_of(&setting);
     data.covariates = covariates;
-    CHECK(observe(&data, &kernel) == BNP_ERROR_DATA);
     kernel.n_covariates = N_COVARIATES;
     CHECK(observe(&data, &kernel) == BNP_OK);
     data.covariates = NULL;

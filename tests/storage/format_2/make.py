@@ -106,6 +106,7 @@ def store_checkpoint(name, case):
     return {"next": fixtures.last_draws(whole)}
 
 
+@patch("bnpfast.mixture.curves.draws.ATOM_RATIO", 0)  # as the answers are compared
 def main():
     assert FORMAT_VERSION == 2
     warnings.simplefilter("ignore", bnp.ConvergenceWarning)
