@@ -1,4 +1,4 @@
-/* By rows: draws the atoms given their parts, with the drifts integrated out. */
+/* With exact values: draws the atoms given their parts, with the drifts integrated out. */
 #include "mixture/hierarchy/hierarchy.h"
 
 void bnp_hierarchy_pool(bnp_chain *chain, size_t omitted)

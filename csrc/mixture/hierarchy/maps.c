@@ -1,8 +1,8 @@
 /* Updates the groups' shifts and stretches given the atoms, and the spreads of their priors.
  *
- * By rows, a column's shift has a normal likelihood. So the stretch, and then the shifts' spread,
- * move with the shifts integrated out, and the shifts are drawn last. By cells, shifts and
- * stretches move along trajectories, and only their spreads move here. */
+ * With exact values, a column's shift has a normal likelihood. So the stretch, and then the shifts'
+ * spread, move with the shifts integrated out, and the shifts are drawn last. With only cells, the
+ * shifts and stretches move along trajectories, and only their spreads move here. */
 #include "mixture/hierarchy/hierarchy.h"
 #include "random/slice.h"
 

@@ -1,7 +1,7 @@
 /* Ends a sweep with the base measure, the drift's spread and the parts' versions.
  *
- * By rows, that spread moves with the drifts integrated out, and they are then drawn. By cells, the
- * versions move along trajectories, and the spread moves given them. */
+ * With exact values, that spread moves with the drifts integrated out, and they are then drawn.
+ * With only cells, the versions move along trajectories, and the spread moves given them. */
 #include "mixture/hierarchy/hierarchy.h"
 
 static void add_evidence(bnp_chain *chain, size_t group, size_t part, bnp_evidence *evidence)
