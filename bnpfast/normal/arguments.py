@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, finite_array, require_all
+from bnpfast.data.input.pairing import require_same_index
 from bnpfast.normal.floats import Shape
 
 _MODERATE = (1e-100, 1e100)
@@ -41,6 +42,12 @@ def sample_shape(*lengths: int) -> Shape:
     size = math.prod(length or 1 for length in lengths)
     limits.NUMBERS.require(size, "the sample would hold", "draw it in several calls")
     return lengths
+
+
+def require_same_labels(**arguments: object) -> None:
+    """Broadcasting pairs the last axes, so a Series goes with the columns of a frame."""
+    for axis in (-1, -2):
+        require_same_index(axis, **arguments)
 
 
 def common_shape(**shapes: Shape) -> Shape:

@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.checks import Seed, generator, whole_number
-from bnpfast.normal.arguments import common_shape, location_array, positive_array, sample_shape
+from bnpfast.normal.arguments import (
+    common_shape,
+    location_array,
+    positive_array,
+    require_same_labels,
+    sample_shape,
+)
 from bnpfast.normal.distribution import Distribution
 from bnpfast.normal.floats import Floats, Shape, quietly, unwrapped
 from bnpfast.normal.frozen import Frozen
@@ -72,6 +78,7 @@ class NormalBelief(Frozen, ABC):
     @quietly
     def logpdf(self, mean: ArrayLike, variance: ArrayLike) -> Floats:
         """The logarithm of the joint density of `mean` and `variance`."""
+        require_same_labels(mean=mean, variance=variance)
         mean, variance = location_array(mean, "mean"), positive_array(variance, "variance")
         common_shape(mean=mean.shape, variance=variance.shape, model=self.batch_shape)
         return unwrapped(self._logpdf(mean, variance))

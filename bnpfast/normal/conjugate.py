@@ -7,7 +7,13 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, require_all
 from bnpfast.normal import families
-from bnpfast.normal.arguments import common_shape, location_array, moderate_array, positive_array
+from bnpfast.normal.arguments import (
+    common_shape,
+    location_array,
+    moderate_array,
+    positive_array,
+    require_same_labels,
+)
 from bnpfast.normal.distribution import Distribution
 from bnpfast.normal.floats import Floats, Shape, quietly
 from bnpfast.normal.laws.base import Affine
@@ -201,6 +207,7 @@ class NormalInverseGamma(NormalModel):
 
 
 def _parameters(mean: ArrayLike, **positives: ArrayLike) -> dict[str, FloatArray]:
+    require_same_labels(mean=mean, **positives)
     arrays = {"mean": location_array(mean, "mean")}
     for name, value in positives.items():
         has_units = name in ("scale", "variance")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array, real_array, require_all
-from bnpfast.normal.arguments import common_shape, count_array, location_array
+from bnpfast.normal.arguments import common_shape, count_array, location_array, require_same_labels
 from bnpfast.normal.floats import Floats, Shape, quietly
 from bnpfast.normal.frozen import Frozen
 
@@ -36,6 +36,7 @@ class SampleSummary(Frozen):
     variance: Floats
 
     def __init__(self, *, n: ArrayLike, mean: ArrayLike, variance: ArrayLike) -> None:
+        require_same_labels(n=n, mean=mean, variance=variance)
         n = count_array(n, "n")
         mean = location_array(mean, "mean")
         variance = finite_array(variance, "variance", "give a finite number, or 0 if n is below 2")
@@ -65,6 +66,7 @@ def summarize(y: Data, counts: ArrayLike | None) -> SampleSummary:
         if counts is not None:
             raise TypeError("counts came with a SampleSummary, which has its own n; drop counts")
         return y
+    require_same_labels(y=y, counts=counts)
     values = _observations(y)
     weights = None if counts is None else _counts_of(values, counts)
     if values.shape[-1] == 0:
