@@ -126,7 +126,7 @@ bnp_status bnp_pareto_harmonic_means(const double *log_likelihood, size_t n_draw
     smoother self = {
         .simd = bnp_simd_select(NULL),
         .n_draws = n_draws,
-        .n_tail = (size_t)fmin(0.2 * (double)n_draws, 3 * sqrt((double)n_draws)),
+        .n_tail = (size_t)ceil(fmin((double)n_draws / 5, 3 * sqrt((double)n_draws))),
     };
     const bnp_status status = allocate(&self);
     for (size_t row = 0; status == BNP_OK && row < n_rows; row++) {

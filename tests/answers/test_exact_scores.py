@@ -91,11 +91,17 @@ def test_by_cells():
     assert_agrees({"1/p": np.exp(-terms)}, {"1/p": np.exp(-exact_scores(*ROUNDED, GROUPS[2])[1:])})
 
 
-@pytest.mark.parametrize("n_draws", [100, 3600])
+@pytest.mark.parametrize("n_draws", [100, 101, 3600, 4000])
 def test_pareto_smoothing_matches_arviz(n_draws):
-    """The tail's length, 3 * sqrt(n), is whole here. ArviZ's releases round it differently."""
+    """ArviZ 0.23 rounds the tail's length up. Later ones round it down, so it must be whole."""
+    arviz = pytest.importorskip("arviz")
     terms = -np.random.default_rng(0).exponential([0.01, 0.3, 0.7, 1.5], (n_draws, 4))
-    log_weights, shapes = array_stats.psislw(terms.T.copy(), r_eff=1)
+    if arviz.__version__.startswith("0."):
+        log_weights, shapes = arviz.psislw(-terms.T, reff=1)
+    elif n_draws in (100, 3600):
+        log_weights, shapes = array_stats.psislw(terms.T.copy(), r_eff=1)
+    else:
+        pytest.skip("this ArviZ rounds down")
     expected = logsumexp(log_weights + terms.T, axis=1), shapes
     assert_allclose(summaries.pareto_harmonic_means(terms), expected, atol=1e-10)
 
