@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TextIO
 
+from bnpfast._base.extras import how_to_install
 from bnpfast._base.limits import LimitError
 from bnpfast._base.text import printable
 from bnpfast.cli.arguments import parse
@@ -27,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not (missing := ", ".join(name for name in _NEEDED if find_spec(name) is None)):
             return _run(options)
         status = Status.FAILED
-        message = f'the command needs {missing}; run: pip install "bnpfast[cli]"'
+        message = f"the command needs {missing}; {how_to_install('cli')}"
     except (InputError, LimitError) as error:
         status, message = Status.BAD_INPUT, str(error)
     except OSError as error:

@@ -233,7 +233,7 @@ def test_a_mistake_is_json_too(run):
 def test_without_the_extra_it_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert run(FIT, SMALL) == 1
-    assert 'needs duckdb; run: pip install "bnpfast[cli]"' in run.err
+    assert 'needs duckdb; install it, or run pip install ".[cli]" in a clone' in run.err
 
 
 @pytest.mark.usefixtures("without_figures")
