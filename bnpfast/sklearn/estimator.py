@@ -262,7 +262,9 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         if groups is None and self.groups_ is not None:
             raise ValueError(
                 f"{name} is missing, and this was fitted with groups; pass {name}=. For a "
-                "pipeline or search, put the groups in X and name them with group_column="
+                "pipeline or search, put the groups in X and name them with group_column=. "
+                "scikit-learn routes nothing to cross_val_predict's predictions or to "
+                "Pipeline.score_samples, so those always need that"
             )
         if groups is not None and self.groups_ is None:
             raise ValueError(

@@ -9,7 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -183,6 +189,17 @@ def test_a_column_of_groups_reaches_every_fold(is_routed):
         scores = cross_val_score(quick(group_column="site"), FRAME, cv=3, error_score="raise")
     with sklearn.config_context(enable_metadata_routing=True):
         assert_allclose(scores, cross_val_score(quick(), X, cv=3, params={"groups": SITES}))
+
+
+def test_a_column_of_groups_reaches_calls_to_which_nothing_is_routed(routing):
+    with pytest.raises(ValueError, match="routes nothing to cross_val_predict"):
+        cross_val_predict(quick(), X, cv=2, params={"groups": SITES})
+    first, second = np.split(np.arange(120), 2)
+    fitted = quick().fit(X[second], groups=SITES[second])
+    labels = cross_val_predict(quick(group_column="site"), FRAME, cv=2)
+    assert_array_equal(labels[first], fitted.predict(X[first], groups=SITES[first]))
+    pipeline = make_pipeline(quick(group_column="site")).fit(FRAME[60:])
+    assert_array_equal(pipeline.score_samples(FRAME), fitted.score_samples(X, groups=SITES))
 
 
 def test_a_splitter_may_have_other_groups_than_the_model():
