@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from bnpfast.running.plan import Stage
 from bnpfast.running.problem import Problem
 from bnpfast.running.saving import build_chains, build_problem, describe_chains, describe_problem
 from bnpfast.storage.fields import Fields
-from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, write_file
+from bnpfast.storage.files import Drafts, PathLike, read_file, refusing, stamp_of, write_file
 from bnpfast.storage.validation import Document
 
 _SHORTEST_INTERVAL = 1.0  # seconds
@@ -36,6 +37,16 @@ def _digest_of_problem(document: Document) -> str:
     return digest_of_sections({name: it for name, it in document.items() if name not in of_run})
 
 
+@contextmanager
+def _as_checkpoint() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(
+            f"checkpoint {error}; give another path, or delete that file to start afresh"
+        ) from error
+
+
 class Checkpoint:
     """`inputs` identifies the job. Once it is open, `problem` is the one that its chains run on."""
 
@@ -43,11 +54,13 @@ class Checkpoint:
         self._path, self.problem, self._options, self._inputs = path, problem, options, inputs
         self._due = 0.0
         self._ended_in: Stage | None = None
+        self._stamp: tuple[int, ...] | None = None  # of the file, as this job last saw it
 
     def open(self, start: RunState) -> RunState:
         """Where the run had got to, or else `start`."""
+        self._start = start
         if os.path.exists(self._path):
-            state = self._read(start)
+            state = self._read()
             self._due = time.monotonic() + _SHORTEST_INTERVAL
             self._ended_in = None if state.ending == "interrupt" else state.stage
         else:
@@ -56,22 +69,25 @@ class Checkpoint:
         Drafts(target.parent).remove(target)
         return state
 
-    def _read(self, start: RunState) -> RunState:
-        try:
-            document, own = read_file(self._path), describe_problem(self.problem)
-            if difference := self._difference(document, own, start):
-                raise ValueError(f"{os.fspath(self._path)} {difference}")
+    def _read(self) -> RunState:
+        with _as_checkpoint():
+            document = self._document()
             with refusing(self._path, "is damaged"):
                 # Another release or processor may derive other priors or cells from the same
                 # inputs, and the chains are valid only under those that they began with.
+                own = describe_problem(self.problem)
                 if _digest_of_problem(document) != _digest_of_problem(own):
                     self.problem = build_problem(document)
                 chains = build_chains(document, self.problem)
-        except ValueError as error:
-            raise ValueError(
-                f"checkpoint {error}; give another path, or delete that file to start afresh"
-            ) from error
         return RunState(chains, _STAGE.build(saved := document["checkpoint"]), saved["ending"])
+
+    def _document(self) -> Document:
+        """The file's contents, which must be of this job."""
+        self._stamp = stamp_of(self._path)
+        document = read_file(self._path)
+        if difference := self._difference(document, describe_problem(self.problem), self._start):
+            raise ValueError(f"{os.fspath(self._path)} {difference}")
+        return document
 
     def _difference(self, document: Document, own: Document, start: RunState) -> str | None:
         if (saved := document["checkpoint"]) is None or document["data"] is None:
@@ -100,11 +116,14 @@ class Checkpoint:
         started, stage = time.monotonic(), state.stage
         if stage == self._ended_in:
             return  # the file already holds the finished run
+        if stamp_of(self._path) not in (None, self._stamp):
+            with _as_checkpoint():
+                self._document()  # another job has written there, and may not be this same one
         job = {"inputs": self._inputs, "options": self._options.decisive, "ending": state.ending}
         chains = {
             "chains": describe_chains(state.chains),
             "checkpoint": job | _STAGE.describe(stage),
         }
-        write_file(self._path, describe_problem(self.problem) | chains)
+        self._stamp = write_file(self._path, describe_problem(self.problem) | chains)
         now = time.monotonic()
         self._due = now + max(_SHORTEST_INTERVAL, _RUNNING_PER_WRITING * (now - started))

@@ -32,6 +32,10 @@ class DamagedFileError(ValueError):
     """The bytes are not those that any release wrote, so nothing is lost by replacing them."""
 
 
+class _DraftRemovedError(FileNotFoundError):
+    """A job that has just started took this draft for one that a killed job had left."""
+
+
 def _regular_file(path: PathLike) -> Path:
     """Reading a pipe would hang, and replacing a device would break it for everyone."""
     if not isinstance(path, str | os.PathLike):
@@ -58,7 +62,10 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except FileNotFoundError as error:
+            raise _DraftRemovedError(*error.args) from None
     except OSError as error:
         error.filename = os.fspath(path)
         raise
@@ -80,7 +87,16 @@ class Drafts:
                 draft.unlink(missing_ok=True)
 
 
-def write_file(path: PathLike, document: Document) -> None:
+def stamp_of(file: PathLike | int) -> tuple[int, ...] | None:
+    """Changes whenever the file is replaced, and is None if there is none."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        status = os.stat(file)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
+
+
+def write_file(path: PathLike, document: Document) -> tuple[int, ...] | None:
+    """Returns the stamp of what it wrote, even if another process has replaced that already."""
     check(schema.DOCUMENT, document, "file", {})
     encoded = encode(document)
     encoded.warn_of_losses(stacklevel=3)
@@ -92,8 +108,13 @@ def write_file(path: PathLike, document: Document) -> None:
     }
     sizes = {name: array.nbytes for name, array in members.items()}
     _require_within_limits(sizes, f"{os.fspath(path)} would")
-    with replacing(path) as file:
-        np.savez(file, **members)
+    while True:  # each job clears away drafts only once
+        with suppress(_DraftRemovedError):
+            with replacing(path) as file:
+                np.savez(file, **members)
+                file.flush()
+                stamp = stamp_of(file.fileno())
+            return stamp
 
 
 def read_file(path: PathLike) -> Document:

@@ -1,5 +1,6 @@
 """A killed job carries on from its checkpoint, and never from another job's."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -51,6 +52,27 @@ def test_a_job_carries_on_after_sigkill(draws, tmp_path):
     assert finished._run.shape[1] > so_far._run.shape[1]
     assert_same_run(finished, short_fit(Y, GROUPS, draws=draws))
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_same_job_may_start_while_this_one_writes(tmp_path, monkeypatch):
+    path, others = tmp_path / "job.npz", []
+
+    def start_another(_):
+        monkeypatch.undo()
+        others.append(short_fit(Y, GROUPS, checkpoint=path))
+
+    monkeypatch.setattr(os, "fsync", start_another)
+    assert_same_run(short_fit(Y, GROUPS, checkpoint=path), others[0])
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_job_stops_once_another_has_taken_its_path(tmp_path, monkeypatch):
+    path, other = tmp_path / "job.npz", tmp_path / "other.npz"
+    short_fit(Y, checkpoint=other)
+    monkeypatch.setattr(Checkpoint, "is_due", lambda _: not shutil.copy(other, path))
+    with pytest.raises(ValueError, match=r"is from other data.*give another path"):
+        short_fit(Y, GROUPS, checkpoint=path)
+    assert path.read_bytes() == other.read_bytes()
 
 
 class Crash(Exception):
