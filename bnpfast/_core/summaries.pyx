@@ -35,6 +35,10 @@ cdef class Measures:
             &self.tables, c.bnp_kernel_choice(family, dimension), NULL
         )
 
+    def __reduce__(self):
+        kernel, sharing = self.posterior.kernel, list(_SHARINGS)[self.tables.sharing]
+        return Measures, (self.arrays, <int>kernel.family, kernel.dimension, sharing)
+
     cdef c.bnp_row_query row_query(
         self, const size_t[::1] groups, const double[:, ::1] lower, const double[::1] upper
     ) except *:
