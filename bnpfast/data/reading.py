@@ -1,7 +1,8 @@
 """The one way in for a mixture's data, with any number of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from operator import length_hint
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bnpfast._base import limits
+from bnpfast._base.text import MOST_LISTED, printable
 from bnpfast.data import shuffling
 from bnpfast.data.input.columns import is_dask, name_of
 from bnpfast.data.input.groups import Labels, Roster, encode_groups
@@ -21,6 +23,7 @@ from bnpfast.data.recording import inference
 from bnpfast.data.recording.inference import Recording, Resolution, Resolutions
 from bnpfast.data.recording.notes import notes_on_column, notes_on_columns
 from bnpfast.data.sample import Sample
+from bnpfast.data.strays import notes_on_strays
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.kernels.gaussian import GaussianFamily
 from bnpfast.model.scaling import ColumnScale, Support
@@ -89,7 +92,7 @@ def _tabulated(
         intervals=Layout.of(recording.intervals) if is_merged else None,
         recorded=recording.recorded,
     )
-    notes = list(notes_on_column(recording, source.labels))
+    notes = [*notes_on_column(recording, source.labels), *_strays(recording)]
     if layout.is_coarsened and layout.edges is not None:
         notes.append(f"The line is cut into {len(layout.edges) + 1:,} fine cells, for speed.")
     scale = recording.scale(layout.has_exact_ties())
@@ -116,7 +119,17 @@ def _shuffled(
     notes = notes_on_columns(len(recordings), {matrix.describe(c): recordings[c] for c in rounded})
     columns = tuple(map(Measurement.of, matrix.names or [None] * len(recordings), recordings))
     scales = shuffling.column_scales(values, recordings, rounded)
-    return Reading(sample, columns, recordings, scales, tuple(notes))
+    strays = (
+        note
+        for c, recording in enumerate(recordings)
+        for note in _strays(recording, f" of {printable(matrix.describe(c))}")
+    )
+    return Reading(sample, columns, recordings, scales, (*notes, *islice(strays, MOST_LISTED)))
+
+
+def _strays(recording: Recording, where: str = "") -> Iterator[str]:
+    table, seen = recording.recorded, recording.recorded.is_observed
+    return notes_on_strays(table.lower[seen], table.counts[seen], where)
 
 
 def _one_for_each(resolution: Any, n_columns: int) -> list[Any]:

@@ -10,7 +10,7 @@ from bnpfast._base.arrays import FloatArray, read_points
 from bnpfast.data.entries import Entries, NewRows
 from bnpfast.data.input.columns import read_columns
 from bnpfast.data.input.matrix import read_matrix
-from bnpfast.data.input.pairing import require_same_index
+from bnpfast.data.input.pairing import in_memory
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.scaling import Support
 
@@ -24,7 +24,7 @@ def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
 
 def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool = False) -> NewRows:
     """`as_recorded` takes rows of several values to be rounded as the fitted rows were."""
-    require_same_index(y=y, groups=groups)
+    y, groups = in_memory(y=y, groups=groups)
     if problem.kernel.takes_table:
         return _read_intervals(problem, y, groups)
     points = read_rows(problem, y, "y")

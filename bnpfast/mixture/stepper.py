@@ -11,6 +11,7 @@ from bnpfast._base.arrays import FloatArray, IndexArray, LabelArray, real_array,
 from bnpfast._base.checks import Seed, generator, true_or_false
 from bnpfast._base.text import counted
 from bnpfast._core import native
+from bnpfast.data.input.pairing import require_same_index
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import read_rows
@@ -50,6 +51,7 @@ class MixtureSampler:
         self._codes = problem.data.entries().groups[problem.data.entry_of_rows()]
         self._order = np.argsort(self._codes, kind="stable")  # the core's rows go by group
         self._places = np.argsort(self._order)
+        self._first_y = y.iloc[:] if hasattr(y, "iloc") else None  # for its index
         self._values = self._standardised(y)
         self._seed = int(generator(rng).integers(2**63))
         self._kept: list[Records] = []
@@ -94,6 +96,7 @@ class MixtureSampler:
             Add this sweep's draw to those of `posterior`.
         """
         keep = true_or_false(keep, "keep")
+        require_same_index(first_y=self._first_y, y=y)
         values = None if y is None else self._standardised(y)
         with self._lock:
             if values is not None:

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.frames import AxesOption
 from bnpfast.data.input.groups import Labels
+from bnpfast.data.input.lookup import Lookup
 
 MOST_PANELS = 36
 
@@ -21,15 +22,15 @@ def choose_groups(
     """The positions of the groups that a plot's `groups` argument asks for."""
     if isinstance(groups, str | bytes) or not isinstance(groups, Iterable | None):
         raise TypeError(f"groups is {groups!r:.60}; pass a list of labels")
-    positions = {label: position for position, label in enumerate(labels)}
-    wanted = list(labels if groups is None else groups)
-    for row, label in enumerate(wanted):
-        if not isinstance(label, Hashable) or label not in positions:
+    lookup, wanted = Lookup(labels), []
+    for row, label in enumerate(labels if groups is None else groups):
+        if (position := lookup.find(label)) is None:
             raise ValueError(f"groups[{row}] is {label!r:.60}; choose from the posterior's .groups")
+        wanted.append(position)
     if not 1 <= len(wanted) <= most:
         allowed = f"1 to {most}" if most < math.inf else "some"
         raise ValueError(f"there are {len(wanted):,} groups to draw; choose {allowed} with groups=")
-    return [positions[label] for label in wanted]
+    return wanted
 
 
 def checked_axes(ax: AxesOption, *counts: int) -> AnyArray:

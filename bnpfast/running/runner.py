@@ -93,6 +93,7 @@ class Job(Generic[_P]):
 
 def run_job(job: Job[_P]) -> _P:
     """Run new chains, or those of a checkpoint, and warn if they did not converge."""
+    job.problem.roster.warn_of_ids(stacklevel=3)
     return _with_warning(job.run())
 
 

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from bnpfast.data.input.groups import Labels
+from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolution, given_width
 from bnpfast.running.identity import digest_of_inputs, twice
 from bnpfast.running.options import RunKeywords, read_options
@@ -113,6 +114,7 @@ class HazardMixture(HazardModel):
         **run: Unpack[RunKeywords],
     ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
+        time, event, groups, entry = in_memory(time=time, event=event, groups=groups, entry=entry)
         groups, same_groups = twice(groups)
         problem = SurvivalProblem.of(self, time, event, groups, entry, width, horizon)
         options.require_room(problem.n_events.sum())

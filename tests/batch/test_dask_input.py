@@ -108,6 +108,35 @@ def test_files_whose_partitions_repeat_their_index(tmp_path):
     assert_same_sample(found, read_sample(local["height"], local["site"]))
 
 
+def test_parquet_files_whose_partitions_dask_merges(tmp_path):
+    wide = FRAME.assign(**{f"unused {k}": Y for k in range(9)})
+    dd.from_pandas(wide, npartitions=8).to_parquet(tmp_path)
+    rows = dd.read_parquet(tmp_path)
+    assert len(rows["height"].rename("y").to_frame().to_delayed()) < rows.npartitions
+    for names in (["height"], ["height", "site"], ["height", "ranked", "seen"]):
+        found = read_sample(*(rows[name] for name in names))
+        assert_same_sample(found, read_sample(*(FRAME[name] for name in names)))
+
+
+def test_categories_that_dask_does_not_yet_know():
+    local = FRAME[::200]
+    rows = dd.from_pandas(local, npartitions=5)
+    sites, brief = rows["site"].astype("category"), {"chains": 1, "warmup": 2, "draws": 4}
+    assert not sites.cat.known
+    survival = bnp.HazardMixture().fit(rows["height"], rows["seen"] >= 0, sites, **brief)
+    posterior = short_fit(local["height"], sites)
+    assert survival.groups == posterior.groups == ["east", "north", "west"]
+    expected = posterior.log_predictive(local["height"], local["site"])
+    assert_array_equal(posterior.log_predictive(rows["height"], sites), expected)
+    ends = bnp.Interval(rows["height"], rows["height"])
+    assert_array_equal(posterior.log_predictive(ends, sites), expected)
+
+
+def test_counts_are_limited_over_all_chunks():
+    with pytest.raises(bnp.LimitError, match="limit is 1,000,000,000,000"):
+        read_sample(lazy(Y), counts=lazy(np.full(N, 10**8)))
+
+
 def test_rows_keep_their_groups_after_a_shuffle():
     rows = dd.from_pandas(FRAME, npartitions=5).shuffle("seen", ignore_index=True)
     found = read_sample(rows["height"].round(1), rows["site"])

@@ -2,7 +2,9 @@
 
 import array
 import enum
-from datetime import date
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
@@ -13,6 +15,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
+from bnpfast.plots.panels import choose_groups
+from bnpfast.running.runner import Job
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 
 WHOLE = [int(value) for value in Y]
@@ -132,6 +136,88 @@ def test_categories_keep_their_order_without_the_unused_ones(groups):
 
 def test_polars_categoricals_have_no_order_and_are_sorted():
     assert_read_as(pl.Series(list("babb"), dtype=pl.Categorical), "a", "b")
+
+
+# In London, the clocks show 01:30 at both of these times.
+AUTUMN = [datetime(2020, 10, 25, hour, 30, tzinfo=UTC) for hour in (1, 0, 1, 1)]
+DAYS = [date(2020, 1, day) for day in (2, 1, 2, 2)]
+TIMES = {
+    "dates": pl.Series(DAYS),
+    "datetimes": pl.Series(DAYS).cast(pl.Datetime("ms")),
+    "nanoseconds": pl.Series(DAYS).cast(pl.Datetime("ns")),
+    "zoned": pl.Series(AUTUMN).dt.convert_time_zone("Europe/London"),
+    "durations": pl.Series([timedelta(day.day) for day in DAYS]).cast(pl.Duration("ns")),
+}
+
+
+@pytest.mark.parametrize("library", ["polars", "pandas"])
+@pytest.mark.parametrize("name", TIMES)
+def test_times_are_found_by_their_own_values(name, library, tmp_path):
+    column = TIMES[name] if library == "polars" else TIMES[name].to_pandas()
+    short_fit(Y, column).save(tmp_path / "fit.npz")
+    posterior, numbered = bnp.load(tmp_path / "fit.npz"), short_fit(Y, [1, 0, 1, 1])
+    expected = numbered.log_predictive(Y, [1, 0, 1, 1])
+    for groups in (column, TIMES[name].to_frame(), TIMES[name].to_pandas()):
+        assert_array_equal(posterior.log_predictive(Y, groups), expected)
+    assert_array_equal(posterior.sample(3, column[1], rng=0), numbered.sample(3, 0, rng=0))
+    assert choose_groups([column[0], column[1]], posterior.groups) == [1, 0]
+
+
+def test_zoned_labels_keep_their_zone_and_differ_from_naive_ones():
+    posterior = short_fit(Y, TIMES["zoned"])
+    assert [label.isoformat()[11:] for label in posterior.groups] == [
+        "01:30:00+01:00",
+        "01:30:00+00:00",
+    ]
+    with pytest.raises(ValueError, match="give one of"):
+        posterior.sample(1, datetime(2020, 10, 25, 1, 30))
+
+
+def test_a_date_and_its_midnight_may_be_different_groups():
+    labels = [date(2020, 1, 1), datetime(2020, 1, 1)]
+    assert choose_groups(labels, labels) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        bnp.Mixture().fit,
+        lambda time, groups: bnp.HazardMixture().fit(time, time > 0, groups),
+        lambda y, groups: bnp.fit_many(bnp.Mixture(), [y], groups=groups),
+    ],
+)
+def test_ids_as_groups_are_noticed_before_the_run(fit, monkeypatch):
+    def run(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Job, "run", run)
+    y = np.random.default_rng(0).exponential(size=60)
+    with pytest.warns(UserWarning, match="60 labels for 60 rows.*IDs"), suppress(KeyboardInterrupt):
+        fit(y, np.arange(60))
+    with pytest.raises(KeyboardInterrupt):  # and no warning, which the tests take for an error
+        fit(y, np.arange(60) // 2)
+
+
+BULK = np.random.default_rng(0).normal(50, 10, 200)
+
+
+@pytest.mark.parametrize(
+    ("y", "named"),
+    [
+        ([*BULK, -999, -999], ["-999"]),
+        ([*BULK.round(), -999, -999, -998, -998, 99999, 99999], ["-999", "-998", "99999"]),
+        ([*BULK, -999, -999, -9999], ["-999"]),
+        ([1, 2, 3, 4, 5, 99] * 9, ["99"]),
+        (np.column_stack([[*BULK, 50, 51], [*BULK[::-1], -999, -999]]), ["-999"]),
+        ([*BULK, -999], []),
+        (BULK.clip(30, 70), []),
+        ([*BULK, *BULK + 1000] * 2, []),
+        ([1, 2, 3, 4, 5, 7] * 9, []),
+    ],
+)
+def test_a_repeated_far_value_gets_a_note(y, named):
+    summary = str(short_fit(y, warmup=1, draws=4).summary())
+    assert re.findall(r"The value (\S+) is repeated far outside", summary) == named
 
 
 def test_a_column_called_name_is_not_taken_for_its_frames_name():

@@ -18,6 +18,10 @@ def fitted(columns="y"):
     return short_fit(FRAME[columns], FRAME.g)
 
 
+def survival_fit(*columns, **more):
+    return bnp.HazardMixture().fit(*columns, **more, chains=1, warmup=2, draws=4, rng=0)
+
+
 def estimator():
     return BayesianMixture(chains=1, warmup=5, draws=10, random_state=0)
 
@@ -35,12 +39,16 @@ CALLS = {
     "interval and groups": lambda a, b: short_fit(bnp.Interval(a.y, a.x), b.g),
     "frame": lambda a, b: short_fit(a[["y", "x"]], b.g),
     "sampler": lambda a, b: bnp.Mixture().sampler(a.y, b.g),
+    "step": lambda a, b: bnp.Mixture().sampler(a.y).step(b.x),
     "log_predictive": lambda a, b: fitted().log_predictive(a.y, b.g),
     "predict": lambda a, b: fitted(["y", "x"]).predict(a[["y", "x"]], b.g),
     "membership": lambda a, b: fitted().membership(a.y, b.g),
     "estimator's fit": lambda a, b: estimator().fit(a[["y"]], groups=b.g),
     "estimator's predict": lambda a, b: fitted_estimator().predict(a[["y"]], groups=b.g),
     "sample_weight": lambda a, b: fitted_estimator().score(a[["y"]], groups="a", sample_weight=b.n),
+    "event": lambda a, b: survival_fit(a.y.abs(), b.n > 0),
+    "survival's groups": lambda a, b: survival_fit(a.y.abs(), a.n > 0, b.g),
+    "entry": lambda a, b: survival_fit(a.y.abs(), a.n > 0, entry=0 * b.y),
     "normal counts": lambda a, b: PRIOR.update(a.y, counts=b.n),
     "normal frames": lambda a, b: PRIOR.update(a[["y", "x"]], counts=b[["y", "x"]]),
     "normal frame and column": lambda a, b: PRIOR.update(a[["y", "x"]].T, counts=b.n),

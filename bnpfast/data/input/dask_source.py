@@ -113,7 +113,9 @@ def _extremes(columns: Columns) -> Iterator[float]:
 
 def _bounded(table: Table) -> Table:
     remedy = 'leave resolution="auto", or round y, or fit fewer groups'
-    limits.DASK_ENTRIES.require(len(table.counts), "the Dask input has at least", remedy)
+    subject = "the Dask input has at least"
+    limits.DASK_ENTRIES.require(len(table.counts), subject, remedy)
+    limits.COUNTED_ROWS.require(table.counts.sum(), subject, "fit a subsample")
     return table
 
 
@@ -230,12 +232,31 @@ def _is_one_column(column: Any) -> bool:
 
 
 def _frame_blocks(columns: dict[str, Any]) -> tuple[list[Any], Sequence[None]]:
-    """As one frame, they are read once and stay aligned even after a shuffle."""
+    parts, split = _joined(columns)
+    return [_task(split, part) for part in parts], [None] * len(parts)
+
+
+def _joined(columns: dict[str, Any]) -> tuple[list[Any], Callable[[Any], Block]]:
+    """As one frame, they are read once and stay aligned even after a shuffle.
+
+    Returns its delayed partitions, which Dask may have merged, and what takes one apart again.
+    """
     series = [c if c.ndim == 1 else c[c.columns[0]] for c in columns.values()]
     renamed = [column.rename(name) for name, column in zip(columns, series, strict=True)]
     frame = require("dask.dataframe", extra="dask").concat([c.to_frame() for c in renamed], axis=1)
-    split = partial(_split, dict(zip(columns, (column.name for column in series), strict=True)))
-    return [_task(split, part) for part in frame.to_delayed()], [None] * frame.npartitions
+    names = dict(zip(columns, (column.name for column in series), strict=True))
+    return frame.to_delayed(), partial(_split, names)
+
+
+def computed(columns: dict[str, Any]) -> Block:
+    """Dask collections in memory. Columns of a frame keep their rows together."""
+    series = {n: c for n, c in columns.items() if _is_from_frame(c) and _is_one_column(c)}
+    others = {name: column for name, column in columns.items() if name not in series}
+    found: Block = dask.compute(others)[0]
+    if series:
+        parts, split = _joined(series)
+        found |= split(require("pandas", extra="dask").concat(dask.compute(*parts)))
+    return found
 
 
 def _array_blocks(columns: dict[str, Any]) -> tuple[list[Any], Sequence[int | None]]:

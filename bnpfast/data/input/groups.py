@@ -1,5 +1,6 @@
 """Users' group labels become integer codes here, once."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, Sized
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,14 @@ from bnpfast._base import arrays, limits
 from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, SizeArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
+from bnpfast._base.extras import require
 from bnpfast._base.text import counted
+from bnpfast.data.input.lookup import Lookup, in_zone
 
 Labels: TypeAlias = Iterable[Hashable] | None
 
 _REMEDY = "give that row a label, or drop it"
+_FEWEST_IDS = 50  # fewer groups cost little, and the summary shows their sizes
 _LOOKUP_SIZE = 1 << 16
 _PIECE_ROWS = 1 << 20  # bounds the memory that a huge column takes
 
@@ -46,13 +50,24 @@ class Roster:
     def n_rows(self) -> int:
         return int(self.sizes.sum())
 
+    def warn_of_ids(self, stacklevel: int) -> None:
+        """A row alone in its group can be meant, so this is no error."""
+        n_alone = np.count_nonzero(self.sizes == 1)
+        if n_alone >= _FEWEST_IDS and 2 * n_alone > len(self):
+            warnings.warn(
+                f"groups has {len(self):,} labels for {self.n_rows:,} rows, and {n_alone:,} of "
+                "them have one row each, as IDs would; such a fit is slow and says little about "
+                "any group, so check that this is the right column",
+                stacklevel=stacklevel + 1,
+            )
+
     def position(self, label: Hashable, argument: str = "group") -> int:
         """The only group need not be named."""
         if label is None and len(self) == 1:
             return 0
-        if not can_hash(label) or label not in self._positions:
+        if (position := self._lookup.find(label)) is None:
             raise ValueError(f"{argument} is {label!r:.60}; give one of {list(self.labels)!r:.200}")
-        return self._positions[label]
+        return position
 
     def pair(self, a: Hashable, b: Hashable) -> tuple[int, int]:
         """The positions of two groups that are to be compared."""
@@ -64,7 +79,7 @@ class Roster:
     def positions(self, groups: Any, n_rows: int) -> SizeArray:
         """For new rows, from a label for each or one label for all."""
         is_one = isinstance(groups, str | bytes) or not isinstance(groups, Iterable)
-        if is_one or (can_hash(groups) and groups in self._positions):
+        if is_one or self._lookup.find(groups) is not None:
             return np.full(n_rows, self.position(groups, "groups"), np.uintp)
         found = encode_groups(groups, n_rows)
         known = [self.position(label, "a label in groups") for label in found.labels]
@@ -75,8 +90,8 @@ class Roster:
         return np.argsort(positions.astype(_code_type(len(self))), kind="stable")
 
     @cached_property
-    def _positions(self) -> dict[Hashable, int]:
-        return {label: position for position, label in enumerate(self.labels)}
+    def _lookup(self) -> Lookup:
+        return Lookup(self.labels)
 
 
 def encode_groups(groups: Any, n_rows: int) -> Groups:
@@ -85,6 +100,10 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
         return Groups((0,), np.zeros(n_rows, np.uint8))
     if isinstance(groups, Iterator):
         groups = _drain(groups, n_rows)
+    if hasattr(type(groups), "divisions"):  # a Dask column, whose categories may be unknown
+        parts = (groups.to_frame() if groups.ndim == 1 else groups).to_delayed()
+        pandas, dask = require("pandas", extra="dask"), require("dask", extra="dask")
+        groups = pandas.concat(dask.compute(*parts))
     categorical = getattr(groups, "cat", groups)
     if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
         _require_length(groups, n_rows)
@@ -94,7 +113,10 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
     column = _as_column(groups)
     _require_length(column, n_rows)
     found = _encode_objects(column) if column.dtype.kind in "OT" else _encode_array(column)
-    return _reorder(found, _declared_order(groups))
+    dtype = _dtype_of(groups)
+    if column.dtype.kind == "M" and (zone := getattr(dtype, "time_zone", None)):  # from Polars
+        return Groups(in_zone(found.labels, zone), found.codes)
+    return _reorder(found, _declared_order(dtype))
 
 
 def _require_length(column: Sized, n_rows: int) -> None:
@@ -209,10 +231,14 @@ def _sorted_labels(labels: Iterable[Any]) -> list[Any]:
     return sorted(labels, key=lambda x: (0, x, "") if isinstance(x, Real) else (1, 0, repr(x)))
 
 
-def _declared_order(groups: Any) -> AnyArray | None:
-    """The categories of a pandas categorical or a polars enum, alone or as a frame's column."""
+def _dtype_of(groups: Any) -> Any:
+    """Of a column, or of a frame's only one."""
     is_frame = len(getattr(groups, "shape", ())) == 2 and hasattr(groups, "dtypes")
-    dtype = next(iter(groups.dtypes)) if is_frame else getattr(groups, "dtype", None)
+    return next(iter(groups.dtypes)) if is_frame else getattr(groups, "dtype", None)
+
+
+def _declared_order(dtype: Any) -> AnyArray | None:
+    """The categories of a pandas categorical or a polars enum."""
     categories = getattr(dtype, "categories", None)
     return np.asarray(categories) if hasattr(categories, "__array__") else None
 

@@ -1,10 +1,10 @@
-"""Columns are paired by position, so pandas' labels of their rows must agree."""
+"""Columns are paired by position, so their rows must come in one order."""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from bnpfast.data.input.columns import Interval
+from bnpfast.data.input.columns import Interval, is_dask
 
 
 def require_same_index(axis: int = 0, /, **columns: object) -> None:
@@ -19,11 +19,32 @@ def require_same_index(axis: int = 0, /, **columns: object) -> None:
             )
 
 
-def _indexes(columns: Mapping[str, Any], axis: int) -> Iterator[tuple[str, Any]]:
+def in_memory(**columns: Any) -> list[Any]:
+    """The arguments in order, with Dask's computed together, once their indexes have agreed."""
+    if lazy := {name: column for name, column in _flattened(columns) if is_dask(column)}:
+        from bnpfast.data.input.dask_source import computed
+
+        flat = dict(_flattened(columns)) | computed(lazy)
+        columns = {
+            name: flat[name] if name in flat else Interval(*(flat[end] for end in _ends(name, it)))
+            for name, it in columns.items()
+        }
+    require_same_index(**columns)
+    return list(columns.values())
+
+
+def _ends(name: str, interval: Interval) -> dict[str, Any]:
+    return {f"{name}.lower": interval.lower, f"{name}.upper": interval.upper}
+
+
+def _flattened(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, column in columns.items():
-        if isinstance(column, Interval):
-            yield from _indexes({f"{name}.{end}": it for end, it in vars(column).items()}, axis)
-        elif hasattr(getattr(column, "index", None), "equals") and -axis <= column.ndim:
+        yield from _ends(name, column).items() if isinstance(column, Interval) else [(name, column)]
+
+
+def _indexes(columns: Mapping[str, Any], axis: int) -> Iterator[tuple[str, Any]]:
+    for name, column in _flattened(columns):
+        if hasattr(getattr(column, "index", None), "equals") and -axis <= column.ndim:
             yield name, column.axes[axis]
 
 

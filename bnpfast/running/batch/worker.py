@@ -41,6 +41,7 @@ class Worker:
 
     def task(self, key: Hashable, job: Job[Any]) -> Callable[[], Result]:
         """It does not hold the user's data, which may change or go once this returns."""
+        job.problem.roster.warn_of_ids(stacklevel=1)
         alone = replace(job, inputs=None)
         if (directory := self._directory) is None:
             return partial(self._fit_and_keep, alone)
