@@ -12,6 +12,8 @@ from bnpfast._core.plumbing cimport check, optional_array, require_length
 
 import numpy as np
 
+from bnpfast._core.threads import interruptible
+
 LOSSES = {"vi": c.BNP_LOSS_VI, "binder": c.BNP_LOSS_BINDER}
 
 
@@ -25,6 +27,7 @@ cdef c.bnp_clustering_draws borrow_draws(
     )
 
 
+@interruptible
 def search(
     const int32_t[:, ::1] labels not None, const double[::1] weights, *,
     c.bnp_clustering_loss loss, uint64_t seed,
@@ -38,6 +41,7 @@ def search(
     return result
 
 
+@interruptible
 def distances(
     const int32_t[:, ::1] labels not None, const double[::1] weights,
     const int32_t[::1] estimate not None, *, c.bnp_clustering_loss loss,
@@ -52,6 +56,7 @@ def distances(
     return result
 
 
+@interruptible
 def coclustering(const int32_t[:, ::1] labels not None):
     """Return the share of draws in which each pair of items is together."""
     cdef c.bnp_clustering_draws draws = borrow_draws(labels, None)

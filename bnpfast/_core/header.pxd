@@ -129,6 +129,7 @@ cdef extern from "bnpfast.h" nogil:
     double bnp_chain_trajectory_acceptance(const bnp_chain *chain)
     const char *bnp_chain_setting(const bnp_chain *chain, size_t rank, double *value)
     bnp_status bnp_chain_set_setting(bnp_chain *chain, const char *name, double value)
+    bnp_status bnp_chain_limit_warm_up(bnp_chain *chain, double work)
     bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads)
     size_t bnp_kernel_n_parameters(bnp_kernel_choice kernel)
     bnp_status bnp_chain_labels(bnp_chain *chain, int32_t *labels)

@@ -180,6 +180,9 @@ cdef class Chain(_AnyChain):
         check(c.bnp_chain_set_threads(self.usable(), count))
         self.n_threads = count
 
+    def limit_warm_up(self, double work):
+        check(c.bnp_chain_limit_warm_up(self.usable(), work))
+
     def labels(self):
         labels = np.empty(self.n_rows, np.int32)
         cdef int32_t[::1] out = labels

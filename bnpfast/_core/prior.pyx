@@ -7,10 +7,13 @@ from bnpfast._core.plumbing cimport check
 
 import numpy as np
 
+from bnpfast._core.threads import interruptible
+
 MOST_ROWS = c.BNP_PRIOR_MOST_ROWS
 URNS, HIERARCHY = <int>c.BNP_URNS, <int>c.BNP_HIERARCHY
 
 
+@interruptible
 def draw_partition(
     c.bnp_prior_measures measures, const size_t[::1] sizes, *, size_t n_later, uint64_t seed
 ):
@@ -26,6 +29,7 @@ def draw_partition(
     return labels, by_group, out.n_clusters, out.n_shared
 
 
+@interruptible
 def log_count_chance(c.bnp_process process, size_t n, size_t k, *, double valley):
     cdef double result
     with nogil:

@@ -7,6 +7,8 @@ from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, requir
 
 import numpy as np
 
+from bnpfast._core.threads import interruptible
+
 CURVES = {"density": c.BNP_DENSITY, "cdf": c.BNP_CDF, "quantile": c.BNP_QUANTILE}
 PARTS = {"all": c.BNP_PORTION_ALL, "shared": c.BNP_PORTION_SHARED, "own": c.BNP_PORTION_OWN}
 _SHARINGS = {"urns": c.BNP_URNS, "hierarchy": c.BNP_HIERARCHY}
@@ -56,6 +58,7 @@ cdef class Measures:
         check(c.bnp_posterior_group_atoms(&self.posterior, group, start_of(result)))
         return result
 
+    @interruptible
     def shared_weight(self):
         result = np.empty((self.tables.n_draws, self.tables.n_groups))
         cdef double *out = start_of(result)
@@ -63,6 +66,7 @@ cdef class Measures:
             check(c.bnp_posterior_shared_weight(&self.posterior, out))
         return result
 
+    @interruptible
     def common_mass(self):
         result = np.empty((self.tables.n_groups, self.tables.n_draws))
         cdef double *out = start_of(result)
@@ -70,6 +74,7 @@ cdef class Measures:
             check(c.bnp_posterior_common_mass(&self.posterior, out))
         return result
 
+    @interruptible
     def curves(
         self,
         c.bnp_curve curve,
@@ -90,6 +95,7 @@ cdef class Measures:
             check(c.bnp_posterior_curves(&self.posterior, &query, out))
         return result
 
+    @interruptible
     def moments(self, maps, *, size_t first_group, size_t n_groups):
         """`maps` is None, or holds the five numbers of each group in turn."""
         cdef c.bnp_moment_query query = c.bnp_moment_query(
@@ -101,6 +107,7 @@ cdef class Measures:
             check(c.bnp_posterior_moments(&self.posterior, &query, out))
         return result
 
+    @interruptible
     def sample(self, const size_t[::1] counts not None, *, size_t group, uint64_t seed):
         require_length(counts.shape[0], self.tables.n_draws)
         cdef c.bnp_sample_query query = c.bnp_sample_query(group, &counts[0], seed)
@@ -110,6 +117,7 @@ cdef class Measures:
             check(c.bnp_posterior_sample(&self.posterior, &query, out))
         return result
 
+    @interruptible
     def log_likelihood(self, groups, lower, upper):
         cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
         result = np.empty((self.tables.n_draws, query.n_rows))
@@ -118,6 +126,7 @@ cdef class Measures:
             check(c.bnp_posterior_log_likelihood(&self.posterior, &query, out))
         return result
 
+    @interruptible
     def leave_one_out(self, groups, lower, upper, size_t first_entry, counts):
         cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
         cdef const double *rows = optional_array(counts, query.n_rows)
@@ -127,6 +136,7 @@ cdef class Measures:
             check(c.bnp_posterior_leave_one_out(&self.posterior, &query, first_entry, rows, out))
         return result
 
+    @interruptible
     def labels(self, groups, lower, upper, uint64_t seed):
         cdef c.bnp_row_query query = self.row_query(groups, lower, upper)
         result = np.empty((self.tables.n_draws, query.n_rows), np.int32)
@@ -135,6 +145,7 @@ cdef class Measures:
             check(c.bnp_posterior_labels(&self.posterior, &query, seed, &out[0, 0]))
         return result
 
+    @interruptible
     def membership(
         self,
         groups,

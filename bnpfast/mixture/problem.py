@@ -42,6 +42,7 @@ class MixtureProblem(Problem):
     columns: Sequence[Measurement]
     notes: Sequence[str]
     sample: Sample | None
+    warm_up_limit: float = np.inf  # of one run, so it is not saved
 
     @classmethod
     def of(
@@ -104,6 +105,9 @@ class MixtureProblem(Problem):
     def without_data(self) -> Self:
         return replace(self, sample=None)
 
+    def with_warm_up_limit(self, work: float) -> Self:
+        return replace(self, warm_up_limit=work)
+
     def for_chains(self) -> Self:
         return replace(self, sample=self.data.for_chains())
 
@@ -115,7 +119,7 @@ class MixtureProblem(Problem):
         data: Mapping[str, Any] | None = None,
     ) -> native.Chain:
         """Chains start with all shared or nothing, and with few clusters or many, in turn."""
-        return native.Chain(
+        chain = native.Chain(
             self.process,
             self.base,
             **(data or self.data.layout.core_data()),
@@ -128,6 +132,8 @@ class MixtureProblem(Problem):
             dimension=self.dimension,
             instruction_set=instruction_set.encode() if instruction_set else None,
         )
+        chain.limit_warm_up(self.warm_up_limit)
+        return chain
 
     def measures(self, records: Records) -> summaries.Measures:
         return summaries.Measures(records.tables, self.kernel.code, self.dimension, self.sharing)

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import replace
+from functools import partial
 from threading import Event
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from bnpfast._base import limits
+from bnpfast._core.threads import POLL_SECONDS, Threads
 from bnpfast.results.records import Ending, Records, Run, Snapshot
 from bnpfast.running.problem import Problem, Sampler, open_chain
-from bnpfast.running.remote import POLL_SECONDS, REMOTE_PIECES, RemoteChain, run_on
+from bnpfast.running.remote import REMOTE_PIECES, RemoteChain
 
-_Result = TypeVar("_Result")
 _WORK_PER_PIECE = 4e7  # a few hundredths of a second
 
 
@@ -67,7 +68,7 @@ class ChainSet:
                 RemoteChain(problem, chain.snapshot, executor, self._closed) for chain in chains
             ]
             self._work_per_piece, n_threads = REMOTE_PIECES * _WORK_PER_PIECE, len(chains)
-        self._threads = ThreadPoolExecutor(min(n_threads, len(chains)), "bnpfast")
+        self._threads = Threads(min(n_threads, len(chains)))
 
     def advance(
         self,
@@ -90,8 +91,8 @@ class ChainSet:
             if thin and len(self._pieces[chain]) == 1:  # its first draws show how large one is
                 (kept,), to_come = self._pieces[chain], (goals[chain] - reached[chain]) // thin
                 require_room_for_draws(len(goals) * (len(kept) + to_come), kept.nbytes / len(kept))
-            piece = self._threads.submit(self._run_piece, chain, goals[chain], thin, until_work)
-            self._running[piece] = chain
+            piece = partial(self._run_piece, chain, goals[chain], thin, until_work)
+            self._running[self._threads.submit(piece)] = chain
 
         for chain in filter(has_further, range(len(goals))):
             start_piece(chain)
@@ -113,10 +114,6 @@ class ChainSet:
             self._snapshots[chain] = replace(self._snapshots[chain], lag=lag)
         if tables is not None:
             self._pieces[chain].append(Records(*tables))
-
-    def call(self, function: Callable[[], _Result]) -> _Result:
-        """Run other long work where it does not block Ctrl-C."""
-        return run_on(self._threads, function, self._closed)
 
     @property
     def has_draws(self) -> bool:
@@ -161,4 +158,4 @@ class ChainSet:
     def close(self, *, wait: bool = False) -> None:
         """A thread that is still busy ends after its present piece."""
         self._closed.set()
-        self._threads.shutdown(wait=wait, cancel_futures=True)
+        self._threads.close(wait=wait)

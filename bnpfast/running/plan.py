@@ -45,11 +45,12 @@ class Plan:
         least, most = (share * budget for share in _CHEAP_SHARES)
         self.cheap = min(max(least, _READING_WORK_PER_ROW * roster.n_rows), most)
         self.budget = spent + budget
+        self.warm_up_work = math.inf if options.draws else self.budget / 3
 
     def work_limit(self, stage: Stage) -> float:
         if stage.kind == "trial":
             return self.budget
-        return self.budget / 3 if stage.kind == "warm-up" and not self._options.draws else math.inf
+        return self.warm_up_work if stage.kind == "warm-up" else math.inf
 
     def warm_up(self, sweeps: int) -> Stage:
         return Stage("warm-up", (sweeps,) * self._options.chains, thin=0)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any, Protocol, Self
 
 from bnpfast._core.columns import Columns, Tables
+from bnpfast._core.threads import interruptible
 from bnpfast.data.input.groups import Roster
 from bnpfast.results.records import Records, Snapshot
 
@@ -50,11 +51,16 @@ class Problem(ABC):
         """The memory that an open-ended run aims to keep all of its draws within."""
         return 256e6
 
+    def with_warm_up_limit(self, work: float) -> Self:
+        """Its chains cut short any warm-up on subsamples, once they have spent this much."""
+        return self
+
     def for_chains(self) -> Self:
         """Without whatever its chains never read, which need not travel with them."""
         return self
 
 
+@interruptible
 def open_chain(problem: Problem, snapshot: Snapshot) -> Sampler:
     sampler = problem.start_chain(snapshot.index, snapshot.seed)
     if snapshot.state is not None:

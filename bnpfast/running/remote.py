@@ -12,13 +12,13 @@ from threading import Event
 from typing import TypeVar
 
 from bnpfast._core.columns import Tables
+from bnpfast._core.threads import POLL_SECONDS
 from bnpfast.results.records import Snapshot
 from bnpfast.running.problem import Problem, open_chain
 
 _Result = TypeVar("_Result")
 
 REMOTE_PIECES = 50  # local pieces in one that travels
-POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
 
 
 def start_workers(executor: Executor | None) -> None:

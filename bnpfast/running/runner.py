@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import generator
+from bnpfast._core.threads import interruptible
 from bnpfast.results.diagnostics import Check, ConvergenceWarning
 from bnpfast.results.records import Ending, Run, Snapshot
 from bnpfast.running.chains import ChainHistory, ChainSet, gather
@@ -86,7 +87,8 @@ class Job(Generic[_P]):
         if options.checkpoint is not None:
             checkpoint = Checkpoint(options.checkpoint, problem, options, self.identify())
             state, problem = checkpoint.open(state), checkpoint.problem
-        chains = ChainSet(problem, state.chains, options.threads, options.executor)
+        limited = problem.with_warm_up_limit(plan.warm_up_work)
+        chains = ChainSet(limited, state.chains, options.threads, options.executor)
         summarise = partial(self.posterior_type, problem)
         return _Runner(chains, plan, state.stage, summarise, options, checkpoint, stop).run()
 
@@ -162,7 +164,7 @@ class _Runner(Generic[_P]):
         if spent >= self._plan.budget:
             return self._posterior("budget")
         posterior = self._posterior("finished")
-        checks = chains.call(lambda: posterior.checks)
+        checks = interruptible(lambda: posterior.checks)()
         # A run that is still cheap aims for a margin, so that points it did not check pass too.
         is_cheap = spent < self._plan.cheap
         return posterior if all(c.passed_easily if is_cheap else c.passed for c in checks) else None

@@ -53,6 +53,7 @@ struct bnp_chain {
     bnp_schedule schedule;
     bnp_chain_options options;
     size_t n_threads;
+    double warm_up_limit; /* in work */
 
     bnp_partition partition;
     bnp_cell_counts cell_counts; /* in place of the partition's labels, once in cells */

@@ -26,7 +26,7 @@ static void admit_rows(bnp_chain *chain, const bnp_chain_options *options)
 
 void bnp_chain_grow_if_due(bnp_chain *chain)
 {
-    const uint64_t sweeps_per_doubling = 80;
+    const uint64_t sweeps_per_doubling = chain->work < chain->warm_up_limit ? 80 : 1;
     if (bnp_observations_are_partial(&chain->observations) &&
         chain->sweeps >= sweeps_per_doubling) {
         bnp_observations_grow(&chain->observations, &chain->rng);
@@ -34,8 +34,16 @@ void bnp_chain_grow_if_due(bnp_chain *chain)
     }
 }
 
+bnp_status bnp_chain_limit_warm_up(bnp_chain *chain, double work)
+{
+    BNP_REQUIRE(chain && work >= 0);
+    chain->warm_up_limit = work;
+    return BNP_OK;
+}
+
 void bnp_chain_start(bnp_chain *chain)
 {
+    chain->warm_up_limit = INFINITY;
     chain->kernel->start_base(chain->kernel, chain->base_priors, &chain->rng, chain->base);
     admit_rows(chain, &chain->options);
 }

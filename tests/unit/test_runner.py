@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import bnpfast as bnp
 from bnpfast.results import diagnostics
 from bnpfast.running import chains
 from bnpfast.running import progress as progress_module
+from bnpfast.running.problem import open_chain
 from tests.unit.fits import assert_same_draws, run_python, short_fit, two_groups
 
 DATA = two_groups()
@@ -83,6 +85,19 @@ def test_a_spent_budget_says_what_did_not_settle():
     assert not posterior.converged
     assert "the budget ran out" in summary
     assert "Did not settle: the density of group" in summary
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_the_budget_bounds_the_warm_up_on_subsamples(is_remote):
+    y = DATA[0].round()
+    options = {"counts": np.full(len(y), 10**6), "chains": 1, "thin": 1, "budget": 1, "rng": 0}
+    with ThreadPoolExecutor(1) as pool, pytest.warns(bnp.ConvergenceWarning):
+        posterior = bnp.Mixture().fit(y, executor=pool if is_remote else None, **options)
+    chain = open_chain(posterior._problem, posterior._run.snapshots[0])
+    spent = chain.work
+    chain.advance(chain.sweeps + 100, np.inf, 0)
+    # It made 20 draws, and a sweep for each of 17 doublings, which would otherwise take 80 each.
+    assert spent < chain.work - spent
 
 
 @pytest.fixture
@@ -167,3 +182,34 @@ def test_control_c_during_warmup_has_no_draws_to_keep(tmp_path):
 def test_an_interrupt_can_cross_between_processes():
     copy = pickle.loads(pickle.dumps(bnp.Interrupted(lambda: "draws")))
     assert copy.posterior == "draws"
+
+
+# Ctrl-C comes once the core is at work, and must be seen before that work is done.
+INTERRUPTED_CALLS = """
+import signal, threading, time
+import numpy as np
+from bnpfast._core import clustering
+
+def busy():
+    return {thread for thread in threading.enumerate() if thread.name == "bnpfast"}
+
+def press_control_c(before):
+    while busy() <= before:
+        time.sleep(0.001)
+    time.sleep(0.01)
+    signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+labels = np.random.default_rng(0).integers(30, size=(10_000, 3000), dtype=np.int32)
+for call in (clustering.coclustering, lambda it: clustering.search(it, None, loss=1, seed=0)):
+    before = busy()
+    threading.Thread(target=press_control_c, args=[before], daemon=True).start()
+    try:
+        call(labels)
+    except KeyboardInterrupt:
+        print([thread.daemon for thread in busy() - before])
+"""
+
+
+def test_control_c_does_not_wait_for_the_core():
+    assert run_python("-c", INTERRUPTED_CALLS).split() == ["[True]"] * 2

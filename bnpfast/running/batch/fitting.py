@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, cast
 
 from bnpfast._base import limits
 from bnpfast._base.checks import Seed, generator, whole_number
+from bnpfast._core.threads import POLL_SECONDS
 from bnpfast.results.diagnostics import ConvergenceWarning
 from bnpfast.running.batch.datasets import Datasets, fit_arguments, seed_of
 from bnpfast.running.batch.directory import Directory
@@ -19,7 +20,6 @@ from bnpfast.running.batch.worker import Summarise, Worker
 from bnpfast.running.chains import usable_cores
 from bnpfast.running.options import RunKeywords, RunOptions, read_options
 from bnpfast.running.progress import Progress, ProgressOption
-from bnpfast.running.remote import POLL_SECONDS
 from bnpfast.running.runner import Job
 from bnpfast.storage.files import PathLike
 

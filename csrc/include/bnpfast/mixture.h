@@ -146,6 +146,10 @@ const char *bnp_chain_setting(const bnp_chain *chain, size_t rank, double *value
 /* Once one is set, none of them follows the growing sample any more. */
 bnp_status bnp_chain_set_setting(bnp_chain *chain, const char *name, double value);
 
+/* A large sample warms up on subsamples that double. Once the chain has spent `work` in all, it
+ * makes only one sweep of each. There is no limit at first, and a saved state holds none. */
+bnp_status bnp_chain_limit_warm_up(bnp_chain *chain, double work);
+
 /* Lets a large sweep use this many threads, from 1 up. The draws do not depend on it. */
 bnp_status bnp_chain_set_threads(bnp_chain *chain, size_t n_threads);
 
