@@ -3,13 +3,14 @@
 import re
 from abc import ABC, abstractmethod
 from argparse import Namespace
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from bnpfast._base import limits
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.names import matches
 from bnpfast.cli.reading.rows import Kind, Rows, Wanted
@@ -19,7 +20,8 @@ from bnpfast.running.options import RunKeywords, read_options
 
 Tables = Iterator[tuple[str, pd.DataFrame]]
 
-_ENTRY = re.compile(r"(\w+)\[(\d+)(?:, (.+?))?\](?= is )")
+_FEWEST_IDS = 50  # fewer rows are soon fitted, and the summary shows their groups' sizes
+_ENTRY = re.compile(r"(\w+)(?:\.lower|\.upper)?\[(\d+)(?:, (.+?))?\](?= is )")
 # The option for each argument that the library's messages may name.
 _OPTIONS = {"y": "value", "counts": "count", "groups": "group"}
 _OPTIONS |= {name: name for name in ("time", "event", "entry", "support", "resolution")}
@@ -27,7 +29,8 @@ _OPTIONS |= {name: name for name in ("time", "event", "entry", "support", "resol
 
 class Analysis(ABC):
     table_names: ClassVar[Sequence[str]]  # all that it may write
-    column_options: ClassVar[Mapping[str, Kind]]  # beside --group and --by
+    column_options: Mapping[str, Kind]  # beside --group and --by
+    open_options: ClassVar[Collection[str]] = ()  # whose columns may have empty or infinite fields
 
     def __init__(self, options: Namespace) -> None:
         """Refuses bad options before any time goes on reading."""
@@ -44,14 +47,18 @@ class Analysis(ABC):
     def wanted(self) -> list[Wanted]:
         kinds: dict[str, Kind] = {**self.column_options, "group": "label", "by": "label"}
         given = [(option, getattr(self.options, option)) for option in kinds]
+        # Each level has groups of its own, so then the fit counts them.
+        most = {"by": limits.LEVELS} if self.options.by else {"group": limits.GROUPS}
         return [
-            Wanted(option, name, kinds[option])
+            Wanted(option, name, kinds[option], most.get(option), option in self.open_options)
             for option, names in given
             for name in ([names] if isinstance(names, str) else names or [])
         ]
 
     def check(self, rows: Rows) -> None:
         """Whatever can be refused for the whole file, before any fit."""
+        for option in ("group", "by") if rows.get("count") is None else ():
+            _refuse_ids(option, rows.get(option))
         reference, groups = self.options.reference, rows.get("group")
         if reference is None:
             return
@@ -93,6 +100,14 @@ class Analysis(ABC):
             report.add("Comparisons", "There are none, as the reference group has no rows here.")
         bases = [groups[k] for k in found[:1]]
         return [(g, base) for base in bases for g in shown(groups) if g != base]
+
+
+def _refuse_ids(option: str, labels: pd.Series | None) -> None:
+    if labels is not None and len(labels.cat.categories) == len(labels) >= _FEWEST_IDS:
+        raise InputError(
+            f"--{option} is {labels.name!r:.60}, which differs in all {len(labels):,} rows, as IDs "
+            f"do; give a column that rows have in common, or leave --{option} out"
+        )
 
 
 def shown(groups: list[Hashable]) -> list[Hashable]:

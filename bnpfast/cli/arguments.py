@@ -36,7 +36,7 @@ class _Once(argparse.Action):
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="bnpfast", description="Fit related groups in a CSV or Parquet file.")
+    parser = _Parser(prog="bnpfast", description="Fit related groups in a table.")
     parser.add_argument("--version", action="version", version=f"bnpfast {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, about, add_model in (
@@ -44,7 +44,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         ("survival", "Survival curves and hazards.", _add_survival),
     ):
         command = commands.add_parser(name, help=about, description=about)
-        command.add_argument("file", type=Path, metavar="FILE", help="CSV, .csv.gz or .parquet")
+        about = "text such as CSV, .gz, .xlsx or .parquet; or - for standard input"
+        command.add_argument("file", type=Path, metavar="FILE", help=about)
         for add in (add_model, _add_groups, _add_output, _add_run, _add_reading):
             add(command)
     options = parser.parse_args(arguments)
@@ -59,7 +60,7 @@ def _add_column(group: Any, flag: str, about: str, **options: Any) -> None:
 
 def _add_mixture(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("measurements")
-    about = "the measurement; repeat it for multivariate data"
+    about = "the measurement, where <5 and >100 are censored; repeat it for multivariate data"
     _add_column(group, "--value", about, action="append", required=True)
     _add_column(group, "--count", "the number of times that each row was seen")
     group.add_argument(
@@ -128,14 +129,20 @@ def _add_reading(command: argparse.ArgumentParser) -> None:
     add("--drop-missing", action="store_true", help="leave out rows with a missing value")
     about = "a further text that means missing, in numbers and labels (repeatable)"
     add("--missing", action="append", default=[], metavar="TEXT", help=about)
+    about = "a label such as NA that is a name, and not a missing value (repeatable)"
+    add("--keep-label", action="append", default=[], metavar="TEXT", help=about)
     about = "for labels such as North and north (default: stop and ask)"
     add("--similar-labels", choices=["merge", "keep"], help=about)
-    add("--format", choices=["csv", "parquet"], help="(default: by the file's extension)")
+    add("--format", choices=["csv", "parquet", "xlsx"], help="(default: by the extension)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the one that has the columns)")
     add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="(default: utf-8)")
-    add("--delimiter", type=_delimiter, metavar="CHARACTER", help='one character, or "tab"')
+    add("--delimiter", type=_delimiter, metavar="CHARACTER", help='a character, "tab" or "space"')
     add("--decimal", choices=["point", "comma"], help="the mark before a number's decimals")
     add("--header-line", type=_whole_number, metavar="N", help="the line of the columns' names")
     add("--footer", type=_whole_number, metavar="N", help="leave out the last N rows")
+    add("--totals", choices=["drop", "keep"], help="for rows of subtotals (default: stop and ask)")
+    add("--row-names", choices=["yes", "no"], help="whether rows start with an unheaded field")
+    add("--short-rows", action="store_true", help="every row lacks the header's last fields")
 
 
 def _whole_number(text: str) -> int:
@@ -181,7 +188,7 @@ def _encoding(text: str) -> str:
 
 
 def _delimiter(text: str) -> str:
-    text = "\t" if text in ("tab", r"\t") else text
+    text = {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
     if len(text) != 1 or not text.isascii() or text in '"\r\n':
-        raise argparse.ArgumentTypeError(f'{text!r:.60} is not one plain character, or "tab"')
+        raise argparse.ArgumentTypeError(f'{text!r:.60} is not a character, "tab" or "space"')
     return text

@@ -3,6 +3,7 @@
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 
@@ -12,7 +13,7 @@ from bnpfast.cli.analysis import Analysis
 from bnpfast.cli.destination import drafting
 from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import InputError
-from bnpfast.cli.reading.rows import Rows, reading
+from bnpfast.cli.reading.rows import Rows, read_rows
 from bnpfast.cli.results import Outcome, file_names, fit_and_write
 from bnpfast.cli.survival import SurvivalAnalysis
 from bnpfast.results.diagnostics import ConvergenceWarning
@@ -31,13 +32,14 @@ def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)  # the exit code says so
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        say(f"Reading {printable(options.file)}")
-        with reading(options, analysis.wanted()) as rows:
-            analysis.check(rows)
-            title = _title(options, rows)
-            if options.by is not None:
-                return levels.fit_levels(analysis, rows, folder, title, say)
-            return fit_and_write(analysis, rows, options.seed, folder, title, say)
+        source = Path("standard input") if str(options.file) == "-" else options.file
+        say(f"Reading {printable(source)}")
+        rows = read_rows(options, analysis.wanted())
+        analysis.check(rows)
+        title = _title(rows, source)
+        if options.by is not None:
+            return levels.fit_levels(analysis, rows, folder, title, say)
+        return fit_and_write(analysis, rows, options.seed, folder, title, say)
 
 
 def _analysis(options: Namespace) -> Analysis:
@@ -47,7 +49,7 @@ def _analysis(options: Namespace) -> Analysis:
         raise InputError(f"--{error}") from error
 
 
-def _title(options: Namespace, rows: Rows) -> str:
+def _title(rows: Rows, source: Path) -> str:
     measured = ", ".join(str(column.name) for column in rows.all_of("value") + rows.all_of("time"))
     groups = "".join(f" by {column.name}" for column in rows.all_of("group"))
-    return f"{measured}{groups} in {options.file.name}"
+    return f"{measured}{groups} in {source.name}"

@@ -12,7 +12,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from bnpfast._base import limits
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.text import printable
 from bnpfast.cli.analysis import Analysis
@@ -60,7 +59,6 @@ def fit_levels(
 ) -> Outcome:
     (column,) = rows.all_of("by")
     n_levels = len(column.cat.categories)
-    limits.LEVELS.require(n_levels, "--by has", "give a column with fewer, or split the file")
     levels, done = _levels_of(column), list[Outcome]()
     try:
         for level in levels:

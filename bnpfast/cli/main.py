@@ -15,7 +15,7 @@ from bnpfast._base.text import printable
 from bnpfast.cli.arguments import parse
 from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
 
-_NEEDED = ("duckdb", "matplotlib", "pandas")
+_NEEDED = ("duckdb", "matplotlib", "pandas", "python_calamine")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Hashable, Iterator
 from functools import partial
-from typing import ClassVar, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,10 +32,11 @@ _ABOUT_COMPARISONS = (
 
 class MixtureAnalysis(Analysis):
     table_names = ("density", "quantiles", "n_clusters", "clusters", "rows", "comparisons")
-    column_options: ClassVar = {"value": "number", "count": "number"}
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
+        is_lone = len(options.value) == 1
+        self.column_options = {"value": "censored" if is_lone else "number", "count": "number"}
         self._model = Mixture(
             sharing=Hierarchical() if options.sharing == "hierarchical" else None,
             z=DEFAULT_Z if options.sharing == "paper" else options.z,
@@ -43,8 +44,7 @@ class MixtureAnalysis(Analysis):
         )
 
     def _fit(self, rows: Rows, run: RunKeywords) -> MixturePosterior:
-        values = rows.all_of("value")
-        y = values[0] if len(values) == 1 else pd.concat(values, axis=1)
+        y = rows.interval("value") if len(rows.all_of("value")) == 1 else rows.frame("value")
         counts = rows.get("count")
         return self._model.fit(
             y, rows.get("group"), counts=counts, resolution=self._resolution, **run

@@ -31,6 +31,7 @@ SHORT = "--chains 2 --warmup 20 --draws 20 --seed 0"
 FIT = f"fit data.csv --value y --out out {SHORT}"
 SURVIVAL = f"survival data.csv --time t --event e --out out {SHORT}"
 SMALL = "y,n,gene\n1.5,1,a\n2.5,2,a\n7,1,../b\n9,3,../b\n"
+IDS = "y,id\n" + "".join(f"{k % 7},{k}\n" for k in range(60))
 
 
 @pytest.fixture
@@ -205,13 +206,18 @@ def test_nor_is_one_if_the_spreadsheet_splits_at_semicolons(tmp_path):
         (f"{FIT} --encoding rot13", SMALL, "'rot13' is not an encoding"),
         (f"{FIT} --group gene --reference c", SMALL, "--reference is 'c'; give one of"),
         (f"{FIT} --out data.csv", SMALL, "cannot write in 'data.csv'"),
-        (FIT.replace("data.csv", "."), SMALL, "is a directory"),
+        (FIT.replace("data.csv", "."), SMALL, "Is a directory"),
         (f"{FIT} --out new/deep", "y\n1\nx\n", "line 3: 'x'"),
         (f"{FIT} --support positive", "y\n\n1\n-2\n", "line 4: 'y' is -2.0; that is outside"),
         (f"{FIT} --count n --drop-missing", "y,n\n1,\n2,0.5\n", "line 3: 'n' is 0.5"),
         (f"{FIT} --count n --by gene", "y,n,gene\n1,-1,a\n", "every level failed.*line 2"),
         (f"{FIT} --value n --support positive", SMALL, "--support is for one measurement"),
         (f"{FIT} --count n --group g", "y,n,g\n1,0,a\n2,1,b\n", "--count is 0 in every row"),
+        pytest.param(
+            f"{FIT} --group id", IDS, "--group is 'id', which differs in all 60", id="ids"
+        ),
+        pytest.param(f"{FIT} --by id", IDS, "--by is 'id', which differs in all 60", id="by ids"),
+        (f"{FIT} --support positive", "y\n1\n<-2\n", "line 3: 'y' is "),
         (SURVIVAL, "t,e\n1,1\n-2,0\n", "line 3: 't' is -2.0"),
         (SURVIVAL, "t,e\n1,1\n2,2\n", "line 3: '2'.* neither 1 nor 0.*--event-is"),
         (SURVIVAL, "t,e\n1,1\n2,NA\n", "'e' has no value on line 3"),

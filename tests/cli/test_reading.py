@@ -1,20 +1,23 @@
 """Files as people save them give the rows of a clean one, or a message that names the cause."""
 
 import gzip
+import io
 import signal
+import sys
 import threading
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
 from bnpfast.cli.arguments import parse
 from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.database import Database
-from bnpfast.cli.reading.rows import reading
-from bnpfast.cli.reading.sources import open_source
+from bnpfast.cli.reading.files import open_source
+from bnpfast.cli.reading.rows import Wanted, read_rows
 
 CLEAN = "site,y\nnorth,1.5\nGenève,-2.25\nnorth,1200.5\n"
 ROWS = {"y": [1.5, -2.25, 1200.5], "site": ["north", "Genève", "north"]}
@@ -29,10 +32,10 @@ def read(tmp_path):
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         parsed = parse(["fit", str(path), "--out", "unused", *options.split()])
-        with reading(parsed, MixtureAnalysis(parsed).wanted()) as rows:
-            read.lines, read.notes = rows.lines(slice(None)).tolist(), list(rows.notes)
-            read.groups = rows.get("group")
-            return {wanted.name: column.tolist() for wanted, column in rows.columns.items()}
+        read.rows = rows = read_rows(parsed, MixtureAnalysis(parsed).wanted())
+        read.lines, read.notes = rows.lines(slice(None)).tolist(), list(rows.notes)
+        read.groups = rows.get("group")
+        return {wanted.name: column.tolist() for wanted, column in rows.columns.items()}
 
     return read
 
@@ -63,6 +66,12 @@ SAME_AS_CLEAN = {
     "spaces": CLEAN.replace(",", " , "),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     "spaces after quotes": CLEAN.replace("north", '"north" '),
+    "spaces before quotes": 'y,site\n1.5, "north"\n-2.25,  "Genève"\n1200.5,  "north"\n',
+    "write.table": '"site" "y"\n"1" "north" 1.5\n"2" "Genève" -2.25\n"3" "north" 1200.5\n',
+    "write.table without row names": CLEAN.replace(",", " "),
+    "write.table with tabs, and an empty last column": (
+        'site\ty\tnote\n"1"\tnorth\t1.5\t\n"2"\tGenève\t-2.25\t\n"3"\tnorth\t1200.5\t\n'
+    ),
     "quotes in a title": '"Weights" by site\n' + CLEAN,
     "one trailing delimiter": CLEAN.replace("1.5", "1.5,"),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
@@ -87,7 +96,25 @@ def test_a_file_as_people_save_it_needs_no_option(read, kind):
         (CLEAN + "Source,a survey\n", "line 5: 'a survey'.*--footer 1", "--footer 1"),
         (f"```csv\n{CLEAN}```\n", "no value on line 6.*--footer 1", "--footer 1"),
         ("site,y\n" + CLEAN, "line 2: 'y'", "--header-line 2"),
-        (CLEAN + "north,<5\n" * 2, "line 5: '<5'.*See also line 6", "--missing <5 --drop-missing"),
+        (CLEAN + "north,?\n" * 2, "line 5: '.'.*See also line 6", "--missing ? --drop-missing"),
+        (CLEAN + "NA,3\n", "'NA' on line 5; pass --missing 'NA'", "--missing NA --drop-missing"),
+        (
+            CLEAN.replace("site,y", "site,y,note"),
+            "every row has fewer.*--short-rows",
+            "--short-rows",
+        ),
+        ("site y\nA north 1.5\nB Genève -2.25\nC north 1200.5\n", "--row-names", "--row-names yes"),
+        ("site,y\n1,north,1.5\n2,Genève,-2.25\n3,north,1200.5\n", "--row-names", "--row-names yes"),
+        (
+            "id,site,y\n7,north,1.5,\n8,Genève,-2.25,\n9,north,1200.5,\n",
+            "one more field than the header's 3.*--row-names no",
+            "--row-names no",
+        ),
+        (
+            "site,y\nnorth,1.5\nGenève,-2.25\nSubtotal,-0.75\nnorth,1200.5\nSubtotal,1200.5\n",
+            "totals on lines 4 and 6.*--totals drop",
+            "--totals drop",
+        ),
         (CLEAN + "north,\n", "'y' has no value on line 5.*--drop-missing", "--drop-missing"),
     ],
 )
@@ -117,7 +144,16 @@ def test_a_message_names_the_option_that_settles_it(read, content, message, opti
         ('site,y,note\na,1,x\na,2,"\na,3,y\na,4,"\n', "line 3 has a lone quote"),
         ("site,y,note\na,200,\nb,1,500,\n", "more fields than the header's 3 on line 3"),
         ("site,y\na,1_2\n", "line 2: '1_2'"),
-        (b"PK\x03\x04\x14\x00\xff\xfe\x80", "save a spreadsheet as CSV"),
+        (b"PK\x03\x04\x14\x00\xff\xfe\x80", "its --format if it is Parquet or a workbook"),
+        ("y,site\n2.5,a,,,9\n3.5,b\n", "more fields than the header's 2 on line 2"),
+        ("site  y    w\na     1    2\nbcd   2.5  3\n", "lined up with runs of spaces"),
+        ("site,y\na,03.09.2021\n", "is a date or a time; give a column of numbers"),
+        ("site,y\na,2021-09-03\n", "is a date or a time"),
+        ("site,y\na,12:30\n", "is a date or a time"),
+        ("site,y\na,12%\n", "is a percentage"),
+        ('site,y\na,"$1,200"\n', "is an amount of money"),
+        ("site,y\na,<LOD\n", "may be below a limit of detection"),
+        ("site,y\na,<inf\n", "line 2: '<inf'"),
     ],
 )
 def test_a_fault_is_named_even_when_missing_values_may_be_dropped(read, content, message):
@@ -129,7 +165,7 @@ def test_a_fault_is_named_even_when_missing_values_may_be_dropped(read, content,
     ("content", "y"),
     [
         ("x;y\n1,5;2,5\n3,5;4,5\n", [2.5, 4.5]),  # commas outnumber the semicolons
-        ("x;y\na;1,234\nb;987\n", [1.234, 987]),
+        ("x;y\na;1,234\nb;987\nc;1,5\n", [1.234, 987, 1.5]),
         ("x;y\na;1.234\nb;0,5\n", [1234, 0.5]),
         ("x;y\na;1.234\nb;0.125\n", [1.234, 0.125]),
         ("x;y\na;1.234\nb;1.234.567\n", [1234, 1234567]),
@@ -145,7 +181,13 @@ def test_the_decimal_mark_is_read_from_the_file(read, content, y):
 
 @pytest.mark.parametrize(
     ("content", "with_point", "with_comma"),
-    [('x,y\na,"1,234"\nb,987\n', 1234, 1.234), ("x;y\na;1.234\nb;987\n", 1.234, 1234)],
+    [
+        ('x,y\na,"1,234"\nb,987\n', 1234, 1.234),
+        ("x;y\na;1.234\nb;987\n", 1.234, 1234),
+        ("x;y\na;1,234\nb;987\n", 1234, 1.234),
+        ("x\ty\na\t1.234\nb\t987\n", 1.234, 1234),
+        ("y\n1.234\n987\n", 1.234, 1234),
+    ],
 )
 def test_a_number_that_reads_two_ways_is_not_guessed(read, content, with_point, with_comma):
     with pytest.raises(InputError, match=r"line 2: .* could have decimals or thousands.*--decimal"):
@@ -203,7 +245,7 @@ def test_a_number_can_stand_for_missing(read):
 def test_labels_stay_text(read):
     labels = ["007", "7", "NA", "null", "=1+1", "<b>", "'; DROP TABLE staged; --", "#1", "'a", "b'"]
     content = "site,y\n" + "".join(f"{label},1\n" for label in labels)
-    assert read(content)["site"] == labels
+    assert read(content, f"{BOTH} --keep-label NA --keep-label null")["site"] == labels
 
 
 def test_names_of_columns_stay_text(read):
@@ -233,6 +275,87 @@ def test_a_few_rows_may_add_up_by_chance(read):
     assert read("y\n1\n2\n3\n", "--value y") == {"y": [1, 2, 3]}
     with pytest.raises(InputError, match="line 32 looks like a total"):
         read("y\n" + "2\n" * 30 + "60\n", "--value y")
+
+
+@pytest.mark.parametrize(
+    ("content", "option"),
+    [("y\n1 158.7\n2 183.6\n3 182\n", ""), ("y\n4 158.7\n7 183.6\n9 182\n", "--row-names yes")],
+)
+def test_a_rows_name_is_not_the_thousands_of_a_lone_column(read, content, option):
+    assert read(content, f"--value y {option}") == {"y": [158.7, 183.6, 182]}
+
+
+def test_quotes_are_read_alike_in_every_block(read, monkeypatch):
+    monkeypatch.setattr("bnpfast.cli.reading.quotes._BLOCK", 50)
+    content = "site,y\n" + "".join(f'"a,\nb",{k}\n' for k in range(300))
+    assert read(content) == {"y": list(range(300)), "site": ["a,\nb"] * 300}
+    assert read.lines == list(range(2, 602, 2))
+    with pytest.raises(InputError, match="line 602 has a quote"):
+        read(content + '"A" 1,5\n' + "a,1\n" * 100)
+
+
+def test_limits_are_censored(read):
+    read("y;site\n< 0,5;a\n2,5;a\n;a\n>100;a\n\u2264-1;a\n", f"{BOTH} --drop-missing")
+    y = read.rows.interval("value")
+    assert y.lower.tolist() == [-np.inf, 2.5, 100, -np.inf]
+    assert y.upper.tolist() == [0.5, 2.5, np.inf, -1]
+    with pytest.raises(InputError, match=r"line 2: '<5'.* only a lone --value"):
+        read("y,w\n<5,1\n", "--value y --value w")
+
+
+def test_any_number_of_columns_and_open_ones(tmp_path):
+    (tmp_path / "d.csv").write_text("a,b,c,end\n1,x,2,Inf\n3,y,4,\n,y,5,6\n7,x,8,9\n")
+    options = parse(["fit", str(tmp_path / "d.csv"), "--value=a", "--out=unused", "--drop-missing"])
+    wanted = [Wanted("x", "c", "number"), Wanted("x", "a", "number"), Wanted("f", "b", "label")]
+    rows = read_rows(options, [*wanted, Wanted("end", "end", "number", may_be_open=True)])
+    assert rows.frame("x", "f").to_dict("list") == {"c": [2, 4, 8], "a": [1, 3, 7], "b": [*"xyx"]}
+    assert_array_equal(rows.get("end"), [np.inf, np.nan, 9])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("d.csv.zip", "an archive; unpack it"), ("d.dta", "Stata's format")]
+)
+def test_a_format_that_is_not_read_is_named(read, name, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, name=name)
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(EUROPEAN.encode())))
+    options = parse(["fit", "-", "--value=y", "--out=unused"])
+    assert read_rows(options, MixtureAnalysis(options).wanted()).get("value").tolist() == ROWS["y"]
+
+
+def test_a_workbook(read, tmp_path):
+    frame = pd.DataFrame({**ROWS, "n": [7, "007", 1.125], "day": pd.Timestamp("2020-01-02")})
+    with pd.ExcelWriter(tmp_path / "d.xlsx") as book:
+        pd.DataFrame({"About": ["a survey"]}).to_excel(book, sheet_name="notes")
+        frame.to_excel(book, sheet_name="data", startrow=2, startcol=1, index=False)
+        frame[["y"]].mul(2).to_excel(book, sheet_name="doubled")
+    assert read(None, name="d.xlsx") == read(None, f"{BOTH} --decimal comma", "d.xlsx") == ROWS
+    assert read.rows.where(np.arange(3)) == "rows 4, 5 and 6"
+    assert read(None, "--value y --group n", "d.xlsx")["n"] == ["7", "007", "1.125"]
+    assert read(None, "--value y --sheet doubled", "d.xlsx") == {"y": [3, -4.5, 2401]}
+    with pytest.raises(InputError, match="which of the sheets 'data' and 'doubled'"):
+        read(None, "--value y", "d.xlsx")
+    with pytest.raises(InputError, match=r"row 4: '2020-01-02.* is a date"):
+        read(None, "--value day", "d.xlsx")
+    with pytest.raises(InputError, match="damaged or not a workbook"):
+        read(CLEAN, name="text.xlsx")
+
+
+def test_parquets_labels_are_as_they_were_saved(read, tmp_path):
+    noons = pd.date_range("2020-01-01 12:00", periods=2, tz="Asia/Tokyo")
+    months = pd.period_range("2020-01", periods=2, freq="M")
+    pd.DataFrame({"y": [1, 2], "noon": noons, "month": months}).to_parquet(tmp_path / "d.pq")
+    found = read(None, "--value y --group noon --by month", "d.pq")
+    assert found == {"y": [1, 2], "noon": list(map(str, noons)), "month": ["2020-01", "2020-02"]}
+    with pytest.raises(InputError, match="'2020-01' in column 'month' is a date"):
+        read(None, "--value month", "d.pq")
+    query = "FROM (VALUES (1, 0.5::DOUBLE), (2, 'NaN'::DOUBLE)) AS t(y, site)"
+    duckdb.sql(query).write_parquet(str(tmp_path / "d.pq"))
+    with pytest.raises(InputError, match="'site' has no value on row 2"):
+        read(None, name="d.pq")
 
 
 def test_gzip(read):

@@ -36,6 +36,7 @@ class Database:
         self.parameters: dict[str, Any] = {"path": literal, "spaces": SPACES}
         self._connection = duckdb.connect(config=_SETTINGS)
         self._connection.execute("SET enable_progress_bar = false")
+        self._connection.execute("SET TimeZone = 'UTC'")  # not the machine's
         # It would hoist the rarely needed parts of a CASE, and compute them for every row.
         self._connection.execute("SET disabled_optimizers = 'common_subexpressions'")
 
@@ -48,6 +49,6 @@ class Database:
         self._connection.close()
 
 
-def first_line(error: duckdb.Error) -> str:
+def first_line(error: Exception) -> str:
     """The rest is advice about DuckDB's own options."""
     return ascii(str(error).splitlines()[0])[1:-1][:200]

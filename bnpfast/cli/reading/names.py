@@ -1,7 +1,4 @@
-"""Text as people type it: the names of columns, and the labels in them.
-
-Labels stay text: 007 is not 7, and NA is a name unless the user says that it is missing.
-"""
+"""Text as people type it: the names of columns, and the labels in them. 007 is not 7."""
 
 import difflib
 import re
@@ -31,6 +28,10 @@ def matches(name: str, header: Sequence[str]) -> list[int]:
     """Letter case counts only if it has to."""
     exact = [k for k, field in enumerate(header) if tidy(field) == tidy(name)]
     return exact or [k for k, field in enumerate(header) if folded(field) == folded(name)]
+
+
+def n_found(names: Sequence[str], row: Sequence[str]) -> int:
+    return len(set(map(folded, names)) & set(map(folded, row)))
 
 
 def position(name: str, header: Sequence[str], other_remedy: str) -> int:

@@ -2,14 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-_OTHER = {".": ",", ",": "."}
+LIMIT = "^[<>\u2264\u2265]=? *"  # as in <0.5
+
+_OTHER, _NAMES = {".": ",", ",": "."}, {".": "point", ",": "comma"}
 _GAPS = " '\u00a0\u202f\u2019"  # can only be between thousands
 _MINUS = "\u2212"
-_MARKED = re.compile(rf"[-+{_MINUS}]?(?=.*\d)[\d{_GAPS}]*[.,][\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
-_AMBIGUOUS = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}")
+_ADVICE = {
+    r"\d([-/.])(\d\d?|[A-Za-z]{3,9})\1\d|^\d{4}(-\d\d|Q\d)$|\d:\d\d|\d\d?,? [A-Z][a-z]+ \d{4}": (
+        "is a date or a time; give a column of numbers, such as the days from each row's start "
+        "to its end"
+    ),
+    r"\d\s*%$": "is a percentage; remove the % signs, as a spreadsheet's number format does",
+    r"^(?=.*\d).*[$\u00a3-\u00a5\u20a0-\u20c0]": "is an amount of money; remove the currency signs",
+    rf"{LIMIT}[-+{_MINUS}]?[\d.,]+$": "is a limit, which only a lone --value may have",
+    r"(?i)^(<\D*|n\.?d\.?|b[dq]l|blq|l?lo[dq])$": (
+        "may be below a limit of detection; if so, write the limit in its place, as in <0.5, "
+        "since dropping such rows biases the fit. If it was not measured, name it with --missing"
+    ),
+}
+
+
+def _grouped(decimal: str) -> str:
+    """A pattern for a number with marks between its thousands, for both Python and DuckDB."""
+    groups = rf"([{_GAPS}]\d{{3}})+|([{_OTHER[decimal]}]\d{{3}})+"
+    return rf"[-+{_MINUS}]?[1-9]\d{{0,2}}({groups})([{decimal}]\d*)?"
+
+
+def _decimal_marks(text: str) -> str:
+    """Those with which it is a number."""
+    plain = rf"[-+{_MINUS}]?(\d+[.]?|[.]\d)\d*([eE][-+]?\d+)?"
+    patterns = {mark: f"{plain.replace('.', mark)}|{_grouped(mark)}" for mark in _OTHER}
+    return "".join(mark for mark in _OTHER if re.fullmatch(patterns[mark], re.sub(LIMIT, "", text)))
 
 
 @dataclass(frozen=True)
@@ -20,10 +46,9 @@ class Notation:
 
     def parse(self, field: str) -> str:
         """SQL for a text field's number, or NULL. The pattern is tried only if the cast fails."""
-        other = _OTHER[self.decimal]
-        gaps = (_GAPS + other * self.is_settled).replace("'", "''")
+        gaps = (_GAPS + _OTHER[self.decimal] * self.is_settled).replace("'", "''")
         bare = f"replace(trim({field}, $spaces), '{_MINUS}', '-')"
-        grouped = rf"[-+]?[1-9]\d{{0,2}}([{gaps}]\d{{3}})+([{self.decimal}]\d*)?"
+        grouped = _grouped(self.decimal).replace("'", "''")
         joined = f"regexp_replace({bare}, '[{gaps}]', '', 'g')"
         cleaned = f"CASE WHEN regexp_full_match({bare}, '{grouped}') THEN {joined} ELSE {bare} END"
         number = f"coalesce({self._cast(field)}, {self._cast(cleaned)})"
@@ -36,40 +61,29 @@ class Notation:
 
     def objection(self, text: str) -> str | None:
         """Why a text that looks like a number was not read as one."""
-        if _AMBIGUOUS.fullmatch(text):
+        marks, other = _decimal_marks(text), _OTHER[self.decimal]
+        if marks and other in text and not self.is_settled:
             return "could have decimals or thousands; pass --decimal point or --decimal comma"
-        if _MARKED.fullmatch(text):
-            mark, other = ("point", "comma") if self.decimal == "." else ("comma", "point")
-            return f"is not a number with a decimal {mark}; correct it, or pass --decimal {other}"
-        return None
+        if marks == other:
+            remedy = f"correct it, or pass --decimal {_NAMES[other]}"
+            return f"is not a number with a decimal {_NAMES[self.decimal]}; {remedy}"
+        return next((advice for form, advice in _ADVICE.items() if re.search(form, text)), None)
 
 
-def notation_of(
-    columns: Sequence[Sequence[str]], option: str | None, has_semicolons: bool
-) -> Notation:
-    """From the first fields of the numeric columns, where one such as 1,5 or 0.125 settles it."""
-    if option:
-        return Notation("." if option == "point" else ",", True)
-    marked = [[text for text in column if _MARKED.fullmatch(text)] for column in columns]
-    texts = [text for column in marked for text in column]
-    if votes := Counter(_decimal_mark(text) for text in texts if not _AMBIGUOUS.fullmatch(text)):
+def notation_of(marked: Sequence[str], separator: str, is_mixed: Callable[[], bool]) -> Notation:
+    """From fields with a point or a comma, where one such as 1,5 or 0.125 settles it.
+
+    Otherwise all are like 1.234. Programs that put commas or spaces between fields mean decimals.
+    Elsewhere it takes an option, unless none is like 987, so that only the units are in doubt.
+    """
+    readings = {text: marks for text in marked if (marks := _decimal_marks(text))}
+    if votes := Counter(marks for marks in readings.values() if len(marks) == 1):
         return Notation(votes.most_common(1)[0][0], True)
-    if not has_semicolons:
+    if not readings or separator in (",", " "):
         return Notation(".", False)
-    # If every value is like 1.234, the other reading changes only the units.
-    is_uniform = all(
-        len(m) in (0, sum(map(_has_digit, c))) for m, c in zip(marked, columns, strict=True)
-    )
-    if texts and is_uniform and all("." in text for text in texts):
-        note = f"Read {texts[0]} with a decimal point; if it means thousands, pass --decimal comma."
-        return Notation(".", False, note)
-    return Notation(",", False)
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
-def _decimal_mark(text: str) -> str:
-    last = max(".,", key=text.rfind)
-    return last if text.count(last) == 1 else _OTHER[last]
+    first = next(iter(readings))
+    mark = "." if "." in first else ","
+    if (mark == "," and separator != ";") or is_mixed():
+        return Notation(_OTHER[mark], False)  # which cannot read it, and so asks
+    remedy = f"if it means thousands, pass --decimal {_NAMES[_OTHER[mark]]}"
+    return Notation(mark, False, f"Read {first} with a decimal {_NAMES[mark]}; {remedy}.")

@@ -1,38 +1,48 @@
 """The rows to fit, with every field checked and nothing left out unasked."""
 
-import re
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from bnpfast._base.arrays import AnyArray, IndexArray
+from bnpfast._base.limits import Limit
 from bnpfast._base.text import counted
 from bnpfast.cli.outcomes import InputError, listed
-from bnpfast.cli.reading.names import position, settle_similar, tidy
-from bnpfast.cli.reading.sources import Shape, Source, open_source
-from bnpfast.cli.reading.staging import Staged
+from bnpfast.cli.reading.files import open_source
+from bnpfast.cli.reading.names import folded, position, settle_similar, tidy
+from bnpfast.cli.reading.sources import Fault, Source
+from bnpfast.cli.reading.staging import MISSING_NUMBERS, Staged
+from bnpfast.cli.reading.totals import are_totals, ends_in_a_total
+from bnpfast.data.input.columns import Interval
 
-Kind: TypeAlias = Literal["number", "label", "code"]
+# A "censored" column has numbers, and limits such as <5. In a "code", NA is missing unasked.
+Kind: TypeAlias = Literal["number", "censored", "label", "code"]
 
+_NUMERIC = ("number", "censored")
 _OR_FOOTER = ", or --footer 1 if that row is not data"
-_TOTAL = re.compile(r"\b(totals?|sum)\b", re.IGNORECASE)
-_FEWEST_FOR_A_BARE_TOTAL = 20  # rows; among fewer, one may be the sum of the rest by chance
+_DOUBTFUL_LABELS = MISSING_NUMBERS - {"none", "-"}
+_QUOTE_FAULTS = {
+    Fault.STRAY_QUOTE: 'a quote (") that is not closed at the end of its field; close or remove it',
+    Fault.DITTO_MARK: (
+        'a lone quote (") as a field, which joins it to a later line; if that is a ditto mark, '
+        "write out what it stands for"
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """A column that an option names. In a "code", unlike a "label", NA is missing."""
+    """A column that an option names."""
 
     option: str
     name: str
     kind: Kind
+    most_labels: Limit | None = None
+    may_be_open: bool = False  # so that a missing value is NaN, and a number may be infinite
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +52,9 @@ class Rows:
     columns: dict[Wanted, pd.Series]
     records: AnyArray
     unit: str
-    places: Callable[[int], NDArray[np.int64]]
+    first: int  # the line of record 0
     notes: Sequence[str] = ()
+    sides: dict[str, AnyArray] = field(default_factory=dict)  # by option: -1 for <, and 1 for >
 
     def __len__(self) -> int:
         return len(self.records)
@@ -54,101 +65,136 @@ class Rows:
     def get(self, option: str) -> pd.Series | None:
         return next(iter(self.all_of(option)), None)
 
+    def frame(self, *options: str) -> pd.DataFrame:
+        """The options' columns side by side. Those of labels are categorical."""
+        return pd.concat([column for option in options for column in self.all_of(option)], axis=1)
+
+    def interval(self, option: str) -> pd.Series | Interval:
+        """A "censored" column, which is plain if none of its fields is a limit."""
+        (column,), sides = self.all_of(option), self.sides.get(option)
+        if sides is None or not sides.any():
+            return column
+        return Interval(column.mask(sides < 0, -np.inf), column.mask(sides > 0, np.inf))
+
     def take(self, rows: AnyArray) -> Self:
         columns = {w: pd.Series(c.array[rows], name=c.name) for w, c in self.columns.items()}
-        return replace(self, columns=columns, records=self.records[rows])
+        sides = {option: each[rows] for option, each in self.sides.items()}
+        return replace(self, columns=columns, records=self.records[rows], sides=sides)
 
-    def lines(self, rows: IndexArray | slice) -> NDArray[np.int64]:
-        records = self.records[rows]
-        return self.places(int(records.max()) + 1).take(records)
+    def without(self, rows: IndexArray, reason: str) -> Self:
+        is_kept = np.ones(len(self), bool)
+        is_kept[rows] = False
+        note = f"Dropped {counted(len(rows), 'row')} {reason}: {self.where(rows)}."
+        return replace(self.take(is_kept), notes=[*self.notes, note])
+
+    def lines(self, rows: IndexArray | slice) -> AnyArray:
+        return self.records[rows].astype(np.int64) + self.first
+
+    def required(self) -> list[pd.Series]:
+        """The columns in which every row must have a value."""
+        return [column for wanted, column in self.columns.items() if not wanted.may_be_open]
 
     def where(self, rows: IndexArray) -> str:
         """Such as "lines 3, 7 and 9"."""
         return f"{self.unit}{'s' * (len(rows) > 1)} {listed(self.lines(rows[:10]), len(rows))}"
 
 
-@contextmanager
-def reading(options: Namespace, wanted: Sequence[Wanted]) -> Iterator[Rows]:
-    """The file stays at hand, so that a later message can name a line."""
+def read_rows(options: Namespace, wanted: Sequence[Wanted]) -> Rows:
     with open_source(options, [column.name for column in wanted]) as source:
-        rows = _Reader(source, wanted, options).read()
-        source.database.close()  # frees the staged copy
-        yield rows
+        return _Reader(source, wanted, options).read()
 
 
 class _Reader:
     def __init__(self, source: Source, wanted: Sequence[Wanted], options: Namespace) -> None:
         self._source, self._options, self._positions = source, options, _positions(source, wanted)
-        self._numbers = {w: k for w, k in self._positions.items() if w.kind == "number"}
-        labels = [k for w, k in self._positions.items() if w.kind != "number"]
+        self._numbers = {w: k for w, k in self._positions.items() if w.kind in _NUMERIC}
+        labels = [k for w, k in self._positions.items() if w not in self._numbers]
         self._staged = Staged(source, list(self._numbers.values()), labels, options)
 
     def read(self) -> Rows:
-        rows = self._aligned(self._body())
-        for wanted, k in self._numbers.items():
-            if rows.columns[wanted].hasnans:
-                self._refuse_text(rows, k, rows.columns[wanted].name)
-        rows = self._complete(rows)
-        if len(rows) == 0:
-            raise InputError("the file has a header but no complete row; give it some")
-        if self._options.footer is None:
-            self._refuse_total(rows)
+        source, staged = self._source, self._staged
+        is_kept = ~staged.array("is_blank")
+        records = np.flatnonzero(is_kept).astype(np.int32 if len(is_kept) < 2**31 else np.int64)
+        records = records[: max(0, len(records) - (self._options.footer or 0))]
+        notes = [staged.notation.note] if staged.notation.note else []
+        rows = self._aligned(_not_empty(Rows({}, records, source.unit, source.first, notes)))
+        for wanted, k in self._positions.items():
+            read = self._read_numbers if wanted in self._numbers else self._read_labels
+            values = read(rows, wanted, k)
+            rows.columns[wanted] = pd.Series(values, name=tidy(source.header[k]), copy=False)
+        rows = _not_empty(self._complete(self._without_totals(rows)))
         for wanted, column in rows.columns.items():
             if wanted.kind == "label":
                 rows.columns[wanted] = settle_similar(column, self._options.similar_labels)
+                self._refuse_doubtful_label(rows, rows.columns[wanted])
         return rows
-
-    def _body(self) -> Rows:
-        """Without the header and what is above it, blank rows and the footer."""
-        source, staged = self._source, self._staged
-        is_kept = ~staged.array("is_blank")
-        source.check_quotes(in_full=staged.array("coalesce(bool_or(spans_lines), false)")[0])
-        is_kept[: source.n_leading] = False
-        records = np.flatnonzero(is_kept).astype(np.int32 if len(is_kept) < 2**31 else np.int64)
-        records = records[: max(0, len(records) - (self._options.footer or 0))]
-        columns = {wanted: self._column(wanted, records) for wanted in self._positions}
-        notes = [staged.notation.note] if staged.notation.note else []
-        return Rows(columns, records, source.unit, _remembering(source.places), notes)
-
-    def _column(self, wanted: Wanted, records: AnyArray) -> pd.Series:
-        k, staged = self._positions[wanted], self._staged
-        values: Any = (
-            staged.numbers(k)
-            if wanted.kind == "number"
-            else staged.labels(k, may_be_na=wanted.kind == "label")
-        )
-        return pd.Series(values[records], name=tidy(self._source.header[k]), copy=False)
 
     def _aligned(self, rows: Rows) -> Rows:
         """A delimiter too many or too few moves the fields after it into other columns."""
-        shapes, width = self._staged.array("shape")[rows.records], len(self._source.header)
-        is_uneven = bool((shapes != shapes[:1]).any())
+        faults, n_spare = (self._staged.array(name)[rows.records] for name in ("fault", "n_spare"))
+        for fault, words in _QUOTE_FAULTS.items():
+            if len(bad := np.flatnonzero(faults == fault)):
+                raise InputError(f"{rows.where(bad[:1])} has {words}")
+        header, is_long = self._source.header, faults == Fault.SURPLUS
         # An unquoted 1,500 adds a field at the end. That is empty if the last column is left blank.
-        may_hide_a_shift = is_uneven and width - 1 not in self._positions.values()
-        long = np.flatnonzero(shapes >= (Shape.PADDED if may_hide_a_shift else Shape.LONG))
-        if len(long):
+        if len(header) - 1 not in self._positions.values():
+            is_long |= n_spare > max(0, n_spare.min())
+        if is_long.any():
             raise InputError(
-                f"there are more fields than the header's {width} on {rows.where(long)}; quote any "
-                "field that holds the delimiter, as a decimal comma may, or pass --header-line or "
-                "--delimiter"
+                f"there are more fields than the header's {len(header)} on "
+                f"{rows.where(np.flatnonzero(is_long))}; quote any field that holds the delimiter, "
+                "as a decimal comma may, or pass --header-line, --delimiter or --row-names yes"
             )
-        if is_uneven and len(short := np.flatnonzero(shapes == Shape.SHORT)):
-            note = f"Took the fields that are lacking on {rows.where(short)} to be the last ones."
-            return replace(rows, notes=[*rows.notes, note])
-        return rows
+        n_unnamed = next(k for k, name in enumerate(reversed(header)) if tidy(name))
+        if not len(short := np.flatnonzero(n_spare < -n_unnamed)):
+            return rows
+        if len(short) == len(rows) and not self._options.short_rows:
+            raise InputError(
+                f"every row has fewer fields than the header's {len(header)}; correct the header, "
+                "or pass --short-rows if the fields that they lack are the last ones"
+            )
+        note = f"Took the fields that are lacking on {rows.where(short)} to be the last ones."
+        return replace(rows, notes=[*rows.notes, note])
 
-    def _refuse_text(self, rows: Rows, column: int, name: object) -> None:
-        """Dropping a field such as "<5" along with the missing ones would bias the fit."""
-        if len(bad := np.flatnonzero(self._staged.unreadable(column)[rows.records])):
-            text = self._staged.text(column, int(rows.records[bad[0]]))
-            fault = self._staged.notation.objection(text) or _not_a_number(int(bad[0]), len(rows))
+    def _read_numbers(self, rows: Rows, wanted: Wanted, k: int) -> Any:
+        """Dropping a field of text along with the missing ones could bias the fit."""
+        staged = self._staged
+        values = staged.numbers(k, may_be_infinite=wanted.may_be_open)[rows.records]
+        if not np.isnan(values).any():
+            return values
+        is_text = staged.unreadable(k)[rows.records]
+        if wanted.kind == "censored" and is_text.any():
+            limits, sides = (each[rows.records] for each in staged.limits(k))
+            values[is_text], rows.sides[wanted.option] = limits[is_text], sides * is_text
+        if len(bad := np.flatnonzero(is_text & np.isnan(values))):
+            text, name = staged.text(k, int(rows.records[bad[0]])), tidy(self._source.header[k])
+            fault = staged.notation.objection(text) or _not_a_number(int(bad[0]), len(rows))
             others = f" See also {rows.where(bad[1:])}." if len(bad) > 1 else ""
             raise InputError(
                 f"{rows.where(bad[:1])}: {text!r:.60} in column {name!r:.60} {fault}.{others}"
             )
+        return values
+
+    def _read_labels(self, rows: Rows, wanted: Wanted, k: int) -> Any:
+        if wanted.most_labels and len(rows) > wanted.most_labels.most:
+            n_labels = self._staged.n_labels(k, rows.records)
+            remedy = "give a column with fewer, or split the file"
+            wanted.most_labels.require(n_labels, f"--{wanted.option} has", remedy)
+        return self._staged.labels(k, may_be_na=wanted.kind == "label")[rows.records]
+
+    def _refuse_doubtful_label(self, rows: Rows, column: pd.Series) -> None:
+        """NA may be a missing value, or Namibia."""
+        doubtful = _DOUBTFUL_LABELS - set(map(folded, self._options.keep_label))
+        for label in column.cat.categories:
+            if folded(label) in doubtful:
+                raise InputError(
+                    f"column {column.name!r:.60} has {label!r} on "
+                    f"{rows.where(np.flatnonzero(column == label))}; pass --missing {label!r} and "
+                    f"--drop-missing if that is a missing value, or --keep-label {label!r}"
+                )
 
     def _complete(self, rows: Rows) -> Rows:
-        gaps = {c.name: np.flatnonzero(c.isna()) for c in rows.columns.values() if c.hasnans}
+        gaps = {c.name: np.flatnonzero(c.isna()) for c in rows.required() if c.hasnans}
         if not gaps:
             return rows
         if not self._options.drop_missing:
@@ -158,29 +204,37 @@ class _Reader:
             is_last = all(at[0] == len(rows) - 1 for at in gaps.values())
             remedy = "Fill it in, or pass --drop-missing" + _OR_FOOTER * is_last
             raise InputError(f"{'; '.join(found)}. {remedy}")
-        is_kept = np.ones(len(rows), bool)
-        is_kept[np.concatenate(list(gaps.values()))] = False
-        dropped = np.flatnonzero(~is_kept)
-        note = (
-            f"Dropped {counted(len(dropped), 'row')} with a missing value: {rows.where(dropped)}."
-        )
-        return replace(rows.take(is_kept), notes=[*rows.notes, note])
+        return rows.without(np.unique(np.concatenate(list(gaps.values()))), "with a missing value")
 
-    def _refuse_total(self, rows: Rows) -> None:
-        """A spreadsheet's row of totals would pass for one wild measurement."""
-        for wanted in self._numbers:
-            values = rows.columns[wanted].to_numpy()
-            others, last = values[:-1], values[-1]
-            with np.errstate(over="ignore", invalid="ignore"):
-                if len(others) < 2 or last == 0 or not np.isclose(others.sum(), last, 1e-3, 0):
-                    continue
-            is_wild = len(others) >= _FEWEST_FOR_A_BARE_TOTAL and abs(last) > np.abs(others).max()
-            if is_wild or any(map(_TOTAL.search, self._staged.fields(int(rows.records[-1])))):
+    def _without_totals(self, rows: Rows) -> Rows:
+        """A total that lacks a value is left to `_complete`, and so is never fitted either."""
+        options, says_total = self._options, self._staged.array("says_total")[rows.records]
+        is_whole = np.ones(len(rows), bool)
+        for column in rows.required():
+            is_whole &= column.notna().to_numpy()
+        named = np.flatnonzero(says_total & is_whole)
+        for column in (rows.columns[w] for w in self._numbers if options.totals != "keep"):
+            values, name, last = column.to_numpy(), f"{column.name!r:.60}", len(rows) - 1
+            is_footer = options.totals is None and list(named[:1]) in ([], [last])
+            if len(named) and not is_footer and are_totals(values, says_total):
+                if options.totals == "drop":
+                    return rows.without(named, "of totals")
                 raise InputError(
-                    f"{rows.where(np.array([len(others)]))} looks like a total, as its "
-                    f"{rows.columns[wanted].name!r:.60} is the sum of those above; pass --footer 1 "
-                    "to leave it out, or --footer 0 to fit it"
+                    f"there seem to be totals on {rows.where(named)}, as {name} is the sum of "
+                    "other rows there; pass --totals drop to leave them out, or --totals keep"
                 )
+            if options.footer is None and is_whole[-1] and ends_in_a_total(values, says_total[-1]):
+                raise InputError(
+                    f"{rows.where(np.array([last]))} looks like a total, as its {name} is the sum "
+                    "of those above; pass --footer 1 to leave it out, or --footer 0 to fit it"
+                )
+        return rows
+
+
+def _not_empty(rows: Rows) -> Rows:
+    if len(rows) == 0:
+        raise InputError("the file has a header but no complete row; give it some")
+    return rows
 
 
 def _positions(source: Source, wanted: Sequence[Wanted]) -> dict[Wanted, int]:
@@ -199,9 +253,3 @@ def _positions(source: Source, wanted: Sequence[Wanted]) -> dict[Wanted, int]:
 def _not_a_number(row: int, n_rows: int) -> str:
     remedy = "correct it, or name it with --missing and pass --drop-missing"
     return f"is not a finite number; {remedy}{_OR_FOOTER * (row == n_rows - 1)}"
-
-
-def _remembering(places: Callable[[int], NDArray[np.int64]]) -> Callable[[int], NDArray[np.int64]]:
-    """Finding lines takes a pass over the file, and every level of --by may ask."""
-    remembered = cache(places)
-    return lambda n_records: remembered(1 << n_records.bit_length())

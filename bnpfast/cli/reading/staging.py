@@ -9,11 +9,12 @@ import pandas as pd
 
 from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
 from bnpfast.cli.reading.names import categorical, folded, tidy
-from bnpfast.cli.reading.numbers import notation_of
+from bnpfast.cli.reading.numbers import LIMIT, Notation, notation_of
 from bnpfast.cli.reading.sources import Source
 
 MISSING_NUMBERS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"})
-_SAMPLED_RECORDS = 5000
+_SAMPLED_FIELDS = 5000
+_TOTAL = r"(?i)\b(sub)?totals?\b|\bsum\b"
 
 
 class Staged:
@@ -24,35 +25,47 @@ class Staged:
     ) -> None:
         self._source, self._run = source, source.database.run
         self._missing = {"", *map(folded, options.missing)}
-        samples = [self._sample(k) for k in numbers if source.number(k) is None]
-        self.notation = notation_of(samples, options.decimal, source.has_semicolons)
-        kept = [f"coalesce(c{k}::VARCHAR, '') AS t{k}" for k in labels]
+        self.notation = self._notation([k for k in numbers if not source.number(k)], options)
+        kept = [f"coalesce({source.text(k)}, '') AS t{k}" for k in labels]
         for k in numbers:
-            unread = f"CASE WHEN isfinite(n{k}) THEN NULL ELSE coalesce(c{k}::VARCHAR, '') END"
+            unread = f"CASE WHEN isfinite(n{k}) THEN NULL ELSE coalesce({source.text(k)}, '') END"
             kept += [f"n{k}", f"{unread} AS t{k}"]
-        parsed = ", ".join(f"{self._number(k)} AS n{k}" for k in numbers)
+        parsed = ", ".join(
+            f"{source.number(k) or self.notation.parse(source.text(k))} AS n{k}" for k in numbers
+        )
         self._run(
             f"""CREATE TABLE staged AS SELECT {", ".join(kept)},
                 CASE WHEN n{numbers[0]} IS NULL THEN {source.is_blank} ELSE false END AS is_blank,
-                ({source.shape})::TINYINT AS shape, {source.spans_lines} AS spans_lines
+                least(greatest({source.n_spare}, -32000), 32000)::SMALLINT AS n_spare,
+                ({source.fault})::TINYINT AS fault,
+                regexp_matches({source.words(labels)}, '{_TOTAL}') AS says_total
             FROM (SELECT *, {parsed} FROM {source.relation})"""
         )
 
-    def _sample(self, column: int) -> list[str]:
-        query = f"SELECT c{column}::VARCHAR FROM {self._source.relation} LIMIT $n OFFSET $leading"
-        fields = self._run(query, n=_SAMPLED_RECORDS, leading=self._source.n_leading).fetchall()
-        return [tidy(field or "") for (field,) in fields]
+    def _notation(self, columns: Sequence[int], options: Namespace) -> Notation:
+        if options.decimal or self._source.is_workbook:  # whose own numbers have that mark
+            return Notation("," if options.decimal == "comma" else ".", bool(options.decimal))
+        marked = {k: texts for k in columns if (texts := self._sample(k, r"\d[.,]|[.,]\d"))}
+        return notation_of(
+            [text for texts in marked.values() for text in texts],
+            self._source.separator,
+            lambda: any(self._sample(k, r"^[^.,]*\d[^.,]*$") for k in marked),
+        )
 
-    def _number(self, column: int) -> str:
-        return self._source.number(column) or self.notation.parse(f"c{column}::VARCHAR")
+    def _sample(self, column: int, pattern: str) -> list[str]:
+        text, relation = self._source.text(column), self._source.relation
+        query = f"SELECT {text} AS x FROM {relation} WHERE regexp_matches(x, $pattern) LIMIT $n"
+        return [tidy(x) for (x,) in self._run(query, pattern=pattern, n=_SAMPLED_FIELDS).fetchall()]
 
     def array(self, expression: str, **parameters: Any) -> AnyArray:
         query = f"SELECT {expression} AS x FROM staged"
         return np.asarray(self._run(query, **parameters).fetchnumpy()["x"])
 
-    def numbers(self, column: int) -> FloatArray:
-        """NaN where there is no finite number, or one that stands for a missing value."""
-        values = self.array(f"CASE WHEN isfinite(n{column}) THEN n{column} ELSE 'NaN' END")
+    def numbers(self, column: int, *, may_be_infinite: bool) -> FloatArray:
+        """NaN where there is no number, or one that stands for a missing value."""
+        values = self.array(f"coalesce(n{column}, 'NaN')")
+        if not may_be_infinite:
+            values[np.isinf(values)] = np.nan
         for text in self._missing - {""}:
             (code,) = self._run(f"SELECT {self.notation.parse('$text')}", text=text).fetchall()[0]
             values[values == code] = np.nan
@@ -64,19 +77,27 @@ class Staged:
         missing = sorted(MISSING_NUMBERS | self._missing)
         return self.array(f"t{column} IS NOT NULL AND {query}", missing=missing)
 
+    def limits(self, column: int) -> tuple[FloatArray, AnyArray]:
+        """The number in each field such as <5, or else NaN; and -1 for below it or 1 for above."""
+        text = f"trim(t{column}, $spaces)"
+        number = self.notation.parse(f"regexp_replace({text}, $limit, '')")
+        is_limit = f"regexp_matches({text}, $limit) AND isfinite({number})"
+        values = self.array(f"CASE WHEN {is_limit} THEN {number} ELSE 'NaN' END", limit=LIMIT)
+        return values, self.array(f"if({text}[1] IN ('<', '\u2264'), -1, 1)::TINYINT")
+
     def text(self, column: int, record: int) -> str:
         query = f"SELECT t{column} FROM staged WHERE rowid = $record"
-        return tidy(self._run(query, record=record).fetchall()[0][0])
+        return tidy(self._source.spelling(column, self._run(query, record=record).fetchall()[0][0]))
+
+    def n_labels(self, column: int, records: AnyArray) -> int:
+        """Of those up to the last of `records`, with no Python object for any."""
+        text = f"CASE WHEN rowid <= $last THEN nullif(t{column}, '') END"
+        return int(self.array(f"count(DISTINCT {text})", last=int(records[-1]))[0])
 
     def labels(self, column: int, *, may_be_na: bool) -> "pd.Categorical[str]":
         """An enumeration numbers the texts without a Python object for each row."""
         self._run(f"CREATE TYPE e{column} AS ENUM (SELECT DISTINCT t{column} FROM staged)")
-        ((texts,),) = self._run(f"SELECT enum_range(NULL::e{column})").fetchall()
+        ((stored,),) = self._run(f"SELECT enum_range(NULL::e{column})").fetchall()
+        texts = [self._source.spelling(column, text) for text in stored]
         missing = self._missing if may_be_na else self._missing | MISSING_NUMBERS
         return categorical(texts, self.array(f"enum_code(t{column}::e{column})"), missing)
-
-    def fields(self, record: int) -> list[str]:
-        """All of a record's, by another pass over the file."""
-        query = f"SELECT COLUMNS(*)::VARCHAR FROM {self._source.relation} LIMIT 1 OFFSET $record"
-        fields = self._run(query, record=record).fetchall()[0]
-        return [tidy(field or "") for field in fields[: len(self._source.header)]]
