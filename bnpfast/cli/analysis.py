@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from bnpfast.plots.panels import MOST_PANELS
 from bnpfast.running.options import RunKeywords, read_options
 
 Tables = Iterator[tuple[str, pd.DataFrame]]
+_Item = TypeVar("_Item")
 
 _FEWEST_IDS = 50  # fewer rows are soon fitted, and the summary shows their groups' sizes
 _ENTRY = re.compile(r"(\w+)(?:\.lower|\.upper)?\[(\d+)(?:, (.+?))?\](?= is )")
@@ -29,7 +30,7 @@ _OPTIONS |= {name: name for name in ("time", "event", "entry", "support", "resol
 
 class Analysis(ABC):
     table_names: ClassVar[Sequence[str]]  # all that it may write
-    column_options: Mapping[str, Kind]  # beside --group and --by
+    column_options: ClassVar[Mapping[str, Kind]]  # beside --group and --by
     open_options: ClassVar[Collection[str]] = ()  # whose columns may have empty or infinite fields
 
     def __init__(self, options: Namespace) -> None:
@@ -43,6 +44,11 @@ class Analysis(ABC):
     @abstractmethod
     def describe(self, posterior: Any, rows: Rows, report: Report) -> Tables:
         """Add the model's sections to the report, and yield its tables by name."""
+
+    def tables(self) -> list[str]:
+        """Those that it may write with these options."""
+        needs = {"rows": "rows", "comparisons": "group"}
+        return [x for x in self.table_names if x not in needs or getattr(self.options, needs[x])]
 
     def wanted(self) -> list[Wanted]:
         kinds: dict[str, Kind] = {**self.column_options, "group": "label", "by": "label"}
@@ -93,13 +99,13 @@ class Analysis(ABC):
         return f"--{_OPTIONS[argument]} {rest}" if argument in _OPTIONS else message
 
     def _pairs(self, groups: list[Any], report: Report) -> list[tuple[Hashable, Hashable]]:
-        """Each shown group, with the reference that it is compared with."""
+        """Each group, with the reference that it is compared with."""
         reference = self.options.reference
         found = [0] if reference is None else matches(reference, groups)
         if not found:
             report.add("Comparisons", "There are none, as the reference group has no rows here.")
         bases = [groups[k] for k in found[:1]]
-        return [(g, base) for base in bases for g in shown(groups) if g != base]
+        return [(g, base) for base in bases for g in groups if g != base]
 
 
 def _refuse_ids(option: str, labels: pd.Series | None) -> None:
@@ -110,8 +116,9 @@ def _refuse_ids(option: str, labels: pd.Series | None) -> None:
         )
 
 
-def shown(groups: list[Hashable]) -> list[Hashable]:
-    return groups[:MOST_PANELS]
+def shown(items: list[_Item]) -> list[_Item]:
+    """The groups, or their comparisons, for which a report has room."""
+    return items[:MOST_PANELS]
 
 
 def plot_of(posterior: Any) -> Callable[[], object]:

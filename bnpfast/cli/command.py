@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 from bnpfast._base.text import printable
 from bnpfast.cli import levels
 from bnpfast.cli.analysis import Analysis
-from bnpfast.cli.destination import drafting
+from bnpfast.cli.destination import Destination
 from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.rows import Rows, read_rows
@@ -24,20 +24,23 @@ _ANALYSES = {"fit": MixtureAnalysis, "survival": SurvivalAnalysis}
 def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
     analysis = _analysis(options)
     names = file_names(analysis) if options.by is None else levels.FILE_NAMES
+    destination = Destination(options.out, options.file, options.overwrite)
     plt.switch_backend("agg")
     with (
-        drafting(options.out, names, options.file, overwrite=options.overwrite) as folder,
+        destination.drafting(names) as folder,
         plt.style.context("default"),  # a matplotlibrc could send labels through TeX
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)  # the exit code says so
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.showwarning = lambda message, *_: say(f"Warning: {printable(str(message))}")
         source = Path("standard input") if str(options.file) == "-" else options.file
         say(f"Reading {printable(source)}")
         rows = read_rows(options, analysis.wanted())
         analysis.check(rows)
         title = _title(rows, source)
         if options.by is not None:
+            destination.in_the_way(levels.inner_names(analysis, rows))
             return levels.fit_levels(analysis, rows, folder, title, say)
         return fit_and_write(analysis, rows, options.seed, folder, title, say)
 

@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from pathlib import Path
@@ -15,15 +14,15 @@ import pandas as pd
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.text import printable
 from bnpfast.cli.analysis import Analysis
-from bnpfast.cli.destination import RESULT, set_aside
-from bnpfast.cli.outcomes import InputError, Status, Stopped
+from bnpfast.cli.destination import POSTERIOR, RESULT
+from bnpfast.cli.outcomes import InputError, Status, cause_of
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Link, Report, write_table
-from bnpfast.cli.results import REPORT, Outcome, fit_and_write, write_result
+from bnpfast.cli.results import REPORT, Outcome, file_names, fit_and_write, write_result
 from bnpfast.data.input.table import rows_by_code
 
 _LEVELS, _INDEX = "levels", "levels.csv"
-FILE_NAMES = {RESULT, REPORT, _LEVELS, _INDEX}
+FILE_NAMES = {RESULT, REPORT, _INDEX}
 
 _LONGEST_NAME = 40
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")  # which Windows refuses as names
@@ -50,6 +49,12 @@ def directory_names(levels: list[str]) -> list[str]:
     return names
 
 
+def inner_names(analysis: Analysis, rows: Rows) -> Iterator[str]:
+    names, (column,) = file_names(analysis), rows.all_of("by")
+    for level in directory_names(list(column.cat.categories)):
+        yield from (f"{_LEVELS}/{level}/{name}" for name in names)
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -64,15 +69,12 @@ def fit_levels(
         for level in levels:
             say(f"{level.heading} ({len(done) + 1:,} of {n_levels:,})")
             done.append(_fit_level(analysis, rows, level, folder, title))
-        return _write_index(folder, title, rows, analysis.options.seed, levels, done)
-    except KeyboardInterrupt:
-        if all(outcome.status == Status.FAILED for outcome in done):
-            raise
-        for level in levels[len(done) : len(done) + 1]:
-            shutil.rmtree(folder / level.place, ignore_errors=True)
-        kept = set_aside(folder, analysis.options.out)  # first, in case of a second Ctrl-C
-        _write_index(kept, title, rows, analysis.options.seed, levels, done)
-        raise Stopped(f"{len(done):,} of {n_levels:,} levels are in {str(kept)!r}") from None
+    except KeyboardInterrupt as stop:
+        if any(outcome.status != Status.FAILED for outcome in done):
+            stop.add_note(f"{len(done):,} of {n_levels:,} levels are done")
+            _write_index(folder, title, rows, analysis.options.seed, levels, done)
+        raise
+    return _write_index(folder, title, rows, analysis.options.seed, levels, done)
 
 
 def _levels_of(column: pd.Series) -> list[_Level]:
@@ -97,19 +99,22 @@ def _fit_level(analysis: Analysis, rows: Rows, level: _Level, parent: Path, titl
     except OSError:
         raise
     except Exception as error:
-        shutil.rmtree(folder)
         plt.close("all")
-        message = str(error) if isinstance(error, InputError) else repr(error)
-        return Outcome(Status.FAILED, f"FAILED: {message}", {"error": message})
+        text, facts = f"FAILED: {cause_of(error)}", {"error": cause_of(error)}
+        if (folder / POSTERIOR).exists():
+            return write_result(folder, Status.FAILED, text, facts)
+        return Outcome(Status.FAILED, text, facts)
+    finally:
+        if not any(folder.iterdir()):
+            folder.rmdir()
 
 
-def _record(level: _Level, outcome: Outcome) -> dict[str, Any]:
-    is_written = outcome.status in (Status.CONVERGED, Status.NOT_CONVERGED)
+def _record(level: _Level, outcome: Outcome, folder: Path) -> dict[str, Any]:
     return {
         "level": level.label,
         "rows": len(level.members),
         "status": str(outcome.status),
-        "directory": level.place if is_written else None,
+        "directory": level.place if (folder / level.place).exists() else None,
         "error": outcome.facts.get("error"),
     }
 
@@ -118,7 +123,7 @@ def _write_index(
     folder: Path, title: str, rows: Rows, seed: int, levels: list[_Level], done: list[Outcome]
 ) -> Outcome:
     pairs = list(zip(levels, chain(done, repeat(_UNFINISHED)), strict=False))
-    records = [_record(level, outcome) for level, outcome in pairs]
+    records = [_record(level, outcome, folder) for level, outcome in pairs]
     statuses = {outcome.status for _, outcome in pairs}
     if statuses == {Status.FAILED}:
         first = records[0]
@@ -137,9 +142,10 @@ def _index_report(title: str, records: list[dict[str, Any]], rows: Rows) -> Repo
     if n_unsettled := sum(record["status"] != str(Status.CONVERGED) for record in records):
         report.alert(f"{n_unsettled:,} of {len(records):,} levels have no converged fit.")
     report.add("Levels", *rows.notes)
+    done = (str(Status.CONVERGED), str(Status.NOT_CONVERGED))
     fields = [
         [
-            Link(r["level"], f"{r['directory']}/{REPORT}") if r["directory"] else r["level"],
+            Link(r["level"], f"{r['directory']}/{REPORT}") if r["status"] in done else r["level"],
             f"{r['rows']:,}",
             f"{r['status']}: {r['error']}" if r["error"] else r["status"],
         ]

@@ -13,7 +13,7 @@ from bnpfast._base.extras import how_to_install
 from bnpfast._base.limits import LimitError
 from bnpfast._base.text import printable
 from bnpfast.cli.arguments import parse
-from bnpfast.cli.outcomes import ADVICE, InputError, Status, Stopped
+from bnpfast.cli.outcomes import ADVICE, InputError, Status, cause_of
 
 _NEEDED = ("duckdb", "matplotlib", "pandas", "python_calamine")
 
@@ -30,19 +30,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = Status.FAILED
         message = f"the command needs {missing}; {how_to_install('cli')}"
     except (InputError, LimitError) as error:
-        status, message = Status.BAD_INPUT, str(error)
-    except OSError as error:
-        status, message = Status.FAILED, f"{error.strerror or error}; nothing was written"
-    except MemoryError:
-        status, message = Status.FAILED, "there is not enough memory; nothing was written"
-    except Stopped as stop:
-        status, message = Status.INTERRUPTED, f"interrupted; {stop}"
-    except KeyboardInterrupt:
-        status, message = Status.INTERRUPTED, "interrupted; nothing was written"
+        status, message = Status.BAD_INPUT, "; ".join([str(error), *_what_is_kept(error)])
+    except (OSError, MemoryError, KeyboardInterrupt) as error:
+        status = Status.INTERRUPTED if isinstance(error, KeyboardInterrupt) else Status.FAILED
+        message = "; ".join([cause_of(error), *(_what_is_kept(error) or ["nothing was written"])])
     _write(sys.stderr, f"bnpfast: error: {message}")
     if "--json" in arguments:
         _write(sys.stdout, json.dumps({"status": str(status), "error": message}, indent=2))
     return status.value
+
+
+def _what_is_kept(error: BaseException) -> list[str]:
+    return getattr(error, "__notes__", [])
 
 
 def _run(options: Namespace) -> int:

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Hashable, Iterator
 from functools import partial
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,11 +32,10 @@ _ABOUT_COMPARISONS = (
 
 class MixtureAnalysis(Analysis):
     table_names = ("density", "quantiles", "n_clusters", "clusters", "rows", "comparisons")
+    column_options: ClassVar = {"value": "censored", "count": "number"}
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
-        is_lone = len(options.value) == 1
-        self.column_options = {"value": "censored" if is_lone else "number", "count": "number"}
         self._model = Mixture(
             sharing=Hierarchical() if options.sharing == "hierarchical" else None,
             z=DEFAULT_Z if options.sharing == "paper" else options.z,
@@ -98,7 +97,7 @@ class MixtureAnalysis(Analysis):
 
 
 def _with_plots(comparisons: list[Comparison]) -> Iterator[object]:
-    for number, comparison in enumerate(comparisons):
+    for number, comparison in enumerate(shown(comparisons)):
         yield comparison
         if number < _MOST_DRAWN_COMPARISONS:
             yield comparison.plot

@@ -30,8 +30,15 @@ class InputError(Exception):
     """A mistake in the arguments or the file. Its message says what to do."""
 
 
-class Stopped(KeyboardInterrupt):
-    """Ctrl-C came after some results were finished. Its message says where they are."""
+def cause_of(error: BaseException) -> str:
+    match error:
+        case KeyboardInterrupt():
+            return "interrupted"
+        case MemoryError():
+            return "there is not enough memory"
+        case OSError():
+            return error.strerror or str(error)
+    return str(error) if isinstance(error, InputError) else repr(error)
 
 
 def listed(items: Iterable[object], total: int, most: int = 10) -> str:

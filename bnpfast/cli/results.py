@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,19 @@ from bnpfast import __version__
 from bnpfast._base.limits import LimitError
 from bnpfast._base.text import counted
 from bnpfast.cli.analysis import Analysis, Tables
-from bnpfast.cli.destination import RESULT
+from bnpfast.cli.destination import POSTERIOR, RESULT
 from bnpfast.cli.outcomes import ADVICE, Status
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report, write_table
 from bnpfast.plots.panels import MOST_PANELS
 from bnpfast.results.summary import Summary
 
-REPORT, POSTERIOR = "report.html", "posterior.npz"
+REPORT = "report.html"
+
+_OWN_ADVICE = {
+    r"^NOT CONVERGED: .*": ADVICE[Status.NOT_CONVERGED],
+    r"(The value (\S+) .*missing value), drop those rows": r"\1, pass --missing=\2 --drop-missing",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Outcome:
 
 
 def file_names(analysis: Analysis) -> set[str]:
-    tables = {f"{name}.csv" for name in ("parameters", *analysis.table_names)}
+    tables = {f"{name}.csv" for name in ("parameters", *analysis.tables())}
     return {RESULT, REPORT, POSTERIOR, *tables}
 
 
@@ -43,8 +47,19 @@ def fit_and_write(
 ) -> Outcome:
     say(f"Fitting {counted(len(rows), 'row')} with seed {seed}")
     posterior = analysis.fit(rows, seed)
-    say("Writing the tables and the report")
     posterior.save(folder / POSTERIOR)
+    say("Writing the tables and the report")
+    try:
+        return _write(analysis, posterior, rows, seed, folder, title)
+    except BaseException:
+        for unfinished in set(folder.iterdir()) - {folder / POSTERIOR}:
+            unfinished.unlink()
+        raise
+
+
+def _write(
+    analysis: Analysis, posterior: Any, rows: Rows, seed: int, folder: Path, title: str
+) -> Outcome:
     summary = _with_own_advice(posterior.summary())
     parameters = summary.to_pandas().reset_index()
     write_table(folder / "parameters.csv", parameters)
@@ -72,8 +87,9 @@ def _write_tables(tables: Tables, folder: Path) -> list[str]:
 
 def _with_own_advice(summary: Summary) -> Summary:
     """The library's advice names arguments and methods, where the user needs options."""
-    reword = partial(re.sub, r"^NOT CONVERGED: .*", ADVICE[Status.NOT_CONVERGED])
-    sections = [reword(it) if isinstance(it, str) else it for it in summary.sections]
+    sections = list(summary.sections)
+    for advice, own in _OWN_ADVICE.items():
+        sections = [re.sub(advice, own, it) if isinstance(it, str) else it for it in sections]
     return replace(summary, sections=sections)
 
 
@@ -82,7 +98,7 @@ def _add_summary(report: Report, posterior: Any, summary: Summary, rows: Rows, s
     if not posterior.converged:
         report.alert(ADVICE[Status.NOT_CONVERGED])
     if len(posterior.groups) > MOST_PANELS:
-        notes.append(f"Plots and comparisons cover the first {MOST_PANELS} groups.")
+        notes.append(f"This report shows the first {MOST_PANELS} groups. The tables have them all.")
     report.add("Summary", summary, *notes)
 
 

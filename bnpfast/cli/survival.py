@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from bnpfast._base.arrays import BoolArray
-from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of
+from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
 from bnpfast.cli.outcomes import InputError, listed
 from bnpfast.cli.reading.names import folded
 from bnpfast.cli.reading.rows import Rows
@@ -64,7 +64,7 @@ class SurvivalAnalysis(Analysis):
         if pairs := self._pairs(posterior.groups, report):
             comparisons = [posterior.compare(*pair) for pair in pairs]
             about = "At four times, up to the last at which both groups were followed."
-            report.add("Comparisons", about, *comparisons)
+            report.add("Comparisons", about, *shown(comparisons))
             yield "comparisons", comparisons_table(comparisons)
 
 

@@ -6,6 +6,7 @@ import errno
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -171,7 +172,7 @@ def test_several_values_are_multivariate(run):
 def test_labels_stay_text_in_the_report_and_the_tables(run):
     labels = ["007", "<script>alert(1)</script>", "=1+1", "NA", "$東京$"]
     content = "y,<b>\n" + "".join(f"{k},{label}\n" for k, label in enumerate(labels))
-    run(f"{FIT} --group <b>", content)
+    run(f"{FIT} --group <b> --keep-label NA", content)
     page = Page("out/report.html")
     assert not page.tags & {"script", "b"}
     assert set(labels) <= page.texts
@@ -256,26 +257,89 @@ def test_earlier_results_go_only_when_asked_and_other_files_never(run, tmp_path)
     assert "would replace the input" in run.err
 
 
-@pytest.mark.usefixtures("without_figures")
+def test_overwriting_spares_every_file_that_no_run_wrote(run):
+    fit = f"{FIT} --no-plots --overwrite"
+    run(f"{fit} --by gene", SMALL)
+    own = [Path("out/rows.csv"), Path("out/levels/a/note.txt"), Path("out/levels/a/rows.csv")]
+    for path in own:
+        path.write_text("mine")
+    before = snapshot(Path("out"))
+    for options, path in (("--rows", own[0]), ("--rows --by gene", own[2])):
+        assert run(f"{fit} {options}") == 2
+        assert f"would replace {str(path)!r}" in run.err
+        assert "Fitting" not in run.err
+        assert snapshot(Path("out")) == before
+    assert run(f"{fit} --by gene") == 3
+    assert snapshot(Path("out")).keys() == before.keys()
+    assert run(fit) == 3
+    assert set(Path("out/levels").rglob("*")) == {Path("out/levels/a"), *own[1:]}
+    assert {path.read_text() for path in own} == {"mine"}
+
+
 @pytest.mark.parametrize(
-    ("fault", "code"), [(OSError(errno.ENOSPC, "No space"), 1), (KeyboardInterrupt(), 130)]
+    ("fault", "code"),
+    [(OSError(errno.ENOSPC, "No space"), 1), (MemoryError(), 1), (KeyboardInterrupt(), 130)],
 )
 @pytest.mark.parametrize("stage", ["writing", "moving"])
-def test_a_failure_leaves_the_earlier_results(run, tmp_path, monkeypatch, fault, code, stage):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/density.csv").write_text("earlier")
-    before, rename = snapshot(tmp_path / "out"), Path.rename
+def test_a_failure_keeps_the_fit_and_the_earlier_results(run, monkeypatch, fault, code, stage):
+    Path("out").mkdir()
+    Path("out/density.csv").write_text("earlier")
+    Path("out/result.json").write_text('{"bnpfast": 1, "files": ["density.csv", "result.json"]}')
+    before, rename = snapshot(Path("out")), Path.rename
 
     def fail(*_):
-        raise fault
+        raise type(fault)(*fault.args)
 
     def fail_last(source, target):
-        return fail() if target.name == "result.json" else rename(source, target)
+        return fail() if source.match("new/result.json") else rename(source, target)
 
     patches = {"writing": (Report, "write", fail), "moving": (Path, "rename", fail_last)}
     monkeypatch.setattr(*patches[stage])
-    assert run(f"{FIT} --overwrite", SMALL) == code
-    assert snapshot(tmp_path / "out") == before
+    assert run(f"{FIT} --overwrite --no-plots", SMALL) == code
+    kept = Path("out/interrupted-1")
+    assert run.err.endswith(f"; what was fitted is in {str(kept)!r}\n")
+    assert_same_draws(bnp.load(kept / "posterior.npz"), short_fit([1.5, 2.5, 7, 9], [0] * 4))
+    assert stage == "moving" or os.listdir(kept) == ["posterior.npz"]
+    shutil.rmtree(kept)
+    assert snapshot(Path("out")) == before
+
+
+def test_a_level_whose_report_fails_keeps_its_fit(run, monkeypatch):
+    write = Report.write
+
+    def run_out_in_one_level(report, path):
+        if path.parent.name == "a":
+            raise MemoryError
+        write(report, path)
+
+    monkeypatch.setattr(Report, "write", run_out_in_one_level)
+    for _ in range(2):
+        assert run(f"{FIT} --by gene --no-plots --overwrite --json", SMALL) == 4
+    level = json.loads(run.out)["levels"][1]
+    assert (level["directory"], level["error"]) == ("levels/a", "there is not enough memory")
+    assert sorted(os.listdir("out/levels/a")) == ["posterior.npz", "result.json"]
+
+
+@pytest.mark.parametrize("command", [FIT, SURVIVAL.replace("--time t", "--time y")])
+def test_every_group_is_in_the_table_of_comparisons(run, monkeypatch, command):
+    monkeypatch.setattr("bnpfast.cli.analysis.MOST_PANELS", 2)
+    content = "y,e,g\n" + "".join(f"{k + 1},1,{k % 5}\n" for k in range(10))
+    assert run(f"{command} --group g --no-plots", content) == 3
+    assert set(pd.read_csv("out/comparisons.csv")["group"]) == {1, 2, 3, 4}
+
+
+def test_limits_are_fitted_as_censored(run):
+    assert run(f"{FIT} --no-plots --support positive", "y\n<0.5\n1.25\n2.5\n>9\n") == 3
+    y = bnp.Interval([-np.inf, 1.25, 2.5, 9], [0.5, 1.25, 2.5, np.inf])
+    expected = short_fit(y, [0] * 4, model=bnp.Mixture(support="positive"))
+    assert_same_draws(bnp.load("out/posterior.npz"), expected)
+
+
+def test_a_code_for_missing_gets_a_note_with_the_options_that_drop_it(run):
+    run(f"{FIT} --no-plots", "y\n" + "\n".join(map(str, [*range(20), -999, -999])))
+    options = re.search(r"-999 is repeated.* pass\s(.*?)\.\n", run.out, re.DOTALL)[1]
+    assert run(f"{FIT} --no-plots --overwrite {options}") == 3
+    assert "Fitting 20 rows" in run.err
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
@@ -307,6 +371,7 @@ def test_a_failing_level_loses_no_other_and_changes_none(run):
 def test_an_interrupted_run_keeps_its_finished_levels_beside_earlier_results(run, monkeypatch):
     Path("out/interrupted-1").mkdir(parents=True)
     Path("out/levels.csv").write_text("earlier")
+    Path("out/result.json").write_text('{"bnpfast": "0.1", "files": ["levels.csv", "result.json"]}')
     before, write = snapshot(Path("out")), Report.write
 
     def stop_in_the_second_level(report, path):
@@ -316,13 +381,13 @@ def test_an_interrupted_run_keeps_its_finished_levels_beside_earlier_results(run
 
     monkeypatch.setattr(Report, "write", stop_in_the_second_level)
     assert run(f"{FIT} --by g --overwrite", "y,g\n1,a\n2,a\n3,b\n4,b\n5,c\n") == 130
-    assert re.search("1 of 3 levels are in 'out.+interrupted-2'", run.err)
+    assert re.search("1 of 3 levels are done; .* in 'out.+interrupted-2'", run.err)
     assert before.items() <= snapshot(Path("out")).items()
     kept = Path("out/interrupted-2")
     result = json.loads((kept / "result.json").read_text())
     assert result["status"] == "interrupted"
-    assert [level["directory"] for level in result["levels"]] == ["levels/a", None, None]
-    assert os.listdir(kept / "levels") == ["a"]
+    assert [level["directory"] for level in result["levels"]] == ["levels/a", "levels/b", None]
+    assert os.listdir(kept / "levels/b") == ["posterior.npz"]
     assert bnp.load(kept / "levels/a/posterior.npz").draws["sigma"].shape == (2, 20)
 
 

@@ -19,7 +19,7 @@ from bnpfast.cli.reading.staging import MISSING_NUMBERS, Staged
 from bnpfast.cli.reading.totals import are_totals, ends_in_a_total
 from bnpfast.data.input.columns import Interval
 
-# A "censored" column has numbers, and limits such as <5. In a "code", NA is missing unasked.
+# An option's lone "censored" column may have limits such as <5. In a "code", NA is missing unasked.
 Kind: TypeAlias = Literal["number", "censored", "label", "code"]
 
 _NUMERIC = ("number", "censored")
@@ -163,7 +163,8 @@ class _Reader:
         if not np.isnan(values).any():
             return values
         is_text = staged.unreadable(k)[rows.records]
-        if wanted.kind == "censored" and is_text.any():
+        is_lone = sum(other.option == wanted.option for other in self._positions) == 1
+        if wanted.kind == "censored" and is_lone and is_text.any():
             limits, sides = (each[rows.records] for each in staged.limits(k))
             values[is_text], rows.sides[wanted.option] = limits[is_text], sides * is_text
         if len(bad := np.flatnonzero(is_text & np.isnan(values))):
