@@ -121,7 +121,7 @@ void fail_each_allocation(bnp_status (*run)(const scenario *), const scenario *s
 void compare_with_restored(const scenario *setting, uint64_t n_draws);
 
 /* Creates a chain, runs it, and restores its state in another. */
-bnp_status round_trip(const scenario *setting);
+void fail_each_allocation_of_a_round_trip(const scenario *setting);
 
 /* Under the urns: gives the last group that has a draw's first atom its own weight for it, in every
  * other draw. */

@@ -89,6 +89,9 @@ static void check_vast_table(scenario setting)
     bnp_chain *chain = new_chain(&setting);
     /* the default grows with the root of the rows */
     CHECK(bnp_chain_set_setting(chain, "trajectory_length", 2) == BNP_OK);
+    /* and this one, which would now stay as it began, falls with them */
+    CHECK(setting.sharing == BNP_URNS ||
+          bnp_chain_set_setting(chain, "imputations", 0.01) == BNP_OK);
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, NULL) == BNP_OK);
     check_sweeps_until(chain, 20);
     bnp_chain_free(chain);

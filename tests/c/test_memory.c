@@ -46,37 +46,49 @@ void fail_each_allocation(job *run, const scenario *setting)
     calls_until_failure = 0;
 }
 
-static bnp_status sample_and_evaluate(const scenario *setting, bnp_chain **chain, bnp_draws *draws)
+enum {
+    N_SWEEPS = 10 /* enough for the tables of draws to grow */
+};
+
+static bnp_status sample(const scenario *setting, bnp_draws *draws)
 {
-    enum {
-        N_SWEEPS = 10 /* enough for the tables of draws to grow */
-    };
-    const bnp_posterior posterior = {draws, setting->kernel, NULL};
+    bnp_chain *chain = NULL;
+    BNP_TRY(create_chain(setting, &chain));
+    const bnp_status status = bnp_chain_advance(chain, N_SWEEPS, INFINITY, 1, draws);
+    bnp_chain_free(chain);
+    return status;
+}
+
+static bnp_status sampling(const scenario *setting)
+{
+    bnp_draws draws = {0};
+    const bnp_status status = sample(setting, &draws);
+    bnp_draws_free(&draws);
+    return status;
+}
+
+static bnp_draws sampled;
+
+static bnp_status evaluating(const scenario *setting)
+{
+    const bnp_posterior posterior = {&sampled, setting->kernel, NULL};
     const bnp_curve_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
     const size_t counts[N_SWEEPS] = {1, 0, 2};
     double density[N_SWEEPS];
     double new_rows[3];
     bnp_diagnostic diagnostic;
-    BNP_TRY(create_chain(setting, chain));
-    BNP_TRY(bnp_chain_advance(*chain, N_SWEEPS, INFINITY, 1, draws));
     BNP_TRY(bnp_posterior_curves(&posterior, &query, density));
     BNP_TRY(bnp_posterior_sample(&posterior, &(bnp_sample_query){.counts = counts}, new_rows));
     return bnp_diagnose(density, 1, 1, N_SWEEPS, &diagnostic);
 }
 
-static bnp_status whole_fit(const scenario *setting)
-{
-    bnp_chain *chain = NULL;
-    bnp_draws draws = {0};
-    const bnp_status status = sample_and_evaluate(setting, &chain, &draws);
-    bnp_chain_free(chain);
-    bnp_draws_free(&draws);
-    return status;
-}
-
+/* In two jobs, so that the sweeps are not repeated for each allocation of the summaries. */
 static void check_whole_fit(const scenario *setting)
 {
-    fail_each_allocation(whole_fit, setting);
+    fail_each_allocation(sampling, setting);
+    CHECK(sample(setting, &sampled) == BNP_OK);
+    fail_each_allocation(evaluating, setting);
+    bnp_draws_free(&sampled);
 }
 
 TEST(every_allocation_of_a_fit_can_fail)

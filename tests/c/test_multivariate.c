@@ -67,14 +67,9 @@ TEST(multivariate_caches_match_a_recount_when_tiles_of_rows_are_offered_a_cluste
     check_sweeps(&setting);
 }
 
-static void check_allocations(const scenario *setting)
-{
-    fail_each_allocation(round_trip, setting);
-}
-
 TEST(multivariate_allocations_can_each_fail)
 {
-    for_each_form(check_allocations);
+    for_each_form(fail_each_allocation_of_a_round_trip);
 }
 
 static void check_restored(const scenario *setting)

@@ -150,24 +150,42 @@ TEST(a_state_of_version_1_is_refused_under_another_seed)
     bnp_state_free(&state);
 }
 
-static bnp_status save_and_restore(const scenario *setting, bnp_chain **chains, bnp_state *state)
+static bnp_status run_and_save(const scenario *setting, bnp_state *state)
 {
-    BNP_TRY(create_chain(setting, &chains[0]));
-    BNP_TRY(bnp_chain_advance(chains[0], 2, INFINITY, 1, NULL));
-    BNP_TRY(bnp_chain_save(chains[0], state));
-    BNP_TRY(create_chain(setting, &chains[1]));
-    return bnp_chain_restore(chains[1], state->bytes, state->size);
+    bnp_chain *chain = NULL;
+    bnp_status status = create_chain(setting, &chain);
+    status = status == BNP_OK ? bnp_chain_advance(chain, 2, INFINITY, 1, NULL) : status;
+    status = status == BNP_OK ? bnp_chain_save(chain, state) : status;
+    bnp_chain_free(chain);
+    return status;
 }
 
-bnp_status round_trip(const scenario *setting)
+static bnp_status saving(const scenario *setting)
 {
-    bnp_chain *chains[] = {NULL, NULL};
     bnp_state state = {0};
-    const bnp_status status = save_and_restore(setting, chains, &state);
+    const bnp_status status = run_and_save(setting, &state);
     bnp_state_free(&state);
-    bnp_chain_free(chains[0]);
-    bnp_chain_free(chains[1]);
     return status;
+}
+
+static bnp_state saved;
+
+static bnp_status restoring(const scenario *setting)
+{
+    bnp_chain *chain = NULL;
+    BNP_TRY(create_chain(setting, &chain));
+    const bnp_status status = bnp_chain_restore(chain, saved.bytes, saved.size);
+    bnp_chain_free(chain);
+    return status;
+}
+
+/* In two jobs, so that the sweeps are not repeated for each allocation of the second chain. */
+void fail_each_allocation_of_a_round_trip(const scenario *setting)
+{
+    fail_each_allocation(saving, setting);
+    CHECK(run_and_save(setting, &saved) == BNP_OK);
+    fail_each_allocation(restoring, setting);
+    bnp_state_free(&saved);
 }
 
 TEST(every_allocation_for_a_state_can_fail)
@@ -177,6 +195,6 @@ TEST(every_allocation_for_a_state_can_fail)
                            hierarchical(table_scenario(2, 12, 8), ALL_LEARNT)};
     for (size_t k = 0; k < LENGTH(settings); k++) {
         settings[k].process.mass = fixed(60); /* many clusters, so that the reader's arrays grow */
-        fail_each_allocation(round_trip, &settings[k]);
+        fail_each_allocation_of_a_round_trip(&settings[k]);
     }
 }
