@@ -3,7 +3,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check
 
 PACKAGING := pyproject.toml setup.py
 EXTENSION := bnpfast/_core/native.abi3.so
@@ -12,7 +12,7 @@ C_FILES := $(sort $(shell find csrc tests/c examples/c -name '*.[ch]'))
 C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
-.PHONY: help test calibrate demo bench test-install test-c test-threads fuzz lint format clean
+.PHONY: help test test-long calibrate demo bench test-install test-c test-threads fuzz lint format clean
 .PHONY: environment libbnpfast install example-c test-aarch64 build-mingw
 
 help: ## List the targets
@@ -20,8 +20,17 @@ help: ## List the targets
 
 # ---- Python ----
 
+# pip would compile every module of every library. Python compiles and keeps those that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+# The workers already fill the cores, on which idle BLAS threads would spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q --numprocesses 2
+
 test: $(VENV)/has-test $(EXTENSION) ## Run the Python tests
-	$(BIN)/python -m pytest -q --numprocesses 2 --dist worksteal
+	$(PYTEST) --dist worksteal
+
+test-long: $(VENV)/has-test $(EXTENSION) ## Run the further cases that `make test` leaves out
+	$(PYTEST) --dist worksteal -m long
 
 calibrate: $(VENV)/has-test $(EXTENSION) ## Run the long calibration; CASE=text selects by name
 	$(BIN)/python -m tests.calibration.long_run --case "$(CASE)"
@@ -30,7 +39,7 @@ demo: $(VENV)/has-all $(EXTENSION) ## Run the paper's simulation study, into dem
 	$(BIN)/python -m examples.paper_study
 
 test-install: $(VENV)/has-test ## Install the wheel and the C library, and use them from outside
-	$(BIN)/python -m pytest -q --numprocesses 2 --dist loadfile tests/packaging
+	$(PYTEST) --dist loadfile tests/packaging
 
 # The build tools stay in the environment, so that rebuilding needs no network. Cython does not
 # notice a change in its directives, so its output is dropped.
@@ -219,7 +228,7 @@ mypy:
 	$(BIN)/mypy
 
 stubtest: $(EXTENSION)
-	$(BIN)/python -m mypy.stubtest bnpfast._core
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml bnpfast._core
 
 clang-format:
 	@echo $@

@@ -34,10 +34,11 @@ from tests.exactness.chains import (
 )
 from tests.exactness.enumeration import exact_posterior
 from tests.exactness.test_joint_distribution import assert_keeps_priors, read_draws
+from tests.long import crossed
 
 # By cells, a row changes cluster only if the old and the new one are both persistent.
 BY_CELLS = {"by_cells": True, "schedule": {"persistence": 5}, "thin": 10}
-METHODS = [pytest.param({}, id="rows"), pytest.param(BY_CELLS, id="cells")]
+METHODS = {"cells": BY_CELLS, "rows": {}}
 
 
 @pytest.mark.parametrize(
@@ -47,23 +48,23 @@ def test_censored_rows_among_exact_ones(process, n_groups):
     assert_chain_is_exact(n_groups, z=0.5, rows=MIXED, **process)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("z", [0, 0.5, 1])
+@pytest.mark.parametrize(("z", "method"), crossed([0, 0.5, 1], METHODS))
 def test_censored_rows_in_pooled_related_and_separate_groups(z, method):
-    assert_chain_is_exact(2, z=z, rows=CENSORED, **method, **STABLE)
+    assert_chain_is_exact(2, z=z, rows=CENSORED, **METHODS[method], **STABLE)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("model", LEARNT, ids=describe)
+@pytest.mark.parametrize(("model", "method"), crossed(LEARNT, METHODS), ids=describe)
 def test_learnt_process_parameters(model, method):
-    assert_chain_is_exact(2, rows=CENSORED, **method, **model)
+    assert_chain_is_exact(2, rows=CENSORED, **METHODS[method], **model)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_clusters_narrower_than_a_cell(method):
     kernel = KERNEL | {"scale": 0.02, "kappa": 0.01}
     rows = np.add.outer([-1, 1], [-2, -2, 2, -2, 2, 0])
-    assert_chain_is_exact(2, z=0.5, rows=rows, kernel=kernel, **method | {"thin": 20}, **STABLE)
+    assert_chain_is_exact(
+        2, z=0.5, rows=rows, kernel=kernel, **METHODS[method] | {"thin": 20}, **STABLE
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,9 +81,10 @@ def test_cells_without_trajectories(process, n_groups):
 
 
 @pytest.mark.parametrize(
-    ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=1), ids=describe
+    ("process", "n_groups", "rows"),
+    crossed(with_groups_in_turn(ONE_OF_EACH), [ROUNDED, CENSORED]),
+    ids=describe,
 )
-@pytest.mark.parametrize("rows", [ROUNDED, CENSORED], ids=["rounded", "censored"])
 def test_births_and_deaths(rows, process, n_groups):
     schedule = {"trajectories": 0, "births": 50, "persistence": 3}
     sweeps = {"by_cells": True, "schedule": schedule, "n_draws": 10_000, "thin": 5}

@@ -91,6 +91,10 @@ CASES = {
         trajectories=True,
     ),
 }
+# Enumeration covers two groups, and the larger cases cover the base measure.
+NAMES = [
+    pytest.param(name, marks=pytest.mark.long) if "two groups" in name else name for name in CASES
+]
 
 
 def law_of(prior):
@@ -192,13 +196,13 @@ def assert_same_cluster_counts(draws, forward):
     assert_agrees(differences, zeros, max_relative_error=0.06)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", NAMES)
 def test_learnt_parameters_keep_their_priors(name):
     case = CASES[name]
     assert_keeps_priors(successive_conditional_draws(case), case.priors(), case.floor)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", NAMES)
 def test_cluster_counts_match_a_forward_simulation(name):
     case = CASES[name]
     assert_same_cluster_counts(successive_conditional_draws(case), forward_cluster_counts(case))
@@ -214,7 +218,7 @@ def off_by_one(prior):
     return replace(prior, mean=prior.mean + prior.sd / 3)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", NAMES)
 def test_each_mismatched_prior_is_caught(name):
     case = CASES[name]
     draws = successive_conditional_draws(case)

@@ -18,6 +18,7 @@ from tests.exactness.chains import (
     keep_draws,
     start_chain,
 )
+from tests.long import crossed
 
 PIVOTING = NO_MOVES | {
     "pivoting": 1,
@@ -29,9 +30,10 @@ KINDS = [pytest.param(0, id="handovers"), pytest.param(1, id="shifts")]
 ALIKE_ATOMS = {"mean": 0.3, "kappa": 2.0, "shape": 4.0, "scale": 8.0}
 
 
-@pytest.mark.parametrize("shifts", KINDS)
 @pytest.mark.parametrize(
-    ("process", "n_groups"), list(zip(ONE_OF_EACH, [2, 2, 3, 3], strict=True)), ids=describe
+    ("process", "n_groups", "shifts"),
+    crossed(list(zip(ONE_OF_EACH, [2, 2, 3, 3], strict=True)), [0, 1]),
+    ids=describe,
 )
 def test_by_rows_against_enumeration(process, n_groups, shifts):
     schedule = PIVOTING | {"shifts": shifts}

@@ -1,5 +1,7 @@
 """The C sampler against enumeration. Each test has a false-alarm rate of at most 1e-4."""
 
+from itertools import product
+
 import pytest
 
 from bnpfast._core import native
@@ -12,40 +14,40 @@ from tests.exactness.cases import (
     with_groups_in_turn,
 )
 from tests.exactness.chains import NO_MOVES, Y, assert_chain_is_exact
+from tests.long import crossed, long
 
 CLUSTER_MOVES = ["urn_flips", "urn_changes", "attachments", "shares", "splits"]
+MOVES_AND_GROUPS = [("urn_flips", 1), ("splits", 1), *product(CLUSTER_MOVES, (2, 3))]
 
 
-@pytest.mark.parametrize("n_groups", [1, 2, 3])
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+@pytest.mark.parametrize(("process", "n_groups"), crossed(ONE_OF_EACH, [3, 1, 2]), ids=describe)
 def test_whole_sweep(process, n_groups):
     assert_chain_is_exact(n_groups, z=0.4, **process)
 
 
 @pytest.mark.parametrize(
     ("process", "n_groups"),
-    with_groups_in_turn(EXTREMES, first=2) + with_groups_in_turn(EXTREMES, first=3),
+    with_groups_in_turn(EXTREMES, first=2) + long(with_groups_in_turn(EXTREMES, first=3)),
     ids=describe,
 )
 def test_extreme_parameters(process, n_groups):
     assert_chain_is_exact(n_groups, z=0.4, **process)
 
 
-@pytest.mark.parametrize("z", [0, 1])
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+@pytest.mark.parametrize(("process", "z"), crossed(ONE_OF_EACH, [0, 1]), ids=describe)
 def test_pooled_and_separate_groups(process, z):
     assert_chain_is_exact(2, z=z, **process)
 
 
-@pytest.mark.parametrize("n_groups", [1, 2])
-@pytest.mark.parametrize("model", LEARNT, ids=describe)
+@pytest.mark.parametrize(("model", "n_groups"), crossed(LEARNT, [2, 1]), ids=describe)
 def test_learnt_process_parameters(model, n_groups):
     assert_chain_is_exact(n_groups, **model)
 
 
-@pytest.mark.parametrize("persistence", [0, 1, 20])
 @pytest.mark.parametrize(
-    ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=2), ids=describe
+    ("process", "n_groups", "persistence"),
+    crossed(with_groups_in_turn(ONE_OF_EACH, first=2), [1, 20, 0]),
+    ids=describe,
 )
 def test_reallocation_alone(process, n_groups, persistence):
     schedule = NO_MOVES | {"persistence": persistence}
@@ -53,18 +55,17 @@ def test_reallocation_alone(process, n_groups, persistence):
 
 
 @pytest.mark.parametrize(
-    ("move", "n_groups"),
-    [("urn_flips", 1), ("splits", 1), *((move, n) for move in CLUSTER_MOVES for n in (2, 3))],
+    ("process", "move", "n_groups"), crossed(ONE_OF_EACH, MOVES_AND_GROUPS), ids=describe
 )
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
 def test_each_move(process, move, n_groups):
     """Run 30 times between reallocations, a wrong move would impose its own law on the draws."""
     assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=2, **process)
 
 
-@pytest.mark.parametrize("move", ["even_splits", "blind_splits"])
 @pytest.mark.parametrize(
-    ("process", "n_groups"), list(zip(ONE_OF_EACH, [2, 3, 2, 3], strict=True)), ids=describe
+    ("process", "n_groups", "move"),
+    crossed(list(zip(ONE_OF_EACH, [2, 3, 2, 3], strict=True)), ["even_splits", "blind_splits"]),
+    ids=describe,
 )
 def test_other_kinds_of_split(process, n_groups, move):
     schedule = NO_MOVES | {move: 60}

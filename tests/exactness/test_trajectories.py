@@ -19,6 +19,7 @@ from tests.exactness.chains import (
     build_process,
     start_chain,
 )
+from tests.long import crossed
 
 HAMILTONIAN = NO_MOVES | {
     "trajectories": 1,
@@ -28,25 +29,28 @@ HAMILTONIAN = NO_MOVES | {
 }
 
 
-@pytest.mark.parametrize("n_groups", [1, 2, 3])
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+@pytest.mark.parametrize(("process", "n_groups"), crossed(ONE_OF_EACH, [3, 1, 2]), ids=describe)
 def test_by_rows_against_enumeration(process, n_groups):
     chain = assert_chain_is_exact(n_groups, z=0.6, schedule=HAMILTONIAN, **process)
     assert chain.trajectory_acceptance > 0.7
 
 
 @pytest.mark.parametrize(
-    ("process", "n_groups"), list(zip(ONE_OF_EACH, [2, 3, 3, 2], strict=True)), ids=describe
+    ("process", "n_groups", "then_all"),
+    crossed(list(zip(ONE_OF_EACH, [2, 3, 3, 2], strict=True)), [0, 1]),
+    ids=describe,
 )
-@pytest.mark.parametrize("then_all", [0, 1])
 def test_shared_atoms_alone_against_enumeration(then_all, process, n_groups):
     schedule = HAMILTONIAN | {"shared_trajectory_length": 3, "trajectory_length": then_all}
     chain = assert_chain_is_exact(n_groups, z=0.3, schedule=schedule, thin=3, **process)
     assert chain.trajectory_acceptance > 0.7
 
 
-@pytest.mark.parametrize(("rows", "n_groups"), [(ROUNDED, 1), (CENSORED, 2), (ROUNDED, 3)])
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+@pytest.mark.parametrize(
+    ("process", "rows", "n_groups"),
+    crossed(ONE_OF_EACH, [(CENSORED, 2), (ROUNDED, 1), (ROUNDED, 3)]),
+    ids=describe,
+)
 def test_by_cells_against_enumeration(process, rows, n_groups):
     chain = assert_chain_is_exact(
         n_groups, z=0.5, rows=rows, by_cells=True, schedule=HAMILTONIAN, **process

@@ -8,15 +8,15 @@ from tests.exactness import chains as on_line
 from tests.exactness.cases import MIXED, ONE_OF_EACH, STABLE, describe
 from tests.exactness.chains import NO_MOVES
 from tests.exactness.test_trajectories import HAMILTONIAN
+from tests.long import crossed
 from tests.multivariate.chains import KERNELS, X, Y, assert_chain_is_exact
 
 DIRICHLET, GENERALIZED_GAMMA, PITMAN_YOR = ONE_OF_EACH[1:]
 BLOCKS = {"offer_odds": 2, "persistence": 1}
 
 
-@pytest.mark.parametrize("borrowed", [False, True], ids=["copied", "borrowed"])
 @pytest.mark.parametrize("family", KERNELS)
-@pytest.mark.parametrize("process", ONE_OF_EACH, ids=describe)
+@pytest.mark.parametrize(("process", "borrowed"), crossed(ONE_OF_EACH, [False, True]), ids=describe)
 def test_whole_sweep(process, family, borrowed):
     n_groups = 1 + (ONE_OF_EACH.index(process) + borrowed + 1) % 3
     assert_chain_is_exact(family, n_groups, process, x=X, borrowed=borrowed)
