@@ -13,9 +13,12 @@ from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.mixture.clusters.tables import ClusterCounts, ClusterTable
 from bnpfast.mixture.curves.comparison import Comparison
+from bnpfast.mixture.curves.draws import curves
+from bnpfast.mixture.curves.grid import resolving_points
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.model.sharing import DEFAULT_Z, Hierarchical
+from bnpfast.results.estimate import Estimate
 from bnpfast.running.options import RunKeywords
 
 _Marginals: TypeAlias = dict[Hashable, MixturePosterior]
@@ -111,8 +114,13 @@ def _stacked(tables: dict[Hashable, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _density_table(marginal: MixturePosterior) -> pd.DataFrame:
-    points = np.linspace(*marginal._problem.columns[0].plot_range, _N_POINTS)
-    return marginal.density(points).to_pandas()
+    """Each group has the same even points, and those that its own peaks need."""
+    problem, run, tables = marginal._problem, marginal._run, []
+    for group in range(len(marginal.groups)):
+        points = resolving_points(problem, run, [group], _N_POINTS)
+        density = curves(problem, run, "density", points).of_group(group)
+        tables.append(Estimate(density, level=0.95).to_pandas())
+    return pd.concat(tables, ignore_index=True)
 
 
 def _clusters_table(table: ClusterTable) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from bnpfast._base.frames import AxesOption, DrawAxes, Draws
 from bnpfast.mixture.checks import check_counts, check_density
 from bnpfast.mixture.clusters.answers import ClusterAnswers
 from bnpfast.mixture.curves.answers import CurveAnswers
+from bnpfast.mixture.curves.grid import resolving_points
 from bnpfast.mixture.curves.marginal import PairDensities, project
 from bnpfast.mixture.hierarchy import maps
 from bnpfast.mixture.named_draws import named_draws
@@ -222,7 +223,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         Parameters
         ----------
         x : array_like, optional
-            The points to draw. By default they span the data, less any wild values.
+            The points to draw. By default they span the data, less any wild values, and a group
+            that is far narrower than that gets an axis of its own.
         groups : list of labels, optional
             The groups to draw, at most 36. By default, all of them.
         columns : list of names or numbers, optional
@@ -243,7 +245,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         if not problem.kernel.has_column_axis:
             if columns is not None:
                 raise TypeError("columns is for a fit of several measurements")
-            fit = DensityFit(problem.roster, problem.columns[0], problem.sample, self.density)
+            grid = partial(resolving_points, problem, self._run)
+            fit = DensityFit(problem.roster, problem.columns[0], problem.sample, self.density, grid)
             return plot_densities(fit, x, groups, level, ax)
         if x is not None:
             raise TypeError("a pair plot takes no x; use marginal(column).plot(x)")

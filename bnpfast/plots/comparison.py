@@ -14,7 +14,7 @@ from bnpfast.plots.panels import checked_axes, new_axes
 from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.plots.style import MEAN_COLOUR, Band, draw_band
 
-_N_POINTS = 200
+N_POINTS = 200
 _PROBABILITIES = np.linspace(0.05, 0.95, 37)
 
 
@@ -38,7 +38,7 @@ def plot_comparison(
     ax: AxesOption,
 ) -> AnyArray:
     given = None if ax is None else checked_axes(ax, 3)
-    points = just_inside(points_in_support(x, column, _N_POINTS), column.scaling.support)
+    points = just_inside(points_in_support(x, column, N_POINTS), column.scaling.support)
     density = comparison.density(points, simultaneous=simultaneous)
     cdf = comparison.cdf(points, simultaneous=simultaneous)
     shift = comparison.quantile(_PROBABILITIES, simultaneous=simultaneous)

@@ -15,7 +15,7 @@ from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
 from bnpfast.plots import style
 from bnpfast.plots.labels import as_text, band_label, group_title, value_label
-from bnpfast.plots.observations import FOOT, Bars, Rows, draw_rows, rows_by_group
+from bnpfast.plots.observations import FOOT, Bars, Limits, Rows, draw_rows, rows_by_group
 from bnpfast.plots.panels import checked_axes, choose_groups, new_grid
 from bnpfast.plots.points import just_inside, points_in_support
 from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR, Band, draw_band, line_style
@@ -23,6 +23,7 @@ from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, SHARED_COLOUR, Band, d
 _N_POINTS = 400
 _SPIKE_SHARE = 0.05  # of a group's rows
 _BOUNDARY_ZONE = 0.03  # of the axis
+_NARROWEST = 0.05  # of the common axis
 _TALLEST_SPIKE = 2  # times the height of the rest of the picture
 _COMPARABLE_HEIGHTS = 3  # panels share their y axis if their heights are within this factor
 
@@ -33,6 +34,7 @@ class DensityFit:
     column: Measurement
     sample: Sample | None  # None if the posterior has no data
     density: Callable[..., Band]  # takes the points, and `level` or `part`
+    grid: Callable[[list[int], int], FloatArray]  # for some groups, from so many even points
 
 
 def plot_densities(
@@ -45,9 +47,10 @@ def plot_densities(
     """Draw what `MixturePosterior.plot` describes, and return a flat array of the axes."""
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
-    picture = _Picture(fit, points_in_support(points, fit.column, _N_POINTS), chosen, level)
+    x = fit.grid(chosen, _N_POINTS) if points is None else points
+    picture = _Picture(fit, points_in_support(x, fit.column, _N_POINTS), chosen, level)
     if given is None:
-        return picture.draw_figure()
+        return picture.draw_figure(may_zoom=points is None)
     if len(given) < len(chosen):
         picture.draw_overlay(given[0])
     else:
@@ -66,9 +69,12 @@ class _Picture:
         self._limits, self._x = (float(x[0]), float(x[-1])), just_inside(x, self._support)
         self._density = fit.density(self._x, level=level)
         self._shared = fit.density(self._x, part="shared")
+        self._spans = dict.fromkeys(groups, self._limits)
 
-    def draw_figure(self) -> AnyArray:
-        axes = new_grid(len(self._groups))
+    def draw_figure(self, *, may_zoom: bool) -> AnyArray:
+        if may_zoom:
+            self._spans = {group: self._span(group) for group in self._groups}
+        axes = new_grid(len(self._groups), share_x=len(set(self._spans.values())) == 1)
         self.draw_panels(axes)
         heights = [ax.get_ylim()[1] for ax in axes]
         if max(heights) <= _COMPARABLE_HEIGHTS * min(heights):
@@ -85,10 +91,11 @@ class _Picture:
         return axes
 
     def draw_panels(self, axes: AnyArray) -> None:
-        roster, limits = self._fit.roster, self._limits
+        roster = self._fit.roster
         for ax, group in zip(axes, self._groups, strict=True):
             rows, mean = self._rows.get(group), self._density.mean[group]
-            peak = float(mean.max(where=self._away_from_boundary(self._x), initial=0))
+            limits = self._spans[group]
+            peak = float(mean.max(where=self._away_from_boundary(self._x, group), initial=0))
             bars = draw_rows(ax, rows, limits, peak) if rows else None
             ax.plot(self._x, mean, color=MEAN_COLOUR, linewidth=1.5, label="posterior mean")
             draw_band(ax, self._density, group, MEAN_COLOUR, band_label(self._density.level))
@@ -113,6 +120,15 @@ class _Picture:
         names = [as_text(roster.labels[group]) for group in self._groups]
         ax.legend(lines, names, title=as_text(roster.name or ""), frameon=False)
 
+    @np.errstate(over="ignore", invalid="ignore")
+    def _span(self, group: int) -> Limits:
+        """The common axis, unless the group would be a mere line on it."""
+        (first, last), mean = self._limits, self._density.mean[group]
+        below = np.cumsum(np.append(0, np.diff(self._x) * (mean[:-1] + mean[1:]) / 2))
+        low, high = np.interp([0.1, 0.9], below, self._x).tolist()
+        low, high = max(first, 2 * low - high), min(last, 2 * high - low)
+        return (low, high) if 0 < high - low < _NARROWEST * (last - first) else self._limits
+
     def _set_height(self, ax: Axes, height: float) -> None:
         """Censored rows are drawn under the zero line, where the axis gets no ticks."""
         if all(rows.is_observed.all() or rows.is_binned for rows in self._rows.values()):
@@ -122,8 +138,8 @@ class _Picture:
         ax.set_yticks(ticks[ticks <= height])
         ax.set_ylim(-height * FOOT / (1 - FOOT), height)
 
-    def _away_from_boundary(self, x: FloatArray) -> BoolArray:
-        zone = _BOUNDARY_ZONE * (self._limits[1] - self._limits[0])
+    def _away_from_boundary(self, x: FloatArray, group: int) -> BoolArray:
+        zone = _BOUNDARY_ZONE * (self._spans[group][1] - self._spans[group][0])
         return (x > self._support.low + zone) & (x < self._support.high - zone)
 
     def _height(self, group: int, bars: Bars | None) -> float:
@@ -133,7 +149,7 @@ class _Picture:
         if bars is not None and bars.heights.any():
             x = np.append(x, bars.middles)
             heights = np.append(heights.clip(max=_TALLEST_SPIKE * bars.heights.max()), bars.heights)
-        inner = heights.max(where=self._away_from_boundary(x), initial=0)
+        inner = heights.max(where=self._away_from_boundary(x, group), initial=0)
         return float(min(heights.max(), _TALLEST_SPIKE * inner))
 
 

@@ -59,12 +59,12 @@ def given_or_new(ax: Axes | None, size: tuple[float, float]) -> Axes:
     return chosen
 
 
-def new_grid(n_panels: int) -> AnyArray:
-    """Wide panels on one x axis, in a new figure."""
+def new_grid(n_panels: int, *, share_x: bool = True) -> AnyArray:
+    """Wide panels in a new figure."""
     n_columns = math.isqrt(n_panels)
     n_rows = math.ceil(n_panels / n_columns)
     size = (max(7, 3.2 * n_columns), max(4, 1 + 1.8 * n_rows))
-    axes = new_axes(n_rows, n_columns, size, sharex=True)
+    axes = new_axes(n_rows, n_columns, size, sharex=share_x)
     for unused in axes[n_panels:]:
         unused.remove()
     for lowest in axes[n_panels - n_columns : n_panels]:

@@ -66,6 +66,11 @@ class Curves:
                 points = slice(point, point + point_step)
                 yield (groups, points), self.evaluate(groups, points)
 
+    def of_group(self, group: int) -> "Curves":
+        assert self.groups is not None
+        own = slice(group, group + 1)
+        return replace(self, evaluate=lambda _, at: self.evaluate(own, at), groups=self.groups[own])
+
     def combined(self, combine: Combine, pair: tuple[int, int]) -> "Curves":
         """One curve from those of two groups, draw by draw."""
         evaluate = partial(_combine_pair, self.evaluate, combine, pair)

@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.integrate import trapezoid
 
 import bnpfast as bnp
 from bnpfast.cli.levels import directory_names
@@ -326,6 +327,15 @@ def test_every_group_is_in_the_table_of_comparisons(run, monkeypatch, command):
     content = "y,e,g\n" + "".join(f"{k + 1},1,{k % 5}\n" for k in range(10))
     assert run(f"{command} --group g --no-plots", content) == 3
     assert set(pd.read_csv("out/comparisons.csv")["group"]) == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize(("option", "n_groups"), [("--group g", 2), ("", 1)])
+def test_densities_on_different_scales_each_integrate_to_one(run, option, n_groups):
+    y = np.random.default_rng(0).normal([5, 900], [0.2, 90], (100, 2)).ravel()
+    run(f"{FIT} --no-plots {option}", pd.DataFrame({"y": y, "g": [*"ab"] * 100}).to_csv())
+    tables = pd.read_csv("out/density.csv").groupby("group")
+    areas = [trapezoid(table["mean"], table["x"]) for _, table in tables]
+    assert areas == pytest.approx([1] * n_groups, abs=0.02)
 
 
 def test_limits_are_fitted_as_censored(run):

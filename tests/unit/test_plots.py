@@ -220,3 +220,16 @@ def test_too_many_groups_ask_for_a_choice():
     with pytest.raises(ValueError, match="choose 1 to 36 with groups="):
         many.plot()
     assert len(many.plot(groups=[36])) == 1
+
+
+@pytest.mark.parametrize("support", [None, "positive"])
+def test_a_group_far_narrower_than_the_others_has_its_own_axis(support):
+    y = np.random.default_rng(0).normal([5, 900], [0.2, 90], (100, 2)).ravel()
+    post = short_fit(y, [*"ab"] * 100, model=bnp.Mixture(support=support))
+    narrow, wide = post.plot()
+    (low, high), peak = narrow.get_xlim(), narrow.lines[0].get_ydata().max()
+    assert 3 < low < 4.6 < 5.4 < high < 7
+    assert 1.5 < peak < narrow.get_ylim()[1]  # the truth is 2
+    assert wide.get_xlim()[1] > y.max()
+    assert post.compare("a", "b").plot()[0].lines[0].get_ydata().max() > 1.5
+    assert post.plot([0, 1000])[0].get_xlim() == (0, 1000)

@@ -15,6 +15,7 @@ from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
 from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.mixture.curves.draws import CurveName, curves
+from bnpfast.mixture.curves.grid import resolving_points
 from bnpfast.mixture.curves.moments import estimate_of_moments, moments
 from bnpfast.mixture.hierarchy import versions
 from bnpfast.mixture.problem import MixtureProblem
@@ -107,9 +108,11 @@ class Comparison(Readable):
         >>> post.compare("a", "b").plot()[2].get_ylabel()
         'difference in quantile'
         """
-        from bnpfast.plots.comparison import plot_comparison
+        from bnpfast.plots.comparison import N_POINTS, plot_comparison
 
         column, group_name = self._problem.columns[0], self._problem.roster.name
+        if x is None:
+            x = resolving_points(self._problem, self._run, self._pair, N_POINTS)
         return plot_comparison(self, column, group_name, x, simultaneous, ax)
 
     def to_pandas(self) -> DataFrame:
