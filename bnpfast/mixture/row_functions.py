@@ -40,6 +40,12 @@ def block_slices(n_rows: int, values_per_row: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, n_rows, step)]
 
 
+def owners_of_atoms(records: Records) -> IndexArray:
+    """0 for an atom that any group may use, and else 1 more than its only group's position."""
+    has_urns = "urn" in records.columns["atoms"]
+    return (records.atom("urn") if has_urns else np.zeros(len(records.atoms))).astype(np.intp)
+
+
 class Leaders(NamedTuple):
     """For each of some entries, which quantity but the last is largest, and its value."""
 
@@ -70,11 +76,6 @@ class RowFunction:
             best = values[:-1].argmax(axis=0)
             yield Leaders(rows, kept[best], values[:-1].max(axis=0), values[-1])
 
-    def _peaks(self) -> FloatArray:
-        """Some atoms' means and variances. A narrow one could hide between other knots."""
-        tables = map(self.records.spread_over(_PEAK_DRAWS).parameters, ("atoms", "parts"))
-        return self.kernel.moments(np.vstack(list(tables)))[..., 0]
-
     def _pieces(self, entries: Entries, choose: _Choice) -> _Pieces:
         """Yield some entries' positions, some quantities' numbers, and their values there."""
 
@@ -86,9 +87,9 @@ class RowFunction:
             return np.hstack([values for _, values in directly(chosen)])
 
         is_direct = np.ones(len(entries), bool)
-        for rows, x in _crowded_groups(entries, self._peaks):
+        for rows, x, centres in _crowded_groups(entries, self.kernel, self.records):
             is_direct[rows] = False
-            kept, spline = _fit_spline(at, rows, x, self._peaks()[0], self.tolerance, choose)
+            kept, spline = _fit_spline(at, rows, x, centres, self.tolerance, choose)
             for block in block_slices(len(rows), max(len(kept), _LEAST_SPLINE_WIDTH)):
                 near, values = _interpolate(spline, x[block], choose)
                 yield rows[block], kept[near], values
@@ -116,27 +117,41 @@ def _interpolate(spline: "PPoly", x: FloatArray, choose: _Choice) -> tuple[Index
     return near, np.ascontiguousarray(spline.construct_fast(terms, knots)(x).T)
 
 
+def _peaks(kernel: Family, records: Records) -> tuple[list[FloatArray], float]:
+    """Some components' means, and their least variance. A narrow one could hide between knots.
+
+    The means are listed by `owners_of_atoms`.
+    """
+    records = records.spread_over(_PEAK_DRAWS)
+    parameters = np.vstack([records.parameters("atoms"), records.parameters("parts")])
+    means, variances = kernel.moments(parameters)[..., 0]
+    owners = np.append(owners_of_atoms(records), records.part("group").astype(np.intp) + 1)
+    return [means[it] for it in rows_by_code(owners, records.groups.shape[1] + 1)], variances.min()
+
+
 def _crowded_groups(
-    entries: Entries, peaks: Callable[[], FloatArray]
-) -> Iterator[tuple[IndexArray, FloatArray]]:
-    """The points of each group that has many, and their values, in increasing order."""
+    entries: Entries, kernel: Family, records: Records
+) -> Iterator[tuple[IndexArray, FloatArray, FloatArray]]:
+    """The points of each group that has many, their values in increasing order, and its peaks."""
     has_boxes = entries.upper is not None and entries.upper.ndim > 1
-    if len(entries.lower) > 1 or has_boxes or len(entries) <= _MOST_DIRECT_ROWS:
+    sizes = np.bincount(entries.groups.astype(np.intp))
+    if len(entries.lower) > 1 or has_boxes or not (sizes > _MOST_DIRECT_ROWS).any():
         return
     lower = entries.lower[0]
     upper = lower if entries.upper is None else entries.upper
     with np.errstate(invalid="ignore"):
         middles, widths = lower / 2 + upper / 2, upper - lower
         is_point = (widths <= _WIDEST_POINT) & (np.abs(lower) < native.LARGEST_VALUE)
-    slight = _SLIGHT_WIDTH**2 * peaks()[1].min()
-    for rows in rows_by_code(entries.groups, int(entries.groups[-1]) + 1):
+    peaks, least_variance = _peaks(kernel, records)
+    slight = _SLIGHT_WIDTH**2 * least_variance
+    for group, rows in enumerate(rows_by_code(entries.groups, len(sizes))):
         rows = rows[is_point[rows]]
         rows = rows[np.argsort(middles[rows])]
         # A width acts through its square. If that jumps between neighbours, so does the function.
         if (np.abs(np.diff(widths[rows] ** 2)) > slight).any():
             rows = rows[widths[rows] ** 2 <= slight]
         if len(rows) > _MOST_DIRECT_ROWS:
-            yield rows, middles[rows]
+            yield rows, middles[rows], np.append(peaks[0], peaks[group + 1])
 
 
 def _fit_spline(

@@ -8,7 +8,7 @@
 /* The measure checks all that it reads. This also checks the columns that only callers read. */
 static bnp_status check_draw(bnp_measure *measure, void *context)
 {
-    (void)context;
+    size_t *n_parts = context;
     BNP_REQUIRE(bnp_are_within(measure->draw_row, measure->leading.draw_columns, DBL_MAX) &&
                 bnp_is_count(measure->draw_row[BNP_DRAW_N_SHARED], measure->common.count));
     size_t found = measure->common.count; /* falls short if an atom belongs to no group */
@@ -17,13 +17,16 @@ static bnp_status check_draw(bnp_measure *measure, void *context)
         BNP_REQUIRE(bnp_is_count(measure->group_row[BNP_GROUP_N_CLUSTERS],
                                  bnp_measure_n_components(measure)));
         found += measure->own.count;
+        *n_parts += measure->n_parts;
     }
     return found == measure->n_atoms ? BNP_OK : BNP_ERROR_ARGUMENT;
 }
 
 bnp_status bnp_posterior_check(const bnp_posterior *posterior)
 {
-    return bnp_for_each_draw(posterior, BNP_OCCUPIED_ONLY, NULL, check_draw, NULL);
+    size_t n_parts = 0; /* falls short if one is out of order, or names no draw or group */
+    BNP_TRY(bnp_for_each_draw(posterior, BNP_OCCUPIED_ONLY, NULL, check_draw, &n_parts));
+    return n_parts == posterior->draws->n_parts ? BNP_OK : BNP_ERROR_ARGUMENT;
 }
 
 bnp_status bnp_atom_moments(bnp_kernel_choice choice, const double *atoms, size_t n_atoms,

@@ -94,7 +94,10 @@ static bnp_status assign_tile(bnp_terms *terms, void *context)
             continue;
         }
         const size_t *range = affinity->starts + measure->first_atom + position;
+        BNP_REQUIRE(range[0] <= range[1] && range[1] <= affinity->starts[measure->draws->n_atoms]);
         for (size_t i = range[0]; i < range[1]; i++) {
+            BNP_REQUIRE(affinity->clusters[i] < affinity->n_clusters && affinity->shares[i] >= 0 &&
+                        affinity->shares[i] <= 1);
             measure->kernel.simd->add_scaled(bnp_terms_column(terms, j), terms->n_rows,
                                              terms->columns.weights[j] * affinity->shares[i],
                                              self->sums + affinity->clusters[i] * self->stride +
@@ -104,20 +107,13 @@ static bnp_status assign_tile(bnp_terms *terms, void *context)
     return BNP_OK;
 }
 
-static bool affinity_is_valid(const bnp_affinity *affinity, size_t n_atoms)
+/* Its entries are checked as they are read. */
+static bool is_affinity(const bnp_affinity *affinity, size_t n_atoms)
 {
-    bool valid = affinity->n_clusters <= INT32_MAX && bnp_is_array(affinity->starts, n_atoms) &&
-                 affinity->starts != NULL &&
-                 bnp_is_array(affinity->clusters, affinity->starts[n_atoms]) &&
-                 bnp_is_array(affinity->shares, affinity->starts[n_atoms]);
-    for (size_t j = 0; valid && j < n_atoms; j++) {
-        valid &= affinity->starts[j] <= affinity->starts[j + 1];
-    }
-    for (size_t i = 0; valid && i < affinity->starts[n_atoms]; i++) {
-        valid &= affinity->clusters[i] < affinity->n_clusters && affinity->shares[i] >= 0 &&
-                 affinity->shares[i] <= 1;
-    }
-    return valid;
+    return affinity->n_clusters <= INT32_MAX && bnp_is_array(affinity->starts, n_atoms) &&
+           affinity->starts != NULL &&
+           bnp_is_array(affinity->clusters, affinity->starts[n_atoms]) &&
+           bnp_is_array(affinity->shares, affinity->starts[n_atoms]);
 }
 
 bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_row_query *query,
@@ -125,8 +121,7 @@ bnp_status bnp_posterior_membership(const bnp_posterior *posterior, const bnp_ro
 {
     BNP_REQUIRE(bnp_terms_can_read(query) && posterior && posterior->draws &&
                 posterior->draws->n_draws > 0 && affinity && out);
-    BNP_REQUIRE(affinity_is_valid(affinity, posterior->draws->n_atoms) &&
-                query->n_rows <= INT32_MAX);
+    BNP_REQUIRE(is_affinity(affinity, posterior->draws->n_atoms) && query->n_rows <= INT32_MAX);
     assigner self = {.affinity = affinity, .stride = bnp_padded(query->n_rows) + BNP_PADDING};
     BNP_TRY(BNP_ALLOCATE(self.sums, affinity->n_clusters * self.stride));
     const bnp_status status =

@@ -10,24 +10,6 @@
 static const bnp_sharing_reader *const readers[] = {
     [BNP_URNS] = &bnp_urns_reader, [BNP_HIERARCHY] = &bnp_hierarchy_reader};
 
-/* Whether each names a draw and a group, and comes after the last. The rest is checked on use. */
-static bool parts_are_in_order(const bnp_draws *draws)
-{
-    bool in_order = draws->n_draws > 0 && draws->n_groups > 0;
-    for (size_t i = 0; in_order && i < draws->n_parts; i++) {
-        const double *part = draws->parts + i * draws->part_columns;
-        const double *last = i > 0 ? part - draws->part_columns : part;
-        size_t key = BNP_PART_DRAW;
-        while (key < BNP_PART_ATOM && part[key] == last[key]) {
-            key++;
-        }
-        in_order = bnp_is_count(part[BNP_PART_DRAW], draws->n_draws - 1) &&
-                   bnp_is_count(part[BNP_PART_GROUP], draws->n_groups - 1) &&
-                   (i == 0 || part[key] > last[key]);
-    }
-    return in_order;
-}
-
 static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
 {
     const bnp_kernel *kernel = &measure->kernel;
@@ -43,8 +25,7 @@ static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
         measure->leading.group_columns, measure->leading.atom_columns + kernel->atom_size};
     BNP_REQUIRE(bnp_draws_fit(draws, shape) && bnp_is_array(draws->parts, draws->n_parts));
     BNP_REQUIRE(draws->n_parts == 0 ||
-                (draws->part_columns == BNP_PART_COMMON_COLUMNS + kernel->atom_size &&
-                 parts_are_in_order(draws)));
+                draws->part_columns == BNP_PART_COMMON_COLUMNS + kernel->atom_size);
     BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->base, kernel->base_size));
     BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->group_base, kernel->base_size));
     BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, measure->no_stats, kernel->stats_size));
@@ -125,7 +106,8 @@ static void narrow_parts(bnp_measure *measure, size_t column, size_t value)
     const size_t stride = measure->draws->part_columns;
     const double *keys = measure->part_rows + column;
     const size_t first = bnp_lower_bound(keys, measure->n_parts, stride, (double)value);
-    measure->n_parts = bnp_lower_bound(keys, measure->n_parts, stride, (double)value + 1) - first;
+    measure->n_parts =
+        bnp_lower_bound(keys + first * stride, measure->n_parts - first, stride, (double)value + 1);
     measure->part_rows += first * stride;
 }
 
@@ -144,10 +126,15 @@ static bnp_status apply_part(bnp_measure *measure, const double *part)
     return BNP_OK;
 }
 
-static bool is_sound_part(const bnp_measure *measure, const double *part)
+/* Only the chosen group's parts are checked, so that a few rows cost little among many groups. */
+static bool is_sound_part(const bnp_measure *measure, size_t i)
 {
     const size_t columns = BNP_PART_COMMON_COLUMNS;
-    return bnp_are_within(part, columns, BNP_LARGEST_IN_RECORD) &&
+    const double *part = measure->part_rows + i * measure->draws->part_columns;
+    return part[BNP_PART_DRAW] == (double)measure->draw &&
+           part[BNP_PART_GROUP] == (double)measure->group &&
+           (i == 0 || part[BNP_PART_ATOM] > (part - measure->draws->part_columns)[BNP_PART_ATOM]) &&
+           bnp_are_within(part, columns, BNP_LARGEST_IN_RECORD) &&
            bnp_is_count(part[BNP_PART_ATOM], measure->n_atoms - 1) && part[BNP_PART_SIZE] >= 0 &&
            part[BNP_PART_WEIGHT] >= 0 && bnp_atom_is_sound(&measure->kernel, part + columns);
 }
@@ -190,7 +177,7 @@ bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
         narrow_parts(measure, BNP_PART_GROUP, group);
     }
     for (size_t i = 0; i < measure->n_parts; i++) {
-        BNP_REQUIRE(is_sound_part(measure, measure->part_rows + i * draws->part_columns));
+        BNP_REQUIRE(is_sound_part(measure, i));
     }
     view_common_alone(measure);
     BNP_TRY(measure->reader->choose_group(measure));

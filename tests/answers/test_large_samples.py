@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from bnpfast.mixture import row_functions
-from tests.unit.fits import short_fit
+from tests.unit.fits import PAPER, short_fit
 
 N_ROWS = 3000
 _RNG = np.random.default_rng(0)
@@ -48,6 +48,33 @@ def test_the_likeliest_cluster_is_found_among_a_few_rivals(name, loss, monkeypat
     chances = partition.membership(y)
     chances = np.column_stack([chances, 1 - chances.sum(axis=1)])
     assert_allclose(chances[np.arange(N_ROWS), found], chances.max(axis=1), atol=3e-3, rtol=0)
+
+
+@pytest.mark.parametrize("n_rows", [3000, 7500], ids=["all rows", "subsampled"])
+def test_short_lists_of_clusters_lose_less_than_the_tolerance(n_rows):
+    """Each of 150 groups has a cluster of its own, besides one that all have."""
+    rng, groups = np.random.default_rng(0), np.arange(n_rows) % 150
+    y = rng.normal(np.where(rng.random(n_rows) < 0.4, 3 + groups / 10, 0), 0.5)
+    partition = short_fit(y, groups, PAPER, warmup=60).partition("binder", merge_stacks=False)
+    assert partition._best_chances._n_places < 0.75 * partition.n_clusters
+    assert (partition._anchors.weights is None) == (n_rows == 3000)
+    chances, rows = partition.membership(y, groups), np.arange(n_rows)
+    is_lone = np.bincount(partition.labels)[partition.labels] == 1  # and so adds a new one's chance
+    own = chances[rows, partition.labels]
+    assert_allclose(partition.certainty[~is_lone], own[~is_lone], atol=1e-3, rtol=0)
+    chances = np.column_stack([chances, 1 - chances.sum(axis=1)])
+    found = chances[rows, partition.predict(y, groups)]
+    assert_allclose(found, chances.max(axis=1), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("model", [bnp.Mixture(), PAPER], ids=["hierarchy", "urns"])
+def test_each_group_has_knots_at_its_own_peaks(model):
+    """Few of the new rows are at a peak, so knots by rank or by value would miss it."""
+    y, groups = np.append(_SPIKED + 0.37, _SPIKED), np.repeat([0, 1], N_ROWS)
+    posterior, peaks = short_fit(y, groups, model, warmup=100, resolution=0), [0.87, 0.5]
+    new = np.append(peaks, np.tile(np.linspace(-3, 3, N_ROWS), 2))
+    found = posterior.log_predictive(new, np.append([0, 1], groups))[:2]
+    assert_allclose(found, posterior.log_predictive(peaks, [0, 1]), atol=1e-4, rtol=0)
 
 
 def test_many_equal_new_rows():

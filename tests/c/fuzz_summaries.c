@@ -192,7 +192,7 @@ static void ask_for_labels(const tables *given)
     }
 }
 
-/* Each atom is in one cluster. */
+/* Each atom is in one cluster. A wild entry is refused only if some row's group has its atom. */
 static const bnp_affinity *affinity_or_wild(size_t n_atoms, size_t n_clusters)
 {
     size_t *starts = NEW(size_t, n_atoms + 1);
@@ -203,8 +203,8 @@ static const bnp_affinity *affinity_or_wild(size_t n_atoms, size_t n_clusters)
     }
     if (n_atoms > 0) {
         const size_t j = choose(n_atoms);
-        starts[j + 1] = or_wild(j + 1);
-        clusters[j] = or_wild(clusters[j]);
+        starts[j + 1] = doom(false) ? SIZE_MAX : j + 1;
+        clusters[j] = doom(false) ? SIZE_MAX : clusters[j];
     }
     bnp_affinity *affinity = NEW(bnp_affinity, 1);
     *affinity =

@@ -15,7 +15,8 @@ from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
 from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.anchors import Anchors
-from bnpfast.mixture.clusters.membership import Overlaps
+from bnpfast.mixture.clusters.chances import Chances
+from bnpfast.mixture.clusters.overlaps import Overlaps
 from bnpfast.mixture.clusters.tables import ClusterTable
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.queries import rows_for
@@ -84,11 +85,12 @@ class Partition(Readable):
         """If the search saw only a subsample, every entry goes to its likeliest cluster."""
         anchors, entries = self._anchors, self._problem.data.entries()
         chosen, chances = np.empty(len(entries), np.intp), np.empty((2, len(entries)))
+        of_clusters = self._overlaps.chances(np.arange(self._overlaps.n_clusters))
         if anchors.weights is None:
             chosen[anchors.entries] = found
-            chances = self._overlaps.certainties(entries, chosen)
+            chances = of_clusters.certainties(entries, chosen)
         else:
-            for best in self._overlaps.likeliest(entries, np.arange(self._overlaps.n_clusters)):
+            for best in of_clusters.likeliest(entries):
                 chosen[best.rows] = best.quantities
                 chances[:, best.rows] = best.values, best.last_values
         is_lone = np.bincount(found, anchors.weights) < 1.5
@@ -114,6 +116,14 @@ class Partition(Readable):
     @cached_property
     def _entry_of_rows(self) -> IndexArray:
         return self._problem.data.entry_of_rows()
+
+    @cached_property
+    def _all_chances(self) -> Chances:
+        return self._overlaps.chances(self._kept, of_all=True)
+
+    @cached_property
+    def _best_chances(self) -> Chances:
+        return self._overlaps.chances(self._kept)
 
     @property
     def labels(self) -> IndexArray:
@@ -176,7 +186,7 @@ class Partition(Readable):
             "pass the rows in batches, or use predict()",
         )
         result = np.empty((len(new.order), self.n_clusters))
-        for rows, block in self._overlaps.probabilities(new.entries, self._kept):
+        for rows, block in self._all_chances.probabilities(new.entries):
             result[new.order[rows]] = block.T
         return result
 
@@ -189,7 +199,7 @@ class Partition(Readable):
         """Each new row's likeliest cluster, and whether none of them is likelier still."""
         new = rows_for(self._problem, y, groups, as_recorded=True)
         clusters, is_in_none = np.empty(len(new.order), np.intp), np.empty(len(new.order), bool)
-        for best in self._overlaps.likeliest(new.entries, self._kept):
+        for best in self._best_chances.likeliest(new.entries):
             rows = new.order[best.rows]
             clusters[rows], is_in_none[rows] = best.quantities, best.last_values > best.values
         return clusters, is_in_none

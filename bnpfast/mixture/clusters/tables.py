@@ -142,7 +142,8 @@ class ClusterTable(Readable):
     def _sections(self) -> Sequence[str | TextTable]:
         shown = self.groups[:MOST_LISTED_GROUPS]
         headings = ["cluster", "rows", *self._place_headings(), "P(shared)", *map(printable, shown)]
-        weights = self.weights[:, : len(shown)]
+        counts = self.rows[:, : len(shown)]
+        weights = counts / counts.sum(axis=0)
         rows = [
             [
                 str(k),

@@ -1,27 +1,20 @@
-"""Ties each draw's atoms to the clusters of a point partition, and through them any row."""
-
-from collections.abc import Iterator
+"""Ties each draw's atoms to the clusters of a point partition."""
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray, IndexArray, LabelArray, SizeArray
-from bnpfast._base.caching import cached_property
-from bnpfast.data.entries import Entries
+from bnpfast._base.arrays import FloatArray, IndexArray, LabelArray
 from bnpfast.data.input.table import distinct
 from bnpfast.mixture.clusters.anchors import Anchors
+from bnpfast.mixture.clusters.chances import Chances, Ties
 from bnpfast.mixture.hierarchy.versions import blended, member_moments
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.mixture.row_functions import Leaders, RowFunction
-
-_TOLERANCE = 1e-3  # of an interpolated probability
 
 
 class Overlaps:
     """The rows that each occupied atom of each draw has in common with each cluster."""
 
     def __init__(self, problem: MixtureProblem, anchors: Anchors, clusters: LabelArray) -> None:
-        self._records, self._measures = anchors.records, problem.measures(anchors.records)
-        self._problem, self._kernel = problem, problem.kernel
+        self._problem, self._records = problem, anchors.records
         self.n_clusters, labels = int(clusters.max()) + 1, anchors.atoms
         is_occupied = (labels >= 0) & (labels < self._records.atom_counts[:, None])
         pairs = (self._records.first_atoms[:, None] + labels) * self.n_clusters + clusters
@@ -32,39 +25,13 @@ class Overlaps:
         self._atoms, self._clusters = np.divmod(pairs, self.n_clusters)
         self._sizes, self._is_shared = np.bincount(clusters, anchors.weights), anchors.is_shared
 
-    def probabilities(
-        self, entries: Entries, among: IndexArray
-    ) -> Iterator[tuple[IndexArray, FloatArray]]:
-        """That each entry is in each cluster of `among`, in blocks of shape (cluster, entry)."""
-        for rows, values in self._chances(among).evaluate(entries):
-            block = np.maximum(values[:-1], 0)
-            block /= np.maximum(block.sum(axis=0), 1)
-            yield rows, block
-
-    def likeliest(self, entries: Entries, among: IndexArray) -> Iterator[Leaders]:
-        """Each entry's likeliest cluster of `among`. The last value is the chance of a new one."""
-        return self._chances(among).leaders(entries)
-
-    def _chances(self, among: IndexArray) -> RowFunction:
-        def in_clusters(block: Entries) -> FloatArray:
-            found = self._measures.membership(*block.query, self.n_clusters, *self._affinity)
-            return np.vstack([found[among], 1 - found.sum(axis=0)])
-
-        width = 4 * (self.n_clusters + self._kernel.dimension)
-        return RowFunction(in_clusters, self._kernel, self._records, width, _TOLERANCE)
-
-    @cached_property
-    def _affinity(self) -> tuple[SizeArray, SizeArray, FloatArray]:
+    def chances(self, among: IndexArray, *, of_all: bool = False) -> Chances:
+        """Of the clusters in `among`: all of them, or only those that a row's group may join."""
+        numbers = np.full(self.n_clusters, -1)
+        numbers[among] = np.arange(len(among))
         shares = self._rows / np.bincount(self._atoms, self._rows)[self._atoms]
-        starts = np.searchsorted(self._atoms, np.arange(len(self._records.atoms) + 1))
-        return starts.astype(np.uintp), self._clusters.astype(np.uintp), shares
-
-    def certainties(self, entries: Entries, clusters: IndexArray) -> FloatArray:
-        """Each entry's probability of its own cluster, and of one not in the list: (2, entry)."""
-        result = np.empty((2, len(entries)))
-        for rows, block in self._chances(np.arange(self.n_clusters)).evaluate(entries):
-            result[:, rows] = block[clusters[rows], np.arange(len(rows))], block[-1]
-        return result
+        ties = Ties(self._atoms, numbers[self._clusters], shares)
+        return Chances(self._problem, self._records, ties, len(among), of_all=of_all)
 
     def shared_probabilities(self) -> FloatArray:
         """That a random member of each cluster is in an atom or a stack of two or more groups."""
