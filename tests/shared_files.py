@@ -30,3 +30,7 @@ def read_reference(name):
 
 def read_data(name):
     return pd.read_csv(_existing(SHARED / "data" / f"{name}.csv"))
+
+
+def faulty_file(name):
+    return _existing(SHARED / "faults" / name)

@@ -56,6 +56,7 @@ SAME_AS_CLEAN = {
     "thousands points": EUROPEAN.replace("1200", "1.200"),
     "thousands spaces": EUROPEAN.replace("1200", "1\u00a0200"),
     "minus sign": CLEAN.replace("-", "\u2212"),
+    "full-width digits": CLEAN.replace("-2.25", "\uff0d\uff12\uff0e\uff12\uff15"),
     "exponent": CLEAN.replace("1200.5", "1.2005E+03"),
     "blank rows": CLEAN.replace("\n", "\n\n  \n,\n"),
     "title": "Weights, by site; 2020\n\n" + CLEAN,
@@ -134,7 +135,8 @@ def test_a_message_names_the_option_that_settles_it(read, content, message, opti
         ("site,y\na,1\nb,2,5\n", "more fields than the header's 2 on line 3"),
         ("site,y\na,1\nb,inf\n", "line 3: 'inf' in column 'y' is not a finite number"),
         ("site,y\na,1\nb,1e999\n", "line 3: '1e999'"),
-        ("site,y\na,(1.5)\n", r"line 2: '\(1.5\)'"),
+        ("site,y\na,(1.5)\n", r"line 2: '\(1.5\)'.* may be negative"),
+        ("site,y\na,1.5-\n", "may be negative"),
         ("site,y\na,1 2\n", "line 2: '1 2'"),
         ("site;y\na;1,5\nb;2,5\nc;3.5\n", "line 4: '3.5'.* not a number with a decimal comma"),
         ('site,y,note\na,1,"oops\nb,2,\nc,3,\n', "line 2 has a quote"),
@@ -342,6 +344,15 @@ def test_a_workbook(read, tmp_path):
         read(None, "--value day", "d.xlsx")
     with pytest.raises(InputError, match="damaged or not a workbook"):
         read(CLEAN, name="text.xlsx")
+
+
+def test_only_a_workbooks_text_can_read_two_ways(read, tmp_path):
+    frame = pd.DataFrame({"y": [987, 1.012], "text": [987, "1.012"], "comma": ["987", "1,5"]})
+    frame.to_excel(tmp_path / "d.xlsx")
+    assert read(None, "--value y", "d.xlsx") == {"y": [987, 1.012]}
+    assert read(None, "--value comma", "d.xlsx") == {"comma": [987, 1.5]}
+    with pytest.raises(InputError, match=r"row 3: .* decimals or thousands"):
+        read(None, "--value text", "d.xlsx")
 
 
 def test_parquets_labels_are_as_they_were_saved(read, tmp_path):

@@ -102,13 +102,16 @@ def _text(path: Path, copy: Path, wanted: Sequence[str], options: Namespace) -> 
 def _workbook(path: Path, copy: Path, wanted: Sequence[str], options: Namespace) -> Source:
     """As text with a line for each row."""
     with path.open("rb") as file, load_workbook(file) as book:
-        sheet = _sheet(book, wanted, options.sheet)
+        cells = _sheet(book, wanted, options.sheet).to_python(skip_empty_area=False)
     text, mark = io.StringIO(), "," if options.decimal == "comma" else "."
-    rows = ([_cell_text(x, mark) for x in row] for row in sheet.to_python(skip_empty_area=False))
+    rows = ([_cell_text(x, mark) for x in row] for row in cells)
     csv.writer(text, lineterminator="\n").writerows(row if any(row) else [] for row in rows)
     text.seek(0)
     source = Text(text, copy, wanted, Namespace(**vars(options) | {"delimiter": ","}))
-    source.unit, source.is_workbook = "row", True
+    source.unit, source.separator = "row", ""
+    source.with_fractions = {
+        k for row in cells for k, x in enumerate(row) if isinstance(x, float) and x % 1
+    }
     source.header_remedy = "If those are not its columns, pass --sheet or --header-line."
     return source
 

@@ -10,11 +10,14 @@ LIMIT = "^[<>\u2264\u2265]=? *"  # as in <0.5
 _OTHER, _NAMES = {".": ",", ",": "."}, {".": "point", ",": "comma"}
 _GAPS = " '\u00a0\u202f\u2019"  # can only be between thousands
 _MINUS = "\u2212"
+_PLAIN = "-+.0123456789"
+_FULL_WIDTH = "".join(chr(ord(plain) + 0xFEE0) for plain in _PLAIN)  # as typed in East Asia
 _ADVICE = {
     r"\d([-/.])(\d\d?|[A-Za-z]{3,9})\1\d|^\d{4}(-\d\d|Q\d)$|\d:\d\d|\d\d?,? [A-Z][a-z]+ \d{4}": (
         "is a date or a time; give a column of numbers, such as the days from each row's start "
         "to its end"
     ),
+    r"^\([\d., ]+\)$|^\d[\d., ]*-$": "may be negative; if so, write it with a minus sign in front",
     r"\d\s*%$": "is a percentage; remove the % signs, as a spreadsheet's number format does",
     r"^(?=.*\d).*[$\u00a3-\u00a5\u20a0-\u20c0]": "is an amount of money; remove the currency signs",
     rf"{LIMIT}[-+{_MINUS}]?[\d.,]+$": "is a limit, which only a lone --value may have",
@@ -47,7 +50,7 @@ class Notation:
     def parse(self, field: str) -> str:
         """SQL for a text field's number, or NULL. The pattern is tried only if the cast fails."""
         gaps = (_GAPS + _OTHER[self.decimal] * self.is_settled).replace("'", "''")
-        bare = f"replace(trim({field}, $spaces), '{_MINUS}', '-')"
+        bare = f"translate(trim({field}, $spaces), '{_MINUS}{_FULL_WIDTH}', '-{_PLAIN}')"
         grouped = _grouped(self.decimal).replace("'", "''")
         joined = f"regexp_replace({bare}, '[{gaps}]', '', 'g')"
         cleaned = f"CASE WHEN regexp_full_match({bare}, '{grouped}') THEN {joined} ELSE {bare} END"

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from itertools import islice
 from pathlib import Path
@@ -35,7 +35,7 @@ class Source(ABC):
     unit, first = "row", 1  # what a place in the file is called, and that of record 0
     header_remedy = ""  # for a column that is not found
     separator = ","  # between fields, which bears on the decimal mark
-    is_workbook = False
+    with_fractions: Collection[int] = ()  # a workbook's columns, whose decimal mark is known
     is_blank, fault = "false", f"{Fault.NONE}"
     n_spare = "0"  # a record's fields, less the header's
 

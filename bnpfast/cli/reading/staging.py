@@ -43,7 +43,7 @@ class Staged:
         )
 
     def _notation(self, columns: Sequence[int], options: Namespace) -> Notation:
-        if options.decimal or self._source.is_workbook:  # whose own numbers have that mark
+        if options.decimal or any(k in self._source.with_fractions for k in columns):
             return Notation("," if options.decimal == "comma" else ".", bool(options.decimal))
         marked = {k: texts for k in columns if (texts := self._sample(k, r"\d[.,]|[.,]\d"))}
         return notation_of(
