@@ -33,7 +33,6 @@ def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
     ):
         warnings.simplefilter("ignore", ConvergenceWarning)  # the exit code says so
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        warnings.showwarning = lambda message, *_: say(f"Warning: {printable(str(message))}")
         source = Path("standard input") if str(options.file) == "-" else options.file
         say(f"Reading {printable(source)}")
         rows = read_rows(options, analysis.wanted())

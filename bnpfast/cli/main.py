@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -51,7 +52,9 @@ def _run(options: Namespace) -> int:
         if not options.quiet:
             _write(sys.stderr, message)
 
-    outcome = run(options, say)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: _write(sys.stderr, f"Warning: {message}")
+        outcome = run(options, say)
     _write(sys.stdout, json.dumps(outcome.facts, indent=2) if options.json else outcome.text)
     say(f"The results are in {printable(options.out)}")
     for note in [*outcome.facts["notes"], *filter(None, [ADVICE.get(outcome.status)])]:
