@@ -36,6 +36,7 @@ def test_the_manual_states_every_limit():
     assert stated == {name: limit.most for name, limit in ALL.items()}
 
 
+@pytest.mark.filterwarnings("ignore:groups has .* as IDs would")
 def test_more_groups_than_two_bytes_can_number():
     n = 2**16 + 2
     model = bnp.Mixture(z=0.5)  # which starts sooner
