@@ -109,7 +109,7 @@ test-c: $(C_BUILD)/run-tests ## Run the C tests under sanitizers; ONLY=text sele
 
 # On some kernels TSan starts only without address randomisation.
 test-threads: ## Run the threaded paths under TSan
-	@$(MAKE) -s test-c C_BUILD=build/c/threads SANITIZE=-fsanitize=thread CFLAGS="-O1 -g1" RENAMES= \
+	@$(MAKE) -s test-c C_BUILD=build/c/threads SANITIZE=-fsanitize=thread CFLAGS=-O1 RENAMES= \
 		C_LEFT_OUT="tests/c/fuzz% $(filter-out %/test_threads.c,$(wildcard tests/c/test_*.c))" \
 		RUN="setarch -R"
 
@@ -135,7 +135,7 @@ $(C_BUILD)/run-tests: $(C_OBJECTS)
 
 $(C_BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	@$(CC) $(C_DIALECT) $(C_WARNINGS) $(SANITIZE) $(RENAMES) -O2 -g -ffp-contract=fast $(CFLAGS) \
+	@$(CC) $(C_DIALECT) $(C_WARNINGS) $(SANITIZE) $(RENAMES) -O2 -g1 -ffp-contract=fast $(CFLAGS) \
 		-MMD -MP -c $< -o $@
 
 # The tests stand in for the allocator. Unlike --wrap, renaming works with every linker.
@@ -234,10 +234,14 @@ clang-format:
 	@echo $@
 	@$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 
+# Steps per function. The analyser's own 225000 takes six times as long to reach 1% more branches.
+ANALYSER_NODES ?= 30000
+
 clang-tidy:
 	@echo $@
 	@printf '%s\n' $(C_SOURCES) | \
-		xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- $(C_DIALECT) -Icsrc/include -fno-caret-diagnostics
+		xargs -P 2 -I {} $(BIN)/clang-tidy --quiet {} -- $(C_DIALECT) -Icsrc/include \
+		-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 
 format: $(VENV)/has-lint ## Reformat the Python and C sources
 	$(BIN)/ruff format --quiet

@@ -9,12 +9,11 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast.mixture.clusters.anchors import draw_labels
-from tests.answers.tiny import allowed_error, long_fit, model_of
+from tests.answers.tiny import allowed_error, assert_coclustering_is, long_fit, model_of
 from tests.exactness.agreement import FALSE_ALARM_RATE
 from tests.exactness.cases import ONE_OF_EACH, describe
 from tests.exactness.chains import KERNEL
 from tests.exactness.enumeration import exact_posterior
-from tests.shared_files import ENUMERATED_CASES, read_reference
 
 # In no order, so that every answer has to follow the input's.
 Y, GROUPS = np.array([2.3, -1.6, 0.2, 1.9, -1.4, -1.2]), np.array([1, 0, 1, 0, 1, 0])
@@ -26,19 +25,6 @@ def fitted_and_exact(case):
     process = PROCESSES[case]
     exact = exact_posterior(Y, GROUPS, z=0.3, kernel=KERNEL, **process)
     return long_fit(model_of(process, z=0.3), Y, GROUPS), exact
-
-
-def assert_coclustering_is(posterior, exact):
-    allowed = allowed_error(posterior, exact * (1 - exact))
-    assert_array_less(np.abs(posterior.coclustering() - exact), allowed + 1e-6)
-
-
-@pytest.mark.parametrize("name", ENUMERATED_CASES)
-def test_coclustering_matches_the_reference(name):
-    case = read_reference("mixture")[name]
-    process = {key: case[key] for key in ("process", "sigma", "mass", "strength") if key in case}
-    posterior = long_fit(model_of(process, case["z"], case["kernel"]), case["y"], case["groups"])
-    assert_coclustering_is(posterior, np.array(case["exact"]["coclustering"]))
 
 
 @pytest.mark.parametrize("case", range(len(PROCESSES)), ids=map(describe, PROCESSES))

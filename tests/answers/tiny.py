@@ -1,6 +1,7 @@
 """Tiny samples, fitted through the public interface and enumerated."""
 
 import numpy as np
+from numpy.testing import assert_array_less
 from scipy.special import ndtri
 
 import bnpfast as bnp
@@ -24,3 +25,8 @@ def allowed_error(posterior, variances):
     assert effective_draws > 5000
     limit = -ndtri(FALSE_ALARM_RATE / (2 * np.size(variances)))
     return limit * np.sqrt(np.maximum(variances, 0) / effective_draws)
+
+
+def assert_coclustering_is(posterior, exact):
+    allowed = allowed_error(posterior, exact * (1 - exact))
+    assert_array_less(np.abs(posterior.coclustering() - exact), allowed + 1e-6)

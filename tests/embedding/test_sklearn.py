@@ -39,6 +39,11 @@ def converged(**options):
     return BayesianMixture(random_state=0, **options)
 
 
+@pytest.fixture(scope="module")
+def fitted_with_sites():
+    return converged().fit(X, groups=SITES)
+
+
 @pytest.fixture
 def routing():
     with sklearn.config_context(enable_metadata_routing=True):
@@ -168,8 +173,8 @@ FRAME = pd.DataFrame({"a": X[:, 0], "site": SITES, "b": X[:, 1]})
     ],
     ids=["name", "position", "polars", "objects", "lists", "numbers"],
 )
-def test_a_column_of_groups_is_the_same_as_the_argument(table, column):
-    model, expected = converged(group_column=column), converged().fit(X, groups=SITES)
+def test_a_column_of_groups_is_the_same_as_the_argument(table, column, fitted_with_sites):
+    model, expected = converged(group_column=column), fitted_with_sites
     assert_array_equal(model.fit_predict(table), TRUTH)
     assert_allclose(model.score_samples(table), expected.score_samples(X, groups=SITES))
     assert (model.n_features_in_, model.means_.shape) == (3, (2, 2))

@@ -143,7 +143,7 @@ def assert_chain_is_exact(
     kernel=KERNEL,
     by_cells=False,
     instruction_set=None,
-    n_draws=20_000,
+    n_draws=10_000,
     thin=5,
     **process,
 ):

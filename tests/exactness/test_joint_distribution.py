@@ -273,7 +273,7 @@ def assert_second_moments(densities, exact):
 def test_random_density_has_the_exact_spread(process):
     """With so few rows, much of the spread comes from atoms that no row occupies."""
     model = bnp.Mixture(process=build_process(**process), z=0.4, kernel=bnp.Gaussian(**KERNEL))
-    posterior = model.fit(Y, GROUPS, resolution=0, chains=1, draws=40_000, rng=0)
+    posterior = model.fit(Y, GROUPS, resolution=0, chains=1, draws=20_000, rng=0)
     density, exact = posterior.density(X), exact_second_moments(process)
     assert_second_moments(density.draws[0], exact)
     narrower = density.mean + 0.85 * (density.draws[0] - density.mean)

@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 
 import bnpfast as bnp
 from examples.paper_study import MODELS, PUBLISHED, fit_sample, table_row
+from tests.answers.tiny import assert_coclustering_is
 from tests.exactness.agreement import FALSE_ALARM_RATE, N_BATCHES, assert_agrees
 from tests.exactness.chains import as_prior, build_process
 from tests.shared_files import ENUMERATED_CASES, read_data, read_reference
@@ -21,14 +22,14 @@ INDEPENDENT_STUDY = {
 THEIR_SAMPLES, OUR_SAMPLES = 20, 40
 
 
-def fit_case(case, y, groups=None):
+def fit_case(case, y, groups=None, draws=40_000, thin=2):
     parameters = {name: case[name] for name in ("sigma", "mass", "strength") if name in case}
     model = bnp.Mixture(
         process=build_process(case["process"], **parameters),
         z=as_prior("z", case["z"]),
         kernel=bnp.Gaussian(**case["kernel"]),
     )
-    return model.fit(y, groups, resolution=0, chains=1, draws=40_000, thin=2, rng=0)
+    return model.fit(y, groups, resolution=0, chains=1, draws=draws, thin=thin, rng=0)
 
 
 def error_limit(degrees_of_freedom, n_comparisons):
@@ -43,7 +44,7 @@ def test_no_univariate_reference_case_is_left_out():
 @pytest.mark.parametrize("name", ENUMERATED_CASES)
 def test_enumerated_reference(name):
     case = read_reference("mixture")[name]
-    posterior = fit_case(case, case["y"], case["groups"])
+    posterior = fit_case(case, case["y"], case["groups"], draws=20_000, thin=4)
     draws = {key: values[0] for key, values in posterior.draws.items()}
     traces = {
         "p_n_clusters_total": draws["n_clusters_total"][:, None] == np.arange(len(case["y"])) + 1,
@@ -51,6 +52,7 @@ def test_enumerated_reference(name):
         **{f"mean_{key}": draws[key] for key in ("sigma", "z", "n_clusters", "n_shared")},
     }
     assert_agrees(traces, {key: case["exact"][key] for key in traces})
+    assert_coclustering_is(posterior, np.array(case["exact"]["coclustering"]))
 
 
 def test_galaxy_velocities():

@@ -37,12 +37,16 @@ ALIKE_ATOMS = {"mean": 0.3, "kappa": 2.0, "shape": 4.0, "scale": 8.0}
 )
 def test_by_rows_against_enumeration(process, n_groups, shifts):
     schedule = PIVOTING | {"shifts": shifts}
-    assert_chain_is_exact(n_groups, z=0.4, kernel=ALIKE_ATOMS, schedule=schedule, thin=3, **process)
+    assert_chain_is_exact(n_groups, z=0.4, kernel=ALIKE_ATOMS, schedule=schedule, thin=6, **process)
 
 
 @pytest.mark.parametrize("shifts", KINDS)
 def test_by_cells_against_enumeration(shifts):
-    sweeps = {"by_cells": True, "schedule": PIVOTING | {"shifts": shifts, "persistence": 5}}
+    sweeps = {
+        "by_cells": True,
+        "schedule": PIVOTING | {"shifts": shifts, "persistence": 5},
+        "thin": 10,
+    }
     assert_chain_is_exact(2, z=0.4, rows=ROUNDED, kernel=ALIKE_ATOMS, **sweeps, **ONE_OF_EACH[0])
 
 

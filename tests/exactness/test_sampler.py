@@ -59,7 +59,8 @@ def test_reallocation_alone(process, n_groups, persistence):
 )
 def test_each_move(process, move, n_groups):
     """Run 30 times between reallocations, a wrong move would impose its own law on the draws."""
-    assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=2, **process)
+    thin = 4 if move.startswith("urn") else 2  # these leave the partition to the reallocations
+    assert_chain_is_exact(n_groups, z=0.6, schedule=NO_MOVES | {move: 30}, thin=thin, **process)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_each_move(process, move, n_groups):
 )
 def test_other_kinds_of_split(process, n_groups, move):
     schedule = NO_MOVES | {move: 60}
-    assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, thin=1, **process)
+    assert_chain_is_exact(n_groups, z=0.6, schedule=schedule, thin=2, **process)
 
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())

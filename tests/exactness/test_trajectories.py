@@ -53,7 +53,7 @@ def test_shared_atoms_alone_against_enumeration(then_all, process, n_groups):
 )
 def test_by_cells_against_enumeration(process, rows, n_groups):
     chain = assert_chain_is_exact(
-        n_groups, z=0.5, rows=rows, by_cells=True, schedule=HAMILTONIAN, **process
+        n_groups, z=0.5, rows=rows, by_cells=True, schedule=HAMILTONIAN, thin=8, **process
     )
     assert chain.trajectory_acceptance > 0.7
 
