@@ -4,6 +4,7 @@
 
 enum {
     MOST_RACES = 10, /* per item in one descent, even if rounding sends moves round in a circle */
+    AHEAD = 2,       /* items that are fetched before their turn */
     FEW = 64,        /* items in a cluster, or moves in a trial */
 };
 
@@ -31,6 +32,25 @@ static size_t n_items(const bnp_descent *descent)
     return descent->estimate->items->count;
 }
 
+/* Items come in random order, so a large search would otherwise wait on memory for each. */
+static void prefetch(const bnp_descent *descent, uint32_t item)
+{
+    const bnp_estimate *estimate = descent->estimate;
+    const size_t per_line = 64 / sizeof(uint32_t);
+    for (size_t draw = 0; draw < bnp_min_size(estimate->n_draws, 8 * per_line); draw += per_line) {
+        __builtin_prefetch(bnp_estimate_row(estimate, item) + draw);
+    }
+    __builtin_prefetch(bnp_items_mates(estimate->items, item));
+    __builtin_prefetch(bnp_items_mates(estimate->items, item) + BNP_MATES - 1);
+    __builtin_prefetch(estimate->members + item);
+}
+
+static uint32_t chosen_item(const bnp_descent *descent, size_t k)
+{
+    prefetch(descent, descent->chosen[bnp_min_size(k + AHEAD, descent->n_chosen - 1)]);
+    return descent->chosen[k];
+}
+
 static void enqueue(bnp_descent *descent, uint32_t item)
 {
     if (!descent->is_queued[item]) {
@@ -46,6 +66,9 @@ static uint32_t dequeue(bnp_descent *descent)
         descent->queue_start + 1 < n_items(descent) ? descent->queue_start + 1 : 0;
     descent->n_queued--;
     descent->is_queued[item] = false;
+    if (descent->n_queued > 0) {
+        prefetch(descent, descent->queue[descent->queue_start]);
+    }
     return item;
 }
 
@@ -95,16 +118,21 @@ void bnp_descent_force(bnp_descent *descent, uint32_t item, uint32_t target)
     bnp_estimate_move(descent->estimate, item, target);
 }
 
+void bnp_descent_force_chosen(bnp_descent *descent, uint32_t target)
+{
+    for (size_t k = 0; k < descent->n_chosen; k++) {
+        bnp_descent_force(descent, chosen_item(descent, k), target);
+    }
+}
+
 void bnp_descent_reallocate(bnp_descent *descent)
 {
     bnp_estimate *estimate = descent->estimate;
     const uint32_t waiting = bnp_estimate_empty_cluster(estimate);
-    for (size_t k = 0; k < descent->n_chosen; k++) {
-        bnp_descent_force(descent, descent->chosen[k], waiting);
-    }
+    bnp_descent_force_chosen(descent, waiting);
     estimate->clusters[waiting].is_barred = true;
     for (size_t k = 0; k < descent->n_chosen; k++) {
-        const uint32_t item = descent->chosen[k];
+        const uint32_t item = chosen_item(descent, k);
         bnp_descent_force(descent, item, bnp_estimate_empty_cluster(estimate));
         const bnp_race_result result = race(descent, item);
         if (result.regret < least_regret) {
@@ -176,6 +204,7 @@ void bnp_descent_commit(bnp_descent *descent)
 void bnp_descent_undo(bnp_descent *descent)
 {
     for (size_t k = 0; k < descent->n_moved; k++) {
+        prefetch(descent, descent->moved[bnp_min_size(k + AHEAD, descent->n_moved - 1)]);
         bnp_descent_force(descent, descent->moved[k], descent->origins[descent->moved[k]]);
     }
     bnp_descent_commit(descent);

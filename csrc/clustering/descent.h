@@ -37,6 +37,9 @@ bool bnp_descent_sweep(bnp_descent *descent);
 /* Moves an item whatever the cost. */
 void bnp_descent_force(bnp_descent *descent, uint32_t item, uint32_t target);
 
+/* The same for all the chosen items. */
+void bnp_descent_force_chosen(bnp_descent *descent, uint32_t target);
+
 /* Takes the chosen items out, and puts each in turn where it is best among those that are in. */
 void bnp_descent_reallocate(bnp_descent *descent);
 

@@ -54,8 +54,8 @@ static void choose_members(bnp_descent *descent, uint32_t cluster)
 
 static void force_chosen(bnp_descent *descent, uint32_t target, size_t most)
 {
-    for (size_t k = 0; k < descent->n_chosen && descent->n_chosen <= most; k++) {
-        bnp_descent_force(descent, descent->chosen[k], target);
+    if (descent->n_chosen <= most) {
+        bnp_descent_force_chosen(descent, target);
     }
 }
 
