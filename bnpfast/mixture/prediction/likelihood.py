@@ -23,9 +23,12 @@ def log_predictive(
         terms = measures.log_likelihood(*block.query)
         peaks = terms.max(axis=0)
         terms -= peaks
-        variance = np.einsum("ij,ij->j", terms, terms) / len(terms) - terms.mean(axis=0) ** 2
-        log_mean = peaks + np.log(np.exp(terms, out=terms).mean(axis=0))
-        return np.stack([log_mean - block.log_widths(), variance.clip(0)])[: len(result)]
+        found = np.empty((len(result), len(block)))
+        if with_variance:
+            squares = np.einsum("ij,ij->j", terms, terms) / len(terms)
+            found[1] = (squares - terms.mean(axis=0) ** 2).clip(0)
+        found[0] = peaks + np.log(np.exp(terms, out=terms).mean(axis=0)) - block.log_widths()
+        return found
 
     function = RowFunction(compute, problem.kernel, records, len(records), _TOLERANCE)
     for rows, values in function.evaluate(entries):
