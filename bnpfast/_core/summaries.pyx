@@ -50,8 +50,10 @@ cdef class Measures:
             groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, lower.size)
         )
 
+    @interruptible
     def check(self):
-        check(c.bnp_posterior_check(&self.posterior))
+        with nogil:
+            check(c.bnp_posterior_check(&self.posterior))
 
     def group_atoms(self, size_t group):
         result = np.empty((self.tables.n_atoms, self.tables.atom_columns))

@@ -1,8 +1,9 @@
-"""Python sees Ctrl-C only between calls into the core, so long ones go on other threads."""
+"""Python sees Ctrl-C only between calls into the core or NumPy, so long work goes on threads."""
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
+from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeAlias, TypeVar
@@ -12,6 +13,8 @@ _Result = TypeVar("_Result")
 _Task: TypeAlias = tuple[Future[Any], Callable[[], Any]]
 
 POLL_SECONDS = 0.1  # not every platform lets Ctrl-C break a wait
+
+_abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
 class Threads:
@@ -49,20 +52,27 @@ class Threads:
 
 
 def interruptible(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """For a function that changes nothing: after Ctrl-C it runs on, and its result is dropped."""
+    """For a function that changes nothing, and runs none of the user's code.
+
+    After Ctrl-C it runs on, until it ends or calls another such function.
+    """
 
     @wraps(function)
     def waiting(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
         if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+            if (event := _abandoned.get(None)) and event.is_set():
+                raise CancelledError
             return function(*arguments, **keywords)
-        threads = Threads(1)
+        threads, context, event = Threads(1), copy_context(), threading.Event()
+        context.run(_abandoned.set, event)
         try:
-            future = threads.submit(partial(function, *arguments, **keywords))
+            future = threads.submit(partial(context.run, function, *arguments, **keywords))
             while not wait([future], POLL_SECONDS).done:
                 pass
             threads.close(wait=True)  # no thread is left, so the caller may fork at once
             return future.result()
         finally:
+            event.set()
             threads.close()
 
     return waiting

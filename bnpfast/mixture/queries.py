@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from bnpfast._base import limits
-from bnpfast._base.arrays import FloatArray, read_points
+from bnpfast._base.arrays import FloatArray, SizeArray, read_points
+from bnpfast._core.threads import interruptible
 from bnpfast.data.entries import Entries, NewRows
-from bnpfast.data.input.columns import read_columns
+from bnpfast.data.input.columns import Columns, read_columns
 from bnpfast.data.input.matrix import read_matrix
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.mixture.problem import MixtureProblem
@@ -26,7 +27,8 @@ def rows_for(problem: MixtureProblem, y: Any, groups: Any, *, as_recorded: bool 
     """`as_recorded` takes rows of several values to be rounded as the fitted rows were."""
     y, groups = in_memory(y=y, groups=groups)
     if problem.kernel.takes_table:
-        return _read_intervals(problem, y, groups)
+        columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
+        return _as_intervals(problem, columns, problem.roster.positions(groups, len(columns)))
     points = read_rows(problem, y, "y")
     codes = problem.roster.positions(groups, len(points))
     order = problem.roster.order_of(codes)
@@ -52,11 +54,10 @@ def read_rows(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
     return points
 
 
-def _read_intervals(problem: MixtureProblem, y: Any, groups: Any) -> NewRows:
+@interruptible
+def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -> NewRows:
     """A value on a boundary of the support is read as in the fit. One outside has no density."""
     roster, scaling, inner_ends = problem.roster, problem.scaling, problem.columns[0].inner_ends
-    columns = read_columns(np.atleast_1d(y) if np.isscalar(y) else y, None, None, Support())
-    codes = roster.positions(groups, len(columns))
     order = roster.order_of(codes)
     lower = columns.lower[order].astype(np.float64, copy=False)
     upper = lower if columns.upper is None else columns.upper[order]

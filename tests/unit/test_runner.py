@@ -1,14 +1,17 @@
 """How long chains run, what they keep, and how a run ends."""
 
 import pickle
+import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import bnpfast as bnp
+from bnpfast._core.threads import interruptible
 from bnpfast.results import diagnostics
 from bnpfast.running import chains
 from bnpfast.running import progress as progress_module
@@ -209,6 +212,25 @@ for call in (clustering.coclustering, lambda it: clustering.search(it, None, los
     except KeyboardInterrupt:
         print([thread.daemon for thread in busy() - before])
 """
+
+
+def test_abandoned_work_stops_at_its_next_step():
+    abandoned, stopped = Event(), Event()
+
+    @interruptible
+    def work():
+        signal.raise_signal(signal.SIGINT)
+        abandoned.wait(60)
+        with pytest.raises(CancelledError):
+            interruptible(int)()
+        stopped.set()
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        work()
+    signal.signal(signal.SIGINT, previous)
+    abandoned.set()
+    assert stopped.wait(60)
 
 
 def test_control_c_does_not_wait_for_the_core():

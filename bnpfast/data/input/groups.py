@@ -83,7 +83,7 @@ class Roster:
             return np.full(n_rows, self.position(groups, "groups"), np.uintp)
         found = encode_groups(groups, n_rows)
         known = [self.position(label, "a label in groups") for label in found.labels]
-        return np.array(known, np.uintp).take(found.codes)
+        return np.array(known, np.uintp)[found.codes]
 
     def order_of(self, positions: SizeArray) -> IndexArray:
         """Puts rows in order of group. NumPy sorts narrow integers in linear time."""
@@ -204,9 +204,9 @@ def _encode_objects(column: AnyArray) -> Groups:
         raise TypeError(arrays.about_entry("groups", [row], f"{complaint}; {remedy}")) from error
     if not all(map(_is_complete, distinct)):
         arrays.require_all(list(map(_is_complete, items)), "missing", "groups", _REMEDY)
-    labels = _sorted_labels(distinct)
+    code_type, labels = _code_type(len(distinct)), _sorted_labels(distinct)
     code_of = {label: code for code, label in enumerate(labels)}
-    codes = np.fromiter(map(code_of.__getitem__, items), _code_type(len(labels)), len(items))
+    codes = np.fromiter(map(code_of.__getitem__, items), code_type, len(items))
     return Groups(tuple(map(_plain, labels)), codes)
 
 

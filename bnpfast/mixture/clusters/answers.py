@@ -8,6 +8,7 @@ from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import true_or_false
 from bnpfast._core.clustering import LOSSES
+from bnpfast._core.threads import interruptible
 from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_merged
 from bnpfast.mixture.clusters.coclustering import coclustering
@@ -54,10 +55,14 @@ class ClusterAnswers(Posterior[MixtureProblem]):
             raise ValueError(f'loss is {loss!r:.60}; give "vi" or "binder"')
         merge_stacks = true_or_false(merge_stacks, "merge_stacks")
         if (loss, merge_stacks) not in self._partitions:
-            problem, plain = self._problem, self._anchors
-            anchors = with_stacks_merged(problem, plain) if merge_stacks else plain
-            self._partitions[loss, merge_stacks] = Partition(problem, anchors, loss)
+            self._partitions[loss, merge_stacks] = self._find_partition(loss, merge_stacks)
         return self._partitions[loss, merge_stacks]
+
+    @interruptible
+    def _find_partition(self, loss: Loss, merge_stacks: bool) -> Partition:
+        problem, plain = self._problem, self._anchors
+        anchors = with_stacks_merged(problem, plain) if merge_stacks else plain
+        return Partition(problem, anchors, loss)
 
     @cached_property
     def _partitions(self) -> dict[tuple[Loss, bool], Partition]:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, IndexArray, require_all
 from bnpfast._core import clustering
+from bnpfast._core.threads import interruptible
 from bnpfast.mixture.clusters.anchors import draw_labels
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.records import Records
@@ -38,6 +39,7 @@ def _read_rows(rows: ArrayLike | slice | None, n_rows: int) -> IndexArray:
     return numbers.astype(np.intp) % n_rows
 
 
+@interruptible
 def coclustering(
     problem: MixtureProblem, records: Records, rows: ArrayLike | slice | None
 ) -> FloatArray:

@@ -13,6 +13,8 @@ from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, counted
 from bnpfast._core import clustering
+from bnpfast._core.threads import interruptible
+from bnpfast.data.entries import NewRows
 from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.anchors import Anchors
 from bnpfast.mixture.clusters.chances import Chances
@@ -185,6 +187,10 @@ class Partition(Readable):
             f"the probabilities of {self.n_clusters:,} clusters would be",
             "pass the rows in batches, or use predict()",
         )
+        return self._membership_of(new)
+
+    @interruptible
+    def _membership_of(self, new: NewRows) -> FloatArray:
         result = np.empty((len(new.order), self.n_clusters))
         for rows, block in self._all_chances.probabilities(new.entries):
             result[new.order[rows]] = block.T
@@ -197,7 +203,10 @@ class Partition(Readable):
 
     def _likeliest(self, y: Values, groups: Any) -> tuple[IndexArray, BoolArray]:
         """Each new row's likeliest cluster, and whether none of them is likelier still."""
-        new = rows_for(self._problem, y, groups, as_recorded=True)
+        return self._likeliest_of(rows_for(self._problem, y, groups, as_recorded=True))
+
+    @interruptible
+    def _likeliest_of(self, new: NewRows) -> tuple[IndexArray, BoolArray]:
         clusters, is_in_none = np.empty(len(new.order), np.intp), np.empty(len(new.order), bool)
         for best in self._best_chances.likeliest(new.entries):
             rows = new.order[best.rows]

@@ -4,6 +4,7 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import pareto_harmonic_means
+from bnpfast._core.threads import interruptible
 from bnpfast.data.entries import Entries
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import RowFunction, block_slices
@@ -13,6 +14,7 @@ _TOLERANCE = 1e-5  # of an interpolated log density
 _LEFT_OUT_TERMS, _FEWEST_DRAWS, _MOST_DRAWS = 1e8, 400, 200_000
 
 
+@interruptible
 def log_predictive(
     problem: MixtureProblem, records: Records, entries: Entries, *, with_variance: bool = False
 ) -> FloatArray:
@@ -37,6 +39,7 @@ def log_predictive(
     return result
 
 
+@interruptible
 def leave_one_out(problem: MixtureProblem, records: Records) -> tuple[FloatArray, FloatArray, int]:
     """Each entry's log predictive in the user's units, its Pareto shape, and the draws used."""
     sample, fitted = problem.data, problem.data.layout.entries()
