@@ -11,7 +11,7 @@ import numpy as np
 
 import bnpfast as bnp
 from benchmarks.surface import samples
-from benchmarks.surface.costs import cost_of, measured
+from benchmarks.surface.costs import cost_of
 
 N_POINTS = 100
 
@@ -110,9 +110,8 @@ def costs_of(answers, post, sample):
     assert post.checks  # a default fit comes with them
     costs, with_partition = {}, copy.copy(post)
     for name, answer in answers.items():
-        if name == "partition":
-            costs[name] = measured(answer, with_partition, sample)[1]
-        elif name in _OF_PARTITION:
+        if name in _OF_PARTITION:
+            with_partition.partition()
             costs[name] = cost_of(answer, with_partition, sample)
         else:
             costs[name] = cost_of(lambda ask: ask(copy.copy(post), sample), answer)

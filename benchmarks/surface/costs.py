@@ -10,7 +10,7 @@ from benchmarks.measuring import timed
 from bnpfast.results.summary import TextTable
 
 # Ten times the size may cost so many times more. Sorting and caches add to ten; a square gives 100.
-MOST_GROWTH = 20
+MOST_GROWTH = 13
 # Smaller costs count as these, since they are mostly noise.
 _LEAST_SECONDS, _LEAST_MEGABYTES = 0.005, 10
 _QUICK_SECONDS = 0.25
@@ -57,11 +57,10 @@ def _growth(small, large):
     )
 
 
-def require_linear_growth(title, small, large, uneven=()):
+def require_linear_growth(title, small, large, **limits):
     """`small` and `large` hold each call's cost, at a size and at ten times that.
 
-    A call that is `uneven` has twice the room. It is a search that stops once its starts agree,
-    which takes from 3 to 20 of them.
+    `limits` names any call whose work cannot be linear, and what it may grow by.
     """
     growth = {name: _growth(small[name], large[name]) for name in small}
     rows = [[title, "ms", "tenfold", "ratio", "MB", "tenfold", "ratio"]]
@@ -70,9 +69,5 @@ def require_linear_growth(title, small, large, uneven=()):
         sizes = (f"{costs[name].megabytes:,.0f}" for costs in (small, large))
         rows.append([name, *times, f"{ratios.seconds:.1f}", *sizes, f"{ratios.megabytes:.1f}"])
     show(rows)
-    steep = [
-        name
-        for name, ratios in growth.items()
-        if max(ratios) > MOST_GROWTH * (1 + (name in uneven))
-    ]
-    assert not steep
+    steep = [name for name, ratios in growth.items() if max(ratios) > limits.get(name, MOST_GROWTH)]
+    assert not steep, f"{steep} grew too fast"

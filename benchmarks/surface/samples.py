@@ -1,6 +1,6 @@
 """Models and data that grow along one axis. None of them is one that the samplers were tuned on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,11 @@ def bumps(n, n_groups=2, n_bumps=3, gap=5):
     rng, groups = np.random.default_rng(1), np.arange(n) % n_groups
     bump = (groups + rng.integers(1, n_bumps, n)) % n_bumps
     return Sample(rng.normal(gap * bump, 1 - bump % 2 / 2), groups)
+
+
+def with_urns(sample):
+    """Under the paper's prior, the atoms grow with the groups."""
+    return replace(sample, model=bnp.Mixture(z=bnp.Beta(1, 1)))
 
 
 def skewed(n):

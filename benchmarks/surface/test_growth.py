@@ -20,6 +20,7 @@ AXES = {
     "tied_rows": (100_000, samples.tied),
     "rows_at_sigma_0.9": (500, samples.fragmented),
     "groups": (30, lambda size: samples.bumps(50 * size, n_groups=size)),
+    "groups_with_urns": (300, lambda size: samples.with_urns(samples.bumps(50 * size, size))),
     "clusters": (10, lambda size: samples.bumps(5000, n_bumps=size, gap=10)),
     "multivariate_rows": (3000, samples.cloud),
     "multivariate_groups": (10, lambda size: samples.cloud(50 * size, n_groups=size)),
@@ -39,7 +40,8 @@ def costs(sample, answers, **run):
 def require_of_axis(axis, answers):
     size, sample_of = AXES[axis]
     small, large = (costs(sample_of(n), answers) for n in (size, 10 * size))
-    require_linear_growth(f"{size:,} {axis}", small, large, uneven=["partition", "... binder"])
+    limits = {"fit": 20} if axis == "dimensions" else {}  # covariances grow as the square
+    require_linear_growth(f"{size:,} {axis}", small, large, **limits)
 
 
 @pytest.mark.parametrize("axis", AXES)

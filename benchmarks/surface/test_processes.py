@@ -107,4 +107,6 @@ def test_the_c_interface(c_program, title, sizes):
         lines = (line.split(",") for line in output_of(c_program, *size).splitlines())
         return {stage: Cost(*map(float, figures)) for stage, *figures in lines}
 
-    require_linear_growth(f"C, {title}", *map(costs, sizes), uneven=["partition"])
+    # Either axis doubles the atoms that answers read, and all the labels outgrow the cache.
+    limits = dict.fromkeys(["density", "cdf", "quantile", "labels", "partition"], 20)
+    require_linear_growth(f"C, {title}", *map(costs, sizes), **limits)
