@@ -49,15 +49,21 @@ def is_missing(item: Any) -> bool:
     return differs is item  # pandas' NA answers every comparison with itself
 
 
-def require_all(valid: ArrayLike, values: ArrayLike, name: str, remedy: str) -> None:
-    """Raise a ValueError that names the first entry of `values` that is not `valid`."""
+def require_all(
+    valid: ArrayLike,
+    values: ArrayLike,
+    name: str,
+    remedy: str,
+    error: type[ValueError] = ValueError,
+) -> None:
+    """Raise an error that names the first entry of `values` that is not `valid`."""
     valid = np.asarray(valid)
     if not valid.all():
         first = int(np.argmin(valid))
         value = np.broadcast_to(values, valid.shape).flat[first]
         shown = "NaN" if is_missing(value) else value
         place = np.unravel_index(first, valid.shape)
-        raise ValueError(about_entry(name, place, f"is {shown}; {remedy}"))
+        raise error(about_entry(name, place, f"is {shown}; {remedy}"))
 
 
 def refuse_masked(values: object, name: str, remedy: str = DROP_OR_IMPUTE) -> None:

@@ -89,7 +89,7 @@ REFUSED = {
     "y has 100,000,000,000 values": lambda: NORMAL.update(endless(10**11)),
     "y has 200,000,000 rows.*100,000,000; fit a subsample": lambda: fit(endless(2 * 10**8, 2)),
     "counts add up to 200,000,000 rows": lambda: fit(noise(2, 2), counts=[10**8] * 2),
-    "counts add up to .* limit is 1,000,000,000,000": lambda: fit(counts=[10**12] * 6),
+    "counts.* past the limit of 1,000,000,000,000": lambda: fit(counts=[10**12] * 6),
     'resolution is 0 for 1,000,000,000 rows.*"auto"': lambda: fit(
         noise(1000), counts=[10**6] * 1000, resolution=0
     ),

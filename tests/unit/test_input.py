@@ -198,6 +198,11 @@ def test_ids_as_groups_are_noticed_before_the_run(fit, monkeypatch):
         fit(y, np.arange(60) // 2)
 
 
+def test_too_many_counted_rows_are_past_a_limit():
+    with pytest.raises(bnp.LimitError, match=r"counts\[1\] is .* limit of 1,000,000,000,000"):
+        short_fit(Y, counts=[10**12] * 4)
+
+
 BULK = np.random.default_rng(0).normal(50, 10, 200)
 
 

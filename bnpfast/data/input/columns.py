@@ -34,8 +34,6 @@ class Interval:
 
 Values: TypeAlias = ArrayLike | Interval
 
-_LARGEST_SUMMED = 1e18  # so that a total of counts cannot overflow
-
 
 @dataclass(frozen=True, eq=False)
 class Columns:
@@ -139,8 +137,10 @@ def checked_counts(counts: ArrayLike, n_rows: int) -> AnyArray:
     require_length(column, "counts", n_rows, "y")
     is_count = np.isfinite(column) & (column >= 0) & (column == np.floor(column, dtype=np.float64))
     require_all(is_count, column, "counts", remedy)
-    total = np.minimum(column, _LARGEST_SUMMED, dtype=np.float64).sum()
-    limits.COUNTED_ROWS.require(total, "counts add up to at least", "fit a subsample")
+    most = limits.COUNTED_ROWS.most
+    running_total = np.cumsum(column.astype(np.float64).clip(max=2 * most))
+    too_many = f"that takes the total past the limit of {most:,}, so fit a subsample"
+    require_all(running_total <= most, column, "counts", too_many, limits.LimitError)
     return column
 
 
