@@ -55,7 +55,23 @@ def digest_as_read(document: Document) -> str:
             ends = np.cumsum(data["group_sizes"][:-1], dtype=np.intp)
             data[name] = list(map(np.sort, np.split(data[name], ends)))
     sections = {name: document.get(name) for name in ("model", "groups", "columns", "follow_up")}
+    for name in ("fitted", "intervals"):
+        if data.get(name) is not None:
+            data[name] = _roughly(data[name], "lower", "upper", "edges")
+    if data.get("recorded_time") is not None:
+        data = _roughly(data, "time")
+    if sections["follow_up"] is not None:
+        sections["follow_up"] = _roughly(sections["follow_up"], "checked_times")
     return digest_of_sections(sections | {"data": data})
+
+
+def _roughly(section: Document, *names: str) -> Document:
+    """Rounds arrays to 24 bits. The last bits of derived numbers differ between processors."""
+    return section | {
+        name: (np.ascontiguousarray(section[name], np.float64).view(np.uint64) + 2**28) >> 29
+        for name in names
+        if section[name] is not None
+    }
 
 
 def digest_of_sections(sections: Document) -> str:

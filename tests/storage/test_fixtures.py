@@ -3,7 +3,8 @@
 import json
 import re
 import shutil
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from bnpfast._core import hazard, native
+from bnpfast.running.identity import digest_as_read
 from bnpfast.running.problem import open_chain
 from bnpfast.running.saving import build_chains, build_problem
 from bnpfast.storage.files import read_file
@@ -90,6 +92,24 @@ def test_checkpoints_carry_on(path, draws_repeat, tmp_path):
     case = fixtures.CHECKPOINTS[path.stem]()
     finished = fixtures.fit(case, checkpoint=shutil.copy(path, tmp_path), rng=None)
     assert_draws(finished, expected(path)["next"], closely=draws_repeat)
+
+
+@pytest.mark.parametrize(
+    ("file", "keys"),
+    [
+        ("growing_rows", ["data", "fitted", "edges"]),
+        ("growing_cells", ["data", "fitted", "lower"]),
+        ("finished_survival", ["data", "time"]),
+        ("finished_survival", ["follow_up", "checked_times"]),
+    ],
+)
+def test_a_job_of_format_1_is_known_on_a_processor_that_rounds_otherwise(file, keys):
+    document = read_file(HERE / f"format_1/checkpoints/{file}.npz")
+    section, digest = reduce(getitem, keys[:-1], document), digest_as_read(document)
+    section[keys[-1]] = section[keys[-1]] * (1 - 3e-16)
+    assert digest_as_read(document) == digest
+    section[keys[-1]] = section[keys[-1]] * (1 - 1e-6)
+    assert digest_as_read(document) != digest
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("format_*")), ids=lambda path: path.name)
