@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -8,6 +9,10 @@ collect_ignore = ["packaging"]
 
 # Plots must not open windows, here or in subprocesses.
 os.environ["MPLBACKEND"] = "Agg"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk through all the imported libraries
 
 
 @pytest.fixture(autouse=True)
