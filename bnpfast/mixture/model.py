@@ -7,8 +7,9 @@ from typing import Any, Self, Unpack
 from numpy.typing import ArrayLike
 
 from bnpfast._base.checks import Seed
-from bnpfast.data.input.columns import Interval, Values, measurements
+from bnpfast.data.input.columns import Interval, Values, has_dask_values, measurements
 from bnpfast.data.input.groups import Labels
+from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
@@ -161,6 +162,8 @@ class Mixture(MixtureModel):
         resolution: Resolutions = "auto",
         **run: Unpack[RunKeywords],
     ) -> Job[MixturePosterior]:
+        if not has_dask_values(y):
+            y, groups, counts = in_memory(y=y, groups=groups, counts=counts)
         options, (groups, same_groups) = read_options(run), twice(groups)
         problem = MixtureProblem.of(self, y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
@@ -195,4 +198,5 @@ class Mixture(MixtureModel):
         """
         if isinstance(y, Interval):
             raise TypeError("y is an Interval; give a sampler exact values, or use fit()")
+        y, groups = in_memory(y=y, groups=groups)
         return MixtureSampler(MixtureProblem.of(self, y, groups, None, 0), y, rng)

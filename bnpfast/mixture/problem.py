@@ -14,7 +14,6 @@ from bnpfast._core.columns import Columns
 from bnpfast.data.input.columns import Values
 from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
-from bnpfast.data.input.pairing import require_same_index
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.reading import read_data
 from bnpfast.data.recording.inference import Resolutions
@@ -54,7 +53,6 @@ class MixtureProblem(Problem):
         resolution: Resolutions = "auto",
     ) -> Self:
         """Read the data, and scale the default priors to them."""
-        require_same_index(y=y, groups=groups, counts=counts)
         given, support = kernel_for(model.kernel, n_columns_of(y)), read_support(model.support)
         family, must_vary = family_of(given)(n_columns_of(y)), given.scale is None
         read = read_data(y, groups, counts, resolution, support, family=family, must_vary=must_vary)

@@ -17,7 +17,7 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, finite_array, require_all
 from bnpfast._base.checks import is_whole, positive_number, whole_number
 from bnpfast.data.input.groups import Labels
-from bnpfast.data.input.pairing import require_same_index
+from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels import Kernel, family_of
@@ -208,7 +208,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
     ) -> float:
         """The mean log predictive density, weighted if there are weights. `y` is ignored."""
-        require_same_index(X=X, groups=groups, sample_weight=sample_weight)
+        X, groups, sample_weight = in_memory(X=X, groups=groups, sample_weight=sample_weight)
         scores = self.score_samples(X, groups=groups)
         if sample_weight is None:
             return float(scores.mean())
@@ -244,7 +244,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self, X: ArrayLike, groups: Labels, *, reset: bool
     ) -> tuple[FloatArray, Labels]:
         limits.VALUES.require_length(X, "X", "give fewer rows at a time")
-        require_same_index(X=X, groups=groups)
+        X, groups = in_memory(X=X, groups=groups)
         checks = {"dtype": np.float64, "ensure_min_samples": 2 if reset else 1}
         if self.group_column is None:
             return validate_data(self, X, reset=reset, **checks), groups

@@ -132,6 +132,14 @@ def test_categories_that_dask_does_not_yet_know():
     assert_array_equal(posterior.log_predictive(ends, sites), expected)
 
 
+def test_a_dask_column_is_not_paired_with_pandas_rows_in_another_order():
+    local = FRAME[::200]
+    sites = dd.from_pandas(local, npartitions=5)["site"]
+    for y in (local["height"].sort_values(), local[["height", "seen"]].sort_values("height")):
+        with pytest.raises(ValueError, match="different pandas indexes"):
+            short_fit(y, sites)
+
+
 def test_counts_are_limited_over_all_chunks():
     with pytest.raises(bnp.LimitError, match="limit is 1,000,000,000,000"):
         read_sample(lazy(Y), counts=lazy(np.full(N, 10**8)))

@@ -64,6 +64,14 @@ def is_dask(column: object) -> bool:
     return type(column).__module__.partition(".")[0] == "dask"
 
 
+def is_from_dask_frame(column: object) -> bool:
+    return is_dask(column) and hasattr(type(column), "divisions")
+
+
+def has_dask_values(y: object) -> bool:
+    return is_dask(y.lower if isinstance(y, Interval) else y)
+
+
 def read_columns(
     y: Values,
     groups: Labels,

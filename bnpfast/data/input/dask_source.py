@@ -16,7 +16,7 @@ import numpy as np
 from bnpfast._base import limits
 from bnpfast._base.arrays import AnyArray, EntryMessage, IndexArray, about_entry
 from bnpfast._base.extras import require
-from bnpfast.data.input.columns import Columns, Interval, is_dask, read_columns
+from bnpfast.data.input.columns import Columns, Interval, is_dask, is_from_dask_frame, read_columns
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.data.input.table import Snap, Table, merge_tables, pilot_rows, tabulate, tabulate_all
 from bnpfast.model.scaling import Support
@@ -210,19 +210,15 @@ def _blocks(columns: dict[str, Any]) -> tuple[list[Any], Sequence[int | None]]:
                 f"{name} is a Dask collection that is not one column; pass one column of an array "
                 "or data frame, or call compute() on it first"
             )
-    if not any(map(_is_from_frame, columns.values())):
+    if not any(map(is_from_dask_frame, columns.values())):
         return _array_blocks(columns)
     for name, column in columns.items():
-        if not _is_from_frame(column):
+        if not is_from_dask_frame(column):
             raise TypeError(
                 f"{name} is not a column of a Dask data frame, and others are; take them all from "
                 "one frame"
             )
     return _frame_blocks(columns)
-
-
-def _is_from_frame(column: Any) -> bool:
-    return is_dask(column) and hasattr(type(column), "divisions")
 
 
 def _is_one_column(column: Any) -> bool:
@@ -249,8 +245,8 @@ def _joined(columns: dict[str, Any]) -> tuple[list[Any], Callable[[Any], Block]]
 
 
 def computed(columns: dict[str, Any]) -> Block:
-    """Dask collections in memory. Columns of a frame keep their rows together."""
-    series = {n: c for n, c in columns.items() if _is_from_frame(c) and _is_one_column(c)}
+    """Dask frames and their columns in memory. The columns keep their rows together."""
+    series = {n: c for n, c in columns.items() if _is_one_column(c)}
     others = {name: column for name, column in columns.items() if name not in series}
     found: Block = dask.compute(others)[0]
     if series:

@@ -15,7 +15,6 @@ from bnpfast._base import arrays, limits
 from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray, SizeArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import can_hash
-from bnpfast._base.extras import require
 from bnpfast._base.text import counted
 from bnpfast.data.input.lookup import Lookup, in_zone
 
@@ -83,7 +82,7 @@ class Roster:
             return np.full(n_rows, self.position(groups, "groups"), np.uintp)
         found = encode_groups(groups, n_rows)
         known = [self.position(label, "a label in groups") for label in found.labels]
-        return np.array(known, np.uintp)[found.codes]
+        return np.asarray(np.array(known, np.uintp)[found.codes])
 
     def order_of(self, positions: SizeArray) -> IndexArray:
         """Puts rows in order of group. NumPy sorts narrow integers in linear time."""
@@ -100,10 +99,6 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
         return Groups((0,), np.zeros(n_rows, np.uint8))
     if isinstance(groups, Iterator):
         groups = _drain(groups, n_rows)
-    if hasattr(type(groups), "divisions"):  # a Dask column, whose categories may be unknown
-        parts = (groups.to_frame() if groups.ndim == 1 else groups).to_delayed()
-        pandas, dask = require("pandas", extra="dask"), require("dask", extra="dask")
-        groups = pandas.concat(dask.compute(*parts))
     categorical = getattr(groups, "cat", groups)
     if hasattr(categorical, "codes") and hasattr(categorical, "categories"):
         _require_length(groups, n_rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from bnpfast.data.input.columns import Interval, is_dask
+from bnpfast.data.input.columns import Interval, is_from_dask_frame
 
 
 def require_same_index(axis: int = 0, /, **columns: object) -> None:
@@ -20,8 +20,8 @@ def require_same_index(axis: int = 0, /, **columns: object) -> None:
 
 
 def in_memory(**columns: Any) -> list[Any]:
-    """The arguments in order, with Dask's computed together, once their indexes have agreed."""
-    if lazy := {name: column for name, column in _flattened(columns) if is_dask(column)}:
+    """The arguments in order, with those of Dask frames computed together. Indexes must agree."""
+    if lazy := {name: column for name, column in _flattened(columns) if is_from_dask_frame(column)}:
         from bnpfast.data.input.dask_source import computed
 
         flat = dict(_flattened(columns)) | computed(lazy)

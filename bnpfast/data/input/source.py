@@ -5,7 +5,7 @@ from typing import Protocol
 
 from numpy.typing import ArrayLike
 
-from bnpfast.data.input.columns import Columns, Interval, Values, is_dask, read_columns
+from bnpfast.data.input.columns import Columns, Values, has_dask_values, read_columns
 from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.kept_rows import KeptRows
 from bnpfast.data.input.table import Snap, Table, pilot_rows, tabulate, tabulate_all
@@ -52,7 +52,7 @@ def read_source(
     counts: ArrayLike | None,
     support: Support,
 ) -> Source:
-    if is_dask(y.lower if isinstance(y, Interval) else y):
+    if has_dask_values(y):
         from bnpfast.data.input.dask_source import DaskSource
 
         return DaskSource(y, groups, counts, support)
