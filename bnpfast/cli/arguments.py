@@ -64,7 +64,10 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
     _add_column(group, "--value", about, action="append", required=True)
     _add_column(group, "--count", "the number of times that each row was seen")
     group.add_argument(
-        "--support", type=_support, metavar="RANGE", help='"positive", or LOW,HIGH such as 0,1'
+        "--support",
+        type=_support,
+        metavar="RANGE",
+        help='"positive", "counts", or LOW,HIGH such as 0,1; "," for no bounds (default: inferred)',
     )
     group.add_argument("--rows", action="store_true", help="also write each row's cluster")
     choice = command.add_argument_group("how groups share").add_mutually_exclusive_group()
@@ -168,12 +171,12 @@ def _proportion(text: str) -> float:
 
 
 def _support(text: str) -> str | tuple[float | None, float | None]:
-    if text == "positive":
+    if text in ("positive", "counts"):
         return text
     try:
         low, high = (float(end) if end else None for end in text.split(","))
     except ValueError:
-        remedy = 'give "positive", or LOW,HIGH where either may be left out'
+        remedy = 'give "positive", "counts", or LOW,HIGH where either may be left out'
         raise argparse.ArgumentTypeError(f"{text!r:.60} is not a range; {remedy}") from None
     return low, high
 

@@ -10,7 +10,8 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast.data.input.table import Table, values_at_ranks
 from bnpfast.data.recording.inference import Recording
 from bnpfast.data.sample import Sample
-from bnpfast.model.scaling import LARGEST, Scaling
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import LARGEST
 
 _MOST_CHECKED_VALUES = 240  # groups times points
 _FEWEST_CHECKED_POINTS = 3

@@ -20,15 +20,17 @@ from bnpfast.data.input.source import read_source
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.layout import Layout, lay_out
 from bnpfast.data.recording import inference
+from bnpfast.data.recording.bounds import Latitude
 from bnpfast.data.recording.inference import Recording, Resolution, Resolutions
 from bnpfast.data.recording.notes import notes_on_column, notes_on_columns
 from bnpfast.data.sample import Sample
 from bnpfast.data.strays import notes_on_strays
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.kernels.gaussian import GaussianFamily
-from bnpfast.model.scaling import ColumnScale, Support
+from bnpfast.model.scaling import ColumnScale
+from bnpfast.model.support import Support
 
-_WHOLE_LINE, _ONE_COLUMN = Support(), GaussianFamily(1)
+_WHOLE_LINE, _ONE_COLUMN, _NO_LATITUDE = Support(), GaussianFamily(1), Latitude()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,13 +53,14 @@ def read_data(
     *,
     family: Family = _ONE_COLUMN,
     must_vary: bool = False,
+    latitude: Latitude = _NO_LATITUDE,
 ) -> Reading:
     """Tabulate the rows if the family takes a table, and else shuffle them.
 
     `must_vary` refuses shuffled columns along which a learnt scale would collapse.
     """
     if family.takes_table:
-        return _tabulated(y, groups, counts, inference.given_width(resolution), support)
+        return _tabulated(y, groups, counts, inference.given_width(resolution), support, latitude)
     if is_dask(y):
         raise TypeError(
             "y is a Dask collection, which a multivariate fit would have to read into memory; "
@@ -77,10 +80,15 @@ def read_data(
 
 
 def _tabulated(
-    y: Any, groups: Any, counts: ArrayLike | None, width: float | None, support: Support
+    y: Any,
+    groups: Any,
+    counts: ArrayLike | None,
+    width: float | None,
+    support: Support,
+    latitude: Latitude,
 ) -> Reading:
     source = read_source(y, groups, counts, support)
-    recording = inference.infer_recording(source, support, width)
+    recording = inference.infer_recording(source, support, width, latitude)
     layout = lay_out(recording)
     is_merged = layout.by_cells or recording.heap_step
     sample = Sample(
@@ -92,7 +100,7 @@ def _tabulated(
         intervals=Layout.of(recording.intervals) if is_merged else None,
         recorded=recording.recorded,
     )
-    notes = [*notes_on_column(recording, source.labels), *_strays(recording)]
+    notes = [*notes_on_column(recording, source.labels, support), *_strays(recording)]
     if layout.is_coarsened and layout.edges is not None:
         notes.append(f"The line is cut into {len(layout.edges) + 1:,} fine cells, for speed.")
     scale = recording.scale(layout.has_exact_ties())

@@ -74,7 +74,7 @@ class Sample:
         """Turns each entry's log likelihood into a log density in the user's units.
 
         A rounded value gets the mean density over its interval. A censored one keeps its
-        probability.
+        probability, as does a point mass or a count.
         """
         if self.recorded is None:
             log_volume = sum(np.log(scaling.spread) for scaling in self.scalings)
@@ -85,7 +85,10 @@ class Sample:
             if not table.is_observed.all():
                 widths = scaling.widths(table.lower, table.upper)
                 logs = np.where(table.is_observed, logs, -np.log(widths))
-        return np.where(self.recorded.is_observed & np.isfinite(logs), logs, 0)
+        support = scaling.support
+        logs += np.log(support.step) if support.is_discrete else 0
+        has_density = self.recorded.is_observed & ~support.is_mass(self.recorded.lower)
+        return np.where(has_density & np.isfinite(logs), logs, 0)
 
     def for_chains(self) -> Self:
         return replace(self, rows=None, intervals=None, recorded=None, values=None)

@@ -14,7 +14,8 @@ from bnpfast.data.input.source import read_source
 from bnpfast.data.input.table import rows_by_code
 from bnpfast.data.layout import PADDING, Layout, lay_out
 from bnpfast.data.recording.inference import Recording, Resolution, given_width, infer_recording
-from bnpfast.model.scaling import ColumnScale, Support
+from bnpfast.model.scaling import ColumnScale
+from bnpfast.model.support import Support
 
 _PILOT_ROWS = 8000
 _PIECE_ROWS = 4096  # of every column in turn, so that a row is read from memory once

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray
 from bnpfast.data.entries import Entries
 from bnpfast.data.landmarks import checked_points
 from bnpfast.mixture.curves.draws import curves
@@ -13,7 +13,7 @@ from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
-from bnpfast.results.estimate import Evaluate
+from bnpfast.results.estimate import Curves, Evaluate
 from bnpfast.results.records import Run
 
 _MOST_JOINT_VALUES, _MOST_JOINT_POINTS = 400, 48
@@ -41,12 +41,28 @@ def _without_traces(evaluate: Evaluate, groups: slice, points: slice) -> FloatAr
     return np.asarray(np.maximum(densities, _NEGLIGIBLE * densities.mean(-1, keepdims=True).max(0)))
 
 
+def _or_mass(
+    is_mass: BoolArray, density: Curves, probability: Curves, groups: slice, points: slice
+) -> FloatArray:
+    values = density.evaluate(groups, points)
+    for i, point in enumerate(range(len(is_mass))[points]):
+        if is_mass[point]:
+            values[:, i] = probability.evaluate(groups, slice(point, point + 1))[:, 0]
+    return values
+
+
 def check_density(problem: MixtureProblem, run: Run) -> Check:
     if problem.kernel.has_column_axis:
         return _check_joint_density(problem, run)
     x, labels = checked_points(problem.data), problem.roster.labels
     # The smallest atoms are independent noise, which would only hide how the chains differ.
     density = curves(problem, run, "density", x, spread=True)
+    support = problem.scaling.support
+    if support.masses and not support.is_discrete:
+        x = np.union1d(x, [mass.value for mass in support.masses])
+        masses = curves(problem, run, "probability", x, spread=True)
+        density = curves(problem, run, "density", x, spread=True)
+        density = replace(density, evaluate=partial(_or_mass, support.is_mass(x), density, masses))
     if problem.sharing == "hierarchy":
         density = replace(density, evaluate=partial(_without_traces, density.evaluate))
     figures = density.diagnose()

@@ -47,9 +47,10 @@ class Mixture(MixtureModel):
     kernel : Gaussian, MultivariateGaussian or DiagonalGaussian
         The components and their base measure. A `Gaussian` with nothing set, the default, stands
         for `MultivariateGaussian` when the rows have several measurements.
-    support : "positive" or (low, high), optional
-        The range of possible values; either end may be None. The components are then normal in the
-        logarithm or the logit of the values, and results come back in the values' own units.
+    support : "positive", "counts" or (low, high), optional
+        The possible values; either end may be None. By default a bound, a pile at a limit or counts
+        are inferred from one measurement, and ``(None, None)`` turns that off. Within bounds, the
+        components are normal on a transformed scale, and answers come in the values' own units.
 
     Examples
     --------
@@ -199,4 +200,6 @@ class Mixture(MixtureModel):
         if isinstance(y, Interval):
             raise TypeError("y is an Interval; give a sampler exact values, or use fit()")
         y, groups = in_memory(y=y, groups=groups)
-        return MixtureSampler(MixtureProblem.of(self, y, groups, None, 0), y, rng)
+        if self.support == "counts":
+            raise ValueError('support is "counts", but a sampler takes exact values; use fit()')
+        return MixtureSampler(MixtureProblem.of(self, y, groups, None, 0, may_change=True), y, rng)

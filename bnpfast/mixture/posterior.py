@@ -115,6 +115,19 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
         """Short for ``marginal(column).density(x)``."""
         return self.marginal(column).density(x, level=level, simultaneous=simultaneous)
 
+    def as_recorded(self) -> "MixturePosterior":
+        """The same fit of rounded values, with every answer about the values after rounding.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([160, 165, 170, 175, 180], counts=[5, 20, 40, 20, 5], rng=0)
+        >>> post.as_recorded().quantile([0.15, 0.5]).median
+        array([[165., 170.]])
+        """
+        self._require_line("as_recorded")
+        return MixturePosterior(self._problem.as_recorded(), self._run, self.checks)
+
     def new_group(self) -> "MixturePosterior":
         """The posterior of a group that has not been seen, which is its only one and is "new".
 

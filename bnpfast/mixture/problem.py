@@ -16,14 +16,16 @@ from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.reading import read_data
+from bnpfast.data.recording.bounds import Latitude
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.data.sample import Sample
 from bnpfast.model.kernels import FAMILIES, family_of, kernel_for
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.processes import core_process
-from bnpfast.model.scaling import Scaling, read_support
+from bnpfast.model.scaling import Scaling
 from bnpfast.model.sharing import core_hierarchy
+from bnpfast.model.support import read_support
 from bnpfast.results.records import Records
 from bnpfast.running.problem import Problem
 
@@ -51,11 +53,26 @@ class MixtureProblem(Problem):
         groups: Labels = None,
         counts: ArrayLike | None = None,
         resolution: Resolutions = "auto",
+        *,
+        may_change: bool = False,
     ) -> Self:
-        """Read the data, and scale the default priors to them."""
+        """Read the data, and scale the default priors to them.
+
+        Values that `may_change` between sweeps say nothing of the support.
+        """
         given, support = kernel_for(model.kernel, n_columns_of(y)), read_support(model.support)
         family, must_vary = family_of(given)(n_columns_of(y)), given.scale is None
-        read = read_data(y, groups, counts, resolution, support, family=family, must_vary=must_vary)
+        latitude = Latitude() if may_change else Latitude.of(model)
+        read = read_data(
+            y,
+            groups,
+            counts,
+            resolution,
+            support,
+            family=family,
+            must_vary=must_vary,
+            latitude=latitude,
+        )
         model = model._for_groups(len(read.sample.roster))
         assert model.process is not None
         scalings = [column.scaling for column in read.columns]
@@ -145,6 +162,18 @@ class MixtureProblem(Problem):
         if not all(map(self.kernel.has_true_peaks, map(records.parameters, ("atoms", "parts")))):
             raise ValueError("the parameters of an atom do not match")
 
+    def as_recorded(self) -> Self:
+        """With answers about the points of the grid to which values were rounded."""
+        support = self.scaling.support
+        if not support.step:
+            raise ValueError(
+                "this fit's values were not all rounded to one even grid; give fit() a resolution, "
+                "or take differences of cdf()"
+            )
+        scaling = replace(self.scaling, support=replace(support, is_discrete=True))
+        sample = self.sample and replace(self.sample, scalings=(scaling,))
+        return replace(self, columns=(replace(self.columns[0], scaling=scaling),), sample=sample)
+
     # ---- Columns ----
 
     @property
@@ -170,9 +199,12 @@ class MixtureProblem(Problem):
         """From shape (..., column) to (column, ...)."""
         return np.array([col.scaling.standardise(y[..., c]) for c, col in enumerate(self.columns)])
 
-    def restore(self, values: FloatArray) -> FloatArray:
-        """From shape (..., column) to the user's units and shape."""
-        restored = [col.scaling.restore(values[..., c]) for c, col in enumerate(self.columns)]
+    def restore(self, values: FloatArray, *, as_recorded: bool = False) -> FloatArray:
+        """From shape (..., column) to the user's units and shape, within the support."""
+        restored = [
+            it.record(x) if as_recorded else it.restore(x).clip(it.support.low, it.support.high)
+            for it, x in zip(self.scalings, np.moveaxis(values, -1, 0), strict=True)
+        ]
         return np.stack(restored, axis=-1) if self.kernel.has_column_axis else restored[0]
 
     def log_slope(self, y: FloatArray) -> FloatArray:

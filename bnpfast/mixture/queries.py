@@ -13,7 +13,7 @@ from bnpfast.data.input.columns import Columns, read_columns
 from bnpfast.data.input.matrix import read_matrix
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 
 def points_for(problem: MixtureProblem, x: Any) -> FloatArray:
@@ -56,23 +56,30 @@ def read_rows(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
 
 @interruptible
 def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -> NewRows:
-    """A value on a boundary of the support is read as in the fit. One outside has no density."""
+    """A mass or a count is read as in the fit. A value outside the support has no density."""
     roster, scaling, inner_ends = problem.roster, problem.scaling, problem.columns[0].inner_ends
     order = roster.order_of(codes)
     lower = columns.lower[order].astype(np.float64, copy=False)
     upper = lower if columns.upper is None else columns.upper[order]
     is_observed, support = lower == upper, scaling.support
+    if support.is_discrete:
+        is_inside = is_observed & (lower >= support.low) & (lower <= support.high)
+        lower, upper = (
+            np.where(is_inside, support.nearest_on_grid(it), it) for it in (lower, upper)
+        )
+    has_density = is_observed & ~support.is_mass(lower) & (not support.is_discrete)
     if support.is_bounded:
         lower, upper = (
-            np.where(is_observed & (lower == support.high), inner_ends[1], lower),
-            np.where(is_observed & (upper == support.low), inner_ends[0], upper),
+            np.where(has_density & (lower == support.high), inner_ends[1], lower),
+            np.where(has_density & (upper == support.low), inner_ends[0], upper),
         )
-    standard = scaling.standardise(lower)
+    is_point = has_density & (lower == upper)
     with np.errstate(all="ignore"):
-        log_units = np.log(scaling.slope(lower))
-        if (lower == upper).all():
-            return NewRows(Entries(codes[order], standard[None]), order, log_units)
-        standard_upper = scaling.standardise(upper)
-        of_intervals = np.where(is_observed, -np.log(upper - lower), 0)
-    log_units = np.where(standard_upper > standard, of_intervals, log_units)
-    return NewRows(Entries(codes[order], standard[None], standard_upper), order, log_units)
+        standard, log_slopes = scaling.standardise(lower), np.log(scaling.slope(lower))
+        if is_point.all():
+            return NewRows(Entries(codes[order], standard[None]), order, log_slopes)
+        first = np.where(is_point, standard, scaling.cut(lower, after=False))
+        last = np.where(is_point, standard, scaling.cut(upper, after=True))
+        of_intervals = np.where(has_density, -np.log(upper - lower), 0)
+    log_units = np.where(last > first, of_intervals, -np.inf if support.is_discrete else log_slopes)
+    return NewRows(Entries(codes[order], first[None], last), order, log_units)

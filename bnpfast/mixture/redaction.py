@@ -11,6 +11,8 @@ from bnpfast.data.landmarks import Measurement
 from bnpfast.mixture.hierarchy.maps import move_origin
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels.family import Family
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Mass
 from bnpfast.results.records import Records, Run
 
 
@@ -39,12 +41,19 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
 def _blurred(column: Measurement) -> Measurement:
     old, (low, high) = column.scaling, _rounded_outward(*column.plot_range)
     first, last = column.inner_ends
+    masses = tuple(map(_blurred_mass, old.support.masses))
+    support = old.support if old.support.step else replace(old.support, masses=masses)
     return replace(
         column,
-        scaling=replace(old, centre=old.centre - math.remainder(old.centre, old.spread)),
+        scaling=Scaling(support, old.centre - math.remainder(old.centre, old.spread), old.spread),
         plot_range=(max(low, old.support.low), min(high, old.support.high)),
-        inner_ends=(_blurred_gap(old.support.low, first), _blurred_gap(old.support.high, last)),
+        inner_ends=(_blurred_gap(support.low, first), _blurred_gap(support.high, last)),
     )
+
+
+def _blurred_mass(mass: Mass) -> Mass:
+    low, high = (_blurred_gap(mass.value, end) for end in (mass.low, mass.high))
+    return mass._replace(low=low, high=high)
 
 
 def _blurred_gap(boundary: float, end: float) -> float:

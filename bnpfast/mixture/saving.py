@@ -17,9 +17,11 @@ from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.kernels import FAMILIES
+from bnpfast.model.link import Link
 from bnpfast.model.priors import core_parameter
 from bnpfast.model.saving import describe_model, model_keywords
-from bnpfast.model.scaling import Scaling, Support
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Mass, Support
 from bnpfast.running.saving import SAVED_MODELS, SavedModel
 from bnpfast.storage.fields import Fields
 from bnpfast.storage.validation import Document
@@ -27,6 +29,9 @@ from bnpfast.storage.validation import Document
 _PROCESS_NAMES = {number: name for name, number in native.PROCESS_FAMILIES.items()}
 _COLUMN = Fields(Measurement, "name plot_range inner_ends")
 _SCALING = Fields(Scaling, "centre spread")
+_LINK = Fields(Link, "low high bend")
+_MASS = Fields(Mass, "value low high room")
+_GRID = Fields(Support, "step origin is_discrete")
 _SAMPLE = Fields(Sample, "values", rounding_steps="steps")
 _LAYOUT = Fields(Layout, "group_sizes lower upper counts edges by_cells is_coarsened")
 _RECORDED = Fields(Table, "group_sizes lower upper counts")
@@ -66,8 +71,16 @@ def _describe_priors(problem: MixtureProblem) -> Document:
 
 
 def _describe_column(column: Measurement) -> Document:
-    support = (column.scaling.support.low, column.scaling.support.high)
-    return {**_COLUMN.describe(column), **_SCALING.describe(column.scaling), "support": support}
+    support = column.scaling.support
+    ends = support.low, support.high
+    return {
+        **_COLUMN.describe(column),
+        **_SCALING.describe(column.scaling),
+        "support": ends,
+        "link": None if support.link == Link(*ends) else _LINK.describe(support.link),
+        "masses": list(map(_MASS.describe, support.masses)) or None,
+        "grid": _GRID.describe(support) if support.step else None,
+    }
 
 
 def _describe_sample(sample: Sample) -> Document:
@@ -93,7 +106,7 @@ def _describe_rows(rows: KeptRows | ShuffledRows) -> Document:
 def _build(document: Document, roster: Roster) -> MixtureProblem:
     family, priors, data = document["kernel_family"], document["priors"], document["data"]
     columns = tuple(
-        _COLUMN.build(it, scaling=_SCALING.build(it, support=Support(*it["support"])))
+        _COLUMN.build(it, scaling=_SCALING.build(it, support=_build_support(it)))
         for it in document["columns"]
     )
     names = _base_columns(family, len(columns))
@@ -114,6 +127,12 @@ def _build(document: Document, roster: Roster) -> MixtureProblem:
     if not _is_sound(problem):
         raise ValueError("the parts of its data do not match")
     return problem
+
+
+def _build_support(column: Document) -> Support:
+    (low, high), masses = column["support"], tuple(map(_MASS.build, column["masses"] or ()))
+    link = _LINK.build(column["link"]) or Link(low, high)
+    return Support(low, high, link, masses, **column["grid"] or {})
 
 
 def _build_process(priors: Document) -> Document:

@@ -7,8 +7,8 @@ from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process, check_process, default_process
-from bnpfast.model.scaling import SupportOption, read_support
 from bnpfast.model.sharing import DEFAULT_Z, Hierarchical, check_sharing
+from bnpfast.model.support import SupportOption, read_support
 
 
 @dataclass(frozen=True, kw_only=True)

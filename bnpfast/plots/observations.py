@@ -13,7 +13,7 @@ from bnpfast.data.cells.placing import between_cells
 from bnpfast.data.input.table import values_at_ranks
 from bnpfast.data.recording.rounding import widen
 from bnpfast.data.sample import Sample
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 Limits: TypeAlias = tuple[float, float]
 

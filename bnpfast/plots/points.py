@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, finite_array
 from bnpfast.data.landmarks import Measurement
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 
 def points_in_support(

@@ -16,7 +16,8 @@ from bnpfast.data.reading import read_data
 from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels.gaussian import Gaussian, with_defaults
 from bnpfast.model.processes import with_mixture_defaults
-from bnpfast.model.scaling import Scaling, Support, read_support
+from bnpfast.model.scaling import Scaling
+from bnpfast.model.support import Support, read_support
 from bnpfast.prior.gaussian import GaussianAtoms, draw_base
 from bnpfast.prior.hierarchy import Variation, with_hierarchy_defaults
 from bnpfast.prior.partitions import Partition, draw_partition
@@ -109,7 +110,7 @@ def simulate(
     truth = partition.truth | {name: base[name] for name in ("mean", "kappa", "scale")}
     truth |= variation.truth if variation else {}
     model = replace(model, sharing=sharing, kernel=kernel)
-    y = scaling.support.from_line(y)
+    y = scaling.support.record(y)
     return Simulation(y, groups, partition.labels, truth, atoms, density, model)
 
 

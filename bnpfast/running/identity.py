@@ -54,6 +54,8 @@ def digest_as_read(document: Document) -> str:
         if data.get(name) is not None:
             ends = np.cumsum(data["group_sizes"][:-1], dtype=np.intp)
             data[name] = list(map(np.sort, np.split(data[name], ends)))
+    if columns := document.get("columns"):  # nor the grid, which the data repeat
+        document = document | {"columns": [it | {"grid": None} for it in columns]}
     sections = {name: document.get(name) for name in ("model", "groups", "columns", "follow_up")}
     for name in ("fitted", "intervals"):
         if data.get(name) is not None:

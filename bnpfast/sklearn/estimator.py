@@ -23,8 +23,8 @@ from bnpfast.mixture.model import Mixture
 from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
-from bnpfast.model.scaling import SupportOption
 from bnpfast.model.sharing import Hierarchical
+from bnpfast.model.support import SupportOption
 from bnpfast.sklearn import redundancy
 from bnpfast.sklearn.components import Components
 from bnpfast.sklearn.redundancy import Redundancy

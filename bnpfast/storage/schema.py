@@ -27,6 +27,7 @@ from bnpfast.storage.validation import (
 
 _REAL = (np.floating, np.integer, np.bool_)
 _PAIR = list_of(float, 2)
+_FINITE = where(float, math.isfinite)
 
 
 def _floats(*shape: str | int) -> Rule:
@@ -128,10 +129,29 @@ _COLUMN: Rule = {
     # A standardised value is (log(y - low) - log(high - y) - centre) / spread, less the term of an
     # infinite end, or with y itself if both are infinite.
     "support": where(_PAIR, lambda ends: ends[0] < ends[1]),
-    "centre": where(float, math.isfinite),
+    "centre": _FINITE,
     "spread": where(float, lambda spread: 1e-150 <= spread <= 1e150),  # its square is a float
     "plot_range": _PAIR,
     "inner_ends": _PAIR,  # how far in the interval of a value on a boundary reaches
+    # In place of that logarithm or logit, one with these ends that straightens beyond `bend`.
+    "link": optional(
+        where(
+            {"low": float, "high": float, "bend": where(float, lambda bend: bend > 0)},
+            lambda link: link["low"] < link["high"],
+        )
+    ),
+    # Values from low to high are recorded as `value`, as is a stretch of the line of length `room`.
+    "masses": optional(
+        list_of(
+            where(
+                {"value": _FINITE, "low": float, "high": float, "room": _FINITE},
+                lambda mass: mass["low"] <= mass["value"] <= mass["high"] and mass["room"] >= 0,
+            )
+        )
+    ),
+    "grid": optional(
+        {"step": where(_FINITE, lambda step: step > 0), "origin": _FINITE, "is_discrete": bool}
+    ),
 }
 # Standardised entries, group by group. Each column may be followed by padding.
 _LAYOUT: Rule = {
@@ -267,7 +287,9 @@ DOCUMENT = kinds(
             "process": _PROCESS,
             "sharing": kinds(urns=_URNS, hierarchy=dict.fromkeys(_SCALES, _GIVEN)),
             "kernel": _MIXTURE_KERNEL,
-            "support": optional(either(list_of(optional(float), 2), str, one_of("positive"))),
+            "support": optional(
+                either(list_of(optional(float), 2), str, one_of("positive counts"))
+            ),
         },
         "kernel_family": one_of("gaussian multivariate diagonal"),
         "priors": optional(_MIXTURE_PRIORS),

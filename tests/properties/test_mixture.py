@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
-from bnpfast.model.scaling import read_support
+from bnpfast.model.support import read_support
 from tests.properties import inputs
 from tests.properties.outcomes import (
     SLACK,

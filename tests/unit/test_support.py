@@ -7,7 +7,7 @@ from scipy.integrate import trapezoid
 
 import bnpfast as bnp
 from bnpfast.data.reading import read_data
-from bnpfast.model.scaling import Support, read_support
+from bnpfast.model.support import Support, read_support
 from tests.unit.fits import assert_same_draws, short_fit
 
 SHARES = np.random.default_rng(0).beta(2, 4, 100)
@@ -47,7 +47,9 @@ def test_positive_values_are_fitted_as_their_logarithms():
 
 @pytest.mark.parametrize(("resolution", "reach"), [("auto", [0.1, 0.85]), (0.1, [0.05, 0.95])])
 def test_a_value_on_the_boundary_is_censored_near_it(resolution, reach):
-    sample = read_data([0, 0.2, 0.43, 0.7, 1], resolution=resolution, support=Support(0, 1)).sample
+    sample = read_data(
+        [0, 0.2, 0.43, 0.7, 1], resolution=resolution, support=Support.between(0, 1)
+    ).sample
     cells = sample.layout.table
     assert (cells.lower[0], cells.upper[-1]) == (-np.inf, np.inf)
     assert_allclose(sample.scalings[0].restore(np.array([cells.upper[0], cells.lower[-1]])), reach)

@@ -10,7 +10,7 @@ from bnpfast.data.input import groups as group_module
 from bnpfast.data.input import table as table_module
 from bnpfast.data.layout import lay_out
 from bnpfast.data.reading import read_data
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bnpfast._base import limits
 from bnpfast._base.arrays import DROP_OR_IMPUTE, AnyArray, numeric_array, require_all
 from bnpfast.data.input.groups import Groups, Labels, encode_groups
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 
 @dataclass(frozen=True, eq=False)

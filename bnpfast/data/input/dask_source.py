@@ -19,7 +19,7 @@ from bnpfast._base.extras import require
 from bnpfast.data.input.columns import Columns, Interval, is_dask, is_from_dask_frame, read_columns
 from bnpfast.data.input.groups import Groups, encode_groups
 from bnpfast.data.input.table import Snap, Table, merge_tables, pilot_rows, tabulate, tabulate_all
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 dask = require("dask", extra="dask")
 
@@ -166,6 +166,10 @@ class DaskSource:
 
     def table(self, snap: Snap | None = None) -> Table:
         return _total(_task(partial(reader.table, snap), block) for reader, block in self._blocks)
+
+    def extremes(self) -> tuple[float, float]:
+        ends = [value for survey in self._surveys for value in survey.extremes]
+        return min(ends), max(ends)
 
     def require_within(self, low: float, high: float, remedy: str) -> None:
         for survey, (reader, block) in zip(self._surveys, self._blocks, strict=True):

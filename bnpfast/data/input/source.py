@@ -9,7 +9,7 @@ from bnpfast.data.input.columns import Columns, Values, has_dask_values, read_co
 from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.kept_rows import KeptRows
 from bnpfast.data.input.table import Snap, Table, pilot_rows, tabulate, tabulate_all
-from bnpfast.model.scaling import Support
+from bnpfast.model.support import Support
 
 
 class Source(Protocol):
@@ -21,6 +21,7 @@ class Source(Protocol):
         """The table of the `pilot_rows`, if there are many rows and all are plain values."""
 
     def table(self, snap: Snap | None = None) -> Table: ...
+    def extremes(self) -> tuple[float, float]: ...
     def require_within(self, low: float, high: float, remedy: str) -> None: ...
     def kept_rows(self) -> KeptRows | None: ...
 
@@ -38,6 +39,9 @@ class _InMemory:
 
     def table(self, snap: Snap | None = None) -> Table:
         return tabulate_all(self._columns, snap)
+
+    def extremes(self) -> tuple[float, float]:
+        return float(self._columns.lower.min()), float(self._columns.lower.max())
 
     def require_within(self, low: float, high: float, remedy: str) -> None:
         self._columns.require_within(low, high, remedy)

@@ -7,7 +7,7 @@ others, so the surplus rows of every heap are taken as rounded to that coarser g
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bnpfast._base.arrays import BoolArray, FloatArray
+from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
 from bnpfast.data.input.table import Table, build_table, distinct, values_at_ranks
 
 _NEIGHBOURS = 3  # on each side
@@ -17,6 +17,10 @@ _LEAST_SHARE = 0.1  # of the rows
 _WIDEST_DETAIL = 0.25  # of the spread
 _HARMLESS_ROWS = 10.0
 _MOST_LONE_HEAPS = 10
+_TOWERING = 6  # times the rows of any neighbour
+_LEAST_MASS = 0.01  # of the rows
+_ROWS_IN_ROOM = 2.0  # that the density around a point mass would put in its stretch of the line
+_ROWS_AROUND = 20
 
 
 def surplus(counts: FloatArray) -> FloatArray:
@@ -30,6 +34,22 @@ def surplus(counts: FloatArray) -> FloatArray:
         is_heap = counts[candidates] > 2 * high + 4 * np.sqrt(high)
         excess[candidates] = is_heap * (counts[candidates] - usual)
     return excess
+
+
+def point_masses(values: FloatArray, counts: FloatArray) -> IndexArray:
+    """The places of the few sorted distinct values, if any, that tower over their neighbours."""
+    heaps = np.flatnonzero((surplus(counts) > 0) & (counts >= _LEAST_MASS * counts.sum()))
+    padded = np.pad(counts, 1)
+    towers = heaps[counts[heaps] > _TOWERING * np.maximum(padded[heaps], padded[heaps + 2])]
+    return towers if len(heaps) < _SHORTEST_RUN else towers[:0]
+
+
+def room_for(point: float, others: FloatArray, counts: FloatArray) -> float:
+    """A stretch so short that a group without the mass would hardly have a row in it."""
+    distances, rows = distinct(np.abs(others - point), counts)
+    n_around = min(_ROWS_AROUND, rows.sum())
+    reach = values_at_ranks(distances, rows, np.array([n_around - 1]))[0]
+    return float(2 * reach * _ROWS_IN_ROOM / rows[distances <= reach].sum())
 
 
 def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: bool) -> float:

@@ -1,7 +1,7 @@
 """The one call that applies every heuristic about how a column was recorded."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -12,17 +12,23 @@ from bnpfast._base.checks import finite_number
 from bnpfast._core import native
 from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
-from bnpfast.data.input.table import Table, distinct, values_at_ranks
+from bnpfast.data.input.table import Table, build_table, distinct, merge_tables, values_at_ranks
+from bnpfast.data.recording.bounds import Latitude, infer_support, require_counts
 from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
-from bnpfast.data.recording.rounding import Rounding, widen
+from bnpfast.data.recording.links import latent_centre_and_spread
+from bnpfast.data.recording.masses import with_point_masses, with_rounding
+from bnpfast.data.recording.rounding import UNEVEN, Rounding, widen
 from bnpfast.data.recording.snapping import continuous_groups, snap, survive_snapping
-from bnpfast.model.scaling import LARGEST, ColumnScale, Scaling, Support
+from bnpfast.model.scaling import ColumnScale, Scaling
+from bnpfast.model.support import LARGEST, Support
 
 Resolution: TypeAlias = float | Literal["auto"]
 Resolutions: TypeAlias = Resolution | Sequence[Resolution]  # for all columns, or for each
 
 _SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
 _FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
+_SDS_IN_ROOM = 6
+_NO_LATITUDE = Latitude()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,44 +56,41 @@ class Recording:
         return ColumnScale(self.scaling, self.finest_detail, has_exact_ties)
 
     def inner_ends(self) -> tuple[float, float]:
-        """A value on a boundary of the support stands for an interval that reaches in to these.
-
-        They are in the user's units, and are the boundaries themselves if nothing tells how far.
-        """
-        support, recorded, intervals = self.scaling.support, self.recorded, self.intervals
-        if not support.is_bounded:
-            return support.low, support.high
-        reach = (self.resolution or 0) / 2
-        lows = self.scaling.restore(intervals.upper[recorded.upper == support.low])
-        highs = self.scaling.restore(intervals.lower[recorded.lower == support.high])
-        return (
-            float(lows.max(initial=support.low + reach)),
-            float(highs.min(initial=support.high - reach)),
-        )
+        """A new value on an end that has no mass is scored as the interval in to these."""
+        support, reach = self.scaling.support, (self.resolution or 0) / 2
+        return support.low + reach, support.high - reach
 
 
-def infer_recording(source: Source, support: Support, width: float | None) -> Recording:
+def infer_recording(
+    source: Source, given: Support, width: float | None, latitude: Latitude = _NO_LATITUDE
+) -> Recording:
     """`width` is that of the rounding, or None to infer the rounding and any heaps from ties."""
-    recorded, scaling, has_ties, snapped = _tabulate(source, support, may_snap=width is None)
+    scaling_of = partial(_checked_scaling, source, given, latitude, width)
+    recorded, scaling, has_ties, snapped = _tabulate(source, scaling_of, may_snap=width is None)
     if width and width > _FARTHEST * scaling.spread:
         raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
-    widened = widen(recorded, width if has_ties else width or 0.0, exact=snapped)
+    step = scaling.support.step or (width if has_ties else width or 0.0)
+    widened = widen(recorded, step, exact=snapped)
     every, main, heap_step = widened.intervals, widened.intervals, 0.0
-    finest_detail = _usual_width(_standardised(every, scaling), recorded.is_observed)
+    # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
+    pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
+    if has_ties and width is None:
+        every, main, heap_step = widen_heaps(every, recorded, pooled)
+    if has_ties and latitude.masses and not heap_step:
+        scaling = with_point_masses(scaling, recorded, pooled)
+    if scaling.support.masses and UNEVEN in widened.roundings and not heap_step:
+        # The ties at a mass are no sign that the other values were rounded.
+        widened = widen(recorded, step, snapped, [mass.value for mass in scaling.support.masses])
+        every = main = widened.intervals
+    scaling = replace(scaling, support=with_rounding(scaling.support, recorded, widened))
+    fitted = _standardised(every, scaling)
+    finest_detail = _usual_width(_standardised(widened.intervals, scaling), recorded.is_observed)
     if has_ties:
-        # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
-        pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-        if width is None:
-            every, main, heap_step = widen_heaps(every, recorded, pooled)
-        values, totals = distinct(recorded.lower[pooled], recorded.counts[pooled])
-        detail = detail_beside_heaps(scaling.standardise(values), totals, blur_all=heap_step > 0)
+        detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
         finest_detail = max(finest_detail, detail)
-    fitted = intervals = _standardised(_off_the_boundary(every, recorded, support), scaling)
-    if main is not every:
-        intervals = _standardised(_off_the_boundary(main, recorded, support), scaling)
     return Recording(
         recorded=recorded,
-        intervals=intervals,
+        intervals=fitted if main is every else _standardised(main, scaling),
         fitted=fitted,
         scaling=scaling,
         width=width,
@@ -97,6 +100,21 @@ def infer_recording(source: Source, support: Support, width: float | None) -> Re
         heap_step=heap_step,
         finest_detail=finest_detail,
     )
+
+
+def _detail_of_heaps(
+    table: Table, entries: BoolArray, scaling: Scaling, *, blur_all: bool
+) -> float:
+    """A pile at an end has half of the line to itself, so it calls for no narrow cluster."""
+    support = scaling.support
+    entries = entries & (table.lower > support.low) & (table.lower < support.high)
+    values, totals = distinct(table.lower[entries], table.counts[entries])
+    detail = detail_beside_heaps(scaling.standardise(values), totals, blur_all=blur_all)
+    for mass in support.masses:
+        if mass.room:  # its cluster's variance is about the square of the detail over its rows
+            n_rows = float(totals[values == mass.value].sum())
+            detail = min(detail, mass.room / scaling.spread / _SDS_IN_ROOM * n_rows**0.5)
+    return detail
 
 
 def given_width(resolution: object) -> float | None:
@@ -112,12 +130,12 @@ def given_width(resolution: object) -> float | None:
 
 
 def _tabulate(
-    source: Source, support: Support, *, may_snap: bool
+    source: Source, scaling_of: Callable[[Table], Scaling], *, may_snap: bool
 ) -> tuple[Table, Scaling, bool, BoolArray | None]:
     """Also whether it has ties, and which groups were snapped, if any."""
     pilot = source.pilot() if may_snap else None
     if pilot is not None and (continuous := continuous_groups(pilot)).any():
-        scaling = _checked_scaling(pilot, source, support)
+        scaling = scaling_of(_with_rows(pilot, source.extremes()))
         continuous &= survive_snapping(pilot, scaling)
         if continuous.any():
             table = source.table(partial(snap, scaling, continuous))
@@ -128,8 +146,14 @@ def _tabulate(
     if (empty := np.flatnonzero(table.group_sizes == 0)).size > 0 and len(table.counts) > 0:
         label = source.labels[empty[0]]
         raise ValueError(f"counts are 0 in every row of group {label!r:.60}; drop those rows")
-    scaling = _checked_scaling(table, source, support)
-    return table, scaling, _has_ties(table, table.is_observed), None
+    return table, scaling_of(table), _has_ties(table, table.is_observed), None
+
+
+def _with_rows(pilot: Table, values: Sequence[float]) -> Table:
+    """No bound may be inferred that a row outside the pilot passes."""
+    codes = np.zeros(len(values), np.intp)
+    more = build_table(codes, len(pilot.group_sizes), np.array(values), None, None)
+    return merge_tables([pilot, more])
 
 
 def _has_ties(table: Table, entries: BoolArray) -> bool:
@@ -139,29 +163,41 @@ def _has_ties(table: Table, entries: BoolArray) -> bool:
     return bool((values[1:] == values[:-1]).any())
 
 
-def _checked_scaling(table: Table, source: Source, support: Support) -> Scaling:
-    if support.is_bounded:
+def _checked_scaling(
+    source: Source, given: Support, latitude: Latitude, width: float | None, table: Table
+) -> Scaling:
+    if given.is_bounded:
         source.require_within(-LARGEST, LARGEST, f"rescale the values to within {LARGEST:g} of 0")
+    else:  # input that is refused on the whole line gets no inferred bound either
+        plain = _scaling_under(given, table, source)
+    if given.is_discrete:
+        require_counts(table, width)
+    support = infer_support(table, given, latitude, width)
+    return _scaling_under(support, table, source) if support.is_bounded else plain
+
+
+def _scaling_under(support: Support, table: Table, source: Source) -> Scaling:
     anchors = table.with_ends(support.to_line(table.lower), support.to_line(table.upper)).anchors()
     known = np.isfinite(anchors)
     if not known.any():
         raise ValueError(
             "y has no row with a positive count and a finite value inside the support; give one"
         )
-    centre, spread = robust_centre_and_spread(*distinct(anchors[known], table.counts[known]))
+    locate = latent_centre_and_spread if support.masses else robust_centre_and_spread
+    centre, spread = locate(*distinct(anchors[known], table.counts[known]))
     low, high = _SPREAD_RANGE
     if not low <= spread <= high:
         raise ValueError(f"y has a spread of {spread:g}; rescale it into {low:g} to {high:g}")
-    if not support.is_bounded:  # a logarithm is never too far from the rest
+    if not support.link.is_bounded:  # a logarithm is never too far from the rest
         remedy = "that is too far from the rest to compute with, so drop or correct that row"
         source.require_within(centre - _FARTHEST * spread, centre + _FARTHEST * spread, remedy)
     return Scaling(support, centre, spread)
 
 
 def _standardised(table: Table, scaling: Scaling) -> Table:
-    lower = scaling.standardise(table.lower)
-    is_exact = table.upper is table.lower
-    return table.with_ends(lower, lower if is_exact else scaling.standardise(table.upper))
+    lower = scaling.cut(table.lower, after=False)
+    is_exact = table.upper is table.lower and scaling.support.is_continuous
+    return table.with_ends(lower, lower if is_exact else scaling.cut(table.upper, after=True))
 
 
 def _usual_width(table: Table, is_observed: BoolArray) -> float:
@@ -171,20 +207,3 @@ def _usual_width(table: Table, is_observed: BoolArray) -> float:
     if not widths.any():
         return 0.0
     return float(values_at_ranks(*distinct(widths, counts), counts.sum(keepdims=True) // 4)[0])
-
-
-def _off_the_boundary(intervals: Table, recorded: Table, support: Support) -> Table:
-    """A value on an end of the support has no place on the line, so it becomes an interval.
-
-    Unless rounding gave it one, that reaches halfway to the nearest value inside.
-    """
-    at_low, at_high = intervals.upper <= support.low, intervals.lower >= support.high
-    if not (at_low.any() or at_high.any()):
-        return intervals
-    ends = np.concatenate([recorded.lower, recorded.upper])
-    inside = ends[(ends > support.low) & (ends < support.high)]
-    first = max(support.low / 2 + inside.min() / 2, np.nextafter(support.low, np.inf))
-    last = min(support.high / 2 + inside.max() / 2, np.nextafter(support.high, -np.inf))
-    return intervals.with_ends(
-        np.where(at_high, last, intervals.lower), np.where(at_low, first, intervals.upper)
-    )

@@ -6,23 +6,32 @@ from itertools import islice
 from bnpfast._base.text import MOST_LISTED, counted, printable
 from bnpfast.data.recording.inference import Recording
 from bnpfast.data.recording.rounding import Rounding
+from bnpfast.model.support import Support
 
 _MOST_NAMED_GROUPS = 6  # in a sentence
 
 
-def notes_on_column(recording: Recording, labels: Sequence[Hashable]) -> Iterator[str]:
+def notes_on_column(
+    recording: Recording, labels: Sequence[Hashable], given: Support
+) -> Iterator[str]:
     table, support = recording.recorded, recording.scaling.support
-    if table.is_observed.any():
+    if support.is_discrete:
+        yield "Values are taken as counts, and answers are about whole numbers."
+    elif table.is_observed.any():
         yield from _rounding_lines(recording.roundings, labels)
     if step := recording.heap_step:
         yield f"Rows heaped on round numbers are taken at a resolution of {step:.4g}."
     if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {counted(censored, 'row')}."
-    if support.is_bounded:
-        yield f"Support {support}; mean and scale below are on the transformed scale."
-    at_ends = (table.upper == support.low) | (table.lower == support.high)
-    if on_boundary := int(table.counts[at_ends].sum()):
-        yield f"On the boundary, and taken as too near it to tell: {counted(on_boundary, 'row')}."
+    if (support.low, support.high) != (given.low, given.high):
+        yield f"Support {support}, as the values suggest; support=(None, None) turns that off."
+    elif support.is_bounded:
+        yield f"Support {support}."
+    for mass in () if support.is_discrete else support.masses:
+        n_rows = int(table.counts[table.is_observed & (table.lower == mass.value)].sum())
+        yield f"Point mass at {mass.value:.15g}: {counted(n_rows, 'row')}."
+    if support.link.is_bounded:
+        yield "The parameters below are on a transformed scale."
 
 
 def notes_on_columns(n_columns: int, rounded: Mapping[str, Recording]) -> Iterator[str]:

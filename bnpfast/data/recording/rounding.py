@@ -1,5 +1,6 @@
 """Reads from tied values the intervals that they were rounded to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,15 +57,18 @@ class _Reading:
         return _Reading(lower, upper, EXACT if is_exact else self.rounding, self.grid)
 
 
-def widen(table: Table, width: float | None, exact: BoolArray | None = None) -> Widened:
+def widen(
+    table: Table, width: float | None, exact: BoolArray | None = None, masses: Sequence[float] = ()
+) -> Widened:
     """Give observed values intervals of some `width`, or else those that their ties suggest.
 
     Groups are read together, so that small ones borrow the grid of the rest. `exact` marks groups
-    that are to be left as they are.
+    that are to be left as they are, as are the values in `masses`.
     """
     n_groups, codes = len(table.group_sizes), table.codes
     roundings, is_pooled = [EXACT] * n_groups, np.ones(n_groups, bool)
-    entries = np.flatnonzero(table.is_observed & (True if exact is None else ~exact[codes]))
+    is_read = table.is_observed & ~np.isin(table.lower, masses)
+    entries = np.flatnonzero(is_read & (True if exact is None else ~exact[codes]))
     values, totals = distinct(table.lower[entries], table.counts[entries])
     pooled = _read(values, totals) if width is None else _read_as_given(values, width)
     if pooled.rounding == EXACT:

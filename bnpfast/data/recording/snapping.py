@@ -18,7 +18,13 @@ def _to_lattice(standardised: FloatArray) -> FloatArray:
 
 
 def snap(scaling: Scaling, chosen: BoolArray, group: int, values: FloatArray) -> FloatArray:
-    return scaling.restore(_to_lattice(scaling.standardise(values))) if chosen[group] else values
+    if not chosen[group]:
+        return values
+    support, snapped = scaling.support, scaling.restore(_to_lattice(scaling.standardise(values)))
+    is_inside = (np.minimum(values, snapped) > support.low) & (
+        np.maximum(values, snapped) < support.high
+    )
+    return np.where(is_inside, snapped, values)
 
 
 def continuous_groups(pilot: Table) -> BoolArray:

@@ -20,6 +20,8 @@ class CurveAnswers(Posterior[MixtureProblem]):
     ) -> Estimate:
         """Each group's density, with bands from draws of the whole random density.
 
+        It leaves out point masses. For counts it is the probability of the nearest whole number.
+
         Parameters
         ----------
         x : array_like of shape (point,), or (point, column) for several measurements
@@ -39,6 +41,25 @@ class CurveAnswers(Posterior[MixtureProblem]):
         True
         """
         return self._estimate("density", points_for(self._problem, x), level, simultaneous, part)
+
+    def probability(
+        self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
+    ) -> Estimate:
+        """Each group's probability of recording exactly `x`: a count, a mass or a rounded value.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0, 1, 2, 3], counts=[740, 222, 33, 5], rng=0)
+        >>> post.probability([0, 0.5, 1]).mean.round(1)
+        array([[0.7, 0. , 0.2]])
+        """
+        self._require_line("probability")
+        problem = self._problem
+        if problem.scaling.support.step or problem.scaling.support.is_continuous:
+            problem = problem.as_recorded()
+        each = curves(problem, self._run, "probability", read_points(x))
+        return Estimate(each, level, simultaneous)
 
     def cdf(
         self, x: ArrayLike, *, level: float = 0.95, simultaneous: bool = False, part: Part = "all"
@@ -73,7 +94,7 @@ class CurveAnswers(Posterior[MixtureProblem]):
     def mean(self, *, level: float = 0.95) -> Estimate:
         """The mean of each group's distribution, with shape (group,).
 
-        Under a `support`, values beyond two far quantiles of the group count as at them, as the
+        With bounds or masses, values beyond two far quantiles of the group count as at them, as the
         mean could otherwise be infinite. A sample of its size passes each one time in 20.
 
         Examples

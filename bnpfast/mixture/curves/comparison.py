@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import credible_level
 from bnpfast._base.frames import AxesOption, DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
-from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast.mixture.curves.bins import BLOCK_DRAWS, between_values, latent_curves, latent_edges
 from bnpfast.mixture.curves.draws import CurveName, curves
 from bnpfast.mixture.curves.grid import resolving_points
 from bnpfast.mixture.curves.moments import estimate_of_moments, moments
@@ -21,11 +20,7 @@ from bnpfast.mixture.hierarchy import versions
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.urns import dependence
 from bnpfast.results.estimate import Curves, Estimate, UnboundedEstimate, ratio
-from bnpfast.results.records import Records, Run
-
-_BINS_PER_GROUP = 192
-_GRID_DRAWS = 16
-_BLOCK_DRAWS = 40  # whose bins stay in the cache
+from bnpfast.results.records import Run
 
 
 class Comparison(Readable):
@@ -39,7 +34,7 @@ class Comparison(Readable):
         The mean of `a` over that of `b`. Its `mean` holds the posterior median. It warns if the
         interval for the mean of `b` holds 0.
     probability_greater : Estimate
-        The chance that a value from `a` exceeds one from `b`.
+        The chance that a value from `a` exceeds one from `b`, plus half the chance of a tie.
     distance : Estimate
         Total variation: the most that the two can differ on the probability of any set of values.
     shared_mass : Estimate
@@ -155,30 +150,15 @@ class Comparison(Readable):
         evaluate = moments(self._problem, self._run, "mean").evaluate
         return [evaluate(slice(g, g + 1), slice(1)).reshape(self._run.shape) for g in self._pair]
 
-    def _both(self, records: Records, curve: CurveName, points: FloatArray) -> FloatArray:
-        """In the core's units, with shape (2, point, draw)."""
-        evaluate = partial(self._problem.measures(records).curves, CURVES[curve], points[None])
-        (a, b), part = self._pair, PARTS["all"]
-        if abs(a - b) == 1:  # one call evaluates the common atoms once for both
-            return evaluate(first_group=min(a, b), n_groups=2, part=part)[:: b - a]
-        return np.vstack([evaluate(first_group=group, n_groups=1, part=part) for group in (a, b)])
-
-    def _edges(self) -> FloatArray:
-        """By probability, with more of them in the tails, and by value, for gaps between peaks."""
-        levels = (1 - np.cos(np.pi * np.arange(1, _BINS_PER_GROUP) / _BINS_PER_GROUP)) / 2
-        draws = self._both(self._run.records.spread_over(_GRID_DRAWS), "quantile", levels)
-        if self._problem.sharing == "hierarchy":  # a small group's draws move, so cover them all
-            draws = np.sort(draws.reshape(2, -1)).reshape(draws.shape)
-        quantiles = np.median(draws, axis=-1)
-        bulk = quantiles[:, np.abs(levels - 0.5) < 0.495]
-        return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _BINS_PER_GROUP))
-
     @cached_property
     def _on_bins(self) -> FloatArray:
         """P(a > b) and the distance in each draw, from the two laws' masses on fine bins."""
-        edges, found = self._edges(), []
-        for records in self._run.records.in_pieces(_BLOCK_DRAWS):
-            below = self._both(records, "cdf", edges)
+        problem, found = self._problem, []
+        edges = between_values(
+            problem.scaling, latent_edges(problem, self._run.records, self._pair)
+        )
+        for records in self._run.records.in_pieces(BLOCK_DRAWS):
+            below = latent_curves(problem, records, self._pair, "cdf", edges)
             a, b = np.diff(below, axis=1, prepend=0, append=1)
             greater = (a[:-1] * below[1]).sum(axis=0) + a[-1] - (a * b).sum(axis=0) / 2
             found.append([greater, np.abs(a - b).sum(axis=0) / 2])

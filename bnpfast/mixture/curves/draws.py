@@ -11,7 +11,7 @@ from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.results.estimate import Curves
 from bnpfast.results.records import Run
 
-CurveName: TypeAlias = Literal["density", "cdf", "quantile"]
+CurveName: TypeAlias = Literal["density", "probability", "cdf", "quantile"]
 Part: TypeAlias = Literal["all", "shared", "own"]
 
 # The smallest atoms of a draw stay spread out only where the others give this many times as much.
@@ -32,13 +32,13 @@ def curves(
         raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
     evaluate = partial(_evaluate, problem, run, curve, points, part, 0 if spread else ATOM_RATIO)
     support = problem.scaling.support
-    bounds = {"density": (0, np.inf), "cdf": (0, 1), "quantile": (support.low, support.high)}
+    bounds = {"density": (0, np.inf), "quantile": (support.low, support.high)}.get(curve, (0, 1))
     roster, point_name = problem.roster, "p" if curve == "quantile" else "x"
     name: str = "CDF" if curve == "cdf" else curve
     if problem.dimension == 1:
         name += f" of {problem.columns[0].name or 'value'}"
     return Curves(
-        evaluate, *run.shape, roster.labels, points, point_name, bounds[curve], name, roster.name
+        evaluate, *run.shape, roster.labels, points, point_name, bounds, name, roster.name
     )
 
 
@@ -60,20 +60,41 @@ def _evaluate(
             for other in ("all", "shared")
         )
         return np.asarray((whole - shared).clip(0))
-    points = all_points[chosen].reshape(-1, problem.dimension)
-    standard = points.T if curve == "quantile" else problem.standardise(points)
-    values = problem.measures(run.records).curves(
-        CURVES[curve],
-        np.ascontiguousarray(standard),
-        first_group=groups.start,
-        n_groups=groups.stop - groups.start,
-        part=PARTS[part],
-        atom_ratio=atom_ratio,
-    )
+    points, scaling = all_points[chosen].reshape(-1, problem.dimension), problem.scaling
+    support, y = scaling.support, points[:, 0]
+
+    def in_core(curve: CurveName, standard: FloatArray) -> FloatArray:
+        return problem.measures(run.records).curves(
+            CURVES[curve],
+            np.ascontiguousarray(standard),
+            first_group=groups.start,
+            n_groups=groups.stop - groups.start,
+            part=PARTS[part],
+            atom_ratio=atom_ratio,
+        )
+
+    def below(cuts: FloatArray) -> FloatArray:
+        values = in_core("cdf", cuts[None])
+        values[:, cuts == -np.inf] = 0
+        return np.minimum(values, 1, out=values)
+
+    def mass_at(y: FloatArray) -> FloatArray:
+        ends = np.append(scaling.cut(y, after=False), scaling.cut(y, after=True))
+        cuts, places = np.unique(ends, return_inverse=True)  # neighbours on a grid share one
+        values, (first, last) = below(cuts), places.reshape(2, -1)
+        return np.asarray((values[:, last] - values[:, first]).clip(0))
+
     if curve == "quantile":
-        return problem.scaling.restore(values)
-    if curve == "density":
-        values *= np.exp(problem.log_slope(points))[:, None]
-        return values
-    values[:, standard[0] == -np.inf] = 0
-    return np.minimum(values, 1, out=values)
+        return scaling.record(in_core(curve, points.T))
+    if curve == "cdf":
+        return below(scaling.cut(y, after=True))
+    if curve == "probability":
+        return mass_at(y)
+    if support.is_discrete:
+        return mass_at(support.nearest_on_grid(y)) / support.step
+    slopes = np.exp(problem.log_slope(points))
+    for mass in support.masses:
+        slopes[(mass.low < y) & (y < mass.high)] = 0
+    values = in_core(curve, problem.standardise(points))
+    values *= slopes[:, None]
+    return values

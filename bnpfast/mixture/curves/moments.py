@@ -8,8 +8,9 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast.mixture.curves.bins import BLOCK_DRAWS, between_values, latent_curves, latent_edges
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.model.scaling import LARGEST
+from bnpfast.model.support import LARGEST, Support
 from bnpfast.results.estimate import Curves, Estimate, UnboundedEstimate
 from bnpfast.results.records import Records, Run
 
@@ -19,6 +20,8 @@ _RARITY = 20  # a limit is passed once in this many samples of the group's size
 _SMALLEST_TAIL = 1e-12  # whose quantile the core still resolves
 _LIMIT_DRAWS = 200
 _ROWS_OF_UNSEEN_GROUP = 100
+_TAIL_BINS = 64
+_INSET = 1e-4  # of a bin, so that its end is not recorded as its neighbour's value
 
 
 def moments(problem: MixtureProblem, run: Run, moment: MomentName) -> Curves:
@@ -33,14 +36,20 @@ def estimate_of_moments(
     problem: MixtureProblem, run: Run, curves: Curves, level: float
 ) -> Estimate:
     """With a shape below 1, a few draws would decide the average, which at 1/2 ceases to exist."""
-    is_wild = run.records.draw("kernel.shape").min() < 1 and not problem.scaling.support.is_bounded
+    is_wild = run.records.draw("kernel.shape").min() < 1 and _is_plain(problem.scaling.support)
     return (UnboundedEstimate if is_wild else Estimate)(curves, level)
+
+
+def _is_plain(support: Support) -> bool:
+    return support.is_continuous and not support.is_bounded
 
 
 def _evaluate(
     problem: MixtureProblem, records: Records, moment: MomentName, groups: slice, _: slice
 ) -> FloatArray:
     scaling, chosen = problem.scaling, range(groups.start, groups.stop)
+    if not (scaling.support.is_continuous and scaling.support.link.bend == math.inf):
+        return np.array([_on_bins(problem, records, group, moment) for group in chosen])[:, None]
     rows, maps = np.array([[scaling.centre, scaling.spread]]), None
     if scaling.support.is_bounded:
         rows = np.array([_value_map(problem, records, group) for group in chosen])
@@ -49,6 +58,31 @@ def _evaluate(
     origin, unit = rows.T[:2, :, None, None]
     mean, sd = found[:, :1], found[:, 1:]
     return np.asarray(origin + unit * mean if moment == "mean" else abs(unit) * sd)
+
+
+def _on_bins(
+    problem: MixtureProblem, records: Records, group: int, moment: MomentName
+) -> FloatArray:
+    """Each bin's probability is spread evenly over its values, which is exact for a lone one."""
+    scaling, (low, high) = problem.scaling, limits(problem, records, group)
+    edges = latent_edges(problem, records, [group]).clip(low, high)
+    edges = between_values(scaling, np.union1d(edges, np.linspace(low, high, _TAIL_BINS)))
+    starts, ends = (
+        np.append(edges.min(initial=low), edges),
+        np.append(edges, edges.max(initial=high)),
+    )
+    inset = _INSET * (ends - starts)
+    first, last = scaling.record(starts + inset), scaling.record(ends - inset)
+    origin, unit = first[len(first) // 2], last[-1] - first[0] or 1.0
+    values, variances = (first / 2 + last / 2 - origin) / unit, ((last - first) / unit) ** 2 / 12
+    found = []
+    for block in records.in_pieces(BLOCK_DRAWS):
+        below = latent_curves(problem, block, [group], "cdf", edges)[0]
+        masses = np.diff(below, axis=0, prepend=0, append=1).clip(0)
+        mean = values @ masses
+        squares = ((values[:, None] - mean) ** 2 + variances[:, None]) * masses
+        found.append(origin + unit * mean if moment == "mean" else unit * squares.sum(0) ** 0.5)
+    return np.concatenate(found)
 
 
 def limits(problem: MixtureProblem, records: Records, group: int) -> FloatArray:

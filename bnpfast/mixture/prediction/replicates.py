@@ -27,7 +27,7 @@ def simulate(
     counts, seed = (m * sets[is_used]).astype(np.uintp), int(rng.integers(2**63))
     values = problem.measures(records[is_used]).sample(counts, group=group, seed=seed)
     values = values.reshape(size, m, problem.dimension).take(rng.permutation(size), axis=0)
-    return problem.restore(values)
+    return problem.restore(values, as_recorded=True)
 
 
 def _recorded_values(problem: MixtureProblem, group: int, column: int) -> tuple[FloatArray, float]:
