@@ -1,5 +1,6 @@
 """Points that stand for a sample: where to check the density, and where to plot it."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -7,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray
-from bnpfast.data.input.table import Table, values_at_ranks
+from bnpfast.data.input.table import Table, distinct, values_at_ranks
 from bnpfast.data.recording.inference import Recording
 from bnpfast.data.sample import Sample
 from bnpfast.model.scaling import Scaling
@@ -19,6 +20,8 @@ _MOST_CHECKED_POINTS = 24
 _FINER_BY_CELLS = 4  # a large sample resolves more, and its checks cost less beside its sweeps
 _FAR_OUT = 3  # a plot leaves out values that are this many times the bulk's width beyond it
 _OPEN_MARGINS = 4
+_SKEWED = 8  # times the median, which the 99% quantile of exponential values is not
+_FEWEST_ROWS_FOR_LOGARITHMS = 30
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,38 @@ class Measurement:
     scaling: Scaling
     plot_range: tuple[float, float]
     inner_ends: tuple[float, float]  # see `Recording.inner_ends`
+    log_range: tuple[float, float] | None = None  # for a logarithmic axis, if that suits it better
+    seen: tuple[float, float] | None = None  # if censoring hides how values lie beyond either
 
     @classmethod
     def of(cls, name: str | None, recording: Recording) -> Self:
-        return cls(name, recording.scaling, _plot_range(recording), recording.inner_ends())
+        ranges = _plot_range(recording), recording.inner_ends(), _log_range(recording)
+        return cls(name, recording.scaling, *ranges, _seen(recording))
+
+    def even_points(self, count: int) -> FloatArray:
+        """Over the axis of a plot. For counts, they are whole numbers."""
+        support = self.scaling.support
+        if self.log_range and not support.is_discrete:
+            return np.geomspace(*self.log_range, count)
+        x = np.linspace(*self.plot_range, count)
+        return np.unique(support.nearest_on_grid(x)) if support.is_discrete else x
+
+
+def _seen(recording: Recording) -> tuple[float, float] | None:
+    """Below the least of the rows' upper ends, no row says more than that it lies there."""
+    table, support = recording.recorded, recording.scaling.support
+    first, last = float(table.upper.min()), float(table.lower.max())
+    if (
+        not (table.lower[~table.is_observed] <= support.low).any()
+        or not support.low < first < support.high
+    ):
+        first = -math.inf
+    if (
+        not (table.upper[~table.is_observed] >= support.high).any()
+        or not support.low < last < support.high
+    ):
+        last = math.inf
+    return (first, last) if math.isfinite(first) or math.isfinite(last) else None
 
 
 def _balanced_quantiles(table: Table, scaling: Scaling, probabilities: FloatArray) -> FloatArray:
@@ -75,3 +106,24 @@ def _plot_range(recording: Recording) -> tuple[float, float]:
     first = float(shown.min()) - margin * (_OPEN_MARGINS if np.isinf(table.lower).any() else 1)
     last = float(shown.max()) + margin * (_OPEN_MARGINS if np.isinf(table.upper).any() else 1)
     return max(first, scaling.support.low), min(last, scaling.support.high)
+
+
+def _log_range(recording: Recording) -> tuple[float, float] | None:
+    """For skewed positive values, the span of their logarithms with a margin."""
+    table, support = recording.recorded, recording.scaling.support
+    if support.low != 0 or support.is_discrete:
+        return None
+    anchors = np.where(table.lower > 0, table.anchors(), table.upper)
+    kept = (anchors > 0) & np.isfinite(anchors)
+    logs, counts = distinct(np.log(anchors[kept]), table.counts[kept])
+    if counts.sum() < _FEWEST_ROWS_FOR_LOGARITHMS:
+        return None
+    ranks = (counts.sum() - 1) * np.array([0.01, 0.5, 0.99]) - 0.5
+    low, middle, high = values_at_ranks(logs, counts, ranks)
+    if high - middle < math.log(_SKEWED):
+        return None
+    shown = logs[(logs >= low - (high - low) / 2) & (logs <= high + (high - low))]
+    margin, is_open = 0.05 * np.ptp(shown), (table.lower[kept] <= 0).any()
+    ends = np.array([shown[0] - margin * (_OPEN_MARGINS if is_open else 1), shown[-1] + margin])
+    first, last = np.exp(ends.clip(-math.log(LARGEST), math.log(LARGEST))).tolist()
+    return (first, min(last, support.high)) if first < last else None

@@ -23,6 +23,7 @@ from bnpfast.data.recording import inference
 from bnpfast.data.recording.bounds import Latitude
 from bnpfast.data.recording.inference import Recording, Resolution, Resolutions
 from bnpfast.data.recording.notes import notes_on_column, notes_on_columns
+from bnpfast.data.recording.repeats import find_originals, is_unrounded, warn_of_weights
 from bnpfast.data.sample import Sample
 from bnpfast.data.strays import notes_on_strays
 from bnpfast.model.kernels.family import Family
@@ -89,8 +90,10 @@ def _tabulated(
 ) -> Reading:
     source = read_source(y, groups, counts, support)
     recording = inference.infer_recording(source, support, width, latitude)
+    if counts is not None:
+        warn_of_weights(recording, recording.recorded.counts.sum(), len(recording.recorded.counts))
     layout = lay_out(recording)
-    is_merged = layout.by_cells or recording.heap_step
+    is_merged = layout.by_cells or recording.intervals is not recording.fitted
     sample = Sample(
         roster=Roster(source.labels, recording.recorded.group_rows, source.group_name),
         scalings=(recording.scaling,),
@@ -114,6 +117,14 @@ def _shuffled(
     found = encode_groups(groups, len(matrix))
     order, sizes = shuffling.shuffled_by_group(found, counts)
     recordings, rounded = shuffling.infer_columns(matrix, order, found.codes, resolutions)
+    originals = None
+    if counts is not None:
+        warn_of_weights(max(recordings, key=is_unrounded), len(order), len(matrix))
+    elif all(recording.width is None for recording in recordings):
+        originals = find_originals(matrix, found.codes, recordings)
+    if originals is not None:
+        order, sizes = shuffling.shuffled_by_group(found, originals == np.arange(len(matrix)))
+        recordings, rounded = shuffling.infer_columns(matrix, order, found.codes, resolutions)
     values, layout = shuffling.lay_out_rows(matrix, order, sizes, recordings, rounded)
     steps = [(r.resolution or 0.0) if c in rounded else 0.0 for c, r in enumerate(recordings)]
     sample = Sample(
@@ -121,10 +132,13 @@ def _shuffled(
         scalings=tuple(recording.scaling for recording in recordings),
         steps=np.array([steps]),
         layout=layout,
-        rows=ShuffledRows(order, len(matrix)),
+        rows=ShuffledRows(order, len(matrix), originals),
         values=values,
     )
-    notes = notes_on_columns(len(recordings), {matrix.describe(c): recordings[c] for c in rounded})
+    n_copies = 0 if originals is None else len(matrix) - len(order)
+    notes = notes_on_columns(
+        len(recordings), {matrix.describe(c): recordings[c] for c in rounded}, n_copies
+    )
     columns = tuple(map(Measurement.of, matrix.names or [None] * len(recordings), recordings))
     scales = shuffling.column_scales(values, recordings, rounded)
     strays = (

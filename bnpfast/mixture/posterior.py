@@ -259,7 +259,14 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
             if columns is not None:
                 raise TypeError("columns is for a fit of several measurements")
             grid = partial(resolving_points, problem, self._run)
-            fit = DensityFit(problem.roster, problem.columns[0], problem.sample, self.density, grid)
+            fit = DensityFit(
+                problem.roster,
+                problem.columns[0],
+                problem.sample,
+                self.density,
+                self.probability,
+                grid,
+            )
             return plot_densities(fit, x, groups, level, ax)
         if x is not None:
             raise TypeError("a pair plot takes no x; use marginal(column).plot(x)")

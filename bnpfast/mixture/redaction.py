@@ -47,8 +47,13 @@ def _blurred(column: Measurement) -> Measurement:
         column,
         scaling=Scaling(support, old.centre - math.remainder(old.centre, old.spread), old.spread),
         plot_range=(max(low, old.support.low), min(high, old.support.high)),
+        log_range=column.log_range and _to_powers_of_two(*column.log_range),
         inner_ends=(_blurred_gap(support.low, first), _blurred_gap(support.high, last)),
     )
+
+
+def _to_powers_of_two(low: float, high: float) -> tuple[float, float]:
+    return 2.0 ** math.floor(math.log2(low)), 2.0 ** math.ceil(math.log2(high))
 
 
 def _blurred_mass(mass: Mass) -> Mass:

@@ -27,7 +27,7 @@ from bnpfast.storage.fields import Fields
 from bnpfast.storage.validation import Document
 
 _PROCESS_NAMES = {number: name for name, number in native.PROCESS_FAMILIES.items()}
-_COLUMN = Fields(Measurement, "name plot_range inner_ends")
+_COLUMN = Fields(Measurement, "name plot_range inner_ends log_range seen")
 _SCALING = Fields(Scaling, "centre spread")
 _LINK = Fields(Link, "low high bend")
 _MASS = Fields(Mass, "value low high room")
@@ -36,7 +36,7 @@ _SAMPLE = Fields(Sample, "values", rounding_steps="steps")
 _LAYOUT = Fields(Layout, "group_sizes lower upper counts edges by_cells is_coarsened")
 _RECORDED = Fields(Table, "group_sizes lower upper counts")
 _KEPT = Fields(Columns, "lower upper counts")
-_SHUFFLED = Fields(ShuffledRows, "n_rows", row_of_entries="order")
+_SHUFFLED = Fields(ShuffledRows, "n_rows originals", row_of_entries="order")
 
 
 def _base_columns(family: str, dimension: int) -> list[str]:
@@ -205,6 +205,7 @@ def _is_sound_shuffled(sample: Sample) -> bool:
         and values.shape == layout.lower.shape
         and len(rows.order) == sample.roster.n_rows <= values.shape[1]
         and int(rows.order.max()) < rows.n_rows
+        and (rows.originals is None or len(rows.originals) == rows.n_rows)
         and np.array_equal(layout.group_sizes, sample.roster.sizes)
     )
 

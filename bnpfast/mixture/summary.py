@@ -1,6 +1,7 @@
 """A fitted mixture in words and small tables."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from bnpfast._base.text import (
     unlisted_note,
 )
 from bnpfast.data.input.groups import Roster
+from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.sharing import SCALES
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.records import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
 
+_MOST_NAMED = 6  # groups in a sentence
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
 
 
@@ -30,12 +33,29 @@ def sections(
     prior = f"{process} process" + ("" if problem.sharing == "urns" else ", hierarchical sharing")
     title = f"Mixture of {rows_in_words(problem.roster)}, {prior}, {draws_in_words(run)}."
     return [
-        "\n".join([title, *problem.notes]),
+        "\n".join([title, *problem.notes, *_hidden_lines(problem, run)]),
         *([_group_table(problem.roster, draws)] if problem.roster.n_rows else []),
         _posterior_table(draws, several_groups=len(problem.roster) > 1),
         *_variation_tables(problem, draws),
         verdict(checks, run.ending),
     ]
+
+
+def _hidden_lines(problem: MixtureProblem, run: Run) -> Iterator[str]:
+    for side, end in zip(("below", "above"), problem.columns[0].seen or (), strict=False):
+        if math.isfinite(end):
+            labels = problem.roster.labels[:_MOST_NAMED]
+            cdf = curves(problem, run, "cdf", np.array([end]))
+            shares = [
+                f"{it:.1%}" for it in cdf.evaluate(slice(0, len(labels)), slice(1)).mean((1, 2))
+            ]
+            if len(problem.roster) > 1:
+                shares = [
+                    f"{it} in {printable(label)}" for it, label in zip(shares, labels, strict=True)
+                ]
+            more = ", ..." if len(problem.roster) > len(labels) else "."
+            yield f"Censoring hides how values lie {side} {end:.6g}, so the data cannot locate"
+            yield f"  the quantiles {side} {', '.join(shares)}{more}"
 
 
 def _group_table(roster: Roster, draws: Draws) -> TextTable:

@@ -73,7 +73,7 @@ class Link:
         width = (self.high - self.low) / self.bend
         nearer = np.minimum(x, width - x)  # floats hold the distance to the nearer end best
         gap = self.bend * (np.logaddexp(0, nearer) - np.logaddexp(0, nearer - width))
-        return np.where(x < width / 2, self.low + gap, self.high - gap)
+        return np.asarray(np.where(x < width / 2, self.low + gap, self.high - gap))
 
     def _distance_at(self, x: FloatArray) -> FloatArray:
         if self.bend == math.inf:

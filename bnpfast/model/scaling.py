@@ -51,7 +51,7 @@ class ColumnScale:
 
     scaling: Scaling
     finest_detail: float  # the narrowest cluster to expect, in the core's units
-    has_exact_ties: bool  # onto which a cluster could collapse
+    tied_detail: float  # the narrowest real feature, if a cluster could collapse onto exact ties
 
 
 def centres_and_spreads(scalings: Iterable[Scaling]) -> FloatArray:

@@ -65,10 +65,10 @@ class Support:
     # ---- From values to the line ----
 
     def to_line(self, y: FloatArray) -> FloatArray:
-        """For values that are taken as they are. One with a mass goes to the middle of its room."""
+        """For values that are taken as they are. One with a mass goes to the start of its room."""
         x = self.link.to_line(y)
         for mass in self.masses:
-            x = x + mass.room * np.heaviside(y - mass.value, 0.5) if mass.room else x
+            x = x + mass.room * (y > mass.value) if mass.room else x
         return x
 
     def cut(self, y: FloatArray, *, after: bool) -> FloatArray:

@@ -15,15 +15,17 @@ from bnpfast._base.frames import AxesOption
 from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.sample import Sample
+from bnpfast.model.support import Support
 from bnpfast.plots.labels import band_label, group_title, value_label
 from bnpfast.plots.observations import Rows, rows_by_group
 from bnpfast.plots.panels import checked_axes, choose_groups, new_axes, new_grid
-from bnpfast.plots.points import points_in_support
+from bnpfast.plots.points import axis_scale, points_in_support
 from bnpfast.plots.style import MEAN_COLOUR, NOTE_COLOUR, Band, draw_band, line_style
 
 _N_POINTS = 200
 _MOST_OVERLAID = 4
 _MOST_STEPS = 2000
+_BEFORE_JUMP = 1e-5  # of the axis
 _HEIGHT_LABEL = "cumulative probability"
 
 
@@ -40,6 +42,8 @@ def plot_cdfs(fit: CdfFit, points: ArrayLike | None, groups: Labels, ax: AxesOpt
     chosen = choose_groups(groups, fit.roster.labels)
     given = None if ax is None else checked_axes(ax, 1, len(chosen))
     x = points_in_support(points, fit.column, _N_POINTS)
+    support, scale = fit.column.scaling.support, axis_scale(x, fit.column)
+    x = _with_jumps(x, support)
     band, rows = fit.cdf(x), {} if fit.sample is None else rows_by_group(fit.sample, chosen)
     axes = _new_axes(len(chosen)) if given is None else given
     is_overlaid, lines = len(axes) < len(chosen), []
@@ -51,7 +55,7 @@ def plot_cdfs(fit: CdfFit, points: ArrayLike | None, groups: Labels, ax: AxesOpt
         if rows:
             _draw_steps(panel, rows[group], x, style["color"] if is_overlaid else NOTE_COLOUR)
         lines += panel.plot(x, band.mean[group], linewidth=1.8, **style)
-        panel.set(xlim=x[[0, -1]], ylim=(-0.02, 1.02))
+        panel.set(xscale=scale, xlim=x[[0, -1]], ylim=(-0.02, 1.02))
         if len(fit.roster) > 1 and not is_overlaid:
             panel.set_title(titles[index], loc="left", fontsize="medium")
     key = _key(band, list(rows.values()), NOTE_COLOUR if is_overlaid else MEAN_COLOUR)
@@ -59,6 +63,14 @@ def plot_cdfs(fit: CdfFit, points: ArrayLike | None, groups: Labels, ax: AxesOpt
         key = [*zip(lines, titles, strict=True), *key]
     _label(axes, key, value_label(fit.column.name), whole_figure=given is None and len(axes) > 1)
     return axes
+
+
+def _with_jumps(x: FloatArray, support: Support) -> FloatArray:
+    """With a point just before each jump, so that it is drawn upright."""
+    jumps = np.array([mass.value for mass in support.masses])
+    jumps = np.append(jumps, support.nearest_on_grid(x)) if support.is_discrete else jumps
+    jumps = jumps[(jumps >= x[0]) & (jumps <= x[-1])]
+    return np.unique(np.concatenate([x, jumps, jumps - _BEFORE_JUMP * (x[-1] - x[0])]))
 
 
 def _new_axes(n_curves: int) -> AnyArray:
@@ -72,7 +84,7 @@ def _draw_steps(ax: Axes, rows: Rows, x: FloatArray, colour: str) -> None:
         ordered, below = ends[order], np.append(0, rows.counts[order].cumsum()) / rows.total
         steps = np.unique(ordered.clip(x[0], x[-1]))
         if len(steps) > _MOST_STEPS:
-            steps = np.linspace(x[0], x[-1], _MOST_STEPS)
+            steps = steps[:: 1 + len(steps) // _MOST_STEPS]
         steps = np.union1d(steps, x[[0, -1]])
         heights = below[ordered.searchsorted(steps, "right")]
         ax.step(steps, heights, where="post", color=colour, linewidth=0.8)

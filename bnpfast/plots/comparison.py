@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from bnpfast._base.arrays import AnyArray
 from bnpfast._base.frames import AxesOption
 from bnpfast.data.landmarks import Measurement
-from bnpfast.plots.labels import band_label, group_title, value_label
+from bnpfast.plots.labels import band_label, group_title, height_label, value_label
 from bnpfast.plots.panels import checked_axes, new_axes
-from bnpfast.plots.points import just_inside, points_in_support
+from bnpfast.plots.points import axis_scale, just_inside, points_in_support
 from bnpfast.plots.style import MEAN_COLOUR, Band, draw_band
 
 N_POINTS = 200
@@ -38,7 +38,8 @@ def plot_comparison(
     ax: AxesOption,
 ) -> AnyArray:
     given = None if ax is None else checked_axes(ax, 3)
-    points = just_inside(points_in_support(x, column, N_POINTS), column.scaling.support)
+    points, support = points_in_support(x, column, N_POINTS), column.scaling.support
+    scale, points = axis_scale(points, column), just_inside(points, support)
     density = comparison.density(points, simultaneous=simultaneous)
     cdf = comparison.cdf(points, simultaneous=simultaneous)
     shift = comparison.quantile(_PROBABILITIES, simultaneous=simultaneous)
@@ -51,8 +52,8 @@ def plot_comparison(
         draw_band(panel, estimate, slice(None), MEAN_COLOUR, band)
         panel.axhline(0, color="0.25", linewidth=0.7)
         panel.locator_params(axis="x", nbins=4)
-    across = {"xlabel": value_label(column.name), "xlim": points[[0, -1]]}
-    axes[0].set(**across, ylabel="difference in density")
+    across = {"xscale": scale, "xlabel": value_label(column.name), "xlim": points[[0, -1]]}
+    axes[0].set(**across, ylabel=f"difference in {height_label(support)}")
     axes[1].set(**across, ylabel="difference in CDF")
     axes[2].set(xlabel="probability", xlim=_PROBABILITIES[[0, -1]], ylabel="difference in quantile")
     a, b = (group_title(group_name, g, 40) for g in (comparison.a, comparison.b))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from bnpfast.model.support import Support
+
 _LONGEST = 60  # characters
 
 
@@ -30,3 +32,9 @@ def value_label(name: str | None) -> str:
 
 def band_label(level: float) -> str:
     return f"{100 * level:g}% band"
+
+
+def height_label(support: Support, scale: str = "linear") -> str:
+    if support.is_discrete and support.step == 1:
+        return "probability"
+    return "density per decade" if scale == "log" else "density"

@@ -54,11 +54,16 @@ class Rows:
 
     def describe(self, limits: Limits) -> str:
         """The number of rows, and of those that the picture cannot show as they are."""
+        support, is_off = self.support, (self.upper < limits[0]) | (self.lower > limits[1])
+        masses = (
+            []
+            if support.is_discrete
+            else sorted({support.low, support.high, *(it.value for it in support.masses)})
+        )
         kinds = {
             "censored": ~self.is_observed & (not self.is_binned),
-            f"at {self.support.low:g}": self.upper == self.support.low,
-            f"at {self.support.high:g}": self.lower == self.support.high,
-            "off the axis": (self.upper < limits[0]) | (self.lower > limits[1]),
+            **{f"at {it:g}": self.is_observed & (self.lower == it) for it in masses},
+            "off the axis": is_off & ~(self.is_observed & np.isin(self.lower, masses)),
         }
         notes = [f"{self.counts[of].sum():,.0f} {kind}" for kind, of in kinds.items() if of.any()]
         return f"n = {self.total:,.0f}" + (f" ({', '.join(notes)})" if notes else "")
@@ -100,25 +105,28 @@ def draw_rows(ax: Axes, rows: Rows, limits: Limits, peak: float) -> Bars | None:
     """Return the histogram, if there is one. `peak` is the height of the fitted density."""
     if rows.is_binned:
         edges = np.union1d(rows.lower, rows.upper)
-        return _draw_bars(ax, _bars(rows, edges, rows.lower, rows.counts))
-    censored = rows.counts[~rows.is_observed].sum()
+        return _draw_bars(ax, _bars(ax, rows, edges, rows.lower / 2 + rows.upper / 2, rows.counts))
+    censored, is_log = rows.counts[~rows.is_observed].sum(), ax.get_xscale() == "log"
     if censored > _MOST_CENSORED_SHARE * rows.total:
         _draw_ranges(ax, rows, np.arange(len(rows.counts)), limits)
         return None
     if censored > 0:
         _draw_ranges(ax, rows, np.flatnonzero(~rows.is_observed), limits)
-    values, counts = rows.lower[rows.is_observed], rows.counts[rows.is_observed]
-    if rows.total < _FEWEST_HISTOGRAM_ROWS or len(values) == 1:
+    in_bars = rows.is_observed & (rows.support.is_discrete | ~rows.support.is_mass(rows.lower))
+    values, counts = rows.lower[in_bars], rows.counts[in_bars]
+    if rows.total < _FEWEST_HISTOGRAM_ROWS or (len(values) <= 1 and not rows.support.is_discrete):
         foot = ax.get_xaxis_transform()
         ax.vlines(values, 0, 0.08, transform=foot, color=_MARK_COLOUR, linewidth=0.8, zorder=3)
         return None
-    return _draw_bars(ax, _bars(rows, _bin_edges(rows, limits, peak), values, counts))
+    edges = (_log_bin_edges if is_log else _bin_edges)(rows, limits, peak)
+    return _draw_bars(ax, _bars(ax, rows, edges, values, counts))
 
 
-def _bars(rows: Rows, edges: FloatArray, values: FloatArray, counts: FloatArray) -> Bars:
+def _bars(ax: Axes, rows: Rows, edges: FloatArray, values: FloatArray, counts: FloatArray) -> Bars:
     """Dividing by the whole group's size keeps the bars on the scale of the curve."""
     totals = np.histogram(values, edges, weights=counts)[0]
-    return Bars(edges, totals / (rows.total * np.diff(edges)))
+    widths = np.diff(ax.xaxis.get_transform().transform(edges))
+    return Bars(edges, totals / (rows.total * widths))
 
 
 def _draw_bars(ax: Axes, bars: Bars) -> Bars:
@@ -133,23 +141,35 @@ def _bin_edges(rows: Rows, limits: Limits, peak: float) -> FloatArray:
     width = _bin_width(high - low, peak, rows.total)
     if not rows.step:
         edges = np.linspace(low, high, round((high - low) / width) + 1)
-        return np.union1d(between_cells(edges, lower, upper), _beside_boundary(rows, limits))
-    width = rows.step * max(1, round(width / rows.step))
-    origin = upper[(len(upper) - 1) // 2]
+        return np.unique(between_cells(edges, lower, upper))
+    width = rows.step * (
+        1 if has_few_values(rows.support, limits) else max(1, round(width / rows.step))
+    )
+    origin = (
+        rows.support.origin - rows.step / 2
+        if rows.support.is_discrete
+        else upper[(len(upper) - 1) // 2]
+    )
     first, last = math.floor((low - origin) / width), math.ceil((high - origin) / width)
     edges = origin + width * np.arange(first, last + 1)
-    return np.unique(edges.clip(rows.support.low, rows.support.high))
+    return (
+        edges
+        if rows.support.is_discrete
+        else np.unique(edges.clip(rows.support.low, rows.support.high))
+    )
 
 
-def _beside_boundary(rows: Rows, limits: Limits) -> list[float]:
-    """Edges that give rows on the boundary a thin bar of their own."""
-    width = (limits[1] - limits[0]) / _BIN_COUNTS[1]
-    edges = []
-    if rows.upper[0] == rows.support.low == limits[0]:
-        edges.append(max(limits[0] + width, rows.interval_upper[0]))
-    if rows.lower[-1] == rows.support.high == limits[1]:
-        edges.append(min(limits[1] - width, rows.interval_lower[-1]))
-    return edges
+def has_few_values(support: Support, limits: Limits) -> bool:
+    """Whether each value on the axis can have a bar of its own."""
+    return support.is_discrete and limits[1] - limits[0] <= _BIN_COUNTS[1] * support.step
+
+
+def _log_bin_edges(rows: Rows, limits: Limits, peak: float) -> FloatArray:
+    span = math.log10(limits[1]) - math.log10(limits[0])
+    edges = np.geomspace(*limits, round(span / _bin_width(span, peak, rows.total)) + 1)
+    ends = rows.interval_lower[rows.is_observed], rows.interval_upper[rows.is_observed]
+    edges = np.unique(between_cells(edges, *ends))
+    return edges[edges > 0]
 
 
 def _bin_width(span: float, peak: float, n_rows: float) -> float:

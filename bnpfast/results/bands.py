@@ -16,7 +16,8 @@ def sorted_quantile(ordered: FloatArray, probability: float) -> FloatArray:
     position = probability * (ordered.shape[-1] - 1)
     low, high = ordered[..., int(position)], ordered[..., int(np.ceil(position))]
     with np.errstate(invalid="ignore"):  # draws may be infinite
-        return np.where(low == high, low, low + (position - int(position)) * (high - low))
+        between = low + (position - int(position)) * (high - low)
+        return np.where((low == high) | np.isinf(low), low, between)
 
 
 def _draws_below(ordered: FloatArray) -> IndexArray:

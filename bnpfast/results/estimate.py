@@ -41,6 +41,8 @@ class Curves:
     bounds: tuple[float, float] = (-np.inf, np.inf)  # that no curve can pass
     name: str = "estimate"  # this and the next are for plots
     group_name: str | None = None
+    # The lowest and the highest curves that fit the data as well as each draw. They give the bands.
+    extremes: tuple[Evaluate, Evaluate] | None = None
 
     @classmethod
     def of_number(cls, draws: FloatArray) -> Self:
@@ -69,12 +71,29 @@ class Curves:
     def of_group(self, group: int) -> "Curves":
         assert self.groups is not None
         own = slice(group, group + 1)
-        return replace(self, evaluate=lambda _, at: self.evaluate(own, at), groups=self.groups[own])
+
+        def alone(evaluate: Evaluate) -> Evaluate:
+            return lambda _, points: evaluate(own, points)
+
+        extremes = self.extremes and (alone(self.extremes[0]), alone(self.extremes[1]))
+        return replace(
+            self, evaluate=alone(self.evaluate), groups=self.groups[own], extremes=extremes
+        )
 
     def combined(self, combine: Combine, pair: tuple[int, int]) -> "Curves":
-        """One curve from those of two groups, draw by draw."""
-        evaluate = partial(_combine_pair, self.evaluate, combine, pair)
-        return Curves(evaluate, self.n_chains, self.n_draws, None, self.points, self.point_name)
+        """One curve from those of two groups, draw by draw. It must fall as the second rises."""
+        of = partial(partial, _combine_pair, combine, pair)
+        extremes = self.extremes and (of(*self.extremes), of(*self.extremes[::-1]))
+        evaluate = of(self.evaluate, self.evaluate)
+        return Curves(
+            evaluate,
+            self.n_chains,
+            self.n_draws,
+            None,
+            self.points,
+            self.point_name,
+            extremes=extremes,
+        )
 
     def diagnose(self) -> FloatArray:
         """R-hat and effective sample size, with shape (group, point, 2)."""
@@ -85,9 +104,15 @@ class Curves:
 
 
 def _combine_pair(
-    evaluate: Evaluate, combine: Combine, pair: tuple[int, int], _: slice, points: slice
+    combine: Combine,
+    pair: tuple[int, int],
+    first: Evaluate,
+    second: Evaluate,
+    _: slice,
+    points: slice,
 ) -> FloatArray:
-    return combine(*(evaluate(slice(group, group + 1), points) for group in pair))
+    a, b = (slice(group, group + 1) for group in pair)
+    return combine(first(a, points), second(b, points))
 
 
 class Estimate:
@@ -152,7 +177,11 @@ class Estimate:
             else:
                 band = envelope.band(groups, block).clip(*self._curves.bounds)
             result[:, groups, points] = mean, sorted_quantile(block, 0.5), *band
-        return result.reshape(4, *self._shape)
+        result = result.reshape(4, *self._shape)
+        for end, evaluate in enumerate(self._curves.extremes or (), start=2):
+            extreme = replace(self._curves, evaluate=evaluate, extremes=None)
+            result[end] = Estimate(extreme, self.level, self.simultaneous)._statistics[end]
+        return result
 
     def _envelope(self) -> Envelope:
         curves = self._curves

@@ -54,8 +54,9 @@ def digest_as_read(document: Document) -> str:
         if data.get(name) is not None:
             ends = np.cumsum(data["group_sizes"][:-1], dtype=np.intp)
             data[name] = list(map(np.sort, np.split(data[name], ends)))
-    if columns := document.get("columns"):  # nor the grid, which the data repeat
-        document = document | {"columns": [it | {"grid": None} for it in columns]}
+    if data.get("recorded"):  # what is inferred from these, such as a bound, is no part of the job
+        data = {name: data[name] for name in ("recorded", "rounding_steps", "rows")}
+        document = document | {"columns": [it["name"] for it in document["columns"]]}
     sections = {name: document.get(name) for name in ("model", "groups", "columns", "follow_up")}
     for name in ("fitted", "intervals"):
         if data.get(name) is not None:

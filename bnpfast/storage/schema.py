@@ -133,6 +133,8 @@ _COLUMN: Rule = {
     "spread": where(float, lambda spread: 1e-150 <= spread <= 1e150),  # its square is a float
     "plot_range": _PAIR,
     "inner_ends": _PAIR,  # how far in the interval of a value on a boundary reaches
+    "log_range": optional(where(_PAIR, lambda ends: 0 < ends[0] < ends[1] < math.inf)),  # to plot
+    "seen": optional(_PAIR),  # beyond these, censoring hides how the values lie
     # In place of that logarithm or logit, one with these ends that straightens beyond `bend`.
     "link": optional(
         where(
@@ -178,7 +180,12 @@ _ROWS = kinds(
         "group": array(np.unsignedinteger, "row", below="group"),
         "checksum": optional(int),  # taken at the fit, if the rows were too large to copy
     },
-    shuffled={"n_rows": int, "row_of_entries": array(np.unsignedinteger, "row")},
+    shuffled={
+        "n_rows": int,
+        "row_of_entries": array(np.unsignedinteger, "row"),
+        # The first row that equals each, if only that one was fitted.
+        "originals": optional(array(np.unsignedinteger, "input row", below="input row")),
+    },
 )
 _SAMPLE: Rule = {
     "rounding_steps": _floats("rounding group", "column"),  # one row for all groups, or one each

@@ -14,7 +14,7 @@ def test_a_rounded_value_on_the_boundary_is_read_as_in_the_fit(support):
     y = np.append(rng.exponential(0.4, 100), rng.normal(10, 1.5, 100)).round().clip(0, 12)
     post = bnp.Mixture(support=support).fit(y, draws=200, rng=0)
     below_half = post.cdf([0.5]).mean[0, 0]
-    assert_allclose(np.exp(post.log_predictive([0.0])), below_half / 0.5, rtol=1e-6)
+    assert_allclose(np.exp(post.log_predictive([0.0])), below_half, rtol=1e-6)
     assert np.isfinite(post.log_predictive(y)).all()
     assert post.log_predictive([-1.0]) == -np.inf
     assert post.predict([0.0]) == post.partition().labels[y.argmin()]

@@ -28,10 +28,15 @@ def by_quadrature(posterior, group, edges):
 
 @pytest.mark.parametrize("z", [0.5, None], ids=["urns", "hierarchy"])
 @pytest.mark.parametrize("support", [None, *WARPS], ids=str)
-def test_each_draw_is_that_of_its_distribution(support, z, monkeypatch):
-    """The curves take more of the smallest atoms, which hold up to 1e-4 of the probability."""
-    monkeypatch.setattr("bnpfast.mixture.curves.draws.ATOM_RATIO", 1e300)
-    kernel = bnp.Gaussian(shape=5, kappa=0.1)
+@pytest.mark.parametrize("mean", [0, None], ids=["logarithm", "bent link"])
+def test_each_draw_is_that_of_its_distribution(mean, support, z, monkeypatch):
+    """The curves take more of the smallest atoms, which hold up to 1e-4 of the probability.
+
+    Under a bent link the moments leave them spread, and so do the curves here.
+    """
+    ratio = 0 if support and mean is None else 1e300
+    monkeypatch.setattr("bnpfast.mixture.curves.draws.ATOM_RATIO", ratio)
+    kernel = bnp.Gaussian(mean=mean, shape=5, kappa=0.1)
     model = bnp.Mixture(process=bnp.Dirichlet(mass=1), z=z, kernel=kernel, support=support)
     posterior = short_fit(WARPS[support](Y) if support else Y, GROUPS, model, warmup=100)
     problem = posterior._problem

@@ -16,14 +16,17 @@ from tests.storage.edits import rewrite
 
 FITS = Path(__file__).with_name("format_2") / "fits"
 _NAMES = ("kind", "family", "kernel_family", "column", "draw_columns", "ending")
+_LATER = ("link", "masses", "grid", "log_range", "seen")  # optional fields that these files lack
 
 
 def outline(node, field=None):
     """A file's description without its numbers and texts, but with the names that it defines."""
     if field in _NAMES:
         return node
+    if field == "notes":
+        return "value"
     if isinstance(node, dict):
-        return {name: outline(value, name) for name, value in node.items()}
+        return {name: outline(value, name) for name, value in node.items() if name not in _LATER}
     return list(map(outline, node)) if isinstance(node, list) else "value"
 
 

@@ -133,10 +133,13 @@ BAD_RECORDS = [
     ("y.upper[4] is 1e+300", interval([*Y, 0], [*Y, 1e300])),
     ("y has no row", interval([-np.inf], [np.inf])),
     ("y[1] is -1", within("positive", [1, -1])),
+    ("y[1] is -1", within("counts", [1, -1])),
+    ("y holds 0.5", within("counts", [1, 0.5])),
+    ("resolution is 2", within("counts", [1, 3]) | {"resolution": 2}),
     ("y[2] is 1.5", within((0, 1), [0, 1, 1.5])),
     ("y.lower[1] is -1", within("positive", bnp.Interval([-np.inf, -1], [1, 2]))),
     ("y.upper[0] is 2", within((0, 1), bnp.Interval([0.5, 0.5], [2, np.inf]))),
-    ("y has no row", within((0, 1), [0, 1])),
+    ("y has no row", within((0, 1), [0, 0])),
 ]
 
 

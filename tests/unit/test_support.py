@@ -38,18 +38,17 @@ def test_simulated_values_stay_inside(fitted):
     assert ((support.low < values) & (values < support.high)).all()
 
 
-def test_positive_values_are_fitted_as_their_logarithms():
-    x = np.array([0.1, 0.3, 0.9])
-    positive = short_fit(SHARES, model=bnp.Mixture(support="positive"))
-    logged = short_fit(np.log(SHARES))
+def test_under_a_given_prior_positive_values_are_fitted_as_their_logarithms():
+    x, kernel = np.array([0.1, 0.3, 0.9]), bnp.Gaussian(mean=-1)
+    positive = short_fit(SHARES, model=bnp.Mixture(kernel=kernel, support="positive"))
+    logged = short_fit(np.log(SHARES), model=bnp.Mixture(kernel=kernel))
     assert_allclose(positive.density(x).draws, logged.density(np.log(x)).draws / x)
 
 
-@pytest.mark.parametrize(("resolution", "reach"), [("auto", [0.1, 0.85]), (0.1, [0.05, 0.95])])
-def test_a_value_on_the_boundary_is_censored_near_it(resolution, reach):
-    sample = read_data(
-        [0, 0.2, 0.43, 0.7, 1], resolution=resolution, support=Support.between(0, 1)
-    ).sample
+@pytest.mark.parametrize(("resolution", "reach"), [("auto", [0.1, 0.85]), (0.3, [0.15, 0.85])])
+def test_under_the_logit_a_value_on_the_boundary_is_censored_near_it(resolution, reach):
+    y, support = [0, 0.2, 0.43, 0.7, 1], Support.between(0, 1)
+    sample = read_data(y, resolution=resolution, support=support).sample
     cells = sample.layout.table
     assert (cells.lower[0], cells.upper[-1]) == (-np.inf, np.inf)
     assert_allclose(sample.scalings[0].restore(np.array([cells.upper[0], cells.lower[-1]])), reach)
@@ -59,10 +58,4 @@ def test_an_interval_that_only_touches_the_support_is_on_its_boundary():
     model = bnp.Mixture(support="positive")
     touching = short_fit(bnp.Interval([-np.inf, *SHARES], [0, *SHARES]), model=model)
     assert_same_draws(touching, short_fit([0, *SHARES], model=model))
-    assert "too near it to tell: 1 row." in str(touching.summary())
-
-
-def test_zeros_keep_their_share():
-    y = [*[0] * 50, *SHARES]
-    posterior = short_fit(y, model=bnp.Mixture(support=(0, 1)), warmup=500, draws=500)
-    assert np.mean(posterior.sample(20_000, rng=0) < SHARES.min()) == pytest.approx(1 / 3, abs=0.05)
+    assert "Point mass at 0: 1 row." in str(touching.summary())

@@ -140,7 +140,7 @@ def _interval_ends(y: Interval) -> tuple[AnyArray, AnyArray]:
 
 
 def checked_counts(counts: ArrayLike, n_rows: int) -> AnyArray:
-    remedy = "give the number of times that row was seen, a whole number from 0 up"
+    remedy = "give the number of times that row was seen, a whole number from 0 up, not a weight"
     column = one_column(counts, "counts", remedy)
     require_length(column, "counts", n_rows, "y")
     is_count = np.isfinite(column) & (column >= 0) & (column == np.floor(column, dtype=np.float64))

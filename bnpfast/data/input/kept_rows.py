@@ -66,8 +66,9 @@ class KeptRows:
 class ShuffledRows:
     order: NDArray[np.uint32]  # the row that each entry came from
     n_rows: int
+    originals: NDArray[np.uint32] | None = None  # the row that stands for each, if some are copies
 
     def entries(self, recorded: Table | None, rows: slice | IndexArray) -> IndexArray:
         entries = np.full(self.n_rows, -1, np.intp)
         entries[self.order] = np.arange(len(self.order))
-        return entries[rows]
+        return entries[rows if self.originals is None else self.originals[rows]]

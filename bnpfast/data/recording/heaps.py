@@ -52,6 +52,14 @@ def room_for(point: float, others: FloatArray, counts: FloatArray) -> float:
     return float(2 * reach * _ROWS_IN_ROOM / rows[distances <= reach].sum())
 
 
+def narrowest_tenth(values: FloatArray, rows: FloatArray) -> float:
+    """The shortest range that holds a tenth of the rows of some sorted distinct values."""
+    span = min(rows.sum() - 1, max(5, rows.sum() // 10))
+    starts = np.linspace(0, rows.sum() - 1 - span, 100)
+    low, high = values_at_ranks(values, rows, np.stack([starts, starts + span]))
+    return float((high - low).min())
+
+
 def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: bool) -> float:
     """The narrowest cluster that the priors should expect, or 0 if no value is heaped.
 
@@ -63,10 +71,7 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
     if not (heaps.any() and ordinary.any()):
         return 0.0
     others, rows = values[ordinary], counts[ordinary]
-    span = min(rows.sum() - 1, max(5, rows.sum() // 10))
-    starts = np.linspace(0, rows.sum() - 1 - span, 100)
-    low, high = values_at_ranks(others, rows, np.stack([starts, starts + span]))
-    detail = min(float((high - low).min()), _WIDEST_DETAIL)
+    detail = min(narrowest_tenth(others, rows), _WIDEST_DETAIL)
     if blur_all:
         return detail
     blur = np.outer([-2, 2], detail / np.sqrt(excess[heaps]))

@@ -14,9 +14,10 @@ from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
 from bnpfast.data.input.table import Table, build_table, distinct, merge_tables, values_at_ranks
 from bnpfast.data.recording.bounds import Latitude, infer_support, require_counts
-from bnpfast.data.recording.heaps import detail_beside_heaps, widen_heaps
+from bnpfast.data.recording.heaps import detail_beside_heaps, narrowest_tenth, widen_heaps
 from bnpfast.data.recording.links import latent_centre_and_spread
 from bnpfast.data.recording.masses import with_point_masses, with_rounding
+from bnpfast.data.recording.peaks import free_peaks
 from bnpfast.data.recording.rounding import UNEVEN, Rounding, widen
 from bnpfast.data.recording.snapping import continuous_groups, snap, survive_snapping
 from bnpfast.model.scaling import ColumnScale, Scaling
@@ -53,7 +54,12 @@ class Recording:
         return resolutions.pop() if len(resolutions) == 1 else None
 
     def scale(self, has_exact_ties: bool) -> ColumnScale:
-        return ColumnScale(self.scaling, self.finest_detail, has_exact_ties)
+        tied_detail = 0.0
+        if has_exact_ties:
+            values = np.unique(self.scaling.standardise(self.recorded.anchors()))
+            values = values[np.isfinite(values)]
+            tied_detail = narrowest_tenth(values, np.ones(len(values))) or 1.0
+        return ColumnScale(self.scaling, self.finest_detail, tied_detail)
 
     def inner_ends(self) -> tuple[float, float]:
         """A new value on an end that has no mass is scored as the interval in to these."""
@@ -83,11 +89,15 @@ def infer_recording(
         widened = widen(recorded, step, snapped, [mass.value for mass in scaling.support.masses])
         every = main = widened.intervals
     scaling = replace(scaling, support=with_rounding(scaling.support, recorded, widened))
-    fitted = _standardised(every, scaling)
     finest_detail = _usual_width(_standardised(widened.intervals, scaling), recorded.is_observed)
     if has_ties:
         detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
         finest_detail = max(finest_detail, detail)
+    coarsest = 0 if width is not None else heap_step or scaling.support.step
+    if coarsest and (peaks := free_peaks(main, recorded, pooled, coarsest)):
+        every, main = peaks.fitted, peaks.intervals
+        finest_detail = min(finest_detail, float(np.diff(scaling.standardise(peaks.narrowest))[0]))
+    fitted = _standardised(every, scaling)
     return Recording(
         recorded=recorded,
         intervals=fitted if main is every else _standardised(main, scaling),
@@ -183,7 +193,10 @@ def _scaling_under(support: Support, table: Table, source: Source) -> Scaling:
         raise ValueError(
             "y has no row with a positive count and a finite value inside the support; give one"
         )
-    locate = latent_centre_and_spread if support.masses else robust_centre_and_spread
+    is_open = ~table.is_observed & ((table.lower <= support.low) | (table.upper >= support.high))
+    locate = (
+        latent_centre_and_spread if support.masses or is_open.any() else robust_centre_and_spread
+    )
     centre, spread = locate(*distinct(anchors[known], table.counts[known]))
     low, high = _SPREAD_RANGE
     if not low <= spread <= high:

@@ -72,7 +72,7 @@ def latent_centre_and_spread(x: FloatArray, counts: FloatArray) -> tuple[float, 
 
 
 def _cuts(values: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Some points between the values, closer together in the tails, and the number of rows below each."""
+    """Points between the values, closer together in the tails, and the rows below each."""
     below, levels = np.cumsum(counts[:-1]), (1 - np.cos(np.linspace(0, np.pi, _N_CUTS))) / 2
     places = np.unique(np.searchsorted(below, np.interp(levels, [0, 1], below[[0, -1]])))
     return values[places] / 2 + values[places + 1] / 2, below[places]

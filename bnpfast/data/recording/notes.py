@@ -34,8 +34,12 @@ def notes_on_column(
         yield "The parameters below are on a transformed scale."
 
 
-def notes_on_columns(n_columns: int, rounded: Mapping[str, Recording]) -> Iterator[str]:
+def notes_on_columns(
+    n_columns: int, rounded: Mapping[str, Recording], n_copies: int
+) -> Iterator[str]:
     """`rounded` holds the columns that are taken as rounded, by their descriptions."""
+    if n_copies:
+        yield f"Left out as copies of other rows: {n_copies:,}. A resolution keeps them."
     yield f"Each row has {n_columns} values" + ("." if rounded else ", taken as exact.")
     for description, recording in islice(rounded.items(), MOST_LISTED):
         wordings = set(map(_in_words, recording.roundings))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -120,10 +121,10 @@ class Comparison(Readable):
         return frame({"quantity": list(numbers), **columns}).set_index("quantity")
 
     def _numbers(self) -> dict[str, Estimate]:
-        medians = self.quantile(0.5).draws
+        medians = replace(self.quantile(0.5)._curves, points=None)
         return {
             "mean difference": self.mean_difference,
-            "median difference": Estimate.of_number(medians[..., 0], self.level),
+            "median difference": Estimate(medians, self.level),
             "probability greater": self.probability_greater,
             "distance": self.distance,
             "shared mass": self.shared_mass,

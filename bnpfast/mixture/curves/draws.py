@@ -1,5 +1,6 @@
 """Draws of each group's density, distribution function and quantiles, in the user's units."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Literal, TypeAlias
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast._core.summaries import CURVES, PARTS
+from bnpfast.mixture.curves.hidden import extremes
 from bnpfast.mixture.problem import MixtureProblem
-from bnpfast.results.estimate import Curves
+from bnpfast.results.estimate import Curves, Evaluate
 from bnpfast.results.records import Run
 
 CurveName: TypeAlias = Literal["density", "probability", "cdf", "quantile"]
@@ -30,15 +32,22 @@ def curves(
     """With `spread`, the smallest atoms stay spread out everywhere."""
     if not isinstance(part, str) or part not in PARTS:
         raise ValueError(f'part is {part!r:.60}; give "all", "shared" or "own"')
-    evaluate = partial(_evaluate, problem, run, curve, points, part, 0 if spread else ATOM_RATIO)
+
+    def at(points: FloatArray) -> Evaluate:
+        return partial(_evaluate, problem, run, curve, points, part, 0 if spread else ATOM_RATIO)
+
     support = problem.scaling.support
     bounds = {"density": (0, np.inf), "quantile": (support.low, support.high)}.get(curve, (0, 1))
     roster, point_name = problem.roster, "p" if curve == "quantile" else "x"
     name: str = "CDF" if curve == "cdf" else curve
     if problem.dimension == 1:
         name += f" of {problem.columns[0].name or 'value'}"
-    return Curves(
-        evaluate, *run.shape, roster.labels, points, point_name, bounds, name, roster.name
+    of_groups = Curves(
+        at(points), *run.shape, roster.labels, points, point_name, bounds, name, roster.name
+    )
+    return replace(
+        of_groups,
+        extremes=extremes(problem.columns[0], curve, points, at) if part == "all" else None,
     )
 
 

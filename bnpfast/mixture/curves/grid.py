@@ -18,7 +18,9 @@ def resolving_points(
     problem: MixtureProblem, run: Run, groups: Iterable[int], n_even: int
 ) -> FloatArray:
     """Even points over the data's span, and further ones wherever one of `groups` needs them."""
-    even = np.linspace(*problem.columns[0].plot_range, n_even)
+    even = problem.columns[0].even_points(n_even)
+    if problem.scaling.support.is_discrete:
+        return even
     few = Run(run.records.spread_over(_N_DRAWS), 1, run.thin, run.ending)
     return np.unique(np.concatenate([_refined(problem, few, group, even) for group in groups]))
 
@@ -34,6 +36,8 @@ def _refined(problem: MixtureProblem, run: Run, group: int, x: FloatArray) -> Fl
     for _ in range(_MOST_HALVINGS):
         density = mean("density")
         errors = np.diff(x) * (density[:-1] + density[1:]) / 2 - np.diff(mean("cdf"))
+        for mass in problem.scaling.support.masses:
+            errors[(x[:-1] <= mass.high) & (x[1:] >= mass.low)] = 0
         if not (is_coarse := np.abs(errors) > _TOLERANCE).any():
             break
         x = np.union1d(x, (x[:-1] / 2 + x[1:] / 2)[is_coarse])

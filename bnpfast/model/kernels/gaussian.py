@@ -93,7 +93,7 @@ def column_base(kernel: Gaussian, column: ColumnScale) -> CoreBase:
         base["mean"]["value"] = 0.0
     scale = base["scale"]
     if scale["learnt"]:
-        floor = _TIED_SCALE_FLOOR if column.has_exact_ties else _SCALE_FLOOR
+        floor = max(_SCALE_FLOOR, min((column.tied_detail / 10) ** 2, _TIED_SCALE_FLOOR))
         scale["floor"] = max(scale["floor"], floor * min(1, scale["a"] / scale["b"]))
     return list(base.values())
 
