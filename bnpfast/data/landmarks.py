@@ -115,13 +115,17 @@ def _log_range(recording: Recording) -> tuple[float, float] | None:
         return None
     anchors = np.where(table.lower > 0, table.anchors(), table.upper)
     kept = (anchors > 0) & np.isfinite(anchors)
-    logs, counts = distinct(np.log(anchors[kept]), table.counts[kept])
+    logs, counts, codes = np.log(anchors[kept]), table.counts[kept], table.codes[kept]
     if counts.sum() < _FEWEST_ROWS_FOR_LOGARITHMS:
         return None
     ranks = (counts.sum() - 1) * np.array([0.01, 0.5, 0.99]) - 0.5
-    low, middle, high = values_at_ranks(logs, counts, ranks)
-    if high - middle < math.log(_SKEWED):
+    # Groups that lie far apart, but are not skewed, get axes of their own.
+    means = np.bincount(codes, counts * logs)[codes] / np.bincount(codes, counts)[codes]
+    _, middle, top = values_at_ranks(*distinct(logs - means, counts), ranks)
+    if top - middle < math.log(_SKEWED):
         return None
+    logs, counts = distinct(logs, counts)
+    low, _, high = values_at_ranks(logs, counts, ranks)
     shown = logs[(logs >= low - (high - low) / 2) & (logs <= high + (high - low))]
     margin, is_open = 0.05 * np.ptp(shown), (table.lower[kept] <= 0).any()
     ends = np.array([shown[0] - margin * (_OPEN_MARGINS if is_open else 1), shown[-1] + margin])

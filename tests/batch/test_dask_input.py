@@ -33,6 +33,8 @@ FRAME = pd.DataFrame(
     }
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:counts makes")
+
 
 def read_sample(*arguments, **options):
     return read_data(*arguments, **options).sample

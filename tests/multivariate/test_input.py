@@ -90,8 +90,8 @@ def test_results_follow_the_order_of_the_rows(kernel):
 
 def test_counts_are_repeated_rows():
     counts = np.arange(len(Y)) % 3
-    counted = fit(Y, GROUPS, counts=counts)
-    repeated = fit(Y.repeat(counts, axis=0), GROUPS.repeat(counts))
+    counted = fit(Y, GROUPS, counts=counts, resolution=0.1)
+    repeated = fit(Y.repeat(counts, axis=0), GROUPS.repeat(counts), resolution=0.1)
     assert_same_draws(counted, repeated)
     assert counted.loo().elpd == pytest.approx(repeated.loo().elpd)
     assert_array_equal(np.isnan(counted.loo().pointwise), counts == 0)

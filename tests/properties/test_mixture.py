@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -22,6 +23,8 @@ from tests.properties.outcomes import (
 )
 
 LARGEST = np.finfo(float).max
+
+pytestmark = pytest.mark.filterwarnings("ignore:counts makes")
 
 
 def supports(y):
@@ -56,7 +59,8 @@ def check_curves(post, x, level):
     assert_estimate(cdf := post.cdf(x, level=level), 0, 1)
     assert_rising(cdf.draws + 1)
     quantiles = post.quantile(sorted([0.1, 0.5, level]))
-    assert_estimate(quantiles, support.low, support.high)
+    assert_estimate(quantiles, support.low, support.high, finite=not post._problem.columns[0].seen)
+    assert_finite(quantiles.draws)
     assert_rising(quantiles.draws, slack=1e-6)
     assert_estimate(post.mean(level=level), support.low, support.high)
     assert_estimate(post.sd(level=level), 0)

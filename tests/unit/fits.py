@@ -11,6 +11,7 @@ import bnpfast as bnp
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 Y = [3.0, 11.0, 7.0, 52.0]
+UNBOUNDED = bnp.Mixture(support=(None, None))
 PAPER = bnp.Mixture(z=bnp.Beta(1, 1))
 
 

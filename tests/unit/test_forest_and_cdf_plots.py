@@ -67,7 +67,7 @@ def test_what_a_forest_refuses():
 
 def test_a_cdf_plot_has_the_empirical_steps_and_the_posterior_mean():
     counts, x = 1 + np.arange(40) % 3, np.linspace(-12, 12, 50)
-    posterior = short_fit(Y, GROUPS, counts=counts)
+    posterior = short_fit(Y, GROUPS, counts=counts, resolution=0)
     (ax,) = posterior.plot_cdf(x)
     for group, (steps, mean) in enumerate(np.reshape(ax.lines, (2, 2))):
         rows = np.repeat(Y, counts * (posterior.groups[group] == GROUPS))

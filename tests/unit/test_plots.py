@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bnpfast as bnp
-from tests.unit.fits import Y, short_fit, two_groups
+from tests.unit.fits import UNBOUNDED, Y, short_fit, two_groups
 
 
 @pytest.fixture(scope="module")
@@ -115,14 +115,14 @@ def test_counts_weigh_the_bars_without_being_expanded():
 
 def test_bars_leave_no_gaps_between_logarithms_of_counts():
     y = np.log(np.repeat([1, 2, 3, 4, 5], 200))
-    heights, edges = histogram(short_fit(y).plot()[0])
+    heights, edges = histogram(short_fit(y, model=UNBOUNDED).plot()[0])
     assert heights[(edges[1:] > y.min()) & (edges[:-1] < y.max())].all()
     assert heights @ np.diff(edges) == pytest.approx(1)
 
 
 def test_each_groups_bars_follow_its_own_rounding():
     y = np.concatenate([np.repeat(np.arange(9), 50), np.repeat(np.arange(900) / 100, 2)])
-    coarse, fine = short_fit(y, [0] * 450 + [1] * 1800).plot()
+    coarse, fine = short_fit(y, [0] * 450 + [1] * 1800, UNBOUNDED).plot()
     assert_allclose(histogram(coarse)[1] % 1, 0.5)
     assert np.diff(histogram(fine)[1]).max() < 1
 
@@ -130,7 +130,7 @@ def test_each_groups_bars_follow_its_own_rounding():
 def test_censored_rows_are_ranges_under_the_axis_and_not_bars():
     lower = np.arange(20.0)
     upper = np.where(lower < 10, lower, np.inf)
-    (ax,) = short_fit(bnp.Interval(lower, upper)).plot()
+    (ax,) = short_fit(bnp.Interval(lower, upper), model=UNBOUNDED).plot()
     ranges, observed = ax.collections[:2]
     assert not ax.patches
     assert_allclose(ranges.get_segments()[0][:, 0], [10, ax.get_xlim()[1]])
@@ -155,13 +155,15 @@ def test_a_frequency_table_is_its_own_histogram():
 
 
 @pytest.mark.parametrize("decimals", [2, 15])
-def test_a_spike_on_the_boundary_does_not_flatten_the_picture(decimals):
+def test_piles_are_stems_and_do_not_flatten_the_picture(decimals):
     y = [*np.random.default_rng(0).beta(3, 3, 200).round(decimals), *[0] * 100, 1]
     (ax,) = short_fit(y, model=bnp.Mixture(support=(0, 1)), warmup=300, draws=300).plot()
     heights, edges = histogram(ax)
     assert ax.get_xlim() == (edges[0], edges[-1]) == (0, 1)
-    assert heights @ np.diff(edges) == pytest.approx(1)
-    assert ax.get_ylim()[1] < 6 * np.interp(0.5, *ax.lines[0].get_data())
+    assert heights @ np.diff(edges) == pytest.approx(200 / 301)
+    stems, curve = ax.lines
+    assert_allclose(stems.get_xydata(), [[0, 1 / 3], [1, 0]], atol=0.02)
+    assert ax.get_ylim()[1] < 6 * np.interp(0.5, *curve.get_data())
     assert ax.get_title("right") == "n = 301 (100 at 0, 1 at 1)"
 
 
