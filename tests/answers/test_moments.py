@@ -28,7 +28,7 @@ def by_quadrature(posterior, group, edges):
 
 @pytest.mark.parametrize("z", [0.5, None], ids=["urns", "hierarchy"])
 @pytest.mark.parametrize("support", [None, *WARPS], ids=str)
-@pytest.mark.parametrize("mean", [bnp.Normal(0, 30), None], ids=["logarithm", "bent link"])
+@pytest.mark.parametrize("mean", [bnp.Normal(mean=0, sd=30), None], ids=["logarithm", "bent link"])
 def test_each_draw_is_that_of_its_distribution(mean, support, z, monkeypatch):
     """The curves take more of the smallest atoms, which hold up to 1e-4 of the probability.
 
