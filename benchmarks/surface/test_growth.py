@@ -20,7 +20,6 @@ AXES = {
     "tied_rows": (100_000, samples.tied),
     "rows_at_sigma_0.9": (500, samples.fragmented),
     "groups": (30, lambda size: samples.bumps(50 * size, n_groups=size)),
-    "groups_with_urns": (300, lambda size: samples.with_urns(samples.bumps(50 * size, size))),
     "clusters": (10, lambda size: samples.bumps(5000, n_bumps=size, gap=10)),
     "multivariate_rows": (3000, samples.cloud),
     "multivariate_groups": (10, lambda size: samples.cloud(50 * size, n_groups=size)),
@@ -54,6 +53,18 @@ def test_plots_as_the_data_grow(axis):
     require_of_axis(axis, plots_for)
 
 
+def test_partitions_as_the_urns_grow():
+    """Each group has atoms of its own, so a table of groups by clusters cannot be linear."""
+
+    def partitions(sample):
+        return {name: answers_for(sample)[name] for name in ("partition", "... binder")}
+
+    small, large = (
+        costs(samples.with_urns(samples.bumps(50 * n, n)), partitions) for n in (300, 3000)
+    )
+    require_linear_growth("300 groups with urns", small, large)
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_answers_as_the_draws_grow(model):
     small, large = (costs(MODELS[model](300), answers_for, draws=n) for n in (500, 5000))
@@ -74,4 +85,5 @@ def test_curves_as_the_points_grow():
         "restricted_mean": lambda n: of_trial.restricted_mean(grid(trial, n)).lower,
     }
     small, large = ({name: cost_of(f, n) for name, f in curves.items()} for n in (1000, 10_000))
-    require_linear_growth("1,000 points", small, large)
+    # All quantiles take as many steps as the slowest of them.
+    require_linear_growth("1,000 points", small, large, quantile=15)

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bnpfast as bnp
 from bnpfast.mixture import row_functions
+from bnpfast.mixture.prediction import likelihood
 from tests.unit.fits import PAPER, short_fit
 
 N_ROWS = 3000
@@ -75,6 +76,13 @@ def test_each_group_has_knots_at_its_own_peaks(model):
     new = np.append(peaks, np.tile(np.linspace(-3, 3, N_ROWS), 2))
     found = posterior.log_predictive(new, np.append([0, 1], groups))[:2]
     assert_allclose(found, posterior.log_predictive(peaks, [0, 1]), atol=1e-4, rtol=0)
+
+
+def test_scores_do_not_depend_on_how_many_draws_are_taken_at_once(monkeypatch):
+    posterior = short_fit(_BULK[:50], np.arange(50) % 2)
+    whole = posterior.waic().to_pandas()
+    monkeypatch.setattr(likelihood, "_DRAWS_AT_ONCE", 7)
+    assert_allclose(posterior.waic().to_pandas(), whole, atol=1e-12)
 
 
 def test_many_equal_new_rows():

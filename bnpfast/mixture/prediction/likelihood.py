@@ -11,6 +11,7 @@ from bnpfast.mixture.row_functions import RowFunction, block_slices
 from bnpfast.results.records import Records
 
 _TOLERANCE = 1e-5  # of an interpolated log density
+_DRAWS_AT_ONCE = 4000  # each block of rows rebuilds every draw, so blocks must not shrink
 _LEFT_OUT_TERMS, _FEWEST_DRAWS, _MOST_DRAWS = 1e8, 400, 200_000
 
 
@@ -19,24 +20,35 @@ def log_predictive(
     problem: MixtureProblem, records: Records, entries: Entries, *, with_variance: bool = False
 ) -> FloatArray:
     """In the core's units. A second row holds the variance of the log likelihood, if asked for."""
-    measures, result = problem.measures(records), np.empty((1 + with_variance, len(entries)))
+    pieces = [records] if len(records) <= _DRAWS_AT_ONCE else [*records.in_pieces(_DRAWS_AT_ONCE)]
+    measures = list(map(problem.measures, pieces))
+    shares = np.array(list(map(len, pieces))) / len(records)
+    result = np.empty((1 + with_variance, len(entries)))
 
     def compute(block: Entries) -> FloatArray:
-        terms = measures.log_likelihood(*block.query)
-        peaks = terms.max(axis=0)
-        terms -= peaks
-        found = np.empty((len(result), len(block)))
-        if with_variance:
-            squares = np.einsum("ij,ij->j", terms, terms) / len(terms)
-            found[1] = (squares - terms.mean(axis=0) ** 2).clip(0)
-        found[0] = peaks + np.log(np.exp(terms, out=terms).mean(axis=0)) - block.log_widths()
-        return found
+        found = [_over_draws(it.log_likelihood(*block.query), with_variance) for it in measures]
+        log_sums, means, variances = np.stack(found, axis=1)
+        log_mean = np.logaddexp.reduce(log_sums) - np.log(len(records)) - block.log_widths()
+        variance = shares @ (variances + (means - shares @ means) ** 2)
+        return np.stack([log_mean, variance])[: len(result)]
 
-    function = RowFunction(compute, problem.kernel, records, len(records), _TOLERANCE)
+    width = min(len(records), _DRAWS_AT_ONCE)
+    function = RowFunction(compute, problem.kernel, records, width, _TOLERANCE)
     for rows, values in function.evaluate(entries):
         result[:, rows] = values
     result[0] += entries.log_widths()
     return result
+
+
+def _over_draws(terms: FloatArray, with_moments: bool) -> FloatArray:
+    """Of log likelihoods, which it overwrites: the log of their sum, their mean and variance."""
+    peaks, found = terms.max(axis=0), np.zeros((3, terms.shape[1]))
+    terms -= peaks
+    if with_moments:
+        means, squares = terms.mean(axis=0), np.einsum("ij,ij->j", terms, terms) / len(terms)
+        found[1:] = peaks + means, (squares - means**2).clip(0)
+    found[0] = peaks + np.log(np.exp(terms, out=terms).sum(axis=0))
+    return found
 
 
 @interruptible
