@@ -34,16 +34,15 @@ from tests.exactness.chains import (
 )
 from tests.exactness.enumeration import exact_posterior
 from tests.exactness.test_joint_distribution import assert_keeps_priors, read_draws
-from tests.long import crossed
+from tests.long import crossed, long
 
 # By cells, a row changes cluster only if the old and the new one are both persistent.
 BY_CELLS = {"by_cells": True, "schedule": {"persistence": 5}, "thin": 10}
 METHODS = {"cells": BY_CELLS, "rows": {}}
+IN_TURN = with_groups_in_turn(ONE_OF_EACH, first=2)
 
 
-@pytest.mark.parametrize(
-    ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=2), ids=describe
-)
+@pytest.mark.parametrize(("process", "n_groups"), IN_TURN, ids=describe)
 def test_censored_rows_among_exact_ones(process, n_groups):
     assert_chain_is_exact(n_groups, z=0.5, rows=MIXED, **process)
 
@@ -67,9 +66,7 @@ def test_clusters_narrower_than_a_cell(method):
     )
 
 
-@pytest.mark.parametrize(
-    ("process", "n_groups"), with_groups_in_turn(ONE_OF_EACH, first=2), ids=describe
-)
+@pytest.mark.parametrize(("process", "n_groups"), IN_TURN[:2] + long(IN_TURN[2:]), ids=describe)
 def test_cells_without_trajectories(process, n_groups):
     sweeps = {
         "by_cells": True,

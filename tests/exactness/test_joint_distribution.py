@@ -91,10 +91,16 @@ CASES = {
         trajectories=True,
     ),
 }
-# Enumeration covers two groups, and the larger cases cover the base measure.
-NAMES = [
-    pytest.param(name, marks=pytest.mark.long) if "two groups" in name else name for name in CASES
-]
+# Each process and each kind of case comes once.
+QUICK = {
+    "stable, six groups",
+    "pitman-yor, six groups",
+    "dirichlet, two groups",
+    "generalized gamma, trajectories",
+    "binding floor",
+    "several tiles of rows",
+}
+NAMES = [pytest.param(name, marks=() if name in QUICK else pytest.mark.long) for name in CASES]
 
 
 def law_of(prior):
@@ -233,9 +239,9 @@ def test_an_ignored_floor_is_caught():
         assert_keeps_priors(successive_conditional_draws(case), case.priors())
 
 
-@pytest.mark.parametrize("name", PROCESSES)
+@pytest.mark.parametrize("name", [it for it in NAMES if "six groups" in it.values[0]])
 def test_mismatched_sharing_is_caught(name):
-    case = CASES[f"{name}, six groups"]
+    case = CASES[name]
     forward = forward_cluster_counts(replace(case, z=bnp.Beta(2.3, 1.7)))
     with pytest.raises(AssertionError, match="disagrees"):
         assert_same_cluster_counts(successive_conditional_draws(case), forward)
