@@ -6,7 +6,7 @@ docs/limits.md states them, and a test holds the two equal.
 from dataclasses import dataclass
 from operator import length_hint
 
-from bnpfast._core import native, prior
+from bnpfast._core import hazard, native, prior
 
 
 class LimitError(ValueError):
@@ -45,6 +45,8 @@ DASK_ENTRIES = Limit(2 * 10**7, "different pairs of group and value")
 GROUPS = Limit(10**5, "groups")
 COLUMNS = Limit(native.MOST_DIMENSIONS["multivariate"], "columns")
 DIAGONAL_COLUMNS = Limit(native.MOST_DIMENSIONS["diagonal"], "columns")
+COVARIATES = Limit(hazard.MOST_COVARIATES, "terms")
+CAUSES = Limit(hazard.MOST_CAUSES, "causes")
 
 # ---- Runs ----
 

@@ -12,12 +12,6 @@ Columns: TypeAlias = Mapping[str, Sequence[str]]  # by table
 Tables: TypeAlias = tuple[_Table, _Table, _Table, _Table, Columns]
 
 KERNEL_PREFIX = "kernel."
-HAZARD_COLUMNS: Columns = {
-    "draws": ("n_atoms", "sigma", "z", "mass", "tilt", "n_shared_atoms"),
-    "groups": ("n_atoms", "n_own_atoms"),
-    "atoms": ("start", "end", "level"),
-    "parts": (),
-}
 _COMMON = {
     "draws": ("n_clusters", "n_shared", "seed", "sigma", "mass", "strength"),
     "groups": ("n_clusters",),
@@ -43,3 +37,15 @@ def mixture_columns(
         table: (*names, *own.get(table, ()), *(KERNEL_PREFIX + n for n in of_kernel.get(table, ())))
         for table, names in _COMMON.items()
     }
+
+
+def hazard_columns(sharing: str, n_groups: int, n_terms: int) -> Columns:
+    """Of one cause."""
+    draws = ["n_atoms", "sigma", "z", "mass", "tilt", "n_shared_atoms"]
+    groups, atoms = ["n_atoms", "n_own_atoms"], ["start", "end", "level"]
+    if sharing == "hierarchy":
+        draws += ["concentration", "shift"]
+        groups += ["log_factor"]
+        atoms += [f"level[{group}]" for group in range(n_groups)]
+    draws += [f"coefficient[{term}]" for term in range(n_terms)]
+    return {"draws": tuple(draws), "groups": tuple(groups), "atoms": tuple(atoms), "parts": ()}

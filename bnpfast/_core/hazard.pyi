@@ -2,11 +2,16 @@ from collections.abc import Mapping
 from typing import Self, final
 
 from bnpfast._base.arrays import BoolArray, FloatArray, SizeArray
+from bnpfast._core.columns import Columns
 from bnpfast._core.native import _AnyChain
 
+MOST_CAUSES: int
+MOST_COVARIATES: int
+N_KNOTS: int
 DECAY_RATES: tuple[float, float]
 DEFAULT_SCHEDULE: dict[str, float]
 FAMILIES: dict[str, int]
+SHARINGS: dict[str, int]
 CURVES: dict[str, int]
 
 @final
@@ -18,14 +23,18 @@ class Target:
         times: FloatArray,
         events: BoolArray,
         entries: FloatArray | None = None,
+        lowers: FloatArray | None = None,
+        covariates: FloatArray | None = None,
+        coefficients: FloatArray | None = None,
     ) -> Self: ...
 
 @final
 class Chain(_AnyChain):
     def __new__(
         cls,
-        target: Target,
+        targets: tuple[Target, ...],
         *,
+        columns: Columns,
         seed: int,
         start_shared: bool,
         schedule: dict[str, float] | None = None,

@@ -1,6 +1,13 @@
 from libc.stdint cimport uint8_t, uint64_t
 
-from bnpfast._core.header cimport bnp_draws, bnp_parameter, bnp_state, bnp_status
+from bnpfast._core.header cimport (
+    bnp_draws,
+    bnp_parameter,
+    bnp_scale_prior,
+    bnp_sharing,
+    bnp_state,
+    bnp_status,
+)
 
 
 cdef extern from "bnpfast.h" nogil:
@@ -10,18 +17,27 @@ cdef extern from "bnpfast.h" nogil:
         BNP_HAZARD_DECREASING
         BNP_HAZARD_DECAYING
         BNP_HAZARD_ADAPTIVE
+        BNP_HAZARD_TABULATED
+
+    enum:
+        BNP_HAZARD_KNOTS = 33
+        BNP_MOST_COVARIATES
 
     ctypedef struct bnp_hazard_kernel:
         bnp_hazard_family family
         double height, low, high, narrowest, widest, bend, rate
+        double times[BNP_HAZARD_KNOTS]
+        double lengths[BNP_HAZARD_KNOTS]
 
     const double BNP_SLOWEST_DECAY
     const double BNP_FASTEST_DECAY
-    const double BNP_LARGEST_WEIGHT
+    const double BNP_WIDEST_LOG_RISK
 
     ctypedef struct bnp_hazard_model:
         bnp_parameter z, sigma, mass, tilt
         bnp_hazard_kernel kernel
+        bnp_sharing sharing
+        bnp_scale_prior concentration, shift
 
     ctypedef struct bnp_hazard_data:
         size_t n_groups
@@ -29,6 +45,10 @@ cdef extern from "bnpfast.h" nogil:
         const double *times
         const uint8_t *events
         const double *entries
+        const double *lowers
+        size_t n_covariates
+        const double *covariates
+        const double *coefficients
 
     enum:
         BNP_HAZARD_DRAW_N_ATOMS
@@ -38,9 +58,14 @@ cdef extern from "bnpfast.h" nogil:
         BNP_HAZARD_DRAW_TILT
         BNP_HAZARD_DRAW_N_SHARED
         BNP_HAZARD_DRAW_COLUMNS
+        BNP_HAZARD_DRAW_CONCENTRATION
+        BNP_HAZARD_DRAW_SHIFT
+        BNP_HAZARD_HIERARCHY_DRAW_COLUMNS
         BNP_HAZARD_GROUP_N_ATOMS
         BNP_HAZARD_GROUP_N_OWN
         BNP_HAZARD_GROUP_COLUMNS
+        BNP_HAZARD_GROUP_LOG_FACTOR
+        BNP_HAZARD_HIERARCHY_GROUP_COLUMNS
         BNP_HAZARD_ATOM_START
         BNP_HAZARD_ATOM_END
         BNP_HAZARD_ATOM_LEVEL
@@ -58,6 +83,7 @@ cdef extern from "bnpfast.h" nogil:
 
     ctypedef struct bnp_hazard_schedule:
         double reach, resizes, shifts, stretches, relabels, transfers, slides
+        double own_resizes, own_transfers
 
     bnp_hazard_schedule bnp_hazard_default_schedule()
 
@@ -70,13 +96,15 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_hazard_chain_create(
         const bnp_hazard_target *target, const bnp_hazard_chain_options *options,
         bnp_hazard_chain **chain)
+    bnp_status bnp_hazard_chain_create_competing(
+        const bnp_hazard_target *const *targets, size_t n_causes,
+        const bnp_hazard_chain_options *options, bnp_hazard_chain **chain)
     void bnp_hazard_chain_free(bnp_hazard_chain *chain)
     bnp_status bnp_hazard_chain_advance(
         bnp_hazard_chain *chain, uint64_t until_sweep, double until_work, uint64_t thin,
         bnp_draws *draws)
     uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain)
     double bnp_hazard_chain_work(const bnp_hazard_chain *chain)
-    bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *weights)
     bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
     bnp_status bnp_hazard_chain_restore(
         bnp_hazard_chain *chain, const unsigned char *bytes, size_t size)
@@ -92,6 +120,7 @@ cdef extern from "bnpfast.h" nogil:
         double rate
         size_t first_group, n_groups, n_points
         const double *points
+        bint are_by_draw
 
     bnp_status bnp_hazard_draws_curves(
         const bnp_draws *draws, const bnp_hazard_query *query, double *out)

@@ -44,22 +44,6 @@ class RiskSet:
     def exposure(self) -> float:
         return float(self.events.sum() + self.censorings.sum() - self.entries.sum())
 
-    def exposure_until(self, times: FloatArray) -> FloatArray:
-        """The subjects' total time at risk before each of some sorted times."""
-
-        def time_until(listed: FloatArray) -> FloatArray:
-            n_gone = np.searchsorted(listed, times)
-            sums = np.zeros(len(listed) + 1)
-            np.cumsum(listed, out=sums[1:])
-            return np.asarray(sums[n_gone] + times * (len(listed) - n_gone))
-
-        return time_until(self.events) + time_until(self.censorings) - time_until(self.entries)
-
-    def nelson_aalen(self) -> float:
-        """The estimate of the cumulative hazard at the last time."""
-        pieces = np.array_split(self.events, 1 + len(self.events) // 100_000)  # bounds the memory
-        return sum(float((1 / self.at_risk(piece).clip(1)).sum()) for piece in pieces)
-
     def kaplan_meier(self) -> tuple[FloatArray, FloatArray]:
         """The distinct event times, and the estimate of survival at each."""
         times, deaths = distinct(self.events, None)

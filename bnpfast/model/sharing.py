@@ -30,6 +30,9 @@ class Hierarchical:
     ``Normal(centre + a_g + b_g * (M + d - centre), b_g**2 * V)``, where `centre` is the median of
     all rows. Each column has its own ``a_g`` and ``b_g``.
 
+    For hazards, group g has the weights ``exp(a_g) * Gamma(shape=concentration * J,
+    rate=concentration)`` on the process's jumps ``J``, and there is no stretch or drift.
+
     A number fixes a parameter, and a `Gamma` or `LogLogistic` prior learns it. Each of the last
     three may be 0, which leaves that part out. docs/priors.md gives the defaults.
 
@@ -75,13 +78,13 @@ def _check_scale(given: ScaleParameter, name: str) -> None:
             return
     # A shift has units, so its range waits for the data.
     least, greatest = (0, np.inf) if name == "shift" else native.SCALE_RANGE
-    if not least <= _typical_scale(given) <= greatest:
+    if not least <= typical_scale(given) <= greatest:
         sizes = "" if name == "shift" else f" from {least:g} to {greatest:g}"
         zero = "" if name == "concentration" else ", or 0"
         raise ValueError(f"{name} is {given}; give a positive one{sizes}{zero}")
 
 
-def _typical_scale(given: ScaleParameter) -> float:
+def typical_scale(given: ScaleParameter) -> float:
     if isinstance(given, LogLogistic):
         return given.median
     return given.shape / given.rate if isinstance(given, Gamma) else given
@@ -128,6 +131,11 @@ def shift_units(sharing: Hierarchical, scalings: Sequence[Scaling]) -> FloatArra
     return np.asarray(spreads[0] / spreads) if sharing.shift else np.ones(len(spreads))
 
 
+def core_scale(prior: ScaleParameter, unit: float = 1.0) -> dict[str, Any]:
+    parameter = core_parameter(prior, unit=unit)
+    return {"parameter": parameter, "is_log_logistic": isinstance(prior, LogLogistic)}
+
+
 def core_hierarchy(
     sharing: Hierarchical, scalings: Sequence[Scaling], smallest_group: int = 1
 ) -> dict[str, Any]:
@@ -139,14 +147,10 @@ def core_hierarchy(
         given = getattr(sharing, name)
         prior = getattr(defaults, name) if given is None else given
         unit = scalings[0].spread if name == "shift" and given is not None else 1.0
-        parameter = core_parameter(prior, unit=unit)
-        described[name] = {
-            "parameter": parameter,
-            "is_log_logistic": isinstance(prior, LogLogistic),
-        }
+        described[name] = core_scale(prior, unit)
     if sharing.shift:
         least, greatest = native.SCALE_RANGE
-        fractions = _typical_scale(sharing.shift) / centres_and_spreads(scalings)[1]
+        fractions = typical_scale(sharing.shift) / centres_and_spreads(scalings)[1]
         if not least <= fractions.min() <= fractions.max() <= greatest:
             raise ValueError(
                 f"shift is {sharing.shift}, out of all proportion to the data; check its units"

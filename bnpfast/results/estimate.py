@@ -48,6 +48,12 @@ class Curves:
     def of_number(cls, draws: FloatArray) -> Self:
         return cls(partial(_copy_of, draws.reshape(1, 1, -1)), *draws.shape)
 
+    @classmethod
+    def of_numbers(cls, draws: FloatArray, labels: Sequence[Hashable]) -> Self:
+        """From draws of shape (label, chain, draw)."""
+        n_chains, n_draws = draws.shape[1:]
+        return cls(partial(_copy_of, draws.reshape(len(draws), 1, -1)), n_chains, n_draws, labels)
+
     @property
     def n_groups(self) -> int:
         return 1 if self.groups is None else len(self.groups)

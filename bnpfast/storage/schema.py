@@ -58,7 +58,7 @@ _PROCESS = kinds(
     pitman_yor={"sigma": _GIVEN, "strength": _GIVEN},
 )
 _SCALES = ("concentration", "shift", "stretch", "drift")
-_URNS: dict[str, Rule] = {"z": _LAW_OR_NUMBER}
+_SHARING = kinds(urns={"z": _LAW_OR_NUMBER}, hierarchy=dict.fromkeys(_SCALES, _GIVEN))
 _MIXTURE_KERNEL = kinds(
     gaussian=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN),
     diagonal=dict.fromkeys(["mean", "kappa", "shape", "scale"], _GIVEN_BY_COLUMN),
@@ -81,9 +81,10 @@ _HAZARD_KERNEL = kinds(
 # It is fixed at `value`, or is learnt above `floor`: under Beta(a, b) for z and sigma, Normal(mean
 # a, sd b) for a mean, and Gamma(shape a, rate b) for the rest.
 _PRIOR: Rule = {"learnt": bool, "value": float, "a": float, "b": float, "floor": float}
+# A log-logistic prior has the shape a and the median b.
+_SCALE_PRIOR: Rule = {"parameter": _PRIOR, "is_log_logistic": bool}
 _HIERARCHY_PRIORS: dict[str, Rule] = {
-    # A log-logistic prior has the shape a and the median b.
-    **{name: {"parameter": _PRIOR, "is_log_logistic": bool} for name in _SCALES},
+    **dict.fromkeys(_SCALES, _SCALE_PRIOR),
     "shift_units": list_of(float),  # multiply the shift in each column
 }
 
@@ -96,14 +97,24 @@ _MIXTURE_PRIORS: Rule = {
     "sharing": kinds(urns={"z": _PRIOR}, hierarchy=_HIERARCHY_PRIORS),
     "base": list_of({"column": str, "prior": _PRIOR}),  # by the column that holds its draws
 }
-_HAZARD_PRIORS: Rule = {
+_RISING = where(
+    _finite("knot"), lambda x: len(x) > 1 and x[0] == 0 and x[-1] == 1 and (np.diff(x) >= 0).all()
+)
+_HAZARD_PRIORS: Rule = {  # of one cause
     "process": dict.fromkeys(["sigma", "mass", "tilt"], _PRIOR),
-    "sharing": kinds(urns={"z": _PRIOR}),
+    "sharing": kinds(
+        urns={"z": _PRIOR}, hierarchy=dict.fromkeys(["concentration", "shift"], _SCALE_PRIOR)
+    ),
     "kernel": {
         "rate": float,  # the rest are absent from a file without the data
-        "family": optional(one_of("box increasing decreasing decaying adaptive")),
+        "family": optional(one_of("box increasing decreasing decaying adaptive tabulated")),
         **dict.fromkeys(["height", "low", "high", "narrowest", "widest", "bend"], optional(float)),
+        **dict.fromkeys(["times", "lengths"], optional(list_of(float, 33))),
     },
+    # The core's times are its readings, which are linear in standardised time between these.
+    "clock": optional(own_lengths({"times": _RISING, "readings": _RISING})),
+    "reference": optional(_finite("term")),  # the standardised terms at which hazards are drawn
+    "first_coefficients": optional(_finite("term")),
 }
 
 # ---- The data ----
@@ -196,19 +207,36 @@ _SAMPLE: Rule = {
     "rows": optional(_ROWS),  # the input's own order; absent for Dask input
 }
 
-# Group by group, events first, in order of time.
+# Group by group: events at known times, censorings and intervals, each in order of time.
 _SUBJECTS: Rule = {
     "group_sizes": _GROUP_SIZES,
     "time": _finite("subject"),
     "event": array(np.bool_, "subject"),
     "entry": optional(_finite("subject")),
+    "lower": optional(_finite("subject")),  # an event came between this and its time
+    "cause": optional(array(np.unsignedinteger, "subject", below="cause")),
+    "terms": optional(_finite("term", "subject")),  # standardised
     "recorded_time": optional(_finite("subject")),  # if rounded events were spread out
+}
+_LABEL = where(object, can_hash)
+_CAUSES: Rule = {
+    "labels": list_of(_LABEL, "cause"),
+    "sizes": _finite("cause"),
+    "name": optional(str),
+}
+_COVARIATES: Rule = {
+    # A column with labels has a term for each but the first.
+    "columns": list_of({"name": str, "labels": optional(list_of(_LABEL))}),
+    "centres": _finite("term"),  # a standardised term is (term - centre) / unit
+    "units": where(_finite("term"), lambda units: (units > 0).all()),
 }
 _FOLLOW_UP: Rule = {
     # A standardised time runs from 0 to 1 over these.
     "window": where(_PAIR, lambda ends: 0 < ends[1] - ends[0] < math.inf),
     "time_name": optional(str),
     "rounding_step": optional(float),  # absent if it varies
+    "rounding": optional(one_of("up down nearest")),  # if that put events within intervals
+    "n_intervals": optional(int),  # that the user gave
     "n_events": _finite("group"),
     "n_events_at_entry": int,
     "last_times": _finite("group"),
@@ -232,10 +260,12 @@ _MIXTURE_COLUMNS = _draw_columns(
     atoms="size n_groups lone_entry weight urn",
     parts="draw group atom size weight",
 )
+# With competing risks, "mass/1" is that of cause 1, and a draw's atoms come cause by cause. A
+# coefficient is that of a standardised term, over 2.5.
 _HAZARD_COLUMNS = _draw_columns(
-    draws="n_atoms sigma z mass tilt n_shared_atoms",
-    groups="n_atoms n_own_atoms",
-    atoms="start end level",
+    draws=r"(n_atoms|sigma|z|mass|tilt|n_shared_atoms|concentration|shift|coefficient\[\d+\])(/\d+)?",
+    groups=r"(n_atoms|n_own_atoms|log_factor)(/\d+)?",
+    atoms=r"start end level level\[\d+\]",
     parts="draw group atom",
 )
 _TABLES = own_lengths(
@@ -292,7 +322,7 @@ DOCUMENT = kinds(
     mixture={
         "model": {
             "process": _PROCESS,
-            "sharing": kinds(urns=_URNS, hierarchy=dict.fromkeys(_SCALES, _GIVEN)),
+            "sharing": _SHARING,
             "kernel": _MIXTURE_KERNEL,
             "support": optional(
                 either(list_of(optional(float), 2), str, one_of("positive counts"))
@@ -308,8 +338,11 @@ DOCUMENT = kinds(
         **_CHAINS,
     },
     hazard_mixture={
-        "model": {"process": _PROCESS, "sharing": kinds(urns=_URNS), "kernel": _HAZARD_KERNEL},
+        "model": {"process": _PROCESS, "sharing": _SHARING, "kernel": _HAZARD_KERNEL},
         "priors": _HAZARD_PRIORS,
+        "other_priors": optional(list_of(_HAZARD_PRIORS)),  # of each cause after the first
+        "causes": optional(_CAUSES),
+        "covariates": optional(_COVARIATES),
         "groups": _GROUPS,
         "follow_up": _FOLLOW_UP,
         "data": optional(_SUBJECTS),

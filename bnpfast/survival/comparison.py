@@ -1,6 +1,7 @@
 """How the survival of two groups differs."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +12,7 @@ from bnpfast._base.extras import require
 from bnpfast._base.frames import DataFrame, frame
 from bnpfast._base.text import Readable, TextTable, interval_heading, printable
 from bnpfast.results.estimate import Combine, Estimate, UnboundedEstimate, ratio
-from bnpfast.results.records import Run
 from bnpfast.survival.curves import Curve, DrawnCurves
-from bnpfast.survival.problem import SurvivalProblem
-
-_SHOWN_SHARES = np.array([0.25, 0.5, 0.75, 1])  # of the time for which both groups were followed
 
 
 class SurvivalComparison(Readable):
@@ -37,10 +34,9 @@ class SurvivalComparison(Readable):
     (True, True)
     """
 
-    def __init__(
-        self, problem: SurvivalProblem, run: Run, a: Hashable, b: Hashable, level: float
-    ) -> None:
-        self._problem, self._drawn = problem, DrawnCurves(problem, run)
+    def __init__(self, drawn: DrawnCurves, a: Hashable, b: Hashable, level: float) -> None:
+        self._problem = problem = drawn.problem
+        self._drawn = drawn
         self.level = credible_level(level)
         self._pair = problem.roster.pair(a, b)
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
@@ -53,12 +49,27 @@ class SurvivalComparison(Readable):
         """The mean time survived up to each time in `a`, minus that in `b`."""
         return self._estimate(Estimate, self._drawn.restricted_mean, np.subtract, t, simultaneous)
 
-    def hazard_ratio(self, t: ArrayLike, *, simultaneous: bool = False) -> Estimate:
-        """The hazard of `a` over that of `b`. Its `mean` holds the posterior median.
+    def incidence(self, t: ArrayLike, cause: Hashable, *, simultaneous: bool = False) -> Estimate:
+        """The probability of an event of that cause by each time in `a`, minus that in `b`."""
+        curve = partial(self._drawn.incidence, cause=self._problem.position_of_cause(cause))
+        return self._estimate(Estimate, curve, np.subtract, t, simultaneous)
+
+    def hazard_ratio(
+        self, t: ArrayLike | None = None, *, cause: Hashable = None, simultaneous: bool = False
+    ) -> Estimate:
+        """The hazard of `a` over that of `b`, at equal covariates. `mean` holds the posterior median.
+
+        Without `t` it is one number, the average hazard ratio (Kalbfleisch and Prentice, 1981), over
+        the time for which both groups were followed. With competing risks, name the `cause`.
 
         A drawn hazard can be 0. The ratio is then 0 or infinite, or 1 if both are.
         """
-        return self._estimate(UnboundedEstimate, self._drawn.hazard, ratio, t, simultaneous)
+        position = self._problem.position_of_cause(cause)
+        if t is None:
+            ratios = self._drawn.average_hazard_ratio(self._pair, self._last_time, position)
+            return UnboundedEstimate.of_number(ratios.reshape(self._drawn.shape), self.level)
+        curve = partial(self._drawn.baseline_hazard, cause=position)
+        return self._estimate(UnboundedEstimate, curve, ratio, t, simultaneous)
 
     def probability_greater(self, t: ArrayLike) -> FloatArray:
         """The posterior probability that survival past each time is higher in `a` than in `b`.
@@ -72,32 +83,50 @@ class SurvivalComparison(Readable):
             result[place] = (1 - np.sign(block).mean(axis=-1)) / 2
         return np.asarray(result[0])
 
-    def to_pandas(self) -> DataFrame:
-        """The table that is printed, with a row for each quantity and time."""
-        times = self._shown_times()
+    def to_pandas(self, t: ArrayLike | None = None) -> DataFrame:
+        """The table that is printed, with a row for each quantity and time, at `t` if it is given.
+
+        An average hazard ratio has the time up to which it is taken.
+        """
+        times = self._shown_times() if t is None else self._problem.window.read_times(t)
         tables = {name: found.to_pandas() for name, found in self._estimates(times).items()}
         tables["probability greater"] = frame(
             {"time": times, "mean": self.probability_greater(times)}
         )
+        for name, found in self._averages().items():
+            tables[name] = found.to_pandas().assign(time=self._last_time)
         indexed = {name: table.set_index("time") for name, table in tables.items()}
         table: DataFrame = require("pandas", extra="pandas").concat(indexed, names=["quantity"])
         return table
 
+    @property
+    def _last_time(self) -> float:
+        return float(self._problem.last_times[list(self._pair)].min())
+
     def _shown_times(self) -> FloatArray:
-        start, last = self._problem.window.start, self._problem.last_times[list(self._pair)].min()
-        return np.asarray(start + (last - start) * _SHOWN_SHARES)
+        return self._problem.window.round_times(self._last_time)
 
     def _estimates(self, times: FloatArray) -> dict[str, Estimate]:
-        return {
+        found = {
             "survival difference": self.survival(times),
             "restricted mean difference": self.restricted_mean(times),
-            "hazard ratio": self.hazard_ratio(times),
         }
+        for cause, suffix in self._problem.named_causes().items():
+            if suffix:
+                found[f"incidence difference{suffix}"] = self.incidence(times, cause)
+            found[f"hazard ratio{suffix}"] = self.hazard_ratio(times, cause=cause)
+        return found
+
+    def _averages(self) -> dict[str, Estimate]:
+        causes = self._problem.named_causes().items()
+        return {f"average hazard ratio{name}": self.hazard_ratio(cause=it) for it, name in causes}
 
     def _sections(self) -> Sequence[str | TextTable]:
-        times = self._shown_times()
+        return self._sections_at(self._shown_times())
+
+    def _sections_at(self, times: FloatArray) -> Sequence[str | TextTable]:
         title = f"{printable(self.a)} against {printable(self.b)}"
-        rows = [[title, *(f"at {time:.4g}" for time in times)]]
+        rows = [[title, *(f"at {time:.6g}" for time in times)]]
         for name, found in self._estimates(times).items():
             ends = zip(found.lower, found.upper, strict=True)
             rows.append([name, *(f"{value:.3g}" for value in found.mean)])
@@ -105,7 +134,14 @@ class SurvivalComparison(Readable):
                 [f"  {interval_heading(self.level)}", *(f"{a:.3g} to {b:.3g}" for a, b in ends)]
             )
         chances = (f"{chance:.3f}" for chance in self.probability_greater(times))
-        return [TextTable([*rows, ["probability of greater survival", *chances]])]
+        averages = [
+            f"{name}, to {self._last_time:.4g}: {found!r}"
+            for name, found in self._averages().items()
+        ]
+        return [
+            TextTable([*rows, ["probability of greater survival", *chances]]),
+            "\n".join(averages),
+        ]
 
     def _estimate(
         self, kind: type[Estimate], curve: Curve, combine: Combine, t: ArrayLike, simultaneous: bool

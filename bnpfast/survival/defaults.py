@@ -1,72 +1,70 @@
 """Scales a model to its data, and describes it as the core reads it. docs/survival.md says why."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from bnpfast._core.hazard import DECAY_RATES, FAMILIES
+from bnpfast._core import native
+from bnpfast._core.hazard import DECAY_RATES, FAMILIES, N_KNOTS
 from bnpfast.data.risk_sets import RiskSet
 from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinUhlenbeck
-from bnpfast.model.priors import Beta, Gamma, core_parameter
+from bnpfast.model.priors import Beta, Gamma, LogLogistic, core_parameter
 from bnpfast.model.processes import Dirichlet, Process, Stable, default_sigma
-from bnpfast.survival.peaks import narrowest_width
+from bnpfast.model.sharing import Hierarchical, core_scale
+from bnpfast.survival.centre import Centre
+from bnpfast.survival.description import HazardModel
 
-DEFAULT_Z = Beta(1.7, 1)
 _MASS = Gamma(shape=8, rate=8 / 3)
 _TILT = Gamma(shape=2, rate=2 / 7)
-# Adaptive boxes, in a trial of up to so many events. More events resolve finer detail.
-_USUAL_EVENTS = 150
-_BEND = 0.5  # times the median event time
-_NARROWEST, _WIDEST = 0.25, 0.85
+_CENTRED_TILT = Gamma(shape=2, rate=2 / 2)
+_CONCENTRATION = LogLogistic(median=10, shape=1.5)
+_SHIFT = LogLogistic(median=0.5, shape=3)
+_NARROWEST, _WIDEST = 0.01, 1.5  # of the default boxes
 _FEWEST_EVENTS = 8  # that set the scale of the hazard
-_LEAST_BEND = 1e-11
 _LEAST_MEDIAN = 1e-9
 _LENGTH_RANGE = (1e-6, 1e6)  # of the widths and ranges that users give, in horizons
 _MANY_EVENTS = 1000  # in a group
 LARGE_COHORT_SCHEDULE = {"reach": 0.5, "resizes": 2, "transfers": 1.5, "stretches": 2}
+NO_KERNEL: dict[str, Any] = {
+    **dict.fromkeys(["family", "low", "narrowest", "widest", "bend", "rate"], 0),
+    **dict.fromkeys(["high", "height"], 1),
+    **dict.fromkeys(["times", "lengths"], (0.0,) * N_KNOTS),
+}
 
 
 @dataclass(frozen=True)
 class Scales:
-    """All that the defaults know of the data, with times counted from 0 to 1."""
+    """What the kernels other than the default know of the data, with times counted from 0 to 1."""
 
-    n_events: int
     median_event: float
-    total_hazard: float  # up to the horizon
     event_rate: float
-    risk_sets: Sequence[RiskSet]  # of each measure
-
-    @property
-    def growth(self) -> float:
-        return max(self.n_events / _USUAL_EVENTS, 1)
-
-    @property
-    def usual_narrowest(self) -> float:
-        return float(_NARROWEST * self.growth ** (-1 / 3))
 
     @classmethod
-    def of(cls, pooled: RiskSet, groups: Sequence[RiskSet]) -> Self:
+    def of(cls, pooled: RiskSet) -> Self:
         """A scale from very few events would rule out higher hazards that the data allow."""
         n_events, exposure = len(pooled.events), max(pooled.exposure(), _LEAST_MEDIAN)
-        least = _FEWEST_EVENTS / (exposure + _FEWEST_EVENTS)
-        rate = max(n_events / exposure, least)
-        if n_events == 0:
-            return cls(0, 0.5, rate, rate, [])
-        median = max(float(pooled.events[n_events // 2]), _LEAST_MEDIAN)
-        return cls(n_events, median, max(pooled.nelson_aalen(), least), rate, [pooled, *groups])
+        rate = max(n_events / exposure, _FEWEST_EVENTS / (exposure + _FEWEST_EVENTS))
+        median = float(pooled.events[n_events // 2]) if n_events else 0.5
+        return cls(max(median, _LEAST_MEDIAN), rate)
+
+
+def is_centred(kernel: HazardKernel) -> bool:
+    return isinstance(kernel, Box) and kernel.width is None
 
 
 def core_model(
-    process: Process, z: float | Beta, kernel: HazardKernel, scales: Scales, span: float
+    model: HazardModel, n_groups: int, pooled: RiskSet, centre: Centre, span: float
 ) -> dict[str, Any]:
     """`span` is the core's unit of time, in the user's units."""
-    described = _core_kernel(kernel, scales, span)
-    if z == DEFAULT_Z and 0 < described["narrowest"] < scales.usual_narrowest:
-        # A group's own atom would have to find each peak anew. The prior makes that so unlikely
-        # that groups which differ would be given one curve.
-        z = 1.0
+    kernel, tilt = model.kernel, _TILT
+    if is_centred(kernel):
+        described = _fields("tabulated", centre.total_hazard, 0, 1)
+        described |= {"narrowest": _NARROWEST, "widest": _WIDEST}
+        described |= centre.box_scale(centre.clock.read(pooled.events))
+        tilt = _CENTRED_TILT
+    else:
+        described = _core_kernel(kernel, Scales.of(pooled), span)
     excess = 1.0  # of the kernel's height over the one that the default priors suit
     if kernel.locations is not None:
         low, high = (end / span for end in kernel.locations)
@@ -78,11 +76,32 @@ def core_model(
         ranges = (high - low) / (described["high"] - described["low"])
         excess = height / (described["height"] * ranges)
         described |= {"low": low, "high": high, "height": height}
-    parameters = _parameters(process, scales.n_events, excess) | {"z": z}
-    return {"kernel": described} | {name: core_parameter(p) for name, p in parameters.items()}
+    parameters = _parameters(model.process, len(pooled.events), tilt, excess)
+    priors = {name: core_parameter(prior) for name, prior in parameters.items()}
+    return {"kernel": described, **priors, "sharing": _sharing(model, n_groups, excess)}
 
 
-def _parameters(process: Process, n_events: int, excess: float) -> dict[str, float | Beta | Gamma]:
+def _sharing(model: HazardModel, n_groups: int, excess: float) -> dict[str, Any]:
+    """A lone group has a single measure."""
+    if n_groups == 1 or model.z is not None:
+        return {
+            "kind": "urns",
+            "z": core_parameter(1.0 if n_groups == 1 or model.z is None else model.z),
+        }
+    given = model.sharing or Hierarchical()
+    least, greatest = native.SCALE_RANGE
+    median = float(np.clip(_CONCENTRATION.median * excess, 1e3 * least, greatest / 1e3))
+    usual = LogLogistic(median=median, shape=_CONCENTRATION.shape)
+    return {
+        "kind": "hierarchy",
+        "concentration": core_scale(usual if given.concentration is None else given.concentration),
+        "shift": core_scale(_SHIFT if given.shift is None else given.shift),
+    }
+
+
+def _parameters(
+    process: Process, n_events: int, usual_tilt: Gamma, excess: float
+) -> dict[str, float | Beta | Gamma]:
     """A kernel v times as high gives the same hazards with tilt * v and mass / v ** sigma."""
     sigma = 0.0 if isinstance(process, Dirichlet) else process.sigma
     sigma = default_sigma(n_events) if sigma is None else sigma
@@ -92,7 +111,7 @@ def _parameters(process: Process, n_events: int, excess: float) -> dict[str, flo
     return {
         "sigma": sigma,
         "mass": _scaled(_MASS, excess**-usual_sigma) if mass is None else mass,
-        "tilt": _scaled(_TILT, excess) if tilt is None else tilt,
+        "tilt": _scaled(usual_tilt, excess) if tilt is None else tilt,
     }
 
 
@@ -105,12 +124,10 @@ def _require_proportion(length: float, name: str, value: object) -> None:
         raise ValueError(f"{name} is {value}, out of all proportion to time; check its units")
 
 
-def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str, float]:
+def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str, Any]:
     """Heights are such that jumps which sum to 1 give about the hazard that the data show."""
     rate = scales.event_rate
     match kernel:
-        case Box(width=None):
-            return _adaptive_boxes(scales)
         case Box(width=given) if given is not None:
             width = float(given) / span
             _require_proportion(width, "width", given)
@@ -123,15 +140,6 @@ def _core_kernel(kernel: HazardKernel, scales: Scales, span: float) -> dict[str,
     assert isinstance(kernel, OrnsteinUhlenbeck)
     decay = _decay(kernel, scales, span)
     return _fields("decaying", rate * (1 + 2 / decay), -2 / decay, 1) | {"rate": decay}
-
-
-def _adaptive_boxes(scales: Scales) -> dict[str, float]:
-    bend = max(_BEND * scales.median_event * scales.growth**-0.8, _LEAST_BEND)
-    return _fields("adaptive", scales.total_hazard, 0, 1) | {
-        "narrowest": narrowest_width(scales.risk_sets, bend, scales.usual_narrowest),
-        "widest": _WIDEST,
-        "bend": bend,
-    }
 
 
 def _decay(kernel: OrnsteinUhlenbeck, scales: Scales, span: float) -> float:
@@ -147,9 +155,8 @@ def _decay(kernel: OrnsteinUhlenbeck, scales: Scales, span: float) -> float:
     return float(kernel.rate) * span
 
 
-def _fields(family: str, height: float, low: float, high: float) -> dict[str, float]:
-    unused = dict.fromkeys(("narrowest", "widest", "bend", "rate"), 0.0)
-    return {"family": FAMILIES[family], "height": height, "low": low, "high": high, **unused}
+def _fields(family: str, height: float, low: float, high: float) -> dict[str, Any]:
+    return NO_KERNEL | {"family": FAMILIES[family], "height": height, "low": low, "high": high}
 
 
 def default_warmup(n_events: int) -> int:

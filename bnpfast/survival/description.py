@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 from bnpfast.hazards import Box, HazardKernel
 from bnpfast.model.priors import Beta, typical_value
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable
-from bnpfast.model.sharing import check_z
-from bnpfast.survival.defaults import DEFAULT_Z
+from bnpfast.model.sharing import Hierarchical, check_sharing, typical_scale
 
 _LARGEST_MASS = 1e3  # a draw holds several atoms for each unit of mass
+_LEAST_SHIFT, _LARGEST_SHIFT = 1e-9, 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class HazardModel:
     process: Dirichlet | Stable | GeneralizedGamma = field(default_factory=Dirichlet)
-    z: float | Beta = DEFAULT_Z
+    sharing: Hierarchical | None = None
+    z: float | Beta | None = None
     kernel: HazardKernel = field(default_factory=Box)
 
     def __post_init__(self) -> None:
@@ -28,7 +29,16 @@ class HazardModel:
                 f"kernel is {self.kernel!r:.60}; give hazards.Box(), hazards.Increasing(), "
                 "hazards.Decreasing() or hazards.OrnsteinUhlenbeck()"
             )
-        check_z(self.z)
+        check_sharing(self.sharing, self.z)
+        for name in ("stretch", "drift"):
+            if given := getattr(self.sharing, name, None):
+                raise ValueError(f"{name} is {given}; hazards have none, so leave it out")
+        if (shift := getattr(self.sharing, "shift", None)) and not _LEAST_SHIFT <= typical_scale(
+            shift
+        ) <= _LARGEST_SHIFT:
+            raise ValueError(
+                f"shift is {shift}; it is on the log scale for hazards, so give 0, or from {_LEAST_SHIFT:g} to {_LARGEST_SHIFT}"
+            )
         mass = getattr(self.process, "mass", None) or 0
         if typical_value(mass) > _LARGEST_MASS:
             raise ValueError(f"mass is {mass}; for hazards, give at most {_LARGEST_MASS:g}")

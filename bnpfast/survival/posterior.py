@@ -1,22 +1,26 @@
 """What a fitted hazard mixture knows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bnpfast._base.arrays import AnyArray, require_all
+from bnpfast._base.arrays import AnyArray, FloatArray, require_all
 from bnpfast._base.caching import cached_property
 from bnpfast._base.checks import finite_number
-from bnpfast._base.frames import AxesOption, Draws
+from bnpfast._base.frames import AxesOption, DrawAxes, Draws
+from bnpfast.data.input.covariates import Design
 from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
-from bnpfast.results.estimate import Estimate
+from bnpfast.results.estimate import Curves, Estimate
+from bnpfast.results.records import Run
 from bnpfast.results.summary import Summary
 from bnpfast.running.posterior import Posterior
 from bnpfast.survival.comparison import SurvivalComparison
-from bnpfast.survival.curves import Curve, DrawnCurves, Medians
+from bnpfast.survival.curves import Curve, DrawnCurves
+from bnpfast.survival.estimates import Coefficients, Medians
 from bnpfast.survival.problem import SurvivalProblem
 from bnpfast.survival.summary import sections
 
@@ -32,6 +36,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         0, or with late entry the first entry. Curves are conditional on survival to it.
     horizon : float
         The latest time that can be asked about.
+    causes : list or None
+        The labels of the competing causes, sorted.
 
     Examples
     --------
@@ -40,6 +46,24 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
     >>> post.start, post.horizon
     (0.0, 9.5)
     """
+
+    def __init__(
+        self,
+        problem: SurvivalProblem,
+        run: Run,
+        checks: list[Check] | None = None,
+        row: FloatArray | None = None,
+    ) -> None:
+        super().__init__(problem, run, checks)
+        self._row = row  # of standardised terms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._problem, self._run, self._checks, self._row)
+
+    @property
+    def causes(self) -> list[Hashable] | None:
+        roster = self._problem.cause_roster
+        return None if roster is None else list(roster.labels)
 
     @property
     def start(self) -> float:
@@ -51,23 +75,94 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
 
     @cached_property
     def draws(self) -> Draws:
-        """Read-only arrays of shape (chain, draw), with a last axis if there is one per group.
+        """Read-only arrays of shape (chain, draw), then a cause axis if there are causes.
 
-        ``sigma``, ``z``, ``mass``, ``tilt``
+        ``sigma``, ``mass``, ``tilt``
             The process's parameters.
-        ``n_shared_atoms``, ``n_own_atoms`` (per group)
-            The atoms of each measure that account for at least one event.
+        ``concentration``, ``shift``, ``log_factor`` (per group), ``n_atoms``
+            The hierarchy's, and the atoms that account for at least one event.
+        ``z``, ``n_shared_atoms``, ``n_own_atoms`` (per group)
+            In their place, under the paper's prior or for one group.
+        ``coefficient`` (per term)
+            With covariates, the log hazard ratios.
         """
-        records, shape = self._run.records, self._run.shape
-        draws: dict[str, AnyArray] = {
-            name: records.draw(name).reshape(shape)
-            for name in ("sigma", "z", "mass", "tilt", "n_shared_atoms")
-        }
-        draws["n_own_atoms"] = records.group("n_own_atoms").reshape(*shape, -1)
-        draws |= {name: draws[name].astype(np.int64) for name in draws if name.startswith("n_")}
-        for values in draws.values():
-            values.flags.writeable = False
+        each = [self._draws_of(position) for position in range(len(self._problem.causes))]
+        draws: dict[str, AnyArray] = {}
+        for name in each[0]:
+            values = np.stack([of_cause[name] for of_cause in each], axis=1)
+            values = values[:, 0] if self.causes is None else values
+            draws[name] = values.reshape(*self._run.shape, *values.shape[1:]).astype(
+                np.int64 if name.startswith("n_") else np.float64
+            )
+            draws[name].flags.writeable = False
         return draws
+
+    def _draws_of(self, position: int) -> dict[str, FloatArray]:
+        cause, records = self._drawn.causes[position]
+        if cause.sharing == "urns":
+            names, by_group = ["sigma", "z", "mass", "tilt", "n_shared_atoms"], "n_own_atoms"
+        else:
+            names, by_group = ["sigma", "mass", "tilt", "concentration", "shift"], "log_factor"
+        draws = {name: records.draw(name) for name in names} | {by_group: records.group(by_group)}
+        if cause.sharing == "hierarchy":
+            draws["n_atoms"] = records.draw("n_shared_atoms")
+        if (design := self._problem.design) is not None:
+            draws["coefficient"] = cause.coefficients(records).T / design.units
+        return draws
+
+    def _axes(self) -> DrawAxes:
+        first = {} if self.causes is None else {"cause": self.causes}
+        terms = {"term": [*self._problem.design.terms]} if self._problem.design else {}
+        by_group = {"group": self.groups}
+        last: dict[str, Any] = {
+            "n_own_atoms": by_group,
+            "log_factor": by_group,
+            "coefficient": terms,
+        }
+        return {name: first | last.get(name, {}) for name in self.draws}
+
+    # ---- Covariates ----
+
+    def coefficients(self, cause: Hashable = None, *, level: float = 0.95) -> Coefficients:
+        """The log hazard ratio of each term, which prints as a hazard ratio. Name any `cause`.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> age = {"age": [71, 64, 58, 66, 49, 52]}
+        >>> post = bnp.HazardMixture().fit(range(1, 7), [1] * 6, covariates=age, rng=0)
+        >>> post.coefficients().terms, bool(post.coefficients().hazard_ratios.median[0] > 1)
+        (['age'], True)
+        """
+        design, position = self._design("coefficients"), self._problem.position_of_cause(cause)
+        values = self._drawn.coefficients(position) / design.units[:, None]
+        curves = Curves.of_numbers(values.reshape(-1, *self._run.shape), design.terms)
+        return Coefficients(replace(curves, name="log hazard ratio", group_name="term"), level)
+
+    def at(self, row: Any) -> Self:
+        """This posterior, with every curve at one row of covariates and not averaged over all.
+
+        Parameters
+        ----------
+        row : mapping, Series, data frame of one row, or sequence
+            A value for each column of the covariates. An array's are named x0, x1 and so on.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> age = {"age": [71, 64, 58, 66, 49, 52]}
+        >>> post = bnp.HazardMixture().fit(range(1, 7), [1] * 6, covariates=age, rng=0)
+        >>> bool(post.at({"age": 50}).survival(3).mean > post.at({"age": 70}).survival(3).mean)
+        True
+        """
+        return type(self)(
+            self._problem, self._run, self._checks, self._design("at").standardise(row)
+        )
+
+    def _design(self, action: str) -> Design:
+        if self._problem.design is None:
+            raise ValueError(f"{action} needs covariates, and the fit had none; give covariates=")
+        return self._problem.design
 
     # ---- Curves ----
 
@@ -100,8 +195,17 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         curve = partial(self._drawn.survival, given=landmark)
         return self._estimate(curve, "survival", times, level, simultaneous, highest=1)
 
-    def hazard(self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False) -> Estimate:
-        """Each group's rate of events among those at risk. The options are those of `survival`.
+    def hazard(
+        self,
+        t: ArrayLike,
+        *,
+        cause: Hashable = None,
+        level: float = 0.95,
+        simultaneous: bool = False,
+    ) -> Estimate:
+        """Each group's rate of events among those at risk, of one `cause` or of any.
+
+        The other options are those of `survival`.
 
         Examples
         --------
@@ -110,7 +214,33 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(post.hazard(3).mean[0, 0] > 0)
         True
         """
-        return self._estimate(self._drawn.hazard, "hazard", t, level, simultaneous)
+        every = list(range(len(self._problem.causes)))
+        causes = every if cause is None else [self._problem.position_of_cause(cause)]
+        curve = partial(self._drawn.hazard, causes=causes)
+        return self._estimate(curve, "hazard", t, level, simultaneous)
+
+    def incidence(
+        self,
+        t: ArrayLike,
+        cause: Hashable = None,
+        *,
+        level: float = 0.95,
+        simultaneous: bool = False,
+    ) -> Estimate:
+        """Each group's probability of an event of that cause by each time, before any other.
+
+        The other options are those of `survival`, which is that of no event of any cause.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> cause = ["relapse", "death", "relapse", None]
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], cause=cause, rng=0)
+        >>> post.causes, post.incidence([3, 9], "relapse").mean.shape
+        (['death', 'relapse'], (1, 2))
+        """
+        curve = partial(self._drawn.incidence, cause=self._problem.position_of_cause(cause))
+        return self._estimate(curve, "cumulative incidence", t, level, simultaneous, highest=1)
 
     def cumulative_hazard(
         self, t: ArrayLike, *, level: float = 0.95, simultaneous: bool = False
@@ -164,11 +294,11 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> post.compare("a", "b").survival([3, 6]).mean.shape
         (2,)
         """
-        return SurvivalComparison(self._problem, self._run, a, b, level)
+        return SurvivalComparison(self._drawn, a, b, level)
 
-    @property
+    @cached_property
     def _drawn(self) -> DrawnCurves:
-        return DrawnCurves(self._problem, self._run)
+        return DrawnCurves(self._problem, self._run, self._row)
 
     def _estimate(
         self,
@@ -183,20 +313,39 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         return Estimate(self._drawn.at(curve, times, name, highest), level, simultaneous)
 
     def _check_convergence(self) -> list[Check]:
-        """The curves alone decide: the data hardly tell the parameters apart."""
+        """The curves and coefficients decide: the data hardly tell the other parameters apart."""
+        causes = enumerate(self._problem.named_causes().items())
+        return [
+            check for i, (label, suffix) in causes for check in self._checks_of(i, label, suffix)
+        ]
+
+    def _checks_of(self, position: int, cause: Hashable, suffix: str) -> Iterator[Check]:
         times, labels = self._problem.checked_times, self.groups
         assert times is not None
-        figures = self._drawn.at(self._drawn.survival, times).diagnose()
+        curve = partial(self._drawn.baseline_survival, cause=position)
 
         def describe(group: int, point: int) -> str:
-            return f"the survival of group {labels[group]!r} at {times[point]:.3g}"
+            return f"the survival of group {labels[group]!r} at {times[point]:.3g}{suffix}"
 
-        return [judge("survival", figures, CURVE_TARGET, describe)]
+        yield judge(
+            f"survival{suffix}", self._drawn.at(curve, times).diagnose(), CURVE_TARGET, describe
+        )
+        if self._problem.design is not None:
+            found = self.coefficients(cause)
+            figures = found._curves.diagnose()
+            yield judge(
+                f"coefficients{suffix}",
+                figures,
+                CURVE_TARGET,
+                lambda i, _: f"the coefficient of {found.terms[i]!r}{suffix}",
+            )
 
     # ---- Display ----
 
-    def summary(self) -> Summary:
+    def summary(self, until: float | None = None) -> Summary:
         """A readable account of the medians, the restricted means, the parameters and convergence.
+
+        Means and incidences are up to `until`, or to a round time that half of the groups reach.
 
         Examples
         --------
@@ -205,8 +354,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> print(post.summary())  # doctest: +ELLIPSIS
         Hazard mixture of 4 subjects in 1 group...
         """
-        parts = sections(self, self.median(), self.restricted_mean)
-        return Summary(parts, self.draws, self._axes())
+        return Summary(sections(self, until), self.draws, self._axes())
 
     def plot(
         self,

@@ -1,34 +1,36 @@
 """A hazard mixture with its defaults resolved, and its data: all that its chains start from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray
+from bnpfast._base.text import printable
 from bnpfast._core import hazard
-from bnpfast._core.columns import HAZARD_COLUMNS, Columns
-from bnpfast._core.hazard import FAMILIES
+from bnpfast._core.columns import Columns, hazard_columns
 from bnpfast.data.input.columns import name_of
-from bnpfast.data.input.groups import Labels, Roster
-from bnpfast.data.risk_sets import RiskSet
+from bnpfast.data.input.covariates import Design
+from bnpfast.data.input.groups import Roster
+from bnpfast.model.sharing import Hierarchical
 from bnpfast.results.records import Records
-from bnpfast.running.problem import Problem
-from bnpfast.survival.defaults import Scales, core_model, default_schedule
+from bnpfast.running.problem import LocalSampler, Problem
+from bnpfast.survival.cause import Cause
+from bnpfast.survival.defaults import default_schedule
 from bnpfast.survival.description import HazardModel
-from bnpfast.survival.reading import read_subjects
-from bnpfast.survival.spreading import needs_spreading, spread
+from bnpfast.survival.reading import read_rows
+from bnpfast.survival.rounding import allow_for_rounding
 from bnpfast.survival.subjects import Subjects
+from bnpfast.survival.tables import CompetingChain, by_cause, side_by_side
 from bnpfast.survival.window import Window, choose_window
 
 _MOST_CHECKED_VALUES, _CHECKED_QUANTILES = 400, (3, 10)
 _MOST_EVENTS_TO_START_APART = 20_000
 
 # The chains of a problem share one copy of its data, which goes when the last of them does.
-_TARGETS: "WeakValueDictionary[SurvivalProblem, hazard.Target]" = WeakValueDictionary()
+_TARGETS: "WeakValueDictionary[Cause, hazard.Target]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,62 +38,86 @@ class SurvivalProblem(Problem):
     """Everything but `subjects` is small, and is kept in a file that is saved without the data."""
 
     model: HazardModel
-    core_model: Mapping[str, Any]
+    causes: tuple[Cause, ...]
     roster: Roster
+    cause_roster: Roster | None  # its sizes are numbers of events
+    design: Design | None
     n_events: FloatArray  # by group, as is the next
     last_times: FloatArray
     window: Window
     step: float | None  # of the rounding: 0 if there is none, and None if it varies
+    rounding: str | None  # its direction, if events were put within intervals for it
+    n_intervals: int | None  # that the user gave
     time_name: str | None
     checked_times: FloatArray | None
     subjects: Subjects | None
-    n_events_at_entry: int = 0  # which are left out
+    n_events_at_entry: int = 0  # which are left out if times are exact
 
     @classmethod
     def of(
         cls,
         model: HazardModel,
-        time: ArrayLike,
-        event: ArrayLike,
-        groups: Labels,
-        entry: ArrayLike | None,
+        columns: dict[str, Any],
         width: float | None,
+        rounding: str,
         horizon: float | None,
     ) -> Self:
         """`width` is that of the rounding, or None to read it from the ties."""
-        subjects, found, n_left_out = read_subjects(time, event, groups, entry, is_exact=width == 0)
-        roster = Roster(found.labels, subjects.sizes.astype(np.float64), name_of(groups))
+        if model.z is None and model.sharing is None:
+            model = replace(model, sharing=Hierarchical())
+        rows = read_rows(**columns)
+        subjects, step = allow_for_rounding(rows.subjects, width, rounding)
         window = choose_window(subjects, horizon, from_zero=model.kernel.locations is not None)
-        subjects = subjects.sorted(found.codes)  # only now, since the errors above name a given row
-        last_times = np.array([group.time.max() for group in subjects.by_group()])
-        is_rounded = needs_spreading(subjects, window.start) if width is None else width > 0
-        subjects, step = spread(subjects, window.start, width) if is_rounded else (subjects, 0.0)
-
-        risk_sets = window.standardise_subjects(subjects).risk_sets(start=0)
-        pooled = RiskSet.pooled(risk_sets)
-        z = model.z if len(roster) > 1 else 1.0  # one group's two measures add up to one
-        described = core_model(
-            model.process, z, model.kernel, Scales.of(pooled, risk_sets), window.span
-        )
-        _require_covered(described["kernel"], pooled.events, window)
-        _require_proper(described, [pooled, *risk_sets], window)
+        subjects = subjects.sorted(rows.groups.codes)  # only now: errors above name a given row
+        standard = subjects.on_clock(window.standardise)
+        n_causes = 1 if rows.causes is None else len(rows.causes)
+        n_events = subjects.reduced_by_group(np.add, subjects.event)
+        points = _checked_points(standard.time[standard.event], n_causes * len(subjects.sizes))
         return cls(
             model=model,
-            core_model=described,
-            roster=roster,
-            n_events=np.array([len(group.events) for group in risk_sets], np.float64),
-            last_times=last_times,
+            causes=tuple(Cause.of(model, standard.of_cause(i), window) for i in range(n_causes)),
+            roster=Roster(
+                rows.groups.labels, subjects.sizes.astype(np.float64), name_of(columns["groups"])
+            ),
+            cause_roster=rows.causes,
+            design=rows.design,
+            n_events=n_events,
+            last_times=subjects.reduced_by_group(np.maximum, subjects.time),
             window=window,
             step=step,
-            time_name=name_of(time),
-            checked_times=window.start + window.span * _checked_points(pooled, len(roster)),
+            rounding=rounding if step else None,
+            n_intervals=int(rows.subjects.is_within.sum()) or None,
+            time_name=name_of(columns["time"]),
+            checked_times=window.start + window.span * points,
             subjects=subjects,
-            n_events_at_entry=n_left_out,
+            n_events_at_entry=int(rows.subjects.event.sum() - n_events.sum()),
         )
 
     @property
     def draw_columns(self) -> Columns:
-        return HAZARD_COLUMNS
+        return side_by_side(self._columns_of_a_cause, len(self.causes))
+
+    @property
+    def _columns_of_a_cause(self) -> Columns:
+        n_terms = 0 if self.design is None else len(self.design.units)
+        return hazard_columns(self.causes[0].sharing, len(self.roster), n_terms)
+
+    def by_cause(self, records: Records) -> list[Records]:
+        return by_cause(records, self._columns_of_a_cause, len(self.causes))
+
+    def position_of_cause(self, label: Hashable) -> int:
+        """The only cause need not be named."""
+        if self.cause_roster is not None:
+            return self.cause_roster.position(label, "cause")
+        if label is not None:
+            raise ValueError(f"cause is {label!r:.60}, but the fit had none; give cause= to fit")
+        return 0
+
+    def named_causes(self) -> dict[Hashable, str]:
+        """Each one's label, and the words that follow the name of a quantity of it."""
+        if self.cause_roster is None:
+            return {None: ""}
+        return {label: f", {printable(label)}" for label in self.cause_roster.labels}
 
     def held_bytes(self) -> float:
         """A huge cohort's draws have hundreds of atoms each, and would outweigh its data."""
@@ -102,49 +128,41 @@ class SurvivalProblem(Problem):
         return self.subjects is not None
 
     def without_data(self) -> Self:
-        """The kernel's shape would give away the median event time, and only chains read it."""
-        kernel = {"rate": self.core_model["kernel"]["rate"]}
         return replace(
             self,
-            core_model={**self.core_model, "kernel": kernel},
+            causes=tuple(cause.without_data() for cause in self.causes),
             last_times=_rounded_down(self.last_times, self.window),
             checked_times=None,
             subjects=None,
         )
 
-    def start_chain(self, index: int, seed: int) -> hazard.Chain:
-        """Chains start with all shared or nothing, in turn.
+    def start_chain(self, index: int, seed: int) -> LocalSampler:
+        """Under the paper's prior, chains start with all shared or nothing, in turn.
 
         With very many events all start shared: the data soon force groups apart where they differ,
         but two groups' own atoms would never line up well enough to merge.
         """
-        assert self.subjects is not None
-        if (target := _TARGETS.get(self)) is None:
-            data = self.window.standardise_subjects(self.subjects)
-            target = hazard.Target(self.core_model, data.sizes, data.time, data.event, data.entry)
-            _TARGETS[self] = target
-        is_shared = index % 2 == 0 or self.n_events.sum() > _MOST_EVENTS_TO_START_APART
-        schedule = default_schedule(float(self.n_events.mean()))
-        return hazard.Chain(target, seed=seed, start_shared=bool(is_shared), schedule=schedule)
-
-    def evaluate(
-        self, records: Records, curve: str, points: FloatArray, groups: slice
-    ) -> FloatArray:
-        """In the core's units, with shape (group, point, draw)."""
-        first, end, _ = groups.indices(len(self.roster))
-        return hazard.curves(
-            records.tables,
-            points,
-            curve=hazard.CURVES[curve],
-            rate=self.core_model["kernel"]["rate"],
-            first_group=first,
-            n_groups=end - first,
+        chain = hazard.Chain(
+            tuple(map(self._target, range(len(self.causes)))),
+            columns=self._columns_of_a_cause,
+            seed=seed,
+            start_shared=bool(index % 2 == 0 or self.n_events.sum() > _MOST_EVENTS_TO_START_APART),
+            schedule=default_schedule(float(self.n_events.mean()) / len(self.causes)),
         )
+        return chain if len(self.causes) == 1 else CompetingChain(chain, len(self.causes))
+
+    def _target(self, position: int) -> hazard.Target:
+        assert self.subjects is not None
+        if (target := _TARGETS.get(cause := self.causes[position])) is None:
+            data = self.subjects.on_clock(self.window.standardise).of_cause(position)
+            target = _TARGETS[cause] = cause.target(data)
+        return target
 
     def check_draws(self, records: Records) -> None:
         if not (np.isfinite(records.draws).all() and np.isfinite(records.groups).all()):
             raise ValueError("the draws are not finite")
-        self.evaluate(records, "cumulative", np.ones(1), slice(1))
+        for cause, own in zip(self.causes, self.by_cause(records), strict=True):
+            cause.evaluate(own, "cumulative", np.ones(1), slice(1))
 
 
 def _rounded_down(last_times: FloatArray, window: Window) -> FloatArray:
@@ -153,40 +171,11 @@ def _rounded_down(last_times: FloatArray, window: Window) -> FloatArray:
     return np.asarray(window.start + window.span * np.ldexp(np.floor(8 * fractions) / 8, exponents))
 
 
-def _checked_points(pooled: RiskSet, n_groups: int) -> FloatArray:
+def _checked_points(events: FloatArray, n_curves: int) -> FloatArray:
     """Quantiles of the event times, or the horizon if there are none."""
-    if len(pooled.events) == 0:
+    if len(events) == 0:
         return np.ones(1)
-    count = int(np.clip(_MOST_CHECKED_VALUES // n_groups, *_CHECKED_QUANTILES))
+    count = int(np.clip(_MOST_CHECKED_VALUES // n_curves, *_CHECKED_QUANTILES))
     shares = np.append((np.arange(count) + 0.5) / count, 0.99)
-    return np.unique(pooled.events[(shares * len(pooled.events)).astype(np.intp)])
-
-
-def _require_covered(kernel: Mapping[str, float], events: FloatArray, window: Window) -> None:
-    """`events` are sorted, in the core's units."""
-    low, high = kernel["low"] - kernel["widest"] / 2, kernel["high"] + kernel["widest"] / 2
-    if kernel["family"] == FAMILIES["decreasing"]:
-        low = -np.inf
-    if kernel["family"] in (FAMILIES["increasing"], FAMILIES["decaying"]):
-        high = np.inf
-    for time in (*events[:1], *events[-1:]):
-        if not low < time < high:
-            raise ValueError(
-                f"the kernel's locations give no hazard at {window.start + window.span * time:g}, "
-                "where there is an event; widen them, or leave them out"
-            )
-
-
-def _require_proper(model: Mapping[str, Any], measures: Iterable[RiskSet], window: Window) -> None:
-    """With no tilt, an atom could grow without limit on tied events that nobody outlives."""
-    is_tilted = model["tilt"]["learnt"] or model["tilt"]["value"] > 0
-    if is_tilted or model["kernel"]["family"] == FAMILIES["decreasing"]:
-        return
-    for risk_set in measures:
-        tied = risk_set.events[1:][risk_set.events[1:] == risk_set.events[:-1]]
-        for time in tied[risk_set.at_risk(tied, just_after=True) == 0]:
-            raise ValueError(
-                f"events tie at {window.start + window.span * time:g} and leave nobody at risk, so "
-                "a process with no tilt has no posterior; give the resolution that time was "
-                "rounded to, or use Dirichlet()"
-            )
+    events.sort()
+    return np.unique(events[(shares * len(events)).astype(np.intp)])

@@ -28,9 +28,15 @@ class Window:
         scaled /= self.span
         return scaled.clip(0, 1, out=scaled)
 
-    def standardise_subjects(self, subjects: Subjects) -> Subjects:
-        entry = None if subjects.entry is None else self.standardise(subjects.entry)
-        return Subjects(subjects.sizes, self.standardise(subjects.time), subjects.event, entry)
+    def round_times(self, last: float, most: int = 4) -> FloatArray:
+        """Up to `most` evenly spaced round numbers, after the start and no later than `last`."""
+        if last <= self.start:
+            return np.array([last])
+        least = (last - self.start) / (most + 1)
+        steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 2.5, 5, 10, 20])
+        grids = (step * np.arange(self.start // step + 1, last / step + 1e-9) for step in steps)
+        times = next(grid for grid in grids if len(grid) <= most)
+        return np.array([float(f"{time:.14g}") for time in times] or [last]).clip(max=last)
 
     def read_times(self, t: object, name: str = "t") -> FloatArray:
         times = read_points(t, name)  # type: ignore[arg-type]

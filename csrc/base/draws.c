@@ -26,6 +26,17 @@ bnp_draws_shape bnp_sharing_columns(bnp_sharing sharing, size_t dimension)
                              BNP_HIERARCHY_GROUP_MAP + 2 * dimension, BNP_ATOM_COMMON_COLUMNS};
 }
 
+bnp_draws_shape bnp_hazard_columns(bnp_sharing sharing, size_t n_groups)
+{
+    if (sharing == BNP_URNS) {
+        return (bnp_draws_shape){n_groups, BNP_HAZARD_DRAW_COLUMNS, BNP_HAZARD_GROUP_COLUMNS,
+                                 BNP_HAZARD_ATOM_COLUMNS};
+    }
+    return (bnp_draws_shape){n_groups, BNP_HAZARD_HIERARCHY_DRAW_COLUMNS,
+                             BNP_HAZARD_HIERARCHY_GROUP_COLUMNS,
+                             BNP_HAZARD_ATOM_COLUMNS + n_groups};
+}
+
 static bool has_shape(const bnp_draws *draws, bnp_draws_shape shape)
 {
     return draws->n_groups == shape.n_groups && draws->draw_columns == shape.draw_columns &&

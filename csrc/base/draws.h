@@ -10,6 +10,9 @@ typedef struct {
 /* Of a mixture with no groups, and without the kernel's parameters. */
 bnp_draws_shape bnp_sharing_columns(bnp_sharing sharing, size_t dimension);
 
+/* Of a hazard mixture, without the coefficients. */
+bnp_draws_shape bnp_hazard_columns(bnp_sharing sharing, size_t n_groups);
+
 /* Makes room for one more draw with so many atoms. Fails if the tables have another shape. */
 bnp_status bnp_draws_reserve(bnp_draws *draws, bnp_draws_shape shape, size_t more_atoms);
 bnp_status bnp_draws_reserve_parts(bnp_draws *draws, size_t columns, size_t more_parts);

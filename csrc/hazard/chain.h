@@ -1,48 +1,88 @@
 /* The state of one Markov chain, and the steps that make up its sweep.
  *
- * Every atom of every measure is persistent with probability 1 - exp(-reach K J), so finitely many
- * are. Those are all explicit, and which of them caused each event is summed out. The few other
- * atoms that have events are transient, and keep theirs for the sweep. Nothing is truncated. */
+ * An atom has a weight w in each of its measure's groups, and its likelihood is exp(-sum w K) times
+ * w k for each of its events. Each group has a ceiling C above all of its exposures K. An atom is
+ * persistent with probability 1 - exp(-sum w (C - K)), so finitely many are. Those are all
+ * explicit, and which of them caused each event is summed out. The few other atoms that have events
+ * are transient, and keep theirs for the sweep.
+ *
+ * The rest have the likelihood exp(-sum w C) wherever they are, so they integrate out in closed
+ * form, however the subjects' weights change. Nothing is truncated, and there is no quadrature. */
 #pragma once
 
 #include "hazard/allocate.h"
+#include "hazard/intervals.h"
 
-/* Jumps are kept in this range, so that levels are positive and finite. */
+/* Jumps and weights are kept below the second, and jumps above the first, so levels are finite. */
 #define BNP_LEAST_JUMP 1e-100
 #define BNP_GREATEST_JUMP 1e110
+
+/* An atom in one group. With urns, the weight is the jump. */
+typedef struct {
+    double weight, log_weight; /* the second outlasts an underflow; only a hierarchy has it */
+    /* The rest follows from the state within each sweep. */
+    bnp_span span;
+    bnp_range intervals;
+    double exposure, n_events;
+} bnp_hazard_part;
 
 typedef struct {
     size_t measure;
     bnp_site site;
     double jump;
     bool is_persistent;
-    /* The rest follows from the above within each sweep. */
+    size_t first_part; /* of one for each of the measure's groups */
+    /* The rest follows from the state within each sweep. */
     bnp_box box;
-    double exposure;
-    double level;      /* jump * box.height */
-    size_t first_span; /* of one for each of the measure's groups */
+    double ends[2]; /* the clock's readings at those of the box */
     double n_events;
+    double n_tables;     /* what the jump learns from: with urns, the events */
+    double load;         /* L, where exp(-L jump) is the mean of exp(-sum w K) */
     size_t new_position; /* once the empty atoms are gone */
 } bnp_hazard_atom;
 
-/* An event that is assigned to a transient atom. */
+/* An event that is assigned to a transient atom. A group's intervals rank after its known times. */
 typedef struct {
     size_t atom, group, rank;
 } bnp_assigned_event;
 
 typedef struct {
-    double z, not_z, sigma, mass, tilt;
+    double z, not_z, sigma, mass, tilt, concentration, shift;
 } bnp_hazard_parameters;
+
+typedef struct {
+    double log_factor;
+    double rate; /* of its weights' Gamma priors: concentration / factor */
+    double ceiling;
+} bnp_hazard_group;
+
+/* What weighs the subjects, if the target has covariates or intervals. */
+typedef struct {
+    double *coefficients;
+    double *risks;  /* [n_subjects] exp(x'beta), padded */
+    double *shares; /* [n_shares] padded; all causes use the first one's */
+    bnp_exposures exposures;
+    /* These last for one update. */
+    double *old_coefficients, *old_shares;
+    double *before, *within; /* [n_subjects], [n_shares] cumulative hazards at a risk of 1 */
+    double *scratch;
+} bnp_subject_weights;
+
+typedef BNP_LIST(bnp_hazard_part) bnp_hazard_parts;
 
 struct bnp_hazard_chain {
     const bnp_hazard_target *target;
-    const bnp_exposures *exposures; /* the target's, or `weighted` */
-    bnp_exposures weighted;
+    const bnp_exposures *exposures; /* the target's, or those of `weights` */
     const bnp_simd *simd;
     bnp_hazard_schedule schedule;
+    bnp_hazard_chain *next_cause; /* which it owns */
+    double stride;                /* a warm start keeps one in so many events */
 
     bnp_hazard_parameters parameters;
+    bnp_hazard_group *groups;
+    bnp_subject_weights weights;
     BNP_LIST(bnp_hazard_atom) atoms;
+    bnp_hazard_parts parts;
     BNP_LIST(bnp_assigned_event) assigned;
     bnp_rng rng;
     uint64_t draw_seed;
@@ -50,52 +90,95 @@ struct bnp_hazard_chain {
     double work;
 
     /* These last for one sweep. */
-    BNP_LIST(bnp_span) spans;
-    BNP_LIST(size_t) persistent;
+    bnp_hazard_parts spare_parts;
+    BNP_LIST(size_t) persistent, indices;
     BNP_LIST(double) numbers;
     bnp_step_hazard hazard;
+    bnp_interval_hazard interval_hazard;
     bnp_allocation allocation;
-    bnp_arena arena; /* of its lists and of `weighted` */
+    bnp_arena arena; /* of its own arrays */
 };
 
-/* The part of the mass that a measure has: w in target.h. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define BNP_FOR_EACH_CAUSE(cause, chain)                                                           \
+    for (bnp_hazard_chain *cause = (chain); cause != NULL; cause = cause->next_cause)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The part of the mass that a measure has. */
 static inline double bnp_hazard_measure_share(const bnp_hazard_chain *chain, size_t measure)
 {
     return measure == BNP_SHARED_MEASURE ? chain->parameters.not_z : chain->parameters.z;
 }
 
-static inline void bnp_hazard_set_jump(bnp_hazard_atom *atom, double jump)
+static inline size_t bnp_hazard_n_parts(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
 {
-    atom->jump = bnp_clamp(jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
-    atom->level = atom->jump * atom->box.height;
+    return bnp_measure_n_groups(atom->measure, chain->target->n_groups);
 }
 
-/* The events of a group that an atom covers. There are none in another measure's group. */
-static inline bnp_span bnp_hazard_span_in(const bnp_hazard_chain *chain,
-                                          const bnp_hazard_atom *atom, size_t group)
+static inline bnp_hazard_part *bnp_hazard_parts_of(const bnp_hazard_chain *chain,
+                                                   const bnp_hazard_atom *atom)
+{
+    return chain->parts.items + atom->first_part;
+}
+
+/* NULL in another measure's group. */
+static inline bnp_hazard_part *bnp_hazard_part_in(const bnp_hazard_chain *chain,
+                                                  const bnp_hazard_atom *atom, size_t group)
 {
     const size_t index = group - bnp_measure_first_group(atom->measure); /* may wrap around */
-    const bool applies = index < bnp_measure_n_groups(atom->measure, chain->target->n_groups);
-    return applies ? chain->spans.items[atom->first_span + index] : (bnp_span){0, 0};
+    return index < bnp_hazard_n_parts(chain, atom) ? bnp_hazard_parts_of(chain, atom) + index
+                                                   : NULL;
 }
 
-/* chain.c: sets an atom's box, exposure and spans. The spans lie past the end of the chain's list,
- * so they last until the next call unless they are kept. */
-bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom);
-void bnp_hazard_keep_spans(bnp_hazard_chain *chain, const bnp_hazard_atom *atom);
+/* How many of so many events a warm start keeps. */
+static inline double bnp_hazard_thinned(const bnp_hazard_chain *chain, double n_events)
+{
+    return chain->stride == 1 ? n_events : floor(n_events / chain->stride + 0.5);
+}
 
-/* start.c */
+/* ---- atoms.c ---- */
+
+/* Sets the groups' ceilings and rates, after a change in the exposures or the parameters. */
+void bnp_hazard_refresh_groups(bnp_hazard_chain *chain);
+
+/* Sets an atom's box, and its parts' exposures and events. */
+void bnp_hazard_locate(const bnp_hazard_chain *chain, bnp_hazard_atom *atom);
+/* The same in new parts, with no weights. They lie past the end of the chain's list, so they last
+ * until the next call unless they are kept. */
+bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom);
+/* Appends an atom that was just placed, and keeps its parts. */
+bnp_status bnp_hazard_keep(bnp_hazard_chain *chain, const bnp_hazard_atom *atom);
+
+/* An atom's load, and the load that an atom of a measure would have at the ceilings. */
+double bnp_hazard_load(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom);
+double bnp_hazard_ceiling_load(const bnp_hazard_chain *chain, size_t measure);
+
+/* sum w (C - K) */
+double bnp_hazard_slack(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom);
+
+/* Sets a jump, and draws the weights given it and the parts' events. The second draws them for an
+ * atom that has no events and is persistent. */
+void bnp_hazard_set_jump(const bnp_hazard_chain *chain, bnp_hazard_atom *atom, double jump,
+                         bnp_rng *rng);
+void bnp_hazard_set_persistent_jump(const bnp_hazard_chain *chain, bnp_hazard_atom *atom,
+                                    double jump, double ceiling_load, bnp_rng *rng);
+void bnp_hazard_set_log_weight(bnp_hazard_part *part, double log_weight);
+
+/* psi(L) = ((tilt + L)^sigma - tilt^sigma) / sigma, from one load to a higher one. */
+double bnp_hazard_psi_between(const bnp_hazard_parameters *parameters, double from, double to);
+/* Minus the log likelihood of all the atoms that are not explicit. */
+double bnp_hazard_hidden_term(const bnp_hazard_chain *chain);
+
+/* ---- start.c ---- */
+
 void bnp_hazard_start_parameters(bnp_hazard_chain *chain);
 /* Replaces all atoms by persistent ones that cover every event. */
 bnp_status bnp_hazard_start_atoms(bnp_hazard_chain *chain, bool shared);
-/* Makes every atom persistent, and adds small ones that cover every event. */
-bnp_status bnp_hazard_add_small_cover(bnp_hazard_chain *chain);
-
-/* warm_start.c: improves the first state of a chain that has many events. */
+/* Improves the first state of a chain that has many events. */
 bnp_status bnp_hazard_warm_start(bnp_hazard_chain *chain);
 
-/* empty_atoms.c: the schedule's reach, or less if that would make too many persistent. */
-double bnp_hazard_reach(const bnp_hazard_chain *chain);
+/* ---- empty_atoms.c ---- */
+
 /* Adds the persistent atoms that have no events. */
 bnp_status bnp_hazard_add_empty_persistent(bnp_hazard_chain *chain);
 /* Adds all atoms that have no events, the smallest of them approximately. */
@@ -104,12 +187,30 @@ bnp_status bnp_hazard_add_all_empty(bnp_hazard_chain *chain, bnp_rng *rng);
 /* moves.c: Metropolis steps of the persistent atoms. */
 bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain);
 
-/* parameters.c: reads the atoms' numbers of events, and leaves their jumps stale. */
+/* ---- Given the allocation. Each leaves stale what it integrates out. ---- */
+
+/* weights.c: these take the first cause's chain, and serve all. */
+bnp_status bnp_hazard_start_weights(bnp_hazard_chain *chain);
+bnp_status bnp_hazard_apply_weights(bnp_hazard_chain *chain);
+bnp_status bnp_hazard_update_weights(bnp_hazard_chain *chain);
+
+/* covariates.c: sets the risks from the coefficients, and says whether the prior allows them. */
+bool bnp_hazard_set_risks(bnp_hazard_chain *chain);
+/* A reversible step of the coefficients and risks, given each subject's cumulative hazard. */
+void bnp_hazard_update_coefficients(bnp_hazard_chain *chain, const double *hazards);
+
+/* hierarchy.c: the concentration, the shift and the factors, and then the atoms' tables. */
+bnp_status bnp_hazard_update_hierarchy(bnp_hazard_chain *chain);
+
+/* parameters.c: z, sigma, the tilt and the mass, given the atoms' tables and loads. */
 bnp_status bnp_hazard_update_parameters(bnp_hazard_chain *chain);
 
-/* sweep.c */
+/* ---- sweep.c ---- */
+
 bnp_status bnp_hazard_place_atoms(bnp_hazard_chain *chain);
 bnp_status bnp_hazard_sum_persistent(bnp_hazard_chain *chain);
+/* One sweep of this cause alone, at fixed weights. */
+bnp_status bnp_hazard_sweep_cause(bnp_hazard_chain *chain);
 bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain);
 
 /* record.c */

@@ -10,7 +10,9 @@
 
 typedef struct {
     const bnp_hazard_query *query;
+    const double *points; /* of the present draw */
     const double *atoms;
+    size_t atom_columns, level_column; /* the second is that of the present group */
     size_t *starts;   /* [all groups + 2] the first atom of each measure in one draw */
     double *readings; /* [n_points] of the clock */
     double *shared;   /* [n_points] */
@@ -24,23 +26,22 @@ typedef struct {
     bnp_arena arena;
 } workspace;
 
-static void add_level(const double *atom, const double *times, size_t n, double *restrict sums)
+static void add_level(const double *atom, double level, const double *times, size_t n,
+                      double *restrict sums)
 {
     const double start = atom[BNP_HAZARD_ATOM_START];
     const double end = atom[BNP_HAZARD_ATOM_END];
-    const double level = atom[BNP_HAZARD_ATOM_LEVEL];
     for (size_t i = 0; i < n; i++) {
         const double begun = times[i] >= start ? level : 0;
         sums[i] += times[i] < end ? begun : 0;
     }
 }
 
-static void add_integral(const double *atom, double rate, const double *readings, size_t n,
-                         double *restrict sums)
+static void add_integral(const double *atom, double level, double rate, const double *readings,
+                         size_t n, double *restrict sums)
 {
     const double start = bnp_clock(rate, atom[BNP_HAZARD_ATOM_START]);
     const double end = bnp_clock(rate, atom[BNP_HAZARD_ATOM_END]);
-    const double level = atom[BNP_HAZARD_ATOM_LEVEL];
     for (size_t i = 0; i < n; i++) {
         sums[i] += level * (bnp_clamp(readings[i], start, end) - start);
     }
@@ -50,24 +51,34 @@ static void add_measure(const workspace *space, size_t measure, double *sums)
 {
     const bnp_hazard_query *query = space->query;
     for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
-        const double *atom = space->atoms + j * BNP_HAZARD_ATOM_COLUMNS;
+        const double *atom = space->atoms + j * space->atom_columns;
         if (query->curve == BNP_CURVE_HAZARD) {
-            add_level(atom, query->points, query->n_points, sums);
+            add_level(atom, atom[space->level_column], space->points, query->n_points, sums);
         } else {
-            add_integral(atom, query->rate, space->readings, query->n_points, sums);
+            add_integral(atom, atom[space->level_column], query->rate, space->readings,
+                         query->n_points, sums);
         }
     }
 }
 
-/* The hazard and its integral are sums over atoms, so all groups share the shared atoms' part. */
+/* Returns whether the shared atoms have levels of this group's own. */
+static bool choose_levels(workspace *space, size_t group)
+{
+    const bool are_own = space->atom_columns > BNP_HAZARD_ATOM_COLUMNS;
+    space->level_column = are_own ? BNP_HAZARD_ATOM_COLUMNS + group : BNP_HAZARD_ATOM_LEVEL;
+    return are_own;
+}
+
+/* The hazard and its integral are sums over atoms, so the urns' shared ones are summed once. */
 static void evaluate_sums(workspace *space)
 {
     const bnp_hazard_query *query = space->query;
     const size_t n = query->n_points;
     const bool decays = query->curve == BNP_CURVE_HAZARD && query->rate > 0;
-    memset(space->shared, 0, n * sizeof(double));
-    add_measure(space, BNP_SHARED_MEASURE, space->shared);
     for (size_t index = 0; index < query->n_groups; index++) {
+        if (choose_levels(space, query->first_group + index) || index == 0) {
+            add_measure(space, BNP_SHARED_MEASURE, memset(space->shared, 0, n * sizeof(double)));
+        }
         double *values = memcpy(space->values + index * n, space->shared, n * sizeof(double));
         add_measure(space, bnp_own_measure(query->first_group + index), values);
         for (size_t i = 0; decays && i < n; i++) {
@@ -81,7 +92,7 @@ static size_t list_ends(const workspace *space, size_t measure, double *ends, si
 {
     for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
         for (size_t side = BNP_HAZARD_ATOM_START; side <= BNP_HAZARD_ATOM_END; side++) {
-            const double time = ends[n] = space->atoms[j * BNP_HAZARD_ATOM_COLUMNS + side];
+            const double time = ends[n] = space->atoms[j * space->atom_columns + side];
             n += time > 0 && time < 1;
         }
     }
@@ -108,8 +119,8 @@ static void add_to_tree(workspace *space, size_t measure)
 {
     const size_t n_gaps = space->n_knots - 1;
     for (size_t j = space->starts[measure]; j < space->starts[measure + 1]; j++) {
-        const double *atom = space->atoms + j * BNP_HAZARD_ATOM_COLUMNS;
-        const double level = atom[BNP_HAZARD_ATOM_LEVEL];
+        const double *atom = space->atoms + j * space->atom_columns;
+        const double level = atom[space->level_column];
         const bnp_range gaps = bnp_find_range(space->knots, n_gaps, atom[BNP_HAZARD_ATOM_START],
                                               atom[BNP_HAZARD_ATOM_END]);
         size_t low = n_gaps + gaps.first;
@@ -123,6 +134,7 @@ static void add_to_tree(workspace *space, size_t measure)
 /* Levels are only ever added. Taking one away where its box ends would lose the smaller ones. */
 static void tabulate(workspace *space, size_t group)
 {
+    choose_levels(space, group);
     find_knots(space, group);
     const size_t n_gaps = space->n_knots - 1;
     double *levels = memset(space->levels, 0, 2 * space->n_knots * sizeof(double));
@@ -180,7 +192,7 @@ static void evaluate_areas(workspace *space, double *values)
         space->areas[i + 1] = space->areas[i] + area_after(space, i, space->knots[i + 1]);
     }
     for (size_t point = 0; point < space->query->n_points; point++) {
-        const double time = space->query->points[point];
+        const double time = space->points[point];
         const size_t i = bnp_lower_bound(space->knots + 1, space->n_knots - 2, 1, time);
         values[point] = space->areas[i] + area_after(space, i, time);
     }
@@ -201,28 +213,31 @@ static void evaluate_draw(workspace *space)
             continue;
         }
         for (size_t point = 0; point < query->n_points; point++) {
-            values[point] = time_of(space, query->points[point]);
+            values[point] = time_of(space, space->points[point]);
         }
     }
 }
 
-static bool is_valid_atom(const double *atom)
+static bool is_valid_atom(const double *atom, size_t columns)
 {
     const double start = atom[BNP_HAZARD_ATOM_START];
     const double end = atom[BNP_HAZARD_ATOM_END];
-    const double level = atom[BNP_HAZARD_ATOM_LEVEL];
-    return start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON && level >= 0 && level <= 1e280;
+    bool is_valid = start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON;
+    for (size_t column = BNP_HAZARD_ATOM_LEVEL; column < columns; column++) {
+        is_valid &= atom[column] >= 0 && atom[column] <= 1e280;
+    }
+    return is_valid;
 }
 
 static size_t atoms_in(const bnp_draws *draws, size_t draw)
 {
-    return (size_t)draws->draws[draw * BNP_HAZARD_DRAW_COLUMNS + BNP_HAZARD_DRAW_N_ATOMS];
+    return (size_t)draws->draws[draw * draws->draw_columns + BNP_HAZARD_DRAW_N_ATOMS];
 }
 
 static double own_atoms_in(const bnp_draws *draws, size_t draw, size_t group)
 {
     const size_t row = draw * draws->n_groups + group;
-    return draws->groups[row * BNP_HAZARD_GROUP_COLUMNS + BNP_HAZARD_GROUP_N_ATOMS];
+    return draws->groups[row * draws->group_columns + BNP_HAZARD_GROUP_N_ATOMS];
 }
 
 static bool has_valid_counts(const bnp_draws *draws, size_t draw)
@@ -240,25 +255,28 @@ static bool has_valid_counts(const bnp_draws *draws, size_t draw)
 
 static bool are_valid_draws(const bnp_draws *draws)
 {
-    const bnp_draws_shape shape = {draws->n_groups, BNP_HAZARD_DRAW_COLUMNS,
-                                   BNP_HAZARD_GROUP_COLUMNS, BNP_HAZARD_ATOM_COLUMNS};
-    bool is_valid = bnp_draws_fit(draws, shape);
+    bnp_draws_shape shape = bnp_hazard_columns(draws->sharing, draws->n_groups);
+    const size_t n_coefficients = draws->draw_columns - shape.draw_columns;
+    shape.draw_columns = draws->draw_columns;
+    bool is_valid = n_coefficients <= BNP_MOST_COVARIATES && bnp_draws_fit(draws, shape);
     for (size_t draw = 0; is_valid && draw < draws->n_draws; draw++) {
         is_valid = has_valid_counts(draws, draw);
     }
     for (size_t j = 0; is_valid && j < draws->n_atoms; j++) {
-        is_valid = is_valid_atom(draws->atoms + j * BNP_HAZARD_ATOM_COLUMNS);
+        is_valid = is_valid_atom(draws->atoms + j * shape.atom_columns, shape.atom_columns);
     }
     return is_valid;
 }
 
-static bool is_valid_query(const bnp_hazard_query *query, size_t n_groups)
+static bool is_valid_query(const bnp_hazard_query *query, const bnp_draws *draws)
 {
+    const size_t n_groups = draws->n_groups;
+    const size_t n_points = query->n_points * (query->are_by_draw ? draws->n_draws : 1);
     bool is_valid = (unsigned)query->curve <= BNP_CURVE_INVERSE &&
                     (query->rate == 0 || bnp_is_decay_rate(query->rate)) &&
                     query->first_group <= n_groups &&
                     query->n_groups <= n_groups - query->first_group;
-    for (size_t i = 0; is_valid && i < query->n_points; i++) {
+    for (size_t i = 0; is_valid && i < n_points; i++) {
         const double point = query->points[i];
         is_valid = query->curve == BNP_CURVE_INVERSE ? point > 0 : point >= 0 && point <= 1;
     }
@@ -275,6 +293,14 @@ static void find_measures(const bnp_draws *draws, size_t draw, size_t *starts)
     }
 }
 
+static void set_points(workspace *space, const double *points)
+{
+    space->points = points;
+    for (size_t i = 0; i < space->query->n_points; i++) {
+        space->readings[i] = bnp_clock(space->query->rate, points[i]);
+    }
+}
+
 static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
 {
     const bnp_hazard_query *query = space->query;
@@ -288,9 +314,6 @@ static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
         BNP_ALLOCATE_IN(&space->arena, space->readings, (2 + query->n_groups) * query->n_points));
     space->shared = space->readings + query->n_points;
     space->values = space->shared + query->n_points;
-    for (size_t i = 0; i < query->n_points; i++) {
-        space->readings[i] = bnp_clock(query->rate, query->points[i]);
-    }
     BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->knots, 6 * most_knots));
     space->knot_readings = space->knots + most_knots;
     space->cumulative = space->knot_readings + most_knots;
@@ -305,10 +328,13 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
 {
     BNP_REQUIRE(draws && query && bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
-    BNP_REQUIRE(are_valid_draws(draws) && is_valid_query(query, draws->n_groups));
-    workspace space = {.query = query, .atoms = draws->atoms};
+    BNP_REQUIRE(are_valid_draws(draws) && is_valid_query(query, draws));
+    workspace space = {.query = query, .atoms = draws->atoms, .atom_columns = draws->atom_columns};
     const bnp_status status = init_workspace(&space, draws);
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {
+        if (draw == 0 || query->are_by_draw) {
+            set_points(&space, query->points + draw * query->n_points);
+        }
         find_measures(draws, draw, space.starts);
         evaluate_draw(&space);
         for (size_t i = 0; i < query->n_groups * query->n_points; i++) {

@@ -1,5 +1,11 @@
 #include "hazard/kernel.h"
 
+#include "base/sort.h"
+
+enum {
+    LAST_KNOT = BNP_HAZARD_KNOTS - 1
+};
+
 static const double least_length = 1e-12, greatest_length = 1e12;
 
 static bool is_length(double x)
@@ -10,6 +16,20 @@ static bool is_length(double x)
 static bool has_range(const bnp_hazard_kernel *kernel)
 {
     return fabs(kernel->low) <= greatest_length && is_length(kernel->high - kernel->low);
+}
+
+static bool has_widths(const bnp_hazard_kernel *kernel)
+{
+    return kernel->narrowest >= 1e-4 && kernel->narrowest < kernel->widest && kernel->widest <= 8;
+}
+
+static bool rises(const double *table, double least_step)
+{
+    bool does_rise = table[0] == 0 && table[LAST_KNOT] == 1;
+    for (size_t i = 0; i < LAST_KNOT; i++) {
+        does_rise &= table[i + 1] - table[i] >= least_step;
+    }
+    return does_rise;
 }
 
 static bool is_valid(const bnp_hazard_kernel *kernel)
@@ -23,30 +43,80 @@ static bool is_valid(const bnp_hazard_kernel *kernel)
     case BNP_HAZARD_DECAYING:
         return has_range(kernel) && bnp_is_decay_rate(kernel->rate);
     case BNP_HAZARD_ADAPTIVE:
-        return is_length(kernel->bend) && kernel->narrowest >= 1e-4 &&
-               kernel->narrowest < kernel->widest && kernel->widest <= 8;
+        return is_length(kernel->bend) && has_widths(kernel);
+    case BNP_HAZARD_TABULATED:
+        return rises(kernel->times, 0) && rises(kernel->lengths, least_length) &&
+               has_widths(kernel);
     }
     return false;
+}
+
+static void bound_areas(bnp_boxes *boxes)
+{
+    bnp_hazard_kernel *kernel = &boxes->kernel;
+    if (kernel->family != BNP_HAZARD_TABULATED) {
+        kernel->times[0] = 0;
+        kernel->times[1] = kernel->lengths[1] = 1;
+        kernel->lengths[0] = 0;
+    }
+    boxes->n_stretches = kernel->family == BNP_HAZARD_TABULATED ? LAST_KNOT : 1;
+    const double share = kernel->family == BNP_HAZARD_BOX ? fmin(kernel->widest, 1) : 1;
+    for (size_t i = 0; i < boxes->n_stretches; i++) {
+        boxes->areas[i] = share * kernel->height * (kernel->times[i + 1] - kernel->times[i]) /
+                          (kernel->lengths[i + 1] - kernel->lengths[i]);
+        boxes->largest_area = fmax(boxes->largest_area, boxes->areas[i]);
+    }
 }
 
 bnp_status bnp_boxes_init(bnp_boxes *boxes, const bnp_hazard_kernel *kernel)
 {
     BNP_ENSURE(is_valid(kernel) && kernel->height >= 1e-30 && kernel->height <= 1e30,
                BNP_ERROR_MODEL);
-    *boxes = (bnp_boxes){.kernel = *kernel, .largest_area = kernel->height};
+    *boxes = (bnp_boxes){.kernel = *kernel};
     bnp_hazard_kernel *own = &boxes->kernel;
     own->rate = kernel->family == BNP_HAZARD_DECAYING ? kernel->rate : 0;
-    if (kernel->family == BNP_HAZARD_ADAPTIVE) {
+    if (kernel->family == BNP_HAZARD_ADAPTIVE || kernel->family == BNP_HAZARD_TABULATED) {
         own->low = 0;
         own->high = 1;
         boxes->overhang = 0.5;
-        boxes->log_bend = log1p(1 / kernel->bend);
+        boxes->log_bend = kernel->family == BNP_HAZARD_ADAPTIVE ? log1p(1 / kernel->bend) : 0;
         boxes->log_width_span = log(kernel->widest / kernel->narrowest);
     } else {
         own->narrowest = own->widest = kernel->family == BNP_HAZARD_BOX ? kernel->widest : 1;
-        boxes->largest_area *= fmin(own->widest, 1);
     }
+    bound_areas(boxes);
     return BNP_OK;
+}
+
+static double look_up(const double *table, double u)
+{
+    if (!(u > 0 && u < 1)) {
+        return u;
+    }
+    const int knot = (int)(u * LAST_KNOT);
+    return table[knot] + (u * LAST_KNOT - knot) * (table[knot + 1] - table[knot]);
+}
+
+static bnp_box tabulated_box(const bnp_hazard_kernel *kernel, bnp_site site)
+{
+    const double first = site.centre - site.width / 2;
+    const double last = site.centre + site.width / 2;
+    const double length = look_up(kernel->lengths, last) - look_up(kernel->lengths, first);
+    return (bnp_box){look_up(kernel->times, first), look_up(kernel->times, last),
+                     kernel->height / length};
+}
+
+/* Where a time lies on the scale of the sites. */
+static double place_of(const bnp_boxes *boxes, double time)
+{
+    const bnp_hazard_kernel *kernel = &boxes->kernel;
+    if (kernel->family == BNP_HAZARD_TABULATED) {
+        const size_t knot = bnp_lower_bound(kernel->times + 1, LAST_KNOT - 1, 1, time);
+        const double *ends = kernel->times + knot;
+        return ((double)knot + (time - ends[0]) / (ends[1] - ends[0])) / LAST_KNOT;
+    }
+    return kernel->family == BNP_HAZARD_ADAPTIVE ? log1p(time / kernel->bend) / boxes->log_bend
+                                                 : time;
 }
 
 static bnp_box adaptive_box(const bnp_boxes *boxes, bnp_site site)
@@ -71,6 +141,8 @@ static bnp_box whole_box(const bnp_boxes *boxes, bnp_site site)
         return (bnp_box){0, x, height};
     case BNP_HAZARD_DECAYING:
         return (bnp_box){x, INFINITY, height * rate * exp(bnp_clamp(rate * x, -rate - 200, rate))};
+    case BNP_HAZARD_TABULATED:
+        return tabulated_box(&boxes->kernel, site);
     case BNP_HAZARD_ADAPTIVE:
         break;
     }
@@ -91,13 +163,16 @@ double bnp_boxes_density(const bnp_boxes *boxes, bnp_site site)
     const double high = kernel->high + boxes->overhang * site.width;
     const bool is_possible = site.width >= kernel->narrowest && site.width <= kernel->widest &&
                              site.centre >= low && site.centre <= high;
-    return is_possible ? 1 / (site.width * (high - low)) : 0;
+    const double spread = kernel->family == BNP_HAZARD_TABULATED ? 1 : site.width;
+    return is_possible ? 1 / (spread * (high - low)) : 0;
 }
 
 double bnp_boxes_width(const bnp_boxes *boxes, double share)
 {
     const bnp_hazard_kernel *kernel = &boxes->kernel;
-    const double width = kernel->narrowest * exp(share * boxes->log_width_span);
+    const double width = kernel->family == BNP_HAZARD_TABULATED
+                             ? kernel->narrowest + share * (kernel->widest - kernel->narrowest)
+                             : kernel->narrowest * exp(share * boxes->log_width_span);
     return bnp_clamp(width, kernel->narrowest, kernel->widest);
 }
 
@@ -119,14 +194,13 @@ bool bnp_boxes_cover(const bnp_boxes *boxes, double time, double width, double s
                      bnp_site *site)
 {
     const bnp_hazard_kernel *kernel = &boxes->kernel;
-    const bool is_bent = kernel->family == BNP_HAZARD_ADAPTIVE;
-    const double centre = is_bent ? log1p(time / kernel->bend) / boxes->log_bend : time;
+    const double centre = place_of(boxes, time);
     double low = centre - width / 2;
     double high = centre + width / 2;
     if (kernel->family == BNP_HAZARD_DECREASING) {
         low = time;
         high = INFINITY;
-    } else if (!is_bent && kernel->family != BNP_HAZARD_BOX) {
+    } else if (kernel->family == BNP_HAZARD_INCREASING || kernel->family == BNP_HAZARD_DECAYING) {
         low = time - 1 / fmax(kernel->rate, 1);
         high = time;
     }

@@ -24,10 +24,13 @@ typedef struct {
 /* A kernel with the fields that its family ignores set to neutral values. */
 typedef struct {
     bnp_hazard_kernel kernel;
-    double overhang; /* how far centres may lie outside their range, in widths */
-    double log_bend; /* log(1 + 1 / bend) */
-    double log_width_span;
-    double largest_area; /* no kernel has a larger integral up to the horizon */
+    double overhang;       /* how far centres may lie outside their range, in widths */
+    double log_bend;       /* log(1 + 1 / bend) */
+    double log_width_span; /* 0 if there is one width */
+    /* If Y is at most y[i] from knot i to the next, no kernel's integral against Y is above the
+     * largest y[i] areas[i]. Only a table has more than one such stretch. */
+    size_t n_stretches;
+    double areas[BNP_HAZARD_KNOTS - 1], largest_area;
 } bnp_boxes;
 
 bnp_status bnp_boxes_init(bnp_boxes *boxes, const bnp_hazard_kernel *kernel);

@@ -1,15 +1,15 @@
 /* Metropolis steps of the persistent atoms, with the allocation of events summed out.
  *
  * In its site and log J, an atom has the density
- *     w_m p(site) J^-sigma exp(-(tilt + K) J) (1 - exp(-reach K J))
- * times the likelihood in step_hazard.h. Atoms are picked at random, because their order in the
- * list depends on which of them had events. */
+ *     share p(site) J^-sigma exp(-tilt J - sum w K) (1 - exp(-sum w (C - K)))
+ * times the likelihoods of step_hazard.h and intervals.h, and in a hierarchy times the density of
+ * each log w. Atoms are picked at random, as their order depends on which of them had events. */
+#include "base/special.h"
 #include "hazard/chain.h"
 
 typedef struct {
     bnp_hazard_chain *chain;
     bnp_rng *rng;
-    double reach;
     double log_step_range; /* steps shrink by up to this, as more events sharpen the posterior */
 } mover;
 
@@ -18,11 +18,29 @@ typedef struct {
     double factor, exponent;
 } odds;
 
+/* The groups whose weights a move scales. It scales the jump too, unless it is of one's own. */
+typedef struct {
+    size_t first, end;
+    bool is_own;
+} scope;
+
 static bnp_hazard_atom *pick_atom(const mover *state)
 {
     const bnp_hazard_chain *chain = state->chain;
     return chain->atoms.items +
            chain->persistent.items[bnp_rng_index(state->rng, chain->persistent.count)];
+}
+
+static scope whole(const mover *state, const bnp_hazard_atom *atom)
+{
+    const size_t first = bnp_measure_first_group(atom->measure);
+    return (scope){first, first + bnp_hazard_n_parts(state->chain, atom), false};
+}
+
+static scope pick_group(const mover *state)
+{
+    const size_t group = bnp_rng_index(state->rng, state->chain->target->n_groups);
+    return (scope){group, group + 1, true};
 }
 
 /* Symmetric about 0, at most 1 in size, and spread over many scales. */
@@ -32,49 +50,142 @@ static double draw_step(const mover *state)
     return scale * (2 * bnp_rng_uniform(state->rng) - 1);
 }
 
-static double persistence_chance(const mover *state, const bnp_hazard_atom *atom)
+static double persistence_chance(double slack)
 {
-    const double x = state->reach * atom->exposure * atom->jump;
-    if (x > 0.5) {
-        return x > 38 ? 1 : 1 - exp(-x);
+    if (slack > 0.5) {
+        return slack > 38 ? 1 : 1 - exp(-slack);
     }
-    return -expm1(-x);
+    return -expm1(-slack);
 }
 
-/* Multiplies in all of an atom's density that depends on its jump or its exposure. */
-static void add_to_ratio(const mover *state, const bnp_hazard_atom *old,
-                         const bnp_hazard_atom *proposed, odds *ratio)
+static double expected_events(const mover *state, const bnp_hazard_atom *atom, scope groups)
+{
+    const bnp_hazard_part *parts = bnp_hazard_part_in(state->chain, atom, groups.first);
+    double sum = 0;
+    for (size_t i = 0; i < groups.end - groups.first; i++) {
+        sum += parts[i].weight * parts[i].exposure;
+    }
+    return sum;
+}
+
+/* What scaling adds to the log density of a hierarchy's log weights. */
+static double gain_of_weights(const mover *state, const bnp_hazard_atom *atom, scope groups,
+                              double factor)
+{
+    const bnp_hazard_chain *chain = state->chain;
+    const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    const double shape = chain->parameters.concentration * atom->jump;
+    double sum = 0;
+    double log_sum = 0;
+    for (size_t g = groups.first; g < groups.end; g++) {
+        sum += chain->groups[g].rate * parts[g].weight;
+        log_sum += parts[g].log_weight - chain->groups[g].log_factor;
+    }
+    if (groups.is_own) {
+        return shape * log(factor) - (factor - 1) * sum;
+    }
+    const double count = (double)chain->target->n_groups;
+    log_sum += count * log(chain->parameters.concentration);
+    return (factor - 1) * (shape * log_sum - sum) +
+           count * (shape * factor * log(factor) - bnp_log_gamma(shape * factor) +
+                    bnp_log_gamma(shape));
+}
+
+/* Multiplies in the change of the prior of an atom's jump and weights, when they are scaled. */
+static void add_prior(const mover *state, const bnp_hazard_atom *atom, scope groups, double factor,
+                      odds *ratio)
 {
     const bnp_hazard_parameters *parameters = &state->chain->parameters;
-    const bool is_in_range =
-        proposed->jump >= BNP_LEAST_JUMP && proposed->jump <= BNP_GREATEST_JUMP;
-    ratio->factor *=
-        is_in_range ? persistence_chance(state, proposed) / persistence_chance(state, old) : 0;
-    ratio->exponent += (parameters->tilt + old->exposure) * old->jump -
-                       (parameters->tilt + proposed->exposure) * proposed->jump;
-    if (parameters->sigma > 0) {
-        ratio->exponent += parameters->sigma * log(old->jump / proposed->jump);
+    if (!groups.is_own) {
+        const double jump = factor * atom->jump;
+        ratio->factor *= jump >= BNP_LEAST_JUMP && jump <= BNP_GREATEST_JUMP;
+        ratio->exponent += parameters->tilt * (atom->jump - jump);
+        ratio->exponent -= parameters->sigma > 0 ? parameters->sigma * log(factor) : 0;
+    }
+    if (bnp_is_hierarchy(state->chain->target) && ratio->factor > 0) {
+        ratio->exponent += gain_of_weights(state, atom, groups, factor);
     }
 }
 
-/* Accepts or rejects raising the levels under two atoms. */
-static bnp_status decide(const mover *state, const bnp_hazard_atom *a, double rise_a,
-                         const bnp_hazard_atom *b, double rise_b, odds ratio, bool *accepted)
+/* The same for all that does not concern the events, for an atom that stays where it is. */
+static void add_scaling(const mover *state, const bnp_hazard_atom *atom, scope groups,
+                        double factor, odds *ratio)
+{
+    const bnp_hazard_chain *chain = state->chain;
+    const double slack = bnp_hazard_slack(chain, atom);
+    const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, groups.first);
+    const double scaled =
+        groups.is_own ? part->weight * (chain->groups[groups.first].ceiling - part->exposure)
+                      : slack;
+    ratio->factor *=
+        persistence_chance(slack - scaled + factor * scaled) / persistence_chance(slack);
+    ratio->exponent -= (factor - 1) * expected_events(state, atom, groups);
+    add_prior(state, atom, groups, factor, ratio);
+}
+
+static void scale(const mover *state, bnp_hazard_atom *atom, scope groups, double factor)
+{
+    bnp_hazard_part *parts = bnp_hazard_part_in(state->chain, atom, groups.first);
+    const double log_factor = bnp_is_hierarchy(state->chain->target) ? log(factor) : 0;
+    atom->jump *= groups.is_own ? 1 : factor;
+    for (size_t i = 0; i < groups.end - groups.first; i++) {
+        parts[i].weight *= factor;
+        parts[i].log_weight += log_factor;
+    }
+}
+
+/* So many times an atom's hazard. */
+typedef struct {
+    const bnp_hazard_atom *atom;
+    double times;
+} change;
+
+static void propose_in_group(bnp_hazard_chain *chain, size_t group, const change *changes)
+{
+    static const bnp_hazard_part none = {0};
+    bnp_increment increments[2];
+    bnp_layer layers[2];
+    for (size_t i = 0; i < 2; i++) {
+        const bnp_hazard_atom *atom = changes[i].atom;
+        const bnp_hazard_part *found = bnp_hazard_part_in(chain, atom, group);
+        const bnp_hazard_part *part = found != NULL ? found : &none;
+        const double rise = changes[i].times * (part->weight * atom->box.height);
+        increments[i] = (bnp_increment){part->span, rise};
+        layers[i] = (bnp_layer){atom->ends[0], atom->ends[1], rise, part->intervals};
+    }
+    /* A box that moves at one level changes only the events at its ends, rounding apart. */
+    if (fabs(increments[0].rise + increments[1].rise) < 1e-14 * fabs(increments[0].rise)) {
+        increments[1].rise = -increments[0].rise;
+    }
+    bnp_step_hazard_propose(&chain->hazard, group, increments[0], increments[1]);
+    if (layers[0].level != 0 || layers[1].level != 0) {
+        bnp_interval_hazard_propose(&chain->interval_hazard, layers[0], layers[1]);
+    }
+}
+
+/* Accepts or rejects two changes, each within its groups. */
+static bnp_status decide(const mover *state, const change *changes, scope a, scope b, odds ratio,
+                         bool *accepted)
 {
     bnp_hazard_chain *chain = state->chain;
-    const bool has_shared = a->measure == BNP_SHARED_MEASURE || b->measure == BNP_SHARED_MEASURE;
-    const size_t n_groups =
-        has_shared ? chain->target->n_groups : 1 + (size_t)(a->measure != b->measure);
-    const size_t own_groups[] = {bnp_measure_first_group(a->measure),
-                                 bnp_measure_first_group(b->measure)};
-    for (size_t i = 0; i < n_groups; i++) {
-        const size_t group = has_shared ? i : own_groups[i];
-        bnp_step_hazard_propose(&chain->hazard, group,
-                                (bnp_increment){bnp_hazard_span_in(chain, a, group), rise_a},
-                                (bnp_increment){bnp_hazard_span_in(chain, b, group), rise_b});
-    }
     const double threshold = log(bnp_rng_uniform(state->rng) / ratio.factor) - ratio.exponent;
-    return bnp_step_hazard_decide(&chain->hazard, chain->simd, threshold, accepted);
+    if (!(threshold < INFINITY)) {
+        return BNP_OK;
+    }
+    for (size_t group = a.first; group < a.end; group++) {
+        propose_in_group(chain, group, changes);
+    }
+    for (size_t group = b.first; group < b.end; group++) {
+        if (group < a.first || group >= a.end) {
+            propose_in_group(chain, group, changes);
+        }
+    }
+    double gain = 0;
+    BNP_TRY(bnp_step_hazard_weigh(&chain->hazard, chain->simd, &gain));
+    *accepted = gain + bnp_interval_hazard_weigh(&chain->interval_hazard, chain->simd) > threshold;
+    bnp_interval_hazard_conclude(&chain->interval_hazard, *accepted);
+    chain->work += 150 + 50 * (double)(a.end - a.first + b.end - b.first);
+    return bnp_step_hazard_conclude(&chain->hazard, *accepted);
 }
 
 typedef struct {
@@ -98,16 +209,27 @@ static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, destinatio
     moved.measure = to.measure;
     moved.site = to.site;
     BNP_TRY(bnp_hazard_place(chain, &moved));
-    moved.level = to.level_factor * atom->level;
-    moved.jump = moved.level / moved.box.height;
+    const scope from = whole(state, atom);
+    const scope into = whole(state, &moved);
+    const bnp_hazard_part *old_parts = bnp_hazard_parts_of(chain, atom);
+    bnp_hazard_part *parts = bnp_hazard_parts_of(chain, &moved);
+    for (size_t i = 0; i < into.end - into.first; i++) {
+        const bnp_hazard_part *old = old_parts + (moved.measure == atom->measure ? i : 0);
+        parts[i].weight = old->weight;
+        parts[i].log_weight = old->log_weight;
+    }
+    const double factor = to.level_factor * atom->box.height / moved.box.height;
+    scale(state, &moved, into, factor);
     odds ratio = {prior / (bnp_hazard_measure_share(chain, atom->measure) *
                            bnp_boxes_density(boxes, atom->site)),
-                  0};
-    add_to_ratio(state, atom, &moved, &ratio);
+                  expected_events(state, atom, from) - expected_events(state, &moved, into)};
+    ratio.factor *= persistence_chance(bnp_hazard_slack(chain, &moved)) /
+                    persistence_chance(bnp_hazard_slack(chain, atom));
+    add_prior(state, atom, from, factor, &ratio);
     bool accepted = false;
-    BNP_TRY(decide(state, atom, -atom->level, &moved, moved.level, ratio, &accepted));
+    BNP_TRY(decide(state, (change[]){{atom, -1}, {&moved, 1}}, from, into, ratio, &accepted));
     if (accepted) {
-        bnp_hazard_keep_spans(chain, &moved);
+        chain->parts.count += into.end - into.first;
         *atom = moved;
     }
     return BNP_OK;
@@ -120,9 +242,8 @@ static bnp_status shift(const mover *state)
     return relocate(state, atom, (destination){atom->measure, site, 1, 1});
 }
 
-/* Scales the part of an adaptive box that lies after time 0, and raises its level as that shrinks.
- * A burst of very early events is fitted by the very ends of boxes, far shorter than a shift's
- * step. */
+/* Scales the part of a box that lies after time 0, and raises its level as that shrinks. A burst of
+ * very early events is fitted by the very ends of boxes, far shorter than a shift's step. */
 static bnp_status slide(const mover *state)
 {
     bnp_hazard_atom *atom = pick_atom(state);
@@ -159,29 +280,42 @@ static bnp_status relabel(const mover *state)
     return relocate(state, atom, (destination){measure, atom->site, 1, 1});
 }
 
-static bnp_hazard_atom with_jump(bnp_hazard_atom atom, double jump)
+/* A walk in the root of about the number of events, prior ones included. Its spread is then about
+ * the same for all atoms. */
+static bnp_status resize_within(const mover *state, bnp_hazard_atom *atom, scope groups)
 {
-    atom.jump = jump;
-    atom.level = jump * atom.box.height;
-    return atom;
+    const bnp_hazard_chain *chain = state->chain;
+    const double prior_events = groups.is_own
+                                    ? chain->groups[groups.first].rate *
+                                          bnp_hazard_parts_of(chain, atom)[groups.first].weight
+                                    : chain->parameters.tilt * atom->jump;
+    const double root = sqrt(prior_events + expected_events(state, atom, groups));
+    const double growth = fabs(1 + 2.5 * (2 * bnp_rng_uniform(state->rng) - 1) / root);
+    const double factor = growth * growth;
+    if (!(factor > 1e-12 && factor < 1e12)) {
+        return BNP_OK;
+    }
+    odds ratio = {1 / growth, 0};
+    add_scaling(state, atom, groups, factor, &ratio);
+    bool accepted = false;
+    BNP_TRY(decide(state, (change[]){{atom, factor - 1}, {atom, 0}}, groups, (scope){0}, ratio,
+                   &accepted));
+    if (accepted) {
+        scale(state, atom, groups, factor);
+    }
+    return BNP_OK;
 }
 
-/* A walk in the root of (tilt + K) J, which is about the root of the atom's number of events. Its
- * spread is then about the same for all atoms. */
 static bnp_status resize(const mover *state)
 {
     bnp_hazard_atom *atom = pick_atom(state);
-    const double root = sqrt((state->chain->parameters.tilt + atom->exposure) * atom->jump);
-    const double growth = fabs(1 + 2.5 * (2 * bnp_rng_uniform(state->rng) - 1) / root);
-    const bnp_hazard_atom resized = with_jump(*atom, atom->jump * growth * growth);
-    odds ratio = {1 / growth, 0};
-    add_to_ratio(state, atom, &resized, &ratio);
-    bool accepted = false;
-    BNP_TRY(decide(state, atom, resized.level - atom->level, atom, 0, ratio, &accepted));
-    if (accepted) {
-        *atom = resized;
-    }
-    return BNP_OK;
+    return resize_within(state, atom, whole(state, atom));
+}
+
+static bnp_status resize_own(const mover *state)
+{
+    bnp_hazard_atom *atom = pick_atom(state);
+    return resize_within(state, atom, pick_group(state));
 }
 
 static bool overlap(const bnp_hazard_atom *a, const bnp_hazard_atom *b)
@@ -191,55 +325,71 @@ static bool overlap(const bnp_hazard_atom *a, const bnp_hazard_atom *b)
     return a != b && share_a_group && a->box.start < b->box.end && b->box.start < a->box.end;
 }
 
-/* Passes expected events K J from one atom to another, which the data may hardly tell apart. */
-static bnp_status transfer(const mover *state)
+/* Passes expected events from one atom to another, which the data may hardly tell apart. */
+static bnp_status transfer_within(const mover *state, bool is_own)
 {
     bnp_hazard_atom *a = pick_atom(state);
     bnp_hazard_atom *b = pick_atom(state);
     for (int tries = 1; tries < 4 && !overlap(a, b); tries++) {
         b = pick_atom(state);
     }
-    const double passed = draw_step(state) * (a->exposure * a->jump + b->exposure * b->jump);
-    const bnp_hazard_atom new_a = with_jump(*a, a->jump - passed / a->exposure);
-    const bnp_hazard_atom new_b = with_jump(*b, b->jump + passed / b->exposure);
-    if (!overlap(a, b) || !(new_a.jump > 0 && new_b.jump > 0)) {
+    const scope of_a = is_own ? pick_group(state) : whole(state, a);
+    const scope of_b = is_own ? of_a : whole(state, b);
+    const double events[] = {expected_events(state, a, of_a), expected_events(state, b, of_b)};
+    const double passed = draw_step(state) * (events[0] + events[1]);
+    const double factors[] = {1 - passed / events[0], 1 + passed / events[1]};
+    if (!overlap(a, b) ||
+        !(factors[0] > 1e-12 && factors[0] < 1e12 && factors[1] > 1e-12 && factors[1] < 1e12)) {
         return BNP_OK;
     }
-    odds ratio = {(a->jump / new_a.jump) * (b->jump / new_b.jump), 0};
-    add_to_ratio(state, a, &new_a, &ratio);
-    add_to_ratio(state, b, &new_b, &ratio);
+    odds ratio = {1 / (factors[0] * factors[1]), 0};
+    add_scaling(state, a, of_a, factors[0], &ratio);
+    add_scaling(state, b, of_b, factors[1], &ratio);
     bool accepted = false;
-    BNP_TRY(decide(state, a, new_a.level - a->level, b, new_b.level - b->level, ratio, &accepted));
+    BNP_TRY(decide(state, (change[]){{a, factors[0] - 1}, {b, factors[1] - 1}}, of_a, of_b, ratio,
+                   &accepted));
     if (accepted) {
-        *a = new_a;
-        *b = new_b;
+        scale(state, a, of_a, factors[0]);
+        scale(state, b, of_b, factors[1]);
     }
     return BNP_OK;
 }
 
+static bnp_status transfer(const mover *state)
+{
+    return transfer_within(state, false);
+}
+
+static bnp_status transfer_own(const mover *state)
+{
+    return transfer_within(state, true);
+}
+
 static bnp_status repeat(const mover *state, bnp_status (*move)(const mover *), double per_atom)
 {
-    bnp_hazard_chain *chain = state->chain;
     const double count =
-        floor(per_atom * (double)chain->persistent.count + bnp_rng_uniform(state->rng));
+        floor(per_atom * (double)state->chain->persistent.count + bnp_rng_uniform(state->rng));
     for (size_t i = 0; i < (size_t)count; i++) {
         BNP_TRY(move(state));
     }
-    chain->work += 250 * count;
     return BNP_OK;
 }
 
 bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain)
 {
     const bnp_hazard_schedule *schedule = &chain->schedule;
-    const mover state = {chain, &chain->rng, bnp_hazard_reach(chain),
-                         0.5 * log((double)chain->target->n_events + 1)};
-    BNP_TRY(repeat(&state, relabel, chain->target->n_groups > 1 ? schedule->relabels : 0));
+    const bnp_hazard_target *target = chain->target;
+    const mover state = {chain, &chain->rng,
+                         0.5 * log((double)target->n_events / chain->stride + 1)};
+    if (bnp_is_hierarchy(target)) {
+        BNP_TRY(repeat(&state, transfer_own, schedule->own_transfers * (double)target->n_groups));
+        BNP_TRY(repeat(&state, resize_own, schedule->own_resizes * (double)target->n_groups));
+    } else if (target->n_groups > 1) {
+        BNP_TRY(repeat(&state, relabel, schedule->relabels));
+    }
     BNP_TRY(repeat(&state, transfer, schedule->transfers));
     BNP_TRY(repeat(&state, resize, schedule->resizes));
     BNP_TRY(repeat(&state, shift, schedule->shifts));
-    if (chain->target->boxes.kernel.family == BNP_HAZARD_ADAPTIVE) {
-        BNP_TRY(repeat(&state, slide, schedule->slides));
-    }
+    BNP_TRY(repeat(&state, slide, target->boxes.log_width_span > 0 ? schedule->slides : 0));
     return repeat(&state, stretch, schedule->stretches);
 }

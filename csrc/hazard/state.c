@@ -1,5 +1,6 @@
 /* Saves and restores a chain between sweeps. */
 #include "hazard/chain.h"
+#include "process/parameters.h"
 
 enum {
     LAYOUT = 0x48415a01, /* "HAZ", and a version */
@@ -24,6 +25,36 @@ static void archive_parameters(bnp_hazard_chain *chain, bnp_archive *archive)
     archive_parameter(&now->mass, &model->mass, 1e-100, 1e100, archive);
     archive_parameter(&now->tilt, &model->tilt, 1e-101, 1e101, archive);
     bnp_archive_require(archive, fabs(now->z + now->not_z - 1) < 1e-9);
+    if (bnp_is_hierarchy(chain->target)) {
+        bnp_scale_archive(&now->concentration, &model->concentration, archive);
+        bnp_scale_archive(&now->shift, &model->shift, archive);
+        for (size_t g = 0; g < chain->target->n_groups; g++) {
+            const double widest = now->shift > 0 ? BNP_WIDEST_LOG_RISK : 0;
+            bnp_archive_number(archive, &chain->groups[g].log_factor, -widest, widest);
+        }
+    }
+}
+
+static bnp_status archive_parts(bnp_hazard_chain *chain, bnp_hazard_atom *atom,
+                                bnp_archive *archive)
+{
+    const size_t n_parts = bnp_hazard_n_parts(chain, atom);
+    if (archive->reading) {
+        BNP_TRY(archive->status);
+        BNP_TRY(BNP_RESERVE(&chain->arena, chain->parts, n_parts));
+        atom->first_part = chain->parts.count;
+        chain->parts.count += n_parts;
+    }
+    bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    for (size_t i = 0; i < n_parts; i++) {
+        if (bnp_is_hierarchy(chain->target)) {
+            bnp_archive_number(archive, &parts[i].weight, 0, 2 * BNP_GREATEST_JUMP);
+            bnp_archive_finite(archive, &parts[i].log_weight, 1);
+        } else {
+            parts[i].weight = atom->jump;
+        }
+    }
+    return BNP_OK;
 }
 
 static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
@@ -41,6 +72,7 @@ static bnp_status archive_atoms(bnp_hazard_chain *chain, bnp_archive *archive)
         atom->is_persistent = bnp_archive_integer(archive, atom->is_persistent, 0, 1);
         bnp_archive_require(archive, bnp_hazard_measure_share(chain, atom->measure) > 0 &&
                                          bnp_boxes_density(&chain->target->boxes, atom->site) > 0);
+        BNP_TRY(archive_parts(chain, atom, archive));
     }
     return BNP_OK;
 }
@@ -71,14 +103,29 @@ static bnp_status archive_chain(bnp_hazard_chain *chain, bnp_archive *archive)
     bnp_rng_archive(&chain->rng, archive);
     archive_parameters(chain, archive);
     BNP_TRY(archive_atoms(chain, archive));
+    if (target->covariates.count > 0) {
+        bnp_archive_finite(archive, chain->weights.coefficients, target->covariates.count);
+        bnp_archive_require(archive, !archive->reading || bnp_hazard_set_risks(chain));
+    }
     return archive_assigned(chain, archive);
+}
+
+static bnp_status archive_causes(bnp_hazard_chain *chain, bnp_archive *archive)
+{
+    BNP_FOR_EACH_CAUSE (cause, chain) {
+        BNP_TRY(archive_chain(cause, archive));
+    }
+    for (size_t i = 0; i < chain->target->n_shares; i++) {
+        bnp_archive_number(archive, &chain->weights.shares[i], 0, 1);
+    }
+    return BNP_OK;
 }
 
 bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state)
 {
     BNP_REQUIRE(chain && state);
     bnp_archive archive = bnp_archive_writer(LAYOUT);
-    (void)archive_chain(chain, &archive); /* fails only when reading */
+    (void)archive_causes(chain, &archive); /* fails only when reading */
     return bnp_archive_finish(&archive, state);
 }
 
@@ -89,9 +136,15 @@ static bool is_valid_assignment(const bnp_hazard_chain *chain, const bnp_assigne
         return false;
     }
     const bnp_hazard_atom *atom = &chain->atoms.items[event->atom];
-    const bnp_span span = bnp_hazard_span_in(chain, atom, event->group);
-    return !atom->is_persistent && span.first <= (double)event->rank &&
-           (double)event->rank < span.end;
+    const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, event->group);
+    if (atom->is_persistent || part == NULL) {
+        return false;
+    }
+    const size_t n_known = chain->target->lists[event->group][BNP_LIST_EVENTS].size;
+    const size_t interval = chain->target->intervals.firsts[event->group] + event->rank - n_known;
+    return event->rank < n_known
+               ? part->span.first <= (double)event->rank && (double)event->rank < part->span.end
+               : part->intervals.first <= interval && interval < part->intervals.end;
 }
 
 static bnp_status check_events(bnp_hazard_chain *chain)
@@ -101,7 +154,10 @@ static bnp_status check_events(bnp_hazard_chain *chain)
         BNP_ENSURE(is_valid_assignment(chain, &chain->assigned.items[i]), BNP_ERROR_STATE);
     }
     BNP_TRY(bnp_hazard_sum_persistent(chain));
-    return bnp_step_hazard_is_covered(&chain->hazard) ? BNP_OK : BNP_ERROR_STATE;
+    BNP_ENSURE(bnp_step_hazard_is_covered(&chain->hazard) &&
+                   bnp_interval_hazard_is_covered(&chain->interval_hazard),
+               BNP_ERROR_STATE);
+    return BNP_OK;
 }
 
 bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char *bytes,
@@ -109,7 +165,11 @@ bnp_status bnp_hazard_chain_restore(bnp_hazard_chain *chain, const unsigned char
 {
     BNP_REQUIRE(chain && bnp_is_array(bytes, size));
     bnp_archive archive = bnp_archive_reader(LAYOUT, LAYOUT, bytes, size);
-    BNP_TRY(archive_chain(chain, &archive));
+    BNP_TRY(archive_causes(chain, &archive));
     BNP_TRY(bnp_archive_finish(&archive, NULL));
-    return check_events(chain);
+    BNP_TRY(bnp_hazard_apply_weights(chain));
+    BNP_FOR_EACH_CAUSE (cause, chain) {
+        BNP_TRY(check_events(cause));
+    }
+    return BNP_OK;
 }

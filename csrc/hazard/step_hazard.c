@@ -6,10 +6,6 @@ enum {
     EDITS_PER_GROUP = 3
 };
 
-/* Levels are running sums, so one that should fall to 0 may keep a rounding error. Refusing changes
- * beyond this factor, both up and down, catches that and keeps every move reversible. */
-static const double greatest_factor = 1e6;
-
 static bnp_status reserve_segments(bnp_segments *segments, size_t needed)
 {
     if (needed > segments->capacity) {
@@ -42,18 +38,13 @@ void bnp_step_hazard_free(bnp_step_hazard *hazard)
     bnp_arena_free(&hazard->arena);
 }
 
-void bnp_step_hazard_clear(bnp_step_hazard *hazard, const bnp_hazard_target *target)
+void bnp_step_hazard_clear(bnp_step_hazard *hazard, size_t group, double n_events)
 {
-    hazard->n_segments = 0;
-    hazard->segments_visited = 0;
-    for (size_t group = 0; group < hazard->n_groups; group++) {
-        bnp_segments *segments = &hazard->segments[group];
-        const size_t n_events = target->lists[group][BNP_LIST_EVENTS].size;
-        segments->count = n_events > 0;
-        segments->edges[1] = (double)n_events;
-        segments->levels[0] = 0;
-        hazard->n_segments += segments->count;
-    }
+    bnp_segments *segments = &hazard->segments[group];
+    hazard->n_segments -= segments->count;
+    hazard->n_segments += segments->count = n_events > 0;
+    segments->edges[1] = n_events;
+    segments->levels[0] = 0;
 }
 
 /* Makes `segment` start at `rank`. Returns whether that took a split of the one before. */
@@ -131,9 +122,7 @@ static size_t write_terms(const bnp_segments *segments, bnp_increment increment,
     const double *edges = segments->edges + first;
     const double *levels = segments->levels + first;
     for (size_t i = 0; i < n; i++) {
-        const double ratio = 1 + increment.rise / levels[i];
-        const double capped = ratio < greatest_factor ? ratio : 0;
-        ratios[i] = capped > 1 / greatest_factor ? capped : 0;
+        ratios[i] = bnp_level_ratio(increment.rise, levels[i]);
         counts[i] = edges[i + 1] - edges[i];
     }
     counts[0] -= increment.span.first - edges[0];
@@ -141,33 +130,32 @@ static size_t write_terms(const bnp_segments *segments, bnp_increment increment,
     return n;
 }
 
-static double log_likelihood_ratio(bnp_step_hazard *hazard, const bnp_simd *simd, size_t n_edits)
+bnp_status bnp_step_hazard_weigh(bnp_step_hazard *hazard, const bnp_simd *simd, double *gain)
 {
+    const size_t most_terms = hazard->n_segments + hazard->n_edits + BNP_PADDING;
+    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->counts, most_terms));
+    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->ratios, most_terms));
     double *counts = hazard->counts.items;
     double *ratios = hazard->ratios.items;
     size_t n = 0;
-    for (const bnp_edit *edit = hazard->edits; edit < hazard->edits + n_edits; edit++) {
+    for (const bnp_edit *edit = hazard->edits; edit < hazard->edits + hazard->n_edits; edit++) {
         n += write_terms(&hazard->segments[edit->group], edit->increment, counts + n, ratios + n);
     }
     for (size_t i = 0; i < BNP_PADDING; i++) {
         counts[n + i] = 0;
         ratios[n + i] = 1;
     }
-    hazard->segments_visited += (double)(n + 12 * n_edits);
-    return simd->log_likelihood(counts, ratios, n);
+    hazard->segments_visited += (double)(n + 12 * hazard->n_edits);
+    *gain = simd->log_likelihood(counts, ratios, n);
+    return BNP_OK;
 }
 
-bnp_status bnp_step_hazard_decide(bnp_step_hazard *hazard, const bnp_simd *simd, double threshold,
-                                  bool *accepted)
+bnp_status bnp_step_hazard_conclude(bnp_step_hazard *hazard, bool is_accepted)
 {
-    const size_t n_edits = hazard->n_edits;
-    const size_t most_terms = hazard->n_segments + n_edits + BNP_PADDING;
+    const size_t n_edits = is_accepted ? hazard->n_edits : 0;
     hazard->n_edits = 0;
-    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->counts, most_terms));
-    BNP_TRY(BNP_RESERVE(&hazard->arena, hazard->ratios, most_terms));
-    *accepted = log_likelihood_ratio(hazard, simd, n_edits) > threshold;
-    for (size_t i = 0; *accepted && i < n_edits; i++) {
-        BNP_TRY(bnp_step_hazard_add(hazard, hazard->edits[i].group, hazard->edits[i].increment));
+    for (const bnp_edit *edit = hazard->edits; edit < hazard->edits + n_edits; edit++) {
+        BNP_TRY(bnp_step_hazard_add(hazard, edit->group, edit->increment));
     }
     return BNP_OK;
 }

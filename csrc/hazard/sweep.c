@@ -3,90 +3,174 @@
 #include "process/levy.h"
 #include "random/variates.h"
 
+/* Also closes the gaps between their parts. */
 bnp_status bnp_hazard_place_atoms(bnp_hazard_chain *chain)
 {
-    chain->spans.count = 0;
+    const bnp_hazard_parts old = chain->parts;
+    chain->parts = chain->spare_parts;
+    chain->spare_parts = old;
+    chain->parts.count = 0;
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->parts, old.count));
     for (size_t j = 0; j < chain->atoms.count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
-        BNP_TRY(bnp_hazard_place(chain, atom));
-        bnp_hazard_keep_spans(chain, atom);
-        bnp_hazard_set_jump(atom, atom->jump);
+        const bnp_hazard_part *parts = old.items + atom->first_part;
+        atom->first_part = chain->parts.count;
+        atom->n_events = 0;
+        for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+            chain->parts.items[chain->parts.count++] =
+                (bnp_hazard_part){.weight = parts[i].weight, .log_weight = parts[i].log_weight};
+        }
+        bnp_hazard_locate(chain, atom);
     }
     return BNP_OK;
 }
 
-static bnp_increment increment_of(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom,
-                                  size_t index)
+static size_t n_known_times(const bnp_hazard_chain *chain, size_t group)
 {
-    return (bnp_increment){chain->spans.items[atom->first_span + index], atom->level};
+    return chain->target->lists[group][BNP_LIST_EVENTS].size;
+}
+
+static void clear_hazards(bnp_hazard_chain *chain)
+{
+    const bnp_intervals *intervals = &chain->target->intervals;
+    for (size_t group = 0; group < chain->target->n_groups; group++) {
+        const double n_events = bnp_hazard_thinned(chain, (double)n_known_times(chain, group));
+        bnp_step_hazard_clear(&chain->hazard, group, n_events);
+    }
+    double before = 0;
+    for (size_t j = 0; j < intervals->count; j++) {
+        const double after = before + intervals->sizes[j];
+        chain->interval_hazard.counts[j] =
+            bnp_hazard_thinned(chain, after) - bnp_hazard_thinned(chain, before);
+        chain->interval_hazard.totals[j] = 0;
+        before = after;
+    }
+}
+
+static bnp_status add_hazard(bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
+{
+    const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+        const double level = parts[i].weight * atom->box.height;
+        const size_t group = bnp_measure_first_group(atom->measure) + i;
+        BNP_TRY(bnp_step_hazard_add(&chain->hazard, group, (bnp_increment){parts[i].span, level}));
+        bnp_interval_hazard_add(&chain->interval_hazard, (bnp_layer){atom->ends[0], atom->ends[1],
+                                                                     level, parts[i].intervals});
+    }
+    return BNP_OK;
 }
 
 bnp_status bnp_hazard_sum_persistent(bnp_hazard_chain *chain)
 {
-    bnp_step_hazard_clear(&chain->hazard, chain->target);
+    clear_hazards(chain);
     chain->persistent.count = 0;
-    BNP_TRY(BNP_RESERVE(&chain->arena, chain->persistent, chain->atoms.count));
     for (size_t j = 0; j < chain->atoms.count; j++) {
-        const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        const size_t n_groups = bnp_measure_n_groups(atom->measure, chain->target->n_groups);
-        for (size_t i = 0; atom->is_persistent && i < n_groups; i++) {
-            const size_t group = bnp_measure_first_group(atom->measure) + i;
-            BNP_TRY(bnp_step_hazard_add(&chain->hazard, group, increment_of(chain, atom, i)));
+        if (chain->atoms.items[j].is_persistent) {
+            BNP_TRY(add_hazard(chain, &chain->atoms.items[j]));
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->persistent, j));
         }
-        chain->persistent.items[chain->persistent.count] = j;
-        chain->persistent.count += atom->is_persistent;
     }
     for (size_t i = 0; i < chain->assigned.count; i++) {
         const bnp_assigned_event *event = &chain->assigned.items[i];
-        const bnp_increment excluded = {{(double)event->rank, (double)event->rank + 1}, INFINITY};
-        BNP_TRY(bnp_step_hazard_add(&chain->hazard, event->group, excluded));
+        const size_t n_known = n_known_times(chain, event->group);
+        if (event->rank >= n_known) {
+            const size_t first = chain->target->intervals.firsts[event->group];
+            chain->interval_hazard.counts[first + event->rank - n_known]--;
+        } else {
+            const bnp_span span = {(double)event->rank, (double)event->rank + 1};
+            BNP_TRY(
+                bnp_step_hazard_add(&chain->hazard, event->group, (bnp_increment){span, INFINITY}));
+        }
     }
     return BNP_OK;
 }
 
-static bnp_status make_claims(bnp_hazard_chain *chain)
+static bnp_status allocate_known_times(bnp_hazard_chain *chain, bool *is_covered)
 {
     BNP_TRY(bnp_allocation_clear(&chain->allocation));
     for (size_t k = 0; k < chain->persistent.count; k++) {
         const size_t j = chain->persistent.items[k];
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        for (size_t i = 0; i < bnp_measure_n_groups(atom->measure, chain->target->n_groups); i++) {
-            const size_t group = bnp_measure_first_group(atom->measure) + i;
-            BNP_TRY(
-                bnp_allocation_claim(&chain->allocation, group, j, increment_of(chain, atom, i)));
+        const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+        for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+            const bnp_increment increment = {parts[i].span, parts[i].weight * atom->box.height};
+            if (increment.rise > 0 && increment.span.first < increment.span.end) {
+                const size_t group = bnp_measure_first_group(atom->measure) + i;
+                BNP_TRY(bnp_allocation_claim(&chain->allocation, group, j, increment));
+            }
         }
+    }
+    *is_covered = bnp_allocation_draw(&chain->allocation, &chain->rng);
+    return BNP_OK;
+}
+
+static bnp_status allocate_intervals(bnp_hazard_chain *chain, bool *is_covered)
+{
+    const size_t most = chain->persistent.count + 1;
+    chain->interval_hazard.claims.count = 0;
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->numbers, 3 * most));
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->indices, most));
+    double *columns = chain->numbers.items;
+    for (size_t group = 0; chain->target->intervals.count > 0 && group < chain->target->n_groups;
+         group++) {
+        bnp_layers layers = {0,       group,          chain->indices.items,
+                             columns, columns + most, columns + 2 * most};
+        for (size_t k = 0; k < chain->persistent.count; k++) {
+            const bnp_hazard_atom *atom = &chain->atoms.items[chain->persistent.items[k]];
+            const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, group);
+            if (part != NULL && part->intervals.first < part->intervals.end) {
+                layers.atoms[layers.count] = chain->persistent.items[k];
+                layers.starts[layers.count] = atom->ends[0];
+                layers.ends[layers.count] = atom->ends[1];
+                layers.levels[layers.count++] = part->weight * atom->box.height;
+            }
+        }
+        BNP_TRY(bnp_interval_hazard_allocate(&chain->interval_hazard, &layers, &chain->rng,
+                                             is_covered));
     }
     return BNP_OK;
 }
 
+static void credit(bnp_hazard_chain *chain, size_t atom, size_t group, double n_events)
+{
+    chain->atoms.items[atom].n_events += n_events;
+    bnp_hazard_part_in(chain, &chain->atoms.items[atom], group)->n_events += n_events;
+}
+
 static void count_events(bnp_hazard_chain *chain)
 {
-    bnp_hazard_atom *atoms = chain->atoms.items;
-    for (size_t j = 0; j < chain->atoms.count; j++) {
-        atoms[j].n_events = 0;
-    }
     for (size_t i = 0; i < chain->assigned.count; i++) {
-        atoms[chain->assigned.items[i].atom].n_events++;
+        credit(chain, chain->assigned.items[i].atom, chain->assigned.items[i].group, 1);
     }
     for (size_t i = 0; i < chain->allocation.claims.count; i++) {
         const bnp_claim *claim = &chain->allocation.claims.items[i];
-        atoms[claim->atom].n_events += claim->n_events;
+        credit(chain, claim->atom, claim->group, claim->n_events);
+    }
+    for (size_t i = 0; i < chain->interval_hazard.claims.count; i++) {
+        const bnp_interval_claim *claim = &chain->interval_hazard.claims.items[i];
+        credit(chain, claim->atom, claim->group, claim->n_events);
     }
 }
 
 static void draw_jumps_and_marks(bnp_hazard_chain *chain)
 {
-    const double reach = bnp_hazard_reach(chain);
     for (size_t j = 0; j < chain->atoms.count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
         if (atom->n_events > 0) {
             const double gamma =
-                bnp_random_gamma(&chain->rng, atom->n_events - chain->parameters.sigma);
-            bnp_hazard_set_jump(atom, gamma / (chain->parameters.tilt + atom->exposure));
-            const bnp_marking marking = {.reach = reach * atom->exposure};
-            atom->is_persistent = bnp_marking_marks(&marking, atom->jump, &chain->rng);
+                bnp_random_gamma(&chain->rng, atom->n_tables - chain->parameters.sigma);
+            bnp_hazard_set_jump(chain, atom, gamma / (chain->parameters.tilt + atom->load),
+                                &chain->rng);
+            const bnp_marking marking = {.reach = 1};
+            atom->is_persistent =
+                bnp_marking_marks(&marking, bnp_hazard_slack(chain, atom), &chain->rng);
         }
     }
+}
+
+static size_t events_to_take(const bnp_hazard_chain *chain, size_t atom, double n_claimed)
+{
+    return chain->atoms.items[atom].is_persistent ? 0 : (size_t)n_claimed;
 }
 
 /* Atoms that have just become transient are assigned their particular events. */
@@ -96,19 +180,25 @@ static bnp_status take_events(bnp_hazard_chain *chain)
     const size_t n_old = chain->assigned.count;
     for (size_t i = 0; i < allocation->claims.count; i++) {
         const bnp_claim *claim = &allocation->claims.items[i];
-        const size_t count =
-            chain->atoms.items[claim->atom].is_persistent ? 0 : (size_t)claim->n_events;
-        BNP_TRY(BNP_RESERVE(&chain->arena, chain->assigned, count));
-        for (size_t taken = 0; taken < count; taken++) {
+        for (size_t left = events_to_take(chain, claim->atom, claim->n_events); left > 0; left--) {
             const size_t rank =
                 bnp_allocation_take_event(allocation, chain->target, claim, &chain->rng);
-            chain->assigned.items[chain->assigned.count++] =
-                (bnp_assigned_event){claim->atom, claim->group, rank};
+            const bnp_assigned_event event = {claim->atom, claim->group, rank};
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->assigned, event));
         }
     }
     for (size_t i = n_old; i < chain->assigned.count; i++) {
         const bnp_assigned_event *event = &chain->assigned.items[i];
         bnp_allocation_unmark(allocation, chain->target, event->group, event->rank);
+    }
+    for (size_t i = 0; i < chain->interval_hazard.claims.count; i++) {
+        const bnp_interval_claim *claim = &chain->interval_hazard.claims.items[i];
+        for (size_t left = events_to_take(chain, claim->atom, claim->n_events); left > 0; left--) {
+            const size_t index = claim->interval - chain->target->intervals.firsts[claim->group];
+            const bnp_assigned_event event = {claim->atom, claim->group,
+                                              n_known_times(chain, claim->group) + index};
+            BNP_TRY(BNP_APPEND(&chain->arena, chain->assigned, event));
+        }
     }
     return BNP_OK;
 }
@@ -141,28 +231,66 @@ static void count_work(bnp_hazard_chain *chain)
     const bnp_hazard_target *target = chain->target;
     /* Larger counts have dearer binomials, and longer lists miss the cache. */
     const double per_item = 24 * log(20 + (double)target->n_events / (double)target->n_groups);
-    chain->work += 1500 + 4 * chain->hazard.segments_visited + 400 * (double)chain->atoms.count +
-                   per_item * (double)(chain->allocation.claims.count + chain->spans.count);
+    chain->work += 1500 + 4 * chain->hazard.segments_visited +
+                   2 * chain->interval_hazard.terms_visited + 400 * (double)chain->atoms.count +
+                   per_item * (double)(chain->allocation.claims.count + chain->parts.count);
+    chain->hazard.segments_visited = chain->interval_hazard.terms_visited = 0;
 }
 
-bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain)
+/* From a wildly improbable state, rounding errors can let the moves uncover an event. The atoms
+ * then start afresh. */
+static bnp_status move_and_allocate(bnp_hazard_chain *chain)
 {
-    chain->sweeps++;
-    BNP_TRY(bnp_hazard_place_atoms(chain));
-    BNP_TRY(bnp_hazard_add_empty_persistent(chain));
-    BNP_TRY(bnp_hazard_sum_persistent(chain));
-    BNP_TRY(bnp_hazard_move_atoms(chain));
-    BNP_TRY(make_claims(chain));
-    count_work(chain);
-    if (!bnp_allocation_draw(&chain->allocation, &chain->rng)) {
-        /* From a wildly improbable state, rounding errors can let the moves uncover an event. */
-        return bnp_hazard_start_atoms(chain, false);
+    bool is_covered = false;
+    for (int attempt = 0; !is_covered; attempt++) {
+        BNP_ENSURE(attempt < 10, BNP_ERROR_RANGE);
+        BNP_TRY(attempt > 0 ? bnp_hazard_start_atoms(chain, false) : BNP_OK);
+        BNP_TRY(bnp_hazard_place_atoms(chain));
+        BNP_TRY(bnp_hazard_add_empty_persistent(chain));
+        BNP_TRY(bnp_hazard_sum_persistent(chain));
+        BNP_TRY(bnp_hazard_move_atoms(chain));
+        BNP_TRY(allocate_known_times(chain, &is_covered));
+        BNP_TRY(allocate_intervals(chain, &is_covered));
+        count_work(chain);
     }
     count_events(chain);
-    /* Here the jumps and marks are integrated out, so parameters and weights can be updated. */
+    return BNP_OK;
+}
+
+/* The weights, and then the jumps, are integrated out before they are drawn again. */
+static bnp_status update_given_allocation(bnp_hazard_chain *chain)
+{
+    if (bnp_is_hierarchy(chain->target)) {
+        BNP_TRY(bnp_hazard_update_hierarchy(chain));
+    } else {
+        for (size_t j = 0; j < chain->atoms.count; j++) {
+            bnp_hazard_atom *atom = &chain->atoms.items[j];
+            atom->n_tables = atom->n_events;
+            atom->load = bnp_hazard_load(chain, atom);
+        }
+    }
     BNP_TRY(bnp_hazard_update_parameters(chain));
     draw_jumps_and_marks(chain);
     BNP_TRY(take_events(chain));
     drop_empty_atoms(chain);
+    return BNP_OK;
+}
+
+bnp_status bnp_hazard_sweep_cause(bnp_hazard_chain *chain)
+{
+    BNP_TRY(move_and_allocate(chain));
+    return update_given_allocation(chain);
+}
+
+bnp_status bnp_hazard_sweep(bnp_hazard_chain *chain)
+{
+    BNP_FOR_EACH_CAUSE (cause, chain) {
+        cause->sweeps++;
+        BNP_TRY(move_and_allocate(cause));
+    }
+    BNP_TRY(bnp_hazard_update_weights(chain));
+    BNP_FOR_EACH_CAUSE (cause, chain) {
+        BNP_TRY(update_given_allocation(cause));
+    }
     return BNP_OK;
 }

@@ -2,10 +2,20 @@
 
 #include "base/parameter.h"
 #include "base/sort.h"
+#include "process/parameters.h"
 
 static bool is_fixed_at(const bnp_parameter *parameter, double value)
 {
     return !parameter->learnt && parameter->value == value;
+}
+
+static bool has_valid_sharing(const bnp_hazard_model *model)
+{
+    if (model->sharing != BNP_HIERARCHY) {
+        return model->sharing == BNP_URNS && bnp_parameter_is_probability(&model->z);
+    }
+    return bnp_scale_is_valid(&model->concentration, false) &&
+           bnp_scale_is_valid(&model->shift, true);
 }
 
 static bool has_valid_priors(const bnp_hazard_model *model)
@@ -13,7 +23,7 @@ static bool has_valid_priors(const bnp_hazard_model *model)
     const bool has_valid_tilt = is_fixed_at(&model->tilt, 0)
                                     ? !is_fixed_at(&model->sigma, 0)
                                     : bnp_parameter_is_positive(&model->tilt);
-    return bnp_parameter_is_probability(&model->z) && bnp_parameter_is_probability(&model->sigma) &&
+    return has_valid_sharing(model) && bnp_parameter_is_probability(&model->sigma) &&
            !is_fixed_at(&model->sigma, 1) && bnp_parameter_is_positive(&model->mass) &&
            has_valid_tilt;
 }
@@ -30,28 +40,6 @@ static bool is_sorted_in_range(const bnp_time_list *list)
     return previous <= 1;
 }
 
-static size_t count_before(const bnp_time_list *list, double time)
-{
-    return bnp_lower_bound(list->times, list->size, 1, time);
-}
-
-/* Whether every event ends some time at risk. */
-static bool are_events_at_risk(const bnp_time_list *lists)
-{
-    const bnp_time_list *events = &lists[BNP_LIST_EVENTS];
-    const bnp_time_list *entries = &lists[BNP_LIST_ENTRIES];
-    const size_t n_from_start = events->size + lists[BNP_LIST_CENSORINGS].size - entries->size;
-    for (size_t i = 0; i < entries->size; i++) {
-        const double time = entries->times[i];
-        const size_t gone = count_before(events, nextafter(time, 2)) +
-                            count_before(&lists[BNP_LIST_CENSORINGS], time);
-        if (gone > n_from_start + i) {
-            return false;
-        }
-    }
-    return events->size == 0 || events->times[0] > 0;
-}
-
 /* The times that boxes can cover form an interval, so its two ends decide. */
 static bool can_cover(const bnp_boxes *boxes, const bnp_time_list *events)
 {
@@ -62,26 +50,6 @@ static bool can_cover(const bnp_boxes *boxes, const bnp_time_list *events)
             bnp_boxes_cover(boxes, events->times[events->size - 1], width, 0.5, &site));
 }
 
-static bool are_valid_lists(const bnp_boxes *boxes, const bnp_time_list *lists)
-{
-    return is_sorted_in_range(&lists[BNP_LIST_EVENTS]) &&
-           is_sorted_in_range(&lists[BNP_LIST_CENSORINGS]) && are_events_at_risk(lists) &&
-           can_cover(boxes, &lists[BNP_LIST_EVENTS]);
-}
-
-/* A target with room for `n_times` in its lists, which are still to be opened and filled. */
-static bnp_status begin_target(const bnp_hazard_model *model, size_t n_groups, size_t n_times,
-                               bnp_hazard_target **made)
-{
-    BNP_TRY(BNP_ALLOCATE(*made, 1));
-    bnp_hazard_target *target = *made;
-    target->model = *model;
-    target->n_groups = n_groups;
-    BNP_TRY(bnp_boxes_init(&target->boxes, &model->kernel));
-    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->lists, n_groups));
-    return BNP_ALLOCATE_IN(&target->arena, target->times, n_times + n_groups * BNP_LISTS);
-}
-
 static bnp_time_list open_list(bnp_hazard_target *target, size_t size, size_t first_subject)
 {
     const size_t offset = target->n_slots;
@@ -89,63 +57,72 @@ static bnp_time_list open_list(bnp_hazard_target *target, size_t size, size_t fi
     return (bnp_time_list){size, offset, target->times + offset, .first_subject = first_subject};
 }
 
-/* Checks and indexes the lists, and builds the exposures. */
-static bnp_status finish_target(bnp_hazard_target *target)
+/* The list that a subject's time belongs to. */
+static int list_of(const bnp_hazard_data *data, size_t subject)
 {
-    for (size_t group = 0; group < target->n_groups; group++) {
-        bnp_time_list *lists = target->lists[group];
-        BNP_ENSURE(are_valid_lists(&target->boxes, lists), BNP_ERROR_DATA);
-        target->n_events += lists[BNP_LIST_EVENTS].size;
-        for (bnp_time_list *list = lists; list < lists + BNP_LISTS; list++) {
-            BNP_TRY(bnp_time_index_init(&list->index, list->times, list->size, &target->arena));
-        }
+    if (data->lowers != NULL && data->lowers[subject] < data->times[subject]) {
+        return BNP_LIST_UPPERS;
     }
-    return bnp_exposures_build(&target->unweighted, target, NULL, &target->arena);
+    return data->events[subject] != 0 ? BNP_LIST_EVENTS : BNP_LIST_CENSORINGS;
 }
 
 /* Lists the exits of one kind that run on from subject `first`, and stop before `end`. */
-static bnp_time_list list_exits(bnp_hazard_target *target, const bnp_hazard_data *data, bool events,
+static bnp_time_list list_exits(bnp_hazard_target *target, const bnp_hazard_data *data, int kind,
                                 size_t first, size_t end)
 {
     size_t size = 0;
-    for (; first + size < end && (data->events[first + size] != 0) == events; size++) {
+    for (; first + size < end && list_of(data, first + size) == kind; size++) {
         target->times[target->n_slots + size] = data->times[first + size] + 0.0; /* never -0 */
     }
     return open_list(target, size, first);
 }
 
-static bnp_status list_entries(bnp_hazard_target *target, const double *entries, size_t first,
-                               size_t size, bnp_time_list *list)
+/* Lists the times of `size` subjects from `first` on, with their order, which it moves past. */
+static bnp_status list_sorted(bnp_hazard_target *target, const double *times, size_t first,
+                              size_t size, uint32_t **order, bnp_time_list *list)
 {
-    uint32_t *order = target->entry_order + first;
-    uint64_t *scratch = NULL;
-    BNP_TRY(BNP_ALLOCATE(scratch, 2 * size));
-    bnp_argsort(entries + first, size, order, scratch);
-    bnp_memory_free(scratch);
-    for (; size > 0 && entries[first + *order] == 0; size--) {
-        order++;
-    }
     *list = open_list(target, size, first);
-    list->order = order;
+    if (size > 0) {
+        uint64_t *scratch = NULL;
+        BNP_TRY(BNP_ALLOCATE(scratch, 2 * size));
+        bnp_argsort(times + first, size, *order, scratch);
+        bnp_memory_free(scratch);
+        list->order = *order;
+        *order += size;
+    }
     for (size_t i = 0; i < size; i++) {
-        list->times[i] = entries[first + order[i]];
+        list->times[i] = times[bnp_subject_at(list, i)] + 0.0;
     }
     return BNP_OK;
 }
 
-static bnp_status list_group(bnp_hazard_target *target, const bnp_hazard_data *data, size_t group)
+static bnp_status list_group(bnp_hazard_target *target, const bnp_hazard_data *data, size_t group,
+                             uint32_t **order)
 {
     bnp_time_list *lists = target->lists[group];
     const size_t first = target->n_subjects;
     const size_t end = target->n_subjects += data->group_sizes[group];
-    lists[BNP_LIST_EVENTS] = list_exits(target, data, true, first, end);
-    const size_t first_censored = first + lists[BNP_LIST_EVENTS].size;
-    lists[BNP_LIST_CENSORINGS] = list_exits(target, data, false, first_censored, end);
-    BNP_ENSURE(first_censored + lists[BNP_LIST_CENSORINGS].size == end, BNP_ERROR_DATA);
-    if (data->entries != NULL) {
-        return list_entries(target, data->entries, first, end - first, &lists[BNP_LIST_ENTRIES]);
+    size_t next = first;
+    for (int kind = BNP_LIST_EVENTS; kind <= BNP_LIST_UPPERS; kind++) {
+        lists[kind] = list_exits(target, data, kind, next, end);
+        next += lists[kind].size;
+        BNP_ENSURE(is_sorted_in_range(&lists[kind]), BNP_ERROR_DATA);
     }
-    lists[BNP_LIST_ENTRIES] = open_list(target, 0, first);
+    const bnp_time_list *uppers = &lists[BNP_LIST_UPPERS];
+    BNP_ENSURE(next == end && can_cover(&target->boxes, &lists[BNP_LIST_EVENTS]) &&
+                   can_cover(&target->boxes, uppers),
+               BNP_ERROR_DATA);
+    BNP_TRY(list_sorted(target, data->lowers, uppers->first_subject, uppers->size, order,
+                        &lists[BNP_LIST_LOWERS]));
+    bnp_time_list *entries = &lists[BNP_LIST_ENTRIES];
+    BNP_TRY(list_sorted(target, data->entries, first, data->entries != NULL ? end - first : 0,
+                        order, entries));
+    for (; entries->size > 0 && entries->times[0] == 0; entries->size--) {
+        entries->times++, entries->offset++, entries->order++;
+    }
+    for (bnp_time_list *list = lists; list < lists + BNP_LISTS; list++) {
+        BNP_TRY(bnp_time_index_init(&list->index, list->times, list->size, &target->arena));
+    }
     return BNP_OK;
 }
 
@@ -163,25 +140,46 @@ static size_t count_subjects(const bnp_hazard_data *data)
     return count;
 }
 
+/* Every event must end some time at risk. */
+static bool is_valid_subject(const bnp_hazard_data *data, size_t i)
+{
+    const double entry = data->entries != NULL ? data->entries[i] : 0;
+    const double lower = data->lowers != NULL ? data->lowers[i] : data->times[i];
+    return entry >= 0 && entry <= lower && lower <= data->times[i] &&
+           (data->events[i] == 0 || entry < data->times[i]);
+}
+
 static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_data *data,
-                               bnp_hazard_target **target)
+                               bnp_hazard_target *target)
 {
     BNP_ENSURE(has_valid_priors(model), BNP_ERROR_MODEL);
+    BNP_TRY(bnp_boxes_init(&target->boxes, &model->kernel));
+    target->model = *model;
+    if (model->sharing == BNP_HIERARCHY) {
+        target->model.z = (bnp_parameter){0};
+    }
+    target->n_groups = data->n_groups;
     const size_t n_subjects = count_subjects(data);
-    const size_t n_entries = data->entries != NULL ? n_subjects : 0;
-    size_t n_late = 0;
-    bool is_valid = n_subjects > 0;
-    for (size_t i = 0; i < n_entries; i++) {
-        is_valid &= data->entries[i] >= 0 && data->entries[i] <= data->times[i];
-        n_late += data->entries[i] > 0;
+    BNP_ENSURE(n_subjects > 0, BNP_ERROR_DATA);
+    for (size_t i = 0; i < n_subjects; i++) {
+        BNP_ENSURE(is_valid_subject(data, i), BNP_ERROR_DATA);
+        target->n_events += data->events[i] != 0;
+        target->n_shares += list_of(data, i) == BNP_LIST_UPPERS;
     }
-    BNP_ENSURE(is_valid, BNP_ERROR_DATA);
-    BNP_TRY(begin_target(model, data->n_groups, n_subjects + n_late, target));
-    BNP_TRY(BNP_ALLOCATE_IN(&(*target)->arena, (*target)->entry_order, n_entries));
+    const size_t n_ordered = target->n_shares + (data->entries != NULL ? n_subjects : 0);
+    const size_t n_slots = n_subjects + n_ordered + data->n_groups * BNP_LISTS;
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->lists, data->n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->times, n_slots));
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->orders, n_ordered));
+    uint32_t *order = target->orders;
     for (size_t group = 0; group < data->n_groups; group++) {
-        BNP_TRY(list_group(*target, data, group));
+        BNP_TRY(list_group(target, data, group, &order));
     }
-    return finish_target(*target);
+    BNP_TRY(bnp_intervals_init(target, data));
+    BNP_TRY(bnp_covariates_init(target, data));
+    return bnp_has_weights(target)
+               ? BNP_OK
+               : bnp_exposures_build(&target->unweighted, target, NULL, NULL, &target->arena);
 }
 
 bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_hazard_data *data,
@@ -190,33 +188,13 @@ bnp_status bnp_hazard_target_create(const bnp_hazard_model *model, const bnp_haz
     BNP_REQUIRE(target);
     *target = NULL;
     BNP_REQUIRE(model && data && data->group_sizes && data->times && data->events);
-    const bnp_status status = build_target(model, data, target);
+    BNP_TRY(BNP_ALLOCATE(*target, 1));
+    const bnp_status status = build_target(model, data, *target);
     if (status != BNP_OK) {
         bnp_hazard_target_free(*target);
         *target = NULL;
     }
     return status;
-}
-
-/* Times are counted from the last. Exits round their number up and entries round it down, so that
- * the number at risk is never negative. */
-bnp_status bnp_hazard_target_subsample(const bnp_hazard_target *whole, size_t stride,
-                                       bnp_hazard_target **sample)
-{
-    const size_t n_lists = whole->n_groups * BNP_LISTS;
-    BNP_TRY(
-        begin_target(&whole->model, whole->n_groups, whole->n_slots / stride + n_lists, sample));
-    for (size_t k = 0; k < n_lists; k++) {
-        const bnp_time_list *all = &whole->lists[k / BNP_LISTS][k % BNP_LISTS];
-        const size_t skipped = k % BNP_LISTS == BNP_LIST_ENTRIES ? stride - 1 : 0;
-        const size_t size = (all->size + stride - 1 - skipped) / stride;
-        const bnp_time_list kept = open_list(*sample, size, all->first_subject);
-        for (size_t i = 0; i < size; i++) {
-            kept.times[size - 1 - i] = all->times[all->size - 1 - skipped - i * stride];
-        }
-        (*sample)->lists[k / BNP_LISTS][k % BNP_LISTS] = kept;
-    }
-    return finish_target(*sample);
 }
 
 void bnp_hazard_target_free(bnp_hazard_target *target)

@@ -1,22 +1,20 @@
-/* A model with its data, arranged so that nothing a sweep asks for takes a pass over the subjects.
+/* A model with its data, arranged so that an atom's exposure takes no pass over the subjects.
  *
- * With the exposures K of exposures.h, and psi(K) = ((tilt + K)^sigma - tilt^sigma) / sigma, the
- * joint law of the parameters and of the atoms j that have n_j > 0 events is the prior times
- *
- *     exp(-mass sum_m w_m E psi(K_m))  prod_j  mass w_j p(site_j) prod_i k(t_i, site_j)
- *         Gamma(n_j - sigma) / Gamma(1 - sigma) (tilt + K_j)^(sigma - n_j).
- *
- * Given those, jump j is Gamma(n_j - sigma, rate tilt + K_j), and the rest of each measure is as in
- * the prior but with tilt + K for the tilt (James, 2005; Lijoi, Nipoti and Pruenster, 2014). */
+ * An event within an interval has the chance 1 - exp(-H), where H is its cumulative hazard there.
+ * That is the integral of H exp(-s H) over s from 0 to 1. So, given an imputed share s, it is an
+ * event whose kernel is integrated over the interval, and its subject is at risk there with the
+ * weight s. Its time within the interval is never drawn, as that would pin the atoms' ends. */
 #pragma once
 
 #include "hazard/exposures.h"
 #include "hazard/time_index.h"
 
-/* Each group's subjects give three sorted lists of times. */
+/* Each group's subjects give sorted lists of times. */
 enum {
-    BNP_LIST_EVENTS,
+    BNP_LIST_EVENTS, /* at known times */
     BNP_LIST_CENSORINGS,
+    BNP_LIST_UPPERS, /* of the intervals, as are the next */
+    BNP_LIST_LOWERS,
     BNP_LIST_ENTRIES, /* those after 0 */
     BNP_LISTS,
 };
@@ -29,18 +27,52 @@ typedef struct {
     bnp_time_index index;
 } bnp_time_list;
 
+static inline size_t bnp_subject_at(const bnp_time_list *list, size_t i)
+{
+    return list->first_subject + (list->order != NULL ? list->order[i] : i);
+}
+
+/* The intervals that hold events, group by group and in order of their upper ends. Neighbours that
+ * are equal are merged. Ends are readings of the kernel's clock. */
+typedef struct {
+    size_t count;
+    size_t *firsts; /* [n_groups + 1] */
+    double *lowers, *uppers, *sizes;
+    double *least_lowers; /* from each to the last of its group */
+} bnp_intervals;
+
+typedef struct {
+    size_t count, stride;
+    double *values;     /* [count][stride] */
+    double *start;      /* [count] coefficients */
+    double *event_sums; /* [count] */
+    double *whitening;  /* the inverse Cholesky factor of about the posterior's precision, packed */
+} bnp_covariates;
+
 struct bnp_hazard_target {
     bnp_hazard_model model;
     bnp_boxes boxes;
     size_t n_groups, n_subjects, n_events, n_slots;
+    size_t n_shares;                   /* one for each subject who left within an interval */
     bnp_time_list (*lists)[BNP_LISTS]; /* [n_groups] */
     double *times;                     /* [n_slots] */
-    uint32_t *entry_order;             /* [n_subjects] if there are entries */
+    uint32_t *orders;                  /* of the lists that have one */
+    bnp_intervals intervals;
+    bnp_covariates covariates;
     bnp_arena arena;
-    bnp_exposures unweighted; /* which chains borrow until they are given weights */
+    bnp_exposures unweighted; /* which chains borrow if the subjects have no weights */
 };
 
-/* A target of every `stride`-th time in each list. It cannot be weighted, since it does not keep a
- * subject's entry with its exit. Free it even after a failure. */
-bnp_status bnp_hazard_target_subsample(const bnp_hazard_target *whole, size_t stride,
-                                       bnp_hazard_target **sample);
+static inline bool bnp_has_weights(const bnp_hazard_target *target)
+{
+    return target->n_shares > 0 || target->covariates.count > 0;
+}
+
+static inline bool bnp_is_hierarchy(const bnp_hazard_target *target)
+{
+    return target->model.sharing == BNP_HIERARCHY;
+}
+
+/* intervals.c and covariates.c: each fills in its part of a target whose lists are made. */
+bnp_status bnp_intervals_init(bnp_hazard_target *target, const bnp_hazard_data *data);
+bnp_status bnp_covariates_init(bnp_hazard_target *target, const bnp_hazard_data *data);

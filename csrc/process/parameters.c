@@ -1,5 +1,6 @@
 #include "process/parameters.h"
 
+#include "base/parameter.h"
 #include "base/special.h"
 #include "random/slice.h"
 
@@ -69,4 +70,43 @@ double bnp_cluster_sizes_term(double sigma, const double *sizes, size_t n_cluste
         }
     }
     return sum;
+}
+
+double bnp_scale_log_prior(const bnp_scale_prior *prior, double log_value)
+{
+    const bnp_parameter *law = &prior->parameter;
+    const double value = exp(log_value);
+    if (!(value >= BNP_LEAST_SCALE && value <= BNP_GREATEST_SCALE)) {
+        return -INFINITY;
+    }
+    if (!prior->is_log_logistic) {
+        return law->a * log_value - law->b * value;
+    }
+    const double logit = law->a * log(value / law->b);
+    return logit - 2 * bnp_softplus(logit);
+}
+
+bool bnp_scale_is_valid(const bnp_scale_prior *prior, bool may_be_zero)
+{
+    const bnp_parameter *law = &prior->parameter;
+    if (law->learnt) {
+        return bnp_parameter_is_positive(law);
+    }
+    return (may_be_zero && law->value == 0) ||
+           (law->value >= BNP_LEAST_SCALE && law->value <= BNP_GREATEST_SCALE);
+}
+
+double bnp_scale_start(const bnp_scale_prior *prior, bnp_rng *rng)
+{
+    const bnp_parameter *law = &prior->parameter;
+    const double typical = prior->is_log_logistic ? law->b : law->a / law->b;
+    const double value = typical * exp(1 - 2 * bnp_rng_uniform(rng));
+    return law->learnt ? fmax(2 * BNP_LEAST_SCALE, fmin(value, BNP_GREATEST_SCALE / 2))
+                       : law->value;
+}
+
+void bnp_scale_archive(double *value, const bnp_scale_prior *prior, bnp_archive *archive)
+{
+    bnp_archive_parameter(archive, value, prior->parameter.learnt, 0.99 * BNP_LEAST_SCALE,
+                          1.01 * BNP_GREATEST_SCALE);
 }

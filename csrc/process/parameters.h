@@ -29,3 +29,12 @@ void bnp_update_positive(bnp_updater updater, const bnp_parameter *prior,
 
 /* The sum of log(Gamma(size - sigma) / Gamma(1 - sigma)) over the clusters. */
 double bnp_cluster_sizes_term(double sigma, const double *sizes, size_t n_clusters);
+
+/* ---- A hierarchy's scales ---- */
+
+bool bnp_scale_is_valid(const bnp_scale_prior *prior, bool may_be_zero);
+double bnp_scale_start(const bnp_scale_prior *prior, bnp_rng *rng);
+void bnp_scale_archive(double *value, const bnp_scale_prior *prior, bnp_archive *archive);
+
+/* The log density of the logarithm, up to a constant. */
+double bnp_scale_log_prior(const bnp_scale_prior *prior, double log_value);

@@ -31,6 +31,20 @@ class Interval:
     lower: ArrayLike
     upper: ArrayLike
 
+    def _checked_ends(self, name: str) -> tuple[AnyArray, AnyArray]:
+        low, high = f"{name}.lower", f"{name}.upper"
+        open_below = "give a finite number, or -inf if that row is left-censored"
+        open_above = "give a finite number, or inf if that row is right-censored"
+        lower, upper = (
+            one_column(self.lower, low, open_below),
+            one_column(self.upper, high, open_above),
+        )
+        require_length(upper, high, len(lower), low)
+        require_all(lower < np.inf, lower, low, open_below)
+        require_all(upper > -np.inf, upper, high, open_above)
+        require_all(lower <= upper, upper, high, f"that is below {low} there, so swap the ends")
+        return lower, upper
+
 
 Values: TypeAlias = ArrayLike | Interval
 
@@ -78,7 +92,7 @@ def read_columns(
     counts: ArrayLike | None,
     support: Support,
 ) -> Columns:
-    lower, upper = _interval_ends(y) if isinstance(y, Interval) else (measurements(y), None)
+    lower, upper = y._checked_ends("y") if isinstance(y, Interval) else (measurements(y), None)
     columns = Columns(
         lower=lower,
         upper=upper,
@@ -125,18 +139,6 @@ def require_length(column: AnyArray, name: str, n_rows: int, other: str) -> None
         raise ValueError(
             f"{name} has {len(column):,} values but {other} has {n_rows:,}; give one for each row"
         )
-
-
-def _interval_ends(y: Interval) -> tuple[AnyArray, AnyArray]:
-    open_below = "give a finite number, or -inf if that row is left-censored"
-    open_above = "give a finite number, or inf if that row is right-censored"
-    lower = one_column(y.lower, "y.lower", open_below)
-    upper = one_column(y.upper, "y.upper", open_above)
-    require_length(upper, "y.upper", len(lower), "y.lower")
-    require_all(lower < np.inf, lower, "y.lower", open_below)
-    require_all(upper > -np.inf, upper, "y.upper", open_above)
-    require_all(lower <= upper, upper, "y.upper", "that is below y.lower there, so swap the ends")
-    return lower, upper
 
 
 def checked_counts(counts: ArrayLike, n_rows: int) -> AnyArray:

@@ -114,6 +114,17 @@ def encode_groups(groups: Any, n_rows: int) -> Groups:
     return _reorder(found, _declared_order(dtype))
 
 
+def encode_labels(column: Any, n_rows: int, name: str) -> Groups:
+    """For labels of anything but groups. Errors call the column `name`."""
+    try:
+        return encode_groups(column, n_rows)
+    except (TypeError, ValueError) as error:
+        (message,) = error.args
+        if isinstance(message, arrays.EntryMessage):
+            raise type(error)(arrays.about_entry(name, message.place, message.complaint)) from None
+        raise type(error)(message.replace("groups", name, 1)) from None
+
+
 def _require_length(column: Sized, n_rows: int) -> None:
     if len(column) != n_rows:
         raise _length_error(f"{len(column):,}", n_rows)

@@ -43,6 +43,16 @@ typedef struct {
     double floor; /* truncates the Gamma prior of a base measure's parameter from below */
 } bnp_parameter;
 
+/* If it is learnt and log-logistic, `a` is the shape and `b` the median. Either way, it stays from
+ * BNP_LEAST_SCALE to BNP_GREATEST_SCALE. */
+typedef struct {
+    bnp_parameter parameter;
+    bool is_log_logistic;
+} bnp_scale_prior;
+
+#define BNP_LEAST_SCALE 1e-12
+#define BNP_GREATEST_SCALE 1e12
+
 /* ---- Draws ---- */
 
 /* How groups share. */

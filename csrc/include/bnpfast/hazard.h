@@ -1,6 +1,6 @@
 /* Dependent hazard mixtures for survival times: models, chains and curves from their draws.
  *
- * Group l has the hazard sum J k(t, x), over the atoms (J, x) of the shared measure and of its own.
+ * A group's hazard is the sum of w k(t, x), over atoms with sites x and the group's weights w.
  * Divide all times by the horizon first: everything here lives on the times from 0 to 1. */
 #ifndef BNPFAST_HAZARD_H
 #define BNPFAST_HAZARD_H
@@ -22,37 +22,64 @@ typedef enum {
      * of a width h is uniform from `narrowest` to `widest`, and the centre is uniform from -h / 2
      * to 1 + h / 2. A box's area in time is `height`. */
     BNP_HAZARD_ADAPTIVE,
+    /* The same on a scale u that a table gives, but with uniform widths. A box is `height` over its
+     * length high. Times and lengths are linear in u between the knots, and equal u beyond them. */
+    BNP_HAZARD_TABULATED,
 } bnp_hazard_family;
+
+enum {
+    BNP_HAZARD_KNOTS = 33 /* evenly spaced, from u = 0 to 1 */
+};
 
 typedef struct {
     bnp_hazard_family family;
     double height;
-    double low, high; /* x is uniform between these, except in adaptive boxes */
+    double low, high; /* x is uniform between these, except in boxes of many widths */
     double narrowest, widest, bend;
     double rate; /* from BNP_SLOWEST_DECAY to BNP_FASTEST_DECAY */
+    double times[BNP_HAZARD_KNOTS], lengths[BNP_HAZARD_KNOTS]; /* each rises from 0 to 1 */
 } bnp_hazard_kernel;
 
 #define BNP_SLOWEST_DECAY 1e-4
 #define BNP_FASTEST_DECAY 200.0
 
-/* Jumps s have the intensity mass w s^(-1-sigma) exp(-tilt s) / Gamma(1 - sigma), where w is 1 - z
- * in the shared measure and z in each other. `sigma` and `tilt` must not both be fixed at 0. */
+/* A measure's jumps J have the intensity mass J^(-1-sigma) exp(-tilt J) / Gamma(1 - sigma).
+ * `sigma` and `tilt` must not both be fixed at 0.
+ *
+ * With BNP_URNS, a group's weights are the jumps of a shared measure, whose mass is multiplied by
+ * 1 - z, and of its own, whose mass is multiplied by z.
+ *
+ * With BNP_HIERARCHY there is one measure. Group g has the weights exp(a_g) Gamma(shape c J, rate
+ * c), where c is the concentration and a_g ~ Normal(0, shift^2). The shift may be fixed at 0. */
 typedef struct {
     bnp_parameter z, sigma, mass, tilt;
     bnp_hazard_kernel kernel;
+    bnp_sharing sharing;
+    bnp_scale_prior concentration, shift;
 } bnp_hazard_model;
 
 /* ---- Data ---- */
 
-/* Subjects, stored group by group: first those with an event and then the censored, each in order
- * of time. A subject is at risk after its entry, up to and including its time. */
+/* Subjects, stored group by group: first those with an event at a known time, then the censored,
+ * and then those who left within an interval, each in order of time. A subject is at risk after its
+ * entry, up to and including its time. Its hazard is its group's times exp(x'beta), and each
+ * coefficient has a standard normal prior. Chains mix best if the events' covariates average 0. */
 typedef struct {
     size_t n_groups;
     const size_t *group_sizes; /* [n_groups] each at least 1 */
     const double *times;       /* [n_subjects] an event's comes after its entry */
-    const uint8_t *events;     /* [n_subjects] 0 if censored */
+    const uint8_t *events;     /* [n_subjects] 0 if censored, or if another cause came first */
     const double *entries;     /* [n_subjects] or NULL if all are 0 */
+    const double *lowers; /* [n_subjects] or NULL; one below the time begins an interval to it */
+    size_t n_covariates;  /* at most BNP_MOST_COVARIATES */
+    const double *covariates;   /* [n_covariates][n_subjects] */
+    const double *coefficients; /* [n_covariates] where chains start, or NULL for zeros */
 } bnp_hazard_data;
+
+#define BNP_MOST_COVARIATES 200
+#define BNP_WIDEST_LOG_RISK                                                                        \
+    100.0 /* truncates the prior, so that each x'beta is within this of 0                          \
+           */
 
 /* A model with its data. It never changes, so any number of chains and threads may share one. */
 typedef struct bnp_hazard_target bnp_hazard_target;
@@ -65,7 +92,8 @@ void bnp_hazard_target_free(bnp_hazard_target *target);
 /* ---- Draws ---- */
 
 /* Columns of the three tables of bnp_draws. A draw is a whole set of hazards, so its atoms include
- * those that hold no event. The shared measure's come first, and then each group's own. */
+ * those that hold no event. The shared measure's come first, and then each group's own. In a
+ * hierarchy all are shared, and z is 0. The coefficients follow a draw's other columns. */
 enum {
     BNP_HAZARD_DRAW_N_ATOMS,
     BNP_HAZARD_DRAW_SIGMA,
@@ -74,14 +102,19 @@ enum {
     BNP_HAZARD_DRAW_TILT,
     BNP_HAZARD_DRAW_N_SHARED, /* atoms of the shared measure that hold events */
     BNP_HAZARD_DRAW_COLUMNS,
+    BNP_HAZARD_DRAW_CONCENTRATION = BNP_HAZARD_DRAW_COLUMNS,
+    BNP_HAZARD_DRAW_SHIFT,
+    BNP_HAZARD_HIERARCHY_DRAW_COLUMNS,
 };
 enum {
     BNP_HAZARD_GROUP_N_ATOMS, /* of the group's own measure */
     BNP_HAZARD_GROUP_N_OWN,   /* those of them that hold events */
     BNP_HAZARD_GROUP_COLUMNS,
+    BNP_HAZARD_GROUP_LOG_FACTOR = BNP_HAZARD_GROUP_COLUMNS,
+    BNP_HAZARD_HIERARCHY_GROUP_COLUMNS,
 };
 /* An atom adds level exp(-rate t) to the hazard where start <= t < end. The rate is 0 unless the
- * kernel decays. */
+ * kernel decays. In a hierarchy that level is the jump's, and one for each group follows. */
 enum {
     BNP_HAZARD_ATOM_START,
     BNP_HAZARD_ATOM_END,
@@ -98,7 +131,8 @@ typedef struct {
     double reach; /* positive; more makes more atoms persistent, so that they can be moved */
     /* Mean numbers of proposals per persistent atom. */
     double resizes, shifts, stretches, relabels, transfers;
-    double slides; /* the same, for adaptive boxes only */
+    double slides;                     /* the same, for boxes of many widths only */
+    double own_resizes, own_transfers; /* for each group of a hierarchy, of its weights alone */
 } bnp_hazard_schedule;
 
 bnp_hazard_schedule bnp_hazard_default_schedule(void);
@@ -114,22 +148,23 @@ typedef struct {
 bnp_status bnp_hazard_chain_create(const bnp_hazard_target *target,
                                    const bnp_hazard_chain_options *options,
                                    bnp_hazard_chain **chain);
+/* For competing risks, with a target for each cause. All must have the same subjects within
+ * intervals, in the same order. An event within one is taken to be of each cause in proportion to
+ * its cumulative hazard there. Each draw then takes n_causes rows of the tables. */
+bnp_status bnp_hazard_chain_create_competing(const bnp_hazard_target *const *targets,
+                                             size_t n_causes,
+                                             const bnp_hazard_chain_options *options,
+                                             bnp_hazard_chain **chain);
 void bnp_hazard_chain_free(bnp_hazard_chain *chain);
 
-/* These three behave as bnp_chain_advance, bnp_chain_sweeps and bnp_chain_work do. */
+/* These three behave as bnp_chain_advance, bnp_chain_sweeps and bnp_chain_work do. A mass so great
+ * that a sweep would need millions of atoms gives BNP_ERROR_RANGE. */
 bnp_status bnp_hazard_chain_advance(bnp_hazard_chain *chain, uint64_t until_sweep,
                                     double until_work, uint64_t thin, bnp_draws *draws);
 uint64_t bnp_hazard_chain_sweeps(const bnp_hazard_chain *chain);
 double bnp_hazard_chain_work(const bnp_hazard_chain *chain);
 
-/* From now on, multiplies the hazard of subject i by weights[i], such as exp(x'beta) or its group's
- * factor. Draws are of the hazard at weight 1. This takes a pass over the subjects, and a
- * quadrature for each group. A weight out of range gives BNP_ERROR_ARGUMENT and changes nothing. */
-bnp_status bnp_hazard_chain_set_weights(bnp_hazard_chain *chain, const double *weights);
-
-#define BNP_LARGEST_WEIGHT 1e30 /* and the least is 1 over this */
-
-/* A state that is restored into a chain with the same model, data, weights and schedule continues
+/* A state that is restored into a chain with the same model, data and schedule continues
  * draw for draw. Any other bytes give BNP_ERROR_STATE or a chain that is safe to run. After a
  * failed restore the chain can only be freed. */
 bnp_status bnp_hazard_chain_save(bnp_hazard_chain *chain, bnp_state *state);
@@ -151,9 +186,10 @@ typedef struct {
     size_t first_group, n_groups;
     size_t n_points;
     const double *points; /* times from 0 to 1, or for the inverse any numbers above 0 */
+    bool are_by_draw;     /* whether the points are [n_draws][n_points] */
 } bnp_hazard_query;
 
-/* Evaluates each draw's curves. `out` is [query->n_groups][n_points][n_draws]. */
+/* Evaluates each draw's curves where x'beta is 0. `out` is [query->n_groups][n_points][n_draws]. */
 bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_query *query,
                                    double *out);
 

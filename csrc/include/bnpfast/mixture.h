@@ -49,15 +49,6 @@ typedef struct {
 /* Of the base measure, or 0 if there is no such kernel. */
 size_t bnp_kernel_n_parameters(bnp_kernel_choice choice);
 
-/* If it is learnt and log-logistic, `a` is the shape and `b` the median. Either way, it stays from
- * BNP_LEAST_SCALE to BNP_GREATEST_SCALE. */
-typedef struct {
-    bnp_parameter parameter;
-    bool is_log_logistic;
-} bnp_scale_prior;
-
-#define BNP_LEAST_SCALE 1e-12
-#define BNP_GREATEST_SCALE 1e12
 /* Truncates the prior of a group's log stretch, or a group of tied values would shrink to a point.
  */
 #define BNP_WIDEST_LOG_STRETCH 4.0

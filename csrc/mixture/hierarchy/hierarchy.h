@@ -12,6 +12,7 @@
 #include "kernels/versions.h"
 #include "mixture/amount.h"
 #include "mixture/cluster_moves.h"
+#include "process/parameters.h"
 
 /* A group's use of an atom, on a trajectory. */
 typedef struct {
@@ -140,9 +141,6 @@ double bnp_hierarchy_weigh_split(bnp_chain *chain, const bnp_split *split, doubl
 bnp_status bnp_hierarchy_accept_split(bnp_chain *chain, int32_t first, int32_t second);
 
 /* ---- scales.c: the concentration, shift, stretch and drift ---- */
-
-/* The log density of the logarithm, up to a constant. */
-double bnp_scale_log_prior(const bnp_scale_prior *prior, double log_value);
 
 /* The log of the mass that truncation leaves to one log stretch's normal law. */
 static inline double bnp_log_mass_of_stretch(double sd)

@@ -2,20 +2,6 @@
 #include "mixture/hierarchy/hierarchy.h"
 #include "random/slice.h"
 
-double bnp_scale_log_prior(const bnp_scale_prior *prior, double log_value)
-{
-    const bnp_parameter *law = &prior->parameter;
-    const double value = exp(log_value);
-    if (!(value >= BNP_LEAST_SCALE && value <= BNP_GREATEST_SCALE)) {
-        return -INFINITY;
-    }
-    if (!prior->is_log_logistic) {
-        return law->a * log_value - law->b * value;
-    }
-    const double logit = law->a * log(value / law->b);
-    return logit - 2 * bnp_softplus(logit);
-}
-
 bnp_status bnp_evidence_begin(bnp_chain *chain, size_t most, bnp_evidence *evidence)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);

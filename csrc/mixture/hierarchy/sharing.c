@@ -3,36 +3,18 @@
 #include "kernels/records.h"
 #include "mixture/hierarchy/hierarchy.h"
 
-static bool is_valid_scale(const bnp_scale_prior *prior, bool may_be_zero)
-{
-    const bnp_parameter *law = &prior->parameter;
-    if (law->learnt) {
-        return bnp_parameter_is_positive(law);
-    }
-    return (may_be_zero && law->value == 0) ||
-           (law->value >= BNP_LEAST_SCALE && law->value <= BNP_GREATEST_SCALE);
-}
-
 static bool is_valid(const bnp_model *model)
 {
     const bnp_hierarchy *priors = &model->hierarchy;
     bool valid = bnp_process_is_valid(&model->process) &&
-                 is_valid_scale(&priors->concentration, false) &&
-                 is_valid_scale(&priors->shift, true) && is_valid_scale(&priors->stretch, true) &&
-                 is_valid_scale(&priors->drift, true);
+                 bnp_scale_is_valid(&priors->concentration, false) &&
+                 bnp_scale_is_valid(&priors->shift, true) &&
+                 bnp_scale_is_valid(&priors->stretch, true) &&
+                 bnp_scale_is_valid(&priors->drift, true);
     for (size_t c = 0; priors->shift_units != NULL && c < model->kernel.dimension; c++) {
         valid &= priors->shift_units[c] >= 1e-30 && priors->shift_units[c] <= 1e30;
     }
     return valid;
-}
-
-static double start_scale(const bnp_scale_prior *prior, bnp_rng *rng)
-{
-    const bnp_parameter *law = &prior->parameter;
-    const double typical = prior->is_log_logistic ? law->b : law->a / law->b;
-    const double value = typical * exp(1 - 2 * bnp_rng_uniform(rng));
-    return law->learnt ? fmax(2 * BNP_LEAST_SCALE, fmin(value, BNP_GREATEST_SCALE / 2))
-                       : law->value;
 }
 
 static bnp_status allocate_arrays(bnp_chain *chain, size_t n_groups)
@@ -72,10 +54,10 @@ static bnp_status init(bnp_chain *chain, const bnp_model *model, size_t n_groups
     state->priors = model->hierarchy;
     state->priors.shift_units = units;
     chain->levy = bnp_levy_start(&model->process, &chain->rng);
-    state->concentration = start_scale(&state->priors.concentration, &chain->rng);
-    state->shift = start_scale(&state->priors.shift, &chain->rng);
-    state->stretch = start_scale(&state->priors.stretch, &chain->rng);
-    state->drift = start_scale(&state->priors.drift, &chain->rng);
+    state->concentration = bnp_scale_start(&state->priors.concentration, &chain->rng);
+    state->shift = bnp_scale_start(&state->priors.shift, &chain->rng);
+    state->stretch = bnp_scale_start(&state->priors.stretch, &chain->rng);
+    state->drift = bnp_scale_start(&state->priors.drift, &chain->rng);
     return BNP_OK;
 }
 
@@ -164,12 +146,6 @@ static bool is_sound(const bnp_chain *chain)
     return sound;
 }
 
-static void archive_scale(double *value, const bnp_scale_prior *prior, bnp_archive *archive)
-{
-    bnp_archive_parameter(archive, value, prior->parameter.learnt, 0.99 * BNP_LEAST_SCALE,
-                          1.01 * BNP_GREATEST_SCALE);
-}
-
 static void archive(bnp_chain *chain, bnp_archive *archive)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
@@ -177,10 +153,10 @@ static void archive(bnp_chain *chain, bnp_archive *archive)
     bnp_archive_integer(archive, BNP_HIERARCHY, BNP_HIERARCHY, BNP_HIERARCHY);
     bnp_levy_archive_sigma(&chain->levy, archive);
     bnp_levy_archive_mass(&chain->levy, archive);
-    archive_scale(&state->concentration, &state->priors.concentration, archive);
-    archive_scale(&state->shift, &state->priors.shift, archive);
-    archive_scale(&state->stretch, &state->priors.stretch, archive);
-    archive_scale(&state->drift, &state->priors.drift, archive);
+    bnp_scale_archive(&state->concentration, &state->priors.concentration, archive);
+    bnp_scale_archive(&state->shift, &state->priors.shift, archive);
+    bnp_scale_archive(&state->stretch, &state->priors.stretch, archive);
+    bnp_scale_archive(&state->drift, &state->priors.drift, archive);
     bnp_archive_number(archive, &state->log_u, -1e150, 1e150);
     bnp_archive_number(archive, &state->rate, 0, 1e100);
     for (size_t i = 0; i < chain->partition.n_groups * chain->kernel->dimension; i++) {

@@ -1,0 +1,172 @@
+/* An atom's exposures and weights. Only here do the two ways of sharing differ in its law. */
+#include "hazard/chain.h"
+#include "process/levy.h"
+#include "random/variates.h"
+
+void bnp_hazard_refresh_groups(bnp_hazard_chain *chain)
+{
+    const double margin = (1 + chain->schedule.reach) / chain->stride;
+    for (size_t g = 0; g < chain->target->n_groups; g++) {
+        bnp_hazard_group *group = &chain->groups[g];
+        group->ceiling = margin * chain->exposures->largest[g];
+        group->rate = chain->parameters.concentration * exp(-group->log_factor);
+    }
+}
+
+void bnp_hazard_locate(const bnp_hazard_chain *chain, bnp_hazard_atom *atom)
+{
+    const bnp_hazard_target *target = chain->target;
+    atom->box = bnp_boxes_at(&target->boxes, atom->site);
+    atom->ends[0] = bnp_clock(target->boxes.kernel.rate, atom->box.start);
+    atom->ends[1] = bnp_clock(target->boxes.kernel.rate, atom->box.end);
+    bnp_hazard_part *part = bnp_hazard_parts_of(chain, atom);
+    const size_t first = bnp_measure_first_group(atom->measure);
+    for (size_t g = first; g < first + bnp_hazard_n_parts(chain, atom); g++, part++) {
+        part->exposure = bnp_exposure_of(chain->exposures, g, atom->box, atom->ends, &part->span);
+        if (target->intervals.count > 0) {
+            part->intervals =
+                bnp_intervals_find(&target->intervals, g, atom->ends[0], atom->ends[1]);
+        }
+        if (chain->stride > 1) {
+            part->exposure /= chain->stride;
+            part->span = (bnp_span){bnp_hazard_thinned(chain, part->span.first),
+                                    bnp_hazard_thinned(chain, part->span.end)};
+        }
+    }
+}
+
+bnp_status bnp_hazard_place(bnp_hazard_chain *chain, bnp_hazard_atom *atom)
+{
+    const size_t n_parts = bnp_hazard_n_parts(chain, atom);
+    BNP_TRY(BNP_RESERVE(&chain->arena, chain->parts, n_parts));
+    atom->first_part = chain->parts.count;
+    for (size_t i = 0; i < n_parts; i++) {
+        bnp_hazard_parts_of(chain, atom)[i].n_events = 0;
+    }
+    bnp_hazard_locate(chain, atom);
+    return BNP_OK;
+}
+
+bnp_status bnp_hazard_keep(bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
+{
+    chain->parts.count += bnp_hazard_n_parts(chain, atom);
+    return BNP_APPEND(&chain->arena, chain->atoms, *atom);
+}
+
+static double load_of(const bnp_hazard_chain *chain, size_t group, double exposure)
+{
+    return bnp_is_hierarchy(chain->target)
+               ? chain->parameters.concentration * log1p(exposure / chain->groups[group].rate)
+               : exposure;
+}
+
+double bnp_hazard_load(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
+{
+    const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    double load = 0;
+    for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+        load += load_of(chain, bnp_measure_first_group(atom->measure) + i, parts[i].exposure);
+    }
+    return load;
+}
+
+double bnp_hazard_ceiling_load(const bnp_hazard_chain *chain, size_t measure)
+{
+    const size_t first = bnp_measure_first_group(measure);
+    double load = 0;
+    for (size_t g = first; g < first + bnp_measure_n_groups(measure, chain->target->n_groups);
+         g++) {
+        load += load_of(chain, g, chain->groups[g].ceiling);
+    }
+    return load;
+}
+
+double bnp_hazard_slack(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom)
+{
+    const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    const bnp_hazard_group *groups = chain->groups + bnp_measure_first_group(atom->measure);
+    double slack = 0;
+    for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+        slack += parts[i].weight * (groups[i].ceiling - parts[i].exposure);
+    }
+    return slack;
+}
+
+void bnp_hazard_set_log_weight(bnp_hazard_part *part, double log_weight)
+{
+    part->log_weight = bnp_clamp(log_weight, -1e200, log(BNP_GREATEST_JUMP));
+    part->weight = log_weight > BNP_SMALLEST_EXPONENT ? exp(part->log_weight) : 0;
+}
+
+static void draw_weight(bnp_hazard_part *part, double shape, double rate, bnp_rng *rng)
+{
+    bnp_hazard_set_log_weight(part, bnp_random_log_gamma(rng, shape) - log(rate));
+}
+
+void bnp_hazard_set_jump(const bnp_hazard_chain *chain, bnp_hazard_atom *atom, double jump,
+                         bnp_rng *rng)
+{
+    atom->jump = bnp_clamp(jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
+    bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    for (size_t i = 0; i < bnp_hazard_n_parts(chain, atom); i++) {
+        if (bnp_is_hierarchy(chain->target)) {
+            draw_weight(&parts[i], chain->parameters.concentration * atom->jump + parts[i].n_events,
+                        chain->groups[i].rate + parts[i].exposure, rng);
+        } else {
+            parts[i].weight = atom->jump;
+        }
+    }
+}
+
+/* Think of each group's exposure as raised to its ceiling, one group after another. An atom is
+ * persistent if that gives it an event, and `wait` is the load that passes before the first. */
+void bnp_hazard_set_persistent_jump(const bnp_hazard_chain *chain, bnp_hazard_atom *atom,
+                                    double jump, double ceiling_load, bnp_rng *rng)
+{
+    if (!bnp_is_hierarchy(chain->target)) {
+        bnp_hazard_set_jump(chain, atom, jump, rng);
+        return;
+    }
+    atom->jump = bnp_clamp(jump, BNP_LEAST_JUMP, BNP_GREATEST_JUMP);
+    const double shape = chain->parameters.concentration * atom->jump;
+    const double chance = -expm1(atom->jump * (atom->load - ceiling_load));
+    double wait = -log1p(-chance * bnp_rng_uniform(rng)) / shape;
+    bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);
+    for (size_t g = 0; g < chain->target->n_groups; g++) {
+        const double rate = chain->groups[g].rate + parts[g].exposure;
+        const double headroom = chain->groups[g].ceiling - parts[g].exposure;
+        const double room = wait < 0 ? 0 : log1p(headroom / rate);
+        if (wait < 0) {
+            draw_weight(&parts[g], shape, rate, rng);
+        } else if (wait < room) {
+            draw_weight(&parts[g], shape + 1, rate * exp(wait), rng);
+        } else {
+            draw_weight(&parts[g], shape, rate + headroom, rng);
+        }
+        wait -= room;
+    }
+}
+
+double bnp_hazard_psi_between(const bnp_hazard_parameters *parameters, double from, double to)
+{
+    const double sigma = parameters->sigma;
+    const double rate = parameters->tilt + from;
+    if (rate == 0) {
+        return pow(to, sigma) / sigma;
+    }
+    return (sigma == 0 ? 1 : pow(rate, sigma)) *
+           bnp_levy_exponent(sigma, log1p((to - from) / rate));
+}
+
+double bnp_hazard_hidden_term(const bnp_hazard_chain *chain)
+{
+    double sum = 0;
+    for (size_t measure = 0; measure <= chain->target->n_groups; measure++) {
+        const double share = bnp_hazard_measure_share(chain, measure);
+        if (share > 0) {
+            const double load = bnp_hazard_ceiling_load(chain, measure);
+            sum += share * bnp_hazard_psi_between(&chain->parameters, 0, load);
+        }
+    }
+    return chain->parameters.mass * sum;
+}
