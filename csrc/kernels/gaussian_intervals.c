@@ -98,6 +98,14 @@ static void atom_with(double mean, double variance, double *atom)
     bnp_gaussian_set_atom(mean, 1 / variance, atom);
 }
 
+static void add_density(const bnp_simd *simd, double mean, double variance, double weight,
+                        bnp_rows rows, double *sum)
+{
+    const double precision = 1 / variance;
+    simd->add_bell(rows.values, rows.count, mean, 0.5 * precision,
+                   weight * sqrt(precision) * exp(-BNP_LOG_SQRT_2PI), sum);
+}
+
 /* Proposals are centred anywhere in a random finite interval, with a standard deviation that is
  * log-uniform from a quarter of its width up. */
 static const double log_sd_range = 6;
@@ -130,6 +138,7 @@ const bnp_kernel_intervals bnp_gaussian_intervals = {
     .prior_predictive_masses = prior_predictive_masses,
     .draw_within = draw_within,
     .atom_with = atom_with,
+    .add_density = add_density,
     .propose_atom = propose_atom,
     .log_proposal_density = log_proposal_density,
 };

@@ -72,6 +72,9 @@ typedef struct {
                                     size_t count, double *out);
     double (*draw_within)(const double *atom, double lower, double upper, bnp_rng *rng);
     void (*atom_with)(double mean, double variance, double *atom);
+    /* Adds the weighted density of that atom to sum[bnp_padded(rows.count)]. */
+    void (*add_density)(const bnp_simd *simd, double mean, double variance, double weight,
+                        bnp_rows rows, double *sum);
     /* Proposes an atom, narrow ones included, where the grid is fine. Needs two finite edges. */
     void (*propose_atom)(bnp_grid grid, bnp_rng *rng, double *atom);
     /* That proposal's density, in the same coordinates as `log_base_density`. */

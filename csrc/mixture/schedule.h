@@ -5,7 +5,7 @@
 #include "base/status.h"
 
 enum {
-    BNP_MOST_MOVES = 20,
+    BNP_MOST_MOVES = 24,
     BNP_MOST_SETTINGS = 6, /* of one move */
 };
 

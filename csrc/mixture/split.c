@@ -137,33 +137,6 @@ static void add_to_sides(bnp_chain *chain, split *move, size_t group, bnp_rows r
     }
 }
 
-/* A group's rows on one side so far. */
-static double group_count(const bnp_chain *chain, const split *move, size_t group, size_t side)
-{
-    return move->frames.parts[(2 * group + side) * chain->kernel->stats_size];
-}
-
-static double log_odds_of_counts(const bnp_chain *chain, const split *move)
-{
-    if (move->frames.parts == NULL) {
-        return log(move->counts[1] / move->counts[0]);
-    }
-    const double share = (move->frames.cohesion + 0.5) / (move->counts[0] + move->counts[1]);
-    return log((group_count(chain, move, move->batch_group, 1) + share * move->counts[1]) /
-               (group_count(chain, move, move->batch_group, 0) + share * move->counts[0]));
-}
-
-static size_t batch_size(const bnp_chain *chain, const split *move, size_t done)
-{
-    double known = (double)done;
-    if (move->frames.parts != NULL && move->group < move->end_group) {
-        known = fmin(known, 8 + 8 * move->frames.cohesion +
-                                2 * (group_count(chain, move, move->group, 0) +
-                                     group_count(chain, move, move->group, 1)));
-    }
-    return bnp_min_size(2 + (size_t)known / 2, BNP_TILE);
-}
-
 /* Puts on each side its anchor, and on the first side the rows that cannot change side. */
 static void seed_sides(bnp_chain *chain, split *move)
 {
@@ -193,15 +166,76 @@ static void seed_sides(bnp_chain *chain, split *move)
     }
 }
 
-/* Draws the sides of a batch of members, or reads them from the labels if the clusters are apart.
- * Returns the log chance of those sides. */
+/* Rows whose sides are being drawn, or read from the labels if the clusters are apart. */
+typedef struct {
+    size_t count;
+    bool is_read;
+    double *log_odds;    /* of the second side */
+    double *lesser_odds; /* those of the less likely side */
+    int32_t sides[BNP_TILE];
+} batch;
+
+/* This and the next return the log chance of the sides. */
+static double choose_sides(bnp_chain *chain, split *move, batch *rows)
+{
+    double log_chance = 0;
+    double normaliser = 1; /* at most 2^BNP_TILE */
+    int32_t n_second = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        const int32_t likelier = rows->log_odds[i] > 0;
+        if (!rows->is_read) {
+            rows->sides[i] =
+                likelier ^ (bnp_rng_uniform(&chain->rng) * (1 + rows->lesser_odds[i]) > 1);
+        }
+        log_chance -= fabs(rows->log_odds[i]) * (rows->sides[i] ^ likelier);
+        normaliser *= 1 + rows->lesser_odds[i];
+        n_second += rows->sides[i];
+    }
+    move->counts[0] += (double)rows->count - n_second;
+    move->counts[1] += n_second;
+    return log_chance - log(normaliser);
+}
+
+/* A group with weights of its own seats its rows by its own urn, which must learn from each row:
+ * any lag would be paid for in every group. The other groups learn only from its expected tables.
+ */
+static double choose_sides_by_urn(bnp_chain *chain, split *move, batch *rows)
+{
+    const size_t size = chain->kernel->stats_size;
+    const double *parts = move->frames.parts + 2 * move->batch_group * size;
+    const double unit = (move->frames.cohesion + 0.1) / (move->counts[0] + move->counts[1]);
+    const double shapes[2] = {unit * move->counts[0], unit * move->counts[1]};
+    double weights[2] = {shapes[0] + parts[0], shapes[1] + parts[size]};
+    double log_chance = 0;
+    double chance = 1;
+    for (size_t i = 0; i < rows->count; i++) {
+        const int32_t likelier = rows->log_odds[i] > 0;
+        const double total = weights[likelier] + weights[!likelier] * rows->lesser_odds[i];
+        if (!rows->is_read) {
+            rows->sides[i] = likelier ^ (bnp_rng_uniform(&chain->rng) * total > weights[likelier]);
+        }
+        const int32_t side = rows->sides[i];
+        log_chance -= fabs(rows->log_odds[i]) * (side ^ likelier);
+        chance *= weights[side] / total;
+        if (!(chance > 1e-100 && chance < 1e100)) {
+            log_chance += log(chance);
+            chance = 1;
+        }
+        move->counts[side] += shapes[side] / weights[side];
+        weights[side] += 1;
+    }
+    return log_chance + log(chance);
+}
+
+/* Returns the log chance of the members' sides. */
 static double allocate_batch(bnp_chain *chain, split *move, const size_t *members, size_t count)
 {
     const bnp_kernel *kernel = chain->kernel;
-    const bnp_partition *partition = &chain->partition;
-    int32_t sides[BNP_TILE];
-    double *log_odds = chain->scratch.tiles; /* of the second side */
-    double *lesser_odds = log_odds + BNP_TILE_STRIDE;
+    batch found;
+    found.count = count;
+    found.is_read = move->anchors[0].slot != move->anchors[1].slot;
+    double *log_odds = found.log_odds = chain->scratch.tiles;
+    double *lesser_odds = found.lesser_odds = log_odds + BNP_TILE_STRIDE;
     const bnp_rows rows = gather(chain, move, move->batch_group, members, count);
     for (size_t side = 0; side < 2; side++) {
         double *log_densities = side ? log_odds : lesser_odds;
@@ -212,31 +246,22 @@ static double allocate_batch(bnp_chain *chain, split *move, const size_t *member
             kernel->log_density(kernel, chain->scratch.atoms, rows, log_densities);
         }
     }
-    const double log_prior_odds = log_odds_of_counts(chain, move);
+    const bool has_urn = move->frames.parts != NULL;
+    const double log_prior_odds = has_urn ? 0 : log(move->counts[1] / move->counts[0]);
     for (size_t i = 0; i < count; i++) {
         log_odds[i] += log_prior_odds - lesser_odds[i];
         lesser_odds[i] = -fabs(log_odds[i]);
+        found.sides[i] = chain->partition.labels[members[i]] == move->anchors[1].slot;
     }
     chain->simd->exp(lesser_odds, count);
-
-    const bool apart = move->anchors[0].slot != move->anchors[1].slot;
-    double log_chance = 0;
-    double normaliser = 1; /* at most 2^BNP_TILE */
-    int32_t n_second = 0;
+    const double log_chance =
+        has_urn ? choose_sides_by_urn(chain, move, &found) : choose_sides(chain, move, &found);
     for (size_t i = 0; i < count; i++) {
-        const int32_t likelier = log_odds[i] > 0;
-        sides[i] = apart ? partition->labels[members[i]] == move->anchors[1].slot
-                         : likelier ^ (bnp_rng_uniform(&chain->rng) * (1 + lesser_odds[i]) > 1);
-        log_chance -= fabs(log_odds[i]) * (sides[i] ^ likelier);
-        normaliser *= 1 + lesser_odds[i];
-        n_second += sides[i];
-        chain->scratch.flags[members[i]] = (uint8_t)sides[i];
+        chain->scratch.flags[members[i]] = (uint8_t)found.sides[i];
     }
-    add_to_sides(chain, move, move->batch_group, rows, sides);
-    move->counts[0] += (double)count - n_second;
-    move->counts[1] += n_second;
+    add_to_sides(chain, move, move->batch_group, rows, found.sides);
     chain->work += 50 + kernel->cluster_cost + (14 + 6 * kernel->row_cost) * (double)count;
-    return log_chance - log(normaliser);
+    return log_chance;
 }
 
 /* The log chance of proposing the split. Stops early once that falls below `lowest`. */
@@ -248,7 +273,7 @@ static double allocate_members(bnp_chain *chain, split *move, double lowest)
     double log_chance = may_cross(chain, move) && !move->blind ? -BNP_LOG_2 : 0;
     size_t members[BNP_TILE] = {0};
     for (size_t done = 0, count = 1; count > 0 && log_chance > lowest; done += count) {
-        count = next_members(chain, move, batch_size(chain, move, done), members);
+        count = next_members(chain, move, bnp_min_size(2 + done / 2, BNP_TILE), members);
         log_chance += count > 0 ? allocate_batch(chain, move, members, count) : 0;
     }
     return log_chance;
@@ -402,14 +427,15 @@ static bnp_status run_evenly(bnp_chain *chain, const double *settings)
  * fewer. */
 static void plan(bnp_workload load, double *settings)
 {
-    const double least = load.has_free_weights ? 0.5 : 0; /* no row is then offered a new cluster */
-    *settings = load.relies_on_splits ? fmax(0.15, fmin(4, 3e4 / load.rows))
-                                      : fmax(least, fmin(1.6 * bnp_affordable_moves(load), 1));
+    /* With free weights, a split succeeds less often the more groups it must divide. */
+    const double on_line = load.has_free_weights ? fmax(0.2, fmin(1.6 / load.n_groups, 1))
+                                                 : fmin(1.6 * bnp_affordable_moves(load), 1);
+    *settings = load.relies_on_splits ? fmax(0.15, fmin(4, 3e4 / load.rows)) : on_line;
 }
 
 static void plan_even(bnp_workload load, double *settings)
 {
-    *settings = load.relies_on_splits ? 10 : 3 * load.has_free_weights;
+    *settings = load.relies_on_splits ? 10 : load.has_free_weights * fmin(3, 1 + 8 / load.n_groups);
 }
 
 static void plan_blind(bnp_workload load, double *settings)

@@ -96,11 +96,15 @@ bool bnp_scale_is_valid(const bnp_scale_prior *prior, bool may_be_zero)
            (law->value >= BNP_LEAST_SCALE && law->value <= BNP_GREATEST_SCALE);
 }
 
+double bnp_scale_typical(const bnp_scale_prior *prior)
+{
+    return prior->is_log_logistic ? prior->parameter.b : prior->parameter.a / prior->parameter.b;
+}
+
 double bnp_scale_start(const bnp_scale_prior *prior, bnp_rng *rng)
 {
     const bnp_parameter *law = &prior->parameter;
-    const double typical = prior->is_log_logistic ? law->b : law->a / law->b;
-    const double value = typical * exp(1 - 2 * bnp_rng_uniform(rng));
+    const double value = bnp_scale_typical(prior) * exp(1 - 2 * bnp_rng_uniform(rng));
     return law->learnt ? fmax(2 * BNP_LEAST_SCALE, fmin(value, BNP_GREATEST_SCALE / 2))
                        : law->value;
 }

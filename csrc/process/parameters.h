@@ -33,6 +33,7 @@ double bnp_cluster_sizes_term(double sigma, const double *sizes, size_t n_cluste
 /* ---- A hierarchy's scales ---- */
 
 bool bnp_scale_is_valid(const bnp_scale_prior *prior, bool may_be_zero);
+double bnp_scale_typical(const bnp_scale_prior *prior); /* if it is learnt */
 double bnp_scale_start(const bnp_scale_prior *prior, bnp_rng *rng);
 void bnp_scale_archive(double *value, const bnp_scale_prior *prior, bnp_archive *archive);
 

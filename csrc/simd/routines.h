@@ -189,6 +189,15 @@ static void add_exp(const double *x, size_t n, double weight, double *sum)
     }
 }
 
+static void add_bell(const double *x, size_t n, double centre, double curvature, double weight,
+                     double *sum)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector offset = load(x + i) - centre;
+        store(sum + i, load(sum + i) + weight * vector_exp(-curvature * offset * offset));
+    }
+}
+
 static void add_scaled(const double *x, size_t n, double weight, double *sum)
 {
     for (size_t i = 0; i < n; i += LANES) {
@@ -403,6 +412,7 @@ const bnp_simd TABLE = {
     .add_moments = add_moments,
     .exp = exp_in_place,
     .add_exp = add_exp,
+    .add_bell = add_bell,
     .add_scaled = add_scaled,
     .normal_masses = normal_masses,
     .normal_between = normal_between,

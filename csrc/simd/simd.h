@@ -66,6 +66,10 @@ typedef struct {
     /* sum += weight exp(x) */
     void (*add_exp)(const double *x, size_t n, double weight, double *sum);
 
+    /* sum += weight exp(-curvature (x - centre)^2) */
+    void (*add_bell)(const double *x, size_t n, double centre, double curvature, double weight,
+                     double *sum);
+
     /* sum += weight x */
     void (*add_scaled)(const double *x, size_t n, double weight, double *sum);
 

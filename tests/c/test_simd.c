@@ -174,6 +174,25 @@ TEST(simd_add_exp_matches_its_twin)
     for_each_set_and_length(check_add_exp);
 }
 
+static void check_add_bell(const bnp_simd *simd, size_t n)
+{
+    const double *x = random_array(bnp_padded(n), -40, 40);
+    const double centre = uniform_between(-1, 1);
+    const double curvature = uniform_between(0, 1);
+    const double *before = random_array(bnp_padded(n), 0, 1);
+    double *sum = copy_of(before, bnp_padded(n));
+    simd->add_bell(x, n, centre, curvature, -3, sum);
+    for (size_t i = 0; i < n; i++) {
+        const double bell = scalar_exp(-curvature * (x[i] - centre) * (x[i] - centre));
+        CHECK_NEAR(sum[i], before[i] - 3 * bell, 4 * (exp_error + few_roundings));
+    }
+}
+
+TEST(simd_add_bell_matches_its_twin)
+{
+    for_each_set_and_length(check_add_bell);
+}
+
 static void check_add_scaled(const bnp_simd *simd, size_t n)
 {
     const double *x = awkward_points(n);

@@ -39,6 +39,22 @@ typedef struct {
     double shift, log_stretch, stretch, shift_momentum, stretch_momentum;
 } bnp_moving_group;
 
+/* A persistent atom, and a group, while the allocation is summed out. See lines.c. */
+typedef struct {
+    int32_t slot;
+    double shape, mean, variance;
+} bnp_listed_atom;
+
+typedef struct {
+    size_t length;
+    double *present, *proposed;
+    double *is_free; /* by rows: 1 where the row's atom was persistent, and otherwise 0 */
+    double log_likelihood, proposed_log_likelihood;
+    double shift, stretch;
+    double fraction;      /* as in bnp_moving_group */
+    bool has_frozen_rows; /* in transient atoms */
+} bnp_group_line;
+
 /* One group in one column. The fit is about the shift and stretch that it had then. */
 typedef struct {
     bnp_column_fit fit;
@@ -58,7 +74,7 @@ typedef struct {
      * atoms' shapes and the parts' weights. */
     double total, log_unit; /* the sum of all jumps, and the r that they are multiplied by */
     double part_reach;
-    bool has_trajectory, has_imputed;
+    bool has_trajectory, has_lines, has_imputed;
     double *shapes;  /* [slot] */
     double *weights; /* [slot][n_groups], or 0 where the atom is not persistent in the group */
     size_t capacity; /* of the arrays by slot */
@@ -70,10 +86,12 @@ typedef struct {
     double *zeros, *ones;            /* [dimension] */
     double *step;                    /* [dimension] */
     bnp_group_column *group_columns; /* [n_groups] */
-    BNP_LIST(double) numbers, line;
+    BNP_LIST(double) numbers, line, line_space;
     BNP_LIST(bnp_moving_part) moving_parts;
     BNP_LIST(bnp_moving_atom) moving_atoms;
     bnp_moving_group *moving_groups; /* [n_groups + 1] */
+    BNP_LIST(bnp_listed_atom) listed_atoms;
+    bnp_group_line *group_lines; /* [n_groups] */
 } bnp_hierarchy_state;
 
 static inline bnp_hierarchy_state *bnp_hierarchy_of(const bnp_chain *chain)
@@ -121,10 +139,12 @@ static inline bool bnp_hierarchy_has_values(const bnp_chain *chain)
 
 /* Each has a file of its name. */
 extern const bnp_move bnp_hierarchy_mark, bnp_hierarchy_trajectory, bnp_hierarchy_allocate,
-    bnp_hierarchy_impute, bnp_hierarchy_relocate, bnp_hierarchy_realign, bnp_hierarchy_atoms,
-    bnp_hierarchy_maps, bnp_hierarchy_recentre, bnp_hierarchy_versions;
+    bnp_hierarchy_lines, bnp_hierarchy_reweigh, bnp_hierarchy_impute, bnp_hierarchy_relocate,
+    bnp_hierarchy_realign, bnp_hierarchy_atoms, bnp_hierarchy_maps, bnp_hierarchy_recentre,
+    bnp_hierarchy_versions;
 
-extern const bnp_move bnp_hierarchy_tables, bnp_hierarchy_jumps; /* weights.c */
+extern const bnp_move bnp_hierarchy_matched_splits, bnp_hierarchy_births; /* births.c */
+extern const bnp_move bnp_hierarchy_tables, bnp_hierarchy_jumps;          /* weights.c */
 
 double bnp_hierarchy_trajectory_chance(bnp_workload load);
 
@@ -139,6 +159,8 @@ void bnp_hierarchy_pool(bnp_chain *chain, size_t omitted);
 bnp_split_frames bnp_hierarchy_frame_split(const bnp_chain *chain, int32_t first, int32_t second);
 double bnp_hierarchy_weigh_split(bnp_chain *chain, const bnp_split *split, double log_ratio);
 bnp_status bnp_hierarchy_accept_split(bnp_chain *chain, int32_t first, int32_t second);
+/* The top measure's log intensity of two jumps, by their sum and one's share, over the sum's. */
+double bnp_hierarchy_log_odds_of_jumps(const bnp_chain *chain, double first, double second);
 
 /* ---- scales.c: the concentration, shift, stretch and drift ---- */
 

@@ -7,7 +7,8 @@
  * whose rate is the sum of all the jumps, takes to make a few arrivals.
  *
  * A group's weight w for a persistent atom is Gamma(shape + rows), and is marked with the chance
- * 1 - exp(-g w). That spares the sweep the many atoms that a group has almost no use for. */
+ * 1 - exp(-g w). That spares the sweep the many atoms that a group has almost no use for. A sweep
+ * that sums the allocation out, as in lines.c, marks them all. */
 #include "mixture/hierarchy/hierarchy.h"
 
 enum setting {
@@ -15,6 +16,8 @@ enum setting {
     PART_PERSISTENCE, /* the g */
     TRAJECTORY_CHANCE,
     TRAJECTORY_PERSISTENCE, /* a trajectory fails if a large cluster is transient */
+    LINES_CHANCE,           /* in a sweep with no trajectory */
+    LINES_PERSISTENCE,
 };
 
 enum {
@@ -185,9 +188,13 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     bnp_partition *partition = &chain->partition;
     state->has_trajectory = bnp_chain_has_placed_rows(chain) && chain->observations.edges != NULL &&
                             bnp_rng_uniform(&chain->rng) < settings[TRAJECTORY_CHANCE];
-    state->part_reach = settings[PART_PERSISTENCE];
-    BNP_TRY(reveal_empty_atoms(
-        chain, settings[state->has_trajectory ? TRAJECTORY_PERSISTENCE : PERSISTENCE]));
+    state->has_lines = bnp_chain_has_placed_rows(chain) && !state->has_trajectory &&
+                       chain->kernel->intervals != NULL && state->drift == 0 &&
+                       bnp_rng_uniform(&chain->rng) < settings[LINES_CHANCE];
+    state->part_reach = state->has_lines ? INFINITY : settings[PART_PERSISTENCE];
+    BNP_TRY(reveal_empty_atoms(chain, settings[state->has_trajectory ? TRAJECTORY_PERSISTENCE
+                                               : state->has_lines    ? LINES_PERSISTENCE
+                                                                     : PERSISTENCE]));
     BNP_TRY(bnp_hierarchy_reserve(chain));
     mark_atoms(chain);
     for (size_t group = 0; group < partition->n_groups; group++) {
@@ -208,10 +215,15 @@ static void plan(bnp_workload load, double *settings)
     settings[PART_PERSISTENCE] = 6;
     settings[TRAJECTORY_CHANCE] = bnp_hierarchy_trajectory_chance(load);
     settings[TRAJECTORY_PERSISTENCE] = 100;
+    /* A few groups are better served by cheap sweeps, and large ones by trajectories. */
+    const bool are_small = load.rows < 2000 * load.n_groups;
+    settings[LINES_CHANCE] = load.in_cells ? 1 : are_small * fmin(1, pow(load.n_groups / 8, 2));
+    settings[LINES_PERSISTENCE] = load.in_cells ? 25 : 5;
 }
 
 const bnp_move bnp_hierarchy_mark = {
     .run = run,
-    .names = {"persistence", "part_persistence", "trajectories", "trajectory_persistence"},
+    .names = {"persistence", "part_persistence", "trajectories", "trajectory_persistence", "lines",
+              "lines_persistence"},
     .plan = plan,
 };

@@ -3,9 +3,15 @@
  *
  * Each part keeps its rows and its tables, and atoms and jumps are integrated out. The proposal
  * takes the parts in turn. Each chooses a host, or a cluster of its own, and a Kalman filter learns
- * from that choice about the map, which is drawn last. */
+ * from that choice about the map, which is drawn last. It does not depend on the present
+ * alignment, so several tries share the work of weighing that. */
 #include "base/special.h"
 #include "mixture/hierarchy/hierarchy.h"
+
+enum setting {
+    RUNS,
+    TRIES,
+};
 
 enum {
     MOST_PARTS = 32,
@@ -13,12 +19,14 @@ enum {
     OWN = MOST_HOSTS, /* the choice of no host */
 };
 
+static const double most_squares = 30; /* of the errors with which a part may match a host */
+
 /* A part, or a host: the other groups' rows in a cluster. */
 typedef struct {
     int32_t slot;
     const double *stats;
     double rows, tables, mean, sd;
-    double log_own; /* of a part: roughly, its density in a cluster of its own */
+    double log_own; /* roughly a part's density in a cluster of its own, and a host's marginal */
 } peak;
 
 typedef struct {
@@ -26,10 +34,20 @@ typedef struct {
     size_t hosts[MOST_PARTS];
 } alignment;
 
+/* The normal prior of the shifts, or of the log stretches. With few groups, a learnt spread has
+ * settled around the present alignment and would veto another. So it moves too, in proportion to
+ * the root of the values' sum of squares and a cushion. That has a Jacobian of 1 in its log. */
+typedef struct {
+    const bnp_scale_prior *prior;
+    double others; /* the other groups' sum of squares */
+    double cushion, unit;
+} spread;
+
 typedef struct {
     bnp_chain *chain;
     size_t group, n_parts, n_hosts;
-    double shift_sd;
+    spread shifts, stretches;
+    double log_priors[MOST_PARTS][MOST_HOSTS + 1]; /* of each choice; NAN until it is needed */
     peak parts[MOST_PARTS], hosts[MOST_HOSTS];
     int32_t targets[MOST_PARTS]; /* slots, once accepted */
 } realignment;
@@ -38,6 +56,55 @@ typedef struct {
 typedef struct {
     double a, b, aa, ab, bb;
 } belief;
+
+static double spread_at(const spread *self, double value)
+{
+    return self->prior->parameter.learnt
+               ? self->unit * sqrt(self->others + self->cushion + value * value)
+               : self->prior->parameter.value;
+}
+
+static spread spread_of(const bnp_scale_prior *prior, double sd, double others, double value)
+{
+    const double cushion = prior->parameter.learnt ? 2 * pow(bnp_scale_typical(prior), 2) : 1;
+    return (spread){prior, others, cushion, sd / sqrt(others + cushion + value * value)};
+}
+
+static double log_prior_of_value(const realignment *move, const spread *self, double value)
+{
+    const double sd = spread_at(self, value);
+    const double n_groups = (double)move->chain->partition.n_groups;
+    const double log_density = -0.5 * (self->others + value * value) / (sd * sd);
+    if (!self->prior->parameter.learnt) {
+        return log_density;
+    }
+    const double log_sd = log(sd);
+    const double log_mass = self == &move->stretches ? bnp_log_mass_of_stretch(sd) : 0;
+    return log_density + bnp_scale_log_prior(self->prior, log_sd) - n_groups * (log_sd + log_mass);
+}
+
+/* For the filter. It is wider where the spread can move far. */
+static double variance_of(const realignment *move, const spread *self)
+{
+    const double widening =
+        self->prior->parameter.learnt ? 4 / (double)move->chain->partition.n_groups : 0;
+    return (1 + widening) * pow(spread_at(self, 0), 2);
+}
+
+static void find_spreads(realignment *move, const alignment *now)
+{
+    const bnp_hierarchy_state *state = bnp_hierarchy_of(move->chain);
+    const double unit = *state->priors.shift_units;
+    double shifts = 0;
+    double stretches = 0;
+    for (size_t group = 0; group < move->chain->partition.n_groups; group++) {
+        shifts += group == move->group ? 0 : pow(state->shifts[group] / unit, 2);
+        stretches += group == move->group ? 0 : pow(log(state->stretches[group]), 2);
+    }
+    move->shifts = spread_of(&state->priors.shift, state->shift, shifts, now->shift / unit);
+    move->stretches =
+        spread_of(&state->priors.stretch, state->stretch, stretches, log(now->stretch));
+}
 
 static peak peak_of(bnp_chain *chain, int32_t slot, const double *stats, double rows, double tables)
 {
@@ -85,6 +152,7 @@ static bool list_hosts(realignment *move, alignment *now)
     bnp_hierarchy_pool(chain, move->group);
     for (size_t j = 0; j < move->n_parts; j++) {
         now->hosts[j] = OWN;
+        move->log_priors[j][OWN] = NAN;
     }
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_COMMON) {
         double rows = bnp_partition_size(&chain->partition, slot);
@@ -100,8 +168,13 @@ static bool list_hosts(realignment *move, alignment *now)
             return false;
         }
         if (rows > 0) {
-            move->hosts[move->n_hosts++] =
-                peak_of(chain, slot, bnp_hierarchy_pooled(chain, slot), rows, tables);
+            for (size_t j = 0; j < move->n_parts; j++) {
+                move->log_priors[j][move->n_hosts] = NAN;
+            }
+            peak *host = &move->hosts[move->n_hosts++];
+            *host = peak_of(chain, slot, bnp_hierarchy_pooled(chain, slot), rows, tables);
+            host->log_own = chain->kernel->versions->log_marginal(chain->kernel, chain->base,
+                                                                  host->stats, rows);
         }
     }
     return true;
@@ -113,7 +186,8 @@ typedef struct {
 } surprise;
 
 /* Learns that `value` is x a + y b, with some noise. */
-static void observe(belief *law, double x, double y, double value, double noise, surprise *sum)
+static inline void observe(belief *law, double x, double y, double value, double noise,
+                           surprise *sum)
 {
     const double with_a = law->aa * x + law->ab * y;
     const double with_b = law->ab * x + law->bb * y;
@@ -127,57 +201,67 @@ static void observe(belief *law, double x, double y, double value, double noise,
     sum->variances *= variance;
 }
 
-static surprise match(const realignment *move, const peak *part, const peak *host, belief *law)
+static inline surprise match(const realignment *move, const peak *part, const peak *host,
+                             belief *law)
 {
     const double drift = bnp_hierarchy_of(move->chain)->drift;
     const double sd = part->rows > 2 ? part->sd : host->sd * law->b;
     surprise sum = {0, 1};
     observe(law, 1, host->mean, part->mean,
             sd * sd * (1 / part->rows + drift * drift + 1 / host->stats[0]), &sum);
-    if (part->rows > 2) {
+    if (part->rows > 2 && sum.squares < most_squares) {
         observe(law, 0, host->sd / part->sd, 1, 0.6 / part->rows + 0.6 / host->rows, &sum);
     }
     return sum;
 }
 
-static double log_prior_of_choice(const realignment *move, const peak *part, size_t host)
+static double log_prior_of_choice(realignment *move, const peak *part, size_t host)
 {
     const double sigma = move->chain->levy.sigma;
-    return host == OWN ? log(bnp_hierarchy_of(move->chain)->rate) +
-                             bnp_log_rising(1 - sigma, part->tables - 1)
-                       : bnp_log_rising(move->hosts[host].tables - sigma, part->tables);
+    double *known = &move->log_priors[part - move->parts][host];
+    if (isnan(*known)) {
+        *known = host == OWN ? log(bnp_hierarchy_of(move->chain)->rate) +
+                                   bnp_log_rising(1 - sigma, part->tables - 1)
+                             : bnp_log_rising(move->hosts[host].tables - sigma, part->tables);
+        move->chain->work += 70;
+    }
+    return *known;
 }
 
 /* Draws a part's host, or reads it. Returns the log of its prior factor over its chance. */
-static double choose_host(const realignment *move, const peak *part, const bool *is_taken,
+static double choose_host(realignment *move, const peak *part, const bool *is_taken,
                           const belief *law, bool draws, size_t *choice)
 {
-    size_t options[MOST_HOSTS + 1] = {OWN};
-    double priors[MOST_HOSTS + 1] = {log_prior_of_choice(move, part, OWN)};
-    double weights[MOST_HOSTS + 1] = {priors[0] + part->log_own};
+    size_t options[MOST_HOSTS + 1];
+    double weights[MOST_HOSTS + 1];
+    double variances[MOST_HOSTS + 1];
+    options[0] = OWN;
+    variances[0] = 1;
+    weights[0] = log_prior_of_choice(move, part, OWN) + part->log_own;
     double most = weights[0];
     size_t count = 1;
     for (size_t host = 0; host < move->n_hosts; host++) {
         belief after = *law;
         const surprise fit = match(move, part, &move->hosts[host], &after);
-        if (!is_taken[host] && fit.squares < 60) {
+        if (!is_taken[host] && fit.squares < most_squares) {
             options[count] = host;
-            priors[count] = log_prior_of_choice(move, part, host);
-            weights[count] = priors[count] - 0.5 * (fit.squares + log(fit.variances));
-            most = fmax(most, weights[count++]);
+            weights[count] = log_prior_of_choice(move, part, host) - 0.5 * fit.squares;
+            variances[count] = fit.variances;
+            most = weights[count] > most ? weights[count] : most;
+            count++;
         }
     }
     double total = 0;
     for (size_t i = 0; i < count; i++) {
-        total += weights[i] = exp(weights[i] - most);
+        total += weights[i] = exp(weights[i] - most) / sqrt(variances[i]);
     }
-    move->chain->work += 30 * (double)move->n_hosts + 120 * (double)count;
+    move->chain->work += 20 * (double)move->n_hosts + 50 * (double)count;
     double left = draws ? total * bnp_rng_uniform(&move->chain->rng) : 0;
     for (size_t i = 0; i < count; i++) {
         left -= weights[i];
         if (draws ? left < 0 : options[i] == *choice) {
             *choice = options[i];
-            return priors[i] - log(weights[i] / total);
+            return log_prior_of_choice(move, part, *choice) - log(weights[i] / total);
         }
     }
     return INFINITY;
@@ -194,20 +278,20 @@ static double choose_normal(bnp_chain *chain, double mean, double variance, bool
 /* The same for the map. Returns the log of its prior density over its proposal's. */
 static double choose_map(const realignment *move, belief law, bool draws, alignment *at)
 {
-    const double stretch_sd = bnp_hierarchy_of(move->chain)->stretch;
+    const bnp_hierarchy_state *state = bnp_hierarchy_of(move->chain);
     double sum = 0;
-    if (stretch_sd > 0) {
+    if (state->stretch > 0) {
         sum += choose_normal(move->chain, law.b, law.bb, draws, &at->stretch);
         const double log_stretch = log(at->stretch);
         if (!(fabs(log_stretch) <= BNP_WIDEST_LOG_STRETCH)) {
             return NAN;
         }
-        sum -= log_stretch * (1 + 0.5 * log_stretch / (stretch_sd * stretch_sd));
+        sum += log_prior_of_value(move, &move->stretches, log_stretch) - log_stretch;
         observe(&law, 0, 1, at->stretch, 0, &(surprise){0, 1});
     }
-    if (move->shift_sd > 0) {
+    if (state->shift > 0) {
         sum += choose_normal(move->chain, law.a, law.aa, draws, &at->shift);
-        sum -= 0.5 * at->shift * at->shift / (move->shift_sd * move->shift_sd);
+        sum += log_prior_of_value(move, &move->shifts, at->shift / *state->priors.shift_units);
     }
     return sum;
 }
@@ -222,22 +306,21 @@ static double log_likelihood(const realignment *move, const alignment *at)
     for (size_t j = 0; j < move->n_parts; j++) {
         const peak *host = at->hosts[j] == OWN ? &nobody : &move->hosts[at->hosts[j]];
         double *pooled = bnp_move_copy_stats(chain, 0, host->stats);
-        if (host->rows > 0) {
-            sum -= kernel->versions->log_marginal(kernel, chain->base, pooled, host->rows);
-        }
         kernel->versions->pool(kernel, move->parts[j].stats, map, pooled);
         sum += kernel->versions->log_marginal(kernel, chain->base, pooled,
-                                              host->rows + move->parts[j].rows);
+                                              host->rows + move->parts[j].rows) -
+               host->log_own;
     }
-    chain->work += 1.5 * kernel->cluster_cost * (double)move->n_parts;
+    chain->work += 400 + 0.8 * kernel->cluster_cost * (double)move->n_parts;
     return sum;
 }
 
 /* Draws an alignment, or reads it. Returns the log of its posterior density over its proposal's. */
-static double weigh(const realignment *move, bool draws, alignment *at)
+static double weigh(realignment *move, bool draws, alignment *at)
 {
-    const double stretch_sd = bnp_hierarchy_of(move->chain)->stretch;
-    belief law = {0, 1, move->shift_sd * move->shift_sd, 0, stretch_sd * stretch_sd};
+    const double unit = *bnp_hierarchy_of(move->chain)->priors.shift_units;
+    belief law = {0, 1, unit * unit * variance_of(move, &move->shifts), 0,
+                  variance_of(move, &move->stretches)};
     bool is_taken[MOST_HOSTS] = {false};
     double sum = 0;
     for (size_t j = 0; j < move->n_parts && isfinite(sum); j++) {
@@ -296,7 +379,9 @@ static bnp_status relabel(const realignment *move)
 static bnp_status adopt(realignment *move, const alignment *now, const alignment *next)
 {
     bnp_chain *chain = move->chain;
-    const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    state->shift = spread_at(&move->shifts, next->shift / *state->priors.shift_units);
+    state->stretch = spread_at(&move->stretches, log(next->stretch));
     state->shifts[move->group] = next->shift;
     state->stretches[move->group] = next->stretch;
     for (size_t j = 0; j < move->n_parts; j++) {
@@ -320,14 +405,16 @@ static bnp_status adopt(realignment *move, const alignment *now, const alignment
 
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
-    (void)settings;
     const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
     realignment move;
     move.chain = chain;
     move.group = bnp_rng_index(&chain->rng, chain->partition.n_groups);
     move.n_parts = move.n_hosts = 0;
-    move.shift_sd = state->shift * *state->priors.shift_units;
-    if (chain->partition.groups[move.group].n_parts > MOST_PARTS) {
+    /* The move keeps the number of parts, and seldom succeeds with many. */
+    const double n_parts = (double)chain->partition.groups[move.group].n_parts;
+    const size_t tries = (size_t)(settings[TRIES] * (0.03 + 1 / (1 + pow(n_parts / 4.5, 4))) +
+                                  bnp_rng_uniform(&chain->rng));
+    if (tries == 0 || n_parts > MOST_PARTS) {
         return BNP_OK;
     }
     alignment now = {state->shifts[move.group], state->stretches[move.group], {0}};
@@ -335,11 +422,21 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     if (!list_hosts(&move, &now)) {
         return BNP_OK;
     }
-    chain->work += 0.3 * chain->kernel->cluster_cost * (double)(move.n_parts + move.n_hosts);
-    alignment next = now;
-    const double needed = weigh(&move, false, &now) + bnp_random_log_uniform(&chain->rng);
-    return isfinite(needed) && weigh(&move, true, &next) > needed ? adopt(&move, &now, &next)
-                                                                  : BNP_OK;
+    find_spreads(&move, &now);
+    chain->work += chain->kernel->cluster_cost * (double)(move.n_parts + move.n_hosts);
+    alignment kept = now;
+    double weight = weigh(&move, false, &kept);
+    bool has_moved = false;
+    for (size_t left = tries; left > 0 && isfinite(weight); left--) {
+        alignment next = kept;
+        const double found = weigh(&move, true, &next);
+        if (found > weight + bnp_random_log_uniform(&chain->rng)) {
+            kept = next;
+            weight = found;
+            has_moved = true;
+        }
+    }
+    return has_moved ? adopt(&move, &now, &kept) : BNP_OK;
 }
 
 static bool applies(const bnp_chain *chain)
@@ -350,8 +447,10 @@ static bool applies(const bnp_chain *chain)
 
 static void plan(bnp_workload load, double *settings)
 {
-    const double for_groups = fmax(2 / load.n_groups, fmin(load.n_groups / 10, 4));
-    *settings = load.in_cells ? 20 : fmax(for_groups, bnp_affordable_moves(load) / 4);
+    const double for_groups = fmax(2 / load.n_groups, fmin(load.n_groups / 25, 4));
+    settings[RUNS] = load.in_cells ? 10 : fmax(for_groups, bnp_affordable_moves(load) / 4);
+    settings[TRIES] = load.in_cells ? 32 : fmax(3, 16 / load.n_groups);
 }
 
-const bnp_move bnp_hierarchy_realign = {applies, run, true, {"realignments"}, .plan = plan};
+const bnp_move bnp_hierarchy_realign = {
+    applies, run, true, {"realignments", "realignment_tries"}, .plan = plan};

@@ -27,6 +27,7 @@ static bnp_status allocate_arrays(bnp_chain *chain, size_t n_groups)
     BNP_TRY(BNP_ALLOCATE_IN(arena, state->side_parts, 2 * n_groups * chain->kernel->stats_size));
     BNP_TRY(BNP_ALLOCATE_IN(arena, state->group_columns, n_groups));
     BNP_TRY(BNP_ALLOCATE_IN(arena, state->moving_groups, n_groups + 1));
+    BNP_TRY(BNP_ALLOCATE_IN(arena, state->group_lines, n_groups));
     BNP_TRY(BNP_RESERVE(arena, state->numbers, 2 * n_groups));
     BNP_TRY(BNP_ALLOCATE_IN(arena, state->zeros, 4 * d));
     state->ones = state->zeros + d;
@@ -233,14 +234,26 @@ static bnp_status record(const bnp_chain *chain, bnp_draw_rows rows, bnp_draws *
 }
 
 static const bnp_move *const moves[] = {
-    &bnp_move_impute,          &bnp_hierarchy_mark,
-    &bnp_hierarchy_trajectory, &bnp_hierarchy_allocate,
-    &bnp_hierarchy_impute,     &bnp_move_split,
-    &bnp_move_split_evenly,    &bnp_hierarchy_relocate,
-    &bnp_hierarchy_tables,     &bnp_hierarchy_realign,
-    &bnp_hierarchy_atoms,      &bnp_hierarchy_jumps,
-    &bnp_hierarchy_maps,       &bnp_hierarchy_recentre,
-    &bnp_hierarchy_versions,   NULL,
+    &bnp_move_impute,
+    &bnp_hierarchy_mark,
+    &bnp_hierarchy_trajectory,
+    &bnp_hierarchy_lines,
+    &bnp_hierarchy_reweigh,
+    &bnp_hierarchy_births,
+    &bnp_hierarchy_matched_splits,
+    &bnp_hierarchy_allocate,
+    &bnp_hierarchy_impute,
+    &bnp_move_split,
+    &bnp_move_split_evenly,
+    &bnp_hierarchy_relocate,
+    &bnp_hierarchy_tables,
+    &bnp_hierarchy_realign,
+    &bnp_hierarchy_atoms,
+    &bnp_hierarchy_jumps,
+    &bnp_hierarchy_maps,
+    &bnp_hierarchy_recentre,
+    &bnp_hierarchy_versions,
+    NULL,
 };
 
 const bnp_sharing_methods bnp_hierarchical_sharing = {

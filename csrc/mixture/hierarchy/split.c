@@ -102,10 +102,22 @@ static double counts_gain(const bnp_chain *chain, const double *counts, const do
     return gain;
 }
 
+double bnp_hierarchy_log_odds_of_jumps(const bnp_chain *chain, double first, double second)
+{
+    const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    if (!(first >= BNP_LEAST_SHAPE && second >= BNP_LEAST_SHAPE)) {
+        return -INFINITY;
+    }
+    const double sigma = chain->levy.sigma;
+    const double sum = first + second;
+    const double product = first / sum * second / sum;
+    const double jump = sum / state->concentration * state->total;
+    return log(state->rate / product) - sigma * log(jump * product) - bnp_log_gamma(1 - sigma);
+}
+
 double bnp_hierarchy_weigh_split(bnp_chain *chain, const bnp_split *split, double log_ratio)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
-    const double sigma = chain->levy.sigma;
     const double shape = whole_shape(chain, split->slots[0], split->slots[1]);
     double *counts = state->numbers.items;
     double *shapes = state->split_shapes;
@@ -120,23 +132,34 @@ double bnp_hierarchy_weigh_split(bnp_chain *chain, const bnp_split *split, doubl
     for (size_t side = 0; side < 2; side++) {
         const double share = shapes[side] / sum;
         shapes[side] = share * shape;
-        gain += bnp_log_gamma(powers[side]) - (sigma + powers[side]) * log(share);
+        gain += bnp_log_gamma(powers[side]) - (powers[side] - 1) * log(share);
     }
-    if (!(shapes[0] >= BNP_LEAST_SHAPE && shapes[1] >= BNP_LEAST_SHAPE)) {
+    const double jumps_gain = bnp_hierarchy_log_odds_of_jumps(chain, shapes[0], shapes[1]);
+    if (jumps_gain == -INFINITY) {
         return -INFINITY;
     }
-    const double jump = shape / state->concentration * state->total;
-    gain += counts_gain(chain, counts, shapes) - bnp_log_gamma(powers[0] + powers[1]) +
-            log(state->rate) - sigma * log(jump) - bnp_log_gamma(1 - sigma);
+    gain += jumps_gain + counts_gain(chain, counts, shapes) - bnp_log_gamma(powers[0] + powers[1]);
     chain->work += 500 + 150 * (double)chain->partition.n_groups;
     return split->direction * gain + log_ratio - bnp_random_log_uniform(&chain->rng);
+}
+
+static void add_up_parts(bnp_chain *chain, int32_t slot)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    double *stats = bnp_partition_stats(&chain->partition, slot);
+    memset(stats, 0, kernel->stats_size * sizeof *stats);
+    for (size_t group = 0; group < chain->partition.n_groups; group++) {
+        const double *part = bnp_partition_part(&chain->partition, group, slot);
+        if (part != NULL) {
+            kernel->combine(kernel, stats, part, 1);
+        }
+    }
 }
 
 bnp_status bnp_hierarchy_accept_split(bnp_chain *chain, int32_t first, int32_t second)
 {
     BNP_TRY(bnp_hierarchy_reserve(chain));
     const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
-    const bnp_kernel *kernel = chain->kernel;
     if (second == BNP_NO_SLOT) {
         state->shapes[first] = state->split_shapes[0] + state->split_shapes[1];
         return BNP_OK;
@@ -144,14 +167,7 @@ bnp_status bnp_hierarchy_accept_split(bnp_chain *chain, int32_t first, int32_t s
     const int32_t slots[] = {first, second};
     for (size_t side = 0; side < 2; side++) {
         state->shapes[slots[side]] = state->split_shapes[side];
-        double *stats = bnp_partition_stats(&chain->partition, slots[side]);
-        memset(stats, 0, kernel->stats_size * sizeof *stats); /* the proposal's were aligned */
-        for (size_t group = 0; group < chain->partition.n_groups; group++) {
-            const double *part = bnp_partition_part(&chain->partition, group, slots[side]);
-            if (part != NULL) {
-                kernel->combine(kernel, stats, part, 1);
-            }
-        }
+        add_up_parts(chain, slots[side]); /* the proposal's were aligned */
     }
     return BNP_OK;
 }

@@ -17,7 +17,16 @@ from tests.exactness.hierarchy.chains import (
 )
 
 NO_MOVES = dict.fromkeys(
-    ["splits", "even_splits", "relocations", "realignments", "recentrings", "trajectories"], 0
+    [
+        "splits",
+        "even_splits",
+        "relocations",
+        "realignments",
+        "recentrings",
+        "trajectories",
+        "lines",
+    ],
+    0,
 )
 HAMILTONIAN = {
     "trajectories": 1,
@@ -25,6 +34,7 @@ HAMILTONIAN = {
     "trajectory_step": 0.9,
     "trajectory_persistence": 10,
 }
+LINES = {"lines": 1, "lines_persistence": 1, "matched_splits": 0, "births": 0, "reweighings": 0}
 FEW_MARKS = {"persistence": 1.5, "trajectory_persistence": 1.5, "part_persistence": 1.5}
 
 
@@ -85,6 +95,7 @@ def test_trajectories_by_rows(name, marks):
         ("LEARNT", FEW_MARKS | {"even_splits": 20}),
         ("NO_DRIFT", {"relocations": 4}),
         ("TIED", FEW_MARKS | {"realignments": 3}),
+        ("LEARNT", FEW_MARKS | {"realignments": 2, "realignment_tries": 5}),
         ("LEARNT_BASE", {"recentrings": 4}),
         ("MULTIVARIATE", {"relocations": 2, "recentrings": 4}),
     ],
@@ -92,6 +103,22 @@ def test_trajectories_by_rows(name, marks):
 )
 def test_moves_on_their_own(name, settings):
     assert_chain_is_exact(getattr(cases, name), schedule=NO_MOVES | settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("NO_DRIFT", {"matched_splits": 20}),
+        ("NO_DRIFT", {"births": 20}),
+        ("NO_DRIFT", {"reweighings": 8}),
+        ("ROUNDED_NO_DRIFT", {"matched_splits": 8, "reweighings": 1}),
+        ("ROUNDED_NO_DRIFT", {"births": 20, "births_from_grid": 1}),
+    ],
+    ids=lambda value: "-".join(value) if isinstance(value, dict) else value,
+)
+def test_moves_with_the_allocation_summed_out(name, settings):
+    case, schedule = getattr(cases, name), NO_MOVES | LINES | settings
+    assert_chain_is_exact(case, by_cells=name.startswith("ROUNDED"), schedule=schedule, thin=3)
 
 
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())

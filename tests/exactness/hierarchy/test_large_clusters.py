@@ -115,8 +115,13 @@ WIDE_STRETCHES = replace(SIX_GROUPS, stretch=stats.gamma(6, scale=native.WIDEST_
 
 @pytest.mark.parametrize(
     ("model", "sizes"),
-    [(SIX_GROUPS, (4, 1, 2, 3, 1, 2)), (SEVERAL_TILES, (270, 20)), (WIDE_STRETCHES, (1, 2, 1))],
-    ids=["six groups", "several tiles of rows", "truncated stretches"],
+    [
+        (SIX_GROUPS, (4, 1, 2, 3, 1, 2)),
+        (SEVERAL_TILES, (270, 20)),
+        (WIDE_STRETCHES, (1, 2, 1)),
+        (replace(SIX_GROUPS, drift=0.0), (9, 1, 2, 3, 1, 2, 1, 1, 4)),
+    ],
+    ids=["six groups", "several tiles of rows", "truncated stretches", "no drift"],
 )
 def test_fresh_data_at_each_sweep_keep_the_prior(model, sizes):
     """Geweke's (2004) test. Under its prior, a parameter's probability transform is uniform."""
@@ -131,7 +136,7 @@ def test_fresh_data_at_each_sweep_keep_the_prior(model, sizes):
         chain.set_values(draw_values(steps[-1], groups, chain.labels(), rng))
     records = Records.join(steps[WARMUP:])
     shape, rate = LEARNT_PROCESS["mass"]
-    priors = {name: vars(case)[name] for name in ("concentration", *SCALES)}
+    priors = {name: vars(case)[name] for name in ("concentration", *SCALES) if vars(case)[name]}
     priors |= {
         "sigma": stats.beta(*LEARNT_PROCESS["sigma"]),
         "mass": stats.gamma(shape, 0, 1 / rate),
