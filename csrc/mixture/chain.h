@@ -108,6 +108,8 @@ void bnp_chain_update_base(bnp_chain *chain);
 
 /* impute.c */
 extern const bnp_move bnp_move_impute;
+/* Draws the exact values of some of a cell's rows, and adds them to their cluster's tally. */
+void bnp_chain_tally_imputed(bnp_chain *chain, const bnp_cell_count *item, const double *atom);
 
 /* mark.c: makes each of an owner's clusters persistent or transient by the chain's `marking`, and
  * adds the empty persistent atoms of a measure of this rate. */

@@ -30,3 +30,15 @@ static bnp_status impute_rows(bnp_chain *chain, const double *settings)
 }
 
 const bnp_move bnp_move_impute = {.applies = applies, .run = impute_rows};
+
+void bnp_chain_tally_imputed(bnp_chain *chain, const bnp_cell_count *item, const double *atom)
+{
+    const bnp_kernel *kernel = chain->kernel;
+    const bnp_cell *cell = &chain->observations.cells[item->cell];
+    const double *edges = chain->observations.edges;
+    for (size_t left = (size_t)item->rows; left > 0; left--) {
+        const double value =
+            kernel->intervals->draw_within(atom, edges[cell->first], edges[cell->end], &chain->rng);
+        kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, chain->partition.tallies);
+    }
+}

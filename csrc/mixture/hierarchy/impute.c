@@ -7,19 +7,12 @@ static const size_t most_rows = 4000000;
 
 static void tally_values(bnp_partition *partition, size_t group, const void *context)
 {
+    (void)partition;
     bnp_chain *chain = *(bnp_chain *const *)context;
-    const bnp_kernel *kernel = chain->kernel;
-    const double *edges = chain->observations.edges;
     const size_t *starts = chain->scratch.cell_count_starts;
     for (size_t i = starts[group]; i < starts[group + 1]; i++) {
         const bnp_cell_count *item = &chain->cell_counts.items[i];
-        const bnp_cell *cell = &chain->observations.cells[item->cell];
-        const double *version = bnp_hierarchy_version(chain, group, item->slot);
-        for (size_t left = (size_t)item->rows; left > 0; left--) {
-            const double value = kernel->intervals->draw_within(version, edges[cell->first],
-                                                                edges[cell->end], &chain->rng);
-            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
-        }
+        bnp_chain_tally_imputed(chain, item, bnp_hierarchy_version(chain, group, item->slot));
         chain->work += 60 * item->rows;
     }
 }

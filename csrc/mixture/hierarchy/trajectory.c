@@ -10,12 +10,8 @@
  * lack one, the sum of the moving shapes, and the hyperparameters. The shapes are in proportion to
  * amounts whose own sum is an auxiliary Gamma variable. */
 #include "base/special.h"
+#include "mixture/hamiltonian.h"
 #include "mixture/hierarchy/hierarchy.h"
-
-enum setting {
-    LENGTH, /* its mean, in standard deviations */
-    STEP,   /* the longest, in one dimension */
-};
 
 enum score {
     LOG_WEIGHT,
@@ -281,8 +277,9 @@ static double energy_of_group(const trajectory *path, const bnp_moving_group *gr
     return sum;
 }
 
-static double energy(const trajectory *path)
+static double energy(const void *context)
 {
+    const trajectory *path = context;
     const bnp_chain *chain = path->chain;
     double sum =
         path->gamma_shape * (path->total_amount / path->total_shape - log(path->total_amount)) -
@@ -376,8 +373,9 @@ static void push_weights(const trajectory *path)
     }
 }
 
-static void kick(const trajectory *path, double step)
+static void kick(const void *context, double step)
 {
+    const trajectory *path = context;
     const bnp_chain *chain = path->chain;
     FOR_EACH_MOVING_ATOM(atom, path)
     {
@@ -495,8 +493,9 @@ static void slide_amounts(trajectory *path, double step)
     sum_over_groups(path);
 }
 
-static void move(trajectory *path, double step)
+static bool move(void *context, double step)
 {
+    trajectory *path = context;
     const bnp_chain *chain = path->chain;
     slide_amounts(path, 0.5 * step);
     slide_groups(path, 0.5 * step, true);
@@ -509,6 +508,7 @@ static void move(trajectory *path, double step)
     push_weights(path);
     slide_groups(path, 0.5 * step, false);
     slide_amounts(path, 0.5 * step);
+    return isfinite(path->total_amount);
 }
 
 /* ---- The move ---- */
@@ -602,23 +602,6 @@ static void launch(trajectory *path)
     }
 }
 
-static void follow(trajectory *path, const double *settings)
-{
-    bnp_rng *rng = &path->chain->rng;
-    /* The error in the energy grows as the dimension times the fourth power of the step. */
-    const double dimension =
-        (double)(path->groups[path->n_groups].first_part + 3 * path->n_atoms + 2 * path->n_groups);
-    const double step = settings[STEP] * (0.5 + 0.5 * bnp_rng_uniform(rng)) / sqrt(sqrt(dimension));
-    /* A weight w needs a length near sqrt(w), so spread the time evenly over the scales. */
-    const double length = settings[LENGTH] / (3.05 * (0.05 + bnp_rng_uniform(rng)));
-    kick(path, 0.5 * step);
-    for (size_t left = 1 + (size_t)(length / step); left > 0 && isfinite(path->total_amount);
-         left--) {
-        move(path, step);
-        kick(path, left > 1 ? step : 0.5 * step);
-    }
-}
-
 static void adopt(const trajectory *path)
 {
     bnp_chain *chain = path->chain;
@@ -666,16 +649,11 @@ static bnp_status run(bnp_chain *chain, const double *settings)
         return BNP_OK;
     }
     bnp_grid_count(chain, false);
-    chain->trajectories_tried++;
     launch(&path);
-    const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);
-    if (isfinite(allowed)) {
-        follow(&path, settings);
-        const double reached = energy(&path);
-        if (isfinite(reached) && reached < allowed) {
-            adopt(&path);
-            chain->trajectories_accepted++;
-        }
+    static const bnp_dynamics dynamics = {energy, kick, move};
+    const size_t dimension = state->moving_parts.count + 3 * path.n_atoms + 2 * path.n_groups;
+    if (bnp_trajectory_follow(chain, &dynamics, &path, (double)dimension, settings)) {
+        adopt(&path);
     }
     return BNP_OK;
 }
@@ -699,14 +677,9 @@ double bnp_hierarchy_trajectory_chance(bnp_workload load)
 
 static void plan(bnp_workload load, double *settings)
 {
-    settings[LENGTH] = usual_length(load);
-    settings[STEP] = 1.6;
-}
-
-static bool can_afford(const double *settings)
-{
-    return settings[LENGTH] / settings[STEP] <= 1e6;
+    settings[BNP_TRAJECTORY_LENGTH] = usual_length(load);
+    settings[BNP_TRAJECTORY_STEP] = 1.6;
 }
 
 const bnp_move bnp_hierarchy_trajectory = {
-    applies, run, false, {"trajectory_length", "trajectory_step"}, plan, can_afford};
+    applies, run, false, {"trajectory_length", "trajectory_step"}, plan, bnp_trajectory_can_afford};

@@ -317,16 +317,10 @@ static void impute_small_clusters(bnp_chain *chain)
 {
     bnp_partition *partition = &chain->partition;
     const bnp_kernel *kernel = chain->kernel;
-    const double *edges = chain->observations.edges;
     for (size_t i = 0; i < chain->cell_counts.count; i++) {
         const bnp_cell_count *item = &chain->cell_counts.items[i];
-        const bnp_cell *cell = &chain->observations.cells[item->cell];
-        const bool small = bnp_partition_size(partition, item->slot) <= BNP_LARGEST_IMPUTED_CLUSTER;
-        for (size_t left = small ? (size_t)item->rows : 0; left > 0; left--) {
-            const double value =
-                kernel->intervals->draw_within(bnp_partition_atom(partition, item->slot),
-                                               edges[cell->first], edges[cell->end], &chain->rng);
-            kernel->tally(kernel, (bnp_rows){&value, 1, 1}, &item->slot, partition->tallies);
+        if (bnp_partition_size(partition, item->slot) <= BNP_LARGEST_IMPUTED_CLUSTER) {
+            bnp_chain_tally_imputed(chain, item, bnp_partition_atom(partition, item->slot));
         }
     }
     const size_t bytes = kernel->stats_size * sizeof(double);

@@ -9,13 +9,9 @@
  * This leaves invariant the law of those quantities given the marks, the transient clusters with
  * their rows, sum(u) and the hyperparameters. The shares are v / sum(v), where sum(v) is an
  * auxiliary Gamma(n) variable, so that v has the scale of a count. */
+#include "mixture/hamiltonian.h"
 #include "mixture/urns/urns.h"
 #include "random/variates.h"
-
-enum setting {
-    LENGTH, /* its mean, in standard deviations; 0 leaves the trajectory out */
-    STEP,   /* the longest, in one dimension */
-};
 
 static const double longest_length = 400; /* bounds the time of one sweep */
 
@@ -70,8 +66,9 @@ static double group_force(const trajectory *path, size_t group)
            along_log_r * (urns->levy->tilted ? exp(state->latent.log_u - state->latent.log_r) : 1);
 }
 
-static double energy(const trajectory *path)
+static double energy(const void *context)
 {
+    const trajectory *path = context;
     bnp_chain *chain = path->chain;
     double sum = -bnp_persistent_log_likelihood(chain);
     for (size_t j = 0; j < path->set->n_atoms; j++) {
@@ -124,15 +121,17 @@ static void kick_groups(const trajectory *path, double step)
     }
 }
 
-static void kick(const trajectory *path, double step)
+static void kick(const void *context, double step)
 {
+    const trajectory *path = context;
     bnp_persistent_score(path->chain);
     kick_atoms(path, step);
     kick_groups(path, step);
 }
 
-static void drift(trajectory *path, double step)
+static bool drift(void *context, double step)
 {
+    trajectory *path = context;
     bnp_chain *chain = path->chain;
     for (size_t j = 0; j < path->set->n_atoms; j++) {
         bnp_amount *weight = &path->set->weights[j];
@@ -148,6 +147,7 @@ static void drift(trajectory *path, double step)
     }
     set_latents(path);
     chain->work += 200 * (double)(path->set->n_atoms + path->n_moving_groups);
+    return true;
 }
 
 static void start(trajectory *path)
@@ -185,25 +185,9 @@ static void adopt(const trajectory *path)
     bnp_urns_refresh_weights(bnp_urns_of(chain));
 }
 
-static void follow(trajectory *path, const double *settings)
-{
-    bnp_chain *chain = path->chain;
-    /* The error in the energy grows as the dimension times the fourth power of the step. */
-    const double dimension = 3 * (double)path->set->n_atoms + (double)path->n_moving_groups;
-    const double step =
-        settings[STEP] * (0.5 + 0.5 * bnp_rng_uniform(&chain->rng)) / sqrt(sqrt(dimension));
-    /* An atom of weight G needs a length near sqrt(G), so give each scale equal time. */
-    const double length = settings[LENGTH] / (3.05 * (0.05 + bnp_rng_uniform(&chain->rng)));
-    kick(path, 0.5 * step);
-    for (size_t left = 1 + (size_t)(length / step); left > 0; left--) {
-        drift(path, step);
-        kick(path, left > 1 ? step : 0.5 * step);
-    }
-}
-
 static bnp_status run(bnp_chain *chain, bool shared_alone, const double *settings)
 {
-    if (settings[LENGTH] == 0) {
+    if (settings[BNP_TRAJECTORY_LENGTH] == 0) {
         return BNP_OK;
     }
     const size_t n_groups = chain->partition.n_groups;
@@ -215,16 +199,11 @@ static bnp_status run(bnp_chain *chain, bool shared_alone, const double *setting
     path.n_moving_groups =
         path.set->n_counted_groups > 1 && path.set->urn_starts[1] > 0 ? n_groups : 0;
     path.n_rows = (double)bnp_partition_rows_in_use(&chain->partition);
-    chain->trajectories_tried++;
     start(&path);
-    const double allowed = energy(&path) - bnp_random_log_uniform(&chain->rng);
-    if (isfinite(allowed)) {
-        follow(&path, settings);
-        const double reached = energy(&path);
-        if (isfinite(reached) && reached < allowed) {
-            adopt(&path);
-            chain->trajectories_accepted++;
-        }
+    static const bnp_dynamics dynamics = {energy, kick, drift};
+    const size_t dimension = 3 * path.set->n_atoms + path.n_moving_groups;
+    if (bnp_trajectory_follow(chain, &dynamics, &path, (double)dimension, settings)) {
+        adopt(&path);
     }
     return BNP_OK;
 }
@@ -258,24 +237,22 @@ double bnp_urns_trajectory_chance(bnp_workload load)
 
 static void plan_all(bnp_workload load, double *settings)
 {
-    settings[LENGTH] = usual_length(load);
-    settings[STEP] = 2.2;
+    settings[BNP_TRAJECTORY_LENGTH] = usual_length(load);
+    settings[BNP_TRAJECTORY_STEP] = 2.2;
 }
 
 /* Steps of the shared atoms alone cost the same for any number of groups, so there can be more. */
 static void plan_shared(bnp_workload load, double *settings)
 {
     plan_all(load, settings);
-    settings[LENGTH] = load.n_groups > 20 ? fmin(0.7 * sqrt(load.rows), longest_length) : 0;
+    settings[BNP_TRAJECTORY_LENGTH] =
+        load.n_groups > 20 ? fmin(0.7 * sqrt(load.rows), longest_length) : 0;
 }
 
-static bool can_afford(const double *settings)
-{
-    return settings[LENGTH] / settings[STEP] <= 1e6;
-}
-
-const bnp_move bnp_urns_trajectory = {
-    applies, run_all, false, {"trajectory_length", "trajectory_step"}, plan_all, can_afford};
+const bnp_move bnp_urns_trajectory = {applies,  run_all,
+                                      false,    {"trajectory_length", "trajectory_step"},
+                                      plan_all, bnp_trajectory_can_afford};
 const bnp_move bnp_urns_shared_trajectory = {
-    applies,     run_shared, false, {"shared_trajectory_length", "trajectory_step"},
-    plan_shared, can_afford};
+    applies,     run_shared,
+    false,       {"shared_trajectory_length", "trajectory_step"},
+    plan_shared, bnp_trajectory_can_afford};
