@@ -17,6 +17,8 @@ from bnpfast._core.plumbing cimport borrow_tables, check, optional_array, requir
 
 import numpy as np
 
+from bnpfast._core.threads import interruptible
+
 include "any_chain.pxi"
 
 cdef enum:
@@ -105,6 +107,7 @@ cdef class Chain(_AnyChain):
         check(h.bnp_hazard_chain_create_competing(causes, len(targets), &options, &self.chain))
 
 
+@interruptible
 def curves(
     tables,
     const double[:, ::1] points,

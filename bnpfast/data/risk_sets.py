@@ -49,3 +49,12 @@ class RiskSet:
         times, deaths = distinct(self.events, None)
         risks = deaths / np.maximum(self.at_risk(times), deaths)
         return times, np.cumprod(1 - risks, dtype=np.float64)
+
+    def aalen_johansen(self, of_cause: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The distinct event times, and the incidence at each of some events, which are sorted."""
+        times, survival = self.kaplan_meier()
+        own, every = (
+            np.diff(np.searchsorted(events, times, "right"), prepend=0)
+            for events in (of_cause, self.events)
+        )
+        return times, np.cumsum(-np.diff(survival, prepend=1) * own / every)

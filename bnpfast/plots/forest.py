@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray
 from bnpfast._base.frames import AxesOption
@@ -20,6 +21,8 @@ _ROOMY_ROW, _TIGHT_ROW = 22, 9  # in points
 _USUAL_HEIGHT, _GREATEST_HEIGHT, _MARGINS = 500, 1800, 80
 _LABEL_SIZES = (6.5, 10)
 _LINE_SPACING = 1.25
+_MARGIN = 0.06  # of the range
+_LARGEST_RATIO = 1e6
 _MANY_ROWS = 40  # get a grid, and the scale at the top too
 
 
@@ -29,6 +32,7 @@ def plot_forest(
     groups: Labels,
     sort: bool,
     ax: AxesOption,
+    is_ratio: bool,
 ) -> AnyArray:
     """Draw what `Estimate.plot_forest` describes. `names` are its own, its groups' and points'."""
     name, group_name, point_name = names
@@ -41,6 +45,7 @@ def plot_forest(
     rows = rows[np.argsort(-figures[1, rows, 0], kind="stable")] if sort else rows
     axes = _new_axes(len(rows), len(titles)) if given is None else given
     for point, (panel, title) in enumerate(zip(axes, titles, strict=True)):
+        (_set_ratio_scale if is_ratio else _set_scale)(panel, figures[:, rows, point])
         _draw_intervals(panel, figures[:, rows, point])
         panel.set_title(title, loc="left", fontsize="medium")
         panel.set_xlabel(as_text(name))
@@ -74,12 +79,30 @@ def _new_axes(n_rows: int, n_panels: int) -> AnyArray:
     return new_axes(1, n_panels, size, sharey=True)
 
 
+def _set_scale(ax: Axes, figures: FloatArray) -> None:
+    finite = figures[np.isfinite(figures)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
+    margin = _MARGIN * ((high - low) or abs(high) or 1)
+    ax.set_xlim(low - margin, high + margin)
+    ax.locator_params(axis="x", nbins=5)
+
+
+def _set_ratio_scale(ax: Axes, figures: FloatArray) -> None:
+    """Logarithmic, with a line at 1."""
+    shown = np.append(figures, 1).clip(1 / _LARGEST_RATIO, _LARGEST_RATIO)
+    spread = max(shown.max() / shown.min(), 1 + 1e-9)
+    ax.set(xscale="log", xlim=(shown.min() / spread**_MARGIN, shown.max() * spread**_MARGIN))
+    steps = (1, 2, 5) if spread < 1000 else (1,)
+    ax.xaxis.set_major_locator(MaxNLocator(5) if spread < 6 else LogLocator(subs=steps))
+    ax.xaxis.set_major_formatter("{x:.10g}")
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.axvline(1, color=NOTE_COLOUR, linewidth=0.8)
+
+
 def _draw_intervals(ax: Axes, figures: FloatArray) -> None:
     """An infinite end runs to the edge, where it has an arrow."""
-    finite, places = figures[np.isfinite(figures)], np.arange(figures.shape[1])
-    low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
-    margin = 0.06 * ((high - low) or abs(high) or 1)
-    ax.set(xlim=(low - margin, high + margin), ylim=(len(places) - 0.4, -0.6))
+    places = np.arange(figures.shape[1])
+    ax.set_ylim(len(places) - 0.4, -0.6)
     lower, _, upper = figures.clip(*ax.get_xlim())
     is_crowded = len(places) > _MANY_ROWS
     size = 3 if is_crowded else 5
@@ -91,7 +114,6 @@ def _draw_intervals(ax: Axes, figures: FloatArray) -> None:
         )
     ax.grid(axis="both" if is_crowded else "x", color="0.92", linewidth=0.6)
     ax.tick_params(labeltop=is_crowded)
-    ax.locator_params(axis="x", nbins=5)
     ax.set_axisbelow(True)
 
 

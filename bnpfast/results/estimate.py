@@ -140,6 +140,8 @@ class Estimate:
         What the axes stand for, or None for an axis that is absent.
     """
 
+    _is_ratio = False  # which is drawn on a log scale, against 1
+
     def __init__(self, curves: Curves, level: float, simultaneous: bool = False) -> None:
         self.simultaneous = true_or_false(simultaneous, "simultaneous")
         limits.NUMBERS.require(
@@ -263,7 +265,7 @@ class Estimate:
         from bnpfast.plots.forest import plot_forest
 
         names = self._curves.name, self._curves.group_name, self._curves.point_name
-        return plot_forest(self, names, groups, true_or_false(sort, "sort"), ax)
+        return plot_forest(self, names, groups, true_or_false(sort, "sort"), ax, self._is_ratio)
 
 
 class UnboundedEstimate(Estimate):

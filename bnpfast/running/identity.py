@@ -50,22 +50,31 @@ def digest_of_inputs(
 def digest_as_read(document: Document) -> str:
     """Of the model, and the data as they were read: all that identifies a job of format 1."""
     data = dict(document["data"] or {})
-    for name in ("entry", "recorded_time"):  # format 1 did not keep whose each was
-        if data.get(name) is not None:
-            ends = np.cumsum(data["group_sizes"][:-1], dtype=np.intp)
-            data[name] = list(map(np.sort, np.split(data[name], ends)))
+    if "event" in data:
+        return _digest_of_subjects(document)
     if data.get("recorded"):  # what is inferred from these, such as a bound, is no part of the job
         data = {name: data[name] for name in ("recorded", "rounding_steps", "rows")}
         document = document | {"columns": [it["name"] for it in document["columns"]]}
-    sections = {name: document.get(name) for name in ("model", "groups", "columns", "follow_up")}
+    sections = {name: document.get(name) for name in ("model", "groups", "columns")}
     for name in ("fitted", "intervals"):
         if data.get(name) is not None:
             data[name] = _roughly(data[name], "lower", "upper", "edges")
-    if data.get("recorded_time") is not None:
-        data = _roughly(data, "time")
-    if sections["follow_up"] is not None:
-        sections["follow_up"] = _roughly(sections["follow_up"], "checked_times")
     return digest_of_sections(sections | {"data": data})
+
+
+def _digest_of_subjects(document: Document) -> str:
+    """Format 1 kept each group's sorted events, censorings and entries, but not whose each was."""
+    data = document["data"]
+    exits = data["time"] if data["recorded_time"] is None else data["recorded_time"]
+    groups = np.repeat(np.arange(len(data["group_sizes"])), data["group_sizes"].astype(np.intp))
+    order = np.lexsort([exits, data["event"], groups])
+    entries = None if data["entry"] is None else data["entry"][np.lexsort([data["entry"], groups])]
+    follow_up = document["follow_up"] | {"checked_times": None, "rounding": None}
+    return digest_of_sections(
+        {name: document[name] for name in ("model", "groups", "causes", "covariates")}
+        | {"follow_up": _roughly(follow_up, "rounding_step")}
+        | {"exits": exits[order], "event": data["event"][order], "entries": entries}
+    )
 
 
 def _roughly(section: Document, *names: str) -> Document:

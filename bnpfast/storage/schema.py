@@ -229,6 +229,7 @@ _COVARIATES: Rule = {
     "columns": list_of({"name": str, "labels": optional(list_of(_LABEL))}),
     "centres": _finite("term"),  # a standardised term is (term - centre) / unit
     "units": where(_finite("term"), lambda units: (units > 0).all()),
+    "row": optional(_finite("term")),  # the standardised terms at which its curves are taken
 }
 _FOLLOW_UP: Rule = {
     # A standardised time runs from 0 to 1 over these.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.results.records import Records
 from bnpfast.survival.cause import Cause
 
-_STEPS_PER_DECAY = 10  # a hazard that decays is taken as constant while it falls by 10%
+_STEPS_PER_DECAY = 20  # a hazard that decays is taken as constant while it falls by 5%
+
+_Causes: TypeAlias = Sequence[tuple[Cause, Records]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,29 +21,32 @@ class Breaks:
     places: IndexArray  # (point, draw), of the points among them
 
     @classmethod
-    def of(
-        cls, causes: Sequence[tuple[Cause, Records]], groups: Sequence[int], points: FloatArray
-    ) -> Self:
-        last, common = points.max(), [points, np.zeros(1)]
-        for cause, _ in causes:
-            common.append(np.linspace(0, 1, int(_STEPS_PER_DECAY * cause.rate) + 1))
-            common += [] if cause.clock is None else [cause.clock.times]
-        shared = np.unique(np.concatenate(common).clip(max=last))
+    def of(cls, causes: _Causes, groups: IndexArray, points: FloatArray) -> Self:
+        last = points.max()
+        shared = np.unique(np.concatenate([points, _fixed_breaks(causes)]).clip(max=last))
         ends = [_ends_of_boxes(cause, records, groups, last) for cause, records in causes]
         times = np.hstack([np.tile(shared, (len(ends[0]), 1)), *ends])
         times.sort()
-        return cls(times, np.array([(times < point).sum(axis=1) for point in points]))
+        return cls(times, np.array([row.searchsorted(points) for row in times]).T)
+
+    @staticmethod
+    def usual_count(causes: _Causes, n_points: int) -> float:
+        n_ends = sum(2 * len(records.atoms) / len(records) for _, records in causes)
+        return n_points + len(_fixed_breaks(causes)) + n_ends
 
     def sums(self, parts: FloatArray) -> FloatArray:
-        """Up to each point, of parts with shape (gap, draw)."""
-        sums = np.zeros((len(parts) + 1, parts.shape[1]))
-        np.cumsum(parts, axis=0, out=sums[1:])
-        return np.take_along_axis(sums, self.places, axis=0)
+        """Up to each point, of parts with shape (group, gap, draw)."""
+        sums = np.zeros((len(parts), *self.times.T.shape))
+        np.cumsum(parts, axis=1, out=sums[:, 1:])
+        return np.take_along_axis(sums, self.places[None], axis=1)
 
 
-def _ends_of_boxes(
-    cause: Cause, records: Records, groups: Sequence[int], last: float
-) -> FloatArray:
+def _fixed_breaks(causes: _Causes) -> FloatArray:
+    decays = [np.linspace(0, 1, 2 + int(_STEPS_PER_DECAY * cause.rate)) for cause, _ in causes]
+    return np.concatenate(decays + [cause.clock.times for cause, _ in causes if cause.clock])
+
+
+def _ends_of_boxes(cause: Cause, records: Records, groups: IndexArray, last: float) -> FloatArray:
     """Those before `last`, which also fills up each draw's row."""
     own_counts = records.group("n_atoms").astype(np.intp)
     counts = np.column_stack([records.atom_counts - own_counts.sum(axis=1), own_counts])

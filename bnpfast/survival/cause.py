@@ -83,6 +83,24 @@ class Cause:
         first = records.columns["draws"].index("coefficient[0]")
         return COEFFICIENT_SD * records.draws[:, first:].T
 
+    def parameters(self, records: Records) -> dict[str, FloatArray]:
+        """The draws that users see, other than the coefficients."""
+        if self.sharing == "urns":
+            names, by_group = ["sigma", "z", "mass", "tilt", "n_shared_atoms"], "n_own_atoms"
+        else:
+            names, by_group = ["sigma", "mass", "tilt", "concentration", "shift"], "log_factor"
+        draws = {name: records.draw(name) for name in names} | {by_group: records.group(by_group)}
+        if self.sharing == "hierarchy":
+            draws["n_atoms"] = records.draw("n_shared_atoms")
+        return draws
+
+    def is_learnt(self, name: str) -> bool:
+        prior = {**self.core_model, **self.core_model["sharing"]}.get(name)
+        return prior is not None and bool(prior.get("parameter", prior)["learnt"])
+
+    def cumulative(self, records: Records, times: FloatArray, groups: slice) -> FloatArray:
+        return self.evaluate(records, "cumulative", self.readings(times), groups)
+
     def readings(self, times: FloatArray) -> FloatArray:
         return times if self.clock is None else self.clock.read(times)
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray
+from bnpfast._base.arrays import AnyArray, FloatArray
 from bnpfast._core.hazard import N_KNOTS
 from bnpfast.survival.subjects import Subjects
 
@@ -72,7 +72,8 @@ class Centre:
         # A file without the data keeps the knots, so they must not give away a subject's time.
         bend = 2.0 ** np.floor(np.log2(max(early / 4, _LEAST_BEND)))
         knots = _knots(bend)
-        risks = None if coefficients is None else np.exp(coefficients @ subjects.terms)
+        terms = subjects.terms
+        risks = None if coefficients is None or terms is None else np.exp(coefficients @ terms)
         exposures = _time_in_bins(knots, subjects.time, risks)
         if subjects.entry is not None:
             exposures = (exposures - _time_in_bins(knots, subjects.entry, risks)).clip(0)
@@ -146,7 +147,7 @@ def _smooth_hazard(
 
 
 def _poisson_mode(
-    design: FloatArray, counts: FloatArray, expected: FloatArray, sds: FloatArray
+    design: FloatArray, counts: AnyArray, expected: FloatArray, sds: FloatArray
 ) -> FloatArray:
     """Under normal priors, by Newton's method. `design` has shape (term, count)."""
     mode, sums = np.zeros(len(design)), design @ counts

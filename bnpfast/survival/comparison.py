@@ -34,9 +34,11 @@ class SurvivalComparison(Readable):
     (True, True)
     """
 
-    def __init__(self, drawn: DrawnCurves, a: Hashable, b: Hashable, level: float) -> None:
+    def __init__(
+        self, drawn: DrawnCurves, a: Hashable, b: Hashable, level: float, times: FloatArray | None
+    ) -> None:
         self._problem = problem = drawn.problem
-        self._drawn = drawn
+        self._drawn, self._times = drawn, times
         self.level = credible_level(level)
         self._pair = problem.roster.pair(a, b)
         self.a, self.b = (problem.roster.labels[group] for group in self._pair)
@@ -49,7 +51,9 @@ class SurvivalComparison(Readable):
         """The mean time survived up to each time in `a`, minus that in `b`."""
         return self._estimate(Estimate, self._drawn.restricted_mean, np.subtract, t, simultaneous)
 
-    def incidence(self, t: ArrayLike, cause: Hashable, *, simultaneous: bool = False) -> Estimate:
+    def incidence(
+        self, t: ArrayLike, cause: Hashable = None, *, simultaneous: bool = False
+    ) -> Estimate:
         """The probability of an event of that cause by each time in `a`, minus that in `b`."""
         curve = partial(self._drawn.incidence, cause=self._problem.position_of_cause(cause))
         return self._estimate(Estimate, curve, np.subtract, t, simultaneous)
@@ -57,17 +61,17 @@ class SurvivalComparison(Readable):
     def hazard_ratio(
         self, t: ArrayLike | None = None, *, cause: Hashable = None, simultaneous: bool = False
     ) -> Estimate:
-        """The hazard of `a` over that of `b`, at equal covariates. `mean` holds the posterior median.
+        """The hazard of `a` over that of `b`, at equal covariates. `mean` is the posterior median.
 
-        Without `t` it is one number, the average hazard ratio (Kalbfleisch and Prentice, 1981), over
-        the time for which both groups were followed. With competing risks, name the `cause`.
+        Without `t` it is one number, the average hazard ratio (Kalbfleisch and Prentice, 1981), up
+        to the last round time that both groups reach. With competing risks, name the `cause`.
 
         A drawn hazard can be 0. The ratio is then 0 or infinite, or 1 if both are.
         """
         position = self._problem.position_of_cause(cause)
         if t is None:
             ratios = self._drawn.average_hazard_ratio(self._pair, self._last_time, position)
-            return UnboundedEstimate.of_number(ratios.reshape(self._drawn.shape), self.level)
+            return UnboundedEstimate.of_number(ratios, self.level)
         curve = partial(self._drawn.baseline_hazard, cause=position)
         return self._estimate(UnboundedEstimate, curve, ratio, t, simultaneous)
 
@@ -101,10 +105,11 @@ class SurvivalComparison(Readable):
 
     @property
     def _last_time(self) -> float:
-        return float(self._problem.last_times[list(self._pair)].min())
+        return self._problem.window.round_down(self._problem.last_times[list(self._pair)].min())
 
     def _shown_times(self) -> FloatArray:
-        return self._problem.window.round_times(self._last_time)
+        window = self._problem.window
+        return window.round_times(self._last_time) if self._times is None else self._times
 
     def _estimates(self, times: FloatArray) -> dict[str, Estimate]:
         found = {
@@ -122,9 +127,7 @@ class SurvivalComparison(Readable):
         return {f"average hazard ratio{name}": self.hazard_ratio(cause=it) for it, name in causes}
 
     def _sections(self) -> Sequence[str | TextTable]:
-        return self._sections_at(self._shown_times())
-
-    def _sections_at(self, times: FloatArray) -> Sequence[str | TextTable]:
+        times = self._shown_times()
         title = f"{printable(self.a)} against {printable(self.b)}"
         rows = [[title, *(f"at {time:.6g}" for time in times)]]
         for name, found in self._estimates(times).items():
@@ -135,7 +138,7 @@ class SurvivalComparison(Readable):
             )
         chances = (f"{chance:.3f}" for chance in self.probability_greater(times))
         averages = [
-            f"{name}, to {self._last_time:.4g}: {found!r}"
+            f"{name}, to {self._last_time:.6g}: {found!r}"
             for name, found in self._averages().items()
         ]
         return [

@@ -33,11 +33,11 @@ class HazardModel:
         for name in ("stretch", "drift"):
             if given := getattr(self.sharing, name, None):
                 raise ValueError(f"{name} is {given}; hazards have none, so leave it out")
-        if (shift := getattr(self.sharing, "shift", None)) and not _LEAST_SHIFT <= typical_scale(
-            shift
-        ) <= _LARGEST_SHIFT:
+        shift = getattr(self.sharing, "shift", None)
+        if shift and not _LEAST_SHIFT <= typical_scale(shift) <= _LARGEST_SHIFT:
             raise ValueError(
-                f"shift is {shift}; it is on the log scale for hazards, so give 0, or from {_LEAST_SHIFT:g} to {_LARGEST_SHIFT}"
+                f"shift is {shift}; it is on the log scale for hazards, so give 0, or from "
+                f"{_LEAST_SHIFT:g} to {_LARGEST_SHIFT}"
             )
         mass = getattr(self.process, "mass", None) or 0
         if typical_value(mass) > _LARGEST_MASS:

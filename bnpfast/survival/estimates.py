@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from bnpfast._base.arrays import FloatArray
 from bnpfast._base.caching import cached_property
 from bnpfast._base.frames import DataFrame
 from bnpfast._base.text import Readable, TextTable
-from bnpfast.results.estimate import Estimate, Evaluate, UnboundedEstimate
+from bnpfast.results.estimate import Curves, Estimate, Evaluate, UnboundedEstimate
+from bnpfast.survival.curves import DrawnCurves
 
 
 class Medians(Readable, UnboundedEstimate):
@@ -30,6 +32,11 @@ class Medians(Readable, UnboundedEstimate):
     probability_reached
         The probability that survival falls to one half by the horizon.
     """
+
+    @classmethod
+    def _of(cls, drawn: DrawnCurves, level: float) -> Self:
+        halves = drawn.at(drawn.median, np.array([0.5]), "median survival time")
+        return cls(replace(halves, points=None), level)
 
     @cached_property
     def probability_reached(self) -> FloatArray:
@@ -53,6 +60,13 @@ class Medians(Readable, UnboundedEstimate):
         return [TextTable([heading, *rows], text.unlisted_note(len(labels)))]
 
 
+class _HazardRatios(UnboundedEstimate):
+    _is_ratio = True
+
+    def to_pandas(self) -> DataFrame:
+        return super().to_pandas().rename(columns={"group": "term"})
+
+
 class Coefficients(Readable, Estimate):
     """The log hazard ratio of each term, for one of its own units. Its arrays have shape (term,).
 
@@ -68,6 +82,13 @@ class Coefficients(Readable, Estimate):
         Their exponentials. Its `mean` holds the posterior median.
     """
 
+    @classmethod
+    def _of(cls, drawn: DrawnCurves, cause: int, level: float) -> Self:
+        assert drawn.problem.design is not None
+        values = drawn.coefficients(cause).reshape(-1, *drawn.shape)
+        curves = Curves.of_numbers(values, drawn.problem.design.terms)
+        return cls(replace(curves, name="log hazard ratio", group_name="term"), level)
+
     @property
     def terms(self) -> list[str]:
         return list(map(str, self.groups or ()))
@@ -75,7 +96,7 @@ class Coefficients(Readable, Estimate):
     @cached_property
     def hazard_ratios(self) -> Estimate:
         evaluate = partial(_exponentials, self._curves.evaluate)
-        return UnboundedEstimate(
+        return _HazardRatios(
             replace(self._curves, evaluate=evaluate, name="hazard ratio"), self.level
         )
 

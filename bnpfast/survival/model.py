@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from bnpfast.data.input.columns import Values
+from bnpfast.data.input.covariates import named_columns
 from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolution, given_width
@@ -132,7 +133,8 @@ class HazardMixture(HazardModel):
     ) -> Job[SurvivalPosterior]:
         options, width = read_options(run), given_width(resolution)
         columns: dict[str, Any] = {"time": time, "event": event, "groups": groups, "entry": entry}
-        columns |= {"cause": cause, "covariates": covariates}
+        columns["cause"] = cause
+        columns["covariates"] = None if covariates is None else named_columns(covariates)
         columns = dict(zip(columns, in_memory(**columns), strict=True))
         columns["groups"], same_groups = twice(columns["groups"])
         problem = SurvivalProblem.of(self, columns, width, checked_direction(rounding), horizon)

@@ -14,9 +14,8 @@ from bnpfast._base.checks import finite_number
 from bnpfast._base.frames import AxesOption, DrawAxes, Draws
 from bnpfast.data.input.covariates import Design
 from bnpfast.results.diagnostics import CURVE_TARGET, Check, judge
-from bnpfast.results.estimate import Curves, Estimate
-from bnpfast.results.records import Run
-from bnpfast.results.summary import Summary
+from bnpfast.results.estimate import Estimate
+from bnpfast.results.summary import Summary, verdict
 from bnpfast.running.posterior import Posterior
 from bnpfast.survival.comparison import SurvivalComparison
 from bnpfast.survival.curves import Curve, DrawnCurves
@@ -37,7 +36,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
     horizon : float
         The latest time that can be asked about.
     causes : list or None
-        The labels of the competing causes, sorted.
+        The labels of the competing causes: sorted, or in a categorical's own order.
 
     Examples
     --------
@@ -46,19 +45,6 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
     >>> post.start, post.horizon
     (0.0, 9.5)
     """
-
-    def __init__(
-        self,
-        problem: SurvivalProblem,
-        run: Run,
-        checks: list[Check] | None = None,
-        row: FloatArray | None = None,
-    ) -> None:
-        super().__init__(problem, run, checks)
-        self._row = row  # of standardised terms
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._problem, self._run, self._checks, self._row)
 
     @property
     def causes(self) -> list[Hashable] | None:
@@ -99,15 +85,9 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
 
     def _draws_of(self, position: int) -> dict[str, FloatArray]:
         cause, records = self._drawn.causes[position]
-        if cause.sharing == "urns":
-            names, by_group = ["sigma", "z", "mass", "tilt", "n_shared_atoms"], "n_own_atoms"
-        else:
-            names, by_group = ["sigma", "mass", "tilt", "concentration", "shift"], "log_factor"
-        draws = {name: records.draw(name) for name in names} | {by_group: records.group(by_group)}
-        if cause.sharing == "hierarchy":
-            draws["n_atoms"] = records.draw("n_shared_atoms")
-        if (design := self._problem.design) is not None:
-            draws["coefficient"] = cause.coefficients(records).T / design.units
+        draws = cause.parameters(records)
+        if self._problem.design is not None:
+            draws["coefficient"] = self._drawn.coefficients(position).T
         return draws
 
     def _axes(self) -> DrawAxes:
@@ -134,13 +114,13 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> post.coefficients().terms, bool(post.coefficients().hazard_ratios.median[0] > 1)
         (['age'], True)
         """
-        design, position = self._design("coefficients"), self._problem.position_of_cause(cause)
-        values = self._drawn.coefficients(position) / design.units[:, None]
-        curves = Curves.of_numbers(values.reshape(-1, *self._run.shape), design.terms)
-        return Coefficients(replace(curves, name="log hazard ratio", group_name="term"), level)
+        self._design("coefficients")
+        return Coefficients._of(self._drawn, self._problem.position_of_cause(cause), level)
 
     def at(self, row: Any) -> Self:
         """This posterior, with every curve at one row of covariates and not averaged over all.
+
+        It keeps the row when it is saved or resumed.
 
         Parameters
         ----------
@@ -155,9 +135,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bool(post.at({"age": 50}).survival(3).mean > post.at({"age": 70}).survival(3).mean)
         True
         """
-        return type(self)(
-            self._problem, self._run, self._checks, self._design("at").standardise(row)
-        )
+        problem = replace(self._problem, row=self._design("at").standardise(row))
+        return type(self)(problem, self._run, self._checks)
 
     def _design(self, action: str) -> Design:
         if self._problem.design is None:
@@ -281,11 +260,14 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> bnp.HazardMixture().fit(range(1, 41), [1] * 3 + [0] * 37, rng=0).median().median
         array([inf])
         """
-        halves = self._drawn.at(self._drawn.quantile, np.array([0.5]), "median survival time")
-        return Medians(replace(halves, points=None), level)
+        return Medians._of(self._drawn, level)
 
-    def compare(self, a: Hashable, b: Hashable, *, level: float = 0.95) -> SurvivalComparison:
+    def compare(
+        self, a: Hashable, b: Hashable, *, t: ArrayLike | None = None, level: float = 0.95
+    ) -> SurvivalComparison:
         """How group `a` differs from group `b`, with credible intervals of probability `level`.
+
+        Its table is at the times `t`, or by default at round ones that both groups reach.
 
         Examples
         --------
@@ -294,11 +276,12 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> post.compare("a", "b").survival([3, 6]).mean.shape
         (2,)
         """
-        return SurvivalComparison(self._drawn, a, b, level)
+        times = None if t is None else self._problem.window.read_times(t)
+        return SurvivalComparison(self._drawn, a, b, level, times)
 
     @cached_property
     def _drawn(self) -> DrawnCurves:
-        return DrawnCurves(self._problem, self._run, self._row)
+        return DrawnCurves(self._problem, self._run)
 
     def _estimate(
         self,
@@ -354,7 +337,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         >>> print(post.summary())  # doctest: +ELLIPSIS
         Hazard mixture of 4 subjects in 1 group...
         """
-        return Summary(sections(self, until), self.draws, self._axes())
+        found = [*sections(self._drawn, self._run, until), verdict(self.checks, self._run.ending)]
+        return Summary(found, self.draws, self._axes())
 
     def plot(
         self,
@@ -365,6 +349,8 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         ax: AxesOption = None,
     ) -> AnyArray:
         """Draw the survival bands over Kaplan-Meier steps, with numbers at risk. Needs matplotlib.
+
+        There are no steps with covariates or an `Interval`, as they would estimate something else.
 
         Parameters
         ----------
@@ -381,14 +367,39 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         -------
         ndarray of Axes
         """
-        from bnpfast.plots.survival import SurvivalFit, plot_survival
+        from bnpfast.plots.survival import plot_survival
+        from bnpfast.survival.pictures import picture
 
-        problem, window = self._problem, self._problem.window
-        # Closer together at first, where curves are often steepest.
-        usual = window.start + window.span * np.linspace(0, 1, 200) ** 1.5
-        times = np.unique(usual if t is None else window.read_times(t))
-        subjects = problem.subjects
-        risk_sets = subjects.as_recorded().risk_sets(window.start) if subjects else None
-        band = self.survival(times, level=level)
-        fit = SurvivalFit(problem.roster, problem.time_name, risk_sets, times, band)
-        return plot_survival(fit, groups, ax)
+        return plot_survival(picture(self._problem, self.survival, t, level), groups, ax)
+
+    def plot_incidence(
+        self,
+        cause: Hashable = None,
+        t: ArrayLike | None = None,
+        *,
+        groups: list[Hashable] | None = None,
+        level: float = 0.95,
+        ax: AxesOption = None,
+    ) -> AnyArray:
+        """Draw a cause's incidence over Aalen-Johansen steps. The options are those of `plot`.
+
+        Without `cause`, each gets a panel, or one of the given axes, in which the groups overlap.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> cause = ["relapse", "death", "relapse", None]
+        >>> post = bnp.HazardMixture().fit([2.1, 3.4, 7.0, 9.5], [1, 1, 1, 0], cause=cause, rng=0)
+        >>> [ax.get_ylabel() for ax in post.plot_incidence()]
+        ['incidence, death', 'incidence, relapse']
+        """
+        from bnpfast.plots.survival import plot_side_by_side, plot_survival
+        from bnpfast.survival.pictures import picture
+
+        problem, fits = self._problem, []
+        for label in problem.named_causes() if cause is None else [cause]:
+            curve = partial(self.incidence, cause=label)
+            fits.append(picture(problem, curve, t, level, problem.position_of_cause(label)))
+        if len(fits) == 1:
+            return plot_survival(fits[0], groups, ax)
+        return plot_side_by_side(fits, groups, ax)

@@ -52,6 +52,7 @@ class SurvivalProblem(Problem):
     checked_times: FloatArray | None
     subjects: Subjects | None
     n_events_at_entry: int = 0  # which are left out if times are exact
+    row: FloatArray | None = None  # the standardised terms at which curves are taken, if any
 
     @classmethod
     def of(
@@ -131,7 +132,7 @@ class SurvivalProblem(Problem):
         return replace(
             self,
             causes=tuple(cause.without_data() for cause in self.causes),
-            last_times=_rounded_down(self.last_times, self.window),
+            last_times=np.array(list(map(self.window.round_down, self.last_times))),
             checked_times=None,
             subjects=None,
         )
@@ -162,13 +163,7 @@ class SurvivalProblem(Problem):
         if not (np.isfinite(records.draws).all() and np.isfinite(records.groups).all()):
             raise ValueError("the draws are not finite")
         for cause, own in zip(self.causes, self.by_cause(records), strict=True):
-            cause.evaluate(own, "cumulative", np.ones(1), slice(1))
-
-
-def _rounded_down(last_times: FloatArray, window: Window) -> FloatArray:
-    """Rounds down to three bits of the window. These only choose the times that tables show."""
-    fractions, exponents = np.frexp(window.standardise(last_times))
-    return np.asarray(window.start + window.span * np.ldexp(np.floor(8 * fractions) / 8, exponents))
+            cause.evaluate(own, "cumulative", np.ones(1), slice(None))
 
 
 def _checked_points(events: FloatArray, n_curves: int) -> FloatArray:

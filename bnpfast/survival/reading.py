@@ -46,7 +46,7 @@ def read_rows(
     if isinstance(time, Interval):
         if event is not None:
             raise TypeError(
-                "time is an Interval, which says who had the event; leave event out, and name groups="
+                "time is an Interval, which shows the events; leave event out, and name any groups="
             )
         subjects = _intervals(time)
     elif event is None:
@@ -119,7 +119,9 @@ def _causes(cause: Any, is_event: BoolArray) -> tuple[Roster, AnyArray]:
     is_known = ~is_event
     is_known[is_event] = [not is_missing(label) for label in labels[is_event].tolist()]
     require_all(is_known, "missing", "cause", "give the cause of that row's event")
-    found = encode_labels(labels[is_event], int(is_event.sum()), "cause")
+    # The column's own type keeps a categorical's order, and whole numbers beside missing ones.
+    rows, column = np.flatnonzero(is_event), cause if hasattr(cause, "dtype") else labels
+    found = encode_labels(getattr(column, "iloc", column)[rows], len(rows), "cause")
     limits.CAUSES.require(len(found.labels), "cause has", "merge the rare ones")
     codes = np.zeros(len(labels), np.uint8)
     codes[is_event] = found.codes

@@ -12,16 +12,13 @@ from bnpfast._base.arrays import BoolArray, FloatArray, require_all
 from bnpfast.survival.subjects import FLOAT_NOISE, Subjects
 
 Direction: TypeAlias = Literal["up", "down", "nearest"]
-_SHARES_BEFORE = {
-    "up": 1.0,
-    "down": 0.0,
-    "nearest": 0.5,
-}  # of an interval, before its recorded time
+# Of an interval, before its recorded time.
+_SHARES_BEFORE = {"up": 1.0, "down": 0.0, "nearest": 0.5}
 
 # Ties do not matter among this many times, if none has more than this share of the events.
 _FINE_TIMES, _FINE_SHARE = 10_000, 1e-3
 _OFF_GRID = 1e-3  # in steps
-# Of the follow-up. Tied events that lie on no grid get so short an interval, as boxes cannot be points.
+# Of the follow-up. Tied events on no grid get so short an interval, as boxes cannot be points.
 _INSTANT = 1e-4
 _NO_TIME_AT_RISK = (
     'that event ends no time at risk, so leave resolution="auto", which puts it in the first '

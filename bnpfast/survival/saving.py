@@ -68,6 +68,7 @@ def _describe(problem: SurvivalProblem) -> Document:
         and {
             "columns": list(map(_COVARIATE.describe, design.covariates)),
             **_DESIGN.describe(design),
+            "row": problem.row,
         },
         "follow_up": {"window": (window.start, window.horizon), **_FOLLOW_UP.describe(problem)},
         "data": _SUBJECTS.describe(problem.subjects),
@@ -84,6 +85,7 @@ def _build(document: Document, roster: Roster) -> SurvivalProblem:
         cause_roster=_CAUSE_ROSTER.build(document["causes"]),
         design=design
         and _DESIGN.build(design, covariates=tuple(map(_COVARIATE.build, design["columns"]))),
+        row=design and design["row"],
         window=Window(*follow_up["window"]),
         subjects=_SUBJECTS.build(document["data"]),
     )

@@ -1,6 +1,7 @@
 """A fitted hazard mixture in words and small tables."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,39 +9,38 @@ from bnpfast._base.checks import finite_number
 from bnpfast._base.text import MOST_LISTED, TextTable, counted, printable, unlisted_note
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.records import Run
-from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
+from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words
+from bnpfast.survival.curves import Curve, DrawnCurves
+from bnpfast.survival.estimates import Coefficients, Medians
 from bnpfast.survival.problem import SurvivalProblem
 
-if TYPE_CHECKING:
-    from bnpfast.survival.posterior import SurvivalPosterior
-
+_LEVEL = 0.95
 _ROUNDED = {"up": "up to", "down": "down to", "nearest": "to the nearest"}
 
 
-def sections(posterior: "SurvivalPosterior", until: float | None) -> list[str | TextTable]:
-    problem, run = posterior._problem, posterior._run
+def sections(drawn: DrawnCurves, run: Run, until: float | None) -> list[str | TextTable]:
+    problem = drawn.problem
     notes = [_title(problem, run), *_notes(problem)]
-    if problem.design is not None:
-        if posterior._row is not None:
-            notes.append("Curves are at the given covariates.")
+    if (design := problem.design) is not None:
+        if problem.row is not None:
+            notes.append(f"Curves are at {printable(design.in_words(problem.row))}.")
         elif problem.has_data:
             notes.append("Curves are averaged over the covariates of all subjects.")
         else:
             notes.append("Curves are at the mean covariates, as the subjects were not saved.")
-            mean = np.zeros(len(problem.design.units))
-            posterior = type(posterior)(problem, run, posterior.checks, mean)
+            drawn = DrawnCurves(replace(problem, row=np.zeros(len(design.units))), run)
     if until is None:
-        reached = np.sort(problem.last_times)[(len(problem.roster) - 1) // 2]
-        until = problem.window.round_times(reached, most=10)[-1]
+        until = problem.window.round_down(
+            np.sort(problem.last_times)[(len(problem.roster) - 1) // 2]
+        )
     (time,) = problem.window.read_times(finite_number(until, "until"), "until")
-    causes = problem.named_causes().items() if problem.design else ()
+    suffixes = enumerate(problem.named_causes().values() if design else ())
     return [
         "\n".join(notes),
-        _group_table(posterior, time),
-        *([_incidence_table(posterior, time)] if posterior.causes else []),
-        *(posterior.coefficients(cause)._table(f"term{suffix}") for cause, suffix in causes),
-        _parameter_table(posterior),
-        verdict(posterior.checks, run.ending),
+        _group_table(drawn, time),
+        *([] if problem.cause_roster is None else [_incidence_table(drawn, time)]),
+        *(Coefficients._of(drawn, i, _LEVEL)._table(f"term{suffix}") for i, suffix in suffixes),
+        _parameter_table(drawn),
     ]
 
 
@@ -64,7 +64,8 @@ def _notes(problem: SurvivalProblem) -> list[str]:
             f"Times of events are taken as rounded {_ROUNDED[problem.rounding]} {problem.step:.4g}."
         )
     elif problem.step != 0:
-        notes.append("Times are rounded: events are spread over the interval before each.")
+        length = "" if problem.step is None else f" of {problem.step:.4g}"
+        notes.append(f"Times are rounded: events are spread over the interval{length} before each.")
     if problem.n_events_at_entry > 0:
         left_out = counted(problem.n_events_at_entry, "event")
         notes.append(f"Left out: {left_out} at the time of a late entry, with no time at risk.")
@@ -75,9 +76,9 @@ def _notes(problem: SurvivalProblem) -> list[str]:
     return notes
 
 
-def _in_words(estimate: Estimate, digits: int) -> list[list[str]]:
-    """Each listed group's mean and interval, at the only point."""
-    found = estimate._of_first_groups(MOST_LISTED)
+def _in_words(drawn: DrawnCurves, curve: Curve, time: float, digits: int) -> list[list[str]]:
+    """Each listed group's mean and interval."""
+    found = Estimate(drawn.at(curve, np.array([time])), _LEVEL)._of_first_groups(MOST_LISTED)
     values = zip(found.mean[:, 0], found.lower[:, 0], found.upper[:, 0], strict=True)
     return [
         [f"{mean:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
@@ -85,34 +86,35 @@ def _in_words(estimate: Estimate, digits: int) -> list[list[str]]:
     ]
 
 
-def _group_table(posterior: "SurvivalPosterior", until: float) -> TextTable:
-    problem, medians = posterior._problem, posterior.median()._of_first_groups(MOST_LISTED)
+def _group_table(drawn: DrawnCurves, until: float) -> TextTable:
+    problem, medians = drawn.problem, Medians._of(drawn, _LEVEL)._of_first_groups(MOST_LISTED)
     roster = problem.roster
     headings = ["subjects", "events", "median", "95% interval", f"mean to {until:.6g}"]
     rows = [[printable(roster.name or "group"), *headings, "95% interval"]]
-    for group, mean in enumerate(_in_words(posterior.restricted_mean(until), 4)):
+    for group, mean in enumerate(_in_words(drawn, drawn.restricted_mean, until, 4)):
         counts = (f"{count[group]:,.0f}" for count in (roster.sizes, problem.n_events))
         rows.append([printable(roster.labels[group]), *counts, *medians.in_words(group), *mean])
     return TextTable(rows, unlisted_note(len(roster)))
 
 
-def _incidence_table(posterior: "SurvivalPosterior", until: float) -> TextTable:
-    roster = posterior._problem.roster
+def _incidence_table(drawn: DrawnCurves, until: float) -> TextTable:
+    roster = drawn.problem.roster
     rows = [
         ["cause", printable(roster.name or "group"), f"incidence by {until:.6g}", "95% interval"]
     ]
-    for cause in posterior.causes or ():
-        found = enumerate(_in_words(posterior.incidence(until, cause), 3))
+    for position, cause in enumerate(drawn.problem.named_causes()):
+        found = enumerate(_in_words(drawn, partial(drawn.incidence, cause=position), until, 3))
         rows += [[printable(cause), printable(roster.labels[group]), *it] for group, it in found]
     return TextTable(rows, unlisted_note(len(roster)))
 
 
-def _parameter_table(posterior: "SurvivalPosterior") -> TextTable | str:
-    problem, learnt = posterior._problem, {}
-    for position, suffix in enumerate(problem.named_causes().values()):
-        model, draws = problem.causes[position].core_model, posterior._draws_of(position)
-        priors = {name: model[name] for name in ("sigma", "mass", "tilt")} | model["sharing"]
-        for name in draws.keys() & priors.keys():
-            if priors[name].get("parameter", priors[name])["learnt"]:
-                learnt[name + suffix] = draws[name]
-    return parameter_table(dict(sorted(learnt.items())))
+def _parameter_table(drawn: DrawnCurves) -> TextTable | str:
+    causes = zip(drawn.causes, drawn.problem.named_causes().values(), strict=True)
+    return parameter_table(
+        {
+            name + suffix: draws
+            for (model, records), suffix in causes
+            for name, draws in model.parameters(records).items()
+            if model.is_learnt(name)
+        }
+    )

@@ -38,6 +38,10 @@ class Window:
         times = next(grid for grid in grids if len(grid) <= most)
         return np.array([float(f"{time:.14g}") for time in times] or [last]).clip(max=last)
 
+    def round_down(self, last: float) -> float:
+        """To a round time, within a fifth of the way back to the start."""
+        return float(self.round_times(last, most=10)[-1])
+
     def read_times(self, t: object, name: str = "t") -> FloatArray:
         times = read_points(t, name)  # type: ignore[arg-type]
         require_all(times >= 0, times, name, "give times from 0 up")

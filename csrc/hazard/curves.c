@@ -218,13 +218,20 @@ static void evaluate_draw(workspace *space)
     }
 }
 
-static bool is_valid_atom(const double *atom, size_t columns)
+static bool is_valid_level(double level)
+{
+    return level >= 0 && level <= 1e280;
+}
+
+/* Of the groups' own levels, only those that the query reads. */
+static bool is_valid_atom(const double *atom, size_t columns, const bnp_hazard_query *query)
 {
     const double start = atom[BNP_HAZARD_ATOM_START];
     const double end = atom[BNP_HAZARD_ATOM_END];
-    bool is_valid = start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON;
-    for (size_t column = BNP_HAZARD_ATOM_LEVEL; column < columns; column++) {
-        is_valid &= atom[column] >= 0 && atom[column] <= 1e280;
+    bool is_valid = start >= 0 && start <= end && end <= BNP_BEYOND_HORIZON &&
+                    is_valid_level(atom[BNP_HAZARD_ATOM_LEVEL]);
+    for (size_t index = 0; columns > BNP_HAZARD_ATOM_COLUMNS && index < query->n_groups; index++) {
+        is_valid &= is_valid_level(atom[BNP_HAZARD_ATOM_COLUMNS + query->first_group + index]);
     }
     return is_valid;
 }
@@ -253,7 +260,7 @@ static bool has_valid_counts(const bnp_draws *draws, size_t draw)
     return true;
 }
 
-static bool are_valid_draws(const bnp_draws *draws)
+static bool are_valid_draws(const bnp_draws *draws, const bnp_hazard_query *query)
 {
     bnp_draws_shape shape = bnp_hazard_columns(draws->sharing, draws->n_groups);
     const size_t n_coefficients = draws->draw_columns - shape.draw_columns;
@@ -263,7 +270,7 @@ static bool are_valid_draws(const bnp_draws *draws)
         is_valid = has_valid_counts(draws, draw);
     }
     for (size_t j = 0; is_valid && j < draws->n_atoms; j++) {
-        is_valid = is_valid_atom(draws->atoms + j * shape.atom_columns, shape.atom_columns);
+        is_valid = is_valid_atom(draws->atoms + j * shape.atom_columns, shape.atom_columns, query);
     }
     return is_valid;
 }
@@ -328,7 +335,7 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
 {
     BNP_REQUIRE(draws && query && bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
-    BNP_REQUIRE(are_valid_draws(draws) && is_valid_query(query, draws));
+    BNP_REQUIRE(is_valid_query(query, draws) && are_valid_draws(draws, query));
     workspace space = {.query = query, .atoms = draws->atoms, .atom_columns = draws->atom_columns};
     const bnp_status status = init_workspace(&space, draws);
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {

@@ -22,8 +22,14 @@ from tests.unit.fits import CHECKOUT
 LINES = Path(__file__).with_name("names_0_1.txt").read_text("utf-8").splitlines()
 NAMES = [line for line in LINES if line and not line.startswith("#")]
 C_EXAMPLE_SHA256 = "8fd144710fb189686d8d2851efe359ac9d5b25146e32c20fe8a181a5996d5175"
-# A Mixture's follow from the way of sharing, and correlation's z has become optional.
-NOW_NONE = {"bnpfast.Mixture": ("process", "z"), "bnpfast.prior.correlation": ("z",)}
+# A model's follow from the way of sharing, and the others have become optional.
+NOW_NONE = {
+    "bnpfast.Mixture": ("process", "z"),
+    "bnpfast.HazardMixture": ("z",),
+    "bnpfast.prior.correlation": ("z",),
+    "HazardMixture.fit": ("event",),
+    "SurvivalComparison.hazard_ratio": ("t",),
+}
 
 Y, GROUPS = [0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb")
 BRIEF = {"chains": 1, "warmup": 5, "draws": 8}
@@ -110,7 +116,9 @@ def test_the_keys_of_the_mappings():
     mixture = process | counts | {"mean", "kappa", "scale", "shared_weight"}
     assert mixture - {"z"} <= set(found["MixturePosterior"].draws)
     assert mixture <= set(bnp.Mixture(z=bnp.Beta(1, 1)).fit(Y, GROUPS, rng=0, **BRIEF).draws)
-    assert process | {"n_shared_atoms", "n_own_atoms"} <= set(found["SurvivalPosterior"].draws)
+    assert process - {"z"} <= set(found["SurvivalPosterior"].draws)
+    survival = bnp.HazardMixture(z=bnp.Beta(1.7, 1)).fit(Y, [1] * 6, GROUPS, rng=0, **BRIEF)
+    assert process | {"n_shared_atoms", "n_own_atoms"} <= set(survival.draws)
     assert counts <= set(bnp.prior.simulate_counts(bnp.Mixture(), [2, 2], draws=1, rng=0))
     assert set(found["Borrowing"].scores) == {"dependent", "separate", "pooled"}
     assert set(found["Borrowing"].gain) == {"separate", "pooled"}

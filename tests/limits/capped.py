@@ -97,6 +97,13 @@ REFUSED = {
     "groups has 1,000,000,000,000 labels for": lambda: fit(Y, range(10**12)),
     "groups has 100,001 groups.*100,000; merge": lambda: fit(endless(100_001), range(100_001)),
     "groups has 100,002 groups": lambda: survive(endless(100_002), np.arange(100_002)),
+    "covariates has 100,000 terms.*drop some": lambda: survive(
+        Y, covariates=endless(len(Y), 10**5)
+    ),
+    "categories of covariates.'id'.* 9,999 terms": lambda: survive(
+        noise(10**4) ** 2, covariates={"id": list(map(str, range(10**4)))}
+    ),
+    "cause has 1,000 causes.*merge": lambda: survive(noise(1000) ** 2, cause=range(1000)),
     "y has 51 columns.*50; kernel=DiagonalGaussian": lambda: fit(endless(10**8, 51)),
     "y has 1,001 columns.*1,000; leave": lambda: fit(
         endless(10**7, 1001), model=bnp.Mixture(kernel=bnp.DiagonalGaussian())

@@ -134,7 +134,8 @@ def assert_sound_run(posterior):
     if "z" in draws:
         assert_within(draws["z"], 0, 1)
     else:
-        for name in ("concentration", "shift", "stretch", "drift", "group_stretch"):
+        of_mixtures = () if "log_factor" in draws else ("stretch", "drift", "group_stretch")
+        for name in ("concentration", "shift", *of_mixtures):
             assert_within(draws[name], 0)
     assert posterior.converged in (True, False)
     assert "nan" not in str(posterior.summary()).split()

@@ -99,7 +99,7 @@ def check_prediction(post, x, is_censored=False):
 
 
 def check_going_on(post):
-    sharing = getattr(post.model, "sharing", None)  # survival has none
+    sharing = post.model.sharing if isinstance(post, bnp.MixturePosterior) else None
     needs_data = sharing is not None and sharing.shift == 0 and sharing.stretch != 0
     with tempfile.TemporaryDirectory() as folder:
         post.save(f"{folder}/fit.npz")

@@ -26,7 +26,7 @@ KERNELS = st.one_of(
     built(hazards.Decreasing, locations=_ENDS),
     built(hazards.OrnsteinUhlenbeck, rate=optional(inputs.SHAPES), locations=_ENDS),
 )
-MODELS = built(bnp.HazardMixture, process=inputs.MEASURES, z=inputs.ZS, kernel=KERNELS)
+MODELS = built(bnp.HazardMixture, process=inputs.MEASURES, z=optional(inputs.ZS), kernel=KERNELS)
 
 
 def repeated(values, n):
@@ -49,10 +49,14 @@ def check(post, level):
     assert_estimate(means := post.restricted_mean(t), 0, t * (1 + SLACK))
     assert_rising(means.draws + post.horizon)
     assert_estimate(post.median(level=level), 0, finite=False)
+    cause = (post.causes or [None])[-1]
+    shares = [post.incidence(t, label).draws for label in post.causes or [None]]
+    assert_within(sum(shares) + survival.draws, 1 - 1e-3, 1 + 1e-3)
     if len(post.groups) > 1:
         versus = post.compare(*post.groups[:2])
         assert_estimate(versus.survival(t), -1, 1)
-        assert_estimate(versus.hazard_ratio(t), 0, finite=False)
+        assert_estimate(versus.hazard_ratio(t, cause=cause), 0, finite=False)
+        assert_estimate(versus.hazard_ratio(cause=cause), 0, finite=False)
         assert_within(versus.probability_greater(t), 0, 1)
         assert "nan" not in str(versus).split()
     check_going_on(post)
@@ -81,4 +85,23 @@ def test_any_model(data, n, model, run):
     time = np.abs(data.draw(st.one_of(st.just(np.cos(np.arange(n))), inputs.columns(n))))
     event = data.draw(events(n))
     if (post := attempt(model.fit, time, event, np.arange(n) % 2, **run)) is not None:
+        check(post, 0.9)
+
+
+@examples(25, st.data(), inputs.SIZES, inputs.RUNS)
+def test_any_intervals_causes_and_covariates(data, n, run):
+    lower = np.abs(data.draw(inputs.columns(n)))
+    widths = data.draw(repeated(among([1.0, 0.0, np.inf], [1e-15, 1e100]), n))
+    widths[:1] = 1
+    post = attempt(
+        bnp.HazardMixture().fit,
+        bnp.Interval(lower, lower + widths),
+        groups=np.arange(n) % 2,
+        entry=data.draw(optional(repeated(among([0, 0.5], [1]), n).map(lower.__mul__))),
+        cause=data.draw(optional(repeated(st.sampled_from("xyz"), n))),
+        covariates=data.draw(optional(inputs.columns(n).map(np.flip))),
+        rounding=data.draw(st.sampled_from(["up", "down", "nearest"])),
+        **run,
+    )
+    if post is not None:
         check(post, 0.9)

@@ -51,6 +51,10 @@ TIME, EVENT, ARMS, ENTRY = _lifetimes(60)
 _ROWS = {"y": Y, "groups": GROUPS}
 _COLUMNS = {"y": MATRIX, "groups": GROUPS}
 _SUBJECTS = {"time": TIME, "event": EVENT, "groups": ARMS}
+COVARIATES = {"age": (60 + _rows(60, 5)[0]).round(6), "stage": np.resize(["II", "I", "III"], 60)}
+CAUSES = np.where(_stream(6).rand(60) < 0.4, "death", "relapse")
+_VISITS = bnp.Interval(np.where(EVENT, TIME * 0.75, TIME), np.where(EVENT, TIME, np.inf))
+_ALL_KINDS = {"time": _VISITS, "groups": ARMS, "covariates": COVARIATES, "cause": CAUSES}
 _CELLS = {
     "y": np.concatenate([np.arange(-3.0, 4), np.arange(6.0, 13)]),
     "groups": np.repeat(["a", "b"], 7),
@@ -74,7 +78,12 @@ def _hierarchy(arguments, sharing=None, **model):
 
 
 def _hazards(arguments, **model):
-    return bnp.HazardMixture(**model), arguments
+    """Under the paper's prior, with the z that was the default when these were first written."""
+    return bnp.HazardMixture(**{"z": bnp.Beta(1.7, 1)} | model), arguments
+
+
+def _hazard_hierarchy(arguments, **sharing):
+    return bnp.HazardMixture(sharing=bnp.Hierarchical(**sharing)), arguments
 
 
 def _named(y, groups):
@@ -164,9 +173,23 @@ FITS = {
     "rounded_late_entry": lambda: _hazards(
         _SUBJECTS | {"time": np.ceil(TIME * 4) / 4, "entry": np.ceil(ENTRY * 4) / 4}
     ),
+    "hazard_hierarchy": lambda: _hazard_hierarchy(_SUBJECTS, concentration=_GAMMA),
+    "hazard_intervals": lambda: _hazard_hierarchy({"time": _VISITS, "groups": ARMS}),
+    "hazard_rounded_down": lambda: _hazard_hierarchy(
+        _SUBJECTS | {"time": np.floor(TIME * 4) / 4, "rounding": "down"}
+    ),
+    "hazard_covariates": lambda: _hazard_hierarchy(_SUBJECTS | {"covariates": COVARIATES}),
+    "hazard_causes": lambda: _hazard_hierarchy(_SUBJECTS | {"cause": CAUSES}),
+    "hazard_all_kinds": lambda: _hazards(_ALL_KINDS),
 }
 WITHOUT_DATA = ["positive", "multivariate", "diagonal", "hazard_decaying", "late_entry"]
-WITHOUT_DATA += ["hierarchy_columns"]
+WITHOUT_DATA += [
+    "hierarchy_columns",
+    "hazard_hierarchy",
+    "hazard_intervals",
+    "hazard_covariates",
+    "hazard_causes",
+]
 
 # Its budget runs out with the chains at different draws.
 UNEVEN = _mixture(_ROWS | {"draws": None, "thin": 3, "budget": 5e6})
@@ -179,6 +202,7 @@ CHECKPOINTS = {
     "sampling": lambda: _mixture(_ROWS | {"draws": 30, "thin": 7}),
     "sampling_survival": lambda: _hazards(FITS["late_entry"]()[1] | {"draws": 30}),
     "sampling_hierarchy": lambda: _hierarchy(_ROWS | {"draws": 30, "thin": 7}),
+    "sampling_all_kinds": lambda: _hazard_hierarchy(_ALL_KINDS | {"draws": 30}),
     "growing_rows": FITS["many_rows"],
     "growing_cells": lambda: _mixture(_CELLS),
     "growing_columns": FITS["many_columns"],
@@ -197,7 +221,7 @@ def fit_batches(directory, **options):
     trials = {dt.date(2020, 2, 29): _SUBJECTS | {"entry": ENTRY}}
     return [
         bnp.fit_many(bnp.Mixture(z=bnp.Beta(1, 1)), mixtures, **options),
-        bnp.fit_many(bnp.HazardMixture(), trials, **options),
+        bnp.fit_many(bnp.HazardMixture(z=bnp.Beta(1.7, 1)), trials, **options),
     ]
 
 
@@ -222,7 +246,12 @@ def _mixture_answers(post):
 
 
 def _survival_answers(post):
-    return {
+    later = {}
+    if causes := getattr(post, "causes", None):
+        later["incidence"] = lambda: post.incidence(TIMES, causes[0]).mean
+    if "coefficient" in post.draws:
+        later["at"] = lambda: post.at({"age": 62, "stage": "II"}).survival(TIMES).mean
+    return later | {
         "survival": lambda: post.survival(TIMES).mean,
         "hazard": lambda: post.hazard(TIMES).mean,
         "restricted_mean": lambda: post.restricted_mean(1).mean,

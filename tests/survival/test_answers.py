@@ -8,7 +8,7 @@ from scipy.integrate import cumulative_trapezoid
 import bnpfast as bnp
 from bnpfast import hazards
 from bnpfast._core import hazard
-from bnpfast._core.columns import HAZARD_COLUMNS
+from bnpfast._core.columns import hazard_columns
 from tests.survival.fits import default_fit, kaplan_meier, short_fit, trial
 
 
@@ -36,7 +36,9 @@ def test_a_median_beyond_the_horizon_is_not_reached():
     time, event, groups = trial(200, scales=(5, 40))
     posterior = short_fit(time.clip(max=10), event & (time < 10), groups)
     medians = posterior.median()
-    assert medians.lower[0] < 5 * np.log(2) ** (1 / 1.3) < medians.upper[0]
+    ends = medians.lower[0], medians.upper[0]
+    before, after = kaplan_meier(time[:200], event[:200], ends)
+    assert before > 0.5 > after
     assert medians.mean[1] == medians.lower[1] == np.inf
     assert medians.probability_reached.tolist() == [1, 0]
     assert "not reached" in str(medians).splitlines()[2]
@@ -59,7 +61,12 @@ def test_comparisons_go_draw_by_draw():
     np.testing.assert_array_equal(ratio.mean, ratio.median)
     assert np.all((ratio.lower < 2**-1.3) & (ratio.upper > 2**-1.3))
     assert "hazard ratio" in str(versus)
-    assert versus.to_pandas().shape == (16, 4)
+    assert versus.to_pandas([4, 15]).shape == (9, 4)
+    assert (
+        posterior.compare("b", "a", t=[4, 15], level=0.9)
+        .to_pandas()
+        .equals(versus.to_pandas([4, 15]))
+    )
 
 
 def test_a_ratio_of_two_empty_hazards_is_one():
@@ -129,13 +136,16 @@ def test_quantiles_invert_the_cumulative_hazard_of_very_unequal_atoms(rate):
     starts = rng.uniform(-0.1, 1, n_atoms).clip(0)
     lengths = 10 ** rng.uniform(-15, 0, n_atoms)
     atoms = np.column_stack([starts, starts + lengths, 1e-3 / lengths])
-    draws = np.zeros((1, len(HAZARD_COLUMNS["draws"])))  # the count of atoms comes first
-    groups = np.zeros((1, 1, len(HAZARD_COLUMNS["groups"])))
+    columns = hazard_columns("urns", 1, 0)
+    draws = np.zeros((1, len(columns["draws"])))  # the count of atoms comes first
+    groups = np.zeros((1, 1, len(columns["groups"])))
     draws[0, 0], groups[0, 0, 0] = n_atoms, n_atoms // 2
 
     def evaluate(curve, points):
         options = {"curve": hazard.CURVES[curve], "rate": rate, "first_group": 0, "n_groups": 1}
-        return hazard.curves((draws, groups, atoms, np.empty((0, 0))), points, **options).ravel()
+        return hazard.curves(
+            (draws, groups, atoms, np.empty((0, 0))), points[None], **options
+        ).ravel()
 
     times = np.linspace(0.01, 0.99, 50)
     np.testing.assert_allclose(evaluate("inverse", evaluate("cumulative", times)), times, rtol=1e-9)

@@ -25,7 +25,7 @@ GOOD = {"time": [1.0, 2.0, 3.5], "event": [1, 0, 1]}
         ({"time": [1, 1e200, 2]}, r"time\[1\] is 1e\+200"),
         ({"time": [0, 0, 0]}, "nobody is at risk"),
         ({"time": [], "event": []}, "time is empty"),
-        ({"time": [0, 1, 2], "resolution": 0}, r"time\[0\] is 0; .*auto"),
+        ({"time": [0, 1, 2], "resolution": 0}, r"time\[0\] is 0.0; .*auto"),
         ({"entry": [0, 2.5, 0]}, r"entry\[1\] is 2.5; that is after"),
         ({"entry": [0, -1, 0]}, r"entry\[1\] is -1"),
         ({"entry": [0, 0, np.nan]}, r"entry\[2\] is NaN"),

@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ def test_a_loaded_fit_resumes_as_if_unbroken(model, tmp_path, monkeypatch):
     monkeypatch.setattr(defaults, "_MASS", bnp.Gamma(shape=1, rate=100))  # as a release might
     monkeypatch.setattr(defaults, "_WIDEST", 2)
     loaded = bnp.load(tmp_path / "fit.npz")
-    assert loaded.model == model
+    assert loaded.model == replace(model, sharing=bnp.Hierarchical())
     assert str(loaded.summary()) == str(first.summary())
     assert_same(loaded.resume(draws=35), unbroken)
 
@@ -53,10 +54,8 @@ def test_a_file_without_data_answers_but_holds_no_times(tmp_path):
     posterior.save(tmp_path / "fit.npz", data=False)
     loaded = bnp.load(tmp_path / "fit.npz")
     assert_same(loaded, posterior)
-    assert loaded.summary().sections[:3:2] == posterior.summary().sections[:3:2]
-    assert str(loaded.median()) == str(posterior.median())
-    shown, exact = (fit.compare("a", "b").to_pandas().index[-1][1] for fit in (loaded, posterior))
-    assert 0.8 * exact < shown < exact
+    assert loaded.summary().sections[:3] == posterior.summary().sections[:3]
+    assert str(loaded.compare("a", "b")) == str(posterior.compare("a", "b"))
     assert len(loaded.plot()[0].lines) == 2
     with np.load(tmp_path / "fit.npz") as arrays:
         stored = np.concatenate([a.ravel() for a in arrays.values() if a.dtype == float])
@@ -73,7 +72,9 @@ def test_a_file_without_data_describes_the_same_problem_when_each_row_moves(kern
         short_fit(TIME * unit, EVENT, GROUPS, model=model, horizon=70)._problem.without_data()
         for unit in (1, 1.0001)
     )
-    assert first.core_model == second.core_model
+    assert first.causes[0].core_model == second.causes[0].core_model
+    if first.causes[0].clock is not None:
+        np.testing.assert_array_equal(first.causes[0].clock.times, second.causes[0].clock.times)
     np.testing.assert_array_equal(first.last_times, second.last_times)
 
 
@@ -103,10 +104,10 @@ def test_an_interrupted_fit_keeps_its_draws_and_its_checkpoint(tmp_path, monkeyp
         with pytest.raises(bnp.Interrupted) as caught:
             short_fit(*DATA, **options)
     partial, unbroken = caught.value.posterior, short_fit(*DATA, draws=600)
-    n_draws = partial.draws["z"].shape[1]
-    assert 0 < bnp.load(options["checkpoint"]).draws["z"].shape[1] <= n_draws < 600
+    n_draws = partial.draws["mass"].shape[1]
+    assert 0 < bnp.load(options["checkpoint"]).draws["mass"].shape[1] <= n_draws < 600
     assert not partial.converged
-    np.testing.assert_array_equal(partial.draws["z"], unbroken.draws["z"][:, :n_draws])
+    np.testing.assert_array_equal(partial.draws["mass"], unbroken.draws["mass"][:, :n_draws])
     assert_same(short_fit(*DATA, **options), unbroken)
     with pytest.raises(ValueError, match="other data"):
         short_fit(TIME, EVENT, GROUPS, **options)
@@ -128,5 +129,5 @@ def test_a_chain_refuses_a_damaged_state_and_all_use_after_it():
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_arviz_gets_the_draws_by_group():
     posterior = short_fit(*DATA)
-    own = posterior.to_arviz().posterior["n_own_atoms"].sel(group="b")
-    np.testing.assert_array_equal(own, posterior.draws["n_own_atoms"][..., 1])
+    own = posterior.to_arviz().posterior["log_factor"].sel(group="b")
+    np.testing.assert_array_equal(own, posterior.draws["log_factor"][..., 1])

@@ -13,6 +13,7 @@ from bnpfast.data.input.groups import Groups, encode_labels
 from bnpfast.data.input.lookup import Lookup
 
 _LEAST_OWN_VARIANCE = 1e-10  # the share of a term's that the earlier ones must leave unexplained
+_LARGEST, _FLOAT_NOISE = 1e150, 1e-14
 _TOO_MANY = "drop some columns, or merge some categories"
 
 
@@ -40,6 +41,11 @@ class Covariate:
             raise ValueError(f"{name} is {value!r:.60}; give one of {list(self.levels)!r:.200}")
         return [float(level == position) for level in range(1, len(self.levels))]
 
+    def value_of(self, terms: FloatArray) -> str:
+        if self.levels is None:
+            return f"{terms[0]:.10g}"
+        return str(self.levels[np.append(0.5, terms).argmax()])
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -57,8 +63,8 @@ class Design:
         return [term for covariate in self.covariates for term in covariate.terms]
 
     @classmethod
-    def of(cls, table: Any, groups: Groups) -> tuple[Self, FloatArray]:
-        """Also returns the standardised terms, with shape (term, row)."""
+    def of(cls, table: Mapping[str, Any], groups: Groups) -> tuple[Self, FloatArray]:
+        """From `named_columns`. Also returns the standardised terms, with shape (term, row)."""
         covariates, terms = _read_terms(table, len(groups.codes))
         scales = np.array([_standardise(term) for term in terms])
         design = cls(tuple(covariates), *scales.T.copy())
@@ -81,10 +87,19 @@ class Design:
             raise ValueError(f"row has {len(values):,} values; give one for each of {names!r:.200}")
         pairs = zip(self.covariates, values, strict=True)
         terms = np.concatenate([covariate.terms_of(value) for covariate, value in pairs])
-        return np.asarray((terms - self.centres) / self.units)
+        with np.errstate(over="ignore"):
+            return np.asarray(((terms - self.centres) / self.units).clip(-_LARGEST, _LARGEST))
+
+    def in_words(self, row: FloatArray) -> str:
+        """Of a standardised row, such as "age = 60, sex = male"."""
+        values = self.centres + self.units * row
+        values[np.abs(values) < _FLOAT_NOISE * np.abs(self.centres)] = 0
+        ends = np.cumsum([len(covariate.terms) for covariate in self.covariates])
+        pairs = zip(self.covariates, np.split(values, ends[:-1]), strict=True)
+        return ", ".join(f"{it.name} = {it.value_of(terms)}" for it, terms in pairs)
 
 
-def _named_columns(table: Any) -> dict[str, Any]:
+def named_columns(table: Any) -> dict[str, Any]:
     """An array's columns are named x0, x1 and so on."""
     if hasattr(table, "columns") or isinstance(table, Mapping):
         labels = list(getattr(table, "columns", table))
@@ -106,14 +121,18 @@ def _is_categorical(column: Any) -> bool:
     """A column of text is, and one of numbers is not unless its type says so."""
     if hasattr(getattr(column, "dtype", None), "categories"):
         return True
-    values = np.asarray(column)
-    return values.dtype.kind in "OSTU" and any(isinstance(x, str | bytes) for x in values.flat)
+    values = np.asarray(column, None if hasattr(column, "dtype") else object)
+    if values.dtype.kind != "O":
+        return values.dtype.kind in "STU"
+    # Text among numbers is a mistake, which the reader of numbers will point out.
+    kinds = {type(x) for x in values.flat if not arrays.is_missing(x)}
+    return bool(kinds) and all(issubclass(kind, str | bytes) for kind in kinds)
 
 
-def _read_terms(table: Any, n_rows: int) -> tuple[list[Covariate], FloatArray]:
+def _read_terms(table: Mapping[str, Any], n_rows: int) -> tuple[list[Covariate], FloatArray]:
     covariates: list[Covariate] = []
     terms: list[AnyArray] = []
-    for name, column in _named_columns(table).items():
+    for name, column in table.items():
         argument = f"covariates[{name!r:.60}]"
         if _is_categorical(column):
             found = encode_labels(column, n_rows, argument)
@@ -121,11 +140,15 @@ def _read_terms(table: Any, n_rows: int) -> tuple[list[Covariate], FloatArray]:
             limits.COVARIATES.require(len(terms) + len(found.labels) - 1, subject, _TOO_MANY)
             covariates.append(Covariate(name, found.labels))
             terms += [found.codes == code for code in range(1, len(found.labels))]
-            values = found.codes
+            values: AnyArray = found.codes
         else:
             values = arrays.finite_array(one_column(column, argument), argument)
             if len(values) != n_rows:
                 raise ValueError(f"{argument} has {len(values):,} values for {n_rows:,} rows")
+            values = values.astype(np.float64, copy=False)
+            arrays.require_all(
+                np.abs(values) <= _LARGEST, values, argument, "give it in a larger unit"
+            )
             covariates.append(Covariate(name))
             terms.append(values)
         if values.min() == values.max():

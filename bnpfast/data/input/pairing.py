@@ -25,21 +25,30 @@ def in_memory(**columns: Any) -> list[Any]:
         from bnpfast.data.input.dask_source import computed
 
         flat = dict(_flattened(columns)) | computed(lazy)
-        columns = {
-            name: flat[name] if name in flat else Interval(*(flat[end] for end in _ends(name, it)))
-            for name, it in columns.items()
-        }
+        columns = {name: _rebuilt(name, it, flat) for name, it in columns.items()}
     require_same_index(**columns)
     return list(columns.values())
 
 
-def _ends(name: str, interval: Interval) -> dict[str, Any]:
-    return {f"{name}.lower": interval.lower, f"{name}.upper": interval.upper}
+def _parts(name: str, column: Any) -> dict[str, Any]:
+    """An interval and a mapping each hold several columns."""
+    if isinstance(column, Interval):
+        return {f"{name}.lower": column.lower, f"{name}.upper": column.upper}
+    if isinstance(column, Mapping):
+        return {f"{name}[{key!r}]": part for key, part in column.items()}
+    return {name: column}
+
+
+def _rebuilt(name: str, column: Any, flat: Mapping[str, Any]) -> Any:
+    parts = [flat[part] for part in _parts(name, column)]
+    if isinstance(column, Mapping):
+        return dict(zip(column, parts, strict=True))
+    return Interval(*parts) if isinstance(column, Interval) else parts[0]
 
 
 def _flattened(columns: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, column in columns.items():
-        yield from _ends(name, column).items() if isinstance(column, Interval) else [(name, column)]
+        yield from _parts(name, column).items()
 
 
 def _indexes(columns: Mapping[str, Any], axis: int) -> Iterator[tuple[str, Any]]:

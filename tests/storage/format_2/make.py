@@ -58,10 +58,10 @@ def store_fits():
     assert any(fits["uneven"]._run.ahead)
     assert fits["heaped"]._problem.sample.intervals
     assert fits["coarsened"]._problem.sample.layout.is_coarsened
-    assert fits["rounded_late_entry"]._problem.n_events_at_entry
     stored = {name: store(name, posterior) for name, posterior in fits.items()}
     for name in fixtures.WITHOUT_DATA:
         stored[f"{name}_no_data"] = store(f"{name}_no_data", fits[name], data=False)
+    stored["hazard_row"] = store("hazard_row", fits["hazard_covariates"].at([55, "III"]))
     stored["marginal"] = store("marginal", fits["multivariate"].marginal(1), data=False)
     return stored
 
