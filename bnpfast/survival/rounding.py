@@ -89,12 +89,13 @@ def _widened(
     upper = np.where(is_rounded, time + (step - before), time)
     upper[is_rounded & (upper == 0)] = step  # a time of 0 cannot have been rounded up
     lower = np.where(is_rounded, time - before, time if subjects.lower is None else subjects.lower)
+    lower = lower.clip(0)
     if (entry := subjects.entry) is not None:
         middles = (entry + (step / 2 - before)).clip(
             0, np.where(subjects.event, upper - (upper - lower) / 2, upper)
         )
         entry = np.where(has_rounded_entry & (entry > 0), middles, entry)
-    lower = np.maximum(lower, 0 if entry is None else entry)
+        lower = np.maximum(lower, entry)
     return replace(
         subjects, time=upper, lower=lower if (lower < upper).any() else None, entry=entry
     )

@@ -24,7 +24,11 @@ KERNELS = st.one_of(
     built(hazards.Box, width=optional(inputs.SHAPES), locations=_ENDS),
     built(hazards.Increasing, locations=_ENDS),
     built(hazards.Decreasing, locations=_ENDS),
-    built(hazards.OrnsteinUhlenbeck, rate=optional(inputs.SHAPES), locations=_ENDS),
+    built(
+        hazards.OrnsteinUhlenbeck,
+        rate=optional(either(st.floats(0.5, 1), inputs.SHAPES)),
+        locations=_ENDS,
+    ),
 )
 MODELS = built(bnp.HazardMixture, process=inputs.MEASURES, z=optional(inputs.ZS), kernel=KERNELS)
 
