@@ -112,11 +112,11 @@ TEST(threads_run_chains_on_one_data_set)
 static void *run_hazard(void *argument)
 {
     job *self = argument;
-    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, 0, 0, 3, 1, (double[]){1}};
+    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, 0, 0, 1, 1, (double[]){1}, false};
     bnp_hazard_chain *chain = NULL;
     bnp_draws draws = {0};
     self->succeeded =
-        bnp_hazard_chain_create(self->shared, &(bnp_hazard_chain_options){0}, &chain) == BNP_OK &&
+        create_hazard_chain(self->shared, &(bnp_hazard_chain_options){0}, &chain) == BNP_OK &&
         bnp_hazard_chain_advance(chain, N_SWEEPS, INFINITY, 1, &draws) == BNP_OK &&
         bnp_hazard_chain_save(chain, &self->state) == BNP_OK &&
         bnp_hazard_draws_curves(&draws, &query, self->numbers[0]) == BNP_OK;
@@ -128,10 +128,11 @@ static void *run_hazard(void *argument)
 TEST(threads_run_chains_on_one_hazard_target)
 {
     for (size_t kernel = 0; kernel < N_HAZARD_KERNELS; kernel++) {
+        const unsigned form = 3 * (unsigned)kernel; /* from none of the parts to all */
         describe_case("kernel %zu", kernel);
-        bnp_hazard_target *target = hazard_target_of(hazard_model(kernel));
-        check_sharing(run_hazard, target);
-        bnp_hazard_target_free(target);
+        hazard_causes causes = hazard_causes_of(hazard_model(kernel, form), form);
+        check_sharing(run_hazard, &causes);
+        free_causes(causes);
     }
 }
 
