@@ -319,6 +319,11 @@ static void try_merge(pair *move)
 static bnp_status split_or_merge(bnp_chain *chain, proposal_kind kind)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    /* A sweep by cells is cheap if it has few atoms, which come and go in proportion to the rate.
+     */
+    if (!bnp_chain_is_by_rows(chain) && 4 * bnp_rng_uniform(&chain->rng) > state->rate) {
+        return BNP_OK;
+    }
     const size_t length = chain->partition.n_groups;
     BNP_TRY(BNP_RESERVE(&chain->arena, state->numbers, 2 * length + BNP_PADDING));
     pair move = {.chain = chain,
