@@ -111,8 +111,8 @@ def test_moves_on_their_own(name, settings):
         ("NO_DRIFT", {"matched_splits": 20}),
         ("NO_DRIFT", {"births": 20}),
         ("NO_DRIFT", {"reweighings": 8}),
-        ("ROUNDED_NO_DRIFT", {"matched_splits": 8, "reweighings": 1}),
-        ("ROUNDED_NO_DRIFT", {"births": 20, "births_from_grid": 1}),
+        ("ROUNDED_NO_DRIFT", {"matched_splits": 30, "reweighings": 1}),
+        ("ROUNDED_NO_DRIFT", {"births": 100, "births_from_grid": 1}),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else value,
 )
