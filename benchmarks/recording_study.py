@@ -110,7 +110,8 @@ def cost(model, seed, name):
     draw, n, n_groups = COSTED[name]
     rng, groups = np.random.default_rng(seed), np.arange(n) % n_groups
     seconds = [
-        timed(model.fit, draw(rng, n), groups, rng=rng, threads=1)[1] for _ in range(COST_REPLICATES)
+        timed(model.fit, draw(rng, n), groups, rng=rng, threads=1)[1]
+        for _ in range(COST_REPLICATES)
     ]
     return {"median": np.median(seconds), "longest": max(seconds)}
 

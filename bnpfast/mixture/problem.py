@@ -22,7 +22,7 @@ from bnpfast.data.sample import Sample
 from bnpfast.model.kernels import FAMILIES, family_of, kernel_for
 from bnpfast.model.kernels.family import Family
 from bnpfast.model.mixture import MixtureModel
-from bnpfast.model.processes import core_process
+from bnpfast.model.processes import Dirichlet, core_process, for_fitted_link
 from bnpfast.model.scaling import Scaling
 from bnpfast.model.sharing import core_hierarchy
 from bnpfast.model.support import read_support
@@ -73,13 +73,17 @@ class MixtureProblem(Problem):
             must_vary=must_vary,
             latitude=latitude,
         )
+        scalings = [column.scaling for column in read.columns]
+        has_fitted_link = scalings[0].support.has_fitted_link
+        if has_fitted_link and model.process is None:
+            model = replace(model, process=Dirichlet())
         model = model._for_groups(len(read.sample.roster))
         assert model.process is not None
-        scalings = [column.scaling for column in read.columns]
+        process = for_fitted_link(model.process) if has_fitted_link else model.process
         smallest_group = int(min(read.sample.roster.sizes))
         return cls(
             model=model,
-            process=core_process(model.process, model.z, read.sample.roster.n_rows),
+            process=core_process(process, model.z, read.sample.roster.n_rows),
             hierarchy=None
             if model.sharing is None
             else core_hierarchy(model.sharing, scalings, smallest_group),

@@ -7,6 +7,7 @@ from bnpfast._core import native
 from bnpfast.model.priors import Beta, Gamma, core_parameter, fixed_value, typical_value
 
 _URNS_MASS = Gamma(shape=2, rate=2)
+_FITTED_LINK_MASS = Gamma(shape=16, rate=8)
 
 # Beyond these, a fit is indistinguishable from one at the limit, or has one cluster per row.
 _SMALLEST_SIGMA = 1e-6
@@ -156,6 +157,14 @@ def default_mass(n_rows: float, *, urns: bool) -> Gamma:
         return _URNS_MASS
     mass = native.default_model(n_rows=int(n_rows))[0]["mass"]
     return Gamma(shape=mass["a"], rate=mass["b"])
+
+
+def for_fitted_link(process: Process) -> Process:
+    """A link fitted to the data flatters a lone component, whose tails would be too sure.
+
+    So a `mass` that was left out cannot fall far, and keeps several components in play.
+    """
+    return Dirichlet(mass=_FITTED_LINK_MASS) if process == Dirichlet() else process
 
 
 def default_sigma(n_rows: float) -> Beta:

@@ -7,6 +7,7 @@ is an interval of latent ones, whose probability the mixture gives exactly.
 
 import math
 from dataclasses import dataclass, field
+from functools import reduce
 from numbers import Real
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -59,6 +60,11 @@ class Support:
     def is_continuous(self) -> bool:
         return not (self.is_discrete or self.masses)
 
+    @property
+    def has_fitted_link(self) -> bool:
+        """For counts it hardly matters, as rounding blurs the tails more."""
+        return self.link.bend < math.inf and not self.is_discrete
+
     def is_mass(self, y: FloatArray) -> BoolArray:
         return np.isin(y, [mass.value for mass in self.masses])
 
@@ -73,7 +79,7 @@ class Support:
 
     def cut(self, y: FloatArray, *, after: bool) -> FloatArray:
         """The point of the line that parts the values up to `y`, or below it, from the rest."""
-        ends, room = y, np.zeros(())
+        ends, rooms = y, []
         if self.is_discrete:
             side = 1 if after else -1
             steps = np.floor(side * (y - self.origin) / self.step + _ON_GRID)
@@ -81,8 +87,8 @@ class Support:
         for mass in self.masses:
             is_past = y >= mass.value if after else y > mass.value
             ends = np.where(is_past, np.maximum(ends, mass.high), np.minimum(ends, mass.low))
-            room = room + mass.room * is_past if mass.room else room
-        return self.link.to_line(ends) + room if room.ndim else self.link.to_line(ends)
+            rooms += [mass.room * is_past] if mass.room else []
+        return reduce(np.add, rooms, self.link.to_line(ends))
 
     def slope(self, y: FloatArray) -> FloatArray:
         """The derivative of `to_line`, taken as 0 outside the support."""

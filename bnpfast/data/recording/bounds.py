@@ -18,7 +18,7 @@ _WHOLES = (1.0, 100.0)  # of which the values may be shares or percentages
 _CROWD = 0.05  # of the rows
 _LARGEST_COUNT = 1e12  # beyond which floats blur the logarithms of neighbours
 _PILE_NEIGHBOURS = 3
-_LEAST_PILE = 0.01  # of the rows
+_FEWEST_IN_PILE, _LEAST_PILE = 6, 0.01  # of the rows
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _holds(table: Table, value: float) -> bool:
 
 
 def _pile(table: Table, side: int) -> float:
-    """The extreme value on one side if it is far commoner than the next few, or else infinity.
+    """The extreme value on one side if it is clearly commoner than the next few, or else infinity.
 
     Only the groups that have it count, as others may have been rounded more finely.
     """
@@ -121,7 +121,8 @@ def _pile(table: Table, side: int) -> float:
     own = np.isin(table.codes, table.codes[at_end])
     *nearby, pile = distinct(outer[own], table.counts[own])[1][-1 - _PILE_NEIGHBOURS :]
     usual = max(nearby, default=math.inf)
-    is_pile = pile > max(2 * usual + 4 * math.sqrt(usual), _LEAST_PILE * table.counts[own].sum())
+    least = max(_FEWEST_IN_PILE, _LEAST_PILE * table.counts[own].sum())
+    is_pile = pile >= least and pile > usual + 3 * math.sqrt(usual)
     return side * (float(outer.max()) if is_pile else math.inf)
 
 

@@ -83,7 +83,7 @@ def infer_recording(
     if has_ties and width is None:
         every, main, heap_step = widen_heaps(every, recorded, pooled)
     if has_ties and latitude.masses and not heap_step:
-        scaling = with_point_masses(scaling, recorded, pooled)
+        scaling = with_point_masses(scaling, recorded, main, pooled)
     if scaling.support.masses and UNEVEN in widened.roundings and not heap_step:
         # The ties at a mass are no sign that the other values were rounded.
         widened = widen(recorded, step, snapped, [mass.value for mass in scaling.support.masses])

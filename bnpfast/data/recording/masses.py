@@ -13,12 +13,18 @@ from bnpfast.model.scaling import Scaling
 from bnpfast.model.support import Mass, Support
 
 
-def with_point_masses(scaling: Scaling, table: Table, entries: BoolArray) -> Scaling:
+def with_point_masses(
+    scaling: Scaling, table: Table, intervals: Table, entries: BoolArray
+) -> Scaling:
     """Each gets room on the line, in which a narrow cluster can lie without touching other rows."""
     support = scaling.support
     entries = entries & (table.lower > support.low) & (table.lower < support.high)
     values, counts = distinct(table.lower[entries], table.counts[entries])
-    if support.is_discrete or len(places := point_masses(values, counts)) == 0:
+    places = point_masses(values, counts)
+    # A grid's point towers over any unrounded values in its cell, but is no mass for that.
+    cells = intervals.lower[entries][np.unique(table.lower[entries], return_index=True)[1]]
+    places = places[(cells[places, None] == cells).sum(axis=1) == 1]
+    if support.is_discrete or len(places) == 0:
         return scaling
     x = support.to_line(values)
     others = np.delete(x, places), np.delete(counts, places)

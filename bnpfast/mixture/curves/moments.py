@@ -72,7 +72,7 @@ def _on_bins(
         np.append(edges, edges.max(initial=high)),
     )
     inset = _INSET * (ends - starts)
-    first, last = scaling.record(starts + inset), scaling.record(ends - inset)
+    first, last = scaling.record(np.clip([starts + inset, ends - inset], low, high))
     origin, unit = first[len(first) // 2], last[-1] - first[0] or 1.0
     values, variances = (first / 2 + last / 2 - origin) / unit, ((last - first) / unit) ** 2 / 12
     found = []
