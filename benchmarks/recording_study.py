@@ -12,7 +12,7 @@ from scipy import optimize, special, stats
 from benchmarks.measuring import timed
 from benchmarks.studies import chosen, in_parallel, study_parser
 
-REPLICATES, COST_REPLICATES, FOLDS = 100, 9, 5
+REPLICATES, COST_REPLICATES, FOLDS = 100, 5, 5
 LAWS = {
     "lognormal": stats.lognorm(1),
     "gamma": stats.gamma(3),
@@ -20,7 +20,7 @@ LAWS = {
     "beta": stats.beta(2, 5),
     "U-shaped beta": stats.beta(0.7, 0.7),
 }
-COVERED = {f"{name}, {n}": (law, n) for name, law in LAWS.items() for n in (100, 300, 1000)}
+COVERED = {f"{name}, {n}": (law, n) for name, law in LAWS.items() for n in (100, 1000)}
 
 # The package, the data set, its counts and its groups.
 COUNTS = {

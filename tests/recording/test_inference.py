@@ -11,7 +11,7 @@ from tests.unit.fits import UNBOUNDED, assert_same_draws, short_fit
 
 RNG = np.random.default_rng(0)
 NORMAL, POSITIVE, COUNTS = RNG.normal(size=300), RNG.lognormal(size=300), RNG.poisson(2, 300)
-SHARES, IS_SPECIAL = RNG.beta(2, 2, 300), RNG.random(300) < 0.3
+SHARES, IS_SPECIAL = RNG.beta(2, 1, 300), RNG.random(300) < 0.3
 MATRIX = RNG.normal(size=(200, 3))
 
 
@@ -29,6 +29,7 @@ CASES = {
     "positive": (POSITIVE, (0, inf), [], False),
     "negative": (-POSITIVE, (-inf, 0), [], False),
     "small": (POSITIVE / POSITIVE.max(), (0, inf), [], False),
+    "just under 100": (99.9 + 3 * (NORMAL - NORMAL.max()), (-inf, inf), [], False),
     "shares": (SHARES, (0, 1), [], False),
     "percentages": (100 * SHARES, (0, 100), [], False),
     "zeros": (POSITIVE * IS_SPECIAL, (0, inf), [0], False),

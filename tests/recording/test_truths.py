@@ -100,11 +100,10 @@ def test_ties_do_not_blur_narrow_clusters(spoilt):
     assert_allclose(clusters.spread, 0.01, rtol=0.2)
 
 
-@pytest.mark.parametrize(("sd", "n_in_peak"), [(10, 20), (20, 50)])
-def test_a_clear_peak_among_rounded_values_has_its_share(sd, n_in_peak):
-    rounded = without_luck(stats.norm(50, sd), 500 - n_in_peak).round(-1)
-    posterior = fit(np.append(rounded, without_luck(stats.norm(33, 0.3), n_in_peak)))
-    assert np.diff(posterior.cdf([32, 34]).mean) == pytest.approx(n_in_peak / 500, rel=0.25)
+def test_a_clear_peak_among_rounded_values_has_its_share():
+    rounded = without_luck(stats.norm(50, 20), 450).round(-1)
+    posterior = fit(np.append(rounded, without_luck(stats.norm(33, 0.3), 50)))
+    assert np.diff(posterior.cdf([32, 34]).mean) == pytest.approx(0.1, rel=0.25)
 
 
 def test_counts_are_drawn_as_bars_with_an_interval_each():

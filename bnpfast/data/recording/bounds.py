@@ -15,7 +15,7 @@ from bnpfast.model.support import COUNTS, Mass, Support, read_support
 
 _FEWEST_ROWS = 10  # fewer have one sign too easily by chance
 _WHOLES = (1.0, 100.0)  # of which the values may be shares or percentages
-_CROWD = 0.05  # of the rows
+_CROWD = 12  # rows
 _LARGEST_COUNT = 1e12  # beyond which floats blur the logarithms of neighbours
 _PILE_NEIGHBOURS = 3
 _FEWEST_IN_PILE, _LEAST_PILE = 6, 0.01  # of the rows
@@ -90,9 +90,10 @@ def _natural_ends(table: Table, values: FloatArray, counts: FloatArray) -> tuple
         return -math.inf, math.inf
     if least < 0:
         return -math.inf, 0.0 if -most < spread else math.inf
-    high = values_at_ranks(values, counts, (1 - _CROWD) * counts.sum(keepdims=True))[0]
-    for whole in _WHOLES:
-        if most <= whole < high + spread and not np.isinf(table.upper).any():
+    # A tail would thin out before a whole, and pass it as readily as stop short.
+    crowd = values_at_ranks(values, counts, (counts.sum(keepdims=True) - _CROWD).clip(0))[0]
+    for whole in () if counts.sum() < 2 * _CROWD or np.isinf(table.upper).any() else _WHOLES:
+        if 0 <= whole - most <= (most - crowd) / 2 and whole - crowd < spread / 2:
             return 0.0, whole
     return 0.0 if least < spread else -math.inf, math.inf
 
