@@ -16,22 +16,30 @@ from bnpfast.cli.reading.names import matches
 from bnpfast.cli.reading.rows import Kind, Rows, Wanted
 from bnpfast.cli.report import Report
 from bnpfast.plots.panels import MOST_PANELS
+from bnpfast.results.summary import Summary
 from bnpfast.running.options import RunKeywords, read_options
 
 Tables = Iterator[tuple[str, pd.DataFrame]]
 _Item = TypeVar("_Item")
 
 _FEWEST_IDS = 50  # fewer rows are soon fitted, and the summary shows their groups' sizes
-_ENTRY = re.compile(r"(\w+)(?:\.lower|\.upper)?\[(\d+)(?:, (.+?))?\](?= is )")
+_ENTRY = re.compile(r"(\w+(?:\.upper)?)(?:\.lower)?\[(\d+)(?:, (.+?))?\](?= is )")
 # The option for each argument that the library's messages may name.
-_OPTIONS = {"y": "value", "counts": "count", "groups": "group"}
-_OPTIONS |= {name: name for name in ("time", "event", "entry", "support", "resolution")}
+_OPTIONS = {
+    "y": "value",
+    "counts": "count",
+    "groups": "group",
+    "y.upper": "value",
+    "time.upper": "upper",
+}
+_OPTIONS |= {name: name for name in ("time", "event", "entry", "cause", "horizon")}
+_OPTIONS |= {name: name for name in ("support", "resolution")}
+_COVARIATE = re.compile(r"covariates\[(.+?)\](?= is |, covariates)")
 
 
 class Analysis(ABC):
     table_names: ClassVar[Sequence[str]]  # all that it may write
     column_options: ClassVar[Mapping[str, Kind]]  # beside --group and --by
-    open_options: ClassVar[Collection[str]] = ()  # whose columns may have empty or infinite fields
 
     def __init__(self, options: Namespace) -> None:
         """Refuses bad options before any time goes on reading."""
@@ -44,6 +52,19 @@ class Analysis(ABC):
     @abstractmethod
     def describe(self, posterior: Any, rows: Rows, report: Report) -> Tables:
         """Add the model's sections to the report, and yield its tables by name."""
+
+    @property
+    def open_options(self) -> Collection[str]:
+        """Those whose columns may have empty or infinite fields."""
+        return ()
+
+    def notes(self, rows: Rows) -> list[str]:
+        """How it reads the whole file."""
+        return []
+
+    def summary(self, posterior: Any) -> Summary:
+        summary: Summary = posterior.summary()
+        return summary
 
     def tables(self) -> list[str]:
         """Those that it may write with these options."""
@@ -94,7 +115,8 @@ class Analysis(ABC):
         entry = _ENTRY.match(message)
         if entry and (column := rows.get(_OPTIONS.get(entry[1], ""))) is not None:
             where, name = rows.where(np.array([int(entry[2])])), entry[3] or f"{column.name!r:.60}"
-            return f"{where}: {name}{message[entry.end() :]}"
+            return f"{where}: {name}{message[entry.end() :].replace('time.lower', '--time')}"
+        message = _COVARIATE.sub(r"column \1", message)
         argument, _, rest = message.replace("counts are", "counts is").partition(" ")
         return f"--{_OPTIONS[argument]} {rest}" if argument in _OPTIONS else message
 

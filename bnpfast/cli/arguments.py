@@ -46,7 +46,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=about, description=about)
         about = "text such as CSV, .gz, .xlsx or .parquet; or - for standard input"
         command.add_argument("file", type=Path, metavar="FILE", help=about)
-        for add in (add_model, _add_groups, _add_output, _add_run, _add_reading):
+        for add in (add_model, _add_groups, _add_sharing, _add_output, _add_run, _add_reading):
             add(command)
     options = parser.parse_args(arguments)
     if options.seed is None:
@@ -70,8 +70,11 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
         help='"positive", "counts", or LOW,HIGH such as 0,1; "," for no bounds (default: inferred)',
     )
     group.add_argument("--rows", action="store_true", help="also write each row's cluster")
+
+
+def _add_sharing(command: argparse.ArgumentParser) -> None:
     choice = command.add_argument_group("how groups share").add_mutually_exclusive_group()
-    about = "common clusters that each group uses in its own way (default), or the paper's prior"
+    about = "common components that each group uses in its own way (default), or the paper's prior"
     choice.add_argument("--sharing", choices=["hierarchical", "paper"], help=about)
     about = "the paper's prior with a fixed z, from 0 (pool the groups) to 1 (separate them)"
     choice.add_argument("--z", type=_proportion, metavar="X", help=about)
@@ -80,14 +83,29 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
 def _add_survival(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("lifetimes")
     _add_column(group, "--time", "the time of the event or of censoring", required=True)
-    _add_column(group, "--event", "1, true or yes for an event; 0, false or no", required=True)
-    _add_column(group, "--entry", "the time at which each row came under observation")
-    group.add_argument(
-        "--event-is",
-        action="append",
-        metavar="TEXT",
-        help="the text that marks an event, if not those; any other is censoring (repeatable)",
+    _add_column(group, "--event", "1, true or yes for an event; 0, false or no if censored")
+    about = (
+        "in place of --event: the event came from --time to this, which is empty if none was seen"
     )
+    _add_column(group, "--upper", about)
+    about = "which competing cause each event was; without --event or --upper, 0 is censored"
+    _add_column(group, "--cause", about)
+    _add_column(group, "--entry", "the time at which each row came under observation")
+    for flag, about in {
+        "--event-is": "the text that marks an event, if not those (repeatable)",
+        "--censored-is": "the text that marks a censored row, which may be '' (repeatable)",
+    }.items():
+        group.add_argument(flag, action="append", metavar="TEXT", help=about)
+    about = "how the times of events were rounded (default: up)"
+    group.add_argument("--rounding", choices=["up", "down", "nearest"], default="up", help=about)
+    for flag, about in {"--covariate": "a number", "--factor": "a category"}.items():
+        _add_column(
+            group, flag, f"{about} that multiplies the hazard (repeatable)", action="append"
+        )
+    about = "the times of the tables, such as 1,2.5,5 (default: round numbers)"
+    group.add_argument("--times", type=_times, metavar="LIST", help=about)
+    about = "the latest time to be asked about (default: the last in the file)"
+    group.add_argument("--horizon", type=_amount, metavar="X", help=about)
 
 
 def _add_groups(command: argparse.ArgumentParser) -> None:
@@ -161,6 +179,10 @@ def _amount(text: str) -> float:
         if 0 <= float(text) < math.inf:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r:.60} is not a number from 0 up, such as 0.5")
+
+
+def _times(text: str) -> list[float]:
+    return sorted({*map(_amount, text.split(","))})
 
 
 def _proportion(text: str) -> float:

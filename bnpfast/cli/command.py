@@ -3,6 +3,7 @@
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -37,6 +38,7 @@ def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
         say(f"Reading {printable(source)}")
         rows = read_rows(options, analysis.wanted())
         analysis.check(rows)
+        rows = replace(rows, notes=[*rows.notes, *analysis.notes(rows)])
         title = _title(rows, source)
         if options.by is not None:
             destination.in_the_way(levels.inner_names(analysis, rows))

@@ -60,7 +60,7 @@ def fit_and_write(
 def _write(
     analysis: Analysis, posterior: Any, rows: Rows, seed: int, folder: Path, title: str
 ) -> Outcome:
-    summary = _with_own_advice(posterior.summary())
+    summary = _with_own_advice(analysis.summary(posterior))
     parameters = summary.to_pandas().reset_index()
     write_table(folder / "parameters.csv", parameters)
     report = Report(title, has_plots=not analysis.options.no_plots)

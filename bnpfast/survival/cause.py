@@ -19,6 +19,7 @@ from bnpfast.survival.description import HazardModel
 from bnpfast.survival.subjects import Subjects
 from bnpfast.survival.window import Window
 
+_LEAST_DECAY = 1e-14
 _NO_SHARING = {"z": core_parameter(0.0), "concentration": core_scale(1.0), "shift": core_scale(0.0)}
 
 
@@ -47,6 +48,7 @@ class Cause:
         _require_covered(
             described["kernel"], subjects.time[subjects.event | subjects.is_within], window
         )
+        _require_resolved(described["kernel"]["rate"], subjects, window)
         _require_proper(described, [pooled, *risk_sets], window)
         clock = centre.clock if is_centred(model.kernel) else None
         return cls(described, clock, reference, centre.coefficients)
@@ -141,6 +143,17 @@ def _require_covered(kernel: Mapping[str, float], events: FloatArray, window: Wi
             raise ValueError(
                 f"the kernel's locations give no hazard at {window.start + window.span * time:g}, "
                 "where there is an event; widen them, or leave them out"
+            )
+
+
+def _require_resolved(rate: float, subjects: Subjects, window: Window) -> None:
+    """The core tells a decaying kernel's times apart by how far it has decayed."""
+    if rate > 0 and subjects.lower is not None:
+        is_short = rate * (subjects.time - subjects.lower) < _LEAST_DECAY
+        for time in subjects.time[subjects.is_within & is_short][:1]:
+            raise ValueError(
+                f"the interval that ends at {window.start + window.span * time:g} is too short "
+                "beside the horizon for OrnsteinUhlenbeck; give its time as exact, or use Box()"
             )
 
 

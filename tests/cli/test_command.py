@@ -32,6 +32,11 @@ from tests.unit.fits import CHECKOUT, assert_same_draws, short_fit, two_groups
 SHORT = "--chains 2 --warmup 20 --draws 20 --seed 0"
 FIT = f"fit data.csv --value y --out out {SHORT}"
 SURVIVAL = f"survival data.csv --time t --event e --out out {SHORT}"
+TIMES = SURVIVAL.replace(" --event e", "")
+SHORT_RUN = {"chains": 2, "warmup": 20, "draws": 20, "rng": 0}
+LIVES = pd.DataFrame({"t": np.random.default_rng(0).exponential(size=20), "arm": list("ab") * 10})
+LIVES["s"], LIVES["e"], LIVES["site"] = LIVES.t / 9, np.sign(LIVES.index % 3), list("xxyy") * 5
+LIVES["why"] = np.resize(["alive", "death", "relapse"], 20)
 SMALL = "y,n,gene\n1.5,1,a\n2.5,2,a\n7,1,../b\n9,3,../b\n"
 IDS = "y,id\n" + "".join(f"{k % 7},{k}\n" for k in range(60))
 
@@ -224,6 +229,28 @@ def test_nor_is_one_if_the_spreadsheet_splits_at_semicolons(tmp_path):
         (SURVIVAL, "t,e\n1,1\n2,2\n", "line 3: '2'.* neither 1 nor 0.*--event-is"),
         (SURVIVAL, "t,e\n1,1\n2,NA\n", "'e' has no value on line 3"),
         (f"{SURVIVAL} --event-is died", "t,e\n1,dead\n", "--event-is is 'died'.* only 'dead'"),
+        (
+            f"{SURVIVAL} --event-is a --censored-is b",
+            "t,e\n1,a\n2,b\n3,c\n",
+            "line 4: 'c'.* neither",
+        ),
+        (f"{SURVIVAL} --event-is a --censored-is A", "t,e\n1,a\n", "both name 'a'"),
+        (f"{SURVIVAL} --censored-is=", "t,e\n1,1\n2,\n3,0\n", "line 4: '0'.* usually marks"),
+        (f"{SURVIVAL} --cause c", "t,e,c\n1,0,\n2,1,\n", "line 3: 'c' is missing"),
+        (f"{SURVIVAL} --cause c", "t,e,c\n1,1,CVD\n2,1,cvd\n", "--similar-labels"),
+        (f"{SURVIVAL} --covariate x", "t,e,x\n1,1,3\n2,1,3\n", "column 'x' is the same in every"),
+        (
+            f"{SURVIVAL} --covariate x --factor f",
+            "t,e,x,f\n1,1,3,a\n2,1,4,b\n",
+            "column 'f' is collinear",
+        ),
+        (f"{SURVIVAL} --times 1,5", "t,e\n1,1\n2,0\n", "--times reaches 5.* ends at 2.*--horizon"),
+        (f"{SURVIVAL} --horizon 1", "t,e\n1,1\n2,0\n", "--horizon is 1.0"),
+        (f"{SURVIVAL} --upper u", "t,e,u\n1,1,2\n", "--upper shows which rows are events"),
+        (TIMES, "t\n1\n", "--event is missing"),
+        (f"{TIMES} --cause c", "t,c\n1,alive\n2,dead\n", "no 0 for a censored row.*--censored-is"),
+        (f"{TIMES} --upper u", "t,u\n1,2\n3,2\n", "line 3: 'u' is 2.0; that is below --time"),
+        (f"{TIMES} --upper u", "t,u,id\n1,2,a\n,,b\n", "neither end .* line 3"),
     ],
 )
 def test_a_mistake_gets_a_message_and_writes_nothing(run, arguments, content, message):
@@ -419,18 +446,55 @@ def test_levels_get_safe_and_distinct_directories():
     assert all(re.fullmatch(r"(?!NUL)\w[\w.-]{0,60}", name, re.ASCII) for name in names)
 
 
-@pytest.mark.usefixtures("without_figures")
 @pytest.mark.parametrize(
-    ("codes", "option"), [(["0", "1.0"], ""), (["No", "TRUE"], ""), (["1", "2"], "--event-is 2")]
+    ("codes", "option", "note"),
+    [
+        (["0", "1.0"], "", ""),
+        (["No", "TRUE"], "", ""),
+        (["1", "2"], "--event-is 2", "took '1' (7 rows) as censored"),
+        (["1", "0"], "--event-is 0 --censored-is 1", ""),
+        (["", "dead"], "--censored-is=", "took 'dead' (13 rows) as the event"),
+    ],
 )
-def test_survival_results_are_the_librarys(run, codes, option):
-    time, event = np.random.default_rng(0).exponential(size=20), np.sign(np.arange(20) % 3)
-    frame = pd.DataFrame({"t": time, "e": np.take(codes, event), "arm": list("ab") * 10})
-    content = frame.assign(s=time / 9).to_csv()
-    assert run(f"{SURVIVAL} --group arm --entry s {option}", content) == 3
-    short = {"chains": 2, "warmup": 20, "draws": 20, "rng": 0}
-    expected = bnp.HazardMixture().fit(frame.t, event, frame.arm, entry=time / 9, **short)
+def test_survival_results_are_the_librarys(run, codes, option, note):
+    frame = LIVES.assign(e=np.take(codes, LIVES.e))
+    command = f"{SURVIVAL} --group arm --entry s --no-plots {option}"
+    assert run(command, frame.to_csv()) == 3
+    expected = bnp.HazardMixture().fit(LIVES.t, LIVES.e, LIVES.arm, entry=LIVES.s, **SHORT_RUN)
     assert run.out == printed(expected)
-    table = pd.read_csv("out/survival.csv").query("group == 'b'")[:-1]
+    assert note in run.err if note else "took" not in run.err
+    table = pd.read_csv("out/survival.csv").query("group == 'b'")[1:]
+    assert table["time"].tolist() == table["time"].round(2).tolist()
     assert_allclose(table["mean"], expected.survival(table["time"]).mean[1])
     assert_allclose(pd.read_csv("out/medians.csv")["median"], expected.median().median)
+
+
+@pytest.mark.usefixtures("without_figures")
+def test_competing_causes_with_covariates_at_chosen_times(run):
+    options = "--cause why --censored-is alive --group arm --covariate s --factor site --times 2,.5"
+    assert run(f"{TIMES} {options}", LIVES.to_csv()) == 3
+    given = {"cause": LIVES.why, "covariates": LIVES[["s", "site"]]}
+    expected = bnp.HazardMixture().fit(LIVES.t, LIVES.e, LIVES.arm, **given, **SHORT_RUN)
+    assert run.out.startswith(str(expected.summary(2)).partition("NOT CONVERGED")[0])
+    found = pd.read_csv("out/incidence.csv").query("cause == 'relapse'")
+    assert_allclose(found["mean"], expected.incidence([0.5, 2], "relapse").mean.ravel())
+    found = pd.read_csv("out/coefficients.csv").query("cause == 'relapse'")
+    assert found["term"].tolist() == ["s", "site[y]"]
+    assert_allclose(found["hazard_ratio"], expected.coefficients("relapse").hazard_ratios.median)
+    found = pd.read_csv("out/comparisons.csv", index_col="quantity")
+    assert found.loc["survival difference", "time"].tolist() == [0.5, 2]
+    ratio = expected.compare("b", "a").hazard_ratio(cause="death")
+    assert_allclose(found.loc["average hazard ratio, death", "upper"], ratio.upper)
+    assert {"Incidence", "Hazard ratios, death", "at 0.5"} <= Page("out/report.html").texts
+
+
+def test_intervals_and_rounding_reach_the_fit(run):
+    content = "t,u,why\n,2,x\n1,3,y\n2,2,x\n4,,\n3,Inf,\n"
+    assert run(f"{TIMES} --upper u --cause why --no-plots", content) == 3
+    time = bnp.Interval([0, 1, 2, 4, 3], [2, 3, 2, np.inf, np.inf])
+    assert run.out == printed(bnp.HazardMixture().fit(time, cause=list("xyx--"), **SHORT_RUN))
+    options = "--rounding down --sharing paper --horizon 9 --no-plots --overwrite"
+    assert run(f"{SURVIVAL} {options}", "t,e\n1,1\n1,1\n2,1\n2,1\n3,0\n") == 3
+    assert "rounded down to 1" in run.out
+    saved = bnp.load("out/posterior.npz")
+    assert (saved.model.z, saved.horizon) == (bnp.Beta(1.7, 1), 9)

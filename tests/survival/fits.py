@@ -15,6 +15,21 @@ def trial(per_arm=40, seed=0, scales=(10, 20)):
     return np.minimum(lifetime, dropout), lifetime <= dropout, arms
 
 
+def cohort(n=60, seed=0):
+    """The arguments of a fit with two groups, two covariates and two causes."""
+    rng = np.random.default_rng(seed)
+    covariates = rng.normal(size=(n, 2))
+    lifetimes = rng.exponential(2, (n, 2)) / np.exp(covariates @ [[0.7, 0], [-0.4, 0.7]])
+    dropout = rng.exponential(4, n)
+    return {
+        "time": np.minimum(lifetimes.min(axis=1), dropout),
+        "event": lifetimes.min(axis=1) < dropout,
+        "groups": np.resize(["a", "b"], n),
+        "covariates": covariates,
+        "cause": np.array(["death", "relapse"])[lifetimes.argmin(axis=1)],
+    }
+
+
 def short_fit(*data, model=None, **options):
     options = {"chains": 2, "warmup": 30, "draws": 60, "rng": 0, "threads": 1} | options
     return (model or bnp.HazardMixture()).fit(*data, **options)

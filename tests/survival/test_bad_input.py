@@ -37,6 +37,12 @@ GOOD = {"time": [1.0, 2.0, 3.5], "event": [1, 0, 1]}
         ({"resolution": "weeks"}, "resolution is 'weeks'"),
         ({"horizon": 3}, "horizon is 3; give a time from the last one, 3.5"),
         ({"horizon": np.inf}, "horizon is inf"),
+        ({"rounding": "floor"}, "rounding is 'floor'"),
+        ({"event": None}, "event is missing"),
+        ({"time": bnp.Interval([1, 2, 3], [2, 3, 4])}, "leave event out"),
+        ({"time": bnp.Interval([1, -2], [2, 3]), "event": None}, r"time.lower\[1\] is -2"),
+        ({"time": bnp.Interval([1, 4], [2, 3]), "event": None}, r"time.upper\[1\] is 3"),
+        ({"event": [0, 0, 0], "cause": list("abc")}, "no row has an event"),
         ({"drawz": 10}, "drawz"),
     ],
 )
@@ -53,6 +59,8 @@ def test_bad_data(change, message):
         (lambda: bnp.HazardMixture(kernel=bnp.Gaussian()), "kernel is Gaussian"),
         (lambda: bnp.HazardMixture(kernel=hazards.Box), "kernel is <class"),
         (lambda: bnp.HazardMixture(z=2), "z is 2"),
+        (lambda: bnp.HazardMixture(sharing=bnp.Hierarchical(drift=1)), "hazards have none"),
+        (lambda: bnp.HazardMixture(sharing=bnp.Hierarchical(shift=1e3)), "on the log scale"),
         (lambda: hazards.Box(width=0), "width is 0"),
         (lambda: hazards.Box(locations=(0, 1)), "give both"),
         (lambda: hazards.Increasing(locations=(2, 1)), r"locations is \(2, 1\)"),
@@ -80,6 +88,12 @@ def test_bad_models(build, message):
 def test_kernels_that_do_not_suit_the_data(kernel, message):
     with pytest.raises(ValueError, match=message):
         bnp.HazardMixture(kernel=kernel).fit(**GOOD)
+
+
+def test_an_interval_too_short_for_a_decaying_kernel():
+    model = bnp.HazardMixture(kernel=hazards.OrnsteinUhlenbeck())
+    with pytest.raises(ValueError, match="ends at 1e-40 is too short"):
+        model.fit(bnp.Interval([0, 1], [1e-40, 2]))
 
 
 @pytest.mark.parametrize("groups", ["aab", "abb", "aba"])

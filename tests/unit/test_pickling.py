@@ -20,6 +20,9 @@ FITS = {
     "urns": lambda: short_fit(Y, GROUPS, PAPER),
     "columns": lambda: short_fit(ROWS, GROUPS),
     "survival": lambda: bnp.HazardMixture().fit(np.abs(Y), Y < 8, GROUPS, **BRIEF),
+    "causes": lambda: bnp.HazardMixture().fit(
+        np.abs(Y), Y < 8, GROUPS, cause=Y > 0, covariates=np.cos(Y), **BRIEF
+    ),
     "conjugate": lambda: CONJUGATE.update(Y),
     "semiconjugate": lambda: SEMICONJUGATE.update(Y),
     "average": lambda: bnp.average_models([CONJUGATE, SEMICONJUGATE], Y),
@@ -38,6 +41,8 @@ CALLS = {
     "columns": f"{OF_MIXTURES} density(ROWS[:2]) marginal(0) marginal_density([0],1)",
     "survival": "summary() survival([1]) hazard([1]) cumulative_hazard([1]) restricted_mean([1]) "
     "median() compare('a','b') compare('a','b').hazard_ratio([1])",
+    "causes": "at([0]) incidence([1],True) coefficients(True) coefficients(True).hazard_ratios "
+    "compare('a','b',t=[1]) compare('a','b').hazard_ratio(cause=True)",
     "conjugate": OF_NORMALS,
     "semiconjugate": OF_NORMALS,
     "average": OF_NORMALS,

@@ -77,12 +77,12 @@ def _likeness(label: str) -> str:
 
 
 def _renamed(codes: AnyArray, names: Sequence[str | None]) -> "pd.Categorical[str]":
-    """Labels that are all numbers go in their order, so that 2 comes before 10."""
+    """Labels that are all numbers go in their order, so that 2 comes before 10. -1 is missing."""
     ordered = sorted({name for name in names if name is not None})
     if all(map(_NUMBER.fullmatch, ordered)):
         ordered.sort(key=float)
     place: dict[str | None, int] = {name: k for k, name in enumerate(ordered)}
     new_codes = np.array(
-        [place.get(name, -1) for name in names], np.min_scalar_type(-len(names) - 1)
+        [place.get(name, -1) for name in [*names, None]], np.min_scalar_type(-len(names) - 1)
     )
     return pd.Categorical.from_codes(new_codes[codes], pd.Index(ordered, dtype=object))
