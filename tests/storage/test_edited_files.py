@@ -14,7 +14,7 @@ from tests.unit.fits import short_fit
 
 KINDS = """
     counted counted_cells diagonal intervals late_entry late_entry_no_data multivariate_rounded
-    positive_no_data rounded_late_entry
+    positive_no_data rounded_late_entry hazard_all_kinds hazard_row hazard_causes_no_data
 """
 HERE = Path(__file__).parent
 FILES = [

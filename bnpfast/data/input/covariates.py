@@ -144,7 +144,9 @@ def _read_terms(table: Mapping[str, Any], n_rows: int) -> tuple[list[Covariate],
         else:
             values = arrays.finite_array(one_column(column, argument), argument)
             if len(values) != n_rows:
-                raise ValueError(f"{argument} has {len(values):,} values for {n_rows:,} rows")
+                raise ValueError(
+                    f"{argument} has {len(values):,} values for {n_rows:,} rows; give one per row"
+                )
             values = values.astype(np.float64, copy=False)
             arrays.require_all(
                 np.abs(values) <= _LARGEST, values, argument, "give it in a larger unit"
