@@ -79,7 +79,11 @@ class SurvivalAnalysis(Analysis):
             )
 
     def notes(self, rows: Rows) -> list[str]:
-        return [] if self._codes is None else self._codes.notes(rows)
+        if self._codes is not None:
+            return self._codes.notes(rows)
+        (time,) = rows.all_of("time")
+        empty = np.flatnonzero(time.isna())
+        return [f"Took an empty {time.name!r:.60} as 0 on {rows.where(empty)}."] * bool(len(empty))
 
     def _fit(self, rows: Rows, run: RunKeywords) -> SurvivalPosterior:
         options, cause = self.options, rows.get("cause")

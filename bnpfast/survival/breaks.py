@@ -10,7 +10,7 @@ from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.results.records import Records
 from bnpfast.survival.cause import Cause
 
-_STEPS_PER_DECAY = 20  # a hazard that decays is taken as constant while it falls by 5%
+_STEPS_PER_DECAY = 30  # a hazard that decays is taken as constant while it falls by 3%
 
 _Causes: TypeAlias = Sequence[tuple[Cause, Records]]
 

@@ -493,6 +493,7 @@ def test_intervals_and_rounding_reach_the_fit(run):
     assert run(f"{TIMES} --upper u --cause why --no-plots", content) == 3
     time = bnp.Interval([0, 1, 2, 4, 3], [2, 3, 2, np.inf, np.inf])
     assert run.out == printed(bnp.HazardMixture().fit(time, cause=list("xyx--"), **SHORT_RUN))
+    assert "Took an empty 't' as 0 on line 2." in run.err
     options = "--rounding down --sharing paper --horizon 9 --no-plots --overwrite"
     assert run(f"{SURVIVAL} {options}", "t,e\n1,1\n1,1\n2,1\n2,1\n3,0\n") == 3
     assert "rounded down to 1" in run.out
