@@ -41,7 +41,7 @@ def default_fit():
 
 
 def kaplan_meier(time, event, at, entry=-np.inf):
-    """Row by row, so that it shares nothing with the library's own."""
-    deaths = np.unique(time[event == 1])
-    risks = [np.sum((time == t) & (event == 1)) / np.sum((entry < t) & (t <= time)) for t in deaths]
-    return np.array([np.prod(1 - np.array(risks)[deaths <= t]) for t in at])
+    """From a table of who is at risk when, so that it shares nothing with the library's own."""
+    deaths, counts = np.unique(time[event == 1], return_counts=True)
+    at_risk = ((entry < deaths[:, None]) & (deaths[:, None] <= time)).sum(axis=1)
+    return np.array([np.prod(1 - (counts / at_risk)[deaths <= t]) for t in at])
