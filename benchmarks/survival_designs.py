@@ -61,11 +61,15 @@ class Design:
         entry, end = self.follow_up(len(groups), rng)
         lifetime = np.concatenate(
             [
-                np.interp(np.interp(own, _GRID, hazard) + rng.exponential(size=len(own)), hazard, _GRID)
+                np.interp(
+                    np.interp(own, _GRID, hazard) + rng.exponential(size=len(own)), hazard, _GRID
+                )
                 for own, hazard in zip(np.split(entry, len(self.arms)), hazards, strict=True)
             ]
         )
-        survival = np.exp(-(hazards - [[np.interp(entry.min(), _GRID, h)] for h in hazards]).clip(0))
+        survival = np.exp(
+            -(hazards - [[np.interp(entry.min(), _GRID, h)] for h in hazards]).clip(0)
+        )
         late = entry if entry.any() else None
         return Trial(np.minimum(lifetime, end), lifetime <= end, groups, late, survival)
 
@@ -75,7 +79,9 @@ class Design:
     def truth(self, trial):
         """Survival and restricted means, each with shape (group, time)."""
         areas = cumulative_trapezoid(trial.survival, _GRID, initial=0)
-        return np.array([[np.interp(self.times, _GRID, row) for row in it] for it in (trial.survival, areas)])
+        return np.array(
+            [[np.interp(self.times, _GRID, row) for row in it] for it in (trial.survival, areas)]
+        )
 
 
 class AgeAsTime(Design):
@@ -101,7 +107,16 @@ _SHAPES = {
 DESIGNS = {
     **{
         f"ratio {ratio}, {n}": Design((weibull(), weibull(ratio)), n)
-        for ratio, n in [(1, 50), (1, 1000), (1.15, 1000), (1.3, 300), (1.5, 50), (2, 100), (3, 50), (3, 300)]
+        for ratio, n in [
+            (1, 50),
+            (1, 1000),
+            (1.15, 1000),
+            (1.3, 300),
+            (1.5, 50),
+            (2, 100),
+            (3, 50),
+            (3, 300),
+        ]
     },
     **{
         f"{name}, {n}": Design(_SHAPES[name], n)
@@ -151,7 +166,9 @@ def score(design, trial, posterior):
     return {
         "survival": covers(curves.draws, survival).mean(axis=0),
         "difference": covers(np.diff(curves.draws, axis=2), np.diff(survival, axis=0)).mean(axis=0),
-        "mean difference": covers(np.diff(means.draws, axis=2), np.diff(areas, axis=0)).mean(axis=0),
+        "mean difference": covers(np.diff(means.draws, axis=2), np.diff(areas, axis=0)).mean(
+            axis=0
+        ),
         "errors": (errors**2).sum(axis=(1, 2)),
         "errors of differences": (np.diff(errors, axis=1) ** 2).sum(axis=(1, 2)),
     }

@@ -44,8 +44,8 @@ def hazard_columns(sharing: str, n_groups: int, n_terms: int) -> Columns:
     draws = ["n_atoms", "sigma", "z", "mass", "tilt", "n_shared_atoms"]
     groups, atoms = ["n_atoms", "n_own_atoms"], ["start", "end", "level"]
     if sharing == "hierarchy":
-        draws += ["concentration", "shift"]
-        groups += ["log_factor"]
+        draws += ["concentration", "shift", "stretch"]
+        groups += ["log_factor", "slope"]
         atoms += [f"level[{group}]" for group in range(n_groups)]
     draws += [f"coefficient[{term}]" for term in range(n_terms)]
     return {"draws": tuple(draws), "groups": tuple(groups), "atoms": tuple(atoms), "parts": ()}

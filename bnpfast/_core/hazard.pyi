@@ -8,6 +8,8 @@ from bnpfast._core.native import _AnyChain
 MOST_CAUSES: int
 MOST_COVARIATES: int
 N_KNOTS: int
+LEAST_PIVOT: float
+TREND_STEPS: int
 DECAY_RATES: tuple[float, float]
 DEFAULT_SCHEDULE: dict[str, float]
 FAMILIES: dict[str, int]
@@ -47,6 +49,7 @@ def curves(
     *,
     curve: int,
     rate: float,
+    pivot: float = 0,
     first_group: int,
     n_groups: int,
 ) -> FloatArray: ...

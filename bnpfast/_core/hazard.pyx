@@ -25,6 +25,7 @@ cdef enum:
     _MOST_CAUSES = 20
 
 MOST_CAUSES, MOST_COVARIATES, N_KNOTS = _MOST_CAUSES, h.BNP_MOST_COVARIATES, h.BNP_HAZARD_KNOTS
+LEAST_PIVOT, TREND_STEPS = h.BNP_LEAST_PIVOT, h.BNP_TREND_STEPS
 DECAY_RATES = (h.BNP_SLOWEST_DECAY, h.BNP_FASTEST_DECAY)
 DEFAULT_SCHEDULE = h.bnp_hazard_default_schedule()
 FAMILIES = {
@@ -114,6 +115,7 @@ def curves(
     *,
     h.bnp_hazard_curve curve,
     double rate,
+    double pivot=0,
     size_t first_group,
     size_t n_groups,
 ):
@@ -122,7 +124,7 @@ def curves(
     if draws.atom_columns > h.BNP_HAZARD_ATOM_COLUMNS:
         draws.sharing = c.BNP_HIERARCHY
     cdef h.bnp_hazard_query query = h.bnp_hazard_query(
-        curve, rate, first_group, n_groups, points.shape[1], &points[0, 0], len(points) != 1
+        curve, rate, first_group, n_groups, points.shape[1], &points[0, 0], len(points) != 1, pivot
     )
     require_length(len(points), draws.n_draws if query.are_by_draw else 1)
     result = np.empty((n_groups, points.shape[1], draws.n_draws))

@@ -22,6 +22,7 @@ cdef extern from "bnpfast.h" nogil:
     enum:
         BNP_HAZARD_KNOTS = 33
         BNP_MOST_COVARIATES
+        BNP_TREND_STEPS
 
     ctypedef struct bnp_hazard_kernel:
         bnp_hazard_family family
@@ -32,12 +33,15 @@ cdef extern from "bnpfast.h" nogil:
     const double BNP_SLOWEST_DECAY
     const double BNP_FASTEST_DECAY
     const double BNP_WIDEST_LOG_RISK
+    const double BNP_LEAST_PIVOT
+    const double BNP_STEEPEST_SLOPE
 
     ctypedef struct bnp_hazard_model:
         bnp_parameter z, sigma, mass, tilt
         bnp_hazard_kernel kernel
         bnp_sharing sharing
-        bnp_scale_prior concentration, shift
+        bnp_scale_prior concentration, shift, stretch
+        double pivot
 
     ctypedef struct bnp_hazard_data:
         size_t n_groups
@@ -60,11 +64,13 @@ cdef extern from "bnpfast.h" nogil:
         BNP_HAZARD_DRAW_COLUMNS
         BNP_HAZARD_DRAW_CONCENTRATION
         BNP_HAZARD_DRAW_SHIFT
+        BNP_HAZARD_DRAW_STRETCH
         BNP_HAZARD_HIERARCHY_DRAW_COLUMNS
         BNP_HAZARD_GROUP_N_ATOMS
         BNP_HAZARD_GROUP_N_OWN
         BNP_HAZARD_GROUP_COLUMNS
         BNP_HAZARD_GROUP_LOG_FACTOR
+        BNP_HAZARD_GROUP_SLOPE
         BNP_HAZARD_HIERARCHY_GROUP_COLUMNS
         BNP_HAZARD_ATOM_START
         BNP_HAZARD_ATOM_END
@@ -121,6 +127,7 @@ cdef extern from "bnpfast.h" nogil:
         size_t first_group, n_groups, n_points
         const double *points
         bint are_by_draw
+        double pivot
 
     bnp_status bnp_hazard_draws_curves(
         const bnp_draws *draws, const bnp_hazard_query *query, double *out)

@@ -31,7 +31,8 @@ class Hierarchical:
     all rows. Each column has its own ``a_g`` and ``b_g``.
 
     For hazards, group g has the weights ``exp(a_g) * Gamma(shape=concentration * J,
-    rate=concentration)`` on the process's jumps ``J``, and there is no stretch or drift.
+    rate=concentration)`` on the process's jumps ``J``. `stretch` is the standard deviation of
+    the power of time that also multiplies its hazard, and there is no drift.
 
     A number fixes a parameter, and a `Gamma` or `LogLogistic` prior learns it. Each of the last
     three may be 0, which leaves that part out. docs/priors.md gives the defaults.

@@ -103,7 +103,7 @@ _RISING = where(
 _HAZARD_PRIORS: Rule = {  # of one cause
     "process": dict.fromkeys(["sigma", "mass", "tilt"], _PRIOR),
     "sharing": kinds(
-        urns={"z": _PRIOR}, hierarchy=dict.fromkeys(["concentration", "shift"], _SCALE_PRIOR)
+        urns={"z": _PRIOR}, hierarchy={**dict.fromkeys(_SCALES[:3], _SCALE_PRIOR), "pivot": float}
     ),
     "kernel": {
         "rate": float,  # the rest are absent from a file without the data
@@ -264,8 +264,8 @@ _MIXTURE_COLUMNS = _draw_columns(
 # With competing risks, "mass/1" is that of cause 1, and a draw's atoms come cause by cause. A
 # coefficient is that of a standardised term, over 2.5.
 _HAZARD_COLUMNS = _draw_columns(
-    draws=r"(n_atoms|sigma|z|mass|tilt|n_shared_atoms|concentration|shift|coefficient\[\d+\])(/\d+)?",
-    groups=r"(n_atoms|n_own_atoms|log_factor)(/\d+)?",
+    draws=r"(n_atoms|sigma|z|mass|tilt|n_shared_atoms|concentration|shift|stretch|coefficient\[\d+\])(/\d+)?",
+    groups=r"(n_atoms|n_own_atoms|log_factor|slope)(/\d+)?",
     atoms=r"start end level level\[\d+\]",
     parts="draw group atom",
 )

@@ -43,7 +43,7 @@ class Breaks:
 
 def _fixed_breaks(causes: _Causes) -> FloatArray:
     decays = [np.linspace(0, 1, 2 + int(_STEPS_PER_DECAY * cause.rate)) for cause, _ in causes]
-    return np.concatenate(decays + [cause.clock.times for cause, _ in causes if cause.clock])
+    return np.concatenate(decays + [cause.knots() for cause, _ in causes])
 
 
 def _ends_of_boxes(cause: Cause, records: Records, groups: IndexArray, last: float) -> FloatArray:

@@ -20,7 +20,8 @@ from bnpfast.survival.subjects import Subjects
 from bnpfast.survival.window import Window
 
 _LEAST_DECAY = 1e-14
-_NO_SHARING = {"z": core_parameter(0.0), "concentration": core_scale(1.0), "shift": core_scale(0.0)}
+_NO_SHARING = {"z": core_parameter(0.0), "concentration": core_scale(1.0), "pivot": 0}
+_NO_SHARING |= dict.fromkeys(["shift", "stretch"], core_scale(0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,19 @@ class Cause:
     def rate(self) -> float:
         return float(self.core_model["kernel"]["rate"])
 
+    @property
+    def pivot(self) -> float:
+        """Of the groups' trends, or 0 if there are none."""
+        return float(self.core_model["sharing"].get("pivot", 0))
+
+    def knots(self) -> FloatArray:
+        """The times at which the clock or a trend changes its speed."""
+        knots = np.empty(0) if self.clock is None else self.clock.times
+        if self.pivot == 0:
+            return knots
+        offset, shares = self.pivot / 32, np.arange(hazard.TREND_STEPS) / hazard.TREND_STEPS
+        return np.append(knots, self.times_at(offset * np.expm1(shares * np.log1p(1 / offset))))
+
     def target(self, subjects: Subjects) -> hazard.Target:
         data = _about(self.reference, subjects)
         data = data if self.clock is None else data.on_clock(self.clock.read)
@@ -88,10 +102,12 @@ class Cause:
     def parameters(self, records: Records) -> dict[str, FloatArray]:
         """The draws that users see, other than the coefficients."""
         if self.sharing == "urns":
-            names, by_group = ["sigma", "z", "mass", "tilt", "n_shared_atoms"], "n_own_atoms"
+            names, by_group = ["sigma", "z", "mass", "tilt", "n_shared_atoms"], ["n_own_atoms"]
         else:
-            names, by_group = ["sigma", "mass", "tilt", "concentration", "shift"], "log_factor"
-        draws = {name: records.draw(name) for name in names} | {by_group: records.group(by_group)}
+            names = ["sigma", "mass", "tilt", "concentration", "shift", "stretch"]
+            by_group = ["log_factor", "slope"]
+        draws = {name: records.draw(name) for name in names}
+        draws |= {name: records.group(name) for name in by_group}
         if self.sharing == "hierarchy":
             draws["n_atoms"] = records.draw("n_shared_atoms")
         return draws
@@ -114,7 +130,7 @@ class Cause:
     ) -> FloatArray:
         """On the clock, with shape (group, point, draw). `points` may have a row for each draw."""
         first, end, _ = groups.indices(records.groups.shape[1])
-        where = {"first_group": first, "n_groups": end - first}
+        where = {"first_group": first, "n_groups": end - first, "pivot": self.pivot}
         return hazard.curves(
             records.tables,
             np.atleast_2d(points),

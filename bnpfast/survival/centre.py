@@ -100,13 +100,13 @@ class Centre:
         picks = np.linspace(0, len(events) - 1, min(len(events), 8 * N_KNOTS)).round()
         readings = np.concatenate([[0], events[picks.astype(np.intp)], [1]])
         ranks = np.concatenate([[0], (picks + 0.5) / max(len(events), 1), [1]])
-        places = _warp(np.linspace(0, 1, N_KNOTS))
+        places = np.linspace(0, 1, N_KNOTS)
         times = np.interp(places, share * ranks + (1 - share) * readings, readings)
         times[-1] = 1
         lengths = (
             share * np.interp(times, self.clock.readings, self.exposures) + (1 - share) * times
         )
-        lengths = _running_shares((np.diff(lengths) / np.diff(places)).clip(1e-6))
+        lengths = _running_shares(np.diff(lengths).clip(1e-6 / N_KNOTS))
         return {"times": times.tolist(), "lengths": lengths.tolist()}
 
 
@@ -159,7 +159,3 @@ def _poisson_mode(
         if step @ gradient < 0.01:
             break
     return mode
-
-_POWER=1
-def _warp(x):
-    return x**_POWER

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from bnpfast._base.arrays import FloatArray
 from bnpfast._core import native
-from bnpfast._core.hazard import DECAY_RATES, FAMILIES, N_KNOTS
+from bnpfast._core.hazard import DECAY_RATES, FAMILIES, LEAST_PIVOT, N_KNOTS
 from bnpfast.data.risk_sets import RiskSet
 from bnpfast.hazards import Box, Decreasing, HazardKernel, Increasing, OrnsteinUhlenbeck
 from bnpfast.model.priors import Beta, Gamma, LogLogistic, core_parameter
@@ -17,9 +18,11 @@ from bnpfast.survival.description import HazardModel
 
 _MASS = Gamma(shape=8, rate=8 / 3)
 _TILT = Gamma(shape=2, rate=2 / 7)
-_CENTRED_TILT = Gamma(shape=2, rate=2 / 2)
-_CONCENTRATION = LogLogistic(median=10, shape=1.5)
+_CENTRED_MASS = Gamma(shape=10, rate=10 / 5)
+_CENTRED_TILT = Gamma(shape=2, rate=2 / 3)
+_CONCENTRATION = LogLogistic(median=10, shape=3)
 _SHIFT = LogLogistic(median=0.5, shape=3)
+_STRETCH = LogLogistic(median=0.2, shape=3)
 _NARROWEST, _WIDEST = 0.01, 1.5  # of the default boxes
 _FEWEST_EVENTS = 8  # that set the scale of the hazard
 _LEAST_MEDIAN = 1e-9
@@ -57,12 +60,12 @@ def core_model(
     model: HazardModel, n_groups: int, pooled: RiskSet, centre: Centre, span: float
 ) -> dict[str, Any]:
     """`span` is the core's unit of time, in the user's units."""
-    kernel, tilt = model.kernel, _TILT
+    kernel, usual, events = model.kernel, (_MASS, _TILT), pooled.events
     if is_centred(kernel):
         described = _fields("tabulated", centre.total_hazard, 0, 1)
         described |= {"narrowest": _NARROWEST, "widest": _WIDEST}
-        described |= centre.box_scale(centre.clock.read(pooled.events))
-        tilt = _CENTRED_TILT
+        described |= centre.box_scale(events := centre.clock.read(events))
+        usual = _CENTRED_MASS, _CENTRED_TILT
     else:
         described = _core_kernel(kernel, Scales.of(pooled), span)
     excess = 1.0  # of the kernel's height over the one that the default priors suit
@@ -76,12 +79,14 @@ def core_model(
         ranges = (high - low) / (described["high"] - described["low"])
         excess = height / (described["height"] * ranges)
         described |= {"low": low, "high": high, "height": height}
-    parameters = _parameters(model.process, len(pooled.events), tilt, excess)
+    parameters = _parameters(model.process, len(pooled.events), *usual, excess)
     priors = {name: core_parameter(prior) for name, prior in parameters.items()}
-    return {"kernel": described, **priors, "sharing": _sharing(model, n_groups, excess)}
+    return {"kernel": described, **priors, "sharing": _sharing(model, n_groups, events, excess)}
 
 
-def _sharing(model: HazardModel, n_groups: int, excess: float) -> dict[str, Any]:
+def _sharing(
+    model: HazardModel, n_groups: int, events: FloatArray, excess: float
+) -> dict[str, Any]:
     """A lone group has a single measure."""
     if n_groups == 1 or model.z is not None:
         return {
@@ -92,15 +97,23 @@ def _sharing(model: HazardModel, n_groups: int, excess: float) -> dict[str, Any]
     least, greatest = native.SCALE_RANGE
     median = float(np.clip(_CONCENTRATION.median * excess, 1e3 * least, greatest / 1e3))
     usual = LogLogistic(median=median, shape=_CONCENTRATION.shape)
+    # A trend would undo the shape that another kernel was chosen for.
+    stretch = (
+        (_STRETCH if is_centred(model.kernel) else 0.0) if given.stretch is None else given.stretch
+    )
+    # Where a slope leaves the level alone. It is rounded, as a file without the data keeps it.
+    pivot = 2 ** (np.rint(2 * np.log2(np.append(events, 0.4).clip(LEAST_PIVOT)).mean()) / 2)
     return {
         "kind": "hierarchy",
+        "stretch": core_scale(stretch),
+        "pivot": max(float(pivot), LEAST_PIVOT) if stretch else 0.0,
         "concentration": core_scale(usual if given.concentration is None else given.concentration),
         "shift": core_scale(_SHIFT if given.shift is None else given.shift),
     }
 
 
 def _parameters(
-    process: Process, n_events: int, usual_tilt: Gamma, excess: float
+    process: Process, n_events: int, usual_mass: Gamma, usual_tilt: Gamma, excess: float
 ) -> dict[str, float | Beta | Gamma]:
     """A kernel v times as high gives the same hazards with tilt * v and mass / v ** sigma."""
     sigma = 0.0 if isinstance(process, Dirichlet) else process.sigma
@@ -110,7 +123,7 @@ def _parameters(
     tilt = 0.0 if isinstance(process, Stable) else getattr(process, "tilt", None)
     return {
         "sigma": sigma,
-        "mass": _scaled(_MASS, excess**-usual_sigma) if mass is None else mass,
+        "mass": _scaled(usual_mass, excess**-usual_sigma) if mass is None else mass,
         "tilt": _scaled(usual_tilt, excess) if tilt is None else tilt,
     }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bnpfast.hazards import Box, HazardKernel
+from bnpfast.hazards import Box, HazardKernel, OrnsteinUhlenbeck
 from bnpfast.model.priors import Beta, typical_value
 from bnpfast.model.processes import Dirichlet, GeneralizedGamma, Stable
 from bnpfast.model.sharing import Hierarchical, check_sharing, typical_scale
@@ -30,9 +30,10 @@ class HazardModel:
                 "hazards.Decreasing() or hazards.OrnsteinUhlenbeck()"
             )
         check_sharing(self.sharing, self.z)
-        for name in ("stretch", "drift"):
-            if given := getattr(self.sharing, name, None):
-                raise ValueError(f"{name} is {given}; hazards have none, so leave it out")
+        if drift := getattr(self.sharing, "drift", None):
+            raise ValueError(f"drift is {drift}; hazards have none, so leave it out")
+        if getattr(self.sharing, "stretch", None) and isinstance(self.kernel, OrnsteinUhlenbeck):
+            raise ValueError("stretch is given, but OrnsteinUhlenbeck takes none; leave it out")
         shift = getattr(self.sharing, "shift", None)
         if shift and not _LEAST_SHIFT <= typical_scale(shift) <= _LARGEST_SHIFT:
             raise ValueError(

@@ -65,7 +65,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
 
         ``sigma``, ``mass``, ``tilt``
             The process's parameters.
-        ``concentration``, ``shift``, ``log_factor`` (per group), ``n_atoms``
+        ``concentration``, ``shift``, ``stretch``, ``log_factor`` and ``slope`` (per group), ``n_atoms``
             The hierarchy's, and the atoms that account for at least one event.
         ``z``, ``n_shared_atoms``, ``n_own_atoms`` (per group)
             In their place, under the paper's prior or for one group.
@@ -97,6 +97,7 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
         last: dict[str, Any] = {
             "n_own_atoms": by_group,
             "log_factor": by_group,
+            "slope": by_group,
             "coefficient": terms,
         }
         return {name: first | last.get(name, {}) for name in self.draws}

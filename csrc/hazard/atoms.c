@@ -3,12 +3,68 @@
 #include "process/levy.h"
 #include "random/variates.h"
 
+void bnp_hazard_set_slope(const bnp_hazard_chain *chain, size_t g, double slope)
+{
+    bnp_hazard_group *group = &chain->groups[g];
+    const double *tails = chain->exposures->tails[g];
+    bnp_trend_set(&group->trend, &chain->target->trend_scale, group->slope = slope);
+    double sum = 0;
+    for (size_t step = 0; step < BNP_TREND_STEPS; step++) {
+        group->exposure_sums[step + 1] = sum +=
+            group->trend.speeds[step] * (tails[step] - tails[step + 1]);
+    }
+}
+
+static double exposure_under_trend(const bnp_hazard_chain *chain, size_t g,
+                                   const bnp_hazard_part *part)
+{
+    const bnp_hazard_group *group = &chain->groups[g];
+    return bnp_stepped_under(part->time_at_risk, group->trend.speeds, group->exposure_sums);
+}
+
+static void set_exposure(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom, size_t group,
+                         bnp_hazard_part *part, double time_at_risk)
+{
+    const double exposure = atom->box.height * time_at_risk;
+    part->exposure =
+        bnp_clamp(exposure, BNP_LEAST_EXPOSURE, chain->groups[group].largest) / chain->stride;
+}
+
+void bnp_hazard_expose(const bnp_hazard_chain *chain, size_t group)
+{
+    for (size_t j = 0; j < chain->atoms.count; j++) {
+        const bnp_hazard_atom *atom = &chain->atoms.items[j];
+        bnp_hazard_part *part = bnp_hazard_parts_of(chain, atom) + group;
+        set_exposure(chain, atom, group, part, exposure_under_trend(chain, group, part));
+    }
+}
+
+void bnp_hazard_set_ceiling(const bnp_hazard_chain *chain, size_t g)
+{
+    const bnp_hazard_target *target = chain->target;
+    bnp_hazard_group *group = &chain->groups[g];
+    double largest = BNP_LEAST_EXPOSURE;
+    for (size_t i = 0, step = 0; i < target->boxes.n_stretches; i++) {
+        /* A trend is highest at one end of a stretch. */
+        const double end = target->boxes.kernel.times[i + (group->slope > 0)];
+        while (target->has_trends && target->trend_scale.knots[step + 1] < end) {
+            step++;
+        }
+        const double speed = target->has_trends ? group->trend.speeds[step] : 1;
+        largest = bnp_clamp(speed * chain->exposures->bounds[g][i], largest, INFINITY);
+    }
+    group->largest = largest;
+    group->ceiling = (1 + chain->schedule.reach) * largest / chain->stride;
+}
+
 void bnp_hazard_refresh_groups(bnp_hazard_chain *chain)
 {
-    const double margin = (1 + chain->schedule.reach) / chain->stride;
     for (size_t g = 0; g < chain->target->n_groups; g++) {
         bnp_hazard_group *group = &chain->groups[g];
-        group->ceiling = margin * chain->exposures->largest[g];
+        if (chain->target->has_trends) {
+            bnp_hazard_set_slope(chain, g, group->slope);
+        }
+        bnp_hazard_set_ceiling(chain, g);
         group->rate = chain->parameters.concentration * exp(-group->log_factor);
     }
 }
@@ -16,21 +72,30 @@ void bnp_hazard_refresh_groups(bnp_hazard_chain *chain)
 void bnp_hazard_locate(const bnp_hazard_chain *chain, bnp_hazard_atom *atom)
 {
     const bnp_hazard_target *target = chain->target;
-    atom->box = bnp_boxes_at(&target->boxes, atom->site);
-    atom->ends[0] = bnp_clock(target->boxes.kernel.rate, atom->box.start);
-    atom->ends[1] = bnp_clock(target->boxes.kernel.rate, atom->box.end);
+    const bnp_box box = atom->box = bnp_boxes_at(&target->boxes, atom->site);
+    const double rate = target->boxes.kernel.rate;
+    const double ends[] = {bnp_clock(rate, box.start), bnp_clock(rate, box.end)};
+    if (target->has_trends) {
+        atom->steps[0] = bnp_moment_at(&target->trend_scale, box.start).step;
+        atom->steps[1] = bnp_moment_at(&target->trend_scale, box.end).step;
+    }
     bnp_hazard_part *part = bnp_hazard_parts_of(chain, atom);
     const size_t first = bnp_measure_first_group(atom->measure);
     for (size_t g = first; g < first + bnp_hazard_n_parts(chain, atom); g++, part++) {
-        part->exposure = bnp_exposure_of(chain->exposures, g, atom->box, atom->ends, &part->span);
-        if (target->intervals.count > 0) {
-            part->intervals =
-                bnp_intervals_find(&target->intervals, g, atom->ends[0], atom->ends[1]);
+        bnp_time_at_risk found = bnp_exposures_find(chain->exposures, g, box, ends);
+        if (target->has_trends) {
+            const double *tails = chain->exposures->tails[g];
+            const double head = found.within + found.after - tails[atom->steps[0] + 1];
+            const double foot = tails[atom->steps[1]] - found.after;
+            part->time_at_risk =
+                bnp_stepped_make(atom->steps[0], atom->steps[1], found.within, head, foot);
+            found.within = exposure_under_trend(chain, g, part);
         }
-        if (chain->stride > 1) {
-            part->exposure /= chain->stride;
-            part->span = (bnp_span){bnp_hazard_thinned(chain, part->span.first),
-                                    bnp_hazard_thinned(chain, part->span.end)};
+        set_exposure(chain, atom, g, part, found.within);
+        part->span = (bnp_span){bnp_hazard_thinned(chain, found.span.first),
+                                bnp_hazard_thinned(chain, found.span.end)};
+        if (target->intervals.count > 0) {
+            part->intervals = bnp_intervals_find(&target->intervals, g, ends[0], ends[1]);
         }
     }
 }

@@ -24,6 +24,7 @@ typedef struct {
     bnp_span span;
     bnp_range intervals;
     double exposure, n_events;
+    bnp_stepped time_at_risk; /* if there are trends */
 } bnp_hazard_part;
 
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     size_t first_part; /* of one for each of the measure's groups */
     /* The rest follows from the state within each sweep. */
     bnp_box box;
-    double ends[2]; /* the clock's readings at those of the box */
+    size_t steps[2]; /* of a trend, that the ends of the box lie in */
     double n_events;
     double n_tables;     /* what the jump learns from: with urns, the events */
     double load;         /* L, where exp(-L jump) is the mean of exp(-sum w K) */
@@ -47,13 +48,17 @@ typedef struct {
 } bnp_assigned_event;
 
 typedef struct {
-    double z, not_z, sigma, mass, tilt, concentration, shift;
+    double z, not_z, sigma, mass, tilt, concentration, shift, stretch;
 } bnp_hazard_parameters;
 
 typedef struct {
-    double log_factor;
-    double rate; /* of its weights' Gamma priors: concentration / factor */
-    double ceiling;
+    double log_factor, slope;
+    /* The rest follows from the state. */
+    double rate;                      /* of its weights' Gamma priors: concentration / factor */
+    double largest, ceiling;          /* no exposure is above the first */
+    double old_log_factor, old_slope; /* while a step is tried */
+    bnp_trend trend;
+    double exposure_sums[BNP_TREND_STEPS + 1]; /* under the trend, up to each of its knots */
 } bnp_hazard_group;
 
 /* What weighs the subjects, if the target has covariates or intervals. */
@@ -93,6 +98,7 @@ struct bnp_hazard_chain {
     bnp_hazard_parts spare_parts;
     BNP_LIST(size_t) persistent, indices;
     BNP_LIST(double) numbers;
+    BNP_LIST(bnp_stepped) crossings;
     bnp_step_hazard hazard;
     bnp_interval_hazard interval_hazard;
     bnp_allocation allocation;
@@ -136,9 +142,34 @@ static inline double bnp_hazard_thinned(const bnp_hazard_chain *chain, double n_
     return chain->stride == 1 ? n_events : floor(n_events / chain->stride + 0.5);
 }
 
+/* The reading of a group's clock. The step counts only if there are trends. */
+static inline double bnp_hazard_read(const bnp_hazard_chain *chain, size_t group, bnp_moment moment)
+{
+    const bnp_hazard_target *target = chain->target;
+    return target->has_trends
+               ? bnp_trend_read(&chain->groups[group].trend, &target->trend_scale, moment)
+               : bnp_clock(target->boxes.kernel.rate, moment.time);
+}
+
+/* An atom's hazard in one of its groups. */
+static inline bnp_layer bnp_hazard_layer(const bnp_hazard_chain *chain, const bnp_hazard_atom *atom,
+                                         size_t group)
+{
+    const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, group);
+    return (bnp_layer){bnp_hazard_read(chain, group, (bnp_moment){atom->box.start, atom->steps[0]}),
+                       bnp_hazard_read(chain, group, (bnp_moment){atom->box.end, atom->steps[1]}),
+                       part->weight * atom->box.height, part->intervals};
+}
+
 /* ---- atoms.c ---- */
 
-/* Sets the groups' ceilings and rates, after a change in the exposures or the parameters. */
+/* Sets a group's slope and its trend, and then its parts' exposures under that. */
+void bnp_hazard_set_slope(const bnp_hazard_chain *chain, size_t group, double slope);
+void bnp_hazard_expose(const bnp_hazard_chain *chain, size_t group);
+
+/* Sets a group's ceiling, after a change in its exposures. The second does all that follows from
+ * the state for every group. */
+void bnp_hazard_set_ceiling(const bnp_hazard_chain *chain, size_t group);
 void bnp_hazard_refresh_groups(bnp_hazard_chain *chain);
 
 /* Sets an atom's box, and its parts' exposures and events. */
@@ -199,7 +230,12 @@ bool bnp_hazard_set_risks(bnp_hazard_chain *chain);
 /* A reversible step of the coefficients and risks, given each subject's cumulative hazard. */
 void bnp_hazard_update_coefficients(bnp_hazard_chain *chain, const double *hazards);
 
-/* hierarchy.c: the concentration, the shift and the factors, and then the atoms' tables. */
+/* factors.c: a step of each group's factor and slope, which is reversible but for the persistence
+ * of the empty atoms. The second is one group's log density in its factor. */
+bnp_status bnp_hazard_propose_factors(bnp_hazard_chain *chain);
+double bnp_hazard_law_of_factor(const bnp_hazard_chain *chain, size_t group);
+
+/* hierarchy.c: those, the concentration, the shift and the stretch, and then the atoms' tables. */
 bnp_status bnp_hazard_update_hierarchy(bnp_hazard_chain *chain);
 
 /* parameters.c: z, sigma, the tilt and the mass, given the atoms' tables and loads. */

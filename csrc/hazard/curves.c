@@ -4,13 +4,16 @@
 #include "base/draws.h"
 #include "base/memory.h"
 #include "base/sort.h"
-#include "hazard/kernel.h"
 #include "hazard/measures.h"
 #include "hazard/search.h"
+#include "hazard/trend.h"
 
 typedef struct {
     const bnp_hazard_query *query;
-    const double *points; /* of the present draw */
+    const double *points;  /* of the present draw */
+    const double *groups;  /* the rows of the present draw */
+    bnp_trend_scale scale; /* these are the present group's, if there is a pivot */
+    bnp_trend trend;
     const double *atoms;
     size_t atom_columns, level_column; /* the second is that of the present group */
     size_t *starts;   /* [all groups + 2] the first atom of each measure in one draw */
@@ -26,6 +29,19 @@ typedef struct {
     bnp_arena arena;
 } workspace;
 
+static double reading_at(const workspace *space, double time)
+{
+    return space->query->pivot > 0
+               ? bnp_trend_read(&space->trend, &space->scale, bnp_moment_at(&space->scale, time))
+               : bnp_clock(space->query->rate, time);
+}
+
+static double speed_at(const workspace *space, double time)
+{
+    return space->query->pivot > 0 ? space->trend.speeds[bnp_moment_at(&space->scale, time).step]
+                                   : exp(-space->query->rate * time);
+}
+
 static void add_level(const double *atom, double level, const double *times, size_t n,
                       double *restrict sums)
 {
@@ -37,11 +53,13 @@ static void add_level(const double *atom, double level, const double *times, siz
     }
 }
 
-static void add_integral(const double *atom, double level, double rate, const double *readings,
-                         size_t n, double *restrict sums)
+static void add_integral(const workspace *space, const double *atom, double *restrict sums)
 {
-    const double start = bnp_clock(rate, atom[BNP_HAZARD_ATOM_START]);
-    const double end = bnp_clock(rate, atom[BNP_HAZARD_ATOM_END]);
+    const double start = reading_at(space, atom[BNP_HAZARD_ATOM_START]);
+    const double end = reading_at(space, atom[BNP_HAZARD_ATOM_END]);
+    const double level = atom[space->level_column];
+    const double *readings = space->readings;
+    const size_t n = space->query->n_points;
     for (size_t i = 0; i < n; i++) {
         sums[i] += level * (bnp_clamp(readings[i], start, end) - start);
     }
@@ -55,17 +73,20 @@ static void add_measure(const workspace *space, size_t measure, double *sums)
         if (query->curve == BNP_CURVE_HAZARD) {
             add_level(atom, atom[space->level_column], space->points, query->n_points, sums);
         } else {
-            add_integral(atom, atom[space->level_column], query->rate, space->readings,
-                         query->n_points, sums);
+            add_integral(space, atom, sums);
         }
     }
 }
 
-/* Returns whether the shared atoms have levels of this group's own. */
-static bool choose_levels(workspace *space, size_t group)
+/* Sets a group's levels and trend, and returns whether they are its own. */
+static bool choose_group(workspace *space, size_t group)
 {
     const bool are_own = space->atom_columns > BNP_HAZARD_ATOM_COLUMNS;
     space->level_column = are_own ? BNP_HAZARD_ATOM_COLUMNS + group : BNP_HAZARD_ATOM_LEVEL;
+    if (space->query->pivot > 0) {
+        const double *row = space->groups + group * BNP_HAZARD_HIERARCHY_GROUP_COLUMNS;
+        bnp_trend_set(&space->trend, &space->scale, row[BNP_HAZARD_GROUP_SLOPE]);
+    }
     return are_own;
 }
 
@@ -74,15 +95,17 @@ static void evaluate_sums(workspace *space)
 {
     const bnp_hazard_query *query = space->query;
     const size_t n = query->n_points;
-    const bool decays = query->curve == BNP_CURVE_HAZARD && query->rate > 0;
     for (size_t index = 0; index < query->n_groups; index++) {
-        if (choose_levels(space, query->first_group + index) || index == 0) {
+        if (choose_group(space, query->first_group + index) || index == 0) {
+            for (size_t i = 0; i < n; i++) {
+                space->readings[i] = reading_at(space, space->points[i]);
+            }
             add_measure(space, BNP_SHARED_MEASURE, memset(space->shared, 0, n * sizeof(double)));
         }
         double *values = memcpy(space->values + index * n, space->shared, n * sizeof(double));
         add_measure(space, bnp_own_measure(query->first_group + index), values);
-        for (size_t i = 0; decays && i < n; i++) {
-            values[i] *= -query->rate * space->readings[i];
+        for (size_t i = 0; query->curve == BNP_CURVE_HAZARD && i < n; i++) {
+            values[i] *= speed_at(space, space->points[i]);
         }
     }
 }
@@ -104,12 +127,15 @@ static void find_knots(workspace *space, size_t group)
     double *ends = space->areas; /* free until the areas are summed */
     ends[0] = 0;
     ends[1] = 1;
-    const size_t n = list_ends(space, bnp_own_measure(group), ends,
-                               list_ends(space, BNP_SHARED_MEASURE, ends, 2));
+    size_t n = list_ends(space, bnp_own_measure(group), ends,
+                         list_ends(space, BNP_SHARED_MEASURE, ends, 2));
+    for (size_t step = 1; space->query->pivot > 0 && step < BNP_TREND_STEPS; step++) {
+        ends[n++] = space->scale.knots[step];
+    }
     bnp_argsort(ends, n, space->order, space->sort_scratch);
     for (size_t i = 0; i < n; i++) {
         space->knots[i] = ends[space->order[i]];
-        space->knot_readings[i] = bnp_clock(space->query->rate, space->knots[i]);
+        space->knot_readings[i] = reading_at(space, space->knots[i]);
     }
     space->n_knots = n;
 }
@@ -134,7 +160,7 @@ static void add_to_tree(workspace *space, size_t measure)
 /* Levels are only ever added. Taking one away where its box ends would lose the smaller ones. */
 static void tabulate(workspace *space, size_t group)
 {
-    choose_levels(space, group);
+    choose_group(space, group);
     find_knots(space, group);
     const size_t n_gaps = space->n_knots - 1;
     double *levels = memset(space->levels, 0, 2 * space->n_knots * sizeof(double));
@@ -162,6 +188,9 @@ static double time_of(const workspace *space, double cumulative)
     if (after == space->n_knots) {
         return INFINITY;
     }
+    if (space->query->rate == 0) {
+        return interpolate(space->cumulative, space->knots, after - 1, cumulative);
+    }
     const double reading =
         interpolate(space->cumulative, space->knot_readings, after - 1, cumulative);
     return bnp_clamp(bnp_clock_inverse(space->query->rate, reading), 0, 1);
@@ -177,7 +206,7 @@ static double area_after(const workspace *space, size_t i, double time)
     double before = space->cumulative[i];
     double sum = 0;
     for (int step = 1; step <= n_steps; step++) {
-        const double reading = bnp_clock(rate, space->knots[i] + length * step / n_steps);
+        const double reading = reading_at(space, space->knots[i] + length * step / n_steps);
         const double after = interpolate(space->knot_readings, space->cumulative, i, reading);
         sum += exp(-before) * (after > before ? -expm1(before - after) / (after - before) : 1);
         before = after;
@@ -220,7 +249,7 @@ static void evaluate_draw(workspace *space)
 
 static bool is_valid_level(double level)
 {
-    return level >= 0 && level <= 1e280;
+    return level >= 0 && level <= 1e250;
 }
 
 /* Of the groups' own levels, only those that the query reads. */
@@ -269,6 +298,11 @@ static bool are_valid_draws(const bnp_draws *draws, const bnp_hazard_query *quer
     for (size_t draw = 0; is_valid && draw < draws->n_draws; draw++) {
         is_valid = has_valid_counts(draws, draw);
     }
+    for (size_t i = 0;
+         is_valid && draws->sharing == BNP_HIERARCHY && i < draws->n_draws * draws->n_groups; i++) {
+        is_valid = fabs(draws->groups[i * shape.group_columns + BNP_HAZARD_GROUP_SLOPE]) <=
+                   BNP_STEEPEST_SLOPE;
+    }
     for (size_t j = 0; is_valid && j < draws->n_atoms; j++) {
         is_valid = is_valid_atom(draws->atoms + j * shape.atom_columns, shape.atom_columns, query);
     }
@@ -300,20 +334,12 @@ static void find_measures(const bnp_draws *draws, size_t draw, size_t *starts)
     }
 }
 
-static void set_points(workspace *space, const double *points)
-{
-    space->points = points;
-    for (size_t i = 0; i < space->query->n_points; i++) {
-        space->readings[i] = bnp_clock(space->query->rate, points[i]);
-    }
-}
-
 static bnp_status init_workspace(workspace *space, const bnp_draws *draws)
 {
     const bnp_hazard_query *query = space->query;
     size_t most_knots = 0;
     for (size_t draw = 0; draw < draws->n_draws; draw++) {
-        const size_t n_knots = 2 * atoms_in(draws, draw) + 3;
+        const size_t n_knots = 2 * atoms_in(draws, draw) + 3 + BNP_TREND_STEPS;
         most_knots = n_knots > most_knots ? n_knots : most_knots;
     }
     BNP_TRY(BNP_ALLOCATE_IN(&space->arena, space->starts, draws->n_groups + 2));
@@ -337,11 +363,12 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
                 bnp_is_array(out, query->n_points * query->n_groups));
     BNP_REQUIRE(is_valid_query(query, draws) && are_valid_draws(draws, query));
     workspace space = {.query = query, .atoms = draws->atoms, .atom_columns = draws->atom_columns};
+    BNP_REQUIRE(query->pivot == 0 || (draws->sharing == BNP_HIERARCHY && query->rate == 0 &&
+                                      bnp_trend_scale_init(&space.scale, query->pivot)));
     const bnp_status status = init_workspace(&space, draws);
     for (size_t draw = 0; status == BNP_OK && draw < draws->n_draws; draw++) {
-        if (draw == 0 || query->are_by_draw) {
-            set_points(&space, query->points + draw * query->n_points);
-        }
+        space.points = query->points + (query->are_by_draw ? draw * query->n_points : 0);
+        space.groups = draws->groups + draw * draws->n_groups * draws->group_columns;
         find_measures(draws, draw, space.starts);
         evaluate_draw(&space);
         for (size_t i = 0; i < query->n_groups * query->n_points; i++) {

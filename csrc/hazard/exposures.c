@@ -32,10 +32,10 @@ static inline double weight_between(const bnp_exposures *exposures, const bnp_ti
                         : sums[list->offset + first] - sums[list->offset + end];
 }
 
-static double largest_exposure(const bnp_exposures *exposures, const bnp_time_list *lists)
+static void bound(bnp_exposures *exposures, size_t group)
 {
+    const bnp_time_list *lists = exposures->target->lists[group];
     const bnp_boxes *boxes = &exposures->target->boxes;
-    double largest = BNP_LEAST_EXPOSURE;
     for (size_t i = 0; i < boxes->n_stretches; i++) {
         const double *ends = boxes->kernel.times + i;
         double at_risk = 0;
@@ -46,9 +46,14 @@ static double largest_exposure(const bnp_exposures *exposures, const bnp_time_li
                            ? -weight_between(exposures, list, inside.end, list->size)
                            : weight_between(exposures, list, inside.first, list->size);
         }
-        largest = bnp_clamp(at_risk * boxes->areas[i], largest, INFINITY);
+        exposures->bounds[group][i] = at_risk * boxes->areas[i];
     }
-    return largest;
+    for (size_t step = 0; exposures->target->has_trends && step < BNP_TREND_STEPS; step++) {
+        const double knot = exposures->target->trend_scale.knots[step];
+        exposures->tails[group][step] =
+            bnp_exposures_find(exposures, group, (bnp_box){knot, knot, 1}, (double[]){knot, knot})
+                .after;
+    }
 }
 
 bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target *target,
@@ -56,7 +61,8 @@ bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target
 {
     exposures->target = target;
     if (exposures->clock_sums == NULL) {
-        BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->largest, target->n_groups));
+        BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->bounds, target->n_groups));
+        BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->tails, target->n_groups));
         BNP_TRY(BNP_ALLOCATE_IN(arena, exposures->clock_sums,
                                 (risks != NULL ? 2 : 1) * target->n_slots));
         exposures->weight_sums = risks != NULL ? exposures->clock_sums + target->n_slots : NULL;
@@ -67,36 +73,33 @@ bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target
             sum_tails(exposures, &lists[kind], kind, risks, shares);
         }
         shares = shares != NULL ? shares + lists[BNP_LIST_UPPERS].size : NULL;
-        exposures->largest[group] = largest_exposure(exposures, lists);
+        bound(exposures, group);
     }
     return BNP_OK;
 }
 
-/* The clock's time within a box, summed over subjects who stay from 0 until the listed times. */
-static inline double time_within(const bnp_exposures *exposures, const bnp_time_list *list,
-                                 bnp_box box, const double *ends, bnp_range *inside)
+bnp_time_at_risk bnp_exposures_find(const bnp_exposures *exposures, size_t group, bnp_box box,
+                                    const double *ends)
 {
-    if (list->size == 0) {
-        return 0;
+    bnp_time_at_risk found = {0};
+    for (int kind = 0; kind < BNP_LISTS; kind++) {
+        const bnp_time_list *list = &exposures->target->lists[group][kind];
+        if (list->size == 0) {
+            continue;
+        }
+        /* Its subjects stay from 0 until the listed times. Entries take away. */
+        const bnp_range inside =
+            bnp_time_index_find(&list->index, list->times, list->size, box.start, box.end);
+        const double *sums = exposures->clock_sums + list->offset;
+        const double leavers = weight_between(exposures, list, inside.first, inside.end);
+        const double stayers = weight_between(exposures, list, inside.end, list->size);
+        const double sign = kind == BNP_LIST_ENTRIES ? -1 : 1;
+        found.within += sign * ((sums[inside.first] - sums[inside.end]) - leavers * ends[0] +
+                                stayers * (ends[1] - ends[0]));
+        found.after += sign * (sums[inside.end] - stayers * ends[1]);
+        if (kind == BNP_LIST_EVENTS) {
+            found.span = (bnp_span){(double)(int64_t)inside.first, (double)(int64_t)inside.end};
+        }
     }
-    *inside = bnp_time_index_find(&list->index, list->times, list->size, box.start, box.end);
-    const double *sums = exposures->clock_sums + list->offset;
-    const double leavers = weight_between(exposures, list, inside->first, inside->end);
-    const double stayers = weight_between(exposures, list, inside->end, list->size);
-    return (sums[inside->first] - sums[inside->end]) - leavers * ends[0] +
-           stayers * (ends[1] - ends[0]);
-}
-
-double bnp_exposure_of(const bnp_exposures *exposures, size_t group, bnp_box box,
-                       const double *ends, bnp_span *span)
-{
-    const bnp_time_list *lists = exposures->target->lists[group];
-    bnp_range inside = {0, 0};
-    double total = time_within(exposures, &lists[BNP_LIST_EVENTS], box, ends, &inside);
-    *span = (bnp_span){(double)(int64_t)inside.first, (double)(int64_t)inside.end};
-    for (int kind = BNP_LIST_CENSORINGS; kind <= BNP_LIST_LOWERS; kind++) {
-        total += time_within(exposures, &lists[kind], box, ends, &inside);
-    }
-    total -= time_within(exposures, &lists[BNP_LIST_ENTRIES], box, ends, &inside);
-    return bnp_clamp(box.height * total, BNP_LEAST_EXPOSURE, exposures->largest[group]);
+    return found;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/memory.h"
-#include "hazard/kernel.h"
 #include "hazard/measures.h"
+#include "hazard/trend.h"
 
 /* Exposures are at least this, which keeps jumps finite without a tilt. */
 #define BNP_LEAST_EXPOSURE 1e-100
@@ -20,7 +20,10 @@ typedef struct {
     /* Beside each of the target's times, sums from it to the end of its list. */
     double *clock_sums;  /* of weight times the clock's reading */
     double *weight_sums; /* NULL if every weight is 1 */
-    double *largest;     /* [n_groups] no atom has a greater exposure */
+    /* For each group, bounds in each stretch of the kernel, as those of bnp_boxes. */
+    double (*bounds)[BNP_HAZARD_KNOTS - 1];
+    double (*tails)[BNP_TREND_STEPS +
+                    1]; /* for each group, its time at risk after each knot of a trend */
 } bnp_exposures;
 
 /* Builds or rebuilds them from risks[n_subjects] and shares[n_shares], which are NULL for a target
@@ -28,6 +31,12 @@ typedef struct {
 bnp_status bnp_exposures_build(bnp_exposures *exposures, const bnp_hazard_target *target,
                                const double *risks, const double *shares, bnp_arena *arena);
 
-/* `ends` are the clock's readings at those of the box. Also finds the events that it covers. */
-double bnp_exposure_of(const bnp_exposures *exposures, size_t group, bnp_box box,
-                       const double *ends, bnp_span *span);
+/* A group's weighted time at risk by the kernel's clock, within a box and after it. */
+typedef struct {
+    double within, after;
+    bnp_span span; /* of the events within */
+} bnp_time_at_risk;
+
+/* `ends` are the clock's readings at those of the box. */
+bnp_time_at_risk bnp_exposures_find(const bnp_exposures *exposures, size_t group, bnp_box box,
+                                    const double *ends);

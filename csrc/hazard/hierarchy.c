@@ -1,9 +1,9 @@
 /* Updates the hierarchy's parameters given the allocation and the jumps, with the weights
  * integrated out. A part with n events, the shape s = concentration J and the prior rate r gives
- * the factor Gamma(s + n) / Gamma(s) (1 + K / r)^-s (r + K)^-n. An empty atom is explicit only as
- * it is persistent, which has the chance 1 - exp(-J (C - L)). */
-#include <string.h>
-
+ *
+ *     Gamma(s + n) / Gamma(s) (1 + K / r)^-s (r + K)^-n.
+ *
+ * An empty atom is explicit only as it is persistent, which has the chance 1 - exp(-J (C - L)). */
 #include "base/special.h"
 #include "hazard/chain.h"
 #include "process/parameters.h"
@@ -11,9 +11,8 @@
 #include "random/variates.h"
 
 /* What the atoms' persistence adds to the log likelihood. */
-static double persistence_term(bnp_hazard_chain *chain)
+static double persistence_term(const bnp_hazard_chain *chain)
 {
-    bnp_hazard_refresh_groups(chain);
     const double ceiling = bnp_hazard_ceiling_load(chain, BNP_SHARED_MEASURE);
     double sum = -chain->parameters.mass * bnp_hazard_psi_between(&chain->parameters, 0, ceiling);
     for (size_t j = 0; j < chain->atoms.count; j++) {
@@ -25,86 +24,67 @@ static double persistence_term(bnp_hazard_chain *chain)
     return sum;
 }
 
-/* One group's parts, as padded columns. */
-typedef struct {
-    const bnp_hazard_chain *chain;
-    size_t count;
-    double n_events;
-    double *powers, *exposures, *totals;
-} column;
-
-static column column_of(const bnp_hazard_chain *chain, size_t group)
+static void set_rates(bnp_hazard_chain *chain)
 {
-    const size_t length = bnp_padded(chain->atoms.count);
-    double *numbers = memset(chain->numbers.items, 0, 2 * length * sizeof(double));
-    column parts = {chain, length, 0, numbers, numbers + length, numbers + 2 * length};
-    for (size_t j = 0; j < chain->atoms.count; j++) {
-        const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        const bnp_hazard_part *part = bnp_hazard_parts_of(chain, atom) + group;
-        parts.powers[j] = chain->parameters.concentration * atom->jump + part->n_events;
-        parts.exposures[j] = part->exposure;
-        parts.n_events += part->n_events;
-    }
-    return parts;
-}
-
-/* The terms of a group's factor, its prior's included. */
-static double law_of_factor(void *context, double log_factor)
-{
-    const column *parts = context;
-    const bnp_hazard_parameters *now = &parts->chain->parameters;
-    if (fabs(log_factor) > BNP_WIDEST_LOG_RISK) {
-        return -INFINITY;
-    }
-    const double inverse_rate = exp(log_factor) / now->concentration;
-    for (size_t j = 0; j < parts->count; j++) {
-        parts->totals[j] = 1 + inverse_rate * parts->exposures[j];
-    }
-    const double standard = now->shift > 0 ? log_factor / now->shift : 0;
-    return parts->n_events * log_factor - 0.5 * standard * standard -
-           parts->chain->simd->log_likelihood(parts->powers, parts->totals, parts->count);
-}
-
-/* Each group's step is reversible but for the persistence, which then accepts or rejects all. */
-static void update_factors(bnp_hazard_chain *chain, double *old)
-{
-    const double before = persistence_term(chain);
-    const double shift = chain->parameters.shift;
     for (size_t g = 0; g < chain->target->n_groups; g++) {
-        column parts = column_of(chain, g);
-        const double noise = 1 / (parts.n_events + 1) + 1 / chain->parameters.concentration;
-        const double width = 2 / sqrt(1 / noise + 1 / (shift * shift));
-        old[g] = chain->groups[g].log_factor;
-        chain->groups[g].log_factor =
-            bnp_slice_step(&chain->rng, law_of_factor, &parts, old[g], width);
+        chain->groups[g].rate = chain->parameters.concentration * exp(-chain->groups[g].log_factor);
     }
-    if (!(bnp_random_log_uniform(&chain->rng) < persistence_term(chain) - before)) {
-        for (size_t g = 0; g < chain->target->n_groups; g++) {
-            chain->groups[g].log_factor = old[g];
-        }
+}
+
+/* The persistence accepts or rejects all groups' steps at once. */
+static bnp_status update_factors(bnp_hazard_chain *chain)
+{
+    const double threshold = persistence_term(chain) + bnp_random_log_uniform(&chain->rng);
+    bnp_hazard_group *end = chain->groups + chain->target->n_groups;
+    for (bnp_hazard_group *group = chain->groups; group < end; group++) {
+        group->old_log_factor = group->log_factor;
+        group->old_slope = group->slope;
     }
+    BNP_TRY(bnp_hazard_propose_factors(chain));
+    if (persistence_term(chain) > threshold) {
+        return BNP_OK;
+    }
+    for (bnp_hazard_group *group = chain->groups; group < end; group++) {
+        group->log_factor = group->old_log_factor;
+        group->slope = group->old_slope;
+    }
+    bnp_hazard_refresh_groups(chain);
+    for (size_t g = 0; chain->target->has_trends && g < chain->target->n_groups; g++) {
+        bnp_hazard_expose(chain, g);
+    }
+    return BNP_OK;
 }
 
 typedef struct {
     const bnp_scale_prior *prior;
     double count, squares;
-} factor_sums;
+} normal_sample;
 
-static double law_of_log_shift(void *context, double log_shift)
+static double law_of_log_sd(void *context, double log_sd)
 {
-    const factor_sums *sums = context;
-    return bnp_scale_log_prior(sums->prior, log_shift) - sums->count * log_shift -
-           0.5 * sums->squares * exp(-2 * log_shift);
+    const normal_sample *sample = context;
+    return bnp_scale_log_prior(sample->prior, log_sd) - sample->count * log_sd -
+           0.5 * sample->squares * exp(-2 * log_sd);
 }
 
-static void update_shift(bnp_hazard_chain *chain)
+static void update_sd(bnp_rng *rng, normal_sample sample, double *sd)
 {
-    factor_sums sums = {&chain->target->model.shift, (double)chain->target->n_groups, 0};
-    for (size_t g = 0; g < chain->target->n_groups; g++) {
-        sums.squares += chain->groups[g].log_factor * chain->groups[g].log_factor;
+    if (sample.prior->parameter.learnt) {
+        *sd = exp(bnp_slice_step(rng, law_of_log_sd, &sample, log(*sd), 2 / sqrt(sample.count)));
     }
-    chain->parameters.shift = exp(bnp_slice_step(
-        &chain->rng, law_of_log_shift, &sums, log(chain->parameters.shift), 2 / sqrt(sums.count)));
+}
+
+static void update_shift_and_stretch(bnp_hazard_chain *chain)
+{
+    const bnp_hazard_target *target = chain->target;
+    normal_sample factors = {&target->model.shift, (double)target->n_groups, 0};
+    normal_sample slopes = {&target->model.stretch, (double)target->n_groups, 0};
+    for (size_t g = 0; g < target->n_groups; g++) {
+        factors.squares += chain->groups[g].log_factor * chain->groups[g].log_factor;
+        slopes.squares += chain->groups[g].slope * chain->groups[g].slope;
+    }
+    update_sd(&chain->rng, factors, &chain->parameters.shift);
+    update_sd(&chain->rng, slopes, &chain->parameters.stretch);
 }
 
 static double log_prior(const bnp_scale_prior *prior, double value)
@@ -117,15 +97,14 @@ static double log_law(bnp_hazard_chain *chain)
 {
     const bnp_hazard_model *model = &chain->target->model;
     const bnp_hazard_parameters *now = &chain->parameters;
+    set_rates(chain);
     double sum = log_prior(&model->concentration, now->concentration) +
                  log_prior(&model->shift, now->shift) + persistence_term(chain);
     if (model->tilt.learnt) {
         sum += model->tilt.a * log(now->tilt) - model->tilt.b * now->tilt;
     }
     for (size_t g = 0; g < chain->target->n_groups; g++) {
-        column parts = column_of(chain, g);
-        sum += law_of_factor(&parts, chain->groups[g].log_factor) -
-               parts.n_events * log(now->concentration);
+        sum += bnp_hazard_law_of_factor(chain, g);
     }
     for (size_t j = 0; j < chain->atoms.count; j++) {
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
@@ -206,16 +185,10 @@ static void update_jointly(bnp_hazard_chain *chain)
 bnp_status bnp_hazard_update_hierarchy(bnp_hazard_chain *chain)
 {
     const size_t n_groups = chain->target->n_groups;
-    const size_t length = 3 * bnp_padded(chain->atoms.count);
-    BNP_TRY(BNP_RESERVE(&chain->arena, chain->numbers, length + n_groups));
-    if (chain->parameters.shift > 0) {
-        update_factors(chain, chain->numbers.items + length);
-    }
-    if (chain->target->model.shift.parameter.learnt) {
-        update_shift(chain);
-    }
+    BNP_TRY(update_factors(chain));
+    update_shift_and_stretch(chain);
     update_jointly(chain);
-    bnp_hazard_refresh_groups(chain);
+    set_rates(chain);
     for (size_t j = 0; j < chain->atoms.count; j++) {
         bnp_hazard_atom *atom = &chain->atoms.items[j];
         const bnp_hazard_part *parts = bnp_hazard_parts_of(chain, atom);

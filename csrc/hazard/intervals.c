@@ -53,11 +53,15 @@ bnp_status bnp_interval_hazard_init(bnp_interval_hazard *hazard, const bnp_hazar
     const size_t length = target->intervals.count + BNP_PADDING;
     hazard->intervals = &target->intervals;
     BNP_TRY(BNP_ALLOCATE_IN(&hazard->arena, hazard->touched, target->n_groups));
-    BNP_TRY(BNP_ALLOCATE_IN(&hazard->arena, hazard->counts, 5 * length));
+    BNP_TRY(BNP_ALLOCATE_IN(&hazard->arena, hazard->counts, 7 * length));
     hazard->totals = hazard->counts + length;
     hazard->rises = hazard->totals + length;
     hazard->term_counts = hazard->rises + length;
     hazard->ratios = hazard->term_counts + length;
+    hazard->lowers = hazard->ratios + length;
+    hazard->uppers = hazard->lowers + length;
+    memcpy(hazard->lowers, target->intervals.lowers, target->intervals.count * sizeof(double));
+    memcpy(hazard->uppers, target->intervals.uppers, target->intervals.count * sizeof(double));
     return BNP_OK;
 }
 
@@ -69,8 +73,8 @@ static inline double overlap(double start, double end, double lower, double uppe
 
 void bnp_interval_hazard_add(bnp_interval_hazard *hazard, bnp_layer layer)
 {
-    const double *lowers = hazard->intervals->lowers;
-    const double *uppers = hazard->intervals->uppers;
+    const double *lowers = hazard->lowers;
+    const double *uppers = hazard->uppers;
     double *restrict totals = hazard->totals;
     for (size_t j = layer.intervals.first; j < layer.intervals.end; j++) {
         totals[j] += layer.level * overlap(layer.start, layer.end, lowers[j], uppers[j]);
@@ -95,8 +99,8 @@ void bnp_interval_hazard_propose(bnp_interval_hazard *hazard, bnp_layer a, bnp_l
     if (first >= end) {
         return;
     }
-    const double *lowers = hazard->intervals->lowers + first;
-    const double *uppers = hazard->intervals->uppers + first;
+    const double *lowers = hazard->lowers + first;
+    const double *uppers = hazard->uppers + first;
     const double *totals = hazard->totals + first;
     double *restrict rises = hazard->rises + hazard->n_terms;
     double *restrict ratios = hazard->ratios + hazard->n_terms;
@@ -171,7 +175,7 @@ bnp_status bnp_interval_hazard_allocate(bnp_interval_hazard *hazard, const bnp_l
         double sum = 0;
         for (size_t k = 0; k < layers->count; k++) {
             sums[k] = layers->levels[k] * overlap(layers->starts[k], layers->ends[k],
-                                                  intervals->lowers[j], intervals->uppers[j]);
+                                                  hazard->lowers[j], hazard->uppers[j]);
         }
         for (size_t k = 0; k < layers->count; k++) {
             sums[k] = sum += sums[k];

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const bnp_intervals *intervals;
+    double *lowers, *uppers; /* [intervals->count] by each group's clock */
     double *counts, *totals; /* [intervals->count] transient atoms' events are not counted */
     /* The present proposal: a range for each group that it touches, and their terms in turn. */
     bnp_range *touched;

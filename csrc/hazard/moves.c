@@ -142,16 +142,19 @@ typedef struct {
 
 static void propose_in_group(bnp_hazard_chain *chain, size_t group, const change *changes)
 {
-    static const bnp_hazard_part none = {0};
-    bnp_increment increments[2];
-    bnp_layer layers[2];
+    bnp_increment increments[2] = {0};
+    bnp_layer layers[2] = {0};
     for (size_t i = 0; i < 2; i++) {
         const bnp_hazard_atom *atom = changes[i].atom;
-        const bnp_hazard_part *found = bnp_hazard_part_in(chain, atom, group);
-        const bnp_hazard_part *part = found != NULL ? found : &none;
-        const double rise = changes[i].times * (part->weight * atom->box.height);
-        increments[i] = (bnp_increment){part->span, rise};
-        layers[i] = (bnp_layer){atom->ends[0], atom->ends[1], rise, part->intervals};
+        const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, group);
+        if (part != NULL) {
+            increments[i] =
+                (bnp_increment){part->span, changes[i].times * (part->weight * atom->box.height)};
+        }
+        if (part != NULL && part->intervals.first < part->intervals.end) {
+            layers[i] = bnp_hazard_layer(chain, atom, group);
+            layers[i].level = increments[i].rise;
+        }
     }
     /* A box that moves at one level changes only the events at its ends, rounding apart. */
     if (fabs(increments[0].rise + increments[1].rise) < 1e-14 * fabs(increments[0].rise)) {

@@ -63,9 +63,11 @@ static void record_parameters(const bnp_hazard_chain *chain, double *row, double
     if (bnp_is_hierarchy(chain->target)) {
         row[BNP_HAZARD_DRAW_CONCENTRATION] = now->concentration;
         row[BNP_HAZARD_DRAW_SHIFT] = now->shift;
+        row[BNP_HAZARD_DRAW_STRETCH] = now->stretch;
         for (size_t g = 0; g < chain->target->n_groups; g++) {
-            groups[g * BNP_HAZARD_HIERARCHY_GROUP_COLUMNS + BNP_HAZARD_GROUP_LOG_FACTOR] =
-                chain->groups[g].log_factor;
+            double *group = groups + g * BNP_HAZARD_HIERARCHY_GROUP_COLUMNS;
+            group[BNP_HAZARD_GROUP_LOG_FACTOR] = chain->groups[g].log_factor;
+            group[BNP_HAZARD_GROUP_SLOPE] = chain->groups[g].slope;
         }
     }
 }

@@ -34,6 +34,7 @@ void bnp_hazard_start_parameters(bnp_hazard_chain *chain)
     if (bnp_is_hierarchy(chain->target)) {
         now->concentration = bnp_scale_start(&model->concentration, &chain->rng);
         now->shift = bnp_scale_start(&model->shift, &chain->rng);
+        now->stretch = bnp_scale_start(&model->stretch, &chain->rng);
     }
     bnp_hazard_refresh_groups(chain);
     if (model->mass

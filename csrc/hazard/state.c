@@ -28,9 +28,12 @@ static void archive_parameters(bnp_hazard_chain *chain, bnp_archive *archive)
     if (bnp_is_hierarchy(chain->target)) {
         bnp_scale_archive(&now->concentration, &model->concentration, archive);
         bnp_scale_archive(&now->shift, &model->shift, archive);
+        bnp_scale_archive(&now->stretch, &model->stretch, archive);
         for (size_t g = 0; g < chain->target->n_groups; g++) {
             const double widest = now->shift > 0 ? BNP_WIDEST_LOG_RISK : 0;
             bnp_archive_number(archive, &chain->groups[g].log_factor, -widest, widest);
+            const double steepest = chain->target->has_trends ? BNP_STEEPEST_SLOPE : 0;
+            bnp_archive_number(archive, &chain->groups[g].slope, -steepest, steepest);
         }
     }
 }

@@ -30,12 +30,30 @@ static size_t n_known_times(const bnp_hazard_chain *chain, size_t group)
     return chain->target->lists[group][BNP_LIST_EVENTS].size;
 }
 
+/* Rounding must not close one. */
+static void read_intervals(bnp_hazard_chain *chain, size_t group)
+{
+    const bnp_intervals *intervals = &chain->target->intervals;
+    for (size_t j = intervals->firsts[group]; j < intervals->firsts[group + 1]; j++) {
+        const uint8_t *steps = intervals->steps[j];
+        const double lower =
+            bnp_hazard_read(chain, group, (bnp_moment){intervals->lowers[j], steps[0]});
+        const double upper =
+            bnp_hazard_read(chain, group, (bnp_moment){intervals->uppers[j], steps[1]});
+        chain->interval_hazard.lowers[j] = bnp_clamp(lower, 0, upper * (1 - 1e-15));
+        chain->interval_hazard.uppers[j] = upper;
+    }
+}
+
 static void clear_hazards(bnp_hazard_chain *chain)
 {
     const bnp_intervals *intervals = &chain->target->intervals;
     for (size_t group = 0; group < chain->target->n_groups; group++) {
         const double n_events = bnp_hazard_thinned(chain, (double)n_known_times(chain, group));
         bnp_step_hazard_clear(&chain->hazard, group, n_events);
+        if (chain->target->has_trends) {
+            read_intervals(chain, group);
+        }
     }
     double before = 0;
     for (size_t j = 0; j < intervals->count; j++) {
@@ -54,8 +72,9 @@ static bnp_status add_hazard(bnp_hazard_chain *chain, const bnp_hazard_atom *ato
         const double level = parts[i].weight * atom->box.height;
         const size_t group = bnp_measure_first_group(atom->measure) + i;
         BNP_TRY(bnp_step_hazard_add(&chain->hazard, group, (bnp_increment){parts[i].span, level}));
-        bnp_interval_hazard_add(&chain->interval_hazard, (bnp_layer){atom->ends[0], atom->ends[1],
-                                                                     level, parts[i].intervals});
+        if (parts[i].intervals.first < parts[i].intervals.end) {
+            bnp_interval_hazard_add(&chain->interval_hazard, bnp_hazard_layer(chain, atom, group));
+        }
     }
     return BNP_OK;
 }
@@ -119,10 +138,11 @@ static bnp_status allocate_intervals(bnp_hazard_chain *chain, bool *is_covered)
             const bnp_hazard_atom *atom = &chain->atoms.items[chain->persistent.items[k]];
             const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, group);
             if (part != NULL && part->intervals.first < part->intervals.end) {
+                const bnp_layer layer = bnp_hazard_layer(chain, atom, group);
                 layers.atoms[layers.count] = chain->persistent.items[k];
-                layers.starts[layers.count] = atom->ends[0];
-                layers.ends[layers.count] = atom->ends[1];
-                layers.levels[layers.count++] = part->weight * atom->box.height;
+                layers.starts[layers.count] = layer.start;
+                layers.ends[layers.count] = layer.end;
+                layers.levels[layers.count++] = layer.level;
             }
         }
         BNP_TRY(bnp_interval_hazard_allocate(&chain->interval_hazard, &layers, &chain->rng,

@@ -15,7 +15,7 @@ static bool has_valid_sharing(const bnp_hazard_model *model)
         return model->sharing == BNP_URNS && bnp_parameter_is_probability(&model->z);
     }
     return bnp_scale_is_valid(&model->concentration, false) &&
-           bnp_scale_is_valid(&model->shift, true);
+           bnp_scale_is_valid(&model->shift, true) && bnp_scale_is_valid(&model->stretch, true);
 }
 
 static bool has_valid_priors(const bnp_hazard_model *model)
@@ -140,6 +140,30 @@ static size_t count_subjects(const bnp_hazard_data *data)
     return count;
 }
 
+static bnp_status sum_scores(bnp_hazard_target *target)
+{
+    const bnp_trend_scale *scale = &target->trend_scale;
+    bnp_intervals *intervals = &target->intervals;
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, target->scores, target->n_groups));
+    BNP_TRY(BNP_ALLOCATE_IN(&target->arena, intervals->steps, intervals->count + 1));
+    for (size_t g = 0; g < target->n_groups; g++) {
+        const bnp_time_list *events = &target->lists[g][BNP_LIST_EVENTS];
+        for (size_t i = 0; i < events->size; i++) {
+            target->scores[g] +=
+                bnp_trend_score(scale, bnp_moment_at(scale, events->times[i]).step);
+        }
+        for (size_t j = intervals->firsts[g]; j < intervals->firsts[g + 1]; j++) {
+            const size_t step = bnp_moment_at(scale, intervals->lowers[j]).step;
+            intervals->steps[j][0] = (uint8_t)step;
+            intervals->steps[j][1] = (uint8_t)bnp_moment_at(scale, intervals->uppers[j]).step;
+            if (intervals->steps[j][1] == step) {
+                target->scores[g] += intervals->sizes[j] * bnp_trend_score(scale, step);
+            }
+        }
+    }
+    return BNP_OK;
+}
+
 /* Every event must end some time at risk. */
 static bool is_valid_subject(const bnp_hazard_data *data, size_t i)
 {
@@ -157,7 +181,11 @@ static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_d
     target->model = *model;
     if (model->sharing == BNP_HIERARCHY) {
         target->model.z = (bnp_parameter){0};
+        target->has_trends = !is_fixed_at(&model->stretch.parameter, 0);
     }
+    BNP_ENSURE(!target->has_trends || (bnp_trend_scale_init(&target->trend_scale, model->pivot) &&
+                                       target->boxes.kernel.rate == 0),
+               BNP_ERROR_MODEL);
     target->n_groups = data->n_groups;
     const size_t n_subjects = count_subjects(data);
     BNP_ENSURE(n_subjects > 0, BNP_ERROR_DATA);
@@ -177,6 +205,7 @@ static bnp_status build_target(const bnp_hazard_model *model, const bnp_hazard_d
     }
     BNP_TRY(bnp_intervals_init(target, data));
     BNP_TRY(bnp_covariates_init(target, data));
+    BNP_TRY(target->has_trends ? sum_scores(target) : BNP_OK);
     return bnp_has_weights(target)
                ? BNP_OK
                : bnp_exposures_build(&target->unweighted, target, NULL, NULL, &target->arena);

@@ -39,6 +39,7 @@ typedef struct {
     size_t *firsts; /* [n_groups + 1] */
     double *lowers, *uppers, *sizes;
     double *least_lowers; /* from each to the last of its group */
+    uint8_t (*steps)[2];  /* of a trend, that the ends lie in */
 } bnp_intervals;
 
 typedef struct {
@@ -52,6 +53,9 @@ typedef struct {
 struct bnp_hazard_target {
     bnp_hazard_model model;
     bnp_boxes boxes;
+    bool has_trends;
+    bnp_trend_scale trend_scale;
+    double *scores; /* [n_groups] summed over the events that lie within one step of a trend */
     size_t n_groups, n_subjects, n_events, n_slots;
     size_t n_shares;                   /* one for each subject who left within an interval */
     bnp_time_list (*lists)[BNP_LISTS]; /* [n_groups] */

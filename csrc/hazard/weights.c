@@ -59,37 +59,41 @@ bnp_status bnp_hazard_apply_weights(bnp_hazard_chain *chain)
 
 /* A cumulative hazard is linear in the clock between the ends of boxes. This notes where its slope
  * and its intercept change along each of a group's lists. */
-static void add_kinks(const bnp_time_list *lists, const bnp_hazard_atom *atom, double level,
-                      double *slopes, double *intercepts)
+static void add_kinks(const bnp_time_list *lists, bnp_box box, bnp_layer layer, double *slopes,
+                      double *intercepts)
 {
     for (const bnp_time_list *list = lists; list < lists + BNP_LISTS; list++) {
-        const bnp_range inside = bnp_time_index_find(&list->index, list->times, list->size,
-                                                     atom->box.start, atom->box.end);
+        const bnp_range inside =
+            bnp_time_index_find(&list->index, list->times, list->size, box.start, box.end);
         if (inside.first < inside.end) {
-            slopes[list->offset + inside.first] += level;
-            intercepts[list->offset + inside.first] -= level * atom->ends[0];
-            slopes[list->offset + inside.end] -= level;
-            intercepts[list->offset + inside.end] += level * atom->ends[1];
+            slopes[list->offset + inside.first] += layer.level;
+            intercepts[list->offset + inside.first] -= layer.level * layer.start;
+            slopes[list->offset + inside.end] -= layer.level;
+            intercepts[list->offset + inside.end] += layer.level * layer.end;
         } else {
-            intercepts[list->offset + inside.end] += level * (atom->ends[1] - atom->ends[0]);
+            intercepts[list->offset + inside.end] += layer.level * (layer.end - layer.start);
         }
     }
 }
 
 /* `within` is the group's. */
-static void read_list(const bnp_hazard_chain *cause, const bnp_time_list *list, int kind,
-                      double *within)
+static void read_list(const bnp_hazard_chain *cause, size_t group, int kind, double *within)
 {
+    const bnp_hazard_target *target = cause->target;
+    const bnp_time_list *list = &target->lists[group][kind];
     const double *slopes = cause->weights.scratch + list->offset;
     const double *intercepts = slopes + cause->target->n_slots;
-    const double rate = cause->target->boxes.kernel.rate;
     double *before = cause->weights.before;
     double slope = 0;
     double intercept = 0;
-    for (size_t i = 0; i < list->size; i++) {
+    for (size_t i = 0, step = 0; i < list->size; i++) {
+        while (target->has_trends && target->trend_scale.knots[step + 1] < list->times[i]) {
+            step++;
+        }
         slope += slopes[i];
         intercept += intercepts[i];
-        const double hazard = intercept + slope * bnp_clock(rate, list->times[i]);
+        const double hazard =
+            intercept + slope * bnp_hazard_read(cause, group, (bnp_moment){list->times[i], step});
         const size_t subject = bnp_subject_at(list, i);
         if (kind == BNP_LIST_UPPERS) {
             within[i] = hazard;
@@ -111,16 +115,16 @@ static void sum_hazards(bnp_hazard_chain *cause)
     double *slopes = memset(cause->weights.scratch, 0, 2 * target->n_slots * sizeof(double));
     for (size_t j = 0; j < cause->atoms.count; j++) {
         const bnp_hazard_atom *atom = &cause->atoms.items[j];
-        const bnp_hazard_part *parts = bnp_hazard_parts_of(cause, atom);
         for (size_t i = 0; i < bnp_hazard_n_parts(cause, atom); i++) {
-            add_kinks(target->lists[bnp_measure_first_group(atom->measure) + i], atom,
-                      parts[i].weight * atom->box.height, slopes, slopes + target->n_slots);
+            const size_t group = bnp_measure_first_group(atom->measure) + i;
+            add_kinks(target->lists[group], atom->box, bnp_hazard_layer(cause, atom, group), slopes,
+                      slopes + target->n_slots);
         }
     }
     double *within = cause->weights.within;
     for (size_t group = 0; group < target->n_groups; group++) {
         for (int kind = 0; kind < BNP_LISTS; kind++) {
-            read_list(cause, &target->lists[group][kind], kind, within);
+            read_list(cause, group, kind, within);
         }
         within += target->lists[group][BNP_LIST_UPPERS].size;
     }

@@ -50,13 +50,24 @@ typedef struct {
  * 1 - z, and of its own, whose mass is multiplied by z.
  *
  * With BNP_HIERARCHY there is one measure. Group g has the weights exp(a_g) Gamma(shape c J, rate
- * c), where c is the concentration and a_g ~ Normal(0, shift^2). The shift may be fixed at 0. */
+ * c), where c is the concentration and a_g ~ Normal(0, shift^2). Its hazard is also multiplied by
+ * about (t / pivot)^b_g, where b_g ~ Normal(0, stretch^2). The shift and the stretch may be fixed
+ * at 0, and with a kernel that decays the stretch must be. */
 typedef struct {
     bnp_parameter z, sigma, mass, tilt;
     bnp_hazard_kernel kernel;
     bnp_sharing sharing;
-    bnp_scale_prior concentration, shift;
+    bnp_scale_prior concentration, shift, stretch;
+    double pivot; /* from BNP_LEAST_PIVOT to 1, if there is a stretch */
 } bnp_hazard_model;
+
+/* To be exact, that factor is ((t + e) / (pivot + e))^b_g, where e is pivot / 32, held at its value
+ * in the middle of each of so many equal steps of log(t + e). */
+enum {
+    BNP_TREND_STEPS = 24
+};
+#define BNP_LEAST_PIVOT 1e-6
+#define BNP_STEEPEST_SLOPE 4.0 /* truncates the joint prior of the stretch and each b_g */
 
 /* ---- Data ---- */
 
@@ -104,6 +115,7 @@ enum {
     BNP_HAZARD_DRAW_COLUMNS,
     BNP_HAZARD_DRAW_CONCENTRATION = BNP_HAZARD_DRAW_COLUMNS,
     BNP_HAZARD_DRAW_SHIFT,
+    BNP_HAZARD_DRAW_STRETCH,
     BNP_HAZARD_HIERARCHY_DRAW_COLUMNS,
 };
 enum {
@@ -111,10 +123,12 @@ enum {
     BNP_HAZARD_GROUP_N_OWN,   /* those of them that hold events */
     BNP_HAZARD_GROUP_COLUMNS,
     BNP_HAZARD_GROUP_LOG_FACTOR = BNP_HAZARD_GROUP_COLUMNS,
+    BNP_HAZARD_GROUP_SLOPE,
     BNP_HAZARD_HIERARCHY_GROUP_COLUMNS,
 };
 /* An atom adds level exp(-rate t) to the hazard where start <= t < end. The rate is 0 unless the
- * kernel decays. In a hierarchy that level is the jump's, and one for each group follows. */
+ * kernel decays. In a hierarchy that level is the jump's, and one for each group follows, which
+ * leaves out its trend. */
 enum {
     BNP_HAZARD_ATOM_START,
     BNP_HAZARD_ATOM_END,
@@ -187,6 +201,7 @@ typedef struct {
     size_t n_points;
     const double *points; /* times from 0 to 1, or for the inverse any numbers above 0 */
     bool are_by_draw;     /* whether the points are [n_draws][n_points] */
+    double pivot;         /* of a model with a stretch, and otherwise 0 */
 } bnp_hazard_query;
 
 /* Evaluates each draw's curves where x'beta is 0. `out` is [query->n_groups][n_points][n_draws]. */
