@@ -65,8 +65,10 @@ class SurvivalPosterior(Posterior[SurvivalProblem]):
 
         ``sigma``, ``mass``, ``tilt``
             The process's parameters.
-        ``concentration``, ``shift``, ``stretch``, ``log_factor`` and ``slope`` (per group), ``n_atoms``
-            The hierarchy's, and the atoms that account for at least one event.
+        ``concentration``, ``shift``, ``stretch``, ``log_factor`` and ``slope`` (per group)
+            The hierarchy's parameters.
+        ``n_atoms``
+            Its atoms that account for at least one event.
         ``z``, ``n_shared_atoms``, ``n_own_atoms`` (per group)
             In their place, under the paper's prior or for one group.
         ``coefficient`` (per term)

@@ -8,7 +8,7 @@
 typedef struct {
     const bnp_hazard_chain *chain;
     size_t group, length, n_crossings;
-    double n_events;
+    double n_events, total_shape;
     double *powers, *exposures, *totals;
     double *crossing_counts, *crossing_totals;
 } column;
@@ -25,6 +25,7 @@ static column column_of(const bnp_hazard_chain *chain, size_t group)
         parts.powers[j] = chain->parameters.concentration * atom->jump + part->n_events;
         parts.exposures[j] = part->exposure;
         parts.n_events += part->n_events;
+        parts.total_shape += chain->parameters.concentration * atom->jump;
     }
     return parts;
 }
@@ -134,7 +135,7 @@ static void step_factor(bnp_hazard_chain *chain, column *parts)
 {
     const double shift = chain->parameters.shift;
     if (shift > 0) {
-        const double noise = 1 / (parts->n_events + 1) + 1 / chain->parameters.concentration;
+        const double noise = 1 / (parts->n_events + 1) + 1 / (parts->total_shape + 1);
         double *log_factor = &chain->groups[parts->group].log_factor;
         *log_factor = bnp_slice_step(&chain->rng, law_of_factor, parts, *log_factor,
                                      2 / sqrt(1 / noise + 1 / (shift * shift)));

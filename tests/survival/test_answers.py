@@ -18,8 +18,9 @@ def test_each_curve_is_the_integral_of_the_last(kernel):
     t = np.linspace(0, posterior.horizon, 20_001)
     cumulative, survival = posterior.cumulative_hazard(t).draws, posterior.survival(t).draws
     np.testing.assert_allclose(survival, np.exp(-cumulative))
-    integral = cumulative_trapezoid(posterior.hazard(t).draws, t, initial=0)
-    np.testing.assert_allclose(cumulative, integral, atol=2e-3)
+    rates = posterior.hazard(t).draws
+    trapezoids_error = t[1] / 2 * np.abs(np.diff(rates)).sum(axis=-1, keepdims=True)
+    assert np.all(np.abs(cumulative - cumulative_trapezoid(rates, t, initial=0)) < trapezoids_error)
     area = cumulative_trapezoid(survival, t, initial=0)[..., ::1000]
     np.testing.assert_allclose(posterior.restricted_mean(t[::1000]).draws, area, rtol=1e-4)
     halfway = t[(survival > 0.5).sum(axis=-1)]

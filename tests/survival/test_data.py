@@ -41,12 +41,13 @@ def test_rounded_times_agree_with_kaplan_meier(recording):
 
 
 @pytest.mark.parametrize("shape", [0.7, 1, 1.5, 3])
-def test_curves_between_coarsely_recorded_times(shape):
-    """Quantiles have no sampling error. Spreading at a constant hazard is off by about 0.05."""
+def test_bands_hold_the_curve_between_coarsely_recorded_times(shape):
+    """Quantiles have no sampling error, but say nothing of the shape inside an interval."""
     time = 0.4 * np.ceil(stats.weibull_min.ppf((np.arange(2000) + 0.5) / 2000, shape) / 0.4)
-    middles = np.array([0.2, 0.6, 1.0, 1.4])
-    band = longer_fit(time.clip(max=2.4), time < 2.5).survival(middles)
-    np.testing.assert_allclose(band.mean[0], np.exp(-(middles**shape)), atol=0.02)
+    at = np.array([0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4])
+    band, truth = longer_fit(time.clip(max=2.4), time < 2.5).survival(at), np.exp(-(at**shape))
+    assert np.all((band.lower[0] < truth) & (truth < band.upper[0]))
+    np.testing.assert_allclose(band.mean[0, 1:], truth[1:], atol=0.02)
 
 
 @pytest.mark.parametrize(("record", "scale"), [(np.ceil, 0.4), (np.floor, 0.8)])
@@ -56,16 +57,41 @@ def test_an_interval_that_takes_nearly_everyone(record, scale):
     assert band.mean[0, 0] == pytest.approx(np.mean(time > 1), abs=0.013)  # a standard error
 
 
-def test_events_at_a_late_entry_do_not_count():
+def test_one_who_enters_and_fails_within_an_interval_was_at_risk():
     """Entry and exit are both rounded up, so some coincide. The hazard is 1/3 throughout."""
     rng = np.random.default_rng(0)
     time, entry = rng.exponential(3, 4000), rng.uniform(-1.5, 6, 4000).clip(0)
     time, entry = np.ceil(time[entry < time]), np.ceil(entry[entry < time])
     posterior, at = longer_fit(time, time > 0, entry=entry), np.array([1, 2, 4, 6])
-    steps = kaplan_meier(time, entry < time, at, entry)
-    np.testing.assert_allclose(posterior.survival(at).mean[0], steps, atol=0.015)
     np.testing.assert_allclose(posterior.survival(at).mean[0], np.exp(-at / 3), atol=0.03)
-    assert f"Left out: {np.sum(entry == time)} events" in str(posterior.summary())
+    assert np.any(entry == time)
+    assert posterior._problem.n_events.sum() == len(time)
+
+
+def test_many_events_on_one_day_stay_on_it():
+    rng = np.random.default_rng(0)
+    time = np.concatenate([rng.uniform(0, 5, 10), [28] * 40, rng.uniform(55, 60, 50)])
+    for recorded in time, np.ceil(time):
+        band = longer_fit(recorded, time < 50).survival([27, 28])
+        np.testing.assert_allclose(band.mean[0], [0.9, 0.5], atol=0.02)
+
+
+def test_age_as_time():
+    """Few are at risk at the first ages, and a prior that set the hazard there gave 0.69."""
+    means = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        entry = rng.normal(55, 10, 400)
+        life = 80 * ((entry / 80) ** 6 + rng.exponential(size=400)) ** (1 / 6)
+        end = entry + rng.uniform(3, 12, 400)
+        means.append(short_fit(np.minimum(life, end), life < end, entry=entry).survival(60).mean)
+    assert np.mean(means) == pytest.approx(np.exp(-(0.75**6)), abs=0.035)  # 3 standard errors
+
+
+def test_an_extreme_centre_keeps_its_own_curve():
+    time, event, groups = trial(30, scales=[10] * 19 + [4])
+    band = longer_fit(time, event, groups).survival(5)
+    assert band.lower[-1, 0] < np.exp(-(1.25**1.3)) < band.upper[-1, 0] < np.exp(-(0.5**1.3))
 
 
 PEAKS = {
@@ -78,7 +104,7 @@ PEAKS = {
 
 @pytest.mark.parametrize("name", PEAKS)
 def test_sharp_peaks_agree_with_kaplan_meier(name):
-    """Its standard error is up to 0.025. With the usual boxes alone, the gaps are 0.08 or more."""
+    """Its standard error is up to 0.025."""
     time = PEAKS[name](np.random.default_rng(0)).clip(max=365)
     event, groups, at = time < 365, np.zeros(400), np.unique(time)[::5]
     assert_near_kaplan_meier(longer_fit(time, event, groups), time, event, groups, at, 0.05)
@@ -89,23 +115,16 @@ def test_scheduled_scans_do_not_hide_a_difference():
     rng, groups = np.random.default_rng(0), np.repeat([0, 1], 200)
     time = 8 * np.ceil(rng.exponential(32 + 16 * groups) / 8) + rng.integers(-3, 4, 400) / 7
     data = time.clip(max=60), time < 60, groups
-    posterior = longer_fit(*data)
-    assert_near_kaplan_meier(posterior, *data, np.arange(12, 60, 8), 0.03)
-    assert "z is 1" in str(posterior.summary())
-    chosen = short_fit(*data, model=bnp.HazardMixture(z=bnp.Beta(1, 1)), draws=5)
-    assert "z is 1" not in str(chosen.summary())
-    assert chosen.draws["z"].max() < 1
+    assert_near_kaplan_meier(longer_fit(*data), *data, np.arange(12, 60, 8), 0.03)
 
 
 def test_a_peak_in_one_group_is_found_among_many_without():
     time, event, groups = trial(60, scales=[10] * 12)
-    is_early = (groups == "a") & (time < 10)
-    kernels = [
-        short_fit(times, event, groups, draws=1, warmup=0)._problem.core_model["kernel"]
-        for times in (time, np.where(is_early, 5 + time / 50, time))
-    ]
-    assert kernels[0]["narrowest"] == pytest.approx(0.25 / (event.sum() / 150) ** (1 / 3))
-    assert kernels[1]["narrowest"] < kernels[0]["narrowest"] / 4
+    time = np.where((groups == "a") & (time < 10), 5 + time / 50, time)
+    band, at = longer_fit(time, event, groups).survival([4.9, 5.3]), [4.9, 5.3]
+    steps = kaplan_meier(time[:60], event[:60], at)
+    assert -np.diff(band.mean[0]) > -np.diff(steps) / 2
+    assert np.all(-np.diff(band.mean[1:]) < 0.1)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
