@@ -87,8 +87,8 @@ void bnp_hazard_locate(const bnp_hazard_chain *chain, bnp_hazard_atom *atom)
             const double *tails = chain->exposures->tails[g];
             const double head = found.within + found.after - tails[atom->steps[0] + 1];
             const double foot = tails[atom->steps[1]] - found.after;
-            part->time_at_risk =
-                bnp_stepped_make(atom->steps[0], atom->steps[1], found.within, head, foot);
+            const size_t last = atom->steps[found.within > 0];
+            part->time_at_risk = bnp_stepped_make(atom->steps[0], last, found.within, head, foot);
             found.within = exposure_under_trend(chain, g, part);
         }
         set_exposure(chain, atom, g, part, found.within);

@@ -82,6 +82,7 @@ bnp_time_at_risk bnp_exposures_find(const bnp_exposures *exposures, size_t group
                                     const double *ends)
 {
     bnp_time_at_risk found = {0};
+    size_t n_at_risk = 0;
     for (int kind = 0; kind < BNP_LISTS; kind++) {
         const bnp_time_list *list = &exposures->target->lists[group][kind];
         if (list->size == 0) {
@@ -100,6 +101,10 @@ bnp_time_at_risk bnp_exposures_find(const bnp_exposures *exposures, size_t group
         if (kind == BNP_LIST_EVENTS) {
             found.span = (bnp_span){(double)(int64_t)inside.first, (double)(int64_t)inside.end};
         }
+        n_at_risk += kind <= BNP_LIST_UPPERS ? list->size - inside.first : 0;
+        n_at_risk -= kind == BNP_LIST_ENTRIES ? list->size - inside.end : 0;
     }
+    /* Without a tilt, even a rounding error would hold back the jumps where nobody is at risk. */
+    found.within = n_at_risk > 0 ? found.within : 0;
     return found;
 }

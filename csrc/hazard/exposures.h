@@ -22,8 +22,8 @@ typedef struct {
     double *weight_sums; /* NULL if every weight is 1 */
     /* For each group, bounds in each stretch of the kernel, as those of bnp_boxes. */
     double (*bounds)[BNP_HAZARD_KNOTS - 1];
-    double (*tails)[BNP_TREND_STEPS +
-                    1]; /* for each group, its time at risk after each knot of a trend */
+    /* For each group, its time at risk after each knot of a trend. */
+    double (*tails)[BNP_TREND_STEPS + 1];
 } bnp_exposures;
 
 /* Builds or rebuilds them from risks[n_subjects] and shares[n_shares], which are NULL for a target

@@ -117,8 +117,11 @@ static void sum_hazards(bnp_hazard_chain *cause)
         const bnp_hazard_atom *atom = &cause->atoms.items[j];
         for (size_t i = 0; i < bnp_hazard_n_parts(cause, atom); i++) {
             const size_t group = bnp_measure_first_group(atom->measure) + i;
-            add_kinks(target->lists[group], atom->box, bnp_hazard_layer(cause, atom, group), slopes,
-                      slopes + target->n_slots);
+            /* Where nobody is at risk, a level may be so vast as to drown the others. */
+            if (bnp_hazard_parts_of(cause, atom)[i].exposure > BNP_LEAST_EXPOSURE) {
+                add_kinks(target->lists[group], atom->box, bnp_hazard_layer(cause, atom, group),
+                          slopes, slopes + target->n_slots);
+            }
         }
     }
     double *within = cause->weights.within;

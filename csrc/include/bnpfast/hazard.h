@@ -88,9 +88,8 @@ typedef struct {
 } bnp_hazard_data;
 
 #define BNP_MOST_COVARIATES 200
-#define BNP_WIDEST_LOG_RISK                                                                        \
-    100.0 /* truncates the prior, so that each x'beta is within this of 0                          \
-           */
+/* Truncates the prior, so that each x'beta is within this of 0. */
+#define BNP_WIDEST_LOG_RISK 100.0
 
 /* A model with its data. It never changes, so any number of chains and threads may share one. */
 typedef struct bnp_hazard_target bnp_hazard_target;
@@ -113,6 +112,8 @@ enum {
     BNP_HAZARD_DRAW_TILT,
     BNP_HAZARD_DRAW_N_SHARED, /* atoms of the shared measure that hold events */
     BNP_HAZARD_DRAW_COLUMNS,
+};
+enum {
     BNP_HAZARD_DRAW_CONCENTRATION = BNP_HAZARD_DRAW_COLUMNS,
     BNP_HAZARD_DRAW_SHIFT,
     BNP_HAZARD_DRAW_STRETCH,
@@ -122,6 +123,8 @@ enum {
     BNP_HAZARD_GROUP_N_ATOMS, /* of the group's own measure */
     BNP_HAZARD_GROUP_N_OWN,   /* those of them that hold events */
     BNP_HAZARD_GROUP_COLUMNS,
+};
+enum {
     BNP_HAZARD_GROUP_LOG_FACTOR = BNP_HAZARD_GROUP_COLUMNS,
     BNP_HAZARD_GROUP_SLOPE,
     BNP_HAZARD_HIERARCHY_GROUP_COLUMNS,
