@@ -13,8 +13,11 @@ from lifelines.utils import restricted_mean_survival_time
 import bnpfast as bnp
 from benchmarks.measuring import report, timed, timed_once
 from benchmarks.studies import WORKERS
-from benchmarks.survival_designs import DESIGNS, ONE_COHORT, score, simulate
+from benchmarks.survival_designs import DESIGNS, ONE_COHORT, simulate
 from benchmarks.survival_study import TRIALS, study
+from tests.survival import fits
+
+pytestmark = pytest.mark.filterwarnings("ignore:::lifelines", "ignore:Tied event times")
 
 COX_MODELS = {  # the time, the event, and the covariates
     "gbsg": ("rfstime", "status", "age meno size grade nodes pgr er hormon"),
@@ -63,13 +66,16 @@ def test_age_as_time(benchmark):
     def one(index):
         cohort = ONE_COHORT.simulate(np.random.default_rng([10_000, index]))
         posterior = fit(*cohort.data, entry=cohort.entry, chains=1, draws=400, thin=3)
-        return score(ONE_COHORT, cohort, posterior) | {"mean": posterior.survival(60).mean}
+        band, truth = posterior.survival(60), ONE_COHORT.truth(cohort)[0].item()
+        steps = fits.kaplan_meier(cohort.time, cohort.event, [60], cohort.entry).item()
+        mean, covers = band.mean.item(), band.lower.item() < truth < band.upper.item()
+        return mean, covers, (mean - truth) ** 2, (steps - truth) ** 2
 
-    scores = pd.DataFrame(benchmark.pedantic(lambda: list(map(one, range(TRIALS))), rounds=1))
-    coverage, error = scores["survival"].mean().item(), np.divide(*scores["errors"].sum())
-    report(benchmark, mean=scores["mean"].mean().item(), coverage=coverage, error=error)
+    scores = benchmark.pedantic(lambda: list(map(one, range(TRIALS))), rounds=1)
+    mean, coverage, ours, peers = np.mean(scores, axis=0)
+    report(benchmark, mean=mean, coverage=coverage, error=ours / peers)
     assert coverage >= 0.91
-    assert error <= 1
+    assert ours <= peers
 
 
 @pytest.mark.parametrize("name", COX_MODELS)
@@ -171,9 +177,9 @@ def test_cost_of_ten_covariates(benchmark, n, count):
 
 def test_cost_of_ten_times_the_subjects(benchmark):
     def seconds(per_arm):
-        fits = [timed(fit, *trial("crossing", index, per_arm)) for index in range(5)]
-        assert all(posterior.converged for posterior, _ in fits)
-        return np.mean([seconds for _, seconds in fits])
+        runs = [timed(fit, *trial("crossing", index, per_arm)) for index in range(5)]
+        assert all(posterior.converged for posterior, _ in runs)
+        return np.mean([seconds for _, seconds in runs])
 
     small, large = benchmark.pedantic(lambda: (seconds(500), seconds(5000)), rounds=1)
     report(benchmark, small=small, large=large, ratio=large / small)
