@@ -6,7 +6,8 @@ from typing import NamedTuple
 import bnpfast as bnp
 from bnpfast import Beta, Gamma, LogLogistic, hazards
 from bnpfast.model.sharing import default_hierarchy
-from tests.calibration.hazards import HazardDesign
+from tests.calibration.hazards import HazardDesign, at_visits
+from tests.calibration.hazards import rounded as rounded_times
 from tests.calibration.hierarchy import HierarchyDesign
 from tests.calibration.mixtures import (
     DefaultPriorsDesign,
@@ -58,6 +59,9 @@ BOX = hazards.Box(width=0.5, locations=(-0.25, 1.25))
 INCREASING = hazards.Increasing(locations=(-0.5, 1.5))
 DECREASING = hazards.Decreasing(locations=(-0.2, 1.4))
 FADING = hazards.OrnsteinUhlenbeck(rate=3, locations=(-0.7, 1))
+# Near the defaults, which are centred on a smooth hazard.
+CENTRED = bnp.GeneralizedGamma(sigma=0, mass=Gamma(shape=10, rate=2), tilt=Gamma(shape=4, rate=1))
+TRENDS = replace(SHARING, stretch=LogLogistic(median=0.3, shape=4), drift=None)
 
 CONJUGATE = bnp.NormalInverseGamma(mean=1, kappa=0.5, shape=2, scale=3)
 SEMI_CONJUGATE = bnp.SemiConjugateNormal(mean=1, sd=2, shape=2, scale=3)
@@ -75,6 +79,11 @@ def hierarchy(process, sizes, thin, kernel=LINE, sharing=SHARING, **options):
 
 def hazard(process, kernel, sizes, thin, **options):
     model = bnp.HazardMixture(process=process, z=Z, kernel=kernel)
+    return HazardDesign(model=model, sizes=sizes, thin=thin, **options)
+
+
+def trends(sizes, thin, process=CENTRED, **options):
+    model = bnp.HazardMixture(process=process, sharing=TRENDS)
     return HazardDesign(model=model, sizes=sizes, thin=thin, **options)
 
 
@@ -125,9 +134,17 @@ HIERARCHIES = {
     ),
     "hierarchy, diagonal": Case(0, 600, hierarchy(PITMAN_YOR, TWO, 40, DIAGONAL, n_columns=2)),
 }
+ALL_KINDS = {"record": at_visits, "n_covariates": 1, "n_causes": 2}
 HAZARDS = {
-    "default boxes": Case(100, 2000, hazard(GAMMA_HAZARD, hazards.Box(), TWO, 40)),
-    "default boxes, large": Case(0, 600, hazard(GAMMA_HAZARD, hazards.Box(), HUNDREDS, 120)),
+    "trends": Case(60, 1500, trends(THREE, 40)),
+    "trends, rounded": Case(60, 1000, trends(TWO, 40, record=rounded_times)),
+    "trends, visits": Case(0, 1000, trends(TWO, 60, GENERALIZED_HAZARD, record=at_visits)),
+    "trends, covariates": Case(0, 1000, trends(TWO, 100, n_covariates=2)),
+    "trends, all kinds": Case(0, 500, trends(TWO, 100, **ALL_KINDS)),
+    "trends, many groups": Case(0, 300, trends((8,) * 12, 80)),
+    "trends, large": Case(0, 400, trends(HUNDREDS, 120)),
+    "trends, large, rounded": Case(0, 300, trends(HUNDREDS, 120, record=rounded_times)),
+    "default boxes": Case(0, 1500, hazard(CENTRED, hazards.Box(), TWO, 40)),
     "boxes": Case(70, 1500, hazard(GENERALIZED_HAZARD, BOX, THREE, 40, late_share=0)),
     "increasing": Case(70, 1500, hazard(GENERALIZED_HAZARD, INCREASING, TWO, 40)),
     "decreasing": Case(100, 2000, hazard(STABLE_HAZARD, DECREASING, TWO, 30)),

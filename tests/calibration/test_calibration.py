@@ -52,7 +52,7 @@ def test_censored_values_taken_as_exact_are_caught():
 
 
 def test_ignored_late_entry_is_caught():
-    assert "location of survival[0, 1]" in quick_alarms("fading", ignores_entry=True)
+    assert "location of cumulative[0, 1]" in quick_alarms("fading", ignores_entry=True)
 
 
 def test_a_wrong_normal_prior_is_caught():

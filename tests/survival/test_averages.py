@@ -11,11 +11,13 @@ from scipy.integrate import cumulative_trapezoid
 import bnpfast as bnp
 from bnpfast import hazards
 from bnpfast.survival import integrals
-from tests.survival.fits import cohort, kaplan_meier, short_fit
+from tests.survival.fits import cohort, kaplan_meier, short_fit, trial
+from tests.survival.oracle import trend_steps
 
 DATA = cohort()
+TRENDS = bnp.Hierarchical(stretch=1)
 MODELS = {
-    "hierarchy": bnp.HazardMixture(),
+    "hierarchy": bnp.HazardMixture(sharing=TRENDS),
     "urns": bnp.HazardMixture(z=0.5, kernel=hazards.Increasing()),
     "decaying": bnp.HazardMixture(kernel=hazards.OrnsteinUhlenbeck()),
 }
@@ -25,6 +27,33 @@ STEP = 1000  # of the grid's times, between those that are compared
 @cache
 def fit(name="hierarchy", leave_out=None):
     return short_fit(model=MODELS[name], draws=3, **{k: DATA[k] for k in DATA if k != leave_out})
+
+
+@pytest.mark.parametrize("kernel", [hazards.Box(), hazards.Increasing()], ids=repr)
+def test_curves_with_trends_follow_from_the_atoms(kernel):
+    time, event, arms = trial()
+    time = np.where(arms == "a", time, 10 * (time / 10) ** 0.4)  # so that the slopes differ
+    post = short_fit(time, event, arms, model=bnp.HazardMixture(sharing=TRENDS, kernel=kernel))
+    cause, records = post._drawn.causes[0]
+    t = np.linspace(0, post.horizon, 200 * STEP + 1)
+    readings = cause.readings(t / post.horizon)
+    middles, (knots, scores) = (readings[:-1] + readings[1:]) / 2, trend_steps(cause.pivot)
+    rises = np.exp(np.outer(post.draws["slope"][0, 0], scores[np.digitize(middles, knots) - 1]))
+    rises *= np.diff(readings) * sum(
+        np.outer(levels, (start <= middles) & (middles < end))
+        for start, end, _, *levels in records[:1].atoms
+    )
+    assert np.ptp(post.draws["slope"][0, 0]) > 0.1
+    cumulative = np.pad(rises.cumsum(axis=1), [(0, 0), (1, 0)])
+    areas = cumulative_trapezoid(np.exp(-cumulative), t, initial=0)
+    some = np.arange(3 * STEP + 1, len(t), 7 * STEP)
+    for curve, expected in [
+        (post.hazard, rises / t[1]),
+        (post.cumulative_hazard, cumulative),
+        (post.restricted_mean, areas),
+    ]:
+        assert_allclose(curve(t[some]).draws[0, 0], expected[:, some], rtol=1e-3, atol=1e-6)
+    assert_allclose(post.median().draws[0, 0], t[(cumulative < np.log(2)).sum(axis=1)], rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", MODELS)
