@@ -309,14 +309,17 @@ static bool are_valid_draws(const bnp_draws *draws, const bnp_hazard_query *quer
     return is_valid;
 }
 
-static bool is_valid_query(const bnp_hazard_query *query, const bnp_draws *draws)
+static bool is_valid_query(const bnp_hazard_query *query, size_t n_groups)
 {
-    const size_t n_groups = draws->n_groups;
-    const size_t n_points = query->n_points * (query->are_by_draw ? draws->n_draws : 1);
-    bool is_valid = (unsigned)query->curve <= BNP_CURVE_INVERSE &&
-                    (query->rate == 0 || bnp_is_decay_rate(query->rate)) &&
-                    query->first_group <= n_groups &&
-                    query->n_groups <= n_groups - query->first_group;
+    return (unsigned)query->curve <= BNP_CURVE_INVERSE &&
+           (query->rate == 0 || bnp_is_decay_rate(query->rate)) && query->first_group <= n_groups &&
+           query->n_groups <= n_groups - query->first_group;
+}
+
+static bool are_valid_points(const bnp_hazard_query *query, size_t n_draws)
+{
+    const size_t n_points = query->n_points * (query->are_by_draw ? n_draws : 1);
+    bool is_valid = true;
     for (size_t i = 0; is_valid && i < n_points; i++) {
         const double point = query->points[i];
         is_valid = query->curve == BNP_CURVE_INVERSE ? point > 0 : point >= 0 && point <= 1;
@@ -361,7 +364,8 @@ bnp_status bnp_hazard_draws_curves(const bnp_draws *draws, const bnp_hazard_quer
 {
     BNP_REQUIRE(draws && query && bnp_is_array(query->points, query->n_points) &&
                 bnp_is_array(out, query->n_points * query->n_groups));
-    BNP_REQUIRE(is_valid_query(query, draws) && are_valid_draws(draws, query));
+    BNP_REQUIRE(is_valid_query(query, draws->n_groups) && are_valid_draws(draws, query) &&
+                are_valid_points(query, draws->n_draws));
     workspace space = {.query = query, .atoms = draws->atoms, .atom_columns = draws->atom_columns};
     BNP_REQUIRE(query->pivot == 0 || (draws->sharing == BNP_HIERARCHY && query->rate == 0 &&
                                       bnp_trend_scale_init(&space.scale, query->pivot)));

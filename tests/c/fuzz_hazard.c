@@ -24,10 +24,15 @@ static bnp_hazard_model any_model(unsigned form)
     model.mass = either() ? fixed(2) : model.mass;
     model.concentration.parameter = either() ? fixed(3) : model.concentration.parameter;
     model.shift.parameter = either() ? fixed((double)choose(2)) : model.shift.parameter;
+    if (model.pivot > 0 && either()) {
+        const double pivots[] = {0, BNP_LEAST_PIVOT, 0.01, 1};
+        model.pivot = pivots[choose(LENGTH(pivots))];
+        model.stretch = (bnp_scale_prior){fixed(model.pivot > 0 ? 3 : 0), false};
+    }
     return model;
 }
 
-static void ask_for_curves(const bnp_draws *draws, double rate)
+static void ask_for_curves(const bnp_draws *draws, double rate, double pivot)
 {
     const size_t n_groups = choose(draws->n_groups + 1);
     const size_t n_points = choose(6);
@@ -40,8 +45,9 @@ static void ask_for_curves(const bnp_draws *draws, double rate)
     }
     perturb_one_of(points, n_values);
     perturb(&rate);
+    perturb(&pivot);
     double *out = NEW(double, count);
-    bnp_hazard_query query = {(bnp_hazard_curve)member_or_unknown(4), .rate = rate};
+    bnp_hazard_query query = {(bnp_hazard_curve)member_or_unknown(4), .rate = rate, .pivot = pivot};
     query.first_group = or_wild(draws->n_groups - n_groups);
     query.n_groups = or_wild(n_groups);
     query.n_points = or_wild(n_points);
@@ -108,9 +114,10 @@ static bnp_hazard_model odd_model(unsigned form)
                                    &model.mass,
                                    &model.tilt,
                                    &model.concentration.parameter,
-                                   &model.shift.parameter};
+                                   &model.shift.parameter,
+                                   &model.stretch.parameter};
     double *numbers[] = {&kernel->height, &kernel->low,  &kernel->high, &kernel->narrowest,
-                         &kernel->widest, &kernel->bend, &kernel->rate};
+                         &kernel->widest, &kernel->bend, &kernel->rate, &model.pivot};
     for (size_t i = 0; i < LENGTH(parameters); i++) {
         perturb_parameter(parameters[i]);
     }
@@ -216,7 +223,7 @@ FUZZ(hazard_curves, 200)
     CHECK(bnp_hazard_chain_advance(chain, 1 + choose(2), INFINITY, 1, &draws) == BNP_OK);
     for (int turn = 0; turn < 8; turn++) {
         const bnp_draws damaged = damaged_draws(draws);
-        ask_for_curves(&damaged, model.kernel.rate);
+        ask_for_curves(&damaged, model.kernel.rate, model.pivot);
     }
     bnp_draws_free(&draws);
     bnp_hazard_chain_free(chain);

@@ -35,10 +35,18 @@ bnp_hazard_kernel hazard_kernel(size_t kernel)
 
 bnp_hazard_model hazard_model(size_t kernel, unsigned form)
 {
-    return (bnp_hazard_model){learnt(1, 1),           learnt(1, 3),
-                              learnt(4, 1),           learnt(2, 1),
-                              hazard_kernel(kernel),  form & HIERARCHY ? BNP_HIERARCHY : BNP_URNS,
-                              {learnt(1.5, 5), true}, {learnt(2, 4), false}};
+    const bnp_hazard_kernel boxes = hazard_kernel(kernel);
+    const bool has_trends = form & HIERARCHY && boxes.family != BNP_HAZARD_DECAYING;
+    return (bnp_hazard_model){.z = learnt(1, 1),
+                              .sigma = learnt(1, 3),
+                              .mass = learnt(4, 1),
+                              .tilt = learnt(2, 1),
+                              .kernel = boxes,
+                              .sharing = form & HIERARCHY ? BNP_HIERARCHY : BNP_URNS,
+                              .concentration = {learnt(1.5, 5), true},
+                              .shift = {learnt(2, 4), false},
+                              .stretch = {has_trends ? learnt(3, 0.5) : fixed(0), has_trends},
+                              .pivot = has_trends ? 0.3 : 0};
 }
 
 /* Where a subject comes in its group: with the events, the censorings or the intervals. */

@@ -16,12 +16,18 @@ static bnp_hazard_chain *replaced_by_copy(hazard_causes causes, bnp_hazard_chain
     return fresh;
 }
 
-static void check_restricted_means(const bnp_draws *draws, double rate)
+static void check_restricted_means(const bnp_draws *draws, bnp_hazard_model model)
 {
     const size_t count = N_HAZARD_GROUPS * draws->n_draws;
     double *out = NEW(double, count);
-    const bnp_hazard_query query = {
-        BNP_CURVE_RESTRICTED_MEAN, rate, 0, N_HAZARD_GROUPS, 1, (double[]){1}, false};
+    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN,
+                                    model.kernel.rate,
+                                    0,
+                                    N_HAZARD_GROUPS,
+                                    1,
+                                    (double[]){1},
+                                    false,
+                                    model.pivot};
     CHECK(bnp_hazard_draws_curves(draws, &query, out) == BNP_OK);
     for (size_t i = 0; i < count; i++) {
         CHECK(out[i] >= 0 && out[i] <= 1 + 1e-12);
@@ -43,7 +49,7 @@ static void check_cut_run(bnp_hazard_model model, unsigned form, uint64_t n_swee
         CHECK(bnp_hazard_chain_sweeps(cut) == sweep + 1);
     }
     CHECK(draws[0].n_draws == causes.count * n_sweeps / 3 && are_same_draws(&draws[0], &draws[1]));
-    check_restricted_means(&draws[0], model.kernel.rate);
+    check_restricted_means(&draws[0], model);
     bnp_draws_free(&draws[0]);
     bnp_draws_free(&draws[1]);
     bnp_hazard_chain_free(whole);
@@ -131,6 +137,7 @@ TEST(hazard_runs_survive_extreme_parameters)
         model.tilt = cases[i].tilt;
         model.concentration = (bnp_scale_prior){cases[i].concentration, false};
         model.shift = (bnp_scale_prior){cases[i].shift, false};
+        model.stretch = model.pivot > 0 ? model.shift : model.stretch;
         check_cut_run(model, form, i == 0 ? 12 : 6);
     }
 }
@@ -160,7 +167,7 @@ static bnp_status status_of(bnp_hazard_model model, bnp_hazard_data given)
 
 TEST(hazard_bad_models_are_refused)
 {
-    bnp_hazard_model models[18];
+    bnp_hazard_model models[22];
     for (size_t i = 0; i < LENGTH(models); i++) {
         models[i] = hazard_model(i < 5 ? i : 5, i < 13 ? 0 : HIERARCHY);
     }
@@ -182,6 +189,10 @@ TEST(hazard_bad_models_are_refused)
     models[15].shift.parameter = fixed(-1);
     models[16].shift.parameter = fixed(2 * BNP_GREATEST_SCALE);
     models[17].sharing = BNP_HIERARCHY + 1;
+    models[18].stretch.parameter = fixed(-1);
+    models[19].pivot = 0;
+    models[20].pivot = NAN;
+    models[21].kernel = hazard_kernel(4); /* which decays */
     for (size_t i = 0; i < LENGTH(models); i++) {
         describe_case("model %zu", i);
         CHECK(status_of(models[i], hazard_data(0, 0)) == BNP_ERROR_MODEL);
@@ -310,8 +321,8 @@ TEST(hazard_curves_of_a_hierarchy_read_each_groups_levels_and_each_draws_points)
         {0.125, 1, 0.0625, 0.5},
     };
     for (size_t curve = 0; curve < LENGTH(expected); curve++) {
-        const bnp_hazard_query query = {(bnp_hazard_curve)curve, 0,   0, 2, 1,
-                                        (double[]){0.25, 0.75},  true};
+        const bnp_hazard_query query = {(bnp_hazard_curve)curve, 0,    0, 2, 1,
+                                        (double[]){0.25, 0.75},  true, 0};
         double out[4];
         CHECK(bnp_hazard_draws_curves(&draws, &query, out) == BNP_OK);
         for (size_t i = 0; i < LENGTH(out); i++) {
@@ -375,7 +386,8 @@ static bnp_status use_every_call(belongings *own, unsigned form)
     model.sigma = fixed(0);
     model.mass = fixed(8); /* many atoms, so that the lists grow */
     const bnp_hazard_chain_options options = {0};
-    const bnp_hazard_query query = {BNP_CURVE_INVERSE, 0, 0, 1, 1, (double[]){0.1}, false};
+    const bnp_hazard_query query = {BNP_CURVE_INVERSE, 0,     0,          1, 1,
+                                    (double[]){0.1},   false, model.pivot};
     double out[2 * N_SWEEPS];
     own->causes.count = form & COMPETING ? 2 : 1;
     for (unsigned cause = 0; cause < own->causes.count; cause++) {

@@ -107,16 +107,37 @@ static double area_within(bnp_box box, double rate, double from, double to)
     return box.height * (rate == 0 ? length : -exp(-rate * start) * expm1(-rate * length) / rate);
 }
 
+/* The same under the chain's decay, or under its trend as hazard.h states it. */
+static double area_under(const bnp_hazard_chain *chain, bnp_box box, double from, double to)
+{
+    const double pivot = chain->target->model.pivot;
+    if (pivot == 0) {
+        return area_within(box, chain->target->boxes.kernel.rate, from, to);
+    }
+    const double offset = pivot / 32;
+    const double growth = pow(1 + 1 / offset, 1.0 / BNP_TREND_STEPS);
+    double sum = 0;
+    double start = offset;
+    for (int step = 0; step < BNP_TREND_STEPS; step++) {
+        const double area =
+            area_within(box, 0, fmax(from, start - offset), fmin(to, start * growth - offset));
+        sum += area > 0
+                   ? area * pow(start * sqrt(growth) / (pivot + offset), chain->groups[0].slope)
+                   : 0;
+        start *= growth;
+    }
+    return sum;
+}
+
 static double slow_exposure(const bnp_hazard_chain *chain, const bnp_hazard_data *data, bnp_box box)
 {
-    const double rate = chain->target->boxes.kernel.rate;
     const double coefficient = data->n_covariates > 0 ? chain->weights.coefficients[0] : 0;
     double sum = 0;
     for (size_t i = 0; i < data->group_sizes[0]; i++) {
         const double share = i < FIRST_WITHIN ? 0 : chain->weights.shares[i - FIRST_WITHIN];
         sum += exp(coefficient * data->covariates[i]) *
-               (area_within(box, rate, data->entries[i], data->lowers[i]) +
-                share * area_within(box, rate, data->lowers[i], data->times[i]));
+               (area_under(chain, box, data->entries[i], data->lowers[i]) +
+                share * area_under(chain, box, data->lowers[i], data->times[i]));
     }
     return sum;
 }
@@ -144,7 +165,7 @@ static void for_each_weighted_chain(void (*check_chain)(bnp_hazard_chain *,
                                                         const bnp_hazard_data *))
 {
     for (size_t kernel = 0; kernel < N_HAZARD_KERNELS; kernel++) {
-        for (unsigned form = 0; form < COMPETING; form += INTERVALS) {
+        for (unsigned form = 0; form < COMPETING; form++) {
             describe_case("kernel %zu, form %u", kernel, form);
             const bnp_hazard_data data = random_subjects(form);
             const hazard_causes causes = only_cause(hazard_model(kernel, form), data);
@@ -166,8 +187,7 @@ static double slow_hazard(const bnp_hazard_chain *chain, double from, double to)
     double sum = 0;
     for (size_t j = 0; j < chain->atoms.count; j++) {
         const bnp_hazard_atom *atom = &chain->atoms.items[j];
-        sum += bnp_hazard_parts_of(chain, atom)->weight *
-               area_within(atom->box, chain->target->boxes.kernel.rate, from, to);
+        sum += bnp_hazard_parts_of(chain, atom)->weight * area_under(chain, atom->box, from, to);
     }
     return sum;
 }

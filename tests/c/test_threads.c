@@ -112,7 +112,7 @@ TEST(threads_run_chains_on_one_data_set)
 static void *run_hazard(void *argument)
 {
     job *self = argument;
-    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, 0, 0, 1, 1, (double[]){1}, false};
+    const bnp_hazard_query query = {BNP_CURVE_RESTRICTED_MEAN, 0, 0, 1, 1, (double[]){1}, false, 0};
     bnp_hazard_chain *chain = NULL;
     bnp_draws draws = {0};
     self->succeeded =
