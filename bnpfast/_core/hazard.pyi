@@ -49,7 +49,7 @@ def curves(
     *,
     curve: int,
     rate: float,
-    pivot: float = 0,
+    pivot: float = 0.0,
     first_group: int,
     n_groups: int,
 ) -> FloatArray: ...

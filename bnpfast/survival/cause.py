@@ -130,13 +130,14 @@ class Cause:
     ) -> FloatArray:
         """On the clock, with shape (group, point, draw). `points` may have a row for each draw."""
         first, end, _ = groups.indices(records.groups.shape[1])
-        where = {"first_group": first, "n_groups": end - first, "pivot": self.pivot}
         return hazard.curves(
             records.tables,
             np.atleast_2d(points),
             curve=hazard.CURVES[curve],
             rate=self.rate,
-            **where,
+            pivot=self.pivot,
+            first_group=first,
+            n_groups=end - first,
         )
 
 

@@ -1,5 +1,6 @@
 """A fitted hazard mixture in words and small tables."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from bnpfast._base.checks import finite_number
 from bnpfast._base.text import MOST_LISTED, TextTable, counted, printable, unlisted_note
+from bnpfast.data.strays import notes_on_strays
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.records import Run
 from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words
@@ -20,7 +22,7 @@ _ROUNDED = {"up": "up to", "down": "down to", "nearest": "to the nearest"}
 
 def sections(drawn: DrawnCurves, run: Run, until: float | None) -> list[str | TextTable]:
     problem = drawn.problem
-    notes = [_title(problem, run), *_notes(problem)]
+    notes = [_title(problem, run), *_notes(problem), *_strays(problem)]
     if (design := problem.design) is not None:
         if problem.row is not None:
             notes.append(f"Curves are at {printable(design.in_words(problem.row))}.")
@@ -74,6 +76,24 @@ def _notes(problem: SurvivalProblem) -> list[str]:
         listed = ", ".join(f"{printable(label)} ({count:,.0f})" for label, count in counts)
         notes.append(f"Survival is free of all causes: {listed}.")
     return notes
+
+
+def _strays(problem: SurvivalProblem) -> Iterator[str]:
+    if (subjects := problem.subjects) is None:
+        return
+    times, counts = np.unique(subjects.time, return_counts=True)
+    # Follow-up often ends for many at once, long after the last event. A code is all nines.
+    is_code = np.isin(times, 10.0 ** np.arange(2, 10) - 1)
+    is_suspect = is_code | np.isin(times, subjects.time[subjects.event])
+    yield from notes_on_strays(times, np.where(is_suspect, counts, 1), " of the times")
+    if problem.design is not None and subjects.terms is not None:
+        design = problem.design
+        for name, centre, unit, term in zip(
+            design.terms, design.centres, design.units, subjects.terms, strict=True
+        ):
+            values, counts = np.unique(term, return_counts=True)
+            where = f" of {printable(name)}"
+            yield from notes_on_strays(centre + unit * values, counts.astype(float), where)
 
 
 def _in_words(drawn: DrawnCurves, curve: Curve, time: float, digits: int) -> list[list[str]]:

@@ -3,7 +3,7 @@ import pytest
 
 import bnpfast as bnp
 from bnpfast import hazards
-from tests.survival.fits import default_fit, short_fit
+from tests.survival.fits import default_fit, short_fit, trial
 
 GOOD = {"time": [1.0, 2.0, 3.5], "event": [1, 0, 1]}
 
@@ -130,3 +130,21 @@ def test_only_hazards_can_learn_a_tilt():
 def test_bad_questions(ask, message):
     with pytest.raises(ValueError, match=message):
         ask(default_fit())
+
+
+@pytest.mark.parametrize(
+    ("late", "had_event", "is_noted"),
+    [(9999, False, True), (5000, True, True), (5000, False, False)],
+)
+def test_a_time_that_may_be_a_code_gets_a_note(late, had_event, is_noted):
+    time, event, _ = trial()
+    time[:3], event[:3] = late, had_event
+    summary = str(short_fit(time, event, draws=4).summary())
+    assert (f"The value {late} is repeated far outside" in summary) == is_noted
+
+
+def test_a_covariate_that_may_hold_a_code_gets_a_note():
+    time, event, _ = trial()
+    age = np.append(np.linspace(40, 80, len(time) - 2), [-999, -999])
+    summary = str(short_fit(time, event, covariates={"age": age}, draws=4).summary())
+    assert "The value -999 is repeated far outside all the rest of age." in summary
