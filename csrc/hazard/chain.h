@@ -39,6 +39,7 @@ typedef struct {
     double n_events;
     double n_tables;     /* what the jump learns from: with urns, the events */
     double load;         /* L, where exp(-L jump) is the mean of exp(-sum w K) */
+    double slack;        /* while it is moved */
     size_t new_position; /* once the empty atoms are gone */
 } bnp_hazard_atom;
 

@@ -107,18 +107,24 @@ static void add_prior(const mover *state, const bnp_hazard_atom *atom, scope gro
     }
 }
 
-/* The same for all that does not concern the events, for an atom that stays where it is. */
-static void add_scaling(const mover *state, const bnp_hazard_atom *atom, scope groups,
-                        double factor, odds *ratio)
+/* Takes no pass over the groups, or a sweep would cost their number squared. */
+static double scaled_slack(const mover *state, const bnp_hazard_atom *atom, scope groups,
+                           double factor)
 {
     const bnp_hazard_chain *chain = state->chain;
-    const double slack = bnp_hazard_slack(chain, atom);
     const bnp_hazard_part *part = bnp_hazard_part_in(chain, atom, groups.first);
     const double scaled =
         groups.is_own ? part->weight * (chain->groups[groups.first].ceiling - part->exposure)
-                      : slack;
-    ratio->factor *=
-        persistence_chance(slack - scaled + factor * scaled) / persistence_chance(slack);
+                      : atom->slack;
+    return bnp_clamp(atom->slack - scaled, 0, INFINITY) + factor * scaled;
+}
+
+/* Multiplies in all that does not concern the events, for an atom that stays where it is. */
+static void add_scaling(const mover *state, const bnp_hazard_atom *atom, scope groups,
+                        double factor, odds *ratio)
+{
+    ratio->factor *= persistence_chance(scaled_slack(state, atom, groups, factor)) /
+                     persistence_chance(atom->slack);
     ratio->exponent -= (factor - 1) * expected_events(state, atom, groups);
     add_prior(state, atom, groups, factor, ratio);
 }
@@ -127,11 +133,15 @@ static void scale(const mover *state, bnp_hazard_atom *atom, scope groups, doubl
 {
     bnp_hazard_part *parts = bnp_hazard_part_in(state->chain, atom, groups.first);
     const double log_factor = bnp_is_hierarchy(state->chain->target) ? log(factor) : 0;
+    const double slack = scaled_slack(state, atom, groups, factor);
     atom->jump *= groups.is_own ? 1 : factor;
     for (size_t i = 0; i < groups.end - groups.first; i++) {
         parts[i].weight *= factor;
         parts[i].log_weight += log_factor;
     }
+    /* A steep fall in one weight leaves mostly rounding error. */
+    const bool is_precise = groups.is_own && slack > atom->slack / 2;
+    atom->slack = is_precise ? slack : bnp_hazard_slack(state->chain, atom);
 }
 
 /* So many times an atom's hazard. */
@@ -226,8 +236,7 @@ static bnp_status relocate(const mover *state, bnp_hazard_atom *atom, destinatio
     odds ratio = {prior / (bnp_hazard_measure_share(chain, atom->measure) *
                            bnp_boxes_density(boxes, atom->site)),
                   expected_events(state, atom, from) - expected_events(state, &moved, into)};
-    ratio.factor *= persistence_chance(bnp_hazard_slack(chain, &moved)) /
-                    persistence_chance(bnp_hazard_slack(chain, atom));
+    ratio.factor *= persistence_chance(moved.slack) / persistence_chance(atom->slack);
     add_prior(state, atom, from, factor, &ratio);
     bool accepted = false;
     BNP_TRY(decide(state, (change[]){{atom, -1}, {&moved, 1}}, from, into, ratio, &accepted));
@@ -384,6 +393,9 @@ bnp_status bnp_hazard_move_atoms(bnp_hazard_chain *chain)
     const bnp_hazard_target *target = chain->target;
     const mover state = {chain, &chain->rng,
                          0.5 * log((double)target->n_events / chain->stride + 1)};
+    for (size_t j = 0; j < chain->atoms.count; j++) {
+        chain->atoms.items[j].slack = bnp_hazard_slack(chain, &chain->atoms.items[j]);
+    }
     if (bnp_is_hierarchy(target)) {
         BNP_TRY(repeat(&state, transfer_own, schedule->own_transfers * (double)target->n_groups));
         BNP_TRY(repeat(&state, resize_own, schedule->own_resizes * (double)target->n_groups));
