@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.text import printable
 from bnpfast._core import hazard
@@ -67,6 +68,10 @@ class SurvivalProblem(Problem):
         if model.z is None and model.sharing is None:
             model = replace(model, sharing=Hierarchical())
         rows = read_rows(**columns)
+        if model.z is None:  # every atom has a weight in each group, and a sweep cannot be stopped
+            limits.HAZARD_GROUPS.require(
+                len(rows.groups.labels), "groups has", "merge some, or give z"
+            )
         subjects, step = allow_for_rounding(rows.subjects, width, rounding)
         window = choose_window(subjects, horizon, from_zero=model.kernel.locations is not None)
         subjects = subjects.sorted(rows.groups.codes)  # only now: errors above name a given row

@@ -244,6 +244,7 @@ def test_nor_is_one_if_the_spreadsheet_splits_at_semicolons(tmp_path):
             "t,e,x,f\n1,1,3,a\n2,1,4,b\n",
             "column 'f' is collinear",
         ),
+        (f"{SURVIVAL} --covariate x", "t,e,x\n1,1,a\n2,1,b\n", "categories as --factor"),
         (f"{SURVIVAL} --times 1,5", "t,e\n1,1\n2,0\n", "--times reaches 5.* ends at 2.*--horizon"),
         (f"{SURVIVAL} --horizon 1", "t,e\n1,1\n2,0\n", "--horizon is 1.0"),
         (f"{SURVIVAL} --upper u", "t,e,u\n1,1,2\n", "--upper shows which rows are events"),

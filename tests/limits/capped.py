@@ -97,6 +97,7 @@ REFUSED = {
     "groups has 1,000,000,000,000 labels for": lambda: fit(Y, range(10**12)),
     "groups has 100,001 groups.*100,000; merge": lambda: fit(endless(100_001), range(100_001)),
     "groups has 100,002 groups": lambda: survive(endless(100_002), np.arange(100_002)),
+    "groups has 10,001 groups.*or give z": lambda: survive(endless(10_001), np.arange(10_001)),
     "covariates has 100,000 terms.*drop some": lambda: survive(
         Y, covariates=endless(len(Y), 10**5)
     ),

@@ -169,7 +169,10 @@ class _Reader:
             values[is_text], rows.sides[wanted.option] = limits[is_text], sides * is_text
         if len(bad := np.flatnonzero(is_text & np.isnan(values))):
             text, name = staged.text(k, int(rows.records[bad[0]])), tidy(self._source.header[k])
-            fault = staged.notation.objection(text) or _not_a_number(int(bad[0]), len(rows))
+            fault = _not_a_number(int(bad[0]), len(rows))
+            if wanted.option == "covariate" and np.isnan(values).all():
+                fault = "is not a number; give a column of categories as --factor"
+            fault = staged.notation.objection(text) or fault
             others = f" See also {rows.where(bad[1:])}." if len(bad) > 1 else ""
             raise InputError(
                 f"{rows.where(bad[:1])}: {text!r:.60} in column {name!r:.60} {fault}.{others}"
