@@ -150,9 +150,9 @@ void bnp_hazard_update_coefficients(bnp_hazard_chain *chain, const double *hazar
 {
     const bnp_covariates *covariates = &chain->target->covariates;
     const size_t count = covariates->count;
-    double position[BNP_MOST_COVARIATES];
-    double momentum[BNP_MOST_COVARIATES];
-    double gradient[BNP_MOST_COVARIATES];
+    double position[BNP_MOST_COVARIATES] = {0};
+    double momentum[BNP_MOST_COVARIATES] = {0};
+    double gradient[BNP_MOST_COVARIATES] = {0};
     for (size_t j = 0; j < count; j++) {
         position[j] = chain->weights.coefficients[j];
         momentum[j] = bnp_random_normal(&chain->rng);

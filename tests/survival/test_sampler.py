@@ -36,6 +36,10 @@ CASES = {
     "decaying, intervals": Case("decaying", URNS, entry=LATE, lower=LATE_WITHIN),
     "tied intervals": Case("box", URNS | {"z": 1}, ONE, lower=TIED),
     "covariates": Case("increasing", URNS, entry=LATE, n_covariates=2),
+    # Atoms that are integrated out hold much of this hazard.
+    "small atoms, covariate": Case(
+        "increasing", URNS | {"tilt": 10, "mass": 30}, lower=TWO_WITHIN, n_covariates=1
+    ),
     "stable, covariate": Case(
         "box", URNS | {"sigma": 0.05, "tilt": 0, "mass": 1}, entry=ALL_LATE, n_covariates=1
     ),
