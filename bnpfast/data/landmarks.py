@@ -50,18 +50,12 @@ class Measurement:
 
 
 def _seen(recording: Recording) -> tuple[float, float] | None:
-    """Below the least of the rows' upper ends, no row says more than that it lies there."""
+    """If the lowest row is only known to lie below a limit, no row says how values lie there."""
     table, support = recording.recorded, recording.scaling.support
     first, last = float(table.upper.min()), float(table.lower.max())
-    if (
-        not (table.lower[~table.is_observed] <= support.low).any()
-        or not support.low < first < support.high
-    ):
+    if not (table.lower[table.upper == first].min() <= support.low < first < support.high):
         first = -math.inf
-    if (
-        not (table.upper[~table.is_observed] >= support.high).any()
-        or not support.low < last < support.high
-    ):
+    if not (table.upper[table.lower == last].max() >= support.high > last > support.low):
         last = math.inf
     return (first, last) if math.isfinite(first) or math.isfinite(last) else None
 

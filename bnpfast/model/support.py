@@ -62,8 +62,7 @@ class Support:
 
     @property
     def has_fitted_link(self) -> bool:
-        """For counts it hardly matters, as rounding blurs the tails more."""
-        return self.link.bend < math.inf and not self.is_discrete
+        return self.link.bend < math.inf
 
     def is_mass(self, y: FloatArray) -> BoolArray:
         return np.isin(y, [mass.value for mass in self.masses])

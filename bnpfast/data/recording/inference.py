@@ -62,9 +62,16 @@ class Recording:
         return ColumnScale(self.scaling, self.finest_detail, tied_detail)
 
     def inner_ends(self) -> tuple[float, float]:
-        """A new value on an end that has no mass is scored as the interval in to these."""
+        """A new value on an end that has no mass is scored as the interval in to these.
+
+        That is its rounding cell, or else reaches halfway to the nearest value inside.
+        """
         support, reach = self.scaling.support, (self.resolution or 0) / 2
-        return support.low + reach, support.high - reach
+        values = self.recorded.anchors()
+        inside = values[(values > support.low) & (values < support.high)]
+        if reach or len(inside) == 0:
+            return support.low + reach, support.high - reach
+        return support.low / 2 + float(inside.min()) / 2, support.high / 2 + float(inside.max()) / 2
 
 
 def infer_recording(

@@ -22,9 +22,10 @@ class Peaks:
 
 
 def free_peaks(intervals: Table, recorded: Table, entries: BoolArray, step: float) -> Peaks | None:
-    """Take the rows of such peaks as exact, and the rounded rows as lying on either side of them.
+    """Take the rows of such peaks as exact, and share out the rounded rows of their cells.
 
-    A rounded row in a peak's cell is no part of the peak, or it would not have been rounded.
+    Those are no part of the peak, or they would not have been rounded. So they are put below,
+    beside and above it, in proportion to the lengths.
     """
     values, counts = recorded.lower, recorded.counts
     with np.errstate(invalid="ignore"):
@@ -40,19 +41,18 @@ def free_peaks(intervals: Table, recorded: Table, entries: BoolArray, step: floa
     ]
     if sum(counts[own].sum() for own in peaks) <= _LEAST_SHARE * counts[is_off].sum():
         return None
-    lower, upper = intervals.lower.copy(), intervals.upper.copy()
-    below, above, n_above = upper.copy(), lower.copy(), np.zeros(len(counts))
+    ends = np.array([intervals.lower, *[intervals.upper] * 3])  # of each entry's three pieces
     for own in peaks:
         first, last = values[own].min(), values[own].max()
-        around = entries & ~own & (lower < first) & (upper > last)
-        below[around], above[around] = first, last
-        left, right = first - lower[around], upper[around] - last
-        n_above[around] = np.rint(counts[around] * right / (left + right))
-        lower[own] = upper[own] = below[own] = values[own]
-    rows = np.append(counts - n_above, n_above)
-    kept, n_groups = rows > 0, len(recorded.group_sizes)
-    starts, ends = np.append(lower, above)[kept], np.append(below, upper)[kept]
-    fitted = build_table(np.tile(recorded.codes, 2)[kept], n_groups, starts, ends, rows[kept])
-    is_above = 2 * n_above > counts
-    main = intervals.with_ends(np.where(is_above, above, lower), np.where(is_above, upper, below))
+        ends[1:3, entries & (ends[0] < first) & (ends[3] > last)] = [[first], [last]]
+        ends[:, own] = values[own]
+    is_cut = ends[1] < ends[3]
+    shares = np.ones_like(ends)
+    shares[:, is_cut] = (ends[:, is_cut] - ends[0, is_cut]) / np.ptp(ends[:, is_cut], axis=0)
+    rows = np.diff(np.rint(counts * shares[1:]), axis=0, prepend=0)
+    kept, codes = rows > 0, np.broadcast_to(recorded.codes, rows.shape)
+    n_groups = len(recorded.group_sizes)
+    fitted = build_table(codes[kept], n_groups, ends[:-1][kept], ends[1:][kept], rows[kept])
+    most, each = rows.argmax(axis=0), np.arange(len(counts))
+    main = intervals.with_ends(ends[most, each], ends[most + 1, each])
     return Peaks(fitted, main, min((np.quantile(values[own], [0, 1]) for own in peaks), key=np.ptp))
