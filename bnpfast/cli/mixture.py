@@ -34,7 +34,15 @@ _ABOUT_COMPARISONS = (
 
 
 class MixtureAnalysis(Analysis):
-    table_names = ("density", "quantiles", "n_clusters", "clusters", "rows", "comparisons")
+    table_names = (
+        "density",
+        "masses",
+        "quantiles",
+        "n_clusters",
+        "clusters",
+        "rows",
+        "comparisons",
+    )
     column_options: ClassVar = {"value": "censored", "count": "number"}
 
     def __init__(self, options: Namespace) -> None:
@@ -66,6 +74,8 @@ class MixtureAnalysis(Analysis):
         drawn = list(marginals.values())[:_MOST_DRAWN_COLUMNS]
         report.add("Densities", about, *map(plot_of, drawn))
         yield "density", _stacked({name: _density_table(one) for name, one in marginals.items()})
+        if points := [mass.value for mass in drawn[0]._problem.scaling.support.masses]:
+            yield "masses", drawn[0].probability(points).to_pandas()
         quantiles = {
             name: one.quantile(_PROBABILITIES).to_pandas() for name, one in marginals.items()
         }

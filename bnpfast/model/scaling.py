@@ -52,6 +52,7 @@ class ColumnScale:
     scaling: Scaling
     finest_detail: float  # the narrowest cluster to expect, in the core's units
     tied_detail: float  # the narrowest real feature, if a cluster could collapse onto exact ties
+    peak_sd: float = 0.0  # of a narrow cluster that the way of recording has given away
 
 
 def centres_and_spreads(scalings: Iterable[Scaling]) -> FloatArray:

@@ -4,7 +4,7 @@ In the urns, `z` weighs a group's own measure against the shared one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -142,6 +142,11 @@ def core_hierarchy(
 ) -> dict[str, Any]:
     """Describe it as the core reads it, with defaults for the parameters that were left out."""
     defaults = default_hierarchy(len(scalings), smallest_group)
+    has_inner_mass = any(mass.room for mass in scalings[0].support.masses)
+    if has_inner_mass and sharing.shift is sharing.stretch is sharing.drift is None:
+        # A shift would move the mass's narrow cluster too, so the data would hold it at 0. Drift
+        # is in proportion to a cluster's width.
+        defaults = replace(defaults, shift=0, stretch=0, drift=LogLogistic(median=0.5, shape=2))
     units = shift_units(sharing, scalings)
     described: dict[str, Any] = {"shift_units": units.tolist()}
     for name in SCALES:

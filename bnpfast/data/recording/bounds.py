@@ -17,6 +17,7 @@ _FEWEST_ROWS = 10  # fewer have one sign too easily by chance
 _WHOLES = (1.0, 100.0)  # of which the values may be shares or percentages
 _CROWD = 12  # rows
 _LARGEST_COUNT = 1e12  # beyond which floats blur the logarithms of neighbours
+_LARGEST_USUAL_COUNT = 200  # beyond it, whole numbers are taken as rounded, as prices are
 _PILE_NEIGHBOURS = 3
 _FEWEST_IN_PILE, _LEAST_PILE = 6, 0.01  # of the rows
 
@@ -100,6 +101,8 @@ def _natural_ends(table: Table, values: FloatArray, counts: FloatArray) -> tuple
 
 def _are_counts(table: Table, values: FloatArray, counts: FloatArray, width: float | None) -> bool:
     if not (table.is_observed.all() and values[-1] < _LARGEST_COUNT and (values % 1 == 0).all()):
+        return False
+    if np.median(values) > _LARGEST_USUAL_COUNT:
         return False
     return width == 1 or (
         width is None and counts.max() > 1 and np.gcd.reduce(np.diff(values).astype(np.int64)) == 1

@@ -46,6 +46,7 @@ class Recording:
     is_snapped: bool
     heap_step: float  # to which heaped values are taken as rounded, or 0
     finest_detail: float  # that the default priors should expect, in the core's units
+    peak_sd: float  # of the narrowest peak of unrounded values among rounded ones, or 0
 
     @property
     def resolution(self) -> float | None:
@@ -59,7 +60,7 @@ class Recording:
             values = np.unique(self.scaling.standardise(self.recorded.anchors()))
             values = values[np.isfinite(values)]
             tied_detail = narrowest_tenth(values, np.ones(len(values))) or 1.0
-        return ColumnScale(self.scaling, self.finest_detail, tied_detail)
+        return ColumnScale(self.scaling, self.finest_detail, tied_detail, self.peak_sd)
 
     def inner_ends(self) -> tuple[float, float]:
         """A new value on an end that has no mass is scored as the interval in to these.
@@ -100,10 +101,11 @@ def infer_recording(
     if has_ties:
         detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
         finest_detail = max(finest_detail, detail)
-    coarsest = 0 if width is not None else heap_step or scaling.support.step
+    peak_sd, coarsest = 0.0, 0 if width is not None else heap_step or scaling.support.step
     if coarsest and (peaks := free_peaks(main, recorded, pooled, coarsest)):
         every, main = peaks.fitted, peaks.intervals
-        finest_detail = min(finest_detail, float(np.diff(scaling.standardise(peaks.narrowest))[0]))
+        peak_sd = min(float(scaling.standardise(own).std()) for own in peaks.values)
+        finest_detail = min(finest_detail, peak_sd)
     fitted = _standardised(every, scaling)
     return Recording(
         recorded=recorded,
@@ -116,6 +118,7 @@ def infer_recording(
         is_snapped=snapped is not None,
         heap_step=heap_step,
         finest_detail=finest_detail,
+        peak_sd=peak_sd,
     )
 
 

@@ -30,7 +30,7 @@ def with_point_masses(
     others = np.delete(x, places), np.delete(counts, places)
     found = [
         Mass(y, y, y, room_for(at, *others))
-        for y, at in zip(values[places].tolist(), x[places], strict=True)
+        for y, at in zip((values[places] + 0.0).tolist(), x[places], strict=True)
     ]
     return replace(
         scaling, support=replace(support, masses=tuple(sorted([*support.masses, *found])))

@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.8  # of the rows off the grid; else some rows are unrounded whe
 class Peaks:
     fitted: Table
     intervals: Table  # for each recorded entry
-    narrowest: FloatArray  # its two ends
+    values: list[FloatArray]  # of each peak
 
 
 def free_peaks(intervals: Table, recorded: Table, entries: BoolArray, step: float) -> Peaks | None:
@@ -55,4 +55,4 @@ def free_peaks(intervals: Table, recorded: Table, entries: BoolArray, step: floa
     fitted = build_table(codes[kept], n_groups, ends[:-1][kept], ends[1:][kept], rows[kept])
     most, each = rows.argmax(axis=0), np.arange(len(counts))
     main = intervals.with_ends(ends[most, each], ends[most + 1, each])
-    return Peaks(fitted, main, min((np.quantile(values[own], [0, 1]) for own in peaks), key=np.ptp))
+    return Peaks(fitted, main, [values[own] for own in peaks])

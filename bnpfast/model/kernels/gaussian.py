@@ -84,6 +84,8 @@ def column_base(kernel: Gaussian, column: ColumnScale) -> CoreBase:
     detail_floor = detail_floor and max(detail_floor, 1 / native.LARGEST_VALUE)  # the core's least
     base = {name: dict(default) for name, default in _DEFAULTS.items()}
     base["kappa"]["floor"] = base["scale"]["floor"] = detail_floor
+    if column.peak_sd:  # no component is much narrower than `scale` allows
+        base["scale"]["b"] = max(base["scale"]["b"], column.peak_sd**-2)
     units = {"mean": {"origin": centre, "unit": spread}, "scale": {"unit": spread * spread}}
     for name in base:
         if (given := getattr(kernel, name)) is not None:
