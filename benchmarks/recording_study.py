@@ -38,6 +38,7 @@ KINDS = {
     "lognormal": lambda rng, n: rng.lognormal(size=n),
     "exponential": lambda rng, n: rng.exponential(size=n),
     "zeros and lognormal": lambda rng, n: rng.lognormal(size=n) * (rng.random(n) > 0.4),
+    "zeros and normal": lambda rng, n: rng.normal(size=n) * (rng.random(n) > 0.3),
     "scores cut off": lambda rng, n: rng.normal(35, 25, n).round().clip(0, 60),
     "Poisson": lambda rng, n: rng.poisson(0.3, n),
     "negative binomial": lambda rng, n: rng.negative_binomial(1, 0.15, n),

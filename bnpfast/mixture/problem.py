@@ -74,7 +74,7 @@ class MixtureProblem(Problem):
             latitude=latitude,
         )
         scalings = [column.scaling for column in read.columns]
-        has_fitted_link = scalings[0].support.has_fitted_link
+        has_fitted_link = read.scales[0].has_fitted_link
         if has_fitted_link and model.process is None:
             model = replace(model, process=Dirichlet())
         model = model._for_groups(len(read.sample.roster))

@@ -11,6 +11,8 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast.model.support import Support
 
+_COARSE = 0.3  # of a spread
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -53,6 +55,11 @@ class ColumnScale:
     finest_detail: float  # the narrowest cluster to expect, in the core's units
     tied_detail: float  # the narrowest real feature, if a cluster could collapse onto exact ties
     peak_sd: float = 0.0  # of a narrow cluster that the way of recording has given away
+
+    @property
+    def has_fitted_link(self) -> bool:
+        """One that matters, as coarse rounding blurs the tails more than a link shapes them."""
+        return self.scaling.support.link.bend < np.inf and self.finest_detail < _COARSE
 
 
 def centres_and_spreads(scalings: Iterable[Scaling]) -> FloatArray:

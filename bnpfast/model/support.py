@@ -60,10 +60,6 @@ class Support:
     def is_continuous(self) -> bool:
         return not (self.is_discrete or self.masses)
 
-    @property
-    def has_fitted_link(self) -> bool:
-        return self.link.bend < math.inf
-
     def is_mass(self, y: FloatArray) -> BoolArray:
         return np.isin(y, [mass.value for mass in self.masses])
 

@@ -148,3 +148,17 @@ def test_bands_take_in_every_shape_that_censoring_hides():
     assert_allclose(cdf.lower[:, [0, 3]], cdf.lower[:, [2]] * [0, 1])
     assert_allclose(cdf.upper[:, [0, 3]], np.column_stack([cdf.upper[:, 1], [1, 1]]))
     assert posterior.compare(0, 1).quantile(0.1, simultaneous=True).upper == np.inf
+
+
+def test_a_censored_row_among_seen_values_hides_nothing():
+    posterior = short_fit(bnp.Interval([-np.inf, 0, *NORMAL], [0, np.inf, *NORMAL]))
+    tails = posterior.quantile([0.001, 0.999])
+    assert np.isfinite([tails.lower, tails.upper]).all()
+
+
+def test_a_new_value_on_a_bound_is_too_near_it_to_tell():
+    y = np.exp(NORMAL)
+    posterior, reach = fit(y), y.min() / 2
+    interval = posterior.log_predictive(bnp.Interval([0], [reach]), 0)
+    assert np.isfinite(interval)
+    assert_allclose(posterior.log_predictive(0, 0), interval - np.log(reach))

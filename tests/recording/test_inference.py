@@ -40,6 +40,7 @@ CASES = {
     "counts": (COUNTS, (0, inf), [0], True),
     "rare counts": (IS_SPECIAL, (0, inf), [0], True),
     "scores": ((35 + 25 * NORMAL).round().clip(0, 60), (0, 60), [0, 60], True),
+    "prices": ((1e5 * np.append(POSITIVE, POSITIVE[0])).round(), (0, inf), [], False),
     "tens": (10 * COUNTS, (0, inf), [0], False),
 }
 

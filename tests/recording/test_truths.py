@@ -47,6 +47,22 @@ def test_a_group_without_a_mass_gets_little(mass):
     assert_allclose(posterior.probability(mass).mean[:, 0], [0, 0.5], atol=0.03)
 
 
+def test_a_mass_inside_does_not_hide_differences_of_level():
+    levels, y = np.linspace(-1, 1, 6), without_luck(stats.norm, 42)
+    posterior = fit(np.ravel([[*y + level, *[0] * 18] for level in levels]), np.arange(360) // 60)
+    means = posterior.mean()
+    assert ((means.lower < 0.7 * levels) & (0.7 * levels < means.upper)).all()
+    assert posterior.new_group().probability(0).mean == pytest.approx(0.3, abs=0.05)
+
+
+def test_the_tails_of_large_counts_are_covered():
+    """At a coverage of 93%, fewer than 65 of 80 has a chance of 3e-4."""
+    law, model = stats.expon(scale=2000), bnp.Mixture(support="counts")
+    samples = (law.rvs(200, random_state=seed).round() for seed in range(80))
+    found = [short_fit(y, None, model, warmup=200, draws=200).quantile(0.99) for y in samples]
+    assert sum(it.lower < law.ppf(0.99) < it.upper for it in found) >= 65
+
+
 def test_scores_stop_at_their_limit():
     posterior = fit(without_luck(stats.norm(35, 25), 300).round().clip(0, 60))
     expected = [stats.norm.cdf(0.5, 35, 25), stats.norm.sf(59.5, 35, 25), 0]
@@ -100,10 +116,13 @@ def test_ties_do_not_blur_narrow_clusters(spoilt):
     assert_allclose(clusters.spread, 0.01, rtol=0.2)
 
 
-def test_a_clear_peak_among_rounded_values_has_its_share():
-    rounded = without_luck(stats.norm(50, 20), 450).round(-1)
-    posterior = fit(np.append(rounded, without_luck(stats.norm(33, 0.3), 50)))
-    assert np.diff(posterior.cdf([32, 34]).mean) == pytest.approx(0.1, rel=0.25)
+@pytest.mark.parametrize("law", [stats.norm(50, 20), stats.norm(100, 40)], ids=["dense", "sparse"])
+def test_a_peak_among_rounded_values_has_its_share(law):
+    y = np.append(without_luck(law, 480).round(-1), without_luck(stats.norm(33, 0.3), 20))
+    posterior = fit(y)
+    peak = np.diff(posterior.cdf([32, 34]).mean) - 0.96 * np.diff(law.cdf([32, 34]))
+    assert peak == pytest.approx(0.04, abs=0.01)
+    assert "far outside" not in str(posterior.summary())
 
 
 def test_counts_are_drawn_as_bars_with_an_interval_each():

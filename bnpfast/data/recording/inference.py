@@ -28,7 +28,7 @@ Resolutions: TypeAlias = Resolution | Sequence[Resolution]  # for all columns, o
 
 _SPREAD_RANGE = (1e-150, 1e150)  # its square must be a double too
 _FARTHEST = native.LARGEST_VALUE / 10  # in spreads from the centre
-_SDS_IN_ROOM = 6
+_DETAILS_IN_ROOM = 25  # for one row; then under 1% of a mass's cluster lies outside its room
 _NO_LATITUDE = Latitude()
 
 
@@ -131,9 +131,9 @@ def _detail_of_heaps(
     values, totals = distinct(table.lower[entries], table.counts[entries])
     detail = detail_beside_heaps(scaling.standardise(values), totals, blur_all=blur_all)
     for mass in support.masses:
-        if mass.room:  # its cluster's variance is about the square of the detail over its rows
+        if mass.room:  # more rows pull their cluster harder into the room
             n_rows = float(totals[values == mass.value].sum())
-            detail = min(detail, mass.room / scaling.spread / _SDS_IN_ROOM * n_rows**0.5)
+            detail = min(detail, mass.room / scaling.spread / _DETAILS_IN_ROOM * n_rows**0.5)
     return detail
 
 

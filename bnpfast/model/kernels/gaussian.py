@@ -29,7 +29,7 @@ class Gaussian:
     """Normal components with ``V ~ InverseGamma(shape, scale)`` and ``M ~ N(mean, V / kappa)``.
 
     A number fixes a parameter and a prior learns it, both in the units of the data, or of their
-    transform if the model has a `support`. One that is left out gets a default scaled to the data.
+    logarithm or logit if the model has a `support`. One that is left out is scaled to the data.
 
     Parameters
     ----------
