@@ -13,12 +13,16 @@ from benchmarks.measuring import timed
 from benchmarks.studies import chosen, in_parallel, study_parser
 
 REPLICATES, COST_REPLICATES, FOLDS = 100, 5, 5
+SHORT_RUN = {"chains": 2, "warmup": 300, "draws": 200, "thin": 3, "threads": 1}
 LAWS = {
-    "lognormal": stats.lognorm(1),
-    "gamma": stats.gamma(3),
+    "lognormal 0.6": stats.lognorm(0.6),
+    "lognormal 1.5": stats.lognorm(1.5),
+    "gamma 0.6": stats.gamma(0.6),
+    "gamma 6": stats.gamma(6),
     "exponential": stats.expon(),
-    "beta": stats.beta(2, 5),
-    "U-shaped beta": stats.beta(0.7, 0.7),
+    "beta 1, 3": stats.beta(1, 3),
+    "beta 5, 1.5": stats.beta(5, 1.5),
+    "beta 0.7, 0.7": stats.beta(0.7, 0.7),
 }
 COVERED = {f"{name}, {n}": (law, n) for name, law in LAWS.items() for n in (100, 1000)}
 
@@ -55,7 +59,7 @@ def coverage(model, seed, name, replicates=REPLICATES):
     law, n = COVERED[name]
     rng, hits = np.random.default_rng([seed, list(COVERED).index(name)]), []
     for _ in range(replicates):
-        posterior = model.fit(law.rvs(n, random_state=rng), rng=rng, threads=1)
+        posterior = model.fit(law.rvs(n, random_state=rng), rng=rng, **SHORT_RUN)
         tails, mean = posterior.quantile([0.01, 0.99]), posterior.mean()
         truth = np.append(law.ppf([0.01, 0.99]), law.mean())
         lower, upper = np.append(tails.lower, mean.lower), np.append(tails.upper, mean.upper)

@@ -24,7 +24,7 @@ from bnpfast.model.kernels.family import Family
 from bnpfast.model.mixture import MixtureModel
 from bnpfast.model.processes import Dirichlet, core_process, for_fitted_link
 from bnpfast.model.scaling import Scaling
-from bnpfast.model.sharing import core_hierarchy
+from bnpfast.model.sharing import core_hierarchy, for_shared_mass
 from bnpfast.model.support import read_support
 from bnpfast.results.records import Records
 from bnpfast.running.problem import Problem
@@ -78,6 +78,8 @@ class MixtureProblem(Problem):
         if has_fitted_link and model.process is None:
             model = replace(model, process=Dirichlet())
         model = model._for_groups(len(read.sample.roster))
+        if model.sharing and read.recordings[0].has_shared_mass:
+            model = replace(model, sharing=for_shared_mass(model.sharing))
         assert model.process is not None
         process = for_fitted_link(model.process) if has_fitted_link else model.process
         smallest_group = int(min(read.sample.roster.sizes))

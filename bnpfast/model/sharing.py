@@ -115,6 +115,16 @@ def default_hierarchy(dimension: int, smallest_group: int = 1) -> Hierarchical:
     return Hierarchical(**{name: _scale_from_core(**scales[name]) for name in SCALES})
 
 
+def for_shared_mass(sharing: Hierarchical) -> Hierarchical:
+    """A shift would move a point mass's narrow cluster too, so the data would hold it at 0.
+
+    Drift takes its place, as that is in proportion to a cluster's width.
+    """
+    if sharing.shift is sharing.stretch is sharing.drift is None:
+        return replace(sharing, shift=0, stretch=0, drift=LogLogistic(median=0.5, shape=2))
+    return sharing
+
+
 def _scale_from_core(parameter: dict[str, float], is_log_logistic: bool) -> ScaleParameter:
     if not parameter["learnt"]:
         return parameter["value"]
@@ -142,11 +152,6 @@ def core_hierarchy(
 ) -> dict[str, Any]:
     """Describe it as the core reads it, with defaults for the parameters that were left out."""
     defaults = default_hierarchy(len(scalings), smallest_group)
-    has_inner_mass = any(mass.room for mass in scalings[0].support.masses)
-    if has_inner_mass and sharing.shift is sharing.stretch is sharing.drift is None:
-        # A shift would move the mass's narrow cluster too, so the data would hold it at 0. Drift
-        # is in proportion to a cluster's width.
-        defaults = replace(defaults, shift=0, stretch=0, drift=LogLogistic(median=0.5, shape=2))
     units = shift_units(sharing, scalings)
     described: dict[str, Any] = {"shift_units": units.tolist()}
     for name in SCALES:

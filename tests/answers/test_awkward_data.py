@@ -8,6 +8,8 @@ import bnpfast as bnp
 from tests.shared_files import read_data
 from tests.unit.fits import short_fit, two_groups
 
+pytestmark = pytest.mark.filterwarnings("ignore:counts makes")
+
 Y, GROUPS = two_groups()
 _RNG = np.random.default_rng(0)
 COUNTS = _RNG.integers(4, size=len(Y))

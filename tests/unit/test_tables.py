@@ -14,6 +14,7 @@ from bnpfast.model.support import Support
 from tests.unit.fits import Y, assert_same_draws, short_fit, two_groups
 
 
+@pytest.mark.filterwarnings("ignore:counts makes")
 @pytest.mark.parametrize("resolution", ["auto", 0])
 @pytest.mark.parametrize("most", [4, 400])
 def test_counts_give_the_draws_of_repeated_rows(most, resolution):

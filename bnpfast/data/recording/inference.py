@@ -54,6 +54,12 @@ class Recording:
         resolutions = {rounding.resolution for rounding in self.roundings}
         return resolutions.pop() if len(resolutions) == 1 else None
 
+    @property
+    def has_shared_mass(self) -> bool:
+        """Inside the range, and with rows from several groups."""
+        inner = (mass.value for mass in self.scaling.support.masses if mass.room)
+        return any(np.count_nonzero(self.recorded.lower == value) > 1 for value in inner)
+
     def scale(self, has_exact_ties: bool) -> ColumnScale:
         tied_detail = 0.0
         if has_exact_ties:
