@@ -1,1 +1,0 @@
-"""Populations: sets of components that no valley parts. docs/populations.md gives the rule."""
