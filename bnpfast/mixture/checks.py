@@ -1,38 +1,89 @@
 """Whether a mixture's chains have converged."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bnpfast._base.arrays import BoolArray, FloatArray
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray, IndexArray
+from bnpfast._base.frames import Draws
 from bnpfast.data.entries import Entries
+from bnpfast.data.input.groups import Roster
 from bnpfast.data.landmarks import checked_points
 from bnpfast.mixture.curves.draws import curves
-from bnpfast.mixture.named_draws import cluster_counts
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.diagnostics import COUNT_TARGET, CURVE_TARGET, Check, diagnose, judge
 from bnpfast.results.estimate import Curves, Evaluate
-from bnpfast.results.records import Run
+from bnpfast.results.records import Records, Run
 
 _MOST_JOINT_VALUES, _MOST_JOINT_POINTS = 400, 48
 _SMALLEST_CHECKED_CLUSTER = 10
+_SIZEABLE = 0.01  # of a group's rows
 _MOST_NAMED = 6  # coordinates
 _NEGLIGIBLE = 1e-3  # of the densest group's density at the same point
 
 
-def check_counts(problem: MixtureProblem, run: Run) -> Check:
-    counts = cluster_counts(run.records, run.shape)
-    per_group = np.moveaxis(counts["n_clusters"], -1, 0)
-    totals = np.stack([counts["n_clusters_total"], counts["n_shared"]])
+def _judge_counts(
+    name: str, kind: str, roster: Roster, total: AnyArray, shared: AnyArray, by_group: AnyArray
+) -> Check:
+    """Each has shape (chain, draw, ...)."""
     names = [
-        "the total number of clusters",
-        "the number of shared clusters",
-        *(f"the number of clusters in group {label!r}" for label in problem.roster.labels),
+        f"the total number of {kind}",
+        f"the number of shared {kind}",
+        *(f"the number of {kind} in group {label!r}" for label in roster.labels),
     ]
-    figures = diagnose(np.concatenate([totals, per_group]))
-    return judge("cluster counts", figures, COUNT_TARGET, names.__getitem__)
+    figures = diagnose(np.concatenate([[total, shared], np.moveaxis(by_group, -1, 0)]))
+    return judge(name, figures, COUNT_TARGET, names.__getitem__)
+
+
+def check_all_counts(roster: Roster, draws: Draws) -> Check:
+    """Tiny clusters come and go slowly, but no other answer depends on them. So this is no part
+    of the verdict."""
+    counts = draws["n_clusters_total"], draws["n_shared"], draws["n_clusters"]
+    return _judge_counts("counts of all clusters", "clusters", roster, *counts)
+
+
+def _sizeable_parts(records: Records, sizes: FloatArray) -> Iterator[tuple[IndexArray, IndexArray]]:
+    """The atoms that hold a sizeable share of a group, and those groups."""
+    if len(records.parts):
+        groups = records.part("group").astype(np.intp)
+        chosen = np.flatnonzero(records.part("size") >= _SIZEABLE * sizes[groups])
+        draws, atoms = (records.part(name)[chosen].astype(np.intp) for name in ("draw", "atom"))
+        yield records.first_atoms[draws] + atoms, groups[chosen]
+        return
+    # The urns record no parts, but a group's shared rows are expected to fall as all groups' do.
+    draws, urns, rows = (
+        records.draw_of_atoms,
+        records.atom("urn").astype(np.intp),
+        records.atom("size"),
+    )
+    own = np.flatnonzero((urns > 0) & (rows >= _SIZEABLE * sizes[urns - 1]))
+    yield own, urns[own] - 1
+    by_urn = np.bincount(draws * (len(sizes) + 1) + urns, rows, len(records) * (len(sizes) + 1))
+    by_urn, shared = by_urn.reshape(len(records), -1), np.flatnonzero(urns == 0)
+    draws = draws[shared]
+    shares = rows[shared] / by_urn[draws, 0]
+    for group, size in enumerate(sizes):
+        found = shared[shares * (size - by_urn[:, group + 1])[draws] >= _SIZEABLE * size]
+        yield found, np.full(len(found), group)
+
+
+def check_counts(problem: MixtureProblem, run: Run) -> Check:
+    """Of the clusters that hold 1% or more of some group."""
+    records, n_groups = run.records, len(problem.roster)
+    draws, is_sizeable = records.draw_of_atoms, np.zeros(len(records.atoms), bool)
+    by_group = np.zeros(len(records) * n_groups, np.intp)
+    for atoms, groups in _sizeable_parts(records, np.asarray(problem.roster.sizes, float)):
+        is_sizeable[atoms] = True
+        np.add.at(by_group, draws[atoms] * n_groups + groups, 1)
+    total, shared = (
+        np.bincount(draws[chosen], minlength=len(records)).reshape(run.shape)
+        for chosen in (is_sizeable, is_sizeable & (records.atom("n_groups") > 1))
+    )
+    counts = total, shared, by_group.reshape(*run.shape, -1)
+    return _judge_counts("cluster counts", "clusters of 1% or more", problem.roster, *counts)
 
 
 def _without_traces(evaluate: Evaluate, groups: slice, points: slice) -> FloatArray:

@@ -10,7 +10,7 @@ from bnpfast.model.processes import PitmanYor
 from bnpfast.results.records import Records, Run
 
 
-def cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:
+def _cluster_counts(records: Records, shape: tuple[int, int]) -> dict[str, NDArray[np.int64]]:
     """`shape` is (chain, draw)."""
     counts = {
         "n_clusters": records.group("n_clusters").reshape(*shape, -1),
@@ -29,7 +29,7 @@ def named_draws(problem: MixtureProblem, run: Run) -> dict[str, AnyArray]:
     draws: dict[str, AnyArray] = {
         **{name: records.draw(name).reshape(shape) for name in names},
         **{name: values.reshape(shape + values.shape[1:]) for name, values in named_base.items()},
-        **cluster_counts(records, shape),
+        **_cluster_counts(records, shape),
         "shared_weight": problem.measures(records).shared_weight().reshape(*shape, -1),
     }
     if problem.sharing == "hierarchy":

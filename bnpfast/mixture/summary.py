@@ -15,12 +15,13 @@ from bnpfast._base.text import (
     unlisted_note,
 )
 from bnpfast.data.input.groups import Roster
+from bnpfast.mixture.checks import check_all_counts
 from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.model.sharing import SCALES
 from bnpfast.results.diagnostics import Check
 from bnpfast.results.records import Run
-from bnpfast.results.summary import draws_in_words, parameter_table, rows_in_words, verdict
+from bnpfast.results.summary import aside, draws_in_words, parameter_table, rows_in_words, verdict
 
 _MOST_NAMED = 6  # groups in a sentence
 _PARAMETERS = ("sigma", "z", "mass", "strength", "mean", "kappa", "df", "scale")
@@ -37,7 +38,7 @@ def sections(
         *([_group_table(problem.roster, draws)] if problem.roster.n_rows else []),
         _posterior_table(draws, several_groups=len(problem.roster) > 1),
         *_variation_tables(problem, draws),
-        verdict(checks, run.ending),
+        f"{verdict(checks, run.ending)}\n{aside(check_all_counts(problem.roster, draws))}",
     ]
 
 

@@ -68,6 +68,12 @@ def parameter_table(draws: Draws) -> TextTable | str:
     return TextTable([["", "mean", "95% interval"], *rows]) if rows else "No parameter is learnt."
 
 
+def aside(check: Check) -> str:
+    """A check that is no part of the verdict."""
+    state = "settled" if check.passed else "did not settle, so take them as rough"
+    return f"The {check.name}, however small, {state}: R-hat {check.rhat:.3f}."
+
+
 def verdict(checks: Sequence[Check], ending: Ending) -> str:
     failed = [check for check in checks if not check.passed]
     lines = [_UNSETTLED[ending] if failed or ending == "interrupt" else "Converged."]

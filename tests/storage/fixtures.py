@@ -229,6 +229,11 @@ def last_draws(posterior, count=N_NEXT_DRAWS):
     return {name: values[:, -count:].tolist() for name, values in posterior.draws.items()}
 
 
+def _before_aside(answer):
+    """The stored text ends before the diagnostic of the raw counts."""
+    return str(answer).partition("The counts of all clusters")[0].rstrip("\n")
+
+
 def _mixture_answers(post):
     points = np.outer([0.5, 3, 7], np.ones(len(post.columns)))
     points = points[:, 0] if post.marginal(0) is post else points
@@ -238,7 +243,7 @@ def _mixture_answers(post):
         "cdf": lambda: post.marginal(0).cdf([0.5, 3, 7]).mean,
         "quantile": lambda: post.marginal(0).quantile([0.1, 0.9]).mean,
         "log_predictive": lambda: post.log_predictive(points, [group] * 3),
-        "n_clusters": lambda: str(post.n_clusters()),
+        "n_clusters": lambda: _before_aside(post.n_clusters()),
         "partition": lambda: post.partition().labels[:60],
         "loo": lambda: post.loo().elpd,
         "loo_by_row": lambda: post.loo().pointwise[:60],
@@ -263,7 +268,7 @@ def answers(post):
     """None stands for a refusal."""
     is_mixture = isinstance(post, bnp.MixturePosterior)
     questions = (_mixture_answers if is_mixture else _survival_answers)(post) | {
-        "summary": lambda: str(post.summary()),
+        "summary": lambda: _before_aside(post.summary()),
         "groups": lambda: repr(post.groups),
         "checks": lambda: [[check.rhat, check.ess] for check in post.checks],
     }

@@ -4,6 +4,7 @@ import pickle
 import signal
 import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.testing import assert_array_equal
 import bnpfast as bnp
 from bnpfast._core.threads import interruptible
 from bnpfast.results import diagnostics
+from bnpfast.results.records import Records
 from bnpfast.running import chains
 from bnpfast.running import progress as progress_module
 from bnpfast.running.problem import open_chain
@@ -73,6 +75,20 @@ def test_an_open_ended_run_meets_the_targets():
     assert density.ess >= 400
     assert counts.rhat <= 1.05
     assert "Converged." in str(posterior.summary())
+
+
+@pytest.mark.parametrize("model", [bnp.Mixture(), bnp.Mixture(z=0.5)], ids=["hierarchy", "urns"])
+@pytest.mark.parametrize(("outliers", "passes"), [(3, True), (12, False)])
+def test_only_clusters_of_one_percent_decide_the_verdict(model, outliers, passes):
+    """Two chains have a far cluster in the smaller group, and two do not."""
+    y, groups = np.random.default_rng(0).normal(size=4600), np.repeat([0, 1], [4000, 600])
+    moved = np.where(np.arange(len(y)) < len(y) - outliers, y, y + 40)
+    fits = [model.fit(it, groups, chains=2, warmup=100, draws=200, rng=0) for it in (y, moved)]
+    run = replace(fits[0]._run, records=Records.join([it._run.records for it in fits]), n_chains=4)
+    joined = bnp.MixturePosterior(fits[0]._problem, run)
+    assert (joined.checks[1].rhat < 1.1) == passes
+    assert not joined.n_clusters().check.passed
+    assert "however small, did not settle" in str(joined.summary())
 
 
 def exhaust(budget, **options):
@@ -143,7 +159,9 @@ def test_progress_bar(progress, in_terminal, is_long, shown, capsys, monkeypatch
 # The progress bar tells the script when the run has reached a stage, so no clock is involved.
 INTERRUPTED_FIT = """
 import pickle, signal, sys
+from dataclasses import replace
 import bnpfast as bnp
+from bnpfast.results.records import Records
 from bnpfast.running.progress import Progress
 from tests.unit.fits import short_fit, two_groups
 

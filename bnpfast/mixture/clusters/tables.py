@@ -19,6 +19,9 @@ from bnpfast._base.text import (
     printable,
 )
 from bnpfast.data.input.groups import Roster
+from bnpfast.mixture.checks import check_all_counts
+from bnpfast.results.diagnostics import Check
+from bnpfast.results.summary import aside
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,6 +42,9 @@ class ClusterCounts(Readable):
         For the clusters with members from each group.
     groups : list
         The labels along the group axis.
+    check : Check
+        Whether the chains agree on these counts. `converged` covers only those of the clusters
+        that hold 1% or more of some group.
     """
 
     groups: list[Hashable]
@@ -46,6 +52,7 @@ class ClusterCounts(Readable):
     shared: FloatArray
     by_group: FloatArray
     group_name: str | None
+    check: Check
 
     @classmethod
     def of(cls, roster: Roster, draws: Draws) -> Self:
@@ -59,7 +66,8 @@ class ClusterCounts(Readable):
         for group, row in enumerate(by_group):
             row[:] = law(draws["n_clusters"][..., group])
         total, shared = law(draws["n_clusters_total"]), law(draws["n_shared"])
-        return cls(list(roster.labels), total, shared, by_group, roster.name)
+        check = check_all_counts(roster, draws)
+        return cls(list(roster.labels), total, shared, by_group, roster.name, check)
 
     def plot(self, *, groups: list[Hashable] | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw a row of bars for the total, the shared clusters and each of up to 36 `groups`.
@@ -89,7 +97,7 @@ class ClusterCounts(Readable):
         rows = [[str(k), *(f"{p:.2f}" for p in laws[:, k])] for k in counts[:MOST_LISTED]]
         is_cut = len(counts) > MOST_LISTED or len(self.groups) > len(shown)
         headings = ["clusters", "total", "shared", *map(printable, shown)]
-        return [TextTable([headings, *rows], MORE_IN_PANDAS if is_cut else "")]
+        return [TextTable([headings, *rows], MORE_IN_PANDAS if is_cut else ""), aside(self.check)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
