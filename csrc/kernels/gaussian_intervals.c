@@ -7,28 +7,14 @@
 static const double exact_reach = 35;
 static const double rough_reach = 6.5;
 
-/* The last multiple i of BNP_PADDING with edges[i - back] below `value`, or 0. An atom moves little
- * in one step, so walking from its previous block is faster than a search. */
-static size_t block_of(bnp_grid grid, double value, size_t i, size_t back)
-{
-    while (i > 0 && !(grid.edges[i - back] < value)) {
-        i -= BNP_PADDING;
-    }
-    while (i + BNP_PADDING < grid.n_edges && grid.edges[i + BNP_PADDING - back] < value) {
-        i += BNP_PADDING;
-    }
-    return i;
-}
-
 static void cover(const bnp_simd *simd, const double *atom, bnp_grid grid, bool exact,
                   bnp_footprint *footprint)
 {
     const double inverse_sd = sqrt(atom[PRECISION]);
     const double reach = (exact ? exact_reach : rough_reach) / inverse_sd;
-    const size_t first = footprint->first =
-        block_of(grid, atom[CENTRE] - reach, footprint->first, 0);
-    const size_t last = footprint->end - (footprint->end > 0 ? BNP_PADDING : 0);
-    footprint->end = BNP_PADDING + block_of(grid, atom[CENTRE] + reach, last, 1);
+    bnp_grid_find_blocks(grid, atom[CENTRE] - reach, atom[CENTRE] + reach, &footprint->first,
+                         &footprint->end);
+    const size_t first = footprint->first;
     simd->normal_masses(grid.edges + first, footprint->end - first, atom[CENTRE], inverse_sd, exact,
                         footprint->heights + first, footprint->masses + first);
 }

@@ -45,6 +45,27 @@ typedef struct {
     size_t n_finite; /* they start at edges[1] */
 } bnp_grid;
 
+/* The last multiple i of BNP_PADDING with edges[i - back] below `value`, or 0. */
+static inline size_t bnp_grid_block(bnp_grid grid, double value, size_t i, size_t back)
+{
+    while (i > 0 && !(grid.edges[i - back] < value)) {
+        i -= BNP_PADDING;
+    }
+    while (i + BNP_PADDING < grid.n_edges && grid.edges[i + BNP_PADDING - back] < value) {
+        i += BNP_PADDING;
+    }
+    return i;
+}
+
+/* Moves a range of whole blocks of edges to hold an interval. An atom moves little in one step, so
+ * walking from its previous range is faster than a search. */
+static inline void bnp_grid_find_blocks(bnp_grid grid, double low, double high, size_t *first,
+                                        size_t *end)
+{
+    *first = bnp_grid_block(grid, low, *first, 0);
+    *end = BNP_PADDING + bnp_grid_block(grid, high, *end - (*end > 0 ? BNP_PADDING : 0), 1);
+}
+
 /* One atom over the part of a grid that it reaches. The arrays are indexed like the grid, and are
  * set only from `first` to before `end`, both multiples of BNP_PADDING. Start those
  * from 0, or from an earlier footprint on the same grid. */

@@ -3,18 +3,38 @@
 #include "base/sort.h"
 #include "mixture/chain.h"
 
+static bnp_status list_wide_cells(bnp_chain *chain)
+{
+    const bnp_observations *observations = &chain->observations;
+    bnp_grid_space *space = &chain->scratch.grid;
+    const size_t *starts = observations->cell_starts;
+    const size_t most = starts[observations->n_groups] + BNP_PADDING;
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->cell_rows, most));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->wide_cells, most));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->wide_rows, most));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->wide_totals, most));
+    for (size_t group = 0, count = 0; group < observations->n_groups; group++) {
+        for (size_t i = starts[group]; i < starts[group + 1]; i++) {
+            if (observations->cells[i].end - observations->cells[i].first > 1) {
+                space->wide_cells[count++] = (uint32_t)i;
+            }
+        }
+        space->wide_starts[group + 1] = count;
+    }
+    return BNP_OK;
+}
+
 bnp_status bnp_grid_space_init(bnp_chain *chain)
 {
     const bnp_observations *observations = &chain->observations;
     bnp_grid_space *space = &chain->scratch.grid;
     const size_t n_groups = observations->n_groups;
     const size_t n_edges = observations->grid.n_edges;
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->wide_starts, n_groups + 1));
     if (observations->cells != NULL) {
-        BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->cell_rows,
-                                observations->cell_starts[n_groups] + BNP_PADDING));
+        BNP_TRY(list_wide_cells(chain));
     }
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->interval_rows, n_groups * n_edges));
-    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->has_wide_cells, n_groups));
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, space->below, n_edges));
     return BNP_ALLOCATE_IN(&chain->arena, space->rises, n_edges);
 }
@@ -111,8 +131,6 @@ static void count_cells(bnp_chain *chain, size_t group, double *interval_rows)
         const bnp_cell *cell = &chain->observations.cells[i];
         if (cell->end - cell->first == 1) {
             interval_rows[cell->first] += space->cell_rows[i];
-        } else {
-            space->has_wide_cells[group] = true;
         }
     }
 }
@@ -135,60 +153,65 @@ void bnp_grid_count(bnp_chain *chain, bool common_alone)
     }
 }
 
-/* Returns the wide cells' log likelihood, or if `scoring` sets the rises of their ratios. */
-static double visit_wide_cells(const bnp_chain *chain, size_t group, const double *expected,
-                               bool scoring)
+/* Sets the rows that they hold and that they expect, and returns how many there are. */
+static size_t gather_wide_cells(const bnp_chain *chain, size_t group, const double *expected)
 {
     const bnp_observations *observations = &chain->observations;
     const bnp_grid_space *space = &chain->scratch.grid;
-    const size_t n_edges = observations->grid.n_edges;
-    for (size_t i = 1; i < n_edges; i++) {
-        space->below[i] = space->below[i - 1] + expected[i - 1];
+    const uint32_t *cells = space->wide_cells + space->wide_starts[group];
+    const size_t count = space->wide_starts[group + 1] - space->wide_starts[group];
+    if (count == 0 || !observations->in_cells) {
+        return 0;
     }
-    const double cancellation = 1e-9 * space->below[n_edges - 1];
-    memset(space->rises, 0, n_edges * sizeof(double));
-    double sum = 0;
-    for (size_t i = observations->cell_starts[group]; i < observations->cell_starts[group + 1];
-         i++) {
-        const bnp_cell *cell = &observations->cells[i];
-        const double rows = space->cell_rows[i];
-        if (cell->end - cell->first == 1 || rows == 0) {
-            continue;
-        }
-        double within = space->below[cell->end] - space->below[cell->first];
-        if (within < cancellation) {
-            within = chain->simd->sum(expected + cell->first, cell->end - cell->first);
-        }
-        if (scoring) {
-            const double ratio = within > BNP_TINY_TOTAL ? rows / within : 0;
-            space->rises[cell->first] += ratio;
-            space->rises[cell->end] -= ratio;
-        } else {
-            sum += within < BNP_TINY_TOTAL ? -INFINITY : rows * log(within);
-        }
+    double total = 0;
+    for (size_t i = 1; i < observations->grid.n_edges; i++) {
+        space->below[i] = total += expected[i - 1];
     }
-    return sum;
+    const double cancellation = 1e-9 * total;
+    for (size_t j = 0; j < count; j++) {
+        const bnp_cell *cell = &observations->cells[cells[j]];
+        const double within = space->below[cell->end] - space->below[cell->first];
+        space->wide_rows[j] = space->cell_rows[cells[j]];
+        space->wide_totals[j] = within >= cancellation ? within
+                                                       : chain->simd->sum(expected + cell->first,
+                                                                          cell->end - cell->first);
+    }
+    for (size_t j = count; j < bnp_padded(count); j++) {
+        space->wide_rows[j] = 0;
+        space->wide_totals[j] = 1;
+    }
+    return count;
 }
 
 double bnp_grid_log_likelihood(const bnp_chain *chain, size_t group, const double *expected)
 {
     const bnp_grid_space *space = &chain->scratch.grid;
     const size_t n_edges = chain->observations.grid.n_edges;
+    const size_t n_wide = gather_wide_cells(chain, group, expected);
     return chain->simd->log_likelihood(space->interval_rows + group * n_edges, expected, n_edges) +
-           (space->has_wide_cells[group] ? visit_wide_cells(chain, group, expected, false) : 0);
+           chain->simd->log_likelihood(space->wide_rows, space->wide_totals, n_wide);
 }
 
 void bnp_grid_take_ratios(const bnp_chain *chain, size_t group, double *expected)
 {
     const bnp_grid_space *space = &chain->scratch.grid;
     const size_t n_edges = chain->observations.grid.n_edges;
-    const bool wide = space->has_wide_cells[group];
-    if (wide) {
-        visit_wide_cells(chain, group, expected, true);
-    }
+    const size_t n_wide = gather_wide_cells(chain, group, expected);
     chain->simd->ratios(space->interval_rows + group * n_edges, n_edges, expected);
+    if (n_wide == 0) {
+        return;
+    }
+    memset(space->rises, 0, n_edges * sizeof(double));
+    for (size_t j = 0; j < n_wide; j++) {
+        const bnp_cell *cell =
+            &chain->observations.cells[space->wide_cells[space->wide_starts[group] + j]];
+        const double within = space->wide_totals[j];
+        const double ratio = within > BNP_TINY_TOTAL ? space->wide_rows[j] / within : 0;
+        space->rises[cell->first] += ratio;
+        space->rises[cell->end] -= ratio;
+    }
     double wide_ratio = 0;
-    for (size_t i = 0; wide && i < n_edges; i++) {
+    for (size_t i = 0; i < n_edges; i++) {
         wide_ratio += space->rises[i];
         expected[i] += wide_ratio;
     }

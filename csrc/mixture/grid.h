@@ -8,8 +8,12 @@
 typedef struct {
     double *cell_rows;     /* [n_cells] */
     double *interval_rows; /* [n_groups][n_edges], less those of wide cells */
-    bool *has_wide_cells;  /* [n_groups]; those that span several intervals */
     double *below, *rises; /* scratch, along the grid */
+
+    /* The cells that span several intervals. */
+    size_t *wide_starts; /* [n_groups + 1] */
+    uint32_t *wide_cells;
+    double *wide_rows, *wide_totals; /* of one group's */
 
     /* There is a footprint for every cluster, and room for the arrays of one group's. */
     bnp_footprint *footprints;

@@ -249,6 +249,45 @@ static void normal_masses(const double *edges, size_t n, double centre, double i
     masses[n - 1] = 0;
 }
 
+INLINE void add_cdfs(const double *edges, const bnp_bell *bell, bool exact, double *sums)
+{
+    const bnp_bell at = *bell;
+    double *kept = at.kept;
+    for (size_t i = at.first; i < at.end; i += LANES, kept += LANES + LANES) {
+        vector height;
+        const vector z = (at.centre - load(edges + i)) * at.inverse_sd;
+        const vector cdf = signed_tail(z, exact, &height) +
+                           keep_where((vector_mask)((vector_mask)z < 0), 1 + (vector){0});
+        store(kept, cdf);
+        store(kept + LANES, height);
+        store(sums + i, load(sums + i) + at.weight * cdf);
+    }
+}
+
+static void add_bell_cdfs(const double *edges, const bnp_bell *bell, bool exact, double *sums)
+{
+    if (exact) {
+        add_cdfs(edges, bell, true, sums);
+    } else {
+        add_cdfs(edges, bell, false, sums);
+    }
+}
+
+static void bell_sums(const double *edges, const bnp_bell *bell, const double *rises, double *out)
+{
+    vector sums[3] = {{0}};
+    const double *kept = bell->kept;
+    for (size_t i = bell->first; i < bell->end; i += LANES, kept += LANES + LANES) {
+        const vector term = load(kept + LANES) * load(rises + i);
+        sums[0] += load(kept) * load(rises + i);
+        sums[1] += term;
+        sums[2] += term * (load(edges + i) - bell->centre);
+    }
+    for (int k = 0; k < 3; k++) {
+        out[k] = sum_lanes(sums[k]);
+    }
+}
+
 static void normal_between(const double *lower, const double *upper, size_t n, double centre,
                            double inverse_sd, double *out)
 {
@@ -269,6 +308,14 @@ INLINE vector larger(vector a, vector b)
 {
     const vector_mask first = (vector_mask)(a > b);
     return (vector)(((vector_mask)a & first) | ((vector_mask)b & ~first));
+}
+
+static void add_steps(const double *x, size_t n, double least, double *steps)
+{
+    for (size_t i = 0; i < n; i += LANES) {
+        const vector step = load(steps + i) + (load(x + i + 1) - load(x + i));
+        store(steps + i, larger(step, least + (vector){0}));
+    }
 }
 
 static void log_in_place(double *x, size_t n)
@@ -415,6 +462,9 @@ const bnp_simd TABLE = {
     .add_bell = add_bell,
     .add_scaled = add_scaled,
     .normal_masses = normal_masses,
+    .add_bell_cdfs = add_bell_cdfs,
+    .bell_sums = bell_sums,
+    .add_steps = add_steps,
     .normal_between = normal_between,
     .log = log_in_place,
     .raise_peaks = raise_peaks,

@@ -36,6 +36,14 @@ typedef struct {
     double peak, slope;
 } bnp_quadratic;
 
+/* A weighted normal law, and the edges of a grid that it reaches: whole multiples of BNP_PADDING.
+ */
+typedef struct {
+    double centre, inverse_sd, weight;
+    size_t first, end;
+    double *kept; /* two numbers for each of those edges */
+} bnp_bell;
+
 typedef struct {
     const char *name;
 
@@ -79,6 +87,14 @@ typedef struct {
      * masses[n]. */
     void (*normal_masses)(const double *edges, size_t n, double centre, double inverse_sd,
                           bool exact, double *heights, double *masses);
+
+    /* sums += weight cdf, at the bell's edges. Keeps what the next routine needs. */
+    void (*add_bell_cdfs)(const double *edges, const bnp_bell *bell, bool exact, double *sums);
+    /* Sets out[3] to the sums of rises[i] times the cdf, the standard density, and that density
+     * times (edges[i] - centre). */
+    void (*bell_sums)(const double *edges, const bnp_bell *bell, const double *rises, double *out);
+    /* steps[i] = max(least, steps[i] + x[i + 1] - x[i]) */
+    void (*add_steps)(const double *x, size_t n, double least, double *steps);
 
     /* The normal probability from each lower end, or from -infinity if `lower` is NULL, to its
      * upper one. Both tails keep their relative precision. */

@@ -420,6 +420,59 @@ TEST(simd_footprint_sums_match_their_twin)
     for_each_set_and_length(check_footprint_sums);
 }
 
+static void check_bell(const bnp_simd *simd, size_t length)
+{
+    const size_t n = bnp_padded(length) + BNP_PADDING;
+    const double *edges = random_array(n, -5, 5);
+    const double *rises = random_array(n, -1, 1);
+    const bool exact = length % 2;
+    const double error = exact ? 1e-13 : 2e-7;
+    const bnp_bell bell = {.centre = uniform_between(-3, 3),
+                           .inverse_sd = uniform_between(0.3, 3),
+                           .weight = uniform_between(0, 2),
+                           .first = BNP_PADDING,
+                           .end = n,
+                           .kept = random_array(2 * n, 0, 1)};
+    double *cdfs = random_array(n, 1, 1);
+    double out[3];
+    double sums[3] = {0};
+    simd->add_bell_cdfs(edges, &bell, exact, cdfs);
+    simd->bell_sums(edges, &bell, rises, out);
+    CHECK(cdfs[bell.first - 1] == 1);
+    for (size_t i = bell.first; i < n; i++) {
+        const double z = (edges[i] - bell.centre) * bell.inverse_sd;
+        const double cdf = 0.5 * erfc(-z * sqrt(0.5));
+        const double height = exp(-0.5 * z * z) / sqrt(8 * atan(1));
+        CHECK_NEAR(cdfs[i], 1 + bell.weight * cdf, error);
+        sums[0] += rises[i] * cdf;
+        sums[1] += rises[i] * height;
+        sums[2] += rises[i] * height * (edges[i] - bell.centre);
+    }
+    for (int k = 0; k < 3; k++) {
+        CHECK_NEAR(out[k], sums[k], (double)n * error);
+    }
+}
+
+TEST(simd_bells_match_their_twin)
+{
+    for_each_set_and_length(check_bell);
+}
+
+static void check_add_steps(const bnp_simd *simd, size_t n)
+{
+    const double *x = random_array(n + BNP_PADDING, 0, 1);
+    double *steps = random_array(bnp_padded(n), 1, 1);
+    simd->add_steps(x, n, 0.8, steps);
+    for (size_t i = 0; i < n; i++) {
+        CHECK_NEAR(steps[i], fmax(0.8, 1 + x[i + 1] - x[i]), few_roundings);
+    }
+}
+
+TEST(simd_add_steps_matches_its_twin)
+{
+    for_each_set_and_length(check_add_steps);
+}
+
 static void check_sum(const bnp_simd *simd, size_t n)
 {
     const double *x = random_array(n, 0, 1);

@@ -14,13 +14,20 @@
 #include "mixture/cluster_moves.h"
 #include "process/parameters.h"
 
-/* A group's use of an atom, on a trajectory. */
+/* Rows that stay where they are on a trajectory. The `blur` is the variance within their cells. */
+typedef struct {
+    double rows, mean, squares, blur;
+} bnp_frozen_rows;
+
+/* A group's use of an atom, on a trajectory. It has either frozen rows or a weight. */
 typedef struct {
     size_t atom;
-    double rows;                  /* if they stay where they are, and otherwise 0 */
-    bnp_amount weight;            /* if they do not */
+    double rows;   /* that it is expected to have */
+    double action; /* on its weight's momentum, per unit of those rows */
+    bnp_amount weight;
+    bnp_bell bell;
+    bnp_frozen_rows frozen;
     double drift, drift_momentum; /* in the prior's standard deviations */
-    double version[3];
 } bnp_moving_part;
 
 typedef struct {
@@ -28,8 +35,10 @@ typedef struct {
     bool moves;
     bnp_amount shape;
     double n_persistent, n_frozen; /* groups */
-    double rows, force, action;    /* sums over the groups */
-    double mean, precision, drift_sd;
+    double rows, next_rows, force; /* sums over the groups */
+    double action;                 /* as in its parts, for them all */
+    double share, product;         /* its shape, and what the log weights' sum has yet to take in */
+    double mean, precision, inverse_sd, drift_sd;
     double score[3], momentum[2];
 } bnp_moving_atom;
 
@@ -37,6 +46,7 @@ typedef struct {
     size_t first_part;
     double fraction; /* of its weights that are due to its rows, and not to the prior */
     double shift, log_stretch, stretch, shift_momentum, stretch_momentum;
+    double shift_rows, stretch_rows; /* its parts' rows, weighed by what each says of the two */
 } bnp_moving_group;
 
 /* A persistent atom, and a group, while the allocation is summed out. See lines.c. */

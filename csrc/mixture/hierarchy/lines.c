@@ -115,6 +115,22 @@ void bnp_hierarchy_draw_log_gammas(bnp_chain *chain, size_t count, double *shape
     chain->work += 50 + 35 * (double)count;
 }
 
+/* After a trajectory: draws the weights that had no mark, from their law given that. */
+static void reveal_weights(bnp_chain *chain, int32_t slot)
+{
+    const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
+    double *weights = bnp_hierarchy_weight(chain, 0, slot);
+    for (size_t g = 0; g < chain->partition.n_groups; g++) {
+        if (weights[g] == 0) {
+            const double *stats = bnp_partition_part(&chain->partition, g, slot);
+            const double shape = state->shapes[slot] + (stats == NULL ? 0 : stats[0]);
+            weights[g] = exp(bnp_random_log_gamma(&chain->rng, shape)) / (1 + state->part_reach);
+            bnp_hierarchy_set_version(chain, g, slot);
+            chain->work += 100;
+        }
+    }
+}
+
 static void draw_line(bnp_chain *chain, size_t g)
 {
     const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
@@ -150,6 +166,9 @@ static bnp_status run(bnp_chain *chain, const double *settings)
                                &atom.mean, &atom.variance);
         if (!bnp_partition_is_transient(&chain->partition, slot)) {
             BNP_TRY(BNP_APPEND(&chain->arena, state->listed_atoms, atom));
+            if (state->has_trajectory) {
+                reveal_weights(chain, slot);
+            }
         }
     }
     if (!bnp_chain_is_by_rows(chain)) {

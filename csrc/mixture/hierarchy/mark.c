@@ -8,15 +8,15 @@
  *
  * A group's weight w for a persistent atom is Gamma(shape + rows), and is marked with the chance
  * 1 - exp(-g w). That spares the sweep the many atoms that a group has almost no use for. A sweep
- * that sums the allocation out, as in lines.c, marks them all. */
+ * that sums the allocation out, as in lines.c, marks them all, or does so after its trajectory. */
 #include "mixture/hierarchy/hierarchy.h"
 
 enum setting {
     PERSISTENCE,      /* a cluster of one table is persistent with about these odds */
     PART_PERSISTENCE, /* the g */
     TRAJECTORY_CHANCE,
-    TRAJECTORY_PERSISTENCE, /* a trajectory fails if a large cluster is transient */
-    LINES_CHANCE,           /* in a sweep with no trajectory */
+    TRAJECTORY_PERSISTENCE, /* a large cluster that is transient holds the others back */
+    LINES_CHANCE,
     LINES_PERSISTENCE,
 };
 
@@ -147,7 +147,8 @@ static void mark_parts(bnp_chain *chain, size_t group)
 }
 
 /* A marked weight with no rows is Gamma(shape + 1) / v, where log(v) is exponential with the shape
- * as its rate, and below log(1 + g). An empty atom that no group marks is left out. */
+ * as its rate, and below log(1 + g). An empty atom that no group marks is left out, unless lines
+ * will give it weights. */
 static void mark_groups_without_rows(bnp_chain *chain, int32_t slot, double log_reach)
 {
     const bnp_kernel *kernel = chain->kernel;
@@ -177,7 +178,9 @@ static void mark_groups_without_rows(bnp_chain *chain, int32_t slot, double log_
         }
     }
     chain->work += 100 + 3 * (double)partition->n_groups;
-    if (!has_atom) {
+    if (!has_atom && bnp_hierarchy_of(chain)->has_lines) {
+        kernel->draw_atom(kernel, chain->base, no_rows, &chain->rng, atom);
+    } else if (!has_atom) {
         bnp_partition_close(partition, slot);
     }
 }
@@ -188,10 +191,10 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     bnp_partition *partition = &chain->partition;
     state->has_trajectory = bnp_chain_has_placed_rows(chain) && chain->observations.edges != NULL &&
                             bnp_rng_uniform(&chain->rng) < settings[TRAJECTORY_CHANCE];
-    state->has_lines = bnp_chain_has_placed_rows(chain) && !state->has_trajectory &&
-                       chain->kernel->intervals != NULL && state->drift == 0 &&
-                       bnp_rng_uniform(&chain->rng) < settings[LINES_CHANCE];
-    state->part_reach = state->has_lines ? INFINITY : settings[PART_PERSISTENCE];
+    state->has_lines = bnp_chain_has_placed_rows(chain) && chain->kernel->intervals != NULL &&
+                       state->drift == 0 && bnp_rng_uniform(&chain->rng) < settings[LINES_CHANCE];
+    state->part_reach =
+        state->has_lines && !state->has_trajectory ? INFINITY : settings[PART_PERSISTENCE];
     BNP_TRY(reveal_empty_atoms(chain, settings[state->has_trajectory ? TRAJECTORY_PERSISTENCE
                                                : state->has_lines    ? LINES_PERSISTENCE
                                                                      : PERSISTENCE]));
@@ -212,9 +215,9 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 static void plan(bnp_workload load, double *settings)
 {
     settings[PERSISTENCE] = 25;
-    settings[PART_PERSISTENCE] = 6;
+    settings[PART_PERSISTENCE] = load.in_cells ? 2 : 6;
     settings[TRAJECTORY_CHANCE] = bnp_hierarchy_trajectory_chance(load);
-    settings[TRAJECTORY_PERSISTENCE] = 100;
+    settings[TRAJECTORY_PERSISTENCE] = 30;
     /* A few groups are better served by cheap sweeps, and large ones by trajectories. */
     const bool are_small = load.rows < 2000 * load.n_groups;
     settings[LINES_CHANCE] = load.in_cells ? 1 : are_small * fmin(1, pow(load.n_groups / 8, 2));

@@ -12,6 +12,7 @@
 #include "base/special.h"
 #include "mixture/hamiltonian.h"
 #include "mixture/hierarchy/hierarchy.h"
+#include "mixture/steering.h"
 
 enum score {
     LOG_WEIGHT,
@@ -48,6 +49,11 @@ static double *record_of(const trajectory *path, const bnp_moving_atom *atom)
     return path->records + (size_t)(atom - path->atoms) * path->chain->kernel->atom_size;
 }
 
+static bool is_frozen(const bnp_moving_part *part)
+{
+    return part->frozen.rows > 0;
+}
+
 static double shape_of(const trajectory *path, const bnp_moving_atom *atom)
 {
     return atom->shape.value * path->total_shape / path->total_amount;
@@ -59,7 +65,8 @@ static void read_moments(const trajectory *path, bnp_moving_atom *atom)
     double variance;
     kernel->moments(kernel, record_of(path, atom), &atom->mean, &variance);
     atom->precision = 1 / variance;
-    atom->drift_sd = path->state->drift > 0 ? path->state->drift * sqrt(variance) : 0;
+    atom->inverse_sd = sqrt(atom->precision);
+    atom->drift_sd = path->state->drift * variance * atom->inverse_sd;
 }
 
 static double version_mean(const trajectory *path, const bnp_moving_group *group,
@@ -80,16 +87,12 @@ static double *set_version(const trajectory *path, const bnp_moving_group *group
 
 /* ---- Masses ---- */
 
-/* The rows that a part is expected to have. A frozen one's weight is 0. */
-static double rows_of(const bnp_moving_group *group, const bnp_moving_part *part)
-{
-    return group->fraction * part->weight.value;
-}
+/* A map moves the same rows as the atoms do. With their mass it would shorten the stable step. */
+static const double map_inertia = 2;
 
-static double drift_mass(const trajectory *path, const bnp_moving_group *group,
-                         const bnp_moving_part *part)
+static double drift_mass(const trajectory *path, const bnp_moving_part *part)
 {
-    return 1 + path->state->drift * path->state->drift * rows_of(group, part);
+    return 1 + path->state->drift * path->state->drift * part->rows;
 }
 
 static double shift_sd(const trajectory *path)
@@ -99,45 +102,75 @@ static double shift_sd(const trajectory *path)
 
 static double shift_mass(const trajectory *path, const bnp_moving_group *group)
 {
-    double sum = 0;
-    FOR_EACH_PART(part, group, path)
-    {
-        sum += rows_of(group, part) * path->atoms[part->atom].precision;
-    }
-    return sum / (group->stretch * group->stretch) + 1 / (shift_sd(path) * shift_sd(path));
+    return map_inertia * group->shift_rows / (group->stretch * group->stretch) +
+           1 / (shift_sd(path) * shift_sd(path));
 }
 
 static double stretch_mass(const trajectory *path, const bnp_moving_group *group)
 {
-    double sum = 2;
-    FOR_EACH_PART(part, group, path)
-    {
-        const bnp_moving_atom *atom = &path->atoms[part->atom];
-        sum += rows_of(group, part) * (2 + atom->precision * atom->mean * atom->mean);
-    }
-    return sum + 1 / (path->state->stretch * path->state->stretch);
+    return map_inertia * group->stretch_rows + 2 +
+           1 / (path->state->stretch * path->state->stretch);
 }
 
-static void sum_over_groups(trajectory *path)
+/* What one of an atom's rows says of a log stretch. */
+static double leverage(const bnp_moving_atom *atom)
+{
+    return 2 + atom->precision * atom->mean * atom->mean;
+}
+
+static void sum_over_parts(const trajectory *path, bnp_moving_group *group)
+{
+    double shift_rows = 0;
+    double stretch_rows = 0;
+    FOR_EACH_PART(part, group, path)
+    {
+        shift_rows += part->rows * path->atoms[part->atom].precision;
+        stretch_rows += part->rows * leverage(&path->atoms[part->atom]);
+    }
+    group->shift_rows = shift_rows;
+    group->stretch_rows = stretch_rows;
+}
+
+/* Moves the amounts, and sums what depends on them. */
+static void slide_amounts(trajectory *path, double step)
 {
     path->total_amount = 0;
     FOR_EACH_MOVING_ATOM(atom, path)
     {
+        bnp_amount_place(&atom->shape,
+                         atom->shape.x + step * path->shape_speed * atom->shape.momentum);
         path->total_amount += atom->shape.value;
-        atom->rows = 0;
     }
     FOR_EACH_GROUP(group, path)
     {
         FOR_EACH_PART(part, group, path)
         {
-            path->atoms[part->atom].rows += rows_of(group, part);
+            bnp_moving_atom *atom = &path->atoms[part->atom];
+            if (!is_frozen(part)) {
+                part->weight.momentum +=
+                    (part->action + atom->action) * part->rows * part->weight.log_slope;
+                bnp_amount_place(&part->weight, part->weight.x + step * part->weight.momentum);
+            }
+            part->action = 0;
+            part->rows = group->fraction * part->weight.value + part->frozen.rows;
+            atom->next_rows += part->rows;
         }
+    }
+    FOR_EACH_MOVING_ATOM(atom, path)
+    {
+        atom->rows = atom->next_rows;
+        atom->action = atom->next_rows = 0;
     }
 }
 
 /* ---- The energy ---- */
 
-static double log_likelihood_of_frozen_rows(const trajectory *path, size_t g, size_t *position)
+typedef double frozen_visitor(const trajectory *path, const bnp_moving_group *group,
+                              bnp_moving_part *part, double rows, const double *ends);
+
+/* Sums over a group's frozen cells or rows. `position` runs through the cells' counts. */
+static double visit_frozen_rows(const trajectory *path, size_t g, size_t *position,
+                                frozen_visitor *visit)
 {
     bnp_chain *chain = path->chain;
     const bnp_partition *partition = &chain->partition;
@@ -153,48 +186,56 @@ static double log_likelihood_of_frozen_rows(const trajectory *path, size_t g, si
            chain->cell_counts.items[*position].cell < observations->cell_starts[g + 1];
          ++*position) {
         const bnp_cell_count *held = &chain->cell_counts.items[*position];
-        const bnp_moving_part *part = &path->parts[part_of[held->slot]];
-        const bnp_cell *cell = &observations->cells[held->cell];
-        if (part->rows > 0) {
-            sum +=
-                held->rows * chain->kernel->intervals->log_mass(
-                                 set_version(path, group, part, chain->scratch.atoms),
-                                 observations->edges[cell->first], observations->edges[cell->end]);
+        bnp_moving_part *part = &path->parts[part_of[held->slot]];
+        if (is_frozen(part)) {
+            const bnp_cell *cell = &observations->cells[held->cell];
+            const double ends[] = {observations->edges[cell->first],
+                                   observations->edges[cell->end]};
+            sum += visit(path, group, part, held->rows, ends);
         }
     }
     const size_t first = partition->groups[g].first_row;
     for (size_t row = first; !observations->in_cells && row < first + partition->occupancy.rows[g];
          row++) {
-        const bnp_moving_part *part = &path->parts[part_of[partition->labels[row]]];
-        if (part->rows > 0) {
-            double log_density[BNP_PADDING];
-            chain->kernel->log_density(chain->kernel,
-                                       set_version(path, group, part, chain->scratch.atoms),
-                                       bnp_partition_rows(partition, row, 1), log_density);
-            sum += log_density[0];
+        bnp_moving_part *part = &path->parts[part_of[partition->labels[row]]];
+        if (is_frozen(part)) {
+            const double ends[BNP_PADDING] = {partition->values[row], partition->values[row]};
+            sum += visit(path, group, part, 1, ends);
         }
     }
     return sum;
 }
 
-/* Sets the footprints of a group's persistent parts, and the rows that they expect. */
-static double *expect_rows(const trajectory *path, const bnp_moving_group *group, bool exact)
+static double log_likelihood_of_frozen_rows(const trajectory *path, const bnp_moving_group *group,
+                                            bnp_moving_part *part, double rows, const double *ends)
+{
+    const bnp_kernel *kernel = path->chain->kernel;
+    const double *version = set_version(path, group, part, path->chain->scratch.atoms);
+    if (path->chain->observations.in_cells) {
+        return rows * kernel->intervals->log_mass(version, ends[0], ends[1]);
+    }
+    double log_density[BNP_PADDING];
+    kernel->log_density(kernel, version, (bnp_rows){ends, 1, BNP_PADDING}, log_density);
+    return log_density[0];
+}
+
+static double log_likelihood_of_cells(const trajectory *path, size_t g)
 {
     bnp_chain *chain = path->chain;
     const size_t n_edges = chain->observations.grid.n_edges;
-    double *expected = memset(path->state->line.items + BNP_PADDING, 0, n_edges * sizeof(double));
-    FOR_EACH_PART(part, group, path)
+    double *expected = memset(path->state->line.items, 0, n_edges * sizeof(double));
+    FOR_EACH_PART(part, &path->groups[g], path)
     {
-        if (part->rows == 0) {
-            bnp_footprint *footprint = bnp_grid_place_footprint(chain, part->atom, part->atom);
-            bnp_grid_cover(chain, set_version(path, group, part, part->version), exact, footprint);
+        if (!is_frozen(part)) {
+            bnp_footprint *footprint = bnp_grid_place_footprint(chain, part->atom, 0);
+            bnp_grid_cover(chain, set_version(path, &path->groups[g], part, chain->scratch.atoms),
+                           true, footprint);
             chain->simd->add_scaled(footprint->masses + footprint->first,
                                     footprint->end - footprint->first, part->weight.value,
                                     expected + footprint->first);
         }
     }
-    chain->work += (double)n_edges;
-    return expected;
+    return bnp_grid_log_likelihood(chain, g, expected);
 }
 
 static double log_likelihood_of_tile(const trajectory *path, size_t g, size_t first, size_t count)
@@ -211,10 +252,10 @@ static double log_likelihood_of_tile(const trajectory *path, size_t g, size_t fi
     }
     FOR_EACH_PART(part, &path->groups[g], path)
     {
-        if (part->rows == 0) {
-            chain->kernel->log_density(chain->kernel,
-                                       set_version(path, &path->groups[g], part, part->version),
-                                       bnp_partition_rows(partition, first, count), log_density);
+        if (!is_frozen(part)) {
+            chain->kernel->log_density(
+                chain->kernel, set_version(path, &path->groups[g], part, chain->scratch.atoms),
+                bnp_partition_rows(partition, first, count), log_density);
             chain->simd->add_exp(log_density, count, part->weight.value, expected);
             chain->work += (double)count;
         }
@@ -228,10 +269,9 @@ static double log_likelihood(const trajectory *path)
     const bnp_partition *partition = &path->chain->partition;
     double sum = 0;
     for (size_t g = 0, position = 0; g < path->n_groups; g++) {
-        sum += log_likelihood_of_frozen_rows(path, g, &position);
+        sum += visit_frozen_rows(path, g, &position, log_likelihood_of_frozen_rows);
         if (path->chain->observations.in_cells) {
-            sum +=
-                bnp_grid_log_likelihood(path->chain, g, expect_rows(path, &path->groups[g], true));
+            sum += log_likelihood_of_cells(path, g);
             continue;
         }
         const size_t end = partition->groups[g].first_row + partition->occupancy.rows[g];
@@ -248,8 +288,9 @@ static double normal_energy(double deviate, double momentum, double mass)
     return 0.5 * (deviate * deviate + momentum * momentum / mass + log(mass));
 }
 
-static double energy_of_group(const trajectory *path, const bnp_moving_group *group)
+static double energy_of_group(const trajectory *path, bnp_moving_group *group)
 {
+    sum_over_parts(path, group);
     const bnp_hierarchy_state *state = path->state;
     double sum = fabs(group->log_stretch) <= BNP_WIDEST_LOG_STRETCH ? 0 : INFINITY;
     if (state->shift > 0) {
@@ -264,14 +305,16 @@ static double energy_of_group(const trajectory *path, const bnp_moving_group *gr
     {
         const bnp_moving_atom *atom = &path->atoms[part->atom];
         const double weight = part->weight.value;
-        if (part->rows > 0) {
-            sum -= atom->moves ? bnp_log_rising(shape_of(path, atom), part->rows) : 0;
+        if (is_frozen(part)) {
+            sum -= atom->moves ? bnp_log_rising(shape_of(path, atom), part->frozen.rows) : 0;
             continue;
         }
-        sum += bnp_amount_energy(&part->weight) + weight - shape_of(path, atom) * log(weight) -
+        bnp_amount amount = part->weight; /* with what it is yet to be given */
+        amount.momentum += atom->action * part->rows * amount.log_slope;
+        sum += bnp_amount_energy(&amount) + weight - shape_of(path, atom) * log(weight) -
                log(-expm1(-state->part_reach * weight));
         if (state->drift > 0) {
-            sum += normal_energy(part->drift, part->drift_momentum, drift_mass(path, group, part));
+            sum += normal_energy(part->drift, part->drift_momentum, drift_mass(path, part));
         }
     }
     return sum;
@@ -301,48 +344,100 @@ static double energy(const void *context)
     return sum;
 }
 
-/* ---- Forces. They leave out the frozen rows, which are few. ---- */
+/* ---- Forces. They only steer, so they need not be exact. ---- */
 
-/* The derivative of log(1 - exp(-x)) in log(x). */
+/* The derivative of log(1 - exp(-x)) in log(x), to within 0.001. */
 static double pull_of_mark(double x)
 {
-    return x < 40 ? x / expm1(x) : 0;
+    const double x2 = x * x;
+    const double low = 1 + 0.5 * x + x2 * (1.0 / 6 + x * (1.0 / 24));
+    const double high = 1.0 / 120 + x * (1.0 / 720) + x2 * (1e-4 + x * 7e-5);
+    return 1 / (low + x2 * x2 * high);
+}
+
+/* To within 0.002. With many groups, a cruder one would bias the force on a shape. */
+static double rough_digamma(double x)
+{
+    const double y = x + 1.5;
+    return log(y) + 1 / (24 * y * y) - (2 * x + 1) / (x * (x + 1));
+}
+
+static double tally_frozen_rows(const trajectory *path, const bnp_moving_group *group,
+                                bnp_moving_part *part, double rows, const double *ends)
+{
+    (void)path;
+    (void)group;
+    const double middle = 0.5 * (ends[0] + ends[1]);
+    const double gap = middle - part->frozen.mean;
+    part->rows += rows;
+    part->frozen.mean += gap * rows / part->rows;
+    part->frozen.squares += rows * gap * (middle - part->frozen.mean);
+    part->frozen.blur += rows / part->frozen.rows * (ends[1] - ends[0]) * (ends[1] - ends[0]) / 12;
+    return 0;
+}
+
+static void score_frozen_rows(const bnp_moving_part *part, double *score)
+{
+    const bnp_frozen_rows *frozen = &part->frozen;
+    const double precision = part->bell.inverse_sd * part->bell.inverse_sd;
+    const double sharpness = 1 / (1 + frozen->blur * precision);
+    const double gap = frozen->mean - part->bell.centre;
+    const double squares = (frozen->squares + frozen->rows * gap * gap) * precision * sharpness;
+    score[MEAN] = frozen->rows * gap * precision * sharpness;
+    score[LOG_PRECISION] = 0.5 * sharpness * (frozen->rows - squares);
+}
+
+static void push_weight(const trajectory *path, bnp_moving_part *part, double score, double step)
+{
+    bnp_moving_atom *atom = &path->atoms[part->atom];
+    const double weight = part->weight.value;
+    atom->product *= weight;
+    if (!(atom->product > 1e-100 && atom->product < 1e100)) {
+        atom->score[LOG_WEIGHT] += log(atom->product);
+        atom->product = 1;
+    }
+    bnp_amount_push(&part->weight,
+                    score + atom->share - weight + pull_of_mark(path->state->part_reach * weight),
+                    step);
 }
 
 static void kick_group(const trajectory *path, bnp_moving_group *group, double step)
 {
-    bnp_chain *chain = path->chain;
     const bnp_hierarchy_state *state = path->state;
-    /* Beyond 1e10 rows, 7 digits are too few. */
-    double *ratios = expect_rows(path, group, chain->observations.all_rows > 1e10);
-    bnp_grid_take_ratios(chain, (size_t)(group - path->groups), ratios);
+    bnp_steering steering = bnp_steering_begin(path->chain, state->line.items);
+    const double squeeze = 1 / group->stretch;
+    FOR_EACH_PART(part, group, path)
+    {
+        part->bell.centre = version_mean(path, group, part);
+        part->bell.inverse_sd = squeeze * path->atoms[part->atom].inverse_sd;
+        part->bell.weight = part->weight.value;
+        if (!is_frozen(part)) {
+            bnp_steering_add(&steering, &part->bell);
+        }
+    }
+    bnp_steering_compare(&steering, (size_t)(group - path->groups));
     double along_shift = state->shift > 0 ? -group->shift / (shift_sd(path) * shift_sd(path)) : 0;
     double along_stretch =
         state->stretch > 0 ? -group->log_stretch / (state->stretch * state->stretch) : 0;
     FOR_EACH_PART(part, group, path)
     {
-        if (part->rows > 0) {
-            continue;
-        }
         bnp_moving_atom *atom = &path->atoms[part->atom];
-        const double weight = part->weight.value;
         double score[3];
-        chain->kernel->intervals->score(chain->simd, part->version, weight,
-                                        chain->observations.grid,
-                                        &chain->scratch.grid.footprints[part->atom], ratios, score);
+        if (is_frozen(part)) {
+            score_frozen_rows(part, score);
+            atom->score[LOG_WEIGHT] +=
+                atom->moves ? rough_digamma(atom->share + part->frozen.rows) : 0;
+        } else {
+            bnp_steering_score(&steering, &part->bell, score);
+            push_weight(path, part, score[LOG_WEIGHT], step);
+        }
         const double along_drift = group->stretch * atom->drift_sd * score[MEAN];
-        atom->score[LOG_WEIGHT] += log(weight);
         atom->score[MEAN] += group->stretch * score[MEAN];
         atom->score[LOG_PRECISION] += score[LOG_PRECISION] - 0.5 * part->drift * along_drift;
         along_shift += score[MEAN];
-        along_stretch += (version_mean(path, group, part) - group->shift) * score[MEAN] -
-                         2 * score[LOG_PRECISION];
+        along_stretch +=
+            (part->bell.centre - group->shift) * score[MEAN] - 2 * score[LOG_PRECISION];
         part->drift_momentum += step * (along_drift - part->drift);
-        bnp_amount_push(&part->weight,
-                        score[LOG_WEIGHT] + shape_of(path, atom) - weight +
-                            pull_of_mark(state->part_reach * weight),
-                        step);
-        chain->work += 150;
     }
     group->shift_momentum += step * along_shift;
     group->stretch_momentum += step * along_stretch;
@@ -352,25 +447,11 @@ static void kick_group(const trajectory *path, bnp_moving_group *group, double s
 static double force_on_shape(const trajectory *path, const bnp_moving_atom *atom)
 {
     const double shape = shape_of(path, atom);
-    const double digamma = log(shape + 0.5) + 1 / (24 * (shape + 0.5) * (shape + 0.5)) - 1 / shape;
     const double jump = shape * path->jump_per_shape;
-    return shape * (atom->score[LOG_WEIGHT] - atom->n_persistent * digamma -
-                    ((double)path->n_groups - atom->n_persistent) * path->log_reach) +
-           atom->n_frozen - path->chain->levy.sigma +
-           pull_of_mark(path->chain->marking.reach * jump);
-}
-
-/* Passes what each atom's mass adds to the momentum of its rows on to its parts' weights. */
-static void push_weights(const trajectory *path)
-{
-    FOR_EACH_GROUP(group, path)
-    {
-        FOR_EACH_PART(part, group, path)
-        {
-            part->weight.momentum +=
-                rows_of(group, part) * part->weight.log_slope * path->atoms[part->atom].action;
-        }
-    }
+    return shape * (atom->score[LOG_WEIGHT] + log(atom->product) -
+                    (atom->n_persistent + atom->n_frozen) * rough_digamma(shape) -
+                    ((double)path->n_groups - atom->n_persistent) * path->log_reach) -
+           path->chain->levy.sigma + pull_of_mark(path->chain->marking.reach * jump);
 }
 
 static void kick(const void *context, double step)
@@ -380,6 +461,8 @@ static void kick(const void *context, double step)
     FOR_EACH_MOVING_ATOM(atom, path)
     {
         memset(atom->score, 0, sizeof atom->score);
+        atom->share = shape_of(path, atom);
+        atom->product = 1;
     }
     FOR_EACH_GROUP(group, path)
     {
@@ -389,8 +472,8 @@ static void kick(const void *context, double step)
     FOR_EACH_MOVING_ATOM(atom, path)
     {
         radial -= atom->force = force_on_shape(path, atom);
-        atom->action = chain->kernel->flow->kick(chain->base, record_of(path, atom), atom->rows,
-                                                 atom->score, step, atom->momentum);
+        atom->action += chain->kernel->flow->kick(chain->base, record_of(path, atom), atom->rows,
+                                                  atom->score, step, atom->momentum);
     }
     FOR_EACH_MOVING_ATOM(atom, path)
     {
@@ -398,7 +481,6 @@ static void kick(const void *context, double step)
         bnp_amount_push(&atom->shape, atom->force + atom->shape.value * pull,
                         step * path->shape_speed);
     }
-    push_weights(path);
 }
 
 /* ---- Motion ---- */
@@ -411,86 +493,45 @@ static double slide(double *coordinate, double momentum, double mass, double ste
     return 0.5 * step * (speed * speed - 1 / mass);
 }
 
-static void slide_shift(const trajectory *path, bnp_moving_group *group, double step)
+/* Returns the action per unit of the group's `shift_rows`. */
+static double slide_shift(const trajectory *path, bnp_moving_group *group, double step)
 {
+    if (path->state->shift == 0) {
+        return 0;
+    }
     const double action =
-        slide(&group->shift, group->shift_momentum, shift_mass(path, group), step) /
+        map_inertia * slide(&group->shift, group->shift_momentum, shift_mass(path, group), step) /
         (group->stretch * group->stretch);
-    FOR_EACH_PART(part, group, path)
-    {
-        bnp_moving_atom *atom = &path->atoms[part->atom];
-        const double term = action * rows_of(group, part) * atom->precision;
-        part->weight.momentum += term * part->weight.log_slope;
-        atom->momentum[LOG_PRECISION - 1] += term;
-        group->stretch_momentum -= 2 * term;
-    }
-}
-
-static void slide_stretch(const trajectory *path, bnp_moving_group *group, double step)
-{
-    const double action =
-        slide(&group->log_stretch, group->stretch_momentum, stretch_mass(path, group), step);
-    group->stretch = exp(group->log_stretch);
-    FOR_EACH_PART(part, group, path)
-    {
-        bnp_moving_atom *atom = &path->atoms[part->atom];
-        const double term = action * rows_of(group, part);
-        const double lever = atom->precision * atom->mean;
-        part->weight.momentum += term * (2 + lever * atom->mean) * part->weight.log_slope;
-        atom->momentum[MEAN - 1] += term * 2 * lever;
-        atom->momentum[LOG_PRECISION - 1] += term * lever * atom->mean;
-    }
-}
-
-static void slide_drifts(const trajectory *path, const bnp_moving_group *group, double step)
-{
-    FOR_EACH_PART(part, group, path)
-    {
-        if (part->rows == 0) {
-            const double mass = drift_mass(path, group, part);
-            part->weight.momentum += slide(&part->drift, part->drift_momentum, mass, step) *
-                                     (mass - 1) * part->weight.log_slope;
-        }
-    }
+    group->stretch_momentum -= 2 * action * group->shift_rows;
+    return action;
 }
 
 /* The two halves of a step go in opposite orders, which makes it reversible. */
-static void slide_groups(const trajectory *path, double step, bool forward)
+static void slide_group(const trajectory *path, bnp_moving_group *group, double step, bool forward)
 {
-    FOR_EACH_GROUP(group, path)
+    sum_over_parts(path, group);
+    double of_shift = forward ? slide_shift(path, group, step) : 0;
+    double of_stretch = 0;
+    if (path->state->stretch > 0) {
+        of_stretch = map_inertia * slide(&group->log_stretch, group->stretch_momentum,
+                                         stretch_mass(path, group), step);
+        group->stretch = exp(group->log_stretch);
+    }
+    of_shift += forward ? 0 : slide_shift(path, group, step);
+    const double drift = path->state->drift;
+    FOR_EACH_PART(part, group, path)
     {
-        if (path->state->shift > 0 && forward) {
-            slide_shift(path, group, step);
-        }
-        if (path->state->stretch > 0) {
-            slide_stretch(path, group, step);
-        }
-        if (path->state->shift > 0 && !forward) {
-            slide_shift(path, group, step);
-        }
-        if (path->state->drift > 0) {
-            slide_drifts(path, group, step);
+        bnp_moving_atom *atom = &path->atoms[part->atom];
+        const double lever = of_stretch * atom->precision * atom->mean;
+        const double along_precision = of_shift * atom->precision + lever * atom->mean;
+        part->action += along_precision + 2 * of_stretch;
+        atom->momentum[MEAN - 1] += part->rows * 2 * lever;
+        atom->momentum[LOG_PRECISION - 1] += part->rows * along_precision;
+        if (drift > 0 && !is_frozen(part)) {
+            part->action += drift * drift *
+                            slide(&part->drift, part->drift_momentum, drift_mass(path, part), step);
         }
     }
-}
-
-static void slide_amounts(trajectory *path, double step)
-{
-    FOR_EACH_MOVING_ATOM(atom, path)
-    {
-        bnp_amount_place(&atom->shape,
-                         atom->shape.x + step * path->shape_speed * atom->shape.momentum);
-    }
-    FOR_EACH_GROUP(group, path)
-    {
-        FOR_EACH_PART(part, group, path)
-        {
-            if (part->rows == 0) {
-                bnp_amount_place(&part->weight, part->weight.x + step * part->weight.momentum);
-            }
-        }
-    }
-    sum_over_groups(path);
 }
 
 static bool move(void *context, double step)
@@ -498,15 +539,20 @@ static bool move(void *context, double step)
     trajectory *path = context;
     const bnp_chain *chain = path->chain;
     slide_amounts(path, 0.5 * step);
-    slide_groups(path, 0.5 * step, true);
+    FOR_EACH_GROUP(group, path)
+    {
+        slide_group(path, group, 0.5 * step, true);
+    }
     FOR_EACH_MOVING_ATOM(atom, path)
     {
         atom->action = chain->kernel->flow->drift(chain->base, atom->rows, step,
                                                   record_of(path, atom), atom->momentum);
         read_moments(path, atom);
     }
-    push_weights(path);
-    slide_groups(path, 0.5 * step, false);
+    FOR_EACH_GROUP(group, path)
+    {
+        slide_group(path, group, 0.5 * step, false);
+    }
     slide_amounts(path, 0.5 * step);
     return isfinite(path->total_amount);
 }
@@ -553,7 +599,7 @@ static bnp_status list_parts(trajectory *path, size_t g)
             bnp_amount_launch(&part.weight, weight, &chain->rng);
             atom->n_persistent++;
         } else if (stats != NULL) {
-            part.rows = stats[0];
+            part.frozen.rows = stats[0];
             atom->n_frozen++;
         } else {
             continue;
@@ -565,8 +611,6 @@ static bnp_status list_parts(trajectory *path, size_t g)
                                    &mean, &variance);
             part.drift = (mean - version_mean(path, &path->groups[g], &part)) /
                          (state->stretches[g] * atom->drift_sd);
-            part.drift_momentum =
-                sqrt(drift_mass(path, &path->groups[g], &part)) * bnp_random_normal(&chain->rng);
         }
         BNP_TRY(BNP_APPEND(&chain->arena, state->moving_parts, part));
     }
@@ -584,7 +628,10 @@ static void launch(trajectory *path)
     {
         bnp_amount_launch(&atom->shape, unit * path->state->shapes[atom->slot], &chain->rng);
     }
-    sum_over_groups(path);
+    for (size_t g = 0, position = 0; g < path->n_groups; g++) {
+        visit_frozen_rows(path, g, &position, tally_frozen_rows);
+    }
+    slide_amounts(path, 0);
     FOR_EACH_MOVING_ATOM(atom, path)
     {
         chain->kernel->flow->draw_momentum(chain->base, record_of(path, atom), atom->rows,
@@ -592,6 +639,14 @@ static void launch(trajectory *path)
     }
     FOR_EACH_GROUP(group, path)
     {
+        sum_over_parts(path, group);
+        FOR_EACH_PART(part, group, path)
+        {
+            if (path->state->drift > 0) {
+                part->drift_momentum =
+                    sqrt(drift_mass(path, part)) * bnp_random_normal(&chain->rng);
+            }
+        }
         if (path->state->shift > 0) {
             group->shift_momentum = sqrt(shift_mass(path, group)) * bnp_random_normal(&chain->rng);
         }
@@ -637,10 +692,9 @@ static bnp_status run(bnp_chain *chain, const double *settings)
         .log_reach = log1p(state->part_reach),
         .jump_per_shape = state->total / state->concentration,
     };
-    BNP_TRY(
-        BNP_RESERVE(&chain->arena, state->line, chain->observations.grid.n_edges + BNP_PADDING));
     BNP_TRY(bnp_grid_reserve_footprints(chain));
     BNP_TRY(list_atoms(&path));
+    BNP_TRY(BNP_RESERVE(&chain->arena, state->line, bnp_steering_space(chain, path.n_atoms)));
     state->moving_parts.count = 0;
     for (size_t g = 0; g < path.n_groups; g++) {
         BNP_TRY(list_parts(&path, g));
@@ -672,13 +726,13 @@ double bnp_hierarchy_trajectory_chance(bnp_workload load)
 {
     /* In the time that it takes to reassign one row. */
     const double cost = usual_length(load) * sqrt(sqrt(load.n_groups)) * 150 * load.n_groups;
-    return load.in_cells ? 0.6 : fmin(0.4, load.rows / cost);
+    return load.in_cells ? 1 : fmin(0.4, load.rows / cost);
 }
 
 static void plan(bnp_workload load, double *settings)
 {
     settings[BNP_TRAJECTORY_LENGTH] = usual_length(load);
-    settings[BNP_TRAJECTORY_STEP] = 1.6;
+    settings[BNP_TRAJECTORY_STEP] = 2.5;
 }
 
 const bnp_move bnp_hierarchy_trajectory = {

@@ -138,8 +138,9 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
     BNP_TRY(bnp_chain_reserve_slots(chain));
-    if (state->priors.concentration.parameter.learnt && !state->holds_concentration &&
-        bnp_rng_uniform(&chain->rng) < *settings) {
+    const bool learns = state->priors.concentration.parameter.learnt && !state->holds_concentration;
+    for (size_t left = learns ? (size_t)(*settings + bnp_rng_uniform(&chain->rng)) : 0; left > 0;
+         left--) {
         update_concentration(chain);
     }
     top_measure top = {.levy = &chain->levy};
@@ -153,8 +154,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
 
 static void plan(bnp_workload load, double *settings)
 {
-    (void)load;
-    *settings = 1;
+    *settings = load.in_cells ? 4 : 1;
 }
 
 const bnp_move bnp_hierarchy_tables = {.run = run, .names = {"concentration_steps"}, .plan = plan};

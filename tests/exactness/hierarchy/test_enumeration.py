@@ -121,6 +121,13 @@ def test_moves_with_the_allocation_summed_out(name, settings):
     assert_chain_is_exact(case, by_cells=name.startswith("ROUNDED"), schedule=schedule, thin=3)
 
 
+@pytest.mark.parametrize("name", ["NO_DRIFT", "ROUNDED_NO_DRIFT"])
+def test_lines_after_a_trajectory_that_left_most_parts_unmarked(name):
+    settings = {"part_persistence": 0.5, "matched_splits": 5, "births": 5}
+    case, schedule = getattr(cases, name), NO_MOVES | LINES | HAMILTONIAN | settings
+    assert_chain_is_exact(case, by_cells=name.startswith("ROUNDED"), schedule=schedule, thin=2)
+
+
 @pytest.mark.parametrize("instruction_set", native.instruction_sets())
 def test_each_instruction_set(instruction_set):
     options = {"instruction_set": instruction_set.encode(), "schedule": {"trajectories": 0.3}}
