@@ -17,7 +17,9 @@ from bnpfast.data.recording.snapping import SNAP_STEP
 PADDING = 8  # entries after each shuffled column, which the core's vectors may read
 
 _FEWEST_ROWS_FOR_TRAJECTORIES = 400
-_FEWEST_ROWS_TO_COARSEN = 10_000
+_FEWEST_ROWS_TO_COARSEN = 2_500
+_MOST_EDGES_ALWAYS_KEPT, _LEAST_SAVING = 200, 1.5  # of recorded cells, beside fine ones
+_COARSEST_DETAIL = 0.25  # the priors' floor is no higher
 _CELLS_FIXED_COST, _COST_PER_CELL = 400, 8  # in rows
 _ALWAYS_BY_CELLS = 20_000_000  # rows, however few each cell has
 
@@ -99,9 +101,13 @@ def lay_out(recording: Recording) -> Layout:
     if n_rows < _FEWEST_ROWS_FOR_TRAJECTORIES:
         return Layout.of(table)
     edges = recorded_edges(table)
-    is_coarsened = edges is None and recording.width != 0 and n_rows >= _FEWEST_ROWS_TO_COARSEN
-    if is_coarsened:
-        edges = fine_edges(table, SNAP_STEP if recording.is_snapped else FINEST_STEP)
+    n_recorded, is_coarsened = np.inf if edges is None else len(edges), False
+    may_coarsen = recording.width != 0 and n_rows >= _FEWEST_ROWS_TO_COARSEN
+    if may_coarsen and n_recorded > _MOST_EDGES_ALWAYS_KEPT:
+        finest = SNAP_STEP if recording.is_snapped else FINEST_STEP
+        fine = fine_edges(table, finest, min(recording.finest_detail, _COARSEST_DETAIL))
+        if is_coarsened := n_recorded > _LEAST_SAVING * len(fine):
+            edges = fine
     if edges is not None:
         cells = in_cells(table, edges)
         is_faster = n_rows >= _CELLS_FIXED_COST + _COST_PER_CELL * len(cells.counts)

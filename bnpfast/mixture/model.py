@@ -169,6 +169,8 @@ class Mixture(MixtureModel):
         problem = MixtureProblem.of(self, y, groups, counts, resolution)
         options.require_room(problem.n_swept_rows)
         has_settled = not problem.kernel.takes_table and problem.roster.n_rows > _MANY_ROWS
+        # Sweeps by cells go far, and an open-ended run forgets its start until its checks pass.
+        has_settled |= problem.data.layout.by_cells and options.draws is None
         warmup = _SHORT_WARMUP if has_settled else DEFAULT_WARMUP
         columns: dict[str, Any] = {"y": y, "counts": counts}
         if problem.data.rows is None and (table := problem.data.recorded):

@@ -84,7 +84,7 @@ def test_huge_counts_do_not_multiply_the_cells():
 
 
 def test_a_modest_sample_goes_by_cells_only_if_they_lose_nothing():
-    y = normal(3000, sd=3)
+    y = normal(2400, sd=3)
     tied, distinct = read_data(y.round()).sample.layout, read_data(y).sample.layout
     assert tied.by_cells
     assert not tied.is_coarsened

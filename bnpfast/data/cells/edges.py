@@ -14,7 +14,7 @@ from bnpfast._base.arrays import BoolArray, FloatArray
 _WIDEST = 2.0**-3
 FINEST_STEP = 2.0**-40
 _FEWEST_TESTED_ROWS = 16
-_PIECES_BESIDE_A_FEATURE = 8
+_PIECES_BESIDE_A_FEATURE = 4
 _STEERING_WIDTH, _STEERING_CELLS = 2.0**-5, 24
 
 
@@ -45,8 +45,11 @@ class Profile:
         return self.between(ends)[..., 0]
 
 
-def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
-    """Sorted edges, with none between two empty cells."""
+def cut_line(profile: Profile, fewest_cells: int, finest: float, detail: float = 0) -> FloatArray:
+    """Sorted edges, with none between two empty cells.
+
+    A cluster of m rows is no narrower than about `detail` over the root of m.
+    """
     total = profile.rows_below[-1]
     significant = np.sqrt(2 * np.log(total + 1)) + 0.5  # few false alarms among `total` tests
     width = _WIDEST
@@ -61,11 +64,16 @@ def cut_line(profile: Profile, fewest_cells: int, finest: float) -> FloatArray:
         noise = significant / np.sqrt(np.maximum(rows, 1))
         # Along a smooth slope the tilt halves with the width.
         feature = (tilt > np.maximum(noise, 0.5)) | (tilt - parent_tilt > np.maximum(noise, 0.02))
-        edges = starts[feature | (rows > total / fewest_cells), None] + [0, width / 2, width]
+        is_resolved = width * np.cosh(starts) * np.sqrt(rows) >= detail
+        feature &= is_resolved
+        is_halved = feature | is_resolved & (rows > total / fewest_cells)
+        edges = starts[is_halved, None] + [0, width / 2, width]
         cuts.append(edges.ravel())
         if width < _WIDEST:
             # The half of a feature that is not one itself, unless it is plainly flat.
-            flank = beside_feature & ~feature & (tilt + 0.5 * noise > 0.1) & (rows > 1)
+            flank = (
+                beside_feature & is_resolved & ~feature & (tilt + 0.5 * noise > 0.1) & (rows > 1)
+            )
             pieces = np.arange(_PIECES_BESIDE_A_FEATURE) * width / _PIECES_BESIDE_A_FEATURE
             cuts.append((starts[flank, None] + pieces).ravel())
         deeper = feature | (rows > min(_FEWEST_TESTED_ROWS, total / fewest_cells)) & (rows > 2)

@@ -16,12 +16,14 @@ _MOST_HEAPS, _MOST_WIDE_ENDS = 100, 150
 _MOST_GRADED_HEAPS = 4
 _NARROWEST_CELL = 1e-13
 _POINT_CELL = 1e-6
+_FAR_STEPS = np.arange(1, 33) / 8
+_WIDEST_HEAP = 2.0**-7  # one that the priors' floor blurs further needs no cell of its own
 
 
 class _Line:
     """The entries of all groups along the line. Censored ones count at their anchors."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, detail: float = 0) -> None:
         anchors = np.nan_to_num(table.anchors())
         self.anchors, first, self.places = np.unique(
             anchors, return_index=True, return_inverse=True
@@ -33,7 +35,8 @@ class _Line:
         is_narrow = (lower > bounds[:-2]) & (upper < bounds[2:])
         self.lower = np.where(is_narrow, lower, self.anchors)
         self.upper = np.where(is_narrow, upper, self.anchors)
-        self.is_heap = surplus(self.counts) > 0
+        is_blurred = is_narrow & (self.counts < (detail / _WIDEST_HEAP) ** 2)
+        self.is_heap = (surplus(self.counts) > 0) & ~is_blurred
         self.is_narrow = is_narrow
 
     def profile(
@@ -70,7 +73,12 @@ def between_cells(edges: FloatArray, lower: FloatArray, upper: FloatArray) -> Fl
 
 
 def steering_edges(table: Table) -> FloatArray:
-    return cut_line_for_steering(_Line(table).profile())
+    """They run on past any open end, as a censored row's value may be drawn far beyond it."""
+    edges = cut_line_for_steering(_Line(table).profile())
+    below = np.sinh(np.arcsinh(edges[0]) - _FAR_STEPS) if np.isinf(table.lower).any() else []
+    above = np.sinh(np.arcsinh(edges[-1]) + _FAR_STEPS) if np.isinf(table.upper).any() else []
+    edges = np.unique(np.concatenate([below, edges, above]))
+    return edges[np.abs(edges) < native.LARGEST_VALUE]
 
 
 def recorded_edges(table: Table) -> FloatArray | None:
@@ -87,14 +95,14 @@ def _stand_apart(edges: FloatArray) -> BoolArray:
     return np.diff(edges, prepend=-np.inf) > _NARROWEST_CELL * np.hypot(1, edges)
 
 
-def fine_edges(table: Table, finest: float) -> FloatArray:
+def fine_edges(table: Table, finest: float, detail: float) -> FloatArray:
     """Edges that resolve the groups together and the largest ones alone, down to `finest`."""
-    line = _Line(table)
-    cuts = [cut_line(line.profile(), _JOINT_CELLS, finest)]
+    line = _Line(table, detail)
+    cuts = [cut_line(line.profile(), _JOINT_CELLS, finest, detail)]
     if len(table.group_sizes) > 1:
         parts = list(zip(table.by_group(line.places), table.by_group(table.counts), strict=True))
         for group in np.argsort(-table.group_rows, kind="stable")[:_MOST_PROFILED_GROUPS]:
-            cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest))
+            cuts.append(cut_line(line.profile(*parts[group]), _GROUP_CELLS, finest, detail))
     edges = np.unique(between_cells(np.concatenate(cuts), line.lower, line.upper))
     thinned = edges[:: -(-len(edges) // _MOST_EDGES)]
     edges = np.union1d(thinned, [edges[-1], *line.heap_edges(), *_wide_ends(table, edges)])
