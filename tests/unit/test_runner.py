@@ -4,7 +4,6 @@ import pickle
 import signal
 import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -84,7 +83,7 @@ def test_only_clusters_of_one_percent_decide_the_verdict(model, outliers, passes
     y, groups = np.random.default_rng(0).normal(size=4600), np.repeat([0, 1], [4000, 600])
     moved = np.where(np.arange(len(y)) < len(y) - outliers, y, y + 40)
     fits = [model.fit(it, groups, chains=2, warmup=100, draws=200, rng=0) for it in (y, moved)]
-    run = replace(fits[0]._run, records=Records.join([it._run.records for it in fits]), n_chains=4)
+    run = Run(Records.join([it._run.records for it in fits]), 4, 1, "finished")
     joined = bnp.MixturePosterior(fits[0]._problem, run)
     assert (joined.checks[1].rhat < 1.1) == passes
     assert not joined.n_clusters().check.passed
