@@ -46,7 +46,7 @@ static inline void bnp_steering_add(bnp_steering *self, bnp_bell *bell)
     self->free_space += 2 * (bell->end - bell->first);
     self->chain->simd->add_bell_cdfs(self->grid.edges, bell, self->exact, self->cdf);
     self->ratios[bell->end - 1] += bell->weight; /* beyond its end, its cdf is left out */
-    self->chain->work += 70 + (double)(bell->end - bell->first);
+    self->chain->work += 120 + (double)(bell->end - bell->first);
 }
 
 /* Call it once all the group's components have been added. */

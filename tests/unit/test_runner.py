@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 import bnpfast as bnp
 from bnpfast._core.threads import interruptible
 from bnpfast.results import diagnostics
-from bnpfast.results.records import Records
+from bnpfast.results.records import Records, Run
 from bnpfast.running import chains
 from bnpfast.running import progress as progress_module
 from bnpfast.running.problem import open_chain
@@ -158,9 +158,7 @@ def test_progress_bar(progress, in_terminal, is_long, shown, capsys, monkeypatch
 # The progress bar tells the script when the run has reached a stage, so no clock is involved.
 INTERRUPTED_FIT = """
 import pickle, signal, sys
-from dataclasses import replace
 import bnpfast as bnp
-from bnpfast.results.records import Records
 from bnpfast.running.progress import Progress
 from tests.unit.fits import short_fit, two_groups
 
