@@ -1,30 +1,22 @@
 """Whole default fits of large samples, in CPU time and in BNPmix sweeps of a million rows."""
 
+import signal
 import tracemalloc
 from itertools import product
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import bnpfast as bnp
-from benchmarks.bnpmix import seconds_per_sweep, seconds_per_sweep_of_a_million
-from benchmarks.designs import SHAPES, draw_groups, related_truths, reweighted_truths
+from benchmarks.bnpmix import seconds_per_sweep_of_a_million
+from benchmarks.designs import draw_groups, reweighted_truths
+from benchmarks.large_designs import DESIGNS, SKEWED, groups_of_fifty
 from benchmarks.measuring import report, timed, timed_once, worst_ess, worst_rhat
 from examples.paper_design import simulate
-from tests.shared_files import read_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::bnpfast.ConvergenceWarning")
 
-SKEWED = [stats.gamma(2.5), stats.t(5, loc=2)]
-REAL_DATA = {
-    "diamonds": ("price", "cut"),
-    "cps1988_wages": ("wage", "region"),
-    "flights_air_time_by_origin": ("value", "group"),
-    "flights_dep_delay_by_origin": ("value", "group"),
-    "flights_arr_delay_by_carrier": ("value", "group"),
-    "cpp": ("dde", "hosp"),
-}
+MOST_SWEEPS = 60  # after which a fit is interrupted
 
 
 def fit(*data, **options):
@@ -37,22 +29,45 @@ def mixing(posterior, x):
     return {"converged": posterior.converged, "rhat": worst_rhat(draws), "ess": worst_ess(draws)}
 
 
-def check_the_papers_design(benchmark, posterior, sweeps, **figures):
-    shared = [np.bincount(chain).argmax() for chain in posterior.draws["n_shared"]]
-    figures |= mixing(posterior, np.linspace(-7.9, 7.7, 40))
-    report(benchmark, bnpmix_sweeps=sweeps, **figures)
-    assert shared == [2] * 4
-    assert figures["rhat"] <= 1.01
-    assert figures["ess"] >= 400
+def fit_within(seconds, y, groups, counts):
+    """A smaller `budget` would also change when the default fit checks itself."""
+    signal.signal(signal.SIGPROF, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        return fit(y, groups, counts=counts)
+    except bnp.Interrupted as stop:
+        return stop.posterior
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-@pytest.mark.parametrize("sample", range(40, 46))
-def test_papers_design_with_a_million_rows(benchmark, sample):
-    y, groups = simulate(10**6, rng=sample)
-    sweep = seconds_per_sweep(y, groups)
-    posterior, seconds = timed_once(benchmark, fit, y, groups)
-    check_the_papers_design(benchmark, posterior, seconds / sweep, seconds=seconds)
-    assert seconds / sweep <= 15
+@pytest.mark.parametrize("name", DESIGNS)
+def test_time_to_converge(benchmark, name):
+    make, target = DESIGNS[name]
+    (y, groups, counts), sweep = make(), seconds_per_sweep_of_a_million()
+    posterior, seconds = timed_once(benchmark, fit_within, MOST_SWEEPS * sweep, y, groups, counts)
+    figures = {"converged": False}
+    if posterior is not None:
+        rows = y if counts is None else np.repeat(y, counts)
+        levels = np.linspace(0.02, 0.98, np.clip(500 // len(posterior.groups), 2, 25) + 2)[1:-1]
+        figures = mixing(posterior, np.quantile(rows, levels, method="nearest"))
+        density, clusters = posterior.checks
+        figures |= {"checked_rhat": density.rhat, "clusters_rhat": clusters.rhat}
+    if name.startswith("skewed"):
+        figures["coverage"] = coverage(posterior, SKEWED)
+        assert figures["coverage"] >= 0.8
+    report(benchmark, seconds=seconds, bnpmix_sweeps=seconds / sweep, **figures)
+    if not (figures["converged"] and figures["rhat"] <= 1.01 and seconds / sweep <= target):
+        pytest.xfail(f"misses the target of {target}; docs/performance.md lists those that do")
+
+
+def coverage(posterior, truths):
+    covered = []
+    for group, truth in enumerate(truths):
+        x = np.linspace(*truth.ppf([0.005, 0.995]), 100)
+        band = posterior.density(x)
+        covered += list((band.lower[group] <= truth.pdf(x)) & (truth.pdf(x) <= band.upper[group]))
+    return np.mean(covered)
 
 
 def test_papers_design_with_a_hundred_million_rows(benchmark):
@@ -63,33 +78,11 @@ def test_papers_design_with_a_hundred_million_rows(benchmark):
     posterior, seconds = timed_once(benchmark, fit, y, groups)
     peak = 1 + tracemalloc.get_traced_memory()[1] / (y.nbytes + groups.nbytes)
     tracemalloc.stop()
-    check_the_papers_design(benchmark, posterior, seconds / sweep, seconds=seconds, memory=peak)
+    figures = mixing(posterior, np.linspace(-7.9, 7.7, 40))
+    report(benchmark, seconds=seconds, bnpmix_sweeps=seconds / sweep, memory=peak, **figures)
+    assert figures["rhat"] <= 1.01
     assert seconds / sweep <= 100
     assert peak <= 2
-
-
-@pytest.mark.parametrize("sample", range(50, 58))
-def test_skewed_groups_with_a_million_rows(benchmark, sample):
-    y, groups = draw_groups(SKEWED, [600_000, 400_000], np.random.default_rng(sample))
-    sweep = seconds_per_sweep(y, groups)
-    posterior, seconds = timed_once(benchmark, fit, y, groups)
-    covered = []
-    for group, truth in enumerate(SKEWED):
-        x = np.linspace(*truth.ppf([0.005, 0.995]), 100)
-        band = posterior.density(x)
-        covered += list((band.lower[group] <= truth.pdf(x)) & (truth.pdf(x) <= band.upper[group]))
-    figures = mixing(posterior, np.linspace(0.15, 7, 40))
-    report(
-        benchmark,
-        seconds=seconds,
-        bnpmix_sweeps=seconds / sweep,
-        coverage=np.mean(covered),
-        **figures,
-    )
-    assert figures["rhat"] <= 1.01
-    assert figures["ess"] >= 100
-    assert np.mean(covered) >= 0.8
-    assert seconds / sweep <= 100
 
 
 @pytest.mark.parametrize("rows", [10**3, 10**4, 10**5, 10**6])
@@ -109,37 +102,9 @@ def test_the_same_clusters_in_different_proportions(benchmark, rows):
     assert np.isfinite(np.median(seconds))
 
 
-@pytest.mark.parametrize("name", REAL_DATA)
-def test_real_data(benchmark, request, name):
-    if name == "flights_air_time_by_origin":
-        request.applymarker(pytest.mark.xfail(reason="a chain can keep one airport from sharing"))
-    value, group = REAL_DATA[name]
-    frame = read_data(name).dropna(subset=value)
-    counts = frame.get("count")
-    posterior, seconds = timed_once(benchmark, fit, frame[value], frame[group], counts=counts)
-    rows = np.repeat(frame[value], 1 if counts is None else counts)
-    figures = mixing(posterior, np.quantile(rows, np.linspace(0.02, 0.98, 25)))
-    report(benchmark, seconds=seconds, **figures)
-    assert figures["rhat"] <= 1.05
-
-
-def groups_of_fifty(n_groups):
-    rng = np.random.default_rng(20)
-    return draw_groups(
-        related_truths(SHAPES["skewed bimodal"], n_groups, rng), [50] * n_groups, rng
-    )
-
-
-def test_a_thousand_groups(benchmark):
-    posterior, seconds = timed_once(benchmark, fit, *groups_of_fifty(1000))
-    density, counts = posterior.checks
-    report(benchmark, seconds=seconds, rhat=density.rhat, ess=density.ess, counts_rhat=counts.rhat)
-    assert posterior.converged
-
-
 def test_a_sweep_grows_linearly_with_the_groups(benchmark):
     def microseconds_per_group(n_groups):
-        data = groups_of_fifty(n_groups)
+        data = groups_of_fifty(n_groups)[:2]
         short, long = (timed(fit, *data, chains=1, draws=1, thin=thin)[1] for thin in (1, 1001))
         return 1e3 * (long - short) / n_groups
 

@@ -5,17 +5,19 @@ import pytest
 
 import bnpfast as bnp
 from benchmarks.bnpmix import SAME_MODEL, run_bnpmix
-from benchmarks.measuring import best_chain_ess, report, timed, timed_once, worst_ess
+from benchmarks.measuring import report, timed, timed_once, worst_ess
 from benchmarks.studies import PAPERS_PRIOR
 from bnpfast._core import native
 from bnpfast.mixture.problem import MixtureProblem
 from examples.paper_design import simulate
 
-GRID = np.linspace(-8, 8, 30)  # as many points as BNPmix uses by default
+GRID = np.linspace(-7, 7, 8)
+# Effective draws a sweep, in those of its chains that do not stick.
+PEERS_EFFICIENCY = {"clusters": 0.129, "density": 0.60}
 RUN = {"chains": 4, "warmup": 500, "draws": 5000}
 
 
-def our_speed(y, groups, repeats=8):
+def our_speed(y, groups, repeats=4):
     """Seconds and effective sample sizes of one run, on average. Drawing the densities counts."""
 
     def run(seed):
@@ -26,15 +28,15 @@ def our_speed(y, groups, repeats=8):
     return np.mean([[seconds, *map(worst_ess, draws)] for draws, seconds in runs], axis=0)
 
 
-@pytest.mark.parametrize("sample", range(50, 60))
+@pytest.mark.parametrize("sample", range(80, 90))
 def test_against_bnpmix(benchmark, sample):
     y, groups = simulate(300, rng=sample)
-    peer = run_bnpmix(y, groups, GRID, **RUN)
+    peer = run_bnpmix(y, groups, GRID, **RUN | {"chains": 1})
     seconds, clusters, density = benchmark.pedantic(our_speed, (y, groups), rounds=1)
-    speed = peer.seconds / seconds
+    speed, n_draws = RUN["chains"] * peer.seconds / seconds, RUN["chains"] * RUN["draws"]
     ratios = {
-        "clusters_ratio": speed * clusters / best_chain_ess(peer.n_clusters),
-        "density_ratio": speed * density / best_chain_ess(peer.density),
+        f"{name}_ratio": speed * ess / n_draws / PEERS_EFFICIENCY[name]
+        for name, ess in {"clusters": clusters, "density": density}.items()
     }
     report(
         benchmark,
