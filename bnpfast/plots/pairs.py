@@ -45,26 +45,31 @@ def plot_pairs(
     ax: AxesOption,
 ) -> AnyArray:
     """Return a square array of axes, of which those above the diagonal are hidden."""
-    chosen, shown = choose_groups(groups, fit.roster.labels), _choose_columns(fit, columns)
-    d, side = len(shown), max(5.5, 1 + 1.9 * len(shown))
-    axes = (new_axes(d, d, (side, side)) if ax is None else checked_axes(ax, d * d)).reshape(d, d)
+    chosen = choose_groups(groups, fit.roster.labels)
+    shown = choose_columns(columns, len(fit.columns), fit.position_of_column)
+    axes = square_of_axes(len(shown), ax)
     density = fit.grid_masses(chosen)
     for (row, col), panel in np.ndenumerate(axes):
         if row == col:
             _draw_marginal(panel, fit, chosen, shown[col])
         elif row > col:
             _draw_pair(panel, fit, density, chosen, shown[col], shown[row])
-        _label_panel(panel, fit, shown, row, col)
+        label_panel(panel, fit.columns, shown, row, col)
     _add_legend(axes, fit, chosen, level)
     return axes
 
 
-def _choose_columns(fit: PairsFit, columns: Labels) -> list[int]:
+def square_of_axes(d: int, ax: AxesOption) -> AnyArray:
+    side = max(5.5, 1 + 1.9 * d)
+    return (new_axes(d, d, (side, side)) if ax is None else checked_axes(ax, d * d)).reshape(d, d)
+
+
+def choose_columns(columns: Labels, count: int, position: Callable[[Hashable], int]) -> list[int]:
     if columns is None:
-        return list(range(min(len(fit.columns), _USUAL_COLUMNS)))
+        return list(range(min(count, _USUAL_COLUMNS)))
     if isinstance(columns, str) or not isinstance(columns, Iterable):
         raise TypeError(f"columns is {columns!r:.60}; pass a list of names or numbers")
-    shown = list(dict.fromkeys(map(fit.position_of_column, columns)))
+    shown = list(dict.fromkeys(map(position, columns)))
     if not 1 <= len(shown) <= _MOST_COLUMNS:
         raise ValueError(f"columns has {len(shown)} entries; choose 1 to {_MOST_COLUMNS}")
     return shown
@@ -107,13 +112,15 @@ def _contour_levels(masses: FloatArray) -> FloatArray:
     return np.unique(ordered[places.clip(max=len(ordered) - 1)])
 
 
-def _label_panel(ax: Axes, fit: PairsFit, shown: list[int], row: int, col: int) -> None:
+def label_panel(
+    ax: Axes, columns: Sequence[Measurement], shown: list[int], row: int, col: int
+) -> None:
     if row < col:
         ax.set_axis_off()
         return
-    names = [as_text(fit.columns[c].name or f"column {c}", 22) for c in shown]
+    names = [as_text(columns[c].name or f"column {c}", 22) for c in shown]
     is_lowest, is_first = row == len(shown) - 1, col == 0 and row > 0
-    ax.set(xlim=fit.columns[shown[col]].plot_range)
+    ax.set(xlim=columns[shown[col]].plot_range)
     ax.set(xlabel=names[col] if is_lowest else "", ylabel=names[row] if is_first else "")
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.yaxis.set_major_locator(MaxNLocator(4))

@@ -29,15 +29,6 @@ def test_means_and_covariances_are_the_cores(posterior):
     assert_allclose(problem.kernel.covariances(atoms).diagonal(axis1=1, axis2=2), variances)
 
 
-def test_divergences_are_the_symmetric_kullback_leibler(posterior):
-    kernel, pair = posterior._problem.kernel, posterior._run.records.parameters("atoms")[[0, -1]]
-    (a, b), offset = kernel.covariances(pair), np.subtract(*kernel.means(pair))
-    of_means = offset @ (np.linalg.inv(a) + np.linalg.inv(b)) @ offset / 2
-    traces = np.trace(np.linalg.solve(a, b) + np.linalg.solve(b, a))
-    expected = [of_means, traces / 2 - kernel.dimension]
-    assert_allclose(kernel.divergences(pair[:1], pair[1:])[:, 0], expected)
-
-
 def test_a_shift_moves_only_the_means(posterior):
     problem, records = posterior._problem, posterior._run.records
     kernel, shifts = problem.kernel, 1.0 + np.arange(problem.dimension)

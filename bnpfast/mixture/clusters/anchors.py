@@ -6,15 +6,16 @@ import numpy as np
 
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, LabelArray
 from bnpfast.data.entries import Entries
+from bnpfast.mixture.populations.tree import Tree
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.mixture.urns.stacks import roots_of_stacks
 from bnpfast.results.records import Records
 
 _FEWEST_ANCHORS, _ANCHORS_PER_CLUSTER, _MOST_ANCHORS = 4000, 20, 100_000
 _LABELS, _FEWEST_DRAWS, _MOST_DRAWS = 3_000_000, 200, 100_000
 _SUBSAMPLE_DRAWS = 250
 _SCOUTING_DRAWS = 2
+_FEWEST_STACKED_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,16 @@ def draw_anchors(problem: MixtureProblem, records: Records) -> Anchors:
     return Anchors(chosen, weights, records, atoms, atoms, is_shared)
 
 
-def with_stacks_merged(problem: MixtureProblem, anchors: Anchors) -> Anchors:
+def with_stacks_merged(anchors: Anchors, tree: Tree) -> Anchors:
+    """An atom joins the largest of its population, if that is in another of the paper's urns."""
     records, atoms = anchors.records, anchors.atoms
-    roots = roots_of_stacks(problem, records)
+    sizes, urns = records.atom("size"), records.atom("urn")
+    kinds = tree.cut(None)[tree.leaves_of(records)] * len(records) + records.draw_of_atoms
+    by_size = np.argsort(-sizes, kind="stable")
+    _, firsts, kind_of = np.unique(kinds[by_size], return_index=True, return_inverse=True)
+    roots = by_size[firsts][kind_of][np.argsort(by_size)]
+    joins = (urns != urns[roots]) & (sizes >= _FEWEST_STACKED_ROWS)
+    roots = np.where(joins, roots, np.arange(len(roots)))
     is_stacked = np.bincount(roots)[roots] > 1
     if not is_stacked.any():
         return anchors

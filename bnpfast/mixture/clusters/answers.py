@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._base.caching import cached_property
-from bnpfast._base.checks import true_or_false
+from bnpfast._base.checks import true_or_false, whole_number
 from bnpfast._core.clustering import LOSSES
 from bnpfast._core.threads import interruptible
 from bnpfast.data.input.columns import Values
@@ -14,6 +14,8 @@ from bnpfast.mixture.clusters.anchors import Anchors, draw_anchors, with_stacks_
 from bnpfast.mixture.clusters.coclustering import coclustering
 from bnpfast.mixture.clusters.partition import Loss, Partition
 from bnpfast.mixture.clusters.tables import ClusterCounts
+from bnpfast.mixture.populations.populations import Populations
+from bnpfast.mixture.populations.tree import Tree
 from bnpfast.mixture.problem import MixtureProblem
 from bnpfast.running.posterior import Posterior
 
@@ -31,6 +33,30 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         """
         return ClusterCounts.of(self._problem.roster, self.draws)
 
+    def populations(self, n: int | None = None, *, level: float = 0.95) -> Populations:
+        """Whole populations, which may be skewed: the components, merged until they are distinct.
+
+        Parameters
+        ----------
+        n : int, optional
+            The number of populations. By default, as many as the data suggest.
+        level : float
+            The probability of the intervals of their proportions and comparisons.
+
+        Examples
+        --------
+        >>> import bnpfast as bnp
+        >>> post = bnp.Mixture().fit([0.3, 1.1, 0.7, 9.2, 9.0, 0.9], list("aaabbb"), rng=0)
+        >>> post.populations(n=2).labels
+        array([0, 0, 0, 1, 1, 0])
+        """
+        n = None if n is None else whole_number(n, "n", least=1)
+        return Populations(self._problem, self._run, self._tree, n, level)
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self._problem, self._run.records)
+
     def partition(self, loss: Loss = "vi", *, merge_stacks: bool = True) -> Partition:
         """The partition of the rows with the least expected loss, and a table of its clusters.
 
@@ -40,9 +66,9 @@ class ClusterAnswers(Posterior[MixtureProblem]):
             Variation of information, or Binder's loss, which tends to split off doubtful rows.
         merge_stacks : bool
             Under the paper's prior, a population that the groups have in unequal proportions takes
-            several components, one on top of another. In each draw, count those that the data
-            cannot tell apart as one cluster. If False, and always in a hierarchy, every component
-            is a cluster, as in `coclustering` and `n_clusters`.
+            several components, one on top of another. In each draw, count those of one of the
+            `populations` as one cluster. If False, and always in a hierarchy, every component is a
+            cluster, as in `coclustering` and `n_clusters`.
 
         Examples
         --------
@@ -60,8 +86,10 @@ class ClusterAnswers(Posterior[MixtureProblem]):
 
     @interruptible
     def _find_partition(self, loss: Loss, merge_stacks: bool) -> Partition:
-        problem, plain = self._problem, self._anchors
-        anchors = with_stacks_merged(problem, plain) if merge_stacks else plain
+        problem, anchors = self._problem, self._anchors
+        may_stack = problem.sharing == "urns" and len(problem.roster) > 1 and problem.model.z != 1
+        if merge_stacks and may_stack:
+            anchors = with_stacks_merged(anchors, self._tree)
         return Partition(problem, anchors, loss)
 
     @cached_property

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SMALLEST_SHOWN = 0.005
-_MOST_LISTED_COLUMNS = 6
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -163,18 +162,17 @@ class ClusterTable(Readable):
             for k in range(min(len(self), MOST_LISTED))
         ]
         is_cut = len(self) > MOST_LISTED or len(self.groups) > len(shown)
-        is_cut |= len(self.columns or ()) > _MOST_LISTED_COLUMNS
         return [TextTable([headings, *rows], MORE_IN_PANDAS if is_cut else "")]
 
     def _place_headings(self) -> list[str]:
         if self.columns is None:
             return ["location", "spread"]
-        return [f"at {printable(column)}" for column in self.columns[:_MOST_LISTED_COLUMNS]]
+        return [f"at {printable(column)}" for column in self.columns]
 
     def _place(self, k: int) -> list[str]:
         if self.columns is None:
             return list(_to_precision(self.location[k], self.spread[k]))
-        both = map(_to_precision, self.location[k, :_MOST_LISTED_COLUMNS], self.spread[k])
+        both = map(_to_precision, self.location[k], self.spread[k])
         return [location for location, _ in both]
 
 

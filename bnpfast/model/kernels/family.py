@@ -72,20 +72,8 @@ class Family(ABC):
         """With shape (atom, column, column). A block of them is a marginal's."""
 
     @abstractmethod
-    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
-        """The symmetric Kullback-Leibler divergence of pairs of atoms, with shape (2, pair).
-
-        The first part comes from their means, and the second from their covariances.
-        """
-
-    @abstractmethod
     def has_true_peaks(self, atoms: FloatArray) -> bool:
         """Whether the peak density that each atom records is the one that its shape implies."""
-
-    @property
-    def n_covariance_parameters(self) -> int:
-        d = self.dimension
-        return d * (d + 1) // 2 if self.has_correlations else d
 
     @property
     @abstractmethod

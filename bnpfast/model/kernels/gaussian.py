@@ -146,11 +146,6 @@ class IndependentColumns(Family):
         implied = np.log(self._precisions(atoms) / (2 * np.pi)) / 2
         return np.allclose(atoms[:, 2::_ATOM_SIZE], implied, rtol=0, atol=PEAK_TOLERANCE)
 
-    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
-        a, b = 1 / self._precisions(first), 1 / self._precisions(second)
-        of_means = (self.means(first) - self.means(second)) ** 2 * (1 / a + 1 / b) / 2
-        return np.asarray(np.sum([of_means, (a / b + b / a) / 2 - 1], axis=2))
-
 
 class GaussianFamily(IndependentColumns):
     name, description = "gaussian", Gaussian

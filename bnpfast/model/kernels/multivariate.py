@@ -137,13 +137,6 @@ class MultivariateFamily(Family):
         implied = np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1)
         return np.allclose(atoms[:, -1], implied, rtol=0, atol=PEAK_TOLERANCE)
 
-    def divergences(self, first: FloatArray, second: FloatArray) -> FloatArray:
-        offsets = self.means(first) - self.means(second)
-        factors = np.stack([self._precision_factors(first), self._precision_factors(second)])
-        whitened = factors @ offsets[..., None], factors @ np.linalg.inv(factors[::-1])
-        of_means, traces = (np.square(part).sum(axis=(0, 2, 3)) / 2 for part in whitened)
-        return np.stack([of_means, traces - self.dimension])
-
 
 def _core_df(df: float | Gamma, d: int) -> dict[str, float]:
     if not isinstance(df, Gamma) and df <= d - 1:

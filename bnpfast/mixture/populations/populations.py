@@ -1,0 +1,212 @@
+"""One cut of the tree, and all that can be asked of it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bnpfast._base import limits
+from bnpfast._base.arrays import AnyArray, FloatArray, IndexArray
+from bnpfast._base.caching import cached_property
+from bnpfast._base.checks import credible_level, true_or_false
+from bnpfast._base.frames import AxesOption, DataFrame, frame, labelled_columns
+from bnpfast._base.text import (
+    MOST_LISTED,
+    Readable,
+    TextTable,
+    counted,
+    digits_to_resolve,
+    printable,
+    unlisted_note,
+)
+from bnpfast._core.threads import interruptible
+from bnpfast.data.entries import Entries
+from bnpfast.data.input.columns import Values
+from bnpfast.mixture.clusters.chances import Chances, Ties
+from bnpfast.mixture.populations.abundance import Abundance, log_ratios, two_sets
+from bnpfast.mixture.populations.components import rows_of_group
+from bnpfast.mixture.populations.tree import Tree
+from bnpfast.mixture.populations.unseen import label_unseen
+from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.queries import rows_for
+from bnpfast.results.estimate import Curves, Estimate
+from bnpfast.results.records import Run
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_LABELLING_DRAWS = 100
+_MOST_DOTS = 6000
+_FARTHEST = 1e30  # in spreads, so that squares stay finite
+
+
+class Populations(Readable):
+    """Sets of components that stand for whole populations. They are numbered from 0, largest first.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (row,)
+        Each input row's likeliest population, or -1 for a row with a count of 0.
+    proportions : Estimate of shape (group, population)
+        Each group's share in each population.
+    location : ndarray of shape (population,) or (population, column)
+        Each population's mean in a typical group.
+    n_populations : int
+        The number of populations.
+    groups, columns : list
+        The labels along those axes.
+    """
+
+    def __init__(
+        self, problem: MixtureProblem, run: Run, tree: Tree, n: int | None, level: float
+    ) -> None:
+        self._problem, self._run, self._tree, self._cut = problem, run, tree, tree.cut(n)
+        self._level, self.n_populations = credible_level(level), int(self._cut.max()) + 1
+        self.groups, self.columns = list(problem.roster.labels), problem.column_labels
+        sizes = np.eye(self.n_populations)[self._cut].T * tree.leaves.sizes
+        self._shares = sizes.sum(axis=1) / sizes.sum()
+        self._centres = sizes @ tree.leaves.means / sizes.sum(axis=1, keepdims=True)
+        self.location = problem.restore(self._centres)
+
+    # ---- Rows ----
+
+    @property
+    def labels(self) -> IndexArray:
+        return np.append(self._of_entries, -1)[self._problem.data.entry_of_rows()]
+
+    @cached_property
+    def _of_entries(self) -> IndexArray:
+        if not self._problem.has_data:
+            raise ValueError("this posterior has no rows to label; pass them to predict()")
+        return self._likeliest(self._problem.data.entries())
+
+    @interruptible
+    def _likeliest(self, entries: Entries) -> IndexArray:
+        records = self._run.records.spread_over(_LABELLING_DRAWS)
+        found = self._cut[self._tree.leaves_of(records)]
+        ties = Ties(np.arange(len(found)), found, np.ones(len(found)))
+        chances = Chances(self._problem, records, ties, self.n_populations, of_all=True)
+        labels = np.empty(len(entries), np.intp)
+        for best in chances.likeliest(entries):
+            labels[best.rows] = best.quantities
+        return labels
+
+    def predict(self, y: Values, groups: Any = None) -> IndexArray:
+        """Each new row's likeliest population.
+
+        Without `groups`, the rows are taken for one group that was not in the fit, and show how it
+        differs from the others. So pass all of its rows together.
+        """
+        problem = self._problem
+        is_unseen = groups is None and len(self.groups) > 1
+        new = rows_for(problem, y, self.groups[0] if is_unseen else groups, as_recorded=True)
+        if not is_unseen:
+            return new.in_given_order(self._likeliest(new.entries))
+        points = _middles(new.entries)
+        return label_unseen(problem, self._run.records, self._tree, self._cut, points)
+
+    # ---- Groups ----
+
+    @cached_property
+    def _places(self) -> IndexArray:
+        """Each atom's, in a table of populations by draws."""
+        records = self._run.records
+        return self._cut[self._tree.leaves_of(records)] * len(records) + records.draw_of_atoms
+
+    def _totals(self, of_atoms: FloatArray) -> FloatArray:
+        size = self.n_populations * len(self._run.records)
+        return np.asarray(np.bincount(self._places, of_atoms, size)).reshape(self.n_populations, -1)
+
+    def _proportions(self, groups: slice, populations: slice) -> FloatArray:
+        problem, records = self._problem, self._run.records
+        weights = np.array(
+            [
+                self._totals(problem.in_group(records, group).atom("weight"))
+                for group in range(len(self.groups))[groups]
+            ]
+        )
+        return np.asarray(weights[:, populations] / weights.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def proportions(self) -> Estimate:
+        numbers, name = np.arange(self.n_populations), self._problem.roster.name
+        curves = Curves(self._proportions, *self._run.shape, self.groups, numbers, "population")
+        return Estimate(replace(curves, name="proportion", group_name=name), self._level)
+
+    def compare(
+        self, a: Iterable[Hashable], b: Iterable[Hashable], paired: bool = False
+    ) -> Abundance:
+        """Each population's log ratio of proportions, in the groups `a` over the groups `b`.
+
+        The groups are the replicates, so each list needs two or more. If they are `paired`, list
+        them in matching order.
+        """
+        problem, records, paired = self._problem, self._run.records, true_or_false(paired, "paired")
+        sides = two_sets(problem.roster, a, b, paired)
+        size = sum(map(len, sides)) * self.n_populations * len(records)
+        limits.NUMBERS.require(size, "the groups' draws would hold", "compare fewer groups")
+        first, second = (
+            np.array([self._totals(rows_of_group(problem, records, group)) for group in side])
+            for side in sides
+        )
+        draws = log_ratios(first, second, paired).reshape(-1, *self._run.shape)
+        curves = Curves.of_numbers(draws, range(self.n_populations))
+        named = replace(curves, name="log ratio of proportions", group_name="population")
+        return Abundance(named, self._level)
+
+    # ---- Display ----
+
+    def to_pandas(self) -> DataFrame:
+        """A row for each population, with its location and its proportion of every group."""
+        places = self.location.reshape(self.n_populations, -1).T
+        columns = labelled_columns("location", self.columns, places)
+        columns |= labelled_columns("proportion", self.groups, self.proportions.mean)
+        return frame({"population": range(self.n_populations), **columns}).set_index("population")
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw a heatmap of the populations' locations in each column."""
+        from bnpfast.plots.populations import plot_locations
+
+        places = self.location.reshape(self.n_populations, -1)
+        return plot_locations(places, self._shares, self._problem.columns, ax)
+
+    def plot_rows(
+        self, columns: list[Hashable] | None = None, *, ax: AxesOption = None
+    ) -> AnyArray:
+        """Draw some rows, coloured by population, for each pair of up to 8 `columns`."""
+        from bnpfast.plots.pairs import choose_columns
+        from bnpfast.plots.populations import plot_rows
+
+        problem, labels = self._problem, self._of_entries
+        shown = choose_columns(columns, problem.dimension, problem.position_of_column)
+        entries = problem.data.entries()
+        chosen = np.random.default_rng(0).permutation(len(entries))[:_MOST_DOTS]
+        values = problem.restore(_middles(entries[chosen])).reshape(len(chosen), -1)
+        return plot_rows(
+            values, entries.weights[chosen], labels[chosen], problem.columns, shown, ax
+        )
+
+    def _sections(self) -> Sequence[str | TextTable]:
+        names = [f"at {printable(column)}" for column in self.columns]
+        if not self._problem.kernel.has_column_axis:
+            names = ["location"]
+        places = self.location.reshape(self.n_populations, -1)
+        digits = list(
+            map(digits_to_resolve, np.abs(places).max(axis=0), np.ptp(places, axis=0) / 2)
+        )
+        rows = [
+            [str(k), f"{self._shares[k]:.2%}", *map("{:.{}g}".format, places[k], digits)]
+            for k in range(min(self.n_populations, MOST_LISTED))
+        ]
+        note = unlisted_note(self.n_populations, ", in to_pandas()")
+        table = TextTable([["population", "share", *names], *rows], note)
+        return [f"{counted(self.n_populations, 'population')}.", table]
+
+
+def _middles(entries: Entries) -> FloatArray:
+    """With shape (entry, column). A censored value is put at its limit."""
+    lower = entries.lower
+    upper = lower if entries.upper is None else entries.upper.reshape(lower.shape)
+    ends = np.ma.masked_invalid([lower, upper])
+    return np.asarray(ends.mean(axis=0).filled(0).T.clip(-_FARTHEST, _FARTHEST))
