@@ -98,6 +98,7 @@ static inline bool bnp_chain_starts_common(const bnp_chain *chain)
 /* warm_up.c: the first state, and the growing subsamples. */
 void bnp_chain_start(bnp_chain *chain);
 void bnp_chain_grow_if_due(bnp_chain *chain);
+double bnp_chain_bonus_for_splits(const bnp_chain *chain); /* 0 once all rows are in use */
 
 /* first_clusters.c: takes the place of the first allocation, for a chain that settles. */
 bnp_status bnp_chain_first_clusters(bnp_chain *chain);
