@@ -151,3 +151,21 @@ def populations(n, d, n_groups, rng, *, n_shared=6, n_own=3, gap=7.0):
         axes = np.linalg.qr(rng.normal(size=(d, d))).Q * rng.uniform(0.5, 1.2, d)
         y[truth == j] = centre + rng.normal(size=(np.count_nonzero(truth == j), d)) @ axes.T
     return Populations(y, groups, truth, np.arange(k) < n_shared)
+
+
+def skewed_populations(shares, n, d, rng, *, gap=7.0, drift=0.3):
+    """Gamma populations that drift, with `n` rows a group and `shares` by (group, population).
+
+    Returns the rows, their groups and their populations. Distances are in standard deviations.
+    """
+    (n_groups, k), centres = shares.shape, np.empty((0, d))
+    while len(centres) < k:
+        centre = rng.normal(scale=gap * k ** (1 / d) / np.sqrt(d), size=d)
+        if (np.linalg.norm(centres - centre, axis=1) > gap).all():
+            centres = np.vstack([centres, centre])
+    groups = np.repeat(np.arange(n_groups), n)
+    truth = np.concatenate([rng.choice(k, n, p=own / own.sum()) for own in shares])
+    axes = np.linalg.qr(rng.normal(size=(k, d, d))).Q * rng.uniform(0.6, 1.2, (k, 1, d))
+    noise = (rng.gamma(3, size=(len(truth), d)) - 3) / np.sqrt(3)
+    noise += rng.normal(scale=drift, size=(n_groups, k, d))[groups, truth]
+    return centres[truth] + np.einsum("nij,nj->ni", axes[truth], noise), groups, truth

@@ -112,11 +112,14 @@ class Populations(Readable):
     def _places(self) -> IndexArray:
         """Each atom's, in a table of populations by draws."""
         records = self._run.records
-        return self._cut[self._tree.leaves_of(records)] * len(records) + records.draw_of_atoms
+        found: IndexArray = self._cut[self._tree.leaves_of(records)]
+        return found * len(records) + records.draw_of_atoms
 
     def _totals(self, of_atoms: FloatArray) -> FloatArray:
         size = self.n_populations * len(self._run.records)
-        return np.asarray(np.bincount(self._places, of_atoms, size)).reshape(self.n_populations, -1)
+        return np.asarray(np.bincount(self._places, of_atoms, size), float).reshape(
+            self.n_populations, -1
+        )
 
     def _proportions(self, groups: slice, populations: slice) -> FloatArray:
         problem, records = self._problem, self._run.records
@@ -130,9 +133,10 @@ class Populations(Readable):
 
     @cached_property
     def proportions(self) -> Estimate:
-        numbers, name = np.arange(self.n_populations), self._problem.roster.name
+        numbers: AnyArray = np.arange(self.n_populations)
         curves = Curves(self._proportions, *self._run.shape, self.groups, numbers, "population")
-        return Estimate(replace(curves, name="proportion", group_name=name), self._level)
+        named = replace(curves, name="proportion", group_name=self._problem.roster.name)
+        return Estimate(named, self._level)
 
     def compare(
         self, a: Iterable[Hashable], b: Iterable[Hashable], paired: bool = False

@@ -5,6 +5,8 @@ on whether the places of two leaves are in one population, and average linkage j
 those votes. Any other component goes with the leaf that is likeliest at its mean.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray, IndexArray
@@ -40,7 +42,7 @@ class Tree:
         self._rows = self.leaves.sizes / len(np.unique(self.draw_of_leaves))
         voters = (draws == draw for draw in range(len(records)))
         votes = sum(self._votes(components[own], rows[own]) for own in voters) / len(records)
-        pairs = squareform(votes, checks=False)
+        pairs = squareform(np.asarray(votes, float), checks=False)
         self._merges = linkage(pairs, "average") if len(pairs) else None
         terms = self.leaves.log_terms(self.leaves.means)
         self._terms = np.exp(terms - terms.max(axis=1, keepdims=True))
@@ -64,7 +66,7 @@ class Tree:
             f"n is {n:,}, but the fit's components do not make so many populations; give fewer"
         )
 
-    def _branches(self, threshold: float, criterion: str) -> IndexArray:
+    def _branches(self, threshold: float, criterion: Literal["distance", "maxclust"]) -> IndexArray:
         from scipy.cluster.hierarchy import fcluster
 
         if self._merges is None:
@@ -81,7 +83,7 @@ class Tree:
         if is_stray.any():
             hosts = self.leaves[~is_stray].likeliest(self.leaves.means[is_stray])
             found[is_stray] = found[~is_stray][hosts]
-        return found
+        return np.asarray(found)
 
     @interruptible
     def leaves_of(self, records: Records) -> IndexArray:
