@@ -61,6 +61,8 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     namespace = {}
     for code in blocks(page, "python"):
         copy_data_for(code, tmp_path)
+        if "import flowio" in code:
+            pytest.importorskip("flowio")
         exec(compile(code, page.name, "exec"), namespace)
     for arguments in commands(page, "bnpfast"):
         assert main(arguments) == 0

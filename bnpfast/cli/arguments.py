@@ -70,6 +70,9 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
         help='"positive", "counts", or LOW,HIGH such as 0,1; "," for no bounds (default: inferred)',
     )
     group.add_argument("--rows", action="store_true", help="also write each row's cluster")
+    about = "compare the populations' abundance between its levels, with groups as the replicates"
+    _add_column(group, "--condition", about)
+    _add_column(group, "--pair", "what matches groups across conditions, such as the patient")
 
 
 def _add_sharing(command: argparse.ArgumentParser) -> None:

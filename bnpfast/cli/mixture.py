@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
+from bnpfast.cli.conditions import contrasts
+from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.rows import Rows
 from bnpfast.cli.report import Report
 from bnpfast.mixture.clusters.tables import ClusterCounts, ClusterTable
@@ -16,6 +18,7 @@ from bnpfast.mixture.curves.comparison import Comparison
 from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.curves.grid import resolving_points
 from bnpfast.mixture.model import Mixture
+from bnpfast.mixture.populations.populations import Populations
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.model.sharing import DEFAULT_Z, Hierarchical
 from bnpfast.results.estimate import Estimate
@@ -40,20 +43,39 @@ class MixtureAnalysis(Analysis):
         "quantiles",
         "n_clusters",
         "clusters",
+        "populations",
+        "abundance",
         "rows",
         "comparisons",
     )
-    column_options: ClassVar = {"value": "censored", "count": "number"}
+    column_options: ClassVar = {
+        "value": "censored",
+        "count": "number",
+        "condition": "label",
+        "pair": "label",
+    }
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
+        for option, needed in (("pair", "condition"), ("condition", "group")):
+            if getattr(options, option) and not getattr(options, needed):
+                raise InputError(f"--{option} needs --{needed}")
         self._model = Mixture(
             sharing=Hierarchical() if options.sharing == "hierarchical" else None,
             z=DEFAULT_Z if options.sharing == "paper" else options.z,
             support=options.support,
         )
 
+    @property
+    def _has_populations(self) -> bool:
+        return len(self.options.value) > 1 or self.options.condition is not None
+
+    def tables(self) -> list[str]:
+        written = {"populations": self._has_populations, "abundance": self.options.condition}
+        return [name for name in super().tables() if written.get(name, True)]
+
     def _fit(self, rows: Rows, run: RunKeywords) -> MixturePosterior:
+        contrasts(rows)  # a faulty design is refused before the time goes on a fit
         y = rows.interval("value") if len(rows.all_of("value")) == 1 else rows.frame("value")
         counts = rows.get("count")
         return self._model.fit(
@@ -66,7 +88,10 @@ class MixtureAnalysis(Analysis):
             about = "Each group's density for pairs of the first five columns, over its rows."
             report.add("Pairs", about, plot_of(posterior))
         yield from self._curves(marginals, report)
-        yield from self._clusters(posterior, rows, report)
+        found = posterior.populations() if self._has_populations else None
+        if found is not None:
+            yield from self._populations(found, rows, report)
+        yield from self._clusters(posterior, found, rows, report)
         yield from self._differences(marginals, report)
 
     def _curves(self, marginals: _Marginals, report: Report) -> Tables:
@@ -81,7 +106,23 @@ class MixtureAnalysis(Analysis):
         }
         yield "quantiles", _stacked(quantiles)
 
-    def _clusters(self, posterior: MixturePosterior, rows: Rows, report: Report) -> Tables:
+    def _populations(self, found: Populations, rows: Rows, report: Report) -> Tables:
+        about = "The components, merged until they are distinct, so a population may be skewed."
+        report.add("Populations", about, found.plot, found.plot_rows, found)
+        places = found.to_pandas().filter(regex="^location")
+        yield "populations", found.proportions.to_pandas().join(places, on="population")
+        tables = {}
+        for condition, reference, *sets in contrasts(rows):
+            change = found.compare(*sets, paired=self.options.pair is not None)
+            about = "Each population's log ratio of proportions. The groups are the replicates."
+            report.add(f"Abundance in {condition} over {reference}", about, change.plot, change)
+            tables[condition, reference] = change.to_pandas().set_index("population")
+        if tables:
+            yield "abundance", pd.concat(tables, names=["condition", "reference"]).reset_index()
+
+    def _clusters(
+        self, posterior: MixturePosterior, found: Populations | None, rows: Rows, report: Report
+    ) -> Tables:
         partition, counts = posterior.partition(), posterior.n_clusters()
         groups = shown(posterior.groups)
         about = (
@@ -95,7 +136,8 @@ class MixtureAnalysis(Analysis):
         yield "n_clusters", _counts_table(counts)
         if self.options.rows:
             lines = pd.DataFrame({rows.unit: rows.lines(slice(None))})
-            yield "rows", pd.concat([lines, partition.to_pandas()], axis=1)
+            table = pd.concat([lines, partition.to_pandas()], axis=1)
+            yield "rows", table if found is None else table.assign(population=found.labels)
 
     def _differences(self, marginals: _Marginals, report: Report) -> Tables:
         pairs = self._pairs(next(iter(marginals.values())).groups, report)

@@ -62,7 +62,7 @@ def plot_rows(
             panel.scatter(x, y, 2, _COLOURS[inks], linewidths=0, rasterized=True)
             panel.set_ylim(columns[shown[row]].plot_range)
         label_panel(panel, columns, shown, row, col)
-    names = [f"#{k}" + " and up" * (labels.max() > k == len(_COLOURS) - 1) for k in kinds]
+    names = [f"#{k} and up" if labels.max() > k == len(_COLOURS) - 1 else f"#{k}" for k in kinds]
     patches = [Patch(color=_COLOURS[k], label=name) for k, name in zip(kinds, names, strict=True)]
     style = {"ncols": -(-len(kinds) // 7), "frameon": False, "fontsize": "small"}
     legend = axes[0, -1].legend(handles=patches, title="population", loc="upper right", **style)
