@@ -112,8 +112,8 @@ class MixtureAnalysis(Analysis):
         places = found.to_pandas().filter(regex="^location")
         yield "populations", found.proportions.to_pandas().join(places, on="population")
         tables = {}
-        for condition, reference, *sets in contrasts(rows):
-            change = found.compare(*sets, paired=self.options.pair is not None)
+        for condition, reference, a, b in contrasts(rows):
+            change = found.compare(a, b, paired=self.options.pair is not None)
             about = "Each population's log ratio of proportions. The groups are the replicates."
             report.add(f"Abundance in {condition} over {reference}", about, change.plot, change)
             tables[condition, reference] = change.to_pandas().set_index("population")

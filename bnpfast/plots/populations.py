@@ -33,7 +33,7 @@ def plot_locations(
     bar.set_ticks([0, 1], labels=["low", "high"])
     names = [as_text(columns[c].name or f"column {c}", 22) for c in named]
     ax.set_xticks(named, names, rotation=60, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(len(shades)), [f"#{k} ({shares[k]:.1%})" for k in range(len(shades))])
+    ax.set_yticks(range(len(shades)), [f"#{k} ({shares[k]:.2%})" for k in range(len(shades))])
     ax.set_ylabel("population")
     ax.tick_params(length=0, labelsize="small")
     ax.spines[:].set_visible(False)

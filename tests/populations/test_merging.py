@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal, norm
 
+from bnpfast.mixture.populations.borders import Borders
 from bnpfast.mixture.populations.components import Components
 from bnpfast.mixture.populations.merging import merging_heights
 
@@ -58,3 +59,22 @@ def test_terms_are_sizes_times_normal_densities(is_diagonal):
     expected = [multivariate_normal(*law).logpdf(x) for law in zip(means, full, strict=True)]
     found = Components(np.array([1.0, 5]), means, kept).log_terms(x)
     assert_allclose(found, np.transpose(expected) + np.log([1, 5]) + 1.5 * np.log(2 * np.pi))
+
+
+def test_a_bridge_is_divided_at_the_floor_of_the_valley():
+    sizes, means, sds = np.array([[1000, 1000, 300], [-3, 3, 0], [1, 1, 2.0]])
+    borders = Borders(Components(sizes, means[:, None], sds[:, None] ** 2), np.array([0, 1, 0]))
+    x = np.array([[-0.2], [0.2], [np.nan]])
+    chances = borders.chances(np.nan_to_num(x, nan=0.2))
+    assert chances[:, 0].min() > 0.5
+    assert list(borders.labels(x, chances)) == [0, 1, 0]
+    assert_allclose(borders.shares()[:, 1], norm.cdf(means / sds), atol=0.02)
+
+
+def test_a_population_that_curves_round_another_stays_whole():
+    means, cut = np.array([[0.0, 0], [9, 9], [9, -9], [6, 0]]), np.array([0, 0, 0, 1])
+    variances = np.array([[0.5, 9], [9, 0.5], [9, 0.5], [0.5, 0.5]])
+    sizes = np.array([1000, 100, 100, 1000.0])
+    borders = Borders(Components(sizes, means, variances), cut)
+    assert list(borders.labels(means, borders.chances(means))) == list(cut)
+    assert_allclose(borders.shares(), np.eye(2)[cut], atol=0.01)

@@ -48,15 +48,32 @@ class Components:
             return x * x
         return (x[..., None] * x[..., None, :]).reshape(*x.shape[:-1], -1)
 
+    def variances_along(self, directions: FloatArray) -> FloatArray:
+        """With shape (direction, component)."""
+        return self.outer(directions) @ self.covariances.T
+
+    def times(self, x: FloatArray) -> FloatArray:
+        """Each covariance times its own vector."""
+        if self._is_diagonal:
+            return self.covariances * x
+        return np.asarray((self.covariances.reshape(*x.shape, -1) @ x[..., None])[..., 0])
+
     def solve(self, covariances: FloatArray, x: FloatArray) -> FloatArray:
         if self._is_diagonal:
             return x / covariances
-        return np.linalg.solve(covariances.reshape(*x.shape, -1), x[..., None])[..., 0]
+        solved = np.linalg.solve(covariances.reshape(*x.shape, -1), x[..., None])
+        return np.asarray(solved[..., 0], float)
 
     def log_terms(self, x: FloatArray) -> FloatArray:
         """Each size times its density, up to a factor, with shape (point, component)."""
         constants, slopes, precisions = self._polynomials
         return np.asarray(constants + x @ slopes.T - self.outer(x) @ (precisions.T / 2))
+
+    def chances(self, x: FloatArray) -> FloatArray:
+        """That each point is in each component."""
+        terms = self.log_terms(x)
+        terms = np.exp(np.maximum(terms - terms.max(axis=1, keepdims=True), -100))
+        return np.asarray(terms / terms.sum(axis=1, keepdims=True))
 
     def likeliest(self, x: FloatArray) -> IndexArray:
         blocks = block_slices(len(x), 4 * (len(self) + self.covariances.shape[1]))
@@ -68,7 +85,7 @@ class Components:
             precisions, log_volumes = 1 / self.covariances, np.log(self.covariances).sum(axis=1)
         else:
             matrices = self.covariances.reshape(*self.means.shape, -1)
-            precisions = np.linalg.inv(matrices).reshape(len(self), -1)
+            precisions = np.asarray(np.linalg.inv(matrices), float).reshape(len(self), -1)
             log_volumes = np.linalg.slogdet(matrices)[1]
         slopes = self.solve(self.covariances, self.means)
         constants = np.log(self.sizes) - (log_volumes + (slopes * self.means).sum(axis=1)) / 2
@@ -83,6 +100,16 @@ def usual_maps(problem: MixtureProblem, records: Records) -> FloatArray:
     if problem.sharing == "urns":
         return np.stack([np.full((len(records), problem.dimension), x) for x in (0.0, 1.0)])
     return np.asarray(group_maps(records).mean(axis=1).swapaxes(0, 1))
+
+
+def aligning_maps(problem: MixtureProblem, records: Records) -> FloatArray:
+    """From each group's values to those of the usual group, with shape (2, group, column)."""
+    shifts, stretches = usual_maps(problem, records)[:, :, None]
+    if problem.sharing == "urns":
+        return np.repeat([shifts[0], stretches[0]], len(problem.roster), axis=1)
+    own_shifts, own_stretches = np.moveaxis(group_maps(records), 2, 0)
+    factors = stretches / own_stretches
+    return np.asarray(np.mean([shifts - factors * own_shifts, factors], axis=1))
 
 
 def rows_of_group(problem: MixtureProblem, records: Records, group: int) -> FloatArray:

@@ -16,7 +16,6 @@ from bnpfast._base.text import (
     Readable,
     TextTable,
     counted,
-    digits_to_resolve,
     printable,
     unlisted_note,
 )
@@ -25,7 +24,8 @@ from bnpfast.data.entries import Entries
 from bnpfast.data.input.columns import Values
 from bnpfast.mixture.clusters.chances import Chances, Ties
 from bnpfast.mixture.populations.abundance import Abundance, log_ratios, two_sets
-from bnpfast.mixture.populations.components import rows_of_group
+from bnpfast.mixture.populations.borders import Borders
+from bnpfast.mixture.populations.components import aligning_maps, rows_of_group
 from bnpfast.mixture.populations.tree import Tree
 from bnpfast.mixture.populations.unseen import label_unseen
 from bnpfast.mixture.problem import MixtureProblem
@@ -64,10 +64,11 @@ class Populations(Readable):
         self._problem, self._run, self._tree, self._cut = problem, run, tree, tree.cut(n)
         self._level, self.n_populations = credible_level(level), int(self._cut.max()) + 1
         self.groups, self.columns = list(problem.roster.labels), problem.column_labels
-        sizes = np.eye(self.n_populations)[self._cut].T * tree.leaves.sizes
+        self._borders = Borders(tree.leaves, self._cut)
+        self._of_leaves = self._borders.shares()
+        sizes = self._of_leaves.T * tree.leaves.sizes
         self._shares = sizes.sum(axis=1) / sizes.sum()
-        self._centres = sizes @ tree.leaves.means / sizes.sum(axis=1, keepdims=True)
-        self.location = problem.restore(self._centres)
+        self.location = problem.restore(sizes @ tree.leaves.means / sizes.sum(axis=1)[:, None])
 
     # ---- Rows ----
 
@@ -87,9 +88,12 @@ class Populations(Readable):
         found = self._cut[self._tree.leaves_of(records)]
         ties = Ties(np.arange(len(found)), found, np.ones(len(found)))
         chances = Chances(self._problem, records, ties, self.n_populations, of_all=True)
+        shifts, stretches = aligning_maps(self._problem, records)
         labels = np.empty(len(entries), np.intp)
-        for best in chances.likeliest(entries):
-            labels[best.rows] = best.quantities
+        for rows, block in chances.probabilities(entries):
+            some = entries[rows]
+            x = shifts[some.groups] + stretches[some.groups] * _middles(some, np.nan)
+            labels[rows] = self._borders.labels(x, block.T)
         return labels
 
     def predict(self, y: Values, groups: Any = None) -> IndexArray:
@@ -109,17 +113,16 @@ class Populations(Readable):
     # ---- Groups ----
 
     @cached_property
-    def _places(self) -> IndexArray:
-        """Each atom's, in a table of populations by draws."""
-        records = self._run.records
-        found: IndexArray = self._cut[self._tree.leaves_of(records)]
-        return found * len(records) + records.draw_of_atoms
+    def _leaves(self) -> IndexArray:
+        return self._tree.leaves_of(self._run.records)
 
     def _totals(self, of_atoms: FloatArray) -> FloatArray:
-        size = self.n_populations * len(self._run.records)
-        return np.asarray(np.bincount(self._places, of_atoms, size), float).reshape(
-            self.n_populations, -1
-        )
+        """With shape (population, draw)."""
+        from scipy.sparse import csr_array
+
+        starts = np.append(self._run.records.first_atoms, len(of_atoms))
+        shape = len(starts) - 1, len(self._cut)
+        return np.asarray(csr_array((of_atoms, self._leaves, starts), shape) @ self._of_leaves).T
 
     def _proportions(self, groups: slice, populations: slice) -> FloatArray:
         problem, records = self._problem, self._run.records
@@ -196,21 +199,20 @@ class Populations(Readable):
         if not self._problem.kernel.has_column_axis:
             names = ["location"]
         places = self.location.reshape(self.n_populations, -1)
-        digits = list(
-            map(digits_to_resolve, np.abs(places).max(axis=0), np.ptp(places, axis=0) / 2)
-        )
+        widths = [np.ptp(column.plot_range) for column in self._problem.columns]
+        decimals = (2 - np.floor(np.log10(widths))).astype(int).tolist()
         rows = [
-            [str(k), f"{self._shares[k]:.2%}", *map("{:.{}g}".format, places[k], digits)]
-            for k in range(min(self.n_populations, MOST_LISTED))
+            [str(k), f"{self._shares[k]:.2%}", *(f"{x + 0:.12g}" for x in map(round, at, decimals))]
+            for k, at in enumerate(places[:MOST_LISTED].tolist())
         ]
         note = unlisted_note(self.n_populations, ", in to_pandas()")
         table = TextTable([["population", "share", *names], *rows], note)
         return [f"{counted(self.n_populations, 'population')}.", table]
 
 
-def _middles(entries: Entries) -> FloatArray:
-    """With shape (entry, column). A censored value is put at its limit."""
+def _middles(entries: Entries, of_censored: float | None = None) -> FloatArray:
+    """With shape (entry, column). By default, a censored value is put at its limit."""
     lower = entries.lower
-    upper = lower if entries.upper is None else entries.upper.reshape(lower.shape)
-    ends = np.ma.masked_invalid([lower, upper])
-    return np.asarray(ends.mean(axis=0).filled(0).T.clip(-_FARTHEST, _FARTHEST))
+    ends = np.stack([lower, lower if entries.upper is None else entries.upper.reshape(lower.shape)])
+    other = np.nan_to_num(ends[::-1], posinf=0, neginf=0) if of_censored is None else of_censored
+    return np.asarray(np.where(np.isinf(ends), other, ends.clip(-_FARTHEST, _FARTHEST)).mean(0).T)

@@ -39,13 +39,12 @@ class Tree:
         rows = np.column_stack([rows_of_group(problem, records, g)[atoms] for g in groups])
         is_leaf = draws % _VOTERS_PER_LEAF_DRAW == 0
         self.leaves, self.draw_of_leaves = components[is_leaf], draws[is_leaf]
-        self._rows = self.leaves.sizes / len(np.unique(self.draw_of_leaves))
+        self._rows = self.leaves.sizes * (self.draw_of_leaves == np.unique(draws[is_leaf])[:, None])
         voters = (draws == draw for draw in range(len(records)))
         votes = sum(self._votes(components[own], rows[own]) for own in voters) / len(records)
         pairs = squareform(np.asarray(votes, float), checks=False)
         self._merges = linkage(pairs, "average") if len(pairs) else None
-        terms = self.leaves.log_terms(self.leaves.means)
-        self._terms = np.exp(terms - terms.max(axis=1, keepdims=True))
+        self._chances = self.leaves.chances(self.leaves.means)
 
     @interruptible
     def _votes(self, components: Components, rows: FloatArray) -> FloatArray:
@@ -74,12 +73,12 @@ class Tree:
         return np.asarray(fcluster(self._merges, threshold, criterion) - 1, np.intp)
 
     def _settled(self, branches: IndexArray, most: int | None = None) -> IndexArray:
-        """Moves each leaf to the branch that is densest there, and drops those left with strays."""
-        densities = self._terms @ np.eye(branches.max() + 1)[branches]
+        """Moves each leaf to the branch that is densest there, and drops those that draws lack."""
+        densities = self._chances @ np.eye(branches.max() + 1)[branches]
         likeliest = densities.argmax(axis=1)
-        rows = np.bincount(likeliest, self._rows)
-        found = np.argsort(np.argsort(-rows, kind="stable"))[likeliest]
-        is_stray = found >= np.clip(np.sum(rows >= self._fewest_rows / 2), 1, most)
+        rows = np.median(self._rows @ np.eye(likeliest.max() + 1)[likeliest], axis=0)
+        found = np.argsort(np.lexsort((-np.bincount(likeliest), -rows)))[likeliest]
+        is_stray = found >= np.clip(np.sum(rows >= self._fewest_rows), 1, most)
         if is_stray.any():
             hosts = self.leaves[~is_stray].likeliest(self.leaves.means[is_stray])
             found[is_stray] = found[~is_stray][hosts]

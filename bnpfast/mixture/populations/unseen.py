@@ -5,13 +5,14 @@ and drifts. Each is shrunk by its prior, so a few rows change little. This is an
 which leaves the atoms as they are.
 """
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 
 from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast._core.threads import interruptible
 from bnpfast.mixture.hierarchy.maps import group_maps
+from bnpfast.mixture.populations.borders import Borders
 from bnpfast.mixture.populations.components import Components
 from bnpfast.mixture.populations.tree import Tree
 from bnpfast.mixture.problem import MixtureProblem
@@ -27,16 +28,13 @@ def label_unseen(
 ) -> IndexArray:
     """`cut` has the leaves' populations, and `x` standardised rows."""
     some = x[np.random.default_rng(0).permutation(len(x))[:_MOST_FITTED_ROWS]]
-    priors, versions = _priors(problem, records), []
-    for draw in np.unique(tree.draw_of_leaves):
-        is_own = tree.draw_of_leaves == draw
-        members = np.eye(cut.max() + 1)[cut[is_own]]
-        versions.append((_fitted(tree.leaves[is_own], some, *priors), members))
-    labels = np.empty(len(x), np.intp)
-    for block in block_slices(len(x), len(cut) + tree.leaves.covariances.shape[1]):
-        chances = [_responsibilities(own, x[block]) @ members for own, members in versions]
-        labels[block] = np.sum(chances, axis=0).argmax(axis=1)
-    return labels
+    priors, draws = _priors(problem, records), tree.draw_of_leaves
+    versions = [_fitted(tree.leaves[draws == draw], some, *priors) for draw in np.unique(draws)]
+    borders = Borders(
+        Components(*map(np.concatenate, zip(*map(astuple, versions), strict=True))), cut
+    )
+    blocks = (x[block] for block in block_slices(len(x), len(cut)))
+    return np.concatenate([borders.labels(block, borders.chances(block)) for block in blocks])
 
 
 def _priors(problem: MixtureProblem, records: Records) -> tuple[float, float, FloatArray]:
@@ -47,21 +45,14 @@ def _priors(problem: MixtureProblem, records: Records) -> tuple[float, float, Fl
     return float(concentration), float(drift**2), group_maps(records).var(axis=1).mean(axis=0)
 
 
-def _responsibilities(components: Components, x: FloatArray) -> FloatArray:
-    terms = components.log_terms(x)
-    terms = np.exp(np.maximum(terms - terms.max(axis=1, keepdims=True), -100))
-    return np.asarray(terms / terms.sum(axis=1, keepdims=True))
-
-
 @interruptible
 def _fitted(
     common: Components, x: FloatArray, concentration: float, drift2: float, of_maps: FloatArray
 ) -> Components:
-    own, d = common, x.shape[1]
-    variances = common.covariances @ common.outer(np.eye(d)).T
+    own, variances = common, common.variances_along(np.eye(x.shape[1])).T
     design = np.stack([np.ones_like(common.means), common.means], axis=-1)
     for _ in range(_STEPS):
-        chances = _responsibilities(own, x)
+        chances = own.chances(x)
         rows = chances.sum(axis=0)[:, None]
         offsets = chances.T @ x / rows - common.means
         # A ridge regression in each column, of the components' offsets on their places.
