@@ -27,14 +27,14 @@ def _is_installed(package):
     )
 
 
-def run_peer(package, y, groups, grid, *arguments, chains, warmup, draws):
+def run_peer(package, y, groups, grid, *arguments, chains, warmup, draws, script=None):
     """Only the sampler's own call is timed, not R's start or the counting of clusters.
 
-    The script that is named after the package takes any further `arguments`.
+    The `script`, which by default is named after the package, takes any further `arguments`.
     """
     if not _is_installed(package):
         pytest.skip(f"R's {package} is not installed")
-    script = Path(__file__).with_name(f"{package.lower()}.R")
+    script = Path(__file__).with_name(script or f"{package.lower()}.R")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for file, values in {"y": y, "groups": groups, "grid": grid}.items():

@@ -7,6 +7,8 @@ from bnpfast.interop.embedding import get_include, get_libraries, get_library_di
 from bnpfast.mixture import saving as _mixture_saving  # noqa: F401 (it registers the model)
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
+from bnpfast.mixture.regression import saving as _regression_saving  # noqa: F401
+from bnpfast.mixture.regression.posterior import RegressionPosterior
 from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.model.kernels.diagonal import DiagonalGaussian
 from bnpfast.model.kernels.gaussian import Gaussian
@@ -59,6 +61,7 @@ __all__ = [
     "NormalInverseGamma",
     "PitmanYor",
     "PredictiveCheck",
+    "RegressionPosterior",
     "SampleSummary",
     "SemiConjugateNormal",
     "SemiConjugatePosterior",

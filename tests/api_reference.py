@@ -51,7 +51,13 @@ INTERNAL = {
 RESULTS = {
     *("Batch", "BatchInterrupted", "ClusterLaw", "ConvergenceWarning", "Distribution", "Estimate"),
     *("Interrupted", "MixturePosterior", "MixtureSampler", "ModelAverage", "PredictiveCheck"),
-    *("LimitError", "SemiConjugatePosterior", "Simulation", "SurvivalPosterior"),
+    *(
+        "LimitError",
+        "RegressionPosterior",
+        "SemiConjugatePosterior",
+        "Simulation",
+        "SurvivalPosterior",
+    ),
 }
 ATTRIBUTE = re.compile(r"^(\w[\w, ]*?)(?: : (.*))?\n((?: .*\n)*)", re.M)
 

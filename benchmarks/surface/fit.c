@@ -95,7 +95,7 @@ static void run(size_t n_groups, size_t group_rows, double *values, size_t *size
     fit(&model, &(bnp_data){.n_groups = n_groups, .group_sizes = sizes, .lower = values}, &draws);
     const bnp_posterior posterior = {.draws = &draws, .kernel = kernel};
     evaluate_curves(&posterior, n_groups);
-    find_partition(&posterior, &(bnp_row_query){n_rows, groups, values, NULL});
+    find_partition(&posterior, &(bnp_row_query){n_rows, groups, values, NULL, false});
     bnp_draws_free(&draws);
 }
 

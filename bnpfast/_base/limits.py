@@ -47,6 +47,8 @@ HAZARD_GROUPS = Limit(10**4, "groups")
 COLUMNS = Limit(native.MOST_DIMENSIONS["multivariate"], "columns")
 DIAGONAL_COLUMNS = Limit(native.MOST_DIMENSIONS["diagonal"], "columns")
 COVARIATES = Limit(hazard.MOST_COVARIATES, "terms")
+MIXTURE_COVARIATES = Limit(native.MOST_BLOCK_COLUMNS, "terms")
+REGIMES = Limit(native.MOST_REGIMES, "regimes")
 CAUSES = Limit(hazard.MOST_CAUSES, "causes")
 
 # ---- Runs ----

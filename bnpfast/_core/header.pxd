@@ -137,10 +137,34 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_chain_save(bnp_chain *chain, bnp_state *state)
     bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
 
+    enum:
+        BNP_MOST_REGIMES, BNP_MOST_BLOCK_COLUMNS
+
+    ctypedef struct bnp_coefficient_block:
+        size_t predictor, first, count, partner
+        bint by_group
+        double chance, median, log_sd
+
+    ctypedef struct bnp_regression:
+        size_t n_regimes, n_columns, n_group_columns
+        const double *basis
+        size_t n_blocks
+        const bnp_coefficient_block *blocks
+        bnp_scale_prior shift
+        double shift_unit
+        const double *start
+
+    bnp_status bnp_chain_regress(bnp_chain *chain, const bnp_regression *regression)
+
+    ctypedef struct bnp_error_map:
+        pass
+
     ctypedef struct bnp_posterior:
         const bnp_draws *draws
         bnp_kernel_choice kernel
         const char *instruction_set
+        size_t n_maps
+        const bnp_error_map *maps
 
     bnp_status bnp_posterior_check(const bnp_posterior *posterior)
     bnp_status bnp_posterior_group_atoms(const bnp_posterior *posterior, size_t group, double *out)
@@ -193,6 +217,7 @@ cdef extern from "bnpfast.h" nogil:
         const size_t *groups
         const double *lower
         const double *upper
+        bint by_draw
 
     ctypedef struct bnp_affinity:
         size_t n_clusters

@@ -9,6 +9,8 @@ from bnpfast._core.columns import Columns, Tables
 LARGEST_VALUE: float
 SCALE_RANGE: tuple[float, float]
 WIDEST_LOG_STRETCH: float
+MOST_REGIMES: int
+MOST_BLOCK_COLUMNS: int
 PROCESS_FAMILIES: dict[str, int]
 KERNEL_FAMILIES: dict[str, int]
 MOST_DIMENSIONS: dict[str, int]
@@ -60,6 +62,17 @@ class Chain(_AnyChain):
     @property
     def trajectory_acceptance(self) -> float: ...
     def limit_warm_up(self, work: float) -> None: ...
+    def regress(
+        self,
+        basis: FloatArray,
+        blocks: Sequence[Mapping[str, Any]],
+        start: FloatArray,
+        *,
+        n_regimes: int,
+        n_group_columns: int,
+        shift: Mapping[str, Any],
+        shift_unit: float,
+    ) -> None: ...
     def labels(self) -> LabelArray: ...
     def set_values(self, values: FloatArray) -> None: ...
 

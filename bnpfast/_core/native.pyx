@@ -21,6 +21,7 @@ include "any_chain.pxi"
 LARGEST_VALUE = c.BNP_LARGEST_VALUE
 SCALE_RANGE = (c.BNP_LEAST_SCALE, c.BNP_GREATEST_SCALE)
 WIDEST_LOG_STRETCH = c.BNP_WIDEST_LOG_STRETCH
+MOST_REGIMES, MOST_BLOCK_COLUMNS = c.BNP_MOST_REGIMES, c.BNP_MOST_BLOCK_COLUMNS
 PROCESS_FAMILIES = {
     "stable": c.BNP_STABLE,
     "generalized_gamma": c.BNP_GENERALIZED_GAMMA,
@@ -90,7 +91,7 @@ def default_shift(size_t smallest_group):
 cdef class Chain(_AnyChain):
     """`lower` and `upper` hold one column after another, each `borrowed_stride` long if given."""
 
-    cdef Py_ssize_t n_rows, dimension, n_threads
+    cdef Py_ssize_t n_rows, dimension, n_threads, n_groups, stride
     cdef object borrowed
 
     def __cinit__(
@@ -132,13 +133,13 @@ cdef class Chain(_AnyChain):
         cdef c.bnp_chain_options options
         options = c.bnp_chain_options(seed, start_shared, start_fragmented, NULL)
         cdef c.bnp_data data
-        data.n_groups = group_sizes.shape[0]
+        self.n_groups = data.n_groups = group_sizes.shape[0]
         data.group_sizes = &group_sizes[0]
         n_entries = sum(np.asarray(group_sizes).tolist())  # Python's integers cannot wrap
         if borrowed_stride > 0:
             require_length(min(n_entries, borrowed_stride), n_entries)
             self.borrowed = (lower, upper)
-        data.borrowed_stride = borrowed_stride
+        self.stride = data.borrowed_stride = borrowed_stride
         data.lower = optional_array(lower, <object>dimension * (borrowed_stride or n_entries))
         data.upper = optional_array(upper, len(lower))
         data.counts = optional_array(counts, n_entries)
@@ -182,6 +183,33 @@ cdef class Chain(_AnyChain):
 
     def limit_warm_up(self, double work):
         check(c.bnp_chain_limit_warm_up(self.usable(), work))
+
+    def regress(
+        self,
+        const double[:, ::1] basis not None,
+        blocks,
+        const double[::1] start not None,
+        *,
+        size_t n_regimes,
+        size_t n_group_columns,
+        c.bnp_scale_prior shift,
+        double shift_unit,
+    ):
+        """`basis` has shape (column, padded row)."""
+        n_own = <object>n_group_columns * self.n_groups
+        require_length(basis.shape[1], self.stride)
+        require_length(len(start), 3 * (len(basis) + n_own) * n_regimes + len(blocks) + 1)
+        space = bytearray((len(blocks) + 1) * sizeof(c.bnp_coefficient_block))
+        cdef c.bnp_coefficient_block *listed = <c.bnp_coefficient_block *><char *>space
+        cdef Py_ssize_t i
+        for i in range(len(blocks)):
+            listed[i] = blocks[i]
+        cdef c.bnp_regression regression = c.bnp_regression(
+            n_regimes, basis.shape[0], n_group_columns, &basis[0, 0], len(blocks), listed,
+            shift, shift_unit, &start[0],
+        )
+        check(self.drop_if_failed(c.bnp_chain_regress(self.usable(), &regression)))
+        self.borrowed = (self.borrowed, basis)
 
     def labels(self):
         labels = np.empty(self.n_rows, np.int32)

@@ -8,7 +8,12 @@ PARTS: dict[str, int]
 @final
 class Measures:
     def __new__(
-        cls, tables: tuple[FloatArray, ...], family: int, dimension: int, sharing: str = ...
+        cls,
+        tables: tuple[FloatArray, ...],
+        family: int,
+        dimension: int,
+        sharing: str = ...,
+        maps: FloatArray | None = None,
     ) -> Self: ...
     def check(self) -> None: ...
     def group_atoms(self, group: int) -> FloatArray: ...

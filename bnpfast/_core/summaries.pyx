@@ -22,32 +22,43 @@ cdef double *start_of(array) except? NULL:
 cdef class Measures:
     """The random measures of some draws. `bnpfast/summaries.h` documents the methods.
 
-    Points and rows have shape (dimension, count), with a count of at least 1.
+    Points and rows have shape (dimension, count), with a count of at least 1. Rows that differ by
+    draw have shape (draw * dimension, count), and `maps` has shape (draw, map, 4).
     """
 
-    cdef object arrays  # keeps the tables alive
+    cdef object arrays, maps  # keeps the tables alive
     cdef c.bnp_draws tables
     cdef c.bnp_posterior posterior
 
-    def __cinit__(self, tables, c.bnp_kernel_family family, size_t dimension, sharing="urns"):
-        self.arrays = tuple(tables)
+    def __cinit__(
+        self, tables, c.bnp_kernel_family family, size_t dimension, sharing="urns", maps=None
+    ):
+        self.arrays, self.maps = tuple(tables), maps
         self.tables = borrow_tables(self.arrays)
         self.tables.sharing = _SHARINGS[sharing]
         self.posterior = c.bnp_posterior(
-            &self.tables, c.bnp_kernel_choice(family, dimension), NULL
+            &self.tables, c.bnp_kernel_choice(family, dimension), NULL, 0, NULL
         )
+        if maps is not None:
+            self.posterior.n_maps = maps.shape[1]
+            self.maps = np.ascontiguousarray(maps)
+            self.posterior.maps = <const c.bnp_error_map *>optional_array(
+                self.maps.reshape(-1), 4 * self.tables.n_draws * self.posterior.n_maps
+            )
 
     def __reduce__(self):
         kernel, sharing = self.posterior.kernel, list(_SHARINGS)[self.tables.sharing]
-        return Measures, (self.arrays, <int>kernel.family, kernel.dimension, sharing)
+        return Measures, (self.arrays, <int>kernel.family, kernel.dimension, sharing, self.maps)
 
     cdef c.bnp_row_query row_query(
         self, const size_t[::1] groups, const double[:, ::1] lower, const double[::1] upper
     ) except *:
-        require_length(lower.shape[0], self.posterior.kernel.dimension)
+        cdef Py_ssize_t dimension = self.posterior.kernel.dimension
+        cdef bint by_draw = lower.shape[0] > dimension
+        require_length(lower.shape[0], dimension * (self.tables.n_draws if by_draw else 1))
         require_length(lower.shape[1], groups.shape[0])
         return c.bnp_row_query(
-            groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, lower.size)
+            groups.shape[0], &groups[0], &lower[0, 0], optional_array(upper, lower.size), by_draw
         )
 
     @interruptible

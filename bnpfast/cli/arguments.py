@@ -63,6 +63,12 @@ def _add_mixture(command: argparse.ArgumentParser) -> None:
     about = "the measurement, where <5 and >100 are censored; repeat it for multivariate data"
     _add_column(group, "--value", about, action="append", required=True)
     _add_column(group, "--count", "the number of times that each row was seen")
+    for flag, about in {
+        "--covariate": "a number that the measurement may depend on",
+        "--linear": "such a number, whose effect is held straight",
+        "--factor": "a category that it may depend on",
+    }.items():
+        _add_column(group, flag, f"{about} (repeatable)", action="append")
     group.add_argument(
         "--support",
         type=_support,

@@ -15,6 +15,7 @@ from bnpfast.cli.destination import Destination
 from bnpfast.cli.mixture import MixtureAnalysis
 from bnpfast.cli.outcomes import InputError
 from bnpfast.cli.reading.rows import Rows, read_rows
+from bnpfast.cli.regression import RegressionAnalysis
 from bnpfast.cli.results import Outcome, file_names, fit_and_write
 from bnpfast.cli.survival import SurvivalAnalysis
 from bnpfast.results.diagnostics import ConvergenceWarning
@@ -47,8 +48,11 @@ def run(options: Namespace, say: Callable[[str], None]) -> Outcome:
 
 
 def _analysis(options: Namespace) -> Analysis:
+    is_regression = options.command == "fit" and (
+        options.covariate or options.linear or options.factor
+    )
     try:
-        return _ANALYSES[options.command](options)
+        return (RegressionAnalysis if is_regression else _ANALYSES[options.command])(options)
     except (ValueError, TypeError) as error:
         raise InputError(f"--{error}") from error
 

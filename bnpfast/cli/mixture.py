@@ -11,7 +11,7 @@ import pandas as pd
 from bnpfast.cli.analysis import Analysis, Tables, comparisons_table, plot_of, shown
 from bnpfast.cli.conditions import contrasts
 from bnpfast.cli.outcomes import InputError
-from bnpfast.cli.reading.rows import Rows
+from bnpfast.cli.reading.rows import Kind, Rows
 from bnpfast.cli.report import Report
 from bnpfast.mixture.clusters.tables import ClusterCounts, ClusterTable
 from bnpfast.mixture.curves.comparison import Comparison
@@ -37,7 +37,7 @@ _ABOUT_COMPARISONS = (
 
 
 class MixtureAnalysis(Analysis):
-    table_names = (
+    table_names: ClassVar[tuple[str, ...]] = (
         "density",
         "masses",
         "quantiles",
@@ -48,7 +48,7 @@ class MixtureAnalysis(Analysis):
         "rows",
         "comparisons",
     )
-    column_options: ClassVar = {
+    column_options: ClassVar[dict[str, Kind]] = {
         "value": "censored",
         "count": "number",
         "condition": "label",
@@ -98,9 +98,13 @@ class MixtureAnalysis(Analysis):
         about = "Each group's density with its 95% band, over a histogram of its rows."
         drawn = list(marginals.values())[:_MOST_DRAWN_COLUMNS]
         report.add("Densities", about, *map(plot_of, drawn))
+        return self._curve_tables(marginals)
+
+    def _curve_tables(self, marginals: _Marginals) -> Tables:
+        first = next(iter(marginals.values()))
         yield "density", _stacked({name: _density_table(one) for name, one in marginals.items()})
-        if points := [mass.value for mass in drawn[0]._problem.scaling.support.masses]:
-            yield "masses", drawn[0].probability(points).to_pandas()
+        if points := [mass.value for mass in first._problem.scaling.support.masses]:
+            yield "masses", first.probability(points).to_pandas()
         quantiles = {
             name: one.quantile(_PROBABILITIES).to_pandas() for name, one in marginals.items()
         }

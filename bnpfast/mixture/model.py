@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, overload
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +13,8 @@ from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.mixture.problem import MixtureProblem
+from bnpfast.mixture.regression.posterior import RegressionPosterior
+from bnpfast.mixture.regression.reading import regression_job
 from bnpfast.mixture.stepper import MixtureSampler
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.mixture import MixtureModel
@@ -84,6 +86,7 @@ class Mixture(MixtureModel):
         )
         return cls(process=Stable(sigma=Beta(1, 1)), z=z, kernel=kernel)
 
+    @overload
     def fit(
         self,
         y: Values,
@@ -92,7 +95,32 @@ class Mixture(MixtureModel):
         counts: ArrayLike | None = None,
         resolution: Resolutions = "auto",
         **run: Unpack[RunKeywords],
-    ) -> MixturePosterior:
+    ) -> MixturePosterior: ...
+    @overload
+    def fit(
+        self,
+        y: Values,
+        groups: Labels = None,
+        *,
+        covariates: Any,
+        linear: Any = False,
+        regimes: int | None = None,
+        counts: ArrayLike | None = None,
+        resolution: Resolutions = "auto",
+        **run: Unpack[RunKeywords],
+    ) -> RegressionPosterior: ...
+    def fit(
+        self,
+        y: Values,
+        groups: Labels = None,
+        *,
+        covariates: Any = None,
+        linear: Any = False,
+        regimes: int | None = None,
+        counts: ArrayLike | None = None,
+        resolution: Resolutions = "auto",
+        **run: Unpack[RunKeywords],
+    ) -> MixturePosterior | RegressionPosterior:
         """Draw from the posterior.
 
         Parameters
@@ -102,6 +130,12 @@ class Mixture(MixtureModel):
             array or column of one measurement need not fit in memory.
         groups : iterable of n labels, optional
             Each row's group. Without it, all rows form one group.
+        covariates : data frame, mapping of columns or array_like of shape (n, p), optional
+            What one measurement's distribution may depend on. Text and categoricals are categories.
+        linear : bool, or list of names
+            The covariates whose effects are held straight. True holds them all.
+        regimes : int, optional
+            The number of regressions to mix. By default, short trial runs choose 1, 2 or 3.
         counts : array_like of shape (n,), optional
             The number of times that each row was seen.
         resolution : "auto" or float
@@ -134,7 +168,7 @@ class Mixture(MixtureModel):
 
         Returns
         -------
-        MixturePosterior
+        MixturePosterior, or with covariates RegressionPosterior
 
         Raises
         ------
@@ -152,17 +186,28 @@ class Mixture(MixtureModel):
         >>> post.draws["n_clusters"].shape
         (4, 100, 2)
         """
-        return run_job(self._prepare(y, groups, counts=counts, resolution=resolution, **run))
+        given: dict[str, Any] = {"covariates": covariates, "linear": linear, "regimes": regimes}
+        job = self._prepare(y, groups, **given, counts=counts, resolution=resolution, **run)
+        posterior: MixturePosterior | RegressionPosterior = run_job(job)
+        return posterior
 
     def _prepare(
         self,
         y: Values,
         groups: Labels = None,
         *,
+        covariates: Any = None,
+        linear: Any = False,
+        regimes: int | None = None,
         counts: ArrayLike | None = None,
         resolution: Resolutions = "auto",
         **run: Unpack[RunKeywords],
-    ) -> Job[MixturePosterior]:
+    ) -> Job[Any]:
+        if covariates is not None:
+            given = {"y": y, "groups": groups, "counts": counts, "covariates": covariates}
+            return regression_job(self, given, resolution, linear, regimes, read_options(run))
+        if linear is not False or regimes is not None:
+            raise TypeError("linear and regimes are for a fit with covariates; give covariates=")
         if not has_dask_values(y):
             y, groups, counts = in_memory(y=y, groups=groups, counts=counts)
         options, (groups, same_groups) = read_options(run), twice(groups)

@@ -15,7 +15,7 @@ from bnpfast.data.input.columns import Values
 from bnpfast.data.input.groups import Labels, Roster
 from bnpfast.data.input.matrix import n_columns_of
 from bnpfast.data.landmarks import Measurement
-from bnpfast.data.reading import read_data
+from bnpfast.data.reading import Reading, read_data
 from bnpfast.data.recording.bounds import Latitude
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.data.sample import Sample
@@ -73,7 +73,12 @@ class MixtureProblem(Problem):
             must_vary=must_vary,
             latitude=latitude,
         )
-        scalings = [column.scaling for column in read.columns]
+        return cls.of_reading(model, read)
+
+    @classmethod
+    def of_reading(cls, model: MixtureModel, read: Reading) -> Self:
+        given = kernel_for(model.kernel, len(read.scales))
+        family, scalings = family_of(given)(len(read.scales)), [it.scaling for it in read.scales]
         has_fitted_link = read.scales[0].has_fitted_link
         if has_fitted_link and model.process is None:
             model = replace(model, process=Dirichlet())
@@ -90,7 +95,7 @@ class MixtureProblem(Problem):
             if model.sharing is None
             else core_hierarchy(model.sharing, scalings, smallest_group),
             family=family.name,
-            base=replace(family, dimension=len(read.scales)).core_base(given, read.scales),
+            base=family.core_base(given, read.scales),
             roster=read.sample.roster,
             columns=read.columns,
             notes=read.notes,

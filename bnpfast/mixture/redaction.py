@@ -21,7 +21,7 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
 
     The priors in the core's units would give that away, and only chains read them.
     """
-    columns = tuple(map(_blurred, problem.columns))
+    columns = tuple(map(blurred, problem.columns))
     shifts = [
         (old.scaling.centre - new.scaling.centre) / old.scaling.spread
         for old, new in zip(problem.columns, columns, strict=True)
@@ -38,7 +38,7 @@ def without_traces_of_rows(problem: MixtureProblem, run: Run) -> tuple[MixturePr
     return redacted, replace(run, records=records)
 
 
-def _blurred(column: Measurement) -> Measurement:
+def blurred(column: Measurement) -> Measurement:
     old, (low, high) = column.scaling, _rounded_outward(*column.plot_range)
     first, last = column.inner_ends
     masses = tuple(map(_blurred_mass, old.support.masses))

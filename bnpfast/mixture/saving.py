@@ -210,4 +210,5 @@ def _is_sound_shuffled(sample: Sample) -> bool:
     )
 
 
-SAVED_MODELS["mixture"] = SavedModel(MixtureProblem, MixturePosterior, _describe, _build)
+SAVED_MIXTURE = SavedModel(MixtureProblem, MixturePosterior, _describe, _build)
+SAVED_MODELS["mixture"] = SAVED_MIXTURE

@@ -1,5 +1,6 @@
-"""The mixture as a scikit-learn estimator. Importing this package imports scikit-learn."""
+"""The mixture as scikit-learn estimators. Importing this package imports scikit-learn."""
 
 from bnpfast.sklearn.estimator import BayesianMixture
+from bnpfast.sklearn.regressor import BayesianMixtureRegressor
 
-__all__ = ["BayesianMixture"]
+__all__ = ["BayesianMixture", "BayesianMixtureRegressor"]

@@ -1,21 +1,17 @@
 """`BayesianMixture`, with the methods and conventions of scikit-learn."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import fields, replace
-from itertools import islice
+from collections.abc import Hashable
+from dataclasses import replace
 from operator import length_hint
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.base import DensityMixin
+from sklearn.utils.validation import check_is_fitted
 
-from bnpfast._base import limits
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray, finite_array, require_all
-from bnpfast._base.checks import is_whole, positive_number, whole_number
+from bnpfast._base.checks import positive_number, whole_number
 from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolutions
@@ -26,11 +22,12 @@ from bnpfast.model.processes import Process
 from bnpfast.model.sharing import Hierarchical
 from bnpfast.model.support import SupportOption
 from bnpfast.sklearn import redundancy
+from bnpfast.sklearn.base import MixtureEstimator, reusable
 from bnpfast.sklearn.components import Components
 from bnpfast.sklearn.redundancy import Redundancy
 
 
-class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
+class BayesianMixture(DensityMixin, MixtureEstimator):  # type: ignore[misc]
     """A density and its clusters, for one group of rows or several related ones.
 
     It has the methods of scikit-learn's ``BayesianGaussianMixture``, and learns the number of
@@ -119,25 +116,18 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.thin, self.budget = thin, budget
         self.n_jobs, self.random_state = n_jobs, random_state
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "posterior_")
-
     # ---- Fitting ----
 
     def fit(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> Self:
         """Draw from the posterior, given each row's label in `groups`. `y` is ignored."""
         model, least_variance = self._model(), positive_number(self.reg_covar, "reg_covar")
         rows, groups = self._rows_and_groups(X, groups, reset=True)
-        groups, kept = _reusable(groups, len(rows)), _columns_to_fit(rows, model)
-        options = {n: getattr(self, n) for n in ("chains", "draws", "warmup", "thin", "budget")}
+        groups, kept = reusable(groups, len(rows)), _columns_to_fit(rows, model)
         self.posterior_ = replace(model, kernel=_kernel_of_columns(model.kernel, kept)).fit(
             rows[:, kept],
             groups,
             resolution=_of_columns(self.resolution, kept),
-            rng=self._generator(),
-            threads=effective_n_jobs(self.n_jobs),
-            progress=False,
-            **options,
+            **self._run(),
         )
         self._redundancy = Redundancy.of(rows, kept, least_variance)
         self.fitted_columns_, self.converged_ = kept, self.posterior_.converged
@@ -147,16 +137,8 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_predict(self, X: ArrayLike, y: object = None, *, groups: Labels = None) -> IndexArray:
         """Fit, and return each row's likeliest component."""
-        groups = _reusable(groups, len(np.asarray(X)))
+        groups = reusable(groups, len(np.asarray(X)))
         return self.fit(X, groups=groups).predict(X, groups=groups)
-
-    def _model(self) -> Mixture:
-        given = {field.name: getattr(self, field.name) for field in fields(Mixture)}
-        return Mixture(**{name: value for name, value in given.items() if value is not None})
-
-    def _generator(self) -> np.random.Generator:
-        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=4)
-        return np.random.default_rng(seeds)
 
     # ---- Components ----
 
@@ -231,78 +213,6 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         rows = self._redundancy.complete(fitted, rng)
         chances = self._components.probabilities(rows, group).cumsum(axis=1)[:, :-1]
         return rows, np.sum(chances < rng.random((size, 1)), axis=1)
-
-    # ---- Input ----
-
-    def _read(self, X: ArrayLike, groups: Labels) -> tuple[FloatArray, Labels]:
-        check_is_fitted(self)
-        rows, groups = self._rows_and_groups(X, groups, reset=False)
-        self._check_groups(groups, "groups")
-        return rows, groups
-
-    def _rows_and_groups(
-        self, X: ArrayLike, groups: Labels, *, reset: bool
-    ) -> tuple[FloatArray, Labels]:
-        limits.VALUES.require_length(X, "X", "give fewer rows at a time")
-        X, groups = in_memory(X=X, groups=groups)
-        checks = {"dtype": np.float64, "ensure_min_samples": 2 if reset else 1}
-        if self.group_column is None:
-            return validate_data(self, X, reset=reset, **checks), groups
-        if groups is not None:
-            raise ValueError(
-                f"groups is given, and so is group_column={self.group_column!r:.60}; leave one "
-                "out. If groups is for a splitter, call set_fit_request(groups=False) and "
-                "set_score_request(groups=False)"
-            )
-        measurements, labels = _split_off(X, self.group_column)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return check_array(measurements, input_name="X", estimator=self, **checks), labels
-
-    def _check_groups(self, groups: object, name: str) -> None:
-        if groups is None and self.groups_ is not None:
-            raise ValueError(
-                f"{name} is missing, and this was fitted with groups; pass {name}=. For a "
-                "pipeline or search, put the groups in X and name them with group_column=. "
-                "scikit-learn routes nothing to cross_val_predict's predictions or to "
-                "Pipeline.score_samples, so those always need that"
-            )
-        if groups is not None and self.groups_ is None:
-            raise ValueError(
-                f"{name} is given, but this was fitted without groups; leave it out. A search "
-                "keeps groups= for its splitter, so to fit them, put them in X and name them with "
-                "group_column="
-            )
-
-
-def _split_off(X: Any, column: object) -> tuple[Any, Labels]:
-    """The other columns and this one. A frame's keeps its type, and so its categories' order."""
-    if hasattr(X, "columns"):
-        names = list(X.columns)
-        name = names.pop(_position_of(column, names))
-        return X[names], X[name]
-    # NumPy would turn a list's numbers into text, if its labels are text.
-    dtype = object if isinstance(X, list | tuple) else None
-    table = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
-    position = _position_of(column, range(table.shape[1]))
-    return np.delete(table, position, axis=1), table[:, position]
-
-
-def _position_of(column: object, names: Sequence[Hashable]) -> int:
-    if isinstance(column, str) and column in names:
-        return names.index(column)
-    if not (isinstance(column, str) or is_whole(column)):
-        raise TypeError(f"group_column is {column!r:.60}; give a column's name or position")
-    if is_whole(column) and -len(names) <= int(column) < len(names):
-        return int(column)
-    raise ValueError(
-        f"group_column is {column!r:.60}, but the columns of X are {list(names)!r:.200}; give one "
-        'of them or its position. A pipeline keeps names with set_output(transform="pandas")'
-    )
-
-
-def _reusable(groups: Labels, n_rows: int) -> Labels:
-    """An iterator can be read only once, and may be endless."""
-    return list(islice(groups, n_rows + 1)) if isinstance(groups, Iterator) else groups
 
 
 def _columns_to_fit(rows: FloatArray, model: Mixture) -> BoolArray:

@@ -231,6 +231,47 @@ _COVARIATES: Rule = {
     "units": where(_finite("term"), lambda units: (units > 0).all()),
     "row": optional(_finite("term")),  # the standardised terms at which its curves are taken
 }
+# The basis is 1, the standardised terms, their natural splines, and centred products of pairs.
+# bnpfast/regression.h describes the blocks and the start.
+_REGRESSION: Rule = {
+    "ranges": where(_finite(2, "term"), lambda ends: (ends[0] < ends[1]).all()),
+    "is_held": array(np.bool_, "term"),  # linear
+    "curves": list_of(
+        own_lengths(
+            {
+                "term": int,
+                "knots": where(_finite("knot"), lambda x: len(x) > 1 and (np.diff(x) > 0).all()),
+                "heights": _finite("knot", "spline"),
+            }
+        )
+    ),
+    "pairs": list_of(list_of(int, 2), "pair"),
+    "product_means": list_of(_FINITE, "pair"),
+    "n_regimes": where(int, lambda count: 1 <= count <= 100),
+    "n_group_columns": int,
+    "blocks": list_of(
+        {
+            **dict.fromkeys(
+                ["predictor", "first", "count", "partner"], where(int, lambda n: 0 <= n < 2**16)
+            ),
+            "by_group": bool,
+            **dict.fromkeys(["chance", "median", "log_sd"], float),
+        }
+    ),
+    "shift": _SCALE_PRIOR,
+    "shift_unit": where(_FINITE, lambda unit: 0 < unit < 1e31),
+    "start": optional(_finite("start")),  # this and the next are absent without the data
+    "rows": optional(
+        {
+            "order": array(np.unsignedinteger, "fitted row"),  # the input's row that each is
+            "terms": _finite("term", "fitted row"),  # standardised
+            "edges": optional(_finite("edge of errors")),
+        }
+    ),
+    "slopes": optional(
+        _finite("term", "draw of slopes")
+    ),  # what coefficients() gave, without the data
+}
 _FOLLOW_UP: Rule = {
     # A standardised time runs from 0 to 1 over these.
     "window": where(_PAIR, lambda ends: 0 < ends[1] - ends[0] < math.inf),
@@ -254,13 +295,19 @@ def _draw_columns(**names: str) -> Rule:
     return {t: list_of(re.compile(pattern), f"{t} column") for t, pattern in patterns.items()}
 
 
-_MIXTURE_COLUMNS = _draw_columns(
-    draws="n_clusters n_shared seed sigma mass strength z shared_rate "
+_MIXTURE_NAMES = {
+    "draws": "n_clusters n_shared seed sigma mass strength z shared_rate "
     r"concentration shift stretch drift rate new_shift\[\d+\] new_stretch\[\d+\]",
-    groups=r"n_clusters share own_rate shift\[\d+\] stretch\[\d+\]",
-    atoms="size n_groups lone_entry weight urn",
-    parts="draw group atom size weight",
-)
+    "groups": r"n_clusters share own_rate shift\[\d+\] stretch\[\d+\]",
+    "atoms": "size n_groups lone_entry weight urn",
+    "parts": "draw group atom size weight",
+}
+# By regime and by column of the basis. The mixture's columns are then those of the errors.
+_COEFFICIENTS = r" (centre|log_spread|log_odds)\[\d+,\d+\]"
+_REGRESSION_NAMES = _MIXTURE_NAMES | {
+    "draws": _MIXTURE_NAMES["draws"] + _COEFFICIENTS + r" block_scale\[\d+\] shift_sd",
+    "groups": _MIXTURE_NAMES["groups"] + _COEFFICIENTS,
+}
 # With competing risks, "mass/1" is that of cause 1, and a draw's atoms come cause by cause. A
 # coefficient is that of a standardised term, over 2.5.
 _HAZARD_COLUMNS = _draw_columns(
@@ -319,24 +366,30 @@ _CHAINS: dict[str, Rule] = {
     "checkpoint": optional(_CHECKPOINT),
 }
 
+_MIXTURE: dict[str, Rule] = {
+    "model": {
+        "process": _PROCESS,
+        "sharing": _SHARING,
+        "kernel": _MIXTURE_KERNEL,
+        "support": optional(either(list_of(optional(float), 2), str, one_of("positive counts"))),
+    },
+    "kernel_family": one_of("gaussian multivariate diagonal"),
+    "priors": optional(_MIXTURE_PRIORS),
+    "groups": _MIXTURE_GROUPS,
+    "columns": list_of(_COLUMN, "column"),
+    "notes": list_of(str),
+    "data": optional(_SAMPLE),
+    "draw_columns": _draw_columns(**_MIXTURE_NAMES),
+    **_CHAINS,
+}
+
 DOCUMENT = kinds(
-    mixture={
-        "model": {
-            "process": _PROCESS,
-            "sharing": _SHARING,
-            "kernel": _MIXTURE_KERNEL,
-            "support": optional(
-                either(list_of(optional(float), 2), str, one_of("positive counts"))
-            ),
-        },
-        "kernel_family": one_of("gaussian multivariate diagonal"),
-        "priors": optional(_MIXTURE_PRIORS),
-        "groups": _MIXTURE_GROUPS,
-        "columns": list_of(_COLUMN, "column"),
-        "notes": list_of(str),
-        "data": optional(_SAMPLE),
-        "draw_columns": _MIXTURE_COLUMNS,
-        **_CHAINS,
+    mixture=_MIXTURE,
+    regression={
+        **_MIXTURE,
+        "covariates": _COVARIATES,
+        "regression": _REGRESSION,
+        "draw_columns": _draw_columns(**_REGRESSION_NAMES),
     },
     hazard_mixture={
         "model": {"process": _PROCESS, "sharing": _SHARING, "kernel": _HAZARD_KERNEL},

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bnpfast._core import hazard
-from bnpfast.data.input.covariates import Covariate, Design
+from bnpfast.data.input.covariates import build_design, describe_design
 from bnpfast.data.input.groups import Roster
 from bnpfast.model.saving import describe_model, model_keywords
 from bnpfast.running.saving import SAVED_MODELS, SavedModel
@@ -29,8 +29,6 @@ _FOLLOW_UP = Fields(
 _CAUSE = Fields(Cause, "reference first_coefficients")
 _CLOCK = Fields(Clock, "times readings")
 _CAUSE_ROSTER = Fields(Roster, "labels sizes name")
-_COVARIATE = Fields(Covariate, "name", labels="levels")
-_DESIGN = Fields(Design, "centres units")
 
 
 def _describe_cause(cause: Cause) -> Document:
@@ -64,12 +62,7 @@ def _describe(problem: SurvivalProblem) -> Document:
         "priors": first,
         "other_priors": others or None,
         "causes": _CAUSE_ROSTER.describe(problem.cause_roster),
-        "covariates": design
-        and {
-            "columns": list(map(_COVARIATE.describe, design.covariates)),
-            **_DESIGN.describe(design),
-            "row": problem.row,
-        },
+        "covariates": design and describe_design(design, problem.row),
         "follow_up": {"window": (window.start, window.horizon), **_FOLLOW_UP.describe(problem)},
         "data": _SUBJECTS.describe(problem.subjects),
     }
@@ -83,8 +76,7 @@ def _build(document: Document, roster: Roster) -> SurvivalProblem:
         causes=tuple(map(_build_cause, [document["priors"], *(document["other_priors"] or ())])),
         roster=roster,
         cause_roster=_CAUSE_ROSTER.build(document["causes"]),
-        design=design
-        and _DESIGN.build(design, covariates=tuple(map(_COVARIATE.build, design["columns"]))),
+        design=design and build_design(design),
         row=design and design["row"],
         window=Window(*follow_up["window"]),
         subjects=_SUBJECTS.build(document["data"]),

@@ -21,6 +21,7 @@
 #include "bnpfast/hazard.h"
 #include "bnpfast/mixture.h"
 #include "bnpfast/prior.h"
+#include "bnpfast/regression.h"
 #include "bnpfast/summaries.h"
 #include "bnpfast/version.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "kernels/records.h"
+#include "mixture/regression/regression.h"
 
 static const bnp_sharing_methods *const sharings[] = {
     [BNP_URNS] = &bnp_urn_sharing,
@@ -117,6 +118,10 @@ static bnp_status sweep(bnp_chain *chain)
 {
     const bool is_first = chain->partition.occupancy.all_clusters == 0;
     const bool settles = chain->kernel->relies_on_splits || chain->sharing->always_settles;
+    if (chain->regression != NULL) {
+        BNP_TRY(bnp_chain_reserve_slots(chain));
+        bnp_regression_begin_sweep(chain);
+    }
     BNP_TRY(is_first && settles ? bnp_chain_first_clusters(chain)
                                 : bnp_chain_run_moves(chain, NULL));
     chain->sweeps++;

@@ -42,6 +42,8 @@ typedef struct {
     size_t *cell_count_starts; /* [n_groups + 1] */
 } bnp_scratch;
 
+typedef struct bnp_regression_state bnp_regression_state;
+
 struct bnp_chain {
     bnp_kernel family;
     const bnp_kernel *kernel; /* points at it */
@@ -58,7 +60,8 @@ struct bnp_chain {
     bnp_partition partition;
     bnp_cell_counts cell_counts; /* in place of the partition's labels, once in cells */
     bnp_levy levy;
-    void *shared; /* the state of the way of sharing, which alone reads it */
+    void *shared;                     /* the state of the way of sharing, which alone reads it */
+    bnp_regression_state *regression; /* NULL without covariates */
     double *base;
     bnp_marking marking; /* of the present sweep */
     bnp_rng rng;
@@ -106,6 +109,9 @@ bnp_status bnp_chain_first_clusters(bnp_chain *chain);
 /* atoms.c: a Markov step on an atom given these statistics, and on the base measure given all. */
 void bnp_chain_update_atom(bnp_chain *chain, int32_t slot, const double *stats);
 void bnp_chain_update_base(bnp_chain *chain);
+
+/* regression/rows.c: comes just before the allocation. */
+extern const bnp_move bnp_move_regress;
 
 /* impute.c */
 extern const bnp_move bnp_move_impute;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/draws.h"
-#include "mixture/chain.h"
+#include "mixture/regression/regression.h"
 
 /* Sets the scratch number of each cluster's slot to one of its rows or, by cells, of its cells. */
 static void find_members(const bnp_chain *chain)
@@ -58,9 +58,12 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
 {
     const bnp_draws_shape own = bnp_sharing_columns(chain->kind, chain->kernel->dimension);
     const bnp_partition *partition = &chain->partition;
-    const bnp_draws_shape shape = {partition->n_groups,
-                                   own.draw_columns + chain->kernel->n_parameters,
-                                   own.group_columns, own.atom_columns + chain->kernel->atom_size};
+    bnp_draws_shape shape = {partition->n_groups, own.draw_columns + chain->kernel->n_parameters,
+                             own.group_columns, own.atom_columns + chain->kernel->atom_size};
+    if (chain->regression != NULL) {
+        shape.draw_columns += chain->regression->n_shared;
+        shape.group_columns += chain->regression->n_own;
+    }
     BNP_TRY(bnp_draws_reserve(draws, shape, partition->occupancy.all_clusters));
     const bnp_draw_rows rows = {
         .draw = draws->draws + draws->n_draws * shape.draw_columns,
@@ -78,6 +81,9 @@ bnp_status bnp_chain_record(const bnp_chain *chain, bnp_draws *draws)
     for (size_t group = 0; group < shape.n_groups; group++) {
         rows.groups[group * shape.group_columns + BNP_GROUP_N_CLUSTERS] =
             (double)partition->groups[group].n_parts;
+    }
+    if (chain->regression != NULL) {
+        bnp_regression_record(chain, rows, draws);
     }
     draws->sharing = chain->kind;
     BNP_TRY(chain->sharing->record(chain, rows, draws));

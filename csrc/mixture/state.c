@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "kernels/records.h"
-#include "mixture/chain.h"
+#include "mixture/regression/regression.h"
 
 enum {
     OLDEST_VERSION = 1,
@@ -273,6 +273,9 @@ static bnp_status archive_chain(bnp_chain *chain, bnp_archive *archive)
     BNP_TRY(archive_rows(chain, archive));
     chain->sharing->archive(chain, archive);
     archive_base(chain, archive);
+    if (chain->regression != NULL) {
+        bnp_regression_archive(chain, archive);
+    }
     BNP_TRY(archive_clusters(chain, archive));
     if (chain->observations.in_cells) {
         BNP_TRY(archive_cell_counts(chain, archive));

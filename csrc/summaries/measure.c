@@ -18,6 +18,10 @@ static bnp_status init(bnp_measure *measure, const bnp_posterior *posterior)
     BNP_ENSURE(simd != NULL, BNP_ERROR_INSTRUCTION_SET);
     BNP_TRY(bnp_kernel_init(&measure->kernel, posterior->kernel, simd));
     BNP_REQUIRE((size_t)draws->sharing < sizeof readers / sizeof *readers);
+    BNP_REQUIRE(posterior->n_maps == 0 ||
+                (kernel->intervals && posterior->n_maps <= UINT16_MAX && posterior->maps));
+    measure->n_maps = posterior->n_maps;
+    measure->maps = posterior->maps;
     measure->reader = readers[draws->sharing];
     measure->leading = bnp_sharing_columns(draws->sharing, kernel->dimension);
     const bnp_draws_shape shape = {
@@ -152,7 +156,7 @@ static bnp_status normalise(bnp_measure *measure)
     if (measure->has_versions) {
         recount(measure, &measure->versions);
     }
-    if (measure->n_parts > 0) {
+    if (measure->n_parts + measure->n_maps > 0) {
         recount(measure, &measure->own);
     }
     const double scale = measure->common_scale;
@@ -185,6 +189,9 @@ bnp_status bnp_measure_choose_group(bnp_measure *measure, size_t group)
     for (size_t i = 0; i < measure->n_parts; i++) {
         BNP_TRY(apply_part(measure, measure->part_rows + i * draws->part_columns));
     }
+    if (measure->n_maps > 0) {
+        BNP_TRY(bnp_measure_apply_maps(measure));
+    }
     return normalise(measure);
 }
 
@@ -192,8 +199,10 @@ bnp_status bnp_measure_copy_rows(bnp_measure *measure, const double *columns, si
                                  bnp_rows *rows)
 {
     const size_t stride = bnp_padded(count) + BNP_PADDING;
-    double *copy = NULL;
-    BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, copy, measure->kernel.dimension * stride));
+    double *copy = (double *)rows->values;
+    if (copy == NULL) {
+        BNP_TRY(BNP_ALLOCATE_IN(&measure->arena, copy, measure->kernel.dimension * stride));
+    }
     for (size_t column = 0; column < measure->kernel.dimension; column++) {
         for (size_t i = 0; i < count; i++) {
             const double value = columns[column * count + i];

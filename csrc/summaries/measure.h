@@ -42,6 +42,8 @@ typedef struct {
     const bnp_sharing_reader *reader;
     const bnp_draws *draws;
     bnp_draws_shape leading; /* the columns before the kernel's */
+    size_t n_maps;
+    const bnp_error_map *maps;
     bnp_detail detail;
     bnp_arena arena;                      /* for visitors too, until the last draw is done */
     double *no_stats, *atom, *group_base; /* scratch records */
@@ -134,6 +136,6 @@ static inline double bnp_measure_remainder(const bnp_measure *measure, bool comm
 }
 
 /* Copies columns[dimension][count] to the arena, padded, and within the range that the core
- * computes with. NaN is refused. */
+ * computes with. NaN is refused. `rows` is {0}, or an earlier copy as long, which is replaced. */
 bnp_status bnp_measure_copy_rows(bnp_measure *measure, const double *columns, size_t count,
                                  bnp_rows *rows);

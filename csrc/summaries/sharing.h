@@ -35,3 +35,6 @@ static inline bool bnp_is_count(double x, size_t most)
 {
     return x >= 0 && x <= (double)most && x == floor(x);
 }
+
+/* maps.c */
+bnp_status bnp_measure_apply_maps(bnp_measure *measure);

@@ -121,9 +121,14 @@ bnp_status bnp_terms_fill(bnp_terms *terms, size_t first_row, size_t n_rows, siz
     return BNP_OK;
 }
 
+static bnp_measure_visitor copy_rows;
+
 static bnp_status visit_tiles(bnp_measure *measure, void *context)
 {
     bnp_terms *terms = context;
+    if (terms->query->by_draw) {
+        BNP_TRY(copy_rows(measure, terms));
+    }
     const size_t *groups = terms->query->groups;
     for (size_t first = 0, end = 0; first < terms->query->n_rows; first = end) {
         const size_t limit = bnp_min_size(first + BNP_TILE, terms->query->n_rows);
@@ -146,12 +151,13 @@ static bnp_status copy_rows(bnp_measure *measure, void *context)
 {
     bnp_terms *terms = context;
     const bnp_row_query *query = terms->query;
+    const size_t first = measure->draw * measure->kernel.dimension * query->n_rows;
     terms->measure = measure;
-    BNP_TRY(bnp_measure_copy_rows(measure, query->lower, query->n_rows, &terms->lower));
+    BNP_TRY(bnp_measure_copy_rows(measure, query->lower + first, query->n_rows, &terms->lower));
     if (query->upper == NULL) {
         return BNP_OK;
     }
-    BNP_TRY(bnp_measure_copy_rows(measure, query->upper, query->n_rows, &terms->upper));
+    BNP_TRY(bnp_measure_copy_rows(measure, query->upper + first, query->n_rows, &terms->upper));
     const size_t count = measure->kernel.dimension * terms->upper.stride;
     for (size_t i = 0; i < count; i++) {
         BNP_REQUIRE(terms->lower.values[i] <= terms->upper.values[i]);

@@ -90,7 +90,7 @@ static bool advance(bnp_chain *chain, const scenario *setting, size_t n_sweeps)
     }
     CHECK(are_finite_draws(&draws));
     CHECK(draws.n_draws == 0 ||
-          bnp_posterior_check(&(bnp_posterior){&draws, setting->kernel, NULL}) == BNP_OK);
+          bnp_posterior_check(&(bnp_posterior){&draws, setting->kernel, NULL, 0, NULL}) == BNP_OK);
     bnp_draws_free(&draws);
     return runs;
 }

@@ -149,7 +149,7 @@ static const bnp_row_query *rows_or_wild(const tables *given, size_t n_rows)
     }
     bnp_row_query *query = NEW(bnp_row_query, 1);
     *query = (bnp_row_query){or_wild(n_rows), ARRAY_OR_NULL(groups, n_rows),
-                             ARRAY_OR_NULL(lower, n_rows), upper};
+                             ARRAY_OR_NULL(lower, n_rows), upper, false};
     return OR_NULL(query);
 }
 

@@ -69,7 +69,7 @@ TEST(a_hierarchy_at_the_ends_of_its_range_can_be_restored_and_summarised)
         bnp_chain *chain = new_chain(&setting);
         bnp_draws draws = {0};
         CHECK(bnp_chain_advance(chain, 60, INFINITY, 1, &draws) == BNP_OK);
-        CHECK(bnp_posterior_check(&(bnp_posterior){&draws, line, NULL}) == BNP_OK);
+        CHECK(bnp_posterior_check(&(bnp_posterior){&draws, line, NULL, 0, NULL}) == BNP_OK);
         bnp_draws_free(&draws);
         bnp_chain_free(chain);
     }
@@ -127,9 +127,9 @@ TEST(a_harmonic_mean_lies_within_its_terms_after_drastic_smoothing)
 
 static bnp_status likelihood_status(const bnp_draws *draws, const double *ends)
 {
-    const bnp_row_query query = {1, (size_t[]){0}, ends, ends + 1};
+    const bnp_row_query query = {1, (size_t[]){0}, ends, ends + 1, false};
     double out;
-    return bnp_posterior_log_likelihood(&(bnp_posterior){draws, line, NULL}, &query, &out);
+    return bnp_posterior_log_likelihood(&(bnp_posterior){draws, line, NULL, 0, NULL}, &query, &out);
 }
 
 TEST(a_summary_checks_the_rows_and_atoms_that_it_reads)
@@ -174,9 +174,9 @@ TEST(overflow_of_a_density_is_refused_and_its_logarithm_is_not)
     bnp_chain *chain = new_chain(&setting);
     bnp_draws draws = {0};
     CHECK(bnp_chain_advance(chain, 1, INFINITY, 1, &draws) == BNP_OK);
-    const bnp_posterior posterior = {&draws, kernel, NULL};
+    const bnp_posterior posterior = {&draws, kernel, NULL, 0, NULL};
     const bnp_curve_query curve = {.n_groups = 1, .n_points = 1, .points = setting.values};
-    const bnp_row_query row = {1, (size_t[]){0}, setting.values, NULL};
+    const bnp_row_query row = {1, (size_t[]){0}, setting.values, NULL, false};
     double out;
     CHECK(bnp_posterior_curves(&posterior, &curve, &out) == BNP_ERROR_RANGE);
     CHECK(bnp_posterior_log_likelihood(&posterior, &row, &out) == BNP_OK && out > 709);

@@ -71,7 +71,7 @@ static bnp_draws sampled;
 
 static bnp_status evaluating(const scenario *setting)
 {
-    const bnp_posterior posterior = {&sampled, setting->kernel, NULL};
+    const bnp_posterior posterior = {&sampled, setting->kernel, NULL, 0, NULL};
     const bnp_curve_query query = {.n_groups = 1, .n_points = 1, .points = setting->values};
     const size_t counts[N_SWEEPS] = {1, 0, 2};
     double density[N_SWEEPS];

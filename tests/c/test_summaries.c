@@ -17,7 +17,7 @@ typedef bnp_status summary(const bnp_posterior *posterior, double *out);
 static bnp_draws draws;
 static size_t groups[N_ROWS];
 static double lower[N_ROWS], upper[N_ROWS];
-static const bnp_row_query rows = {N_ROWS, groups, lower, upper};
+static const bnp_row_query rows = {N_ROWS, groups, lower, upper, false};
 
 /* The caller frees the draws. */
 static bnp_posterior prepare(bnp_sharing sharing)
@@ -36,7 +36,7 @@ static bnp_posterior prepare(bnp_sharing sharing)
         lower[i] = i % 11 == 10 ? -INFINITY : uniform_between(-3, 3);
         upper[i] = i % 2 == 0 ? fmax(lower[i], -3) : fmax(lower[i], -3) + 0.5;
     }
-    return (bnp_posterior){&draws, setting.kernel, NULL};
+    return (bnp_posterior){&draws, setting.kernel, NULL, 0, NULL};
 }
 
 static bnp_status curve(const bnp_posterior *posterior, bnp_curve kind, double *out)
@@ -94,7 +94,7 @@ static bnp_status left_out(const bnp_posterior *posterior, double *out)
         N_FITTED = 12
     };
     const double counts[N_FITTED] = {1, 2, 1, 3, 1, 1, 2, 1, 1, 1, 5, 1};
-    const bnp_row_query fitted = {N_FITTED, groups, lower, upper};
+    const bnp_row_query fitted = {N_FITTED, groups, lower, upper, false};
     double *means = out + (size_t)N_DRAWS * N_FITTED;
     const bnp_status status = bnp_posterior_leave_one_out(posterior, &fitted, 0, counts, out);
     return status != BNP_OK
@@ -177,7 +177,7 @@ static summary *starved_summary;
 static bnp_status run_starved(const scenario *setting)
 {
     static double out[N_RESULTS];
-    return starved_summary(&(bnp_posterior){&draws, setting->kernel, NULL}, out);
+    return starved_summary(&(bnp_posterior){&draws, setting->kernel, NULL, 0, NULL}, out);
 }
 
 static void starve_summaries(bnp_posterior posterior)

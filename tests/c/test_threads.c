@@ -142,7 +142,7 @@ static void *summarise(void *argument)
     const bnp_posterior *posterior = self->shared;
     const double points[N_ROWS] = {0.1, 0.4, 0.5, 0.9};
     const bnp_curve_query curve = {BNP_QUANTILE, BNP_PORTION_ALL, 1, 1, N_ROWS, points, 10};
-    const bnp_row_query rows = {N_ROWS, (size_t[N_ROWS]){0, 0, 1, 1}, points, NULL};
+    const bnp_row_query rows = {N_ROWS, (size_t[N_ROWS]){0, 0, 1, 1}, points, NULL, false};
     const bnp_sample_query sample = {.counts = (size_t[N_SWEEPS]){1, 2, 3}};
     int32_t labels[N_SWEEPS * N_ROWS];
     int32_t estimate[N_ROWS];
@@ -167,7 +167,7 @@ static void check_summaries(scenario setting)
     bnp_chain *chain = new_chain(&setting);
     bnp_draws draws = {0};
     CHECK(bnp_chain_advance(chain, N_SWEEPS, INFINITY, 1, &draws) == BNP_OK);
-    check_sharing(summarise, &(bnp_posterior){&draws, setting.kernel, NULL});
+    check_sharing(summarise, &(bnp_posterior){&draws, setting.kernel, NULL, 0, NULL});
     bnp_draws_free(&draws);
     bnp_chain_free(chain);
 }

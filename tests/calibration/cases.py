@@ -18,6 +18,8 @@ from tests.calibration.mixtures import (
     tabulated,
 )
 from tests.calibration.normal import NormalDesign
+from tests.calibration.regression import RegressionDesign
+from tests.regression.oracle import BY_GROUP, CURVED, TWO_REGIMES
 
 
 class Case(NamedTuple):
@@ -154,4 +156,10 @@ NORMALS = {
     "conjugate": Case(400, 10_000, NormalDesign(model=CONJUGATE, size=4)),
     "semi-conjugate": Case(100, 2000, NormalDesign(model=SEMI_CONJUGATE, size=4)),
 }
-CASES = LINES | COLUMNS | HIERARCHIES | HAZARDS | NORMALS
+REGRESSIONS = {
+    "regression": Case(50, 600, RegressionDesign(CURVED, (25, 15), 40)),
+    "regression, by group": Case(0, 600, RegressionDesign(BY_GROUP, (8,) * 6, 60, is_rounded=True)),
+    "regression, regimes": Case(0, 400, RegressionDesign(TWO_REGIMES, (15, 15), 200, n_regimes=2)),
+    "regression, large": Case(0, 150, RegressionDesign(CURVED, (700, 500), 100)),
+}
+CASES = LINES | COLUMNS | HIERARCHIES | REGRESSIONS | HAZARDS | NORMALS

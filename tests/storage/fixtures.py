@@ -114,6 +114,7 @@ def _coarsened():
 
 
 # Each gives a model and the arguments of its fit.
+_REGRESSION = {"y": TIME, "groups": ARMS, "covariates": COVARIATES, "regimes": 1}
 FITS = {
     "stable": lambda: _mixture(_ROWS, process=bnp.Stable(sigma=bnp.Beta(2, 5)), z=0.25),
     "dirichlet": lambda: _mixture(_ROWS, process=bnp.Dirichlet(mass=_GAMMA), z=bnp.Beta(1, 2)),
@@ -157,6 +158,11 @@ FITS = {
         _COLUMNS,
         {"concentration": _GAMMA, "shift": bnp.LogLogistic(median=2, shape=3), "stretch": 0.1},
     ),
+    "regression": lambda: (bnp.Mixture(), _REGRESSION),
+    "regression_regimes": lambda: (
+        bnp.Mixture(),
+        _REGRESSION | {"regimes": 2, "linear": "age", "resolution": 0.5},
+    ),
     "hazard_adaptive": lambda: _hazards(_SUBJECTS | {"horizon": 10}),
     "hazard_box": lambda: _hazards(
         _SUBJECTS, process=bnp.Stable(), kernel=hazards.Box(width=2, locations=(-1, 8))
@@ -185,6 +191,7 @@ FITS = {
 WITHOUT_DATA = ["positive", "multivariate", "diagonal", "hazard_decaying", "late_entry"]
 WITHOUT_DATA += [
     "hierarchy_columns",
+    "regression",
     "hazard_hierarchy",
     "hazard_intervals",
     "hazard_covariates",
@@ -250,6 +257,16 @@ def _mixture_answers(post):
     }
 
 
+def _regression_answers(post):
+    rows = {"age": [40, 62], "stage": ["I", "II"]}
+    return {
+        "cdf": lambda: post.cdf(TIMES).mean,
+        "at": lambda: post.at({"age": 62, "stage": "II"}).quantile([0.1, 0.9]).mean,
+        "log_predictive": lambda: post.log_predictive([1, 2], post.groups[0], covariates=rows),
+        "loo_by_row": lambda: post.loo().pointwise[:60],
+    }
+
+
 def _survival_answers(post):
     later = {}
     if causes := getattr(post, "causes", None):
@@ -266,8 +283,8 @@ def _survival_answers(post):
 
 def answers(post):
     """None stands for a refusal."""
-    is_mixture = isinstance(post, bnp.MixturePosterior)
-    questions = (_mixture_answers if is_mixture else _survival_answers)(post) | {
+    kinds = {"MixturePosterior": _mixture_answers, "RegressionPosterior": _regression_answers}
+    questions = kinds.get(type(post).__name__, _survival_answers)(post) | {
         "summary": lambda: _before_aside(post.summary()),
         "groups": lambda: repr(post.groups),
         "checks": lambda: [[check.rhat, check.ess] for check in post.checks],

@@ -15,6 +15,7 @@ from tests.unit.fits import short_fit
 KINDS = """
     counted counted_cells diagonal intervals late_entry late_entry_no_data multivariate_rounded
     positive_no_data rounded_late_entry hazard_all_kinds hazard_row hazard_causes_no_data
+    regression regression_no_data
 """
 HERE = Path(__file__).parent
 FILES = [
@@ -51,6 +52,12 @@ SURVIVAL_ANSWERS = [
     lambda post: str(post.median()),
     lambda post: str(post.compare("a", "b")),
 ]
+REGRESSION_ANSWERS = [
+    lambda post: post.cdf(TIMES).mean,
+    lambda post: post.at([50, "II"]).quantile([0.5]).mean,
+    lambda post: np.exp(post.log_predictive([1], "a", covariates={"age": [50], "stage": ["I"]})),
+    lambda post: post.loo().elpd,
+]
 COMMON_ANSWERS = [
     repr,
     lambda post: str(post.summary()),
@@ -60,7 +67,8 @@ COMMON_ANSWERS = [
 
 
 def count_answers(post, edit):
-    own = MIXTURE_ANSWERS if isinstance(post, bnp.MixturePosterior) else SURVIVAL_ANSWERS
+    kinds = {bnp.MixturePosterior: MIXTURE_ANSWERS, bnp.RegressionPosterior: REGRESSION_ANSWERS}
+    own = kinds.get(type(post), SURVIVAL_ANSWERS)
     count = 0
     for number, ask in enumerate(own + COMMON_ANSWERS):
         try:

@@ -8,9 +8,12 @@ import numpy as np
 
 from bnpfast._base import arrays, limits
 from bnpfast._base.arrays import AnyArray, FloatArray
+from bnpfast._base.checks import is_whole
 from bnpfast.data.input.columns import one_column
 from bnpfast.data.input.groups import Groups, encode_labels
 from bnpfast.data.input.lookup import Lookup
+from bnpfast.storage.fields import Fields
+from bnpfast.storage.validation import Document
 
 _LEAST_OWN_VARIANCE = 1e-10  # the share of a term's that the earlier ones must leave unexplained
 _LARGEST, _FLOAT_NOISE = 1e150, 1e-14
@@ -30,7 +33,19 @@ class Covariate:
             return [self.name]
         return [f"{self.name}[{level}]" for level in self.levels[1:]]
 
-    def terms_of(self, value: Any) -> list[float]:
+    def terms_of(self, column: Any, n_rows: int, name: str) -> FloatArray:
+        """With shape (term, row). Errors call the column `name`."""
+        if self.levels is None:
+            return _numbers(column, n_rows, name)[None]
+        found, known = encode_labels(column, n_rows, name), Lookup(self.levels)
+        positions = list(map(known.find, found.labels))
+        if None in positions:
+            label = found.labels[positions.index(None)]
+            raise ValueError(f"{name} has {label!r:.60}; give one of {list(self.levels)!r:.200}")
+        codes = np.array(positions)[found.codes]
+        return np.asarray(codes == np.arange(1, len(self.levels))[:, None], np.float64)
+
+    def terms_at(self, value: Any) -> list[float]:
         name = f"row[{self.name!r:.60}]"
         if self.levels is None:
             number = arrays.finite_array(value, name, "give a number")
@@ -59,6 +74,23 @@ class Design:
     units: FloatArray
 
     @property
+    def names(self) -> list[str]:
+        return [covariate.name for covariate in self.covariates]
+
+    def position(self, column: Any, subject: str) -> int:
+        """By name, or else by number. `subject` leads up to the column in an error."""
+        if str(column) in self.names:
+            return self.names.index(str(column))
+        if is_whole(column) and 0 <= column < len(self.names):
+            return int(column)
+        raise ValueError(f"{subject} {column!r:.60}; give one of {self.names!r:.200}")
+
+    def span_of(self, position: int) -> slice:
+        """A covariate's terms."""
+        first = sum(len(covariate.terms) for covariate in self.covariates[:position])
+        return slice(first, first + len(self.covariates[position].terms))
+
+    @property
     def terms(self) -> list[str]:
         return [term for covariate in self.covariates for term in covariate.terms]
 
@@ -73,7 +105,7 @@ class Design:
 
     def standardise(self, row: Any) -> FloatArray:
         """`row` is a mapping, a frame of one row, or the values in order."""
-        names = [covariate.name for covariate in self.covariates]
+        names = self.names
         if hasattr(row, "columns"):
             if row.shape[0] != 1:
                 raise ValueError(f"row has {row.shape[0]:,} rows; give one")
@@ -86,7 +118,27 @@ class Design:
         elif len(values := np.asarray(row, object).ravel().tolist()) != len(names):
             raise ValueError(f"row has {len(values):,} values; give one for each of {names!r:.200}")
         pairs = zip(self.covariates, values, strict=True)
-        terms = np.concatenate([covariate.terms_of(value) for covariate, value in pairs])
+        return self._scaled(
+            np.concatenate([covariate.terms_at(value) for covariate, value in pairs])
+        )
+
+    def standardise_rows(self, table: Mapping[str, Any], n_rows: int) -> FloatArray:
+        """From `named_columns` to shape (term, row). An array's columns go by their order."""
+        if list(table) == [f"x{i}" for i in range(len(self.names))] and table.keys() != {
+            *self.names
+        }:
+            table = dict(zip(self.names, table.values(), strict=True))
+        if absent := [name for name in self.names if name not in table]:
+            raise ValueError(
+                f"covariates has no {absent[0]!r:.60}; give each of {self.names!r:.200}"
+            )
+        terms = [
+            it.terms_of(table[it.name], n_rows, f"covariates[{it.name!r:.60}]")
+            for it in self.covariates
+        ]
+        return self._scaled(np.vstack(terms).T).T
+
+    def _scaled(self, terms: FloatArray) -> FloatArray:
         with np.errstate(over="ignore"):
             return np.asarray(((terms - self.centres) / self.units).clip(-_LARGEST, _LARGEST))
 
@@ -97,6 +149,19 @@ class Design:
         ends = np.cumsum([len(covariate.terms) for covariate in self.covariates])
         pairs = zip(self.covariates, np.split(values, ends[:-1]), strict=True)
         return ", ".join(f"{it.name} = {it.value_of(terms)}" for it, terms in pairs)
+
+
+_COVARIATE, _DESIGN = Fields(Covariate, "name", labels="levels"), Fields(Design, "centres units")
+
+
+def describe_design(design: Design, row: FloatArray | None) -> Document:
+    """As a section of a saved file, with the standardised `row` at which curves are taken."""
+    columns = list(map(_COVARIATE.describe, design.covariates))
+    return {"columns": columns, **_DESIGN.describe(design), "row": row}
+
+
+def build_design(section: Document) -> Any:
+    return _DESIGN.build(section, covariates=tuple(map(_COVARIATE.build, section["columns"])))
 
 
 def named_columns(table: Any) -> dict[str, Any]:
@@ -129,6 +194,14 @@ def _is_categorical(column: Any) -> bool:
     return bool(kinds) and all(issubclass(kind, str | bytes) for kind in kinds)
 
 
+def _numbers(column: Any, n_rows: int, name: str) -> FloatArray:
+    values = arrays.finite_array(one_column(column, name), name).astype(np.float64, copy=False)
+    if len(values) != n_rows:
+        raise ValueError(f"{name} has {len(values):,} values for {n_rows:,} rows; give one per row")
+    arrays.require_all(np.abs(values) <= _LARGEST, values, name, "give it in a larger unit")
+    return values
+
+
 def _read_terms(table: Mapping[str, Any], n_rows: int) -> tuple[list[Covariate], FloatArray]:
     covariates: list[Covariate] = []
     terms: list[AnyArray] = []
@@ -142,15 +215,7 @@ def _read_terms(table: Mapping[str, Any], n_rows: int) -> tuple[list[Covariate],
             terms += [found.codes == code for code in range(1, len(found.labels))]
             values: AnyArray = found.codes
         else:
-            values = arrays.finite_array(one_column(column, argument), argument)
-            if len(values) != n_rows:
-                raise ValueError(
-                    f"{argument} has {len(values):,} values for {n_rows:,} rows; give one per row"
-                )
-            values = values.astype(np.float64, copy=False)
-            arrays.require_all(
-                np.abs(values) <= _LARGEST, values, argument, "give it in a larger unit"
-            )
+            values = _numbers(column, n_rows, argument)
             covariates.append(Covariate(name))
             terms.append(values)
         if values.min() == values.max():

@@ -26,7 +26,7 @@ def log_predictive(
     result = np.empty((1 + with_variance, len(entries)))
 
     def compute(block: Entries) -> FloatArray:
-        found = [_over_draws(it.log_likelihood(*block.query), with_variance) for it in measures]
+        found = [over_draws(it.log_likelihood(*block.query), with_variance) for it in measures]
         log_sums, means, variances = np.stack(found, axis=1)
         log_mean = np.logaddexp.reduce(log_sums) - np.log(len(records)) - block.log_widths()
         variance = shares @ (variances + (means - shares @ means) ** 2)
@@ -40,7 +40,7 @@ def log_predictive(
     return result
 
 
-def _over_draws(terms: FloatArray, with_moments: bool) -> FloatArray:
+def over_draws(terms: FloatArray, with_moments: bool) -> FloatArray:
     """Of log likelihoods, which it overwrites: the log of their sum, their mean and variance."""
     peaks, found = terms.max(axis=0), np.zeros((3, terms.shape[1]))
     terms -= peaks
@@ -51,12 +51,15 @@ def _over_draws(terms: FloatArray, with_moments: bool) -> FloatArray:
     return found
 
 
+def affordable_draws(n_rows: int) -> int:
+    return int(np.clip(_LEFT_OUT_TERMS / n_rows, _FEWEST_DRAWS, _MOST_DRAWS))
+
+
 @interruptible
 def leave_one_out(problem: MixtureProblem, records: Records) -> tuple[FloatArray, FloatArray, int]:
     """Each entry's log predictive in the user's units, its Pareto shape, and the draws used."""
     sample, fitted = problem.data, problem.data.layout.entries()
-    affordable = int(np.clip(_LEFT_OUT_TERMS / len(fitted), _FEWEST_DRAWS, _MOST_DRAWS))
-    records = records.spread_over(affordable)
+    records = records.spread_over(affordable_draws(len(fitted)))
     measures, found = problem.measures(records), np.empty((2, len(fitted)))
     for block in block_slices(len(fitted), len(records)):
         entries = fitted[block]

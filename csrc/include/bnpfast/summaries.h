@@ -8,11 +8,20 @@
 extern "C" {
 #endif
 
+/* With probability `share`, a value is shift + stretch e, plus normal noise of variance `blur`. */
+typedef struct {
+    double share, shift, stretch, blur;
+} bnp_error_map;
+
 /* Draws that chains recorded, with their model's kernel and way of sharing. Calls only read it. */
 typedef struct {
     const bnp_draws *draws;
     bnp_kernel_choice kernel;
     const char *instruction_set; /* may be NULL */
+    /* For BNP_GAUSSIAN, if the draws are of a regression's errors e: curves, moments, samples and
+     * log likelihoods are then those of its values. Each draw's shares add up to 1. */
+    size_t n_maps;
+    const bnp_error_map *maps; /* [n_draws][n_maps] */
 } bnp_posterior;
 
 /* Fails if the tables could not have come from a chain. Every call below checks what it reads. */
@@ -103,6 +112,7 @@ typedef struct {
     const size_t *groups; /* [n_rows] */
     const double *lower;  /* [dimension][n_rows] */
     const double *upper;  /* the same, or NULL if all values are exact */
+    bool by_draw;         /* if so, each draw has values of its own, after those of the last */
 } bnp_row_query;
 
 /* Sets out[n_draws][n_rows] to the log density of each exact row, and to the log probability of

@@ -241,6 +241,7 @@ static const bnp_move *const moves[] = {
     &bnp_hierarchy_reweigh,
     &bnp_hierarchy_births,
     &bnp_hierarchy_matched_splits,
+    &bnp_move_regress,
     &bnp_hierarchy_allocate,
     &bnp_hierarchy_impute,
     &bnp_move_split,

@@ -149,6 +149,7 @@ static const bnp_move *const moves[] = {
     &bnp_urns_shared_trajectory, /* reads which rows are shared, which a pivot leaves stale */
     &bnp_urns_pivot,
     &bnp_urns_trajectory,
+    &bnp_move_regress,
     &bnp_urns_allocate,
     &bnp_urns_flip,
     &bnp_move_split,

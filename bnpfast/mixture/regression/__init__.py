@@ -1,0 +1,1 @@
+"""A mixture of one measurement, given covariates."""
