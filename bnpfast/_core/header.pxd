@@ -73,7 +73,6 @@ cdef extern from "bnpfast.h" nogil:
         const double *edges
         bint by_cells
         size_t borrowed_stride
-        const double *covariates
 
     const double BNP_LARGEST_VALUE
 

@@ -145,7 +145,7 @@ cdef class Chain(_AnyChain):
         data.counts = optional_array(counts, n_entries)
         data.n_edges = 0 if edges is None else len(edges)
         data.edges = optional_array(edges, data.n_edges)
-        data.by_cells, data.covariates = by_cells, NULL
+        data.by_cells = by_cells
         self.columns, self.dimension, self.n_threads = columns, dimension, 1
         if instruction_set is not None:
             options.instruction_set = instruction_set

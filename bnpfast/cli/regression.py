@@ -56,7 +56,7 @@ class RegressionAnalysis(MixtureAnalysis):
 
 def _centiles(posterior: Any, name: str, n_groups: int) -> pd.DataFrame:
     along = Centiles(posterior._problem, posterior._run, name)
-    values = along.covariate.levels or along.points
+    values: Any = along.covariate.levels or along.points
     tables = [
         estimate.to_pandas().assign(covariate=name, value=value)
         for group in range(n_groups)

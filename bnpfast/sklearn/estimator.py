@@ -16,6 +16,7 @@ from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolutions
 from bnpfast.mixture.model import Mixture
+from bnpfast.mixture.posterior import MixturePosterior
 from bnpfast.model.kernels import Kernel, family_of
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
@@ -83,6 +84,8 @@ class BayesianMixture(DensityMixin, MixtureEstimator):  # type: ignore[misc]
     >>> BayesianMixture(group_column=-1, draws=50).fit(np.column_stack([X, sites])).groups_
     [0.0, 1.0]
     """
+
+    posterior_: MixturePosterior
 
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__predict: ClassVar = {"groups": True}

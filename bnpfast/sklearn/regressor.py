@@ -15,6 +15,7 @@ from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.pairing import in_memory
 from bnpfast.data.recording.inference import Resolution
 from bnpfast.mixture.curves.draws import curves
+from bnpfast.mixture.regression.posterior import RegressionPosterior
 from bnpfast.mixture.regression.scores import predictive_means
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.priors import Beta
@@ -61,6 +62,8 @@ class BayesianMixtureRegressor(RegressorMixin, MixtureEstimator):  # type: ignor
     >>> model.predict([[4]]).round(), model.predict_quantiles([[4]], [0.025, 0.975]).round()
     (array([12.]), array([[10., 14.]]))
     """
+
+    posterior_: RegressionPosterior
 
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__predict: ClassVar = {"groups": True}

@@ -9,7 +9,7 @@
 #include "simd/simd.h"
 
 /* Consecutive rows. Column c starts at values + c * stride, and must be readable up to
- * bnp_padded(count). Any covariates are the columns after the values. */
+ * bnp_padded(count). */
 typedef struct {
     const double *values;
     size_t count, stride;
@@ -107,7 +107,7 @@ typedef struct bnp_kernel_versions bnp_kernel_versions;
 
 struct bnp_kernel {
     const bnp_simd *simd;
-    size_t dimension, n_covariates; /* of a row */
+    size_t dimension; /* of a row */
 
     /* What a sampler may know of the family, besides which of the optional members it has. */
     bool needs_peaks;      /* its densities leave the range of a double, unless they are relative */
@@ -178,11 +178,6 @@ struct bnp_kernel {
     const bnp_kernel_flow *flow;
     const bnp_kernel_intervals *intervals;
 };
-
-static inline size_t bnp_kernel_row_length(const bnp_kernel *kernel)
-{
-    return kernel->dimension + kernel->n_covariates;
-}
 
 /* Each family fills in its table, and says whether it takes the dimension. */
 typedef bool bnp_family_init(bnp_kernel *kernel, size_t dimension);

@@ -64,7 +64,7 @@ static double *line_of(const block_state *self, size_t line)
 static bnp_rows copy_tile(const block_state *self, size_t first_row, size_t count)
 {
     const bnp_partition *partition = &self->chain->partition;
-    for (size_t c = 0; c < bnp_kernel_row_length(partition->kernel); c++) {
+    for (size_t c = 0; c < partition->kernel->dimension; c++) {
         memcpy(line_of(self, VALUES + c), partition->values + c * partition->stride + first_row,
                bnp_padded(count) * sizeof(double));
     }
@@ -133,7 +133,7 @@ static block_state set_up(const job *work, const bnp_block *block, size_t worker
     block_state self = {.chain = chain,
                         .group = block->group,
                         .lines = chain->scratch.block_workspace.items + worker * work->worker_size};
-    self.persistent.values = line_of(&self, VALUES + bnp_kernel_row_length(chain->kernel));
+    self.persistent.values = line_of(&self, VALUES + chain->kernel->dimension);
     self.persistent.weights = self.persistent.values + work->most_columns * BNP_TILE_STRIDE;
     self.offer = (bnp_columns){work->offers != NULL, self.persistent.weights + work->most_columns,
                                line_of(&self, PREDICTIVE)};
@@ -183,7 +183,7 @@ static bnp_status plan_blocks(job *work)
         work->most_columns = n_columns > work->most_columns ? n_columns : work->most_columns;
         chain->work += (double)rows * (4 + chain->kernel->row_cost * (double)(n_columns + 5));
     }
-    const size_t n_lines = VALUES + bnp_kernel_row_length(chain->kernel) + work->most_columns;
+    const size_t n_lines = VALUES + chain->kernel->dimension + work->most_columns;
     work->worker_size = bnp_padded(n_lines * BNP_TILE_STRIDE + 2 * work->most_columns + 1);
     BNP_TRY(
         BNP_RESERVE(&chain->arena, scratch->block_tallies, n_tallies * chain->kernel->stats_size));

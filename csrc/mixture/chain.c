@@ -25,8 +25,7 @@ static bnp_status init_scratch(bnp_chain *chain)
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->atoms, kernel->atom_size));
     BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->tiles,
                             (size_t)BNP_SCRATCH_RECORDS * BNP_TILE_STRIDE));
-    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->gathered,
-                            bnp_kernel_row_length(kernel) * BNP_TILE_STRIDE));
+    BNP_TRY(BNP_ALLOCATE_IN(&chain->arena, scratch->gathered, kernel->dimension * BNP_TILE_STRIDE));
     return BNP_ALLOCATE_IN(&chain->arena, scratch->flags, partition->n_rows);
 }
 

@@ -60,17 +60,6 @@ static bool ends_are_valid(const bnp_observations *self, const bnp_data *data,
     return valid;
 }
 
-static bool covariates_are_valid(const bnp_observations *self, const bnp_data *data,
-                                 const bnp_kernel *kernel)
-{
-    const size_t count = kernel->n_covariates * self->cell_starts[self->n_groups];
-    if (count == 0) {
-        return true;
-    }
-    return data->covariates != NULL && !data->by_cells && data->borrowed_stride == 0 &&
-           bnp_are_within(data->covariates, count, BNP_LARGEST_VALUE);
-}
-
 static bnp_status count_rows(bnp_observations *self, const bnp_data *data)
 {
     BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->group_rows, data->n_groups));
@@ -176,10 +165,6 @@ static void set_row(bnp_observations *self, const bnp_data *data, size_t entry, 
 {
     const size_t size = partition->kernel->dimension * partition->stride;
     self->entries[row] = (uint32_t)entry;
-    for (size_t c = 0; c < partition->kernel->n_covariates; c++) {
-        self->values[size + c * partition->stride + row] =
-            data->covariates[c * stride_of(self, data) + entry];
-    }
     for (size_t i = entry, at = row; at < size;
          i += stride_of(self, data), at += partition->stride) {
         if (self->ends == NULL) {
@@ -231,7 +216,7 @@ static bnp_status copy_rows(bnp_observations *self, const bnp_data *data, bnp_rn
     BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->places, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->entries, partition->n_rows));
     BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->values,
-                            bnp_kernel_row_length(partition->kernel) * partition->stride));
+                            partition->kernel->dimension * partition->stride));
     if (data->upper != NULL || data->by_cells) {
         BNP_TRY(BNP_ALLOCATE_IN(&self->arena, self->ends, 2 * size));
         self->lower = self->ends;
@@ -281,8 +266,7 @@ bnp_status bnp_observations_init(bnp_observations *self, const bnp_data *data,
                                  const bnp_kernel *kernel, bnp_rng *rng, bnp_partition *partition)
 {
     BNP_TRY(count_rows(self, data));
-    BNP_ENSURE(ends_are_valid(self, data, kernel) && covariates_are_valid(self, data, kernel),
-               BNP_ERROR_DATA);
+    BNP_ENSURE(ends_are_valid(self, data, kernel), BNP_ERROR_DATA);
     if (data->n_edges > 0 || data->by_cells) {
         BNP_REQUIRE(kernel->intervals != NULL);
         BNP_TRY(copy_edges(self, data));
@@ -335,7 +319,7 @@ void bnp_observations_reorder(bnp_observations *self, const bnp_partition *parti
                               const bnp_row_order *order)
 {
     const bnp_kernel *kernel = partition->kernel;
-    move_columns(self, partition, order, self->values, bnp_kernel_row_length(kernel));
+    move_columns(self, partition, order, self->values, kernel->dimension);
     if (self->lower != NULL) {
         move_columns(self, partition, order, self->ends, 2 * kernel->dimension);
     }

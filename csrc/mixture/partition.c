@@ -305,7 +305,7 @@ const double *bnp_partition_part(const bnp_partition *partition, size_t group, i
 bnp_rows bnp_partition_gather(const bnp_partition *partition, const size_t *rows, size_t count,
                               double *tile)
 {
-    for (size_t c = 0; c < bnp_kernel_row_length(partition->kernel); c++) {
+    for (size_t c = 0; c < partition->kernel->dimension; c++) {
         const double *column = partition->values + c * partition->stride;
         for (size_t i = 0; i < count; i++) {
             tile[c * BNP_TILE_STRIDE + i] = column[rows[i]];

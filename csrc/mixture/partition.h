@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
     const bnp_kernel *kernel;
     size_t n_groups, n_rows;
-    const double *values; /* [row length][stride], which the observations own */
+    const double *values; /* [dimension][stride], which the observations own */
     size_t stride;
     int32_t *labels; /* [n_rows] */
     bnp_group *groups;

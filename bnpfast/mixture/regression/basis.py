@@ -63,7 +63,9 @@ def _from_0_to_1(rising: FloatArray) -> FloatArray:
 
 
 def _range_of(x: FloatArray) -> FloatArray:
-    return _RANGE_STEP * np.array([np.floor(x.min() / _RANGE_STEP), np.ceil(x.max() / _RANGE_STEP)])
+    return np.asarray(
+        _RANGE_STEP * np.array([np.floor(x.min() / _RANGE_STEP), np.ceil(x.max() / _RANGE_STEP)])
+    )
 
 
 class Points(NamedTuple):

@@ -20,6 +20,7 @@ from bnpfast.data.input.table import build_table
 from bnpfast.mixture.regression.problem import RegressionProblem
 from bnpfast.mixture.regression.regimes import (
     CENTRE,
+    KINDS,
     LOG_SPREAD,
     Drawn,
     as_laws,
@@ -102,8 +103,10 @@ def _blank(problem: RegressionProblem, n_groups: int) -> Drawn:
 
 def _blocks(problem: RegressionProblem, count: int, unit: float, *, pins: bool = True) -> list[Any]:
     span = float(np.abs(np.nan_to_num(problem.fitted.anchors(), posinf=0, neginf=0)).max())
-    given: dict[str, Any] = {"by_group": problem.regimes.n_group_columns > 0, "pins": pins}
-    of_regime = partial(blocks_of, problem.basis, unit=unit, span=span, **given)
+    by_group = problem.regimes.n_group_columns > 0
+    of_regime = partial(
+        blocks_of, problem.basis, by_group=by_group, unit=unit, span=span, pins=pins
+    )
     return [block for regime in range(count) for block in of_regime(regime)]
 
 
@@ -144,7 +147,7 @@ def _attempt(problem: RegressionProblem, with_priors: WithPriors, starts: list[D
 
 
 def _with_another_regime(trial: _Trial, start: int, rng: np.random.Generator) -> Drawn:
-    """Parts one regime in two, and narrows both. Early starts part levels, and later ones slopes."""
+    """Parts one regime in two, and narrows both. Early starts part levels, later ones slopes."""
     drawn, n_terms = trial.drawn, trial.problem.basis.n_terms
     count = drawn.common.shape[1]
     order = [*range(count), start % count]

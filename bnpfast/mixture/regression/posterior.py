@@ -85,7 +85,7 @@ class RegressionPosterior(CurveAnswers, PredictionAnswers):
         return found
 
     def _axes(self) -> DrawAxes:
-        return {**super()._axes(), "coefficients": {"term": self._problem.design.terms}}
+        return {**super()._axes(), "coefficients": {"term": list(self._problem.design.terms)}}
 
     @property
     def regimes(self) -> int:
@@ -195,7 +195,7 @@ class RegressionPosterior(CurveAnswers, PredictionAnswers):
             check_counts(problem, run),
         ]
 
-    def _without_data(self) -> tuple[RegressionProblem, Run]:
+    def _without_data(self) -> tuple[Any, Run]:
         """The origin moves from the median, which is often a row, to a rounder place."""
         old, (problem, run) = self._problem.scaling, super()._without_data()
         column = blurred(problem.columns[0])

@@ -84,7 +84,7 @@ class RegressionProblem(MixtureProblem):
         """For the draws that `Regimes.errors` leaves."""
         unscaled = replace(self.columns[0], scaling=replace(self.scaling, centre=0.0, spread=1.0))
         fields = {name: getattr(self, name) for name in MixtureProblem.__dataclass_fields__}
-        return MixtureProblem(**fields | {"columns": (unscaled,), "sample": None})
+        return replace(MixtureProblem(**fields), columns=(unscaled,), sample=None)
 
     def error_measures(self, records: Records) -> Measures:
         return super().measures(self.regimes.errors(records))

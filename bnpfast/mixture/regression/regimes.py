@@ -23,7 +23,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 def blocks_of(
     basis: Basis, regime: int, *, by_group: bool, unit: float, span: float, pins: bool = True
 ) -> Iterator[dict[str, Any]]:
-    """One regime's, as the core reads them. docs/priors.md gives the reasons for the numbers.
+    """One regime's, as the core reads them. docs/regression.md lists these priors.
 
     `unit` is the errors' spread and `span` the range of y, both in spreads of y. A block that the
     regime lacks has a chance of 0, so that all regimes have as many.
@@ -90,9 +90,9 @@ class Regimes:
 
     def attach(self, chain: native.Chain, basis: FloatArray) -> None:
         assert self.start is not None
-        sizes = {"n_regimes": self.count, "n_group_columns": self.n_group_columns}
-        shifts: dict[str, Any] = {"shift": self.shift, "shift_unit": self.shift_unit}
-        chain.regress(basis, self.blocks, self.start, **sizes, **shifts)
+        given: dict[str, Any] = {"shift": self.shift, "shift_unit": self.shift_unit}
+        given |= {"n_regimes": self.count, "n_group_columns": self.n_group_columns}
+        chain.regress(basis, self.blocks, self.start, **given)
 
     def extend(self, columns: Columns) -> Columns:
         """Given those of the errors' tables."""
@@ -137,7 +137,7 @@ class Regimes:
         """For rows that are sorted by group; see `as_laws`."""
         drawn = self.drawn(records)
         values = predictors(drawn, points, groups)
-        if points.onward is not None:
+        if points.onward is not None and points.doubts is not None:
             values[CENTRE] += predictors(drawn, Points(points.onward), groups)[CENTRE]
             values[CENTRE] += _deviates(records)[:, None] * points.doubts
         return as_laws(values)

@@ -93,9 +93,6 @@ typedef struct {
     const double *edges; /* [n_edges] finite and increasing */
     bool by_cells;
     size_t borrowed_stride; /* 0 copies the values */
-    /* [the kernel's number of them][n_entries], and unread if it takes none. Not for cells or with
-     * borrowed values. */
-    const double *covariates;
 } bnp_data;
 
 #define BNP_LARGEST_VALUE 1e60
