@@ -13,7 +13,7 @@ C_SOURCES := $(filter %.c,$(C_FILES))
 
 .DELETE_ON_ERROR:
 .PHONY: help test test-long calibrate demo bench test-install test-c test-threads fuzz lint format clean
-.PHONY: environment libbnpfast install example-c test-aarch64 build-mingw
+.PHONY: environment libbnpfast install example-c test-aarch64 test-windows build-macos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' Makefile
@@ -104,7 +104,7 @@ C_BUILD := build/c/$(notdir $(lastword $(CC)))$(if $(SANITIZE),-sanitized)
 C_LEFT_OUT :=
 C_OBJECTS := $(patsubst %.c,$(C_BUILD)/%.o,$(filter-out examples/% $(C_LEFT_OUT),$(C_SOURCES)))
 
-test-c: $(C_BUILD)/run-tests ## Run the C tests under sanitizers; ONLY=text selects by name
+test-c: $(C_BUILD)/run-tests$(EXE) ## Run the C tests under sanitizers; ONLY=text selects by name
 	$(RUN) $< $(ONLY)
 
 # On some kernels TSan starts only without address randomisation.
@@ -130,7 +130,7 @@ fuzz: ## Run each fuzz test under clang's libFuzzer for FUZZ_SECONDS; ONLY=text 
 			-print_final_stats=1 || exit; \
 	done
 
-$(C_BUILD)/run-tests: $(C_OBJECTS)
+$(C_BUILD)/run-tests$(EXE): $(C_OBJECTS)
 	@$(CC) $(SANITIZE) $(LDFLAGS) $^ -lm -pthread -o $@
 
 $(C_BUILD)/%.o: %.c Makefile
@@ -158,7 +158,10 @@ ifneq (,$(findstring darwin,$(PLATFORM)))
 SHARED := libbnpfast.$(basename $(VERSION)).dylib
 SHARED_LINK := libbnpfast.dylib
 SHARED_FLAGS := -install_name $(PREFIX)/lib/$(SHARED)
-else ifeq (,$(findstring mingw,$(PLATFORM))$(findstring windows,$(PLATFORM)))
+export MACOSX_DEPLOYMENT_TARGET ?= 11.0
+else ifneq (,$(findstring mingw,$(PLATFORM))$(findstring windows,$(PLATFORM)))
+C_DIALECT += -Wa,-muse-unaligned-vector-move # GCC misaligns AVX spills: its bug 54412
+else
 SHARED := libbnpfast.so.$(basename $(VERSION))
 SHARED_LINK := libbnpfast.so
 SHARED_FLAGS := -Wl,-soname,$(SHARED) -Wl,--no-undefined
@@ -202,9 +205,15 @@ test-aarch64: ## Run the C tests on aarch64; needs gcc-aarch64-linux-gnu and qem
 
 # Its isnan and isfinite macros trip the warning about conversions to float.
 MINGW := x86_64-w64-mingw32
-build-mingw: ## Build the C library and example for Windows; needs gcc-mingw-w64-x86-64
-	$(MAKE) build/library/$(MINGW)/fit.exe CC=$(MINGW)-gcc AR=$(MINGW)-ar LDFLAGS=-static \
-		CFLAGS="$(C_WARNINGS) -Wno-float-conversion"
+test-windows: ## Run the C tests and example for Windows; needs gcc-mingw-w64-x86-64 and wine
+	$(MAKE) test-c build/library/$(MINGW)/fit.exe CC=$(MINGW)-gcc AR=$(MINGW)-ar SANITIZE= \
+		LDFLAGS=-static CFLAGS=-Wno-float-conversion RUN=wine EXE=.exe
+	wine build/library/$(MINGW)/fit.exe
+
+build-macos: ## Cross-compile the core and its example for macOS; needs zig
+	@mkdir -p build
+	$(foreach cpu,x86_64 aarch64,zig cc -target $(cpu)-macos.11.0 $(C_DIALECT) -Icsrc/include -O2 \
+		$(C_WARNINGS) $(filter csrc/% examples/%,$(C_SOURCES)) -o build/fit-$(cpu)-macos &&) true
 
 # ---- Style ----
 

@@ -5,6 +5,8 @@ import math
 import os
 import secrets
 import shutil
+import sys
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +28,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 FORMAT_VERSION = 2
 _STORED, _DEFLATED = 0, 8  # zipfile unpacks any other method with no bound on its memory
 _VERSION, _TREE, _DIGEST = "bnpfast_format_version", "bnpfast_tree", "bnpfast_sha256"
+
+# Windows cannot replace a file while a reader, or a virus scanner, has it open.
+_PAUSES = [0.01 * 2**i for i in range(10)] if sys.platform == "win32" else []
 
 
 class DamagedFileError(ValueError):
@@ -63,7 +68,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         try:
-            draft.replace(target)
+            _replace(draft, target)
         except FileNotFoundError as error:
             raise _DraftRemovedError(*error.args) from None
     except OSError as error:
@@ -72,6 +77,15 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    for seconds in _PAUSES:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(seconds)
+    draft.replace(target)
 
 
 class Drafts:
@@ -84,7 +98,8 @@ class Drafts:
         """Only this target's, as another process may be writing the rest."""
         for draft in self._found:
             if draft.name.startswith(_draft_prefix(target)):
-                draft.unlink(missing_ok=True)
+                with suppress(FileNotFoundError, PermissionError):  # on Windows, if it is open
+                    draft.unlink()
 
 
 def stamp_of(file: PathLike | int) -> tuple[int, ...] | None:

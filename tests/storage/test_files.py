@@ -6,6 +6,7 @@ import pickle
 import sys
 import tracemalloc
 import zipfile
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -230,6 +231,15 @@ def test_only_regular_files_are_read_or_replaced(make, posterior, tmp_path):
 def test_the_longest_name(posterior, tmp_path):
     posterior.save(tmp_path / ("語" * 85))
     assert_same_run(bnp.load(tmp_path / ("語" * 85)), posterior)
+
+
+def test_a_file_is_replaced_although_another_reads_it(posterior, tmp_path):
+    (path := tmp_path / "fit").write_bytes(b"old")
+    closing = Timer(0.1, path.open("rb").close)
+    closing.start()
+    posterior.save(path)
+    closing.join()
+    assert_same_run(bnp.load(path), posterior)
 
 
 def test_bad_arguments(posterior, tmp_path):
