@@ -29,8 +29,10 @@ class RegressionAnalysis(MixtureAnalysis):
 
     def __init__(self, options: Namespace) -> None:
         super().__init__(options)
-        if len(options.value) > 1 or options.rows:
-            raise InputError("a fit with covariates takes one --value, and has no --rows")
+        if len(options.value) > 1 or options.rows or options.condition:
+            raise InputError(
+                "a fit with covariates takes one --value, and has no --rows or --condition"
+            )
 
     def _fit(self, rows: Rows, run: RunKeywords) -> Any:
         return self._model.fit(
