@@ -19,7 +19,7 @@ static void sum_atoms(bnp_chain *chain, size_t group, const double *errors, size
     memset(precisions, 0, size);
     const size_t first = self->laws[group].first_bell;
     const size_t end = self->laws[group + 1].first_bell;
-    for (const bnp_bell *it = self->bells.items + first; it < self->bells.items + end; it++) {
+    for (const bnp_error_bell *it = self->bells.items + first; it < self->bells.items + end; it++) {
         memset(heights, 0, size);
         simd->add_bell(errors, count, it->mean, 0.5 * it->precision, it->peak, heights);
         simd->add_scaled(heights, count, 1, logs);
@@ -38,7 +38,7 @@ static void find_information(bnp_chain *chain, size_t group)
 {
     bnp_regression_state *self = chain->regression;
     bnp_error_law *law = &self->laws[group];
-    const bnp_bell *bells = self->bells.items + law->first_bell;
+    const bnp_error_bell *bells = self->bells.items + law->first_bell;
     const size_t count = 3 * bnp_min_size(law[1].first_bell - law->first_bell, BNP_TILE / 3);
     double *errors = self->terms.errors;
     for (size_t i = 0; i < count; i++) {
@@ -61,9 +61,9 @@ static void find_information(bnp_chain *chain, size_t group)
     }
 }
 
-static bnp_bell bell_of(const bnp_chain *chain, size_t group, int32_t slot)
+static bnp_error_bell bell_of(const bnp_chain *chain, size_t group, int32_t slot)
 {
-    bnp_bell bell = {0};
+    bnp_error_bell bell = {0};
     chain->kernel->moments(chain->kernel, bnp_chain_atom(chain, group, slot), &bell.mean,
                            &bell.precision);
     bell.precision = 1 / bell.precision;
@@ -74,7 +74,7 @@ static bnp_status list_bells(bnp_chain *chain, size_t group, size_t owner)
 {
     BNP_FOR_EACH_CLUSTER (slot, &chain->partition, owner) {
         if (bnp_partition_is_persistent(&chain->partition, group, slot)) {
-            bnp_bell bell = bell_of(chain, group, slot);
+            bnp_error_bell bell = bell_of(chain, group, slot);
             bell.peak = chain->sharing->weight(chain, group, slot) * sqrt(bell.precision);
             BNP_TRY(BNP_APPEND(&chain->arena, chain->regression->bells, bell));
         }
@@ -96,9 +96,9 @@ bnp_status bnp_regression_release_rows(bnp_chain *chain)
         const size_t first = partition->groups[group].first_row;
         for (size_t row = first; row < first + partition->occupancy.rows[group]; row++) {
             const int32_t slot = partition->labels[row];
-            const bnp_bell own = bnp_partition_is_persistent(partition, group, slot)
-                                     ? (bnp_bell){0}
-                                     : bell_of(chain, group, slot);
+            const bnp_error_bell own = bnp_partition_is_persistent(partition, group, slot)
+                                           ? (bnp_error_bell){0}
+                                           : bell_of(chain, group, slot);
             self->means[row] = own.mean;
             self->precisions[row] = own.precision;
         }

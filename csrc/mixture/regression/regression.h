@@ -25,7 +25,7 @@ typedef struct {
 /* A group's persistent atom, and all of those. */
 typedef struct {
     double mean, precision, peak;
-} bnp_bell;
+} bnp_error_bell;
 
 typedef struct {
     size_t first_bell;
@@ -49,7 +49,7 @@ struct bnp_regression_state {
     double *means, *precisions; /* of the atoms; the precision of a released row is 0 */
     double *errors;
     bool will_sum_atoms, sums_atoms;
-    BNP_LIST(bnp_bell) bells;
+    BNP_LIST(bnp_error_bell) bells;
     bnp_error_law *laws; /* [n_groups + 1] */
 
     double *proposed[2], *proposed_coefficients; /* scratch: predictors, and each group's step */
