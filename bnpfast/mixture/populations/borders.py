@@ -43,17 +43,14 @@ class Borders:
         pairs, margins = (labels[points], rivals), np.zeros_like(chances)
         across = (self._slopes[pairs] * x[points]).sum(axis=1) - self._limits[pairs]
         margins[points, rivals] = np.fmax(across, 0)
-        return np.where(margins.any(axis=1), margins.argmax(axis=1), labels)
+        return np.asarray(np.where(margins.any(axis=1), margins.argmax(axis=1), labels))
 
     def chances(self, x: FloatArray) -> FloatArray:
         """Of each population, under the components that the borders were drawn for."""
-        members, blocks = np.eye(len(self._limits))[self._cut], block_slices(len(x), self._width)
+        members = np.eye(len(self._limits))[self._cut]
+        blocks = block_slices(len(x), len(members) + self._components.covariances.shape[1])
         found = [self._components.chances(x[block]) @ members for block in blocks]
         return np.vstack([members[:0], *found])
-
-    @property
-    def _width(self) -> int:
-        return len(self._cut) + self._components.covariances.shape[1]
 
     def shares(self) -> FloatArray:
         """Each component's mass in each population."""

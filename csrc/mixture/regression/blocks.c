@@ -136,7 +136,7 @@ static bool move_predictor(const step *at, enum side side, const double *change)
         }
         memcpy(self->proposed[side] + tile.first, sum, tile.count * sizeof *sum);
         for (size_t i = 0; i < tile.count; i++) {
-            sum[i] = (fabs(sum[i]) <= widest) | (fabs(sum[i]) <= fabs(present[i])) ? 0.0 : 1.0;
+            sum[i] = ((fabs(sum[i]) <= widest) | (fabs(sum[i]) <= fabs(present[i]))) ? 0.0 : 1.0;
         }
         n_outside += chain->simd->sum(sum, tile.count);
         chain->work += (double)tile.count * (1 + 0.1 * (double)at->size);

@@ -71,6 +71,11 @@ static inline double *bnp_coefficients_of(const bnp_regression_state *self, size
                : self->own + group * self->n_own + predictor * self->model.n_group_columns;
 }
 
+static inline double bnp_centre_of_row(const bnp_regression_state *self, size_t row)
+{
+    return self->predictors[(size_t)BNP_PREDICTOR_KINDS * self->regimes[row]][row];
+}
+
 /* Consecutive rows in use, at most BNP_TILE. */
 typedef struct {
     size_t group, first, count;

@@ -121,10 +121,10 @@ static void find_errors(bnp_chain *chain, bnp_row_tile tile, double narrowest)
     double *inverses = chain->scratch.tiles;
     bnp_invert_spreads(chain, tile, SIZE_MAX, inverses);
     for (size_t i = 0, row = tile.first; i < tile.count; i++, row++) {
-        const double centre = self->predictors[BNP_PREDICTOR_KINDS * self->regimes[row]][row];
+        const double centre = bnp_centre_of_row(self, row);
         const double precision = self->precisions[row] * inverses[i] * inverses[i];
         const double width = self->imputed == NULL ? 0 : self->upper[row] - self->lower[row];
-        if (width * width * precision > narrowest * narrowest) {
+        if (width > 0 && width * width * precision > narrowest * narrowest) {
             self->imputed[row] =
                 bnp_random_within(&chain->rng, centre + self->means[row] / inverses[i], precision,
                                   self->lower[row], self->upper[row]);

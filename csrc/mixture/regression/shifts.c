@@ -19,7 +19,7 @@ static evidence gather_evidence(bnp_chain *chain, size_t group)
     BNP_FOR_EACH_TILE (tile, chain, group) {
         bnp_invert_spreads(chain, tile, SIZE_MAX, inverses);
         for (size_t i = 0, row = tile.first; i < tile.count; i++, row++) {
-            const double centre = self->predictors[BNP_PREDICTOR_KINDS * self->regimes[row]][row];
+            const double centre = bnp_centre_of_row(self, row);
             const double weight = self->precisions[row] * inverses[i];
             pull += weight * ((self->y[row] - centre) * inverses[i] - self->means[row]);
             precision += weight * inverses[i];
