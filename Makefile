@@ -213,7 +213,7 @@ test-windows: ## Run the C tests and example for Windows; needs gcc-mingw-w64-x8
 build-macos: ## Cross-compile the core and its example for macOS; needs zig
 	@mkdir -p build
 	$(foreach cpu,x86_64 aarch64,zig cc -target $(cpu)-macos.11.0 $(C_DIALECT) -Icsrc/include -O2 \
-		$(C_WARNINGS) $(filter csrc/% examples/%,$(C_SOURCES)) -o build/fit-$(cpu)-macos &&) true
+		$(C_WARNINGS) -Wno-enum-float-conversion $(filter csrc/% examples/%,$(C_SOURCES)) -o build/fit-$(cpu)-macos &&) true
 
 # ---- Style ----
 

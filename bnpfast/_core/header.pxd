@@ -137,7 +137,10 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_chain_restore(bnp_chain *chain, const unsigned char *bytes, size_t size)
 
     enum:
+        BNP_CENTRE, BNP_LOG_SPREAD, BNP_LOG_ODDS, BNP_PREDICTOR_KINDS
         BNP_MOST_REGIMES, BNP_MOST_BLOCK_COLUMNS
+
+    const double BNP_WIDEST_LOG_SPREAD, BNP_WIDEST_LOG_ODDS
 
     ctypedef struct bnp_coefficient_block:
         size_t predictor, first, count, partner
@@ -156,7 +159,7 @@ cdef extern from "bnpfast.h" nogil:
     bnp_status bnp_chain_regress(bnp_chain *chain, const bnp_regression *regression)
 
     ctypedef struct bnp_error_map:
-        pass
+        double share, shift, stretch, blur
 
     ctypedef struct bnp_posterior:
         const bnp_draws *draws

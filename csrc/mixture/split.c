@@ -289,8 +289,7 @@ static double margin_of(bnp_chain *chain, const split *move, const double *const
                                 whole,
                                 {owner, second_owner(chain, move)},
                                 {move->anchors[0].slot, move->anchors[1].slot}};
-    const double bonus = direction * bnp_chain_bonus_for_splits(chain);
-    return chain->sharing->weigh_split(chain, &proposal, log_ratio + bonus);
+    return chain->sharing->weigh_split(chain, &proposal, log_ratio);
 }
 
 /* The log chance of choosing even anchors apart, over that of choosing them together in one of

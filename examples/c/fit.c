@@ -19,7 +19,7 @@ static void make_values(double *values)
 {
     for (int group = 0; group < N_GROUPS; group++) {
         for (int row = 0; row < GROUP_ROWS; row++) {
-            const double p = (row + 0.25 + 0.5 * group) / (double)GROUP_ROWS;
+            const double p = (row + 0.25 + 0.5 * group) / GROUP_ROWS;
             *values++ = (row % 2 == 0 ? 100 : 130 + 30 * group) + log(p / (1 - p));
         }
     }
@@ -82,7 +82,7 @@ int main(void)
     for (int group = 0; group < N_GROUPS; group++) {
         double mean = 0;
         for (int draw = 0; draw < N_DRAWS; draw++) {
-            mean += cdf[group * N_DRAWS + draw] / (double)N_DRAWS;
+            mean += cdf[group * N_DRAWS + draw] / N_DRAWS;
         }
         printf("group %d: P(y < 145) is %.3f, and truly %.3f\n", group, mean, truth[group]);
         is_right &= fabs(mean - truth[group]) < 0.02;

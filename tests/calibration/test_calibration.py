@@ -48,7 +48,8 @@ def test_censored_values_taken_as_exact_are_caught():
     def clipped(y, groups):
         return exactly(y.clip(-1, 1), groups)
 
-    assert "location of scale" in quick_alarms("censored", record=clipped)
+    smooth = replace(QUICK["censored"].design.model, support=(None, None))  # or piles are inferred
+    assert "location of scale" in quick_alarms("censored", record=clipped, fitted_model=smooth)
 
 
 def test_ignored_late_entry_is_caught():

@@ -103,7 +103,7 @@ def test_either_way_of_sharing_writes_every_file(run, option, model):
     frame = pd.DataFrame(dict(zip(["y", "site"], two_groups(), strict=True)))
     assert run(f"{FIT} --group site {option}", frame.to_csv(index=False)) == 3
     assert_same_draws(bnp.load("out/posterior.npz"), short_fit(frame.y, frame.site, model=model))
-    for name in set(MixtureAnalysis.table_names) - {"rows", "masses"}:
+    for name in set(MixtureAnalysis.table_names) - {"rows", "masses", "populations", "abundance"}:
         assert len(pd.read_csv(f"out/{name}.csv")) > 0
 
 

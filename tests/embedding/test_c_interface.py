@@ -66,7 +66,8 @@ def test_default_models_are_the_same(defaults_in_c, kernel, shape, n_groups):
     ],
 )
 def test_scalings_are_the_same(defaults_in_c, y):
-    scaling = short_fit(y, resolution=0, warmup=0, draws=1)._problem.scaling
+    model = bnp.Mixture(support=(None, None))  # as C infers no masses
+    scaling = short_fit(y, model=model, resolution=0, warmup=0, draws=1)._problem.scaling
     found = defaults_in_c(y)
     expected = scaling.centre, scaling.spread, scaling.standardise(y[0])
     assert (found["centre"], found["spread"], found["first"]) == pytest.approx(expected, rel=1e-12)

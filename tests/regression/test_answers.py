@@ -107,7 +107,7 @@ def test_left_out_scores_are_near_those_of_least_squares():
     for score in trial().loo(), trial().waic():
         gaps = score.pointwise - stats.norm.logpdf(errors, 0, errors.std())
         assert abs(gaps.mean()) < 0.02
-        assert np.median(np.abs(gaps)) < 0.04
+        assert np.median(np.abs(gaps)) < 0.1 * score.pointwise.std()  # the models differ by 0.04
 
 
 def test_samples_and_replicates_follow_the_covariates():
@@ -126,7 +126,9 @@ def test_bands_widen_far_outside_the_range():
 
     far = AGE.max() + np.ptp(AGE)
     assert width(trial(), far) > 5 * Y.std() > 20 * width(trial(), 55)
-    assert width(fit(linear=True, regimes=1), far) < Y.std()
+    ages = AGE[ARM == "control"]  # least squares on this arm alone, as it may have its own slope
+    alone = 2 * 1.96 * (far - ages.mean()) / (ages.std() * len(ages) ** 0.5)
+    assert width(fit(linear=True, regimes=1), far) < 1.2 * alone
     assert np.isfinite(trial().at(ROW | {"age": 1e300}).quantile(0.5).mean).all()
 
 

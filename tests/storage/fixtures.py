@@ -114,6 +114,7 @@ def _coarsened():
 
 
 # Each gives a model and the arguments of its fit.
+_SPELT_OUT = bnp.Mixture(process=bnp.Dirichlet(), sharing=bnp.Hierarchical())
 _REGRESSION = {"y": TIME, "groups": ARMS, "covariates": COVARIATES, "regimes": 1}
 FITS = {
     "stable": lambda: _mixture(_ROWS, process=bnp.Stable(sigma=bnp.Beta(2, 5)), z=0.25),
@@ -158,9 +159,9 @@ FITS = {
         _COLUMNS,
         {"concentration": _GAMMA, "shift": bnp.LogLogistic(median=2, shape=3), "stretch": 0.1},
     ),
-    "regression": lambda: (bnp.Mixture(), _REGRESSION),
+    "regression": lambda: (_SPELT_OUT, _REGRESSION),
     "regression_regimes": lambda: (
-        bnp.Mixture(),
+        _SPELT_OUT,
         _REGRESSION | {"regimes": 2, "linear": "age", "resolution": 0.5},
     ),
     "hazard_adaptive": lambda: _hazards(_SUBJECTS | {"horizon": 10}),

@@ -115,11 +115,11 @@ def test_crashes_in_the_growing_warm_up(data, tmp_path, monkeypatch):
 
 def test_crashes_in_every_stage_of_an_open_ended_run(tmp_path, monkeypatch):
     monkeypatch.setattr(bnp.results.diagnostics.Check, "passed", False)
-    options = {"y": Y, "groups": GROUPS, "draws": None, "thin": 1, "budget": 6e7}
+    options = {"y": Y, "groups": GROUPS, "draws": None, "thin": 1, "budget": 1e8}
     with pytest.warns(bnp.ConvergenceWarning):
         expected = short_fit(**options)
     with pytest.warns(bnp.ConvergenceWarning):
-        found, states = fit_with_crashes(monkeypatch, tmp_path / "job", 6e6, **options)
+        found, states = fit_with_crashes(monkeypatch, tmp_path / "job", 1e7, **options)
     stages = {(state.stage.kind, state.stage.thin) for state in states}
     assert stages >= {("warm-up", 0), ("first", 1), ("trial", 1), ("trial", 2), ("trial", 4)}
     assert_same_run(found, expected)
@@ -151,7 +151,7 @@ def assert_refused(path, reason, **changes):
         ({"y": np.append(Y[:-1], np.nextafter(Y[-1], 0))}, "other data"),
         ({"groups": np.roll(GROUPS, 1)}, "other data"),
         ({"groups": np.char.upper(GROUPS)}, "other data"),
-        ({"counts": np.full(len(Y), 2)}, "other data"),
+        ({"counts": 1 + (np.arange(len(Y)) == 0)}, "other data"),
         ({"resolution": 0.5}, "other data"),
         ({"model": bnp.Mixture(z=0.5)}, "another model"),
         ({"model": bnp.Mixture(process=bnp.PitmanYor())}, "another model"),

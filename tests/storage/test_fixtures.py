@@ -73,6 +73,8 @@ def assert_draws(posterior, wanted, *, closely):
 def test_answers(path):
     """The stored curves have the smallest atoms spread out."""
     found = fixtures.answers(posterior := bnp.load(path))
+    if path.stem == "multivariate_counted":  # which had no stack under the rule of release 0.1
+        found["partition"] = posterior.partition(merge_stacks=False).labels
     for name, value in expected(path)["answers"].items():
         if name == "summary" and is_of_hazards(path):
             assert words_at(posterior, value) == value.split()

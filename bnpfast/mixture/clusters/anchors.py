@@ -15,7 +15,7 @@ _FEWEST_ANCHORS, _ANCHORS_PER_CLUSTER, _MOST_ANCHORS = 4000, 20, 100_000
 _LABELS, _FEWEST_DRAWS, _MOST_DRAWS = 3_000_000, 200, 100_000
 _SUBSAMPLE_DRAWS = 250
 _SCOUTING_DRAWS = 2
-_FEWEST_STACKED_ROWS = 10
+_FEWEST_STACKED_ROWS, _WIDEST_STACK = 10, 1.5  # the second in standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +49,18 @@ def draw_anchors(problem: MixtureProblem, records: Records) -> Anchors:
     return Anchors(chosen, weights, records, atoms, atoms, is_shared)
 
 
-def with_stacks_merged(anchors: Anchors, tree: Tree) -> Anchors:
-    """An atom joins the largest of its population, if that is in another of the paper's urns."""
+def with_stacks_merged(problem: MixtureProblem, anchors: Anchors, tree: Tree) -> Anchors:
+    """An atom joins the largest of its population, if that lies under it in another urn."""
     records, atoms = anchors.records, anchors.atoms
     sizes, urns = records.atom("size"), records.atom("urn")
     kinds = tree.cut(None)[tree.leaves_of(records)] * len(records) + records.draw_of_atoms
     by_size = np.argsort(-sizes, kind="stable")
     _, firsts, kind_of = np.unique(kinds[by_size], return_index=True, return_inverse=True)
     roots = by_size[firsts][kind_of][np.argsort(by_size)]
-    joins = (urns != urns[roots]) & (sizes >= _FEWEST_STACKED_ROWS)
+    means, variances = problem.kernel.moments(records.parameters("atoms"))
+    gaps = 2 * (means - means[roots]) ** 2 / (variances + variances[roots])
+    is_on_top = gaps.max(axis=1) < _WIDEST_STACK**2
+    joins = is_on_top & (urns != urns[roots]) & (sizes >= _FEWEST_STACKED_ROWS)
     roots = np.where(joins, roots, np.arange(len(roots)))
     is_stacked = np.bincount(roots)[roots] > 1
     if not is_stacked.any():

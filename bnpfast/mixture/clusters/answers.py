@@ -89,7 +89,7 @@ class ClusterAnswers(Posterior[MixtureProblem]):
         problem, anchors = self._problem, self._anchors
         may_stack = problem.sharing == "urns" and len(problem.roster) > 1 and problem.model.z != 1
         if merge_stacks and may_stack:
-            anchors = with_stacks_merged(anchors, self._tree)
+            anchors = with_stacks_merged(problem, anchors, self._tree)
         return Partition(problem, anchors, loss)
 
     @cached_property

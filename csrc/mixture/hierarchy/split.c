@@ -139,6 +139,7 @@ double bnp_hierarchy_weigh_split(bnp_chain *chain, const bnp_split *split, doubl
         return -INFINITY;
     }
     gain += jumps_gain + counts_gain(chain, counts, shapes) - bnp_log_gamma(powers[0] + powers[1]);
+    gain += bnp_chain_bonus_for_splits(chain);
     chain->work += 500 + 150 * (double)chain->partition.n_groups;
     return split->direction * gain + log_ratio - bnp_random_log_uniform(&chain->rng);
 }
