@@ -179,14 +179,20 @@ def purposes_of_members(cls):
     return rows | dict.fromkeys(sorted(others), "")
 
 
-def section(thing):
-    lines = [f"### {exported().get(thing, thing.__name__)}", ""]
-    if inspect.isfunction(thing) or is_constructed(thing):
-        lines += [f"`{thing.__name__}{signature(thing)}`", ""]
-    lines += [purpose(thing), ""]
-    if inspect.isclass(thing) and (rows := purposes_of_members(thing)):
-        table = [f"| `{name}` | {text} |" for name, text in rows.items()]
-        lines += ["| Member | Purpose |", "|---|---|", *table, ""]
+def entry(thing, described):
+    """`described` maps each member's line to the first class that had it, to spare repeats."""
+    name = exported().get(thing, thing.__name__)
+    is_called = inspect.isfunction(thing) or is_constructed(thing)
+    lines, alike = [f"- **`{name}{signature(thing) if is_called else ''}`** {purpose(thing)}"], {}
+    for member, text in (purposes_of_members(thing) if inspect.isclass(thing) else {}).items():
+        owner = described.setdefault(line := f"  - `{member}` {text}", name)
+        if owner == name:
+            lines.append(line)
+        else:
+            alike.setdefault(owner, []).append(f"`{member.partition('(')[0]}`")
+    if alike:
+        lists = (f"{', '.join(names)} as in `{owner}`" for owner, names in alike.items())
+        lines.append(f"  - Also {'; '.join(lists)}.")
     return [line.replace("``", "`") for line in lines]
 
 
@@ -196,11 +202,11 @@ def reference():
     for thing in public_things():
         parts = (part for part in topics if f"{thing.__module__}.".startswith(f"bnpfast.{part}."))
         by_topic[topics[max(parts, key=len)]].append(thing)
-    lines = [INTRODUCTION]
+    lines, described = [INTRODUCTION], {}
     for topic, things in by_topic.items():
         lines += [f"## {topic}", ""]
         things.sort(key=lambda thing: (not is_constructed(thing), inspect.isclass(thing)))
-        lines += [line for thing in things for line in section(thing)]
+        lines += [*(line for thing in things for line in entry(thing, described)), ""]
     return "\n".join(lines)
 
 
