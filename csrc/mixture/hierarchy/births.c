@@ -353,14 +353,15 @@ static bnp_status run_births(bnp_chain *chain, const double *settings)
     return split_or_merge(chain, from_grid ? FROM_GRID : FROM_BASE);
 }
 
+/* Beside a sweep of many groups, a try costs little. */
 static void plan_matched(bnp_workload load, double *settings)
 {
-    *settings = load.in_cells ? 100 : fmin(12, 4 + 64 / load.n_groups);
+    *settings = load.in_cells ? 100 : fmin(12, fmax(4 + 64 / load.n_groups, load.n_groups / 10));
 }
 
 static void plan_births(bnp_workload load, double *settings)
 {
-    settings[0] = load.in_cells ? 40 : 1;
+    settings[0] = load.in_cells ? 40 : fmin(4, fmax(1, load.n_groups / 40));
     settings[1] = load.in_cells ? 0.5 : 0;
 }
 

@@ -151,7 +151,7 @@ static inline bool bnp_hierarchy_has_values(const bnp_chain *chain)
 extern const bnp_move bnp_hierarchy_mark, bnp_hierarchy_trajectory, bnp_hierarchy_allocate,
     bnp_hierarchy_lines, bnp_hierarchy_reweigh, bnp_hierarchy_impute, bnp_hierarchy_relocate,
     bnp_hierarchy_realign, bnp_hierarchy_atoms, bnp_hierarchy_maps, bnp_hierarchy_recentre,
-    bnp_hierarchy_versions;
+    bnp_hierarchy_versions, bnp_hierarchy_concentration;
 
 extern const bnp_move bnp_hierarchy_matched_splits, bnp_hierarchy_births; /* births.c */
 extern const bnp_move bnp_hierarchy_tables, bnp_hierarchy_jumps;          /* weights.c */

@@ -247,6 +247,7 @@ static const bnp_move *const moves[] = {
     &bnp_move_split,
     &bnp_move_split_evenly,
     &bnp_hierarchy_relocate,
+    &bnp_hierarchy_concentration,
     &bnp_hierarchy_tables,
     &bnp_hierarchy_realign,
     &bnp_hierarchy_atoms,

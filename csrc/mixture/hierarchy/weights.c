@@ -1,55 +1,9 @@
-/* Updates the concentration, the process's parameters and the top measure's jumps, given the
- * counts.
- *
- * The concentration moves under the law in hierarchy.h. Then each part's number of tables is drawn.
- * They are the top measure's rows, so the law of levy_law.h gives the rest. */
+/* Draws each part's number of tables, given the counts. They are the top measure's rows, so the law
+ * of levy_law.h then gives the process's parameters and the jumps. */
 #include "base/special.h"
 #include "mixture/hierarchy/hierarchy.h"
 #include "process/parameters.h"
 #include "random/slice.h"
-
-/* The log law of the counts if the concentration is multiplied by `factor`. */
-static double log_law_of_counts(bnp_chain *chain, double factor)
-{
-    const bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
-    const bnp_partition *partition = &chain->partition;
-    double sum = 0;
-    for (size_t group = 0; group < partition->n_groups; group++) {
-        const bnp_group *members = &partition->groups[group];
-        sum -=
-            bnp_log_rising(factor * state->concentration, (double)partition->occupancy.rows[group]);
-        for (size_t part = 0; part < members->n_parts; part++) {
-            sum += bnp_log_rising(factor * state->shapes[members->part_slots[part]],
-                                  bnp_part_stats(chain, group, part)[0]);
-        }
-        chain->work += 60 * (double)(members->n_parts + 1);
-    }
-    return sum;
-}
-
-/* A Metropolis step, as a slice step would read every part several times. */
-static void update_concentration(bnp_chain *chain)
-{
-    bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
-    const bnp_scale_prior *prior = &state->priors.concentration;
-    double contrasts = 1;
-    BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_COMMON) {
-        contrasts += (double)chain->partition.clusters[slot].n_groups - 1;
-    }
-    /* The weights of a concentration far above the groups' sizes are hardly seen. */
-    const double width = bnp_rng_coin(&chain->rng) ? 1.5 : 4 / sqrt(contrasts + 3);
-    const double step = width * bnp_random_normal(&chain->rng);
-    const double log_value = log(state->concentration);
-    const double log_ratio = bnp_scale_log_prior(prior, log_value + step) -
-                             bnp_scale_log_prior(prior, log_value) +
-                             log_law_of_counts(chain, exp(step)) - log_law_of_counts(chain, 1);
-    if (bnp_random_log_uniform(&chain->rng) < log_ratio) {
-        state->concentration *= exp(step);
-        BNP_FOR_EACH_CLUSTER (slot, &chain->partition, BNP_COMMON) {
-            state->shapes[slot] *= exp(step);
-        }
-    }
-}
 
 typedef struct {
     bnp_levy *levy;
@@ -136,13 +90,9 @@ static void update_process(bnp_chain *chain, top_measure *top)
 
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
+    (void)settings;
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
     BNP_TRY(bnp_chain_reserve_slots(chain));
-    const bool learns = state->priors.concentration.parameter.learnt && !state->holds_concentration;
-    for (size_t left = learns ? (size_t)(*settings + bnp_rng_uniform(&chain->rng)) : 0; left > 0;
-         left--) {
-        update_concentration(chain);
-    }
     top_measure top = {.levy = &chain->levy};
     draw_tables(chain, &top);
     update_process(chain, &top);
@@ -152,12 +102,7 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     return BNP_OK;
 }
 
-static void plan(bnp_workload load, double *settings)
-{
-    *settings = load.in_cells ? 4 : 1;
-}
-
-const bnp_move bnp_hierarchy_tables = {.run = run, .names = {"concentration_steps"}, .plan = plan};
+const bnp_move bnp_hierarchy_tables = {.run = run};
 
 static bnp_status draw_jumps(bnp_chain *chain, const double *settings)
 {
