@@ -48,6 +48,9 @@ MIXTURE = {
     "n_clusters": lambda post, s: repr(post.n_clusters()),
     "partition": lambda post, s: (repr(post.partition()), post.partition().to_pandas()),
     "... binder": lambda post, s: post.partition("binder").labels,
+    "populations": lambda post, s: (
+        (found := post.populations()).labels.max() + found.proportions.lower
+    ),
     "credible_ball": lambda post, s: post.partition().credible_ball(),
     "predict": lambda post, s: post.predict(s.y, s.groups),
     "membership": lambda post, s: post.membership(s.y, s.groups),
@@ -60,6 +63,7 @@ LINE = {
     "cdf": lambda post, s: post.cdf(grid(s)).lower,
     "quantile": lambda post, s: post.quantile(np.linspace(0.1, 0.9, 9)).lower,
     "mean": lambda post, s: post.mean().lower,
+    "sd": lambda post, s: post.sd().lower,
     "compare": lambda post, s: repr(post.compare(0, 1)),
 }
 CLOUD = {"marginal_density": lambda post, s: post.marginal_density(grid(s)[:, 0], 0).lower}

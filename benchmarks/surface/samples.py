@@ -14,10 +14,13 @@ class Sample:
     groups: np.ndarray
     model: bnp.Mixture | bnp.HazardMixture = field(default_factory=bnp.Mixture)
     event: np.ndarray | None = None
+    more: dict = field(default_factory=dict)  # arguments of the fit
 
     def fit(self, **run):
         data = (self.y,) if self.event is None else (self.y, self.event)
-        return self.model.fit(*data, self.groups, rng=0, threads=1, progress=False, **run)
+        return self.model.fit(
+            *data, self.groups, rng=0, threads=1, progress=False, **self.more, **run
+        )
 
 
 def bumps(n, n_groups=2, n_bumps=3, gap=5):
@@ -48,6 +51,16 @@ def tied(n):
     return Sample(sample.y.round(), sample.groups)
 
 
+def zero_inflated(n):
+    sample = skewed(n)
+    return replace(sample, y=sample.y * (np.arange(n) % 5 > 1))
+
+
+def counted(n):
+    sample = skewed(n)
+    return replace(sample, y=np.random.default_rng(2).poisson(sample.y))
+
+
 def fragmented(n):
     """With sigma at 0.9, the clusters are nearly as many as the rows."""
     sample = bumps(n)
@@ -66,3 +79,13 @@ def lifetimes(n, n_groups=2, step=None):
     time = np.minimum(death, dropout)
     time = time if step is None else step * np.ceil(time / step)
     return Sample(time, groups, bnp.HazardMixture(), death <= dropout)
+
+
+def adjusted_lifetimes(n, n_terms=5):
+    return replace(
+        lifetimes(n), more={"covariates": np.random.default_rng(2).normal(size=(n, n_terms))}
+    )
+
+
+def competing_lifetimes(n):
+    return replace(lifetimes(n), more={"cause": np.arange(n) % 3})

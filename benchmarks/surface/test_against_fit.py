@@ -18,12 +18,16 @@ SAMPLES = {
     "1e6_rows": (lambda: samples.bumps(10**6), None),
     "1e6_tied": (lambda: samples.tied(10**6), None),
     "1e6_skewed": (lambda: samples.skewed(10**6), BUDGET),
+    "1000_zero_inflated": (lambda: samples.zero_inflated(1000), None),
+    "1000_counts": (lambda: samples.counted(1000), None),
     "heavy_tails": (lambda: samples.heavy_tailed(1000), BUDGET),
     "sigma_0.9": (lambda: samples.fragmented(300), BUDGET),
     "30_groups": (lambda: samples.bumps(1500, n_groups=30), BUDGET),
     "300_by_3": (lambda: samples.cloud(300), None),
     "2e4_by_5": (lambda: samples.cloud(20_000, d=5), BUDGET),
     "200_subjects": (lambda: samples.lifetimes(200), None),
+    "500_adjusted": (lambda: samples.adjusted_lifetimes(500), None),
+    "500_with_causes": (lambda: samples.competing_lifetimes(500), None),
     "1e5_subjects": (lambda: samples.lifetimes(10**5), BUDGET),
 }
 

@@ -18,6 +18,8 @@ AXES = {
     "skewed_rows": (100_000, samples.skewed),
     "heavy_tailed_rows": (10_000, samples.heavy_tailed),
     "tied_rows": (100_000, samples.tied),
+    "zero_inflated_rows": (10_000, samples.zero_inflated),
+    "counted_rows": (10_000, samples.counted),
     "rows_at_sigma_0.9": (500, samples.fragmented),
     "groups": (30, lambda size: samples.bumps(50 * size, n_groups=size)),
     "clusters": (10, lambda size: samples.bumps(5000, n_bumps=size, gap=10)),
@@ -26,6 +28,9 @@ AXES = {
     "dimensions": (3, lambda size: samples.cloud(2000, d=size)),
     "survival_rows": (10_000, samples.lifetimes),
     "survival_tied_rows": (10_000, partial(samples.lifetimes, step=0.1)),
+    "survival_adjusted_rows": (3000, samples.adjusted_lifetimes),
+    "survival_terms": (5, partial(samples.adjusted_lifetimes, 3000)),
+    "survival_rows_with_causes": (3000, samples.competing_lifetimes),
     "survival_groups": (10, lambda size: samples.lifetimes(50 * size, n_groups=size)),
 }
 MODELS = {"line": samples.bumps, "multivariate": samples.cloud, "survival": samples.lifetimes}
