@@ -12,7 +12,6 @@ import pytest
 
 from bnpfast.cli.main import main
 from tests import api_reference
-from tests.shared_files import SHARED
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 README = CHECKOUT / "README.md"
@@ -48,19 +47,11 @@ def commands(page, program):
     return [words[1:] for words in lines if words[:1] == [program]]
 
 
-def copy_data_for(code, directory):
-    for name in re.findall(r'loadtxt\("(\w+\.csv)"', code):
-        if not (SHARED / "data" / name).exists():
-            pytest.skip(f"the rest of the page needs {name}")
-        (directory / name).write_bytes((SHARED / "data" / name).read_bytes())
-
-
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
 def test_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
     for code in blocks(page, "python"):
-        copy_data_for(code, tmp_path)
         if "import flowio" in code:
             pytest.importorskip("flowio")
         exec(compile(code, page.name, "exec"), namespace)

@@ -78,6 +78,8 @@ def interval_words(mean: float, low: float, high: float) -> list[str]:
     """The mean and the interval, with enough digits to tell the ends apart at any offset."""
     low, high = float(low), float(high)
     digits = digits_to_resolve(high, high - low)
+    if 1000 <= (largest := max(abs(low), abs(high))) < 1e6:  # 2750 reads better than 2.75e+03
+        digits = max(digits, len(f"{largest:.0f}"))
     return [f"{mean:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"]
 
 

@@ -1,1 +1,1 @@
-"""Populations: sets of components that no valley parts. docs/populations.md gives the rule."""
+"""Populations: sets of components that no valley parts. docs/populations.md explains them."""

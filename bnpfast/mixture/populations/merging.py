@@ -1,4 +1,12 @@
-"""Merges one draw's components, two sets at a time, the least distinct first."""
+"""Merges one draw's components, two sets at a time, the least distinct first.
+
+Along the direction that best tells them apart, two sets stay distinct if
+
+    distance * (1 + valley * (1 + weight * imbalance)) > cut.
+
+The distance is in their standard deviations, the valley's depth is a share of the lower peak, and
+the imbalance is how differently the groups hold them. The last two are less what chance would give.
+"""
 
 import numpy as np
 
@@ -6,7 +14,6 @@ from bnpfast._base.arrays import FloatArray, IndexArray
 from bnpfast.mixture.populations.components import Components
 from bnpfast.mixture.populations.sets import Sets
 
-# docs/performance.md says on which data these two were settled.
 _CUT = 5.6  # two equal normals reach it when they are 3.6 standard deviations apart
 _WEIGHT_OF_IMBALANCE = 200  # so any real valley counts, if the groups differ across it
 _LINE = np.linspace(-0.25, 1.25, 25)  # on which the two sets' means are at 0 and 1
