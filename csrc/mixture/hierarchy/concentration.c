@@ -71,7 +71,7 @@ static bnp_status list_factors(bnp_chain *chain, counts_law *law)
     BNP_FOR_EACH_CLUSTER (slot, partition, BNP_COMMON) {
         add_common_factors(law, state->shapes[slot], ends + (size_t)slot * width);
     }
-    chain->work += (double)(8 * most_runs + length);
+    chain->work += (double)(8 * most_runs + law->n_factors);
     return BNP_OK;
 }
 
