@@ -1,6 +1,5 @@
 """`BayesianMixtureRegressor`, with the methods and conventions of scikit-learn."""
 
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,16 +12,15 @@ from bnpfast._base import limits
 from bnpfast._base.arrays import FloatArray, SizeArray, read_probabilities
 from bnpfast.data.input.groups import Labels
 from bnpfast.data.input.pairing import in_memory
+from bnpfast.data.input.table import rows_by_code
 from bnpfast.data.recording.inference import Resolution
-from bnpfast.mixture.curves.draws import curves
 from bnpfast.mixture.regression.posterior import RegressionPosterior
-from bnpfast.mixture.regression.scores import predictive_means
+from bnpfast.mixture.regression.scores import predictive_means, quantiles
 from bnpfast.model.kernels.gaussian import Gaussian
 from bnpfast.model.priors import Beta
 from bnpfast.model.processes import Process
 from bnpfast.model.sharing import Hierarchical
 from bnpfast.model.support import SupportOption
-from bnpfast.results.records import Run
 from bnpfast.sklearn.base import MixtureEstimator, reusable
 
 _QUANTILE_DRAWS = 200
@@ -150,11 +148,12 @@ class BayesianMixtureRegressor(RegressorMixin, MixtureEstimator):  # type: ignor
         """The posterior medians of each row's quantiles, with shape (row, len(p))."""
         (terms, codes), p = self._terms_and_groups(X, groups), read_probabilities(p)
         problem, records = self.posterior_._problem, self.posterior_._run.records
-        run, found = Run(records.spread_over(_QUANTILE_DRAWS), 1, 1, "finished"), []
-        for row, group in zip(terms.T, codes.tolist(), strict=True):
-            quantiles = curves(replace(problem, row=row), run, "quantile", p)
-            found.append(np.median(quantiles.evaluate(slice(group, group + 1), np.s_[:])[0], -1))
-        return np.array(found)
+        records, found = records.spread_over(_QUANTILE_DRAWS), np.empty((len(codes), len(p)))
+        for group, rows in enumerate(rows_by_code(codes, len(problem.roster))):
+            if len(rows) > 0:
+                blocks = quantiles(problem, records, terms[:, rows], group, p)
+                found[rows] = np.vstack([np.median(block, axis=-1) for block in blocks])
+        return found
 
     def log_density(self, X: ArrayLike, y: ArrayLike, *, groups: Labels = None) -> FloatArray:
         """The log predictive density of each `y`, or its log probability if it is a count."""

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import bnpfast as bnp
+from bnpfast.mixture.regression.basis import Curve
 from tests.long import long
 
 QUICK = {"chains": 2, "draws": 150, "warmup": 100, "rng": 0, "threads": 1}
@@ -88,6 +89,44 @@ def test_the_average_is_that_of_the_fitted_rows(name):
     rows = TABLE.to_dict("records") if name == "trial" else U[:, None]
     each = np.mean([post.at(row).cdf(x).draws for row in rows], axis=0)
     assert_allclose(post.cdf(x).draws, each, atol=0.006)
+
+
+def test_the_average_holds_for_regimes_that_follow_several_columns():
+    x = np.random.default_rng(1).normal(size=(N, 5))
+    y = np.where(x[:, :3].sum(axis=1) > 0, 6 + 3 * x[:, 0], 3 * x[:, 3]) + 0.5 * NOISE
+    post = fit(y, None, x, regimes=2, chains=1, draws=40)
+    for cut in 0, 4, 8:
+        each = post.log_predictive(bnp.Interval(np.full(N, -np.inf), np.full(N, cut)), covariates=x)
+        assert_allclose(post.cdf(cut).mean, np.exp(each).mean(), atol=0.004)
+
+
+def test_no_spread_outgrows_all_the_values():
+    regimes = trial()._problem.regimes
+    assert regimes.as_laws(np.full((3, 1, 1), 30.0))[1] < 11
+
+
+def test_a_skewed_column_has_knots_where_its_values_crowd():
+    x = np.exp(2.5 * NOISE)
+    knots = Curve.of(0, terms := (x - x.mean()) / x.std(), 16).knots
+    assert 0 < terms.min() - knots[0] < knots[1] - terms.min()
+
+
+@pytest.mark.parametrize("wild", [1e6, 1e9])
+def test_a_wild_value_does_not_move_a_slope(wild):
+    post = fit(np.append(wild, (2 * U + NOISE)[1:]), covariates=U, chains=6, draws=10, warmup=30)
+    assert_allclose(np.median(post.coefficients().draws, axis=1), 2, atol=0.4)
+
+
+def test_extra_zeros_leave_the_slope_of_the_rest():
+    y = np.exp(2 * U + 0.5 * NOISE) * (np.arange(N) % 3 > 0)
+    slope = fit(y, None, U, bnp.Mixture(support="positive"), regimes=1).coefficients()
+    assert 1.5 < slope.lower < 2 < slope.upper < 2.5
+
+
+def test_the_summary_says_when_positive_values_get_probability_below_zero():
+    y = np.exp(2 * U + NOISE)
+    assert "below 0" in str(fit(y, None, U, linear=True, regimes=1, draws=20).summary())
+    assert "below 0" not in str(trial().summary())
 
 
 def test_scores_of_rows_agree_with_densities_at_them():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _ALL_WAVES, _FEWEST_WAVES, _MOST_WAVES = 48, 4, 16  # in all curves together, and in each
 _BY_RANK = 0.7  # knots are spaced by rank to this extent, and otherwise evenly
-_RANGE_STEP = 1 / 64  # to which a term's range is widened, so that its ends give no row away
+_RANGE_STEPS, _END_SHARE = (2**-40, 1 / 64), 0.05
 _DOUBT = 2.0  # spreads of y by which a centre may stray, one whole range beyond a term's
 _FARTHEST = 1e20
 
@@ -63,9 +63,13 @@ def _from_0_to_1(rising: FloatArray) -> FloatArray:
 
 
 def _range_of(x: FloatArray) -> FloatArray:
-    return np.asarray(
-        _RANGE_STEP * np.array([np.floor(x.min() / _RANGE_STEP), np.ceil(x.max() / _RANGE_STEP)])
-    )
+    """Widened to round numbers, so that its ends give no row away. Where a skewed term's values
+    crowd at an end, a coarse step would leave them no knot."""
+    values = np.unique(x)
+    inner = max(1, int(_END_SHARE * len(values)))
+    gaps = np.abs(values[[inner, -1 - inner]] - values[[0, -1]]) / 2
+    low, high = 2 ** np.floor(np.log2(gaps.clip(*_RANGE_STEPS)))
+    return np.array([low * np.floor(values[0] / low), high * np.ceil(values[-1] / high)])
 
 
 class Points(NamedTuple):

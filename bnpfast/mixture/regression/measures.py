@@ -10,56 +10,91 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnpfast._base.arrays import FloatArray, SizeArray
+from bnpfast._base.arrays import FloatArray, IndexArray, SizeArray
 from bnpfast._core.summaries import PARTS, Measures
 from bnpfast.data.profiles import like_rows
-from bnpfast.mixture.regression.regimes import CENTRE, LOG_SPREAD, as_laws, spans_of
+from bnpfast.mixture.regression.regimes import (
+    CENTRE,
+    LOG_ODDS,
+    LOG_SPREAD,
+    Regimes,
+    spans_of,
+    times,
+)
+from bnpfast.mixture.row_functions import block_slices
 
-_MOST_PROFILES = 32
-_TOLERANCE = 0.5  # over the root of the rows; see `like_rows`
-_WEIGHT_OF_ODDS = 0.5  # as a step in a log odds changes a distribution less than the others do
+_MOST_SETS, _FEWEST_IN_SET = 32, 8
+_MOST_ROWS, _MOST_ROWS_IN_REGIMES = 256, 2048  # whose chances are far from linear within a set
+_BLOCK_FACTOR = 64  # so that a block of draws stays in the cache
+_TOLERANCE = 0.1  # over the root of the rows; see `like_rows`
+_LEAST_CHANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Sets of like rows. In each draw, a set's centres are taken as normal, with their exact mean
-    and variance."""
+    """Each regime's sets of like rows. In each draw, a set's centres are taken as normal, with
+    their mean and variance over its rows, each weighted by the regime's chance there. Their mean
+    spread keeps the mean exact, and bends the CDF less than the root mean square does."""
 
-    shares: FloatArray
-    means: FloatArray  # (profile, column)
-    covariances: FloatArray  # (profile, column, column)
+    columns: FloatArray  # (column, row)
+    weights: FloatArray  # (regime, row, set)
 
     @classmethod
-    def of(cls, columns: FloatArray, coefficients: FloatArray) -> Self:
+    def of(cls, columns: FloatArray, coefficients: FloatArray, regimes: Regimes) -> Self:
         """Some draws of `coefficients` say which rows are alike."""
         sways = coefficients.copy()
         sways[:, :, CENTRE] /= np.exp(sways[:, :, LOG_SPREAD, :1])
-        sways[:, :, -1] *= _WEIGHT_OF_ODDS
         sways[..., 0] = 0
-        by_predictor = np.moveaxis(sways.reshape(len(sways), -1, len(columns)), 0, -1)
-        n_rows = columns.shape[1]
-        sets = like_rows(columns, by_predictor, _MOST_PROFILES, _TOLERANCE * n_rows**0.5)
-        return cls(
-            np.array(list(map(len, sets))) / n_rows,
-            np.array([columns[:, rows].mean(axis=1) for rows in sets]),
-            np.array([np.cov(columns[:, rows], bias=True) for rows in sets]),
+        sways = np.moveaxis(sways, 0, -1)  # (regime, kind, column, draw)
+        most = _MOST_ROWS if regimes.count == 1 else _MOST_ROWS_IN_REGIMES
+        columns, shares = _stand_ins(columns, _sets(columns, np.vstack(list(sways))), most)
+        chances = regimes.as_laws(times(coefficients, columns))[-1].mean(axis=1)
+        weights = np.zeros((*chances.shape, 1 + _MOST_SETS))
+        for own, chance, sway in zip(weights, chances, sways, strict=True):
+            likely = np.flatnonzero(chance >= min(_LEAST_CHANCE, chance.max()))
+            places = np.zeros(len(shares), np.intp)  # the unlikely rows are one set
+            for place, rows in enumerate(_sets(columns[:, likely], sway[:LOG_ODDS]), 1):
+                places[likely[rows]] = place
+            own[np.arange(len(shares)), places] = shares
+        return cls(columns, weights[..., weights.any(axis=(0, 1))])
+
+    def maps(self, coefficients: FloatArray, regimes: Regimes) -> FloatArray:
+        blocks = block_slices(len(coefficients), _BLOCK_FACTOR * self.weights[..., 0].size)
+        return np.vstack([self._maps(coefficients[draws], regimes) for draws in blocks])
+
+    def _maps(self, coefficients: FloatArray, regimes: Regimes) -> FloatArray:
+        centres, spreads, chances = regimes.as_laws(times(coefficients, self.columns))
+        middles = centres.mean(axis=-1, keepdims=True)
+        centres -= middles  # so that their squares keep their precision
+        shares = (chances @ self.weights).clip(1e-280, 1)
+        means, squares, stretches = (
+            (chances * it) @ self.weights / shares for it in (centres, centres**2, spreads)
         )
-
-    def maps(self, coefficients: FloatArray) -> FloatArray:
-        by_kind = coefficients.transpose(2, 1, 0, 3)
-        values = np.tensordot(by_kind, self.means.T, 1)
-        moving = np.ascontiguousarray(by_kind[: LOG_SPREAD + 1])
-        variances = np.stack(
-            [np.einsum("krdc,krdc->krd", moving @ it, moving) for it in self.covariances], axis=-1
-        ).clip(0)
-        values[LOG_SPREAD] += variances[LOG_SPREAD]  # the root of the mean square
-        return as_maps(as_laws(values), self.shares, variances[CENTRE])
+        laws = np.array([middles + means, stretches.clip(1e-30), shares])
+        return as_maps(laws, (squares - means**2).clip(0))
 
 
-def as_maps(laws: FloatArray, shares: Any = 1, blurs: Any = 0) -> FloatArray:
+def _sets(columns: FloatArray, sways: FloatArray) -> list[IndexArray]:
+    return like_rows(columns, sways, _MOST_SETS, _TOLERANCE * columns.shape[1] ** 0.5)
+
+
+def _stand_ins(
+    columns: FloatArray, sets: list[IndexArray], most: int
+) -> tuple[FloatArray, FloatArray]:
+    """Some rows of each set, moved so that they have its mean, and the share that each holds."""
+    n_rows, chosen, shares = columns.shape[1], [], []
+    for rows in sets:
+        count = min(len(rows), max(_FEWEST_IN_SET, most * len(rows) // n_rows))
+        some = columns[:, rows[np.arange(count) * len(rows) // count]]
+        chosen.append(some + (columns[:, rows].mean(axis=1) - some.mean(axis=1))[:, None])
+        shares += [len(rows) / n_rows / count] * count
+    return np.hstack(chosen), np.array(shares)
+
+
+def as_maps(laws: FloatArray, blurs: Any = 0) -> FloatArray:
     """From (kind, regime, draw, profile) to the core's (draw, map, field)."""
     centres, spreads, chances = laws
-    fields = np.stack(np.broadcast_arrays(chances * shares, centres, spreads, blurs), axis=-1)
+    fields = np.stack(np.broadcast_arrays(chances, centres, spreads, blurs), axis=-1)
     return fields.swapaxes(0, 1).reshape(laws.shape[2], -1, fields.shape[-1])
 
 

@@ -23,7 +23,6 @@ from bnpfast.mixture.regression.regimes import (
     KINDS,
     LOG_SPREAD,
     Drawn,
-    as_laws,
     blocks_of,
     predictors,
 )
@@ -43,6 +42,7 @@ _N_STARTS = 4
 _SEARCH, _TRIAL = (70, 10), (200, 60)  # sweeps of warm-up, and draws
 _THIN = 2
 _MOST_PENALTY = 2  # of a row, as an outlier's is wild
+_WILD = 30  # spreads from the median. Such a row is not scored, or it would earn a regime.
 _FEWEST_ROWS_FOR_EDGES = 400
 # Errors that are symmetric about 0, and whose tails let outliers be.
 _SYMMETRIC = [core_parameter(value) for value in (0.0, 1e6, 2.0, 2.0)]
@@ -78,8 +78,8 @@ def settled(
     last = Drawn(*(part[-1:] for part in best.drawn))
     start = last._replace(own=np.zeros((1, len(problem.roster), *last.own.shape[2:])))
     start.own[:, groups] = last.own
-    rows = replace(problem.fitted, edges=_edges(problem, start))
-    return _started(replace(problem, rows=rows), start, with_priors)
+    problem = _started(problem, start, with_priors)
+    return replace(problem, rows=replace(problem.fitted, edges=_edges(problem, start)))
 
 
 def _subsample(problem: RegressionProblem) -> tuple[IndexArray, IndexArray]:
@@ -102,7 +102,8 @@ def _blank(problem: RegressionProblem, n_groups: int) -> Drawn:
 
 
 def _blocks(problem: RegressionProblem, count: int, unit: float, *, pins: bool = True) -> list[Any]:
-    span = float(np.abs(np.nan_to_num(problem.fitted.anchors(), posinf=0, neginf=0)).max())
+    farthest = np.abs(np.nan_to_num(problem.fitted.anchors(), posinf=0, neginf=0)).max()
+    span = 2.0 ** np.frexp(farthest)[1].item()  # a file without the data keeps it
     by_group = problem.regimes.n_group_columns > 0
     of_regime = partial(
         blocks_of, problem.basis, by_group=by_group, unit=unit, span=span, pins=pins
@@ -133,7 +134,8 @@ def _run(problem: RegressionProblem, warmup: int, n_draws: int) -> _Trial:
     records = Records(*tables)
     logs = problem.log_likelihood(records, rows.entries, rows.points())
     fits = np.logaddexp.reduce(logs) - np.log(n_draws)
-    return _Trial(problem, records, float((fits - logs.var(axis=0).clip(max=_MOST_PENALTY)).sum()))
+    fits -= logs.var(axis=0).clip(max=_MOST_PENALTY)
+    return _Trial(problem, records, float(fits[~(np.abs(rows.anchors()) > _WILD)].sum()))
 
 
 def _attempt(problem: RegressionProblem, with_priors: WithPriors, starts: list[Drawn]) -> _Trial:
@@ -164,7 +166,8 @@ def _edges(problem: RegressionProblem, start: Drawn) -> FloatArray | None:
     rows = problem.fitted
     if len(rows) < _FEWEST_ROWS_FOR_EDGES:
         return None
-    centres, spreads, _ = as_laws(predictors(start, rows.points(), rows.entries.groups))[:, :, 0]
+    values = predictors(start, rows.points(), rows.entries.groups)
+    centres, spreads, _ = problem.regimes.as_laws(values)[:, :, 0]
     errors = (rows.anchors() - centres) / spreads
     errors = np.take_along_axis(errors, np.abs(errors).argmin(axis=0)[None], axis=0)[0]
     errors = errors[np.abs(errors) < native.LARGEST_VALUE]

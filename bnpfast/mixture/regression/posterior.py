@@ -28,7 +28,7 @@ from bnpfast.mixture.regression.centiles import Centiles
 from bnpfast.mixture.regression.problem import RegressionProblem
 from bnpfast.mixture.regression.regimes import CENTRE
 from bnpfast.mixture.regression.slopes import Slopes, slopes
-from bnpfast.mixture.regression.summary import departures, heading, means_table
+from bnpfast.mixture.regression.summary import departures, heading, means_table, spill
 from bnpfast.normal.checking import PredictiveCheck
 from bnpfast.results.diagnostics import CURVE_TARGET, Check, diagnose, judge
 from bnpfast.results.records import Run
@@ -102,7 +102,8 @@ class RegressionPosterior(CurveAnswers, PredictionAnswers):
         """How far the mean moves with one unit of each term, with the others fixed.
 
         For a curved effect it is the slope of the nearest straight line over the fitted rows. With
-        a `support`, it is on the scale of the logarithm or the logit.
+        a `support`, it is on the scale of the logarithm or the logit. If over 5% of the rows are
+        censored or piled at an end, or a few wild values decide the mean, it is for the median.
         """
         draws = self._slopes.reshape(-1, *self._run.shape)
         return Slopes._of(draws, self._problem.design.terms, level)
@@ -224,6 +225,7 @@ class RegressionPosterior(CurveAnswers, PredictionAnswers):
             *([means_table(problem, self.mean())] if has_curves else []),
             *self.coefficients()._sections(),
             departures(problem, run),
+            *spill(problem, self.cdf),
             verdict(self.checks, run.ending),
         ]
         return Summary(parts, self.draws, self._axes())

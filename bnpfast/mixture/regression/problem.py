@@ -102,7 +102,7 @@ class RegressionProblem(MixtureProblem):
         if self.row is not None:
             return as_maps(self.regimes.predict(records, self._point, np.array([group])))
         drawn = self.regimes.drawn(records)
-        return self._profiles.maps(drawn.with_own(drawn.own[:, group]))
+        return self._profiles.maps(drawn.with_own(drawn.own[:, group]), self.regimes)
 
     @cached_property
     def _point(self) -> Points:
@@ -112,7 +112,7 @@ class RegressionProblem(MixtureProblem):
     @cached_property
     def _profiles(self) -> Profiles:
         assert self.guide is not None
-        return Profiles.of(self.fitted.points().columns, self.guide)
+        return Profiles.of(self.fitted.points().columns, self.guide, self.regimes)
 
     def log_likelihood(
         self, records: Records, entries: Entries, points: Points, first_left_out: int | None = None

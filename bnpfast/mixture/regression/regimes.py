@@ -16,7 +16,7 @@ KINDS = ("centre", "log_spread", "log_odds")
 CENTRE, LOG_SPREAD, LOG_ODDS = range(len(KINDS))
 
 _WAVES_OF_SPREAD, _WAVES_OF_ODDS = 8, 4  # rows say less about these than about a centre
-_WIDEST_LOG_SPREAD = 60
+_LEAST_LOG_SPREAD = -60
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -140,14 +140,30 @@ class Regimes:
         if points.onward is not None and points.doubts is not None:
             values[CENTRE] += predictors(drawn, Points(points.onward), groups)[CENTRE]
             values[CENTRE] += _deviates(records)[:, None] * points.doubts
-        return as_laws(values)
+        return self.as_laws(values)
+
+    def as_laws(self, values: FloatArray) -> FloatArray:
+        """Turns predictors of shape (kind, regime, ...) to centres, spreads and chances, in place.
+
+        A spread grows exponentially towards an outlying row that another regime or group holds. So
+        it stops at the prior's spread of a centre, which is wider than all the values.
+        """
+        centres, logs, odds = values
+        centres.clip(-native.LARGEST_VALUE, native.LARGEST_VALUE, out=centres)
+        np.exp(logs.clip(_LEAST_LOG_SPREAD, np.log(self.blocks[0]["median"]), out=logs), out=logs)
+        if self.count == 1:
+            odds[:] = 1
+        else:
+            np.exp(odds - odds.max(axis=0), out=odds)
+            odds /= odds.sum(axis=0)
+        return values
 
 
 def predictors(drawn: Drawn, points: Points, groups: AnyArray) -> FloatArray:
     """With shape (kind, regime, draw, row), for rows that are sorted by group."""
-    values = _times(drawn.common, points.columns)
+    values = times(drawn.common, points.columns)
     for group, rows in spans_of(groups) if (width := drawn.own.shape[-1]) else ():
-        values[..., rows] += _times(drawn.own[:, group], points.columns[:width, rows])
+        values[..., rows] += times(drawn.own[:, group], points.columns[:width, rows])
     return values
 
 
@@ -156,19 +172,9 @@ def spans_of(groups: AnyArray) -> Iterator[tuple[int, slice]]:
     return zip(labels.tolist(), map(slice, firsts, [*firsts[1:], None]), strict=True)
 
 
-def _times(coefficients: FloatArray, columns: FloatArray) -> FloatArray:
+def times(coefficients: FloatArray, columns: FloatArray) -> FloatArray:
     """From (draw, regime, kind, column) and (column, row) to (kind, regime, draw, row)."""
     return np.tensordot(coefficients.transpose(2, 1, 0, 3), columns, 1)
-
-
-def as_laws(values: FloatArray) -> FloatArray:
-    """Turns predictors of shape (kind, regime, ...) into centres, spreads and chances, in place."""
-    centres, logs, odds = values
-    centres.clip(-native.LARGEST_VALUE, native.LARGEST_VALUE, out=centres)
-    np.exp(logs.clip(-_WIDEST_LOG_SPREAD, _WIDEST_LOG_SPREAD, out=logs), out=logs)
-    np.exp(odds - odds.max(axis=0), out=odds)
-    odds /= odds.sum(axis=0)
-    return values
 
 
 def _deviates(records: Records) -> FloatArray:

@@ -14,6 +14,9 @@ from bnpfast.data.layout import PADDING, Layout
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.regression.basis import Basis, Points
 
+_MOST_OPEN = 0.05  # of the rows
+_FARTHEST_MEAN = 2  # from the median, in spreads
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -36,6 +39,14 @@ class Rows:
     @property
     def group_sizes(self) -> SizeArray:
         return np.bincount(self.entries.groups.astype(np.intp)).astype(np.uintp)
+
+    @property
+    def hide_their_mean(self) -> bool:
+        """Many are censored or piled at an end, or else a few wild values decide it."""
+        lower, upper, anchors = self.entries.lower[0], self.entries.upper, self.anchors()
+        if upper is not None and np.isinf(upper - lower).mean() > _MOST_OPEN:
+            return True
+        return bool(abs(anchors[np.isfinite(anchors)].sum()) > _FARTHEST_MEAN * len(self))
 
     def points(self, chosen: slice | IndexArray = np.s_[:]) -> Points:
         return Points(self.columns[:, : len(self)][:, chosen])

@@ -1,6 +1,6 @@
 """Answers about rows that each have covariates of their own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,14 +13,20 @@ from bnpfast._core.threads import interruptible
 from bnpfast.data.entries import Entries
 from bnpfast.data.input.kept_rows import ShuffledRows
 from bnpfast.data.sample import Sample
+from bnpfast.mixture.curves.draws import ATOM_RATIO, curves
 from bnpfast.mixture.prediction.likelihood import affordable_draws, over_draws
 from bnpfast.mixture.prediction.scores import LeaveOneOut, Waic
 from bnpfast.mixture.regression.basis import Points
 from bnpfast.mixture.regression.problem import RegressionProblem
+from bnpfast.mixture.regression.regimes import KINDS
 from bnpfast.mixture.row_functions import block_slices
-from bnpfast.results.records import Records
+from bnpfast.results.records import Records, Run
 
 _MEAN_DRAWS, _MEAN_NODES = 200, 200
+
+
+def _blocks(problem: RegressionProblem, records: Records, n_rows: int) -> list[slice]:
+    return block_slices(n_rows, len(KINDS) * problem.regimes.count * len(records))
 
 
 @interruptible
@@ -33,7 +39,7 @@ def log_predictive(
     """In the core's units. A second row holds the variance of the log likelihood."""
     records = records.spread_over(affordable_draws(len(entries)))
     found = np.empty((3, len(entries)))
-    for block in block_slices(len(entries), len(records)):
+    for block in _blocks(problem, records, len(entries)):
         logs = problem.log_likelihood(records, entries[block], points_of(block))
         found[:, block] = over_draws(logs, True)
     return np.array(
@@ -60,7 +66,7 @@ def leave_one_out(problem: RegressionProblem, records: Records) -> LeaveOneOut:
     (sample, log_units), entries = _by_row(problem), problem.fitted.entries
     records = records.spread_over(affordable_draws(len(entries)))
     found = np.empty((2, len(entries)))
-    for block in block_slices(len(entries), len(records)):
+    for block in _blocks(problem, records, len(entries)):
         points = problem.fitted.points(block)
         logs = problem.log_likelihood(records, entries[block], points, block.start)
         found[:, block] = pareto_harmonic_means(logs)
@@ -101,10 +107,29 @@ def predictive_means(
         levels = (np.arange(_MEAN_NODES)[None] + 0.5) / _MEAN_NODES
         errors = measures.curves(CURVES["quantile"], levels, part=PARTS["all"], **every)
     means = np.empty(len(groups))
-    for rows in block_slices(len(groups), errors[0].size):
+    for rows in block_slices(len(groups), len(KINDS) * problem.regimes.count * errors[0].size):
         points = problem.basis.at(terms[:, rows])
         centres, spreads, chances = problem.regimes.predict(records, points, groups[rows])
         nodes = errors[groups[rows]].transpose(1, 2, 0)[:, None]
         values = problem.scaling.record(centres + spreads * nodes).mean(axis=0)
         means[rows] = (chances * values).sum(axis=0).mean(axis=0)
     return means
+
+
+def quantiles(
+    problem: RegressionProblem, records: Records, terms: FloatArray, group: int, p: FloatArray
+) -> Iterator[FloatArray]:
+    """For blocks of rows, as (row, p, draw). With one regime, they follow from the errors'."""
+    if problem.regimes.count > 1:
+        run = Run(records, 1, 1, "finished")
+        for row in terms.T:
+            at_row = curves(replace(problem, row=row), run, "quantile", p)
+            yield at_row.evaluate(slice(group, group + 1), np.s_[:])
+        return
+    options = {"first_group": group, "n_groups": 1, "part": PARTS["all"], "atom_ratio": ATOM_RATIO}
+    errors = problem.error_measures(records).curves(CURVES["quantile"], p[None], **options)
+    for rows in block_slices(terms.shape[1], len(KINDS) * errors.size):
+        points = problem.basis.at(terms[:, rows])
+        laws = problem.regimes.predict(records, points, np.full(points.columns.shape[1], group))
+        centres, spreads, _ = laws.transpose(0, 3, 1, 2)
+        yield problem.scaling.record(centres + spreads * errors)

@@ -9,8 +9,9 @@ import numpy as np
 from bnpfast._base.arrays import FloatArray
 from bnpfast._base.frames import DataFrame
 from bnpfast._base.text import Readable, TextTable, interval_heading, interval_words, printable
+from bnpfast._core.summaries import CURVES, PARTS
 from bnpfast.mixture.regression.problem import RegressionProblem
-from bnpfast.mixture.regression.regimes import CENTRE, as_laws
+from bnpfast.mixture.regression.regimes import CENTRE
 from bnpfast.mixture.row_functions import block_slices
 from bnpfast.results.estimate import Curves, Estimate
 from bnpfast.results.records import Records
@@ -29,13 +30,17 @@ def slopes(problem: RegressionProblem, records: Records, most_rows: int = 2000) 
     drawn, rows, n_terms = problem.regimes.drawn(records), problem.fitted, problem.basis.n_terms
     shares = problem.roster.sizes / problem.roster.n_rows
     coefficients = drawn.with_own(np.tensordot(drawn.own, shares, (1, 0))).transpose(2, 1, 0, 3)
-    moments = problem.error_measures(records).moments(None, first_group=0, n_groups=len(shares))
-    errors = (shares @ moments[:, 0]).clip(-_WILDEST_MEAN, _WILDEST_MEAN)
+    measures, every = problem.error_measures(records), {"first_group": 0, "n_groups": len(shares)}
+    if rows.hide_their_mean:
+        middles = measures.curves(CURVES["quantile"], np.array([[0.5]]), part=PARTS["all"], **every)
+    else:
+        middles = measures.moments(None, **every)
+    errors = (shares @ middles[:, 0]).clip(-_WILDEST_MEAN, _WILDEST_MEAN)
     columns = rows.columns[:, rows.spread_over(most_rows)]
     fitting, found = np.linalg.pinv(columns[: 1 + n_terms]), np.empty((len(records), 1 + n_terms))
     for draws in block_slices(len(records), 8 * columns.shape[1]):
         own = coefficients[:, :, draws]
-        centres, spreads, chances = as_laws(np.tensordot(own, columns, 1))
+        centres, spreads, chances = problem.regimes.as_laws(np.tensordot(own, columns, 1))
         usual = chances.mean(axis=-1, keepdims=True)
         rest = (chances - usual) * centres + chances * spreads * errors[draws, None]
         found[draws] = (usual * own[CENTRE, ..., : 1 + n_terms]).sum(axis=0) + rest.sum(0) @ fitting

@@ -1,6 +1,6 @@
 """A fit with covariates in words and small tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bnpfast._base.text import (
     MOST_LISTED,
@@ -17,7 +17,7 @@ from bnpfast.results.records import Run
 from bnpfast.results.summary import draws_in_words, rows_in_words
 
 _SUBJECTS = ("the centre", "the spread", "the regimes' odds")
-_LIKELY = 0.5
+_LIKELY, _LEAST_SPILL = 0.5, 0.002
 
 
 def heading(problem: RegressionProblem, run: Run) -> str:
@@ -31,6 +31,8 @@ def heading(problem: RegressionProblem, run: Run) -> str:
     if link.is_bounded:
         scale = "logit" if link.high - link.low < float("inf") else "log"
         lines.append(f"Coefficients are on the {scale} scale.")
+    if problem.has_data and problem.fitted.hide_their_mean:
+        lines.append("Coefficients are for the median, as censored or wild values hide the mean.")
     return "\n".join(lines)
 
 
@@ -42,6 +44,18 @@ def means_table(problem: RegressionProblem, means: Estimate) -> TextTable:
     ]
     headings = [printable(roster.name or "group"), "rows", "mean", "95% interval"]
     return TextTable([headings, *rows], unlisted_note(len(roster)))
+
+
+def spill(problem: RegressionProblem, cdf: Callable[[float], Estimate]) -> Iterator[str]:
+    """No bound is inferred for positive values, as it would change what coefficients mean."""
+    recorded = problem.data.recorded if problem.has_data else None
+    if recorded is None or problem.scaling.support.low >= 0 or recorded.lower.min() <= 0:
+        return
+    if (chance := cdf(0)._of_first_groups(MOST_LISTED).mean.max()) > _LEAST_SPILL:
+        yield (
+            f"All the values are positive, yet a group has up to {chance:.1%} below 0. "
+            'support="positive" rules that out,\nand puts the coefficients on the log scale.'
+        )
 
 
 def departures(problem: RegressionProblem, run: Run) -> TextTable | str:

@@ -1,12 +1,13 @@
 /* The regression's part of a sweep, and its draws of each row's regime and exact value. */
 #include <string.h>
 
+#include "base/parameter.h"
 #include "mixture/regression/regression.h"
 
 /* A value whose interval is narrower than this, in standard deviations, hardly moves. So it is
  * drawn in only some of the sweeps. */
 static const double narrow_interval = 0.2, chance_if_narrow = 0.1;
-static const double chance_of_summing = 0.5;
+static const double chance_of_summing = 0.5, wild_value = 30;
 
 bnp_row_tile bnp_next_tile(const bnp_chain *chain, size_t group, bnp_row_tile tile)
 {
@@ -142,6 +143,13 @@ static bool is_of_odds(const bnp_regression_state *self, size_t block)
     return self->model.blocks[block].predictor % BNP_PREDICTOR_KINDS == BNP_LOG_ODDS;
 }
 
+/* Until a wild value has a cluster to itself, it would drag the coefficients too far to return. */
+static bool waits_for_errors(const bnp_chain *chain)
+{
+    return chain->sweeps < BNP_SETTLING_SWEEPS / 2 &&
+           !bnp_are_within(chain->regression->y, chain->partition.n_rows, wild_value);
+}
+
 void bnp_regression_begin_sweep(bnp_chain *chain)
 {
     bnp_regression_state *self = chain->regression;
@@ -162,12 +170,14 @@ void bnp_regression_begin_sweep(bnp_chain *chain)
     }
     self->will_sum_atoms =
         chain->sweeps >= BNP_SETTLING_SWEEPS && bnp_rng_uniform(&chain->rng) < chance_of_summing;
-    for (size_t b = 0; bnp_chain_has_placed_rows(chain) && b < self->model.n_blocks; b++) {
+    const bool waits = waits_for_errors(chain);
+    for (size_t b = 0; bnp_chain_has_placed_rows(chain) && !waits && b < self->model.n_blocks;
+         b++) {
         if (!self->will_sum_atoms || is_of_odds(self, b)) {
             bnp_regression_update_block(chain, b);
         }
     }
-    if (*self->shift > 0) {
+    if (!waits && *self->shift > 0) {
         bnp_regression_update_shifts(chain);
     }
     const double narrowest = bnp_rng_uniform(&chain->rng) < chance_if_narrow ? 0 : narrow_interval;
