@@ -11,6 +11,7 @@ from scipy import stats
 
 import bnpfast as bnp
 from bnpfast.mixture.regression.basis import Curve
+from bnpfast.mixture.regression.centiles import Centiles
 from tests.long import long
 
 QUICK = {"chains": 2, "draws": 150, "warmup": 100, "rng": 0, "threads": 1}
@@ -224,6 +225,14 @@ def test_it_is_saved_and_resumed(name, tmp_path):
     assert_allclose(bare.at(row).quantile(0.3).draws, post.at(row).quantile(0.3).draws, rtol=1e-6)
     with pytest.raises(ValueError, match=r"at\(row\)"):
         bare.mean().mean  # noqa: B018
+
+
+def test_centiles_have_the_bands_of_their_rows_where_censoring_hides_them():
+    post, p = fit(RECORDINGS["censored"][0], ARM, U, regimes=1, draws=20), np.array([0.05, 0.95])
+    along = Centiles(post._problem, post._run, 0)
+    found, wanted = along.of_group(1, p, 0.95)[30], post.at([along.points[30]]).quantile(p)
+    assert_allclose([found.lower[0], found.upper[0]], [wanted.lower[1], wanted.upper[1]], rtol=1e-6)
+    assert found.upper[0, 1] == np.inf
 
 
 def test_centiles_are_drawn_for_each_group():

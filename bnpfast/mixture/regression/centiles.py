@@ -7,7 +7,9 @@ import numpy as np
 
 from bnpfast._base.arrays import FloatArray
 from bnpfast.mixture.curves.draws import curves
+from bnpfast.mixture.curves.hidden import extremes
 from bnpfast.mixture.regression.problem import RegressionProblem
+from bnpfast.mixture.regression.scores import quantiles
 from bnpfast.results.estimate import Estimate
 from bnpfast.results.records import Run
 
@@ -40,10 +42,18 @@ class Centiles:
 
     def of_group(self, group: int, p: FloatArray, level: float) -> list[Estimate]:
         """At each point."""
-        each = (
-            curves(replace(self._problem, row=it), self._run, "quantile", p) for it in self._rows
-        )
-        return [Estimate(it.of_group(group), level) for it in each]
+        problem, run = self._problem, self._run
+        values = np.vstack(list(quantiles(problem, run.records, self._rows.T, group, p)))
+        labelled = curves(problem, run, "quantile", p).of_group(group)
+
+        def estimate(draws: FloatArray) -> Estimate:
+            def own(groups: slice, points: slice) -> FloatArray:
+                return draws[None, points].copy()
+
+            hidden = extremes(problem.columns[0], "quantile", p, lambda _: own)
+            return Estimate(replace(labelled, evaluate=own, extremes=hidden), level)
+
+        return list(map(estimate, values))
 
     def fitted_rows(self) -> FloatArray:
         """Their groups, points and values."""
