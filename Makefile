@@ -139,7 +139,8 @@ $(C_BUILD)/%.o: %.c Makefile
 		-MMD -MP -c $< -o $@
 
 # The tests stand in for the allocator. Unlike --wrap, renaming works with every linker.
-$(C_BUILD)/csrc/base/memory.o: RENAMES := -Daligned_alloc=watched_alloc -Dfree=watched_free
+$(C_BUILD)/csrc/base/memory.o: RENAMES := -Daligned_alloc=watched_alloc -Dfree=watched_free \
+	-include tests/c/watched.h
 
 -include $(C_OBJECTS:.o=.d)
 

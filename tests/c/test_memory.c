@@ -5,15 +5,12 @@
 #include "base/memory.h"
 #include "mixture/urns/urns.h"
 #include "scenarios.h"
+#include "watched.h"
 
-/* The Makefile points base/memory.c at these two in place of aligned_alloc and free. */
 #ifdef _WIN32
 #define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
 #define free _aligned_free
 #endif
-
-void *watched_alloc(size_t alignment, size_t size);
-void watched_free(void *memory);
 
 static size_t calls_until_failure; /* 0 lets all succeed */
 static size_t live_blocks;
