@@ -204,11 +204,11 @@ $(LIBRARY)/%.o: %.c Makefile
 test-aarch64: ## Run the C tests on aarch64; needs gcc-aarch64-linux-gnu and qemu-user
 	$(MAKE) test-c CC=aarch64-linux-gnu-gcc SANITIZE= LDFLAGS=-static RUN=qemu-aarch64
 
-# Its isnan and isfinite macros trip the warning about conversions to float.
+# Its isnan and isfinite macros trip a warning, and so does %zu.
 MINGW := x86_64-w64-mingw32
 test-windows: ## Run the C tests and example for Windows; needs gcc-mingw-w64-x86-64 and wine
 	$(MAKE) test-c build/library/$(MINGW)/fit.exe CC=$(MINGW)-gcc AR=$(MINGW)-ar SANITIZE= \
-		LDFLAGS=-static CFLAGS=-Wno-float-conversion RUN=wine EXE=.exe
+		LDFLAGS=-static CFLAGS="-Wno-float-conversion -Wno-format" RUN=wine EXE=.exe
 	wine build/library/$(MINGW)/fit.exe
 
 build-macos: ## Cross-compile the core and its example for macOS; needs zig
