@@ -106,13 +106,14 @@ def test_samples_quantiles_and_means_hold_the_masses(mixed):
     assert_allclose((values == points[:, None]).mean(axis=1), masses, atol=0.008)
     within = posterior.cdf(points).mean[0] - masses / 2
     assert_array_equal(posterior.quantile(within).median[0], points)
-    kept = values.clip(*np.quantile(values, [5e-4, 1 - 5e-4]))
-    assert posterior.mean().mean[0] == pytest.approx(kept.mean(), abs=0.02)
+    ends = posterior._problem.scaling.record(limits(posterior._problem, posterior._run.records, 0))
+    assert posterior.mean().mean[0] == pytest.approx(values.clip(*ends).mean(), abs=0.012)
 
 
 def test_a_mass_is_one_value_in_a_comparison(mixed):
     posterior, _, _ = mixed
-    x = np.union1d(np.linspace(-8, 8, 3201).round(3), mixed[2] - 1e-9)
+    tail = np.geomspace(8, 1e12, 1000)
+    x = np.union1d(np.linspace(-8, 8, 3201).round(3), [*(mixed[2] - 1e-9), *tail, *-tail])
     a, b = np.moveaxis(np.diff(posterior.cdf(x).draws, prepend=0, append=1), 2, 0)
     comparison = posterior.compare(0, 1)
     greater = (a * (b.cumsum(axis=-1) - b / 2)).sum(axis=-1)

@@ -16,6 +16,7 @@ BLOCK_DRAWS = 40  # whose bins stay in the cache
 
 _BINS_PER_GROUP = 192
 _GRID_DRAWS = 16
+_TAIL_STEPS = np.geomspace(1 / 64, 2, 8)
 
 
 def latent_curves(
@@ -41,7 +42,9 @@ def latent_edges(problem: MixtureProblem, records: Records, groups: Sequence[int
         draws = np.sort(draws.reshape(len(groups), -1)).reshape(draws.shape)
     quantiles = np.median(draws, axis=-1)
     bulk = quantiles[:, np.abs(levels - 0.5) < 0.495]
-    return np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _BINS_PER_GROUP))
+    edges = np.union1d(quantiles, np.linspace(bulk.min(), bulk.max(), _BINS_PER_GROUP))
+    beyond = np.ptp(edges) * _TAIL_STEPS  # a wide component may put a draw's weight there
+    return np.hstack([edges[0] - beyond[::-1], edges, edges[-1] + beyond])
 
 
 def between_values(scaling: Scaling, edges: FloatArray) -> FloatArray:

@@ -125,7 +125,7 @@ static void find_errors(bnp_chain *chain, bnp_row_tile tile, double narrowest)
         const double centre = bnp_centre_of_row(self, row);
         const double precision = self->precisions[row] * inverses[i] * inverses[i];
         const double width = self->imputed == NULL ? 0 : self->upper[row] - self->lower[row];
-        if (width > 0 && width * width * precision > narrowest * narrowest) {
+        if (self->imputed != NULL && width * width * precision > narrowest * narrowest) {
             self->imputed[row] =
                 bnp_random_within(&chain->rng, centre + self->means[row] / inverses[i], precision,
                                   self->lower[row], self->upper[row]);
