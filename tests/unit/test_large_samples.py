@@ -42,6 +42,13 @@ def test_every_chain_finds_a_narrow_peak_of_a_thousandth_of_the_rows():
     assert_allclose(heights, stats.norm.pdf(1) + 1e-3 * PEAK / 1e-4, rtol=0.3)
 
 
+def test_cells_resolve_a_far_cluster_of_tens_of_rows():
+    y = np.append(normal(30_000), normal(50, 9, 0.05))
+    problem = bnp.Mixture()._prepare(y).problem
+    edges = problem.scaling.restore(problem.data.layout.edges)
+    assert np.histogram(y[30_000:], edges)[0].max() <= 19  # the rows of its central sd
+
+
 def test_a_constant_sample_stays_at_its_value():
     assert_allclose(np.median(fit(np.full(20_000, 7.0)).sample(1000, rng=0)), 7, atol=1e-3)
 

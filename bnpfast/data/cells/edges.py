@@ -14,7 +14,7 @@ from bnpfast._base.arrays import BoolArray, FloatArray
 _WIDEST = 2.0**-3
 FINEST_STEP = 2.0**-40
 _FEWEST_TESTED_ROWS = 16
-_PIECES_BESIDE_A_FEATURE = 4
+_PIECES_BESIDE_A_FEATURE = 8  # as a cluster of tens of rows is too few for the tests to resolve
 _STEERING_WIDTH, _STEERING_CELLS = 2.0**-5, 24
 
 
