@@ -43,10 +43,13 @@ def test_every_chain_finds_a_narrow_peak_of_a_thousandth_of_the_rows():
 
 
 def test_cells_resolve_a_far_cluster_of_tens_of_rows():
-    y = np.append(normal(30_000), normal(50, 9, 0.05))
-    problem = bnp.Mixture()._prepare(y).problem
-    edges = problem.scaling.restore(problem.data.layout.edges)
-    assert np.histogram(y[30_000:], edges)[0].max() <= 19  # the rows of its central sd
+    def fullest_cell(centre):
+        cluster = normal(50, centre, 0.05)
+        problem = bnp.Mixture()._prepare(np.append(normal(30_000), cluster)).problem
+        return np.histogram(cluster, problem.scaling.restore(problem.data.layout.edges))[0].max()
+
+    # A cell one standard deviation wide, at the centre, would hold 19.
+    assert np.mean([fullest_cell(centre) for centre in np.linspace(8, 10, 11)]) < 19
 
 
 def test_a_constant_sample_stays_at_its_value():
