@@ -14,6 +14,7 @@ from bnpfast.prior.partitions import draw_partition
 from tests.exactness.agreement import FALSE_ALARM_RATE, assert_agrees
 from tests.exactness.cases import describe
 from tests.exactness.partition_prior import list_partitions
+from tests.long import long
 from tests.prior.cases import ALL, FIXED, enumerated, first_mates, p_value, process_and_z
 
 KERNEL = bnp.Gaussian(mean=2, kappa=0.5, shape=3, scale=1.5)
@@ -61,7 +62,7 @@ def p_value_of_partitions(case, drawn_with, exact_with, sizes, n_later=0):
     return p_value(drawn, first_sizes, *franchise(case, exact_with, sizes))
 
 
-@pytest.mark.parametrize("case", ALL, ids=describe)
+@pytest.mark.parametrize("case", [*FIXED, *long(ALL[len(FIXED) :])], ids=describe)
 def test_partitions_against_enumeration(case):
     assert p_value_of_partitions(case, 1.5, 1.5, [3, 2]) > FALSE_ALARM_RATE
 
