@@ -1,19 +1,20 @@
 """Fits leave nothing behind. benchmarks/test_leaks.py makes ten thousand.
 
-Caches grow in a batch now and then, but a leak grows in all, by a block or more in each round.
+The heap's count wavers by a few hundred bytes from batch to batch, but only a leak adds up.
 """
 
 from tests.unit.many_fits import growth_in_batches, needs_glibc
 
-N_ROUNDS = 10
+N_BATCHES, N_ROUNDS = 8, 10
 SMALLEST_BLOCK = 32  # bytes, of glibc's heap
+SMALLEST_LEAK = N_BATCHES * N_ROUNDS * SMALLEST_BLOCK
 
 pytestmark = needs_glibc
 
 
 def test_fits_of_every_kind_leak_nothing():
-    growth = growth_in_batches(5, N_ROUNDS)
-    assert growth["heap bytes"].min() < N_ROUNDS * SMALLEST_BLOCK / 2
+    growth = growth_in_batches(N_BATCHES, N_ROUNDS)
+    assert growth["heap bytes"].sum() < SMALLEST_LEAK / 2
     assert growth["small blocks"].min() < N_ROUNDS / 2
     assert growth["objects"].min() <= 0
     assert not growth["threads"].any()
@@ -21,5 +22,5 @@ def test_fits_of_every_kind_leak_nothing():
 
 
 def test_the_smallest_leak_would_be_seen():
-    growth = growth_in_batches(1, N_ROUNDS, leaked_bytes=1)
-    assert growth["heap bytes"].min() >= N_ROUNDS * SMALLEST_BLOCK / 2
+    growth = growth_in_batches(N_BATCHES, N_ROUNDS, leaked_bytes=1)
+    assert growth["heap bytes"].sum() >= SMALLEST_LEAK / 2
