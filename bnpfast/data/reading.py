@@ -102,6 +102,7 @@ def _tabulated(
         rows=source.kept_rows(),
         intervals=Layout.of(recording.intervals) if is_merged else None,
         recorded=recording.recorded,
+        comb=recording.comb,
     )
     notes = [*notes_on_column(recording, source.labels, support), *_strays(recording)]
     if layout.is_coarsened and layout.edges is not None:

@@ -12,6 +12,7 @@ from bnpfast.data.input.groups import Roster
 from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
 from bnpfast.data.input.table import Table
 from bnpfast.data.layout import Layout
+from bnpfast.data.recording.combs import Comb
 from bnpfast.model.scaling import Scaling
 
 
@@ -30,6 +31,7 @@ class Sample:
     intervals: Layout | None = None  # the entries, if the chains read cells or widened heaps
     recorded: Table | None = None  # if tabulated: the entries as given, in the user's units
     values: FloatArray | None = None  # if shuffled: the entries as given, shaped as the layout's
+    comb: Comb | None = None  # how values were recorded within their cells, if unevenly
 
     def entries(self) -> Entries:
         return (self.intervals or self.layout).entries()
@@ -42,7 +44,10 @@ class Sample:
         lower, upper = table.lower, table.upper
         if layout.by_cells and layout.edges is not None:
             lower, upper = cell_bounds(layout.edges)[np.stack(cell_ends(table, layout.edges))]
-        return layout.table.find(table.codes, lower, upper)
+        places = layout.table.find(table.codes, lower, upper)
+        return places - (layout.table.lower[places] > lower) * (
+            self.comb is not None
+        )  # joined cells
 
     def n_input_rows(self) -> int:
         return self._kept_rows().n_rows
@@ -73,8 +78,8 @@ class Sample:
     def log_units(self) -> FloatArray:
         """Turns each entry's log likelihood into a log density in the user's units.
 
-        A rounded value gets the mean density over its interval. A censored one keeps its
-        probability, as does a point mass or a count.
+        A rounded value gets the mean density over its interval, or the share that a comb gives
+        it. A censored one keeps its probability, as does a point mass or a count.
         """
         if self.recorded is None:
             log_volume = sum(np.log(scaling.spread) for scaling in self.scalings)
@@ -85,13 +90,16 @@ class Sample:
             if not table.is_observed.all():
                 widths = scaling.widths(table.lower, table.upper)
                 logs = np.where(table.is_observed, logs, -np.log(widths))
-        support = scaling.support
+        support, y = scaling.support, self.recorded.lower
+        has_density = self.recorded.is_observed & ~support.is_mass(y)
+        if self.comb is not None:
+            held = has_density & self.comb.holds(y)
+            logs[held] = self.comb.log_density(y[held], left_out=1)
         logs += np.log(support.step) if support.is_discrete else 0
-        has_density = self.recorded.is_observed & ~support.is_mass(self.recorded.lower)
         return np.where(has_density & np.isfinite(logs), logs, 0)
 
     def for_chains(self) -> Self:
-        return replace(self, rows=None, intervals=None, recorded=None, values=None)
+        return replace(self, rows=None, intervals=None, recorded=None, values=None, comb=None)
 
     def of_group(self, group: int) -> Self:
         """Its values are read, scaled and cut into cells just as they are here."""

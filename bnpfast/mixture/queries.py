@@ -56,7 +56,7 @@ def read_rows(problem: MixtureProblem, x: Any, argument: str) -> FloatArray:
 
 @interruptible
 def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -> NewRows:
-    """A mass or a count is read as in the fit. A value outside the support has no density."""
+    """Masses, counts and combs are read as in the fit. Outside the support, there is no density."""
     roster, scaling, inner_ends = problem.roster, problem.scaling, problem.columns[0].inner_ends
     order = roster.order_of(codes)
     lower = columns.lower[order].astype(np.float64, copy=False)
@@ -73,13 +73,18 @@ def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -
             np.where(has_density & (lower == support.high), inner_ends[1], lower),
             np.where(has_density & (upper == support.low), inner_ends[0], upper),
         )
-    is_point = has_density & (lower == upper)
+    is_point, comb = has_density & (lower == upper), problem.sample and problem.sample.comb
     with np.errstate(all="ignore"):
         standard, log_slopes = scaling.standardise(lower), np.log(scaling.slope(lower))
-        if is_point.all():
+        if is_point.all() and comb is None:
             return NewRows(Entries(codes[order], standard[None]), order, log_slopes)
         first = np.where(is_point, standard, scaling.cut(lower, after=False))
         last = np.where(is_point, standard, scaling.cut(upper, after=True))
         of_intervals = np.where(has_density, -np.log(upper - lower), 0)
     log_units = np.where(last > first, of_intervals, -np.inf if support.is_discrete else log_slopes)
+    if comb is not None:
+        held = is_observed & ~support.is_mass(lower) & comb.holds(lower)
+        first[held], last[held] = comb.cell_of(lower[held])
+        log_step = np.log(support.step) if support.is_discrete else 0
+        log_units[held] = comb.log_density(lower[held]) + log_step
     return NewRows(Entries(codes[order], first[None], last), order, log_units)

@@ -12,6 +12,7 @@ from bnpfast.data.input.kept_rows import KeptRows, ShuffledRows
 from bnpfast.data.input.table import Table
 from bnpfast.data.landmarks import Measurement
 from bnpfast.data.layout import Layout
+from bnpfast.data.recording.combs import Comb
 from bnpfast.data.sample import Sample
 from bnpfast.mixture.model import Mixture
 from bnpfast.mixture.posterior import MixturePosterior
@@ -35,6 +36,7 @@ _GRID = Fields(Support, "step origin is_discrete")
 _SAMPLE = Fields(Sample, "values", rounding_steps="steps")
 _LAYOUT = Fields(Layout, "group_sizes lower upper counts edges by_cells is_coarsened")
 _RECORDED = Fields(Table, "group_sizes lower upper counts")
+_COMB = Fields(Comb, "cells ranges teeth rows strength")
 _KEPT = Fields(Columns, "lower upper counts")
 _SHUFFLED = Fields(ShuffledRows, "n_rows originals", row_of_entries="order")
 
@@ -88,6 +90,7 @@ def _describe_sample(sample: Sample) -> Document:
         "fitted": _LAYOUT.describe(sample.layout),
         "intervals": _LAYOUT.describe(sample.intervals),
         "recorded": _RECORDED.describe(sample.recorded),
+        "comb": _COMB.describe(sample.comb),
         "rows": sample.rows and _describe_rows(sample.rows),
         **_SAMPLE.describe(sample),  # last, as an array that two fields share is named by the first
     }
@@ -156,6 +159,7 @@ def _build_sample(data: Document, roster: Roster, columns: tuple[Measurement, ..
         rows=data["rows"] and _build_rows(data["rows"], roster, columns[0].name),
         intervals=_LAYOUT.build(data["intervals"]),
         recorded=_RECORDED.build(data["recorded"]),
+        comb=_COMB.build(data["comb"]),
     )
 
 

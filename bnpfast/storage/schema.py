@@ -124,6 +124,10 @@ def _are_sizes(sizes: FloatArray) -> bool:
     return bool(1 <= sizes.min() <= sizes.max() < 2**53)
 
 
+def _are_stretches(ends: FloatArray) -> bool:
+    return bool((ends[0] < ends[1]).all() and (ends[1, :-1] <= ends[0, 1:]).all())
+
+
 _GROUPS: dict[str, Rule] = {
     "labels": list_of(where(object, can_hash), "group"),
     "sizes": where(_floats("group"), _are_sizes),
@@ -183,6 +187,14 @@ _RECORDED: Rule = {
     "upper": _floats("entry"),
     "counts": _COUNTS,
 }
+# A value in a cell's range is scored by the cell's probability, and by its tooth's share of it.
+_COMB: Rule = {
+    "cells": where(_finite(2, "cell"), _are_stretches),  # standardised
+    "ranges": where(_finite(2, "cell"), _are_stretches),
+    "teeth": where(_finite(2, "entry"), _are_stretches),
+    "rows": _COUNTS,
+    "strength": where(_FINITE, lambda rows: rows > 0),
+}
 _ROWS = kinds(
     kept={
         "lower": array(_REAL, "row"),
@@ -203,6 +215,7 @@ _SAMPLE: Rule = {
     "fitted": own_lengths(_LAYOUT),  # what the chains read
     "intervals": optional(own_lengths(_LAYOUT)),  # what the entries stand for, if that differs
     "recorded": optional(own_lengths(_RECORDED)),
+    "comb": optional(own_lengths(_COMB)),
     "values": optional(_finite("column", "entry")),  # of several columns, standardised
     "rows": optional(_ROWS),  # the input's own order; absent for Dask input
 }

@@ -28,13 +28,16 @@ class Latitude:
 
     masses: bool = False  # piles, point masses and counts, all of which keep the scale as it is
     link: bool = False  # which would change the meaning of priors in the data's units
+    combs: bool = False  # which are judged by the values alone, so not beside other columns
 
     @classmethod
     def of(cls, model: MixtureModel) -> Self:
-        if model.support is not None and not read_support(model.support).is_bounded:
-            return cls()
+        given = read_support(model.support)
+        if model.support is not None and not given.is_bounded:
+            return cls(combs=True)
         shift = model.sharing and model.sharing.shift
-        return cls(True, model.kernel.mean is None and model.kernel.scale is None and not shift)
+        link = model.kernel.mean is None and model.kernel.scale is None and not shift
+        return cls(masses=True, link=link, combs=not given.is_discrete)
 
 
 def infer_support(table: Table, given: Support, latitude: Latitude, width: float | None) -> Support:

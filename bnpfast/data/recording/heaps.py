@@ -14,6 +14,7 @@ _NEIGHBOURS = 3  # on each side
 _SHORTEST_RUN = 5  # fewer could be point masses
 _TOLERANCE = 0.01  # of a step
 _LEAST_SHARE = 0.1  # of the rows
+_MOST_OFF_GRID = 0.1  # of the heaps' surplus rows
 _WIDEST_DETAIL = 0.25  # of the spread
 _HARMLESS_ROWS = 10.0
 _MOST_LONE_HEAPS = 10
@@ -36,11 +37,16 @@ def surplus(counts: FloatArray) -> FloatArray:
     return excess
 
 
-def point_masses(values: FloatArray, counts: FloatArray) -> IndexArray:
-    """The places of the few sorted distinct values, if any, that tower over their neighbours."""
+def point_masses(values: FloatArray, counts: FloatArray, *, among_teeth: bool) -> IndexArray:
+    """The places of the few sorted distinct values, if any, that tower over their neighbours.
+
+    Among the teeth of a comb, one must tower over all but a few of them.
+    """
     heaps = np.flatnonzero((surplus(counts) > 0) & (counts >= _LEAST_MASS * counts.sum()))
     padded = np.pad(counts, 1)
     towers = heaps[counts[heaps] > _TOWERING * np.maximum(padded[heaps], padded[heaps + 2])]
+    if among_teeth:
+        return towers[counts[towers] > _TOWERING * np.sort(counts)[-_SHORTEST_RUN:][0]]
     return towers if len(heaps) < _SHORTEST_RUN else towers[:0]
 
 
@@ -83,18 +89,14 @@ def detail_beside_heaps(values: FloatArray, counts: FloatArray, *, blur_all: boo
 
 
 def widen_heaps(
-    intervals: Table, recorded: Table, entries: BoolArray
-) -> tuple[Table, Table, float]:
-    """If those entries favour round numbers, give their heaps' surplus rows wider intervals.
+    intervals: Table, recorded: Table, entries: BoolArray, step: float
+) -> tuple[Table, Table]:
+    """Give the surplus rows of those entries' heaps wider intervals.
 
-    Returns all the intervals, the one that most of each recorded entry's rows are in, and the step.
+    Returns all the intervals, and the one that most of each recorded entry's rows are in.
     """
     values, totals = distinct(recorded.lower[entries], recorded.counts[entries])
-    excess = surplus(totals)
-    step = _preferred_step(values[excess > 0], excess[excess > 0], totals.sum())
-    if step == 0:
-        return intervals, intervals, step
-    coarse = np.zeros(len(entries))
+    excess, coarse = surplus(totals), np.zeros(len(entries))
     places = np.searchsorted(values, recorded.lower[entries])
     coarse[entries] = np.rint(recorded.counts[entries] * (excess / totals)[places])
     lower = np.append(intervals.lower, recorded.lower - step / 2)
@@ -104,21 +106,29 @@ def widen_heaps(
     codes = np.tile(intervals.codes, 2)[kept]
     main = np.arange(len(entries)) + len(entries) * (2 * coarse > intervals.counts)
     all_intervals = build_table(codes, n_groups, lower[kept], upper[kept], counts[kept])
-    return all_intervals, intervals.with_ends(lower[main], upper[main]), step
+    return all_intervals, intervals.with_ends(lower[main], upper[main])
 
 
-def _preferred_step(heaps: FloatArray, rows: FloatArray, all_rows: float) -> float:
-    """The longest gap from the tallest heap to another tall one that explains them all, or 0."""
-    if len(heaps) < _SHORTEST_RUN:
-        return 0.0
-    origin, *others = heaps[np.argsort(-rows, kind="stable")[: 2 * _SHORTEST_RUN]].tolist()
-    steps: list[float] = sorted((abs(other - origin) for other in others), reverse=True)
-    return next((step for step in steps if _explains((heaps - origin) / step, rows, all_rows)), 0.0)
+def preferred_step(recorded: Table, entries: BoolArray) -> tuple[float, bool]:
+    """The longest gap from the tallest heap to another tall one that explains the tall ones, or 0.
+
+    Also whether hardly any heap is off that grid.
+    """
+    values, totals = distinct(recorded.lower[entries], recorded.counts[entries])
+    excess = surplus(totals)
+    heaps, rows = values[excess > 0], excess[excess > 0]
+    if len(heaps) >= _SHORTEST_RUN:
+        origin, *others = heaps[np.argsort(-rows, kind="stable")[: 2 * _SHORTEST_RUN]].tolist()
+        for step in sorted((abs(other - origin) for other in others), reverse=True):
+            positions = (heaps - origin) / step
+            held = np.abs(positions - np.rint(positions)) < _TOLERANCE
+            if _explains(positions, held, rows, totals.sum()):
+                return step, bool(rows[~held].sum() < _MOST_OFF_GRID * rows.sum())
+    return 0.0, False
 
 
-def _explains(positions: FloatArray, rows: FloatArray, all_rows: float) -> bool:
+def _explains(positions: FloatArray, held: BoolArray, rows: FloatArray, all_rows: float) -> bool:
     """A run of whole positions must be heaped, and stand clear above any heaps between them."""
-    held = np.abs(positions - np.rint(positions)) < _TOLERANCE
     points, heights = distinct(np.rint(positions[held]), rows[held])
     if np.count_nonzero(np.diff(points) == 1) < _SHORTEST_RUN - 1:
         return False

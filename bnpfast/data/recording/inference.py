@@ -14,7 +14,13 @@ from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
 from bnpfast.data.input.table import Table, build_table, distinct, merge_tables, values_at_ranks
 from bnpfast.data.recording.bounds import Latitude, infer_support, require_counts
-from bnpfast.data.recording.heaps import detail_beside_heaps, narrowest_tenth, widen_heaps
+from bnpfast.data.recording.combs import Comb, is_comb, read_comb
+from bnpfast.data.recording.heaps import (
+    detail_beside_heaps,
+    narrowest_tenth,
+    preferred_step,
+    widen_heaps,
+)
 from bnpfast.data.recording.links import latent_centre_and_spread
 from bnpfast.data.recording.masses import with_point_masses, with_rounding
 from bnpfast.data.recording.peaks import free_peaks
@@ -44,9 +50,10 @@ class Recording:
     roundings: tuple[Rounding, ...]  # one for each group
     has_ties: bool  # other than those that snapping makes
     is_snapped: bool
-    heap_step: float  # to which heaped values are taken as rounded, or 0
+    heap_step: float  # between the round numbers that values are heaped on, or 0
     finest_detail: float  # that the default priors should expect, in the core's units
     peak_sd: float  # of the narrowest peak of unrounded values among rounded ones, or 0
+    comb: Comb | None
 
     @property
     def resolution(self) -> float | None:
@@ -91,13 +98,16 @@ def infer_recording(
         raise ValueError(f"resolution is {width:g}, out of all proportion to y; check its units")
     step = scaling.support.step or (width if has_ties else width or 0.0)
     widened = widen(recorded, step, exact=snapped)
-    every, main, heap_step = widened.intervals, widened.intervals, 0.0
+    every = main = widened.intervals
     # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
     pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-    if has_ties and width is None:
-        every, main, heap_step = widen_heaps(every, recorded, pooled)
+    may_infer = has_ties and width is None
+    heap_step, is_regular = preferred_step(recorded, pooled) if may_infer else (0.0, False)
+    has_teeth = may_infer and latitude.combs and not is_regular and is_comb(every, pooled, scaling)
+    if heap_step and not has_teeth:
+        every, main = widen_heaps(every, recorded, pooled, heap_step)
     if has_ties and latitude.masses and not heap_step:
-        scaling = with_point_masses(scaling, recorded, main, pooled)
+        scaling = with_point_masses(scaling, recorded, main, pooled, among_teeth=has_teeth)
     if scaling.support.masses and UNEVEN in widened.roundings and not heap_step:
         # The ties at a mass are no sign that the other values were rounded.
         widened = widen(recorded, step, snapped, [mass.value for mass in scaling.support.masses])
@@ -108,14 +118,17 @@ def infer_recording(
         detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
         finest_detail = max(finest_detail, detail)
     peak_sd, coarsest = 0.0, 0 if width is not None else heap_step or scaling.support.step
-    if coarsest and (peaks := free_peaks(main, recorded, pooled, coarsest)):
+    if coarsest and not has_teeth and (peaks := free_peaks(main, recorded, pooled, coarsest)):
         every, main = peaks.fitted, peaks.intervals
         peak_sd = min(float(scaling.standardise(own).std()) for own in peaks.values)
         finest_detail = min(finest_detail, peak_sd)
     fitted = _standardised(every, scaling)
+    intervals, comb = fitted if main is every else _standardised(main, scaling), None
+    if has_teeth:
+        comb, intervals, fitted, finest_detail = read_comb(recorded, intervals, scaling, heap_step)
     return Recording(
         recorded=recorded,
-        intervals=fitted if main is every else _standardised(main, scaling),
+        intervals=intervals,
         fitted=fitted,
         scaling=scaling,
         width=width,
@@ -125,6 +138,7 @@ def infer_recording(
         heap_step=heap_step,
         finest_detail=finest_detail,
         peak_sd=peak_sd,
+        comb=comb,
     )
 
 

@@ -14,13 +14,13 @@ from bnpfast.model.support import Mass, Support
 
 
 def with_point_masses(
-    scaling: Scaling, table: Table, intervals: Table, entries: BoolArray
+    scaling: Scaling, table: Table, intervals: Table, entries: BoolArray, *, among_teeth: bool
 ) -> Scaling:
     """Each gets room on the line, in which a narrow cluster can lie without touching other rows."""
     support = scaling.support
     entries = entries & (table.lower > support.low) & (table.lower < support.high)
     values, counts = distinct(table.lower[entries], table.counts[entries])
-    places = point_masses(values, counts)
+    places = point_masses(values, counts, among_teeth=among_teeth)
     # A grid's point towers over any unrounded values in its cell, but is no mass for that.
     cells = intervals.lower[entries][np.unique(table.lower[entries], return_index=True)[1]]
     places = places[(cells[places, None] == cells).sum(axis=1) == 1]

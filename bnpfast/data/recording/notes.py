@@ -19,7 +19,12 @@ def notes_on_column(
         yield "Values are taken as counts, and answers are about whole numbers."
     elif table.is_observed.any():
         yield from _rounding_lines(recording.roundings, labels)
-    if step := recording.heap_step:
+    if recording.comb is not None:
+        yield (
+            f"Some values are far commoner than their neighbours, so the curves are smoothed over "
+            f"{recording.comb.cells.shape[1]} cells; a resolution turns that off."
+        )
+    elif step := recording.heap_step:
         yield f"Rows heaped on round numbers are taken at a resolution of {step:.4g}."
     if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {counted(censored, 'row')}."

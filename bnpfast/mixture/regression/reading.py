@@ -112,7 +112,7 @@ def _read_values(model: MixtureModel, columns: Mapping[str, Any], resolution: An
         raise ValueError("covariates are for one measurement per row, with the Gaussian kernel")
     limits.EXACT_ROWS.require_length(y, "with covariates, y", "fit a subsample")
     support = replace(support, link=_COUNTS_LINK) if support.is_discrete else support
-    latitude = replace(Latitude.of(model), link=False)
+    latitude = replace(Latitude.of(model), link=False, combs=False)
     read = read_data(
         y, columns["groups"], columns["counts"], resolution, support, latitude=latitude
     )
