@@ -73,7 +73,8 @@ def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -
             np.where(has_density & (lower == support.high), inner_ends[1], lower),
             np.where(has_density & (upper == support.low), inner_ends[0], upper),
         )
-    is_point, comb = has_density & (lower == upper), problem.sample and problem.sample.comb
+    is_point = has_density & (lower == upper)
+    comb = None if problem.sample is None else problem.sample.comb
     with np.errstate(all="ignore"):
         standard, log_slopes = scaling.standardise(lower), np.log(scaling.slope(lower))
         if is_point.all() and comb is None:

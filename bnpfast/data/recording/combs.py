@@ -12,13 +12,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
-from bnpfast.data.input.table import Table, build_table, distinct
+from bnpfast.data.input.table import Table, build_table, distinct, rows_by_code
 from bnpfast.data.recording.crossings import WIDEST, Smoothed, is_jagged
+from bnpfast.data.recording.rounding import Widened
 from bnpfast.model.scaling import Scaling
 
 _FARTHEST = 4.0  # in asinh of the standardised values; any beyond it are left as they are
 _LONGEST_PERIOD = 2.2 * WIDEST  # of heaps that the smoothing removes
 _FEWEST_ROWS_IN_GROUP, _FEWEST_VALUES_IN_GROUP = 200, 8  # for it to show teeth of its own
+_NARROWEST_TOOTH = 1e-3  # of the way to the next value, however fine the grid
 _STRENGTHS = np.geomspace(0.1, 1e4, 11)  # rows
 
 
@@ -66,11 +68,19 @@ class Combed(NamedTuple):
     detail: float  # the finest that is left
 
 
-def is_comb(intervals: Table, entries: BoolArray, scaling: Scaling) -> bool:
-    """By the cells of the rounding, so that strays from a grid are no teeth."""
-    x = _warped(intervals.anchors(), scaling)
-    entries = entries & (np.abs(x) < _FARTHEST)
-    return is_jagged(*distinct(x[entries], intervals.counts[entries]))
+def is_comb(recorded: Table, widened: Widened, scaling: Scaling) -> bool:
+    """For most of the rows. A group with a rounding of its own is judged by itself."""
+    codes, counts = recorded.codes, recorded.counts
+    # A stray from a grid counts at the nearest point, or it would look like a gap between teeth.
+    on_grid = np.array([bool(it.step) for it in widened.roundings])[codes]
+    x = _warped(np.where(on_grid, widened.intervals.anchors(), recorded.lower), scaling)
+    entries = np.flatnonzero(recorded.is_observed & (np.abs(x) < _FARTHEST))
+    readings = np.where(widened.is_pooled[codes], 0, codes + 1)[entries]
+    parts = (entries[it] for it in rows_by_code(readings, readings.max(initial=0) + 1))
+    jagged = (
+        counts[it].sum() for it in parts if len(it) and is_jagged(*distinct(x[it], counts[it]))
+    )
+    return bool(2 * sum(jagged) > counts[entries].sum())
 
 
 def _warped(y: FloatArray, scaling: Scaling) -> FloatArray:
@@ -143,6 +153,7 @@ def _comb_of(
 
     cells = _joined(stretches(np.sinh(cuts), lowest, highest), is_cut | ~touch)
     own = stretches(values[:-1] / 2 + values[1:] / 2, *map(scaling.restore, (lowest, highest)))
-    half = support.step / 2 or np.abs(own - values).min(axis=0)
+    room = np.abs(own - values).min(axis=0)
+    half = np.clip(support.step / 2 or np.inf, _NARROWEST_TOOTH * room, room)
     teeth = own.clip(values - half, values + half)
     return Comb.of(cells, _joined(own, is_cut | ~touch), teeth, rows), smoothed.detail

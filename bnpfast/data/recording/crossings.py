@@ -10,6 +10,8 @@ from typing import Self
 import numpy as np
 
 from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray
+from bnpfast.data.input.table import values_at_ranks
+from bnpfast.data.recording.heaps import point_masses, surplus
 
 WIDEST = 0.15
 _BANDWIDTHS = WIDEST / 2.0 ** np.arange(4)
@@ -19,15 +21,17 @@ _LEAST_DETAILED = 0.02  # of the rows
 
 _FEWEST_ROWS = 1000
 _BLOCK, _FEWEST_BLOCKS = 8, 5  # neighbouring values that are judged together, and their number
-_BEYOND_CHANCE, _MARGIN = 1.6, 3.0  # times Poisson's variance; the second falls with the blocks
+_BEYOND_CHANCE, _MARGIN = 1.3, 2.5  # times the variance; the second falls with the blocks
 _LEAST_JUMP = 0.1  # of a value's rows, as a huge sample shows even a smooth density's bends
+_ABRUPT = 4.0  # the jumps' squared second differences over their squares; 6 or more for noise
 _OWN_TEETH = 2.2  # times Poisson's variance
 
 
 def _jumps(x: FloatArray, rows: FloatArray) -> FloatArray:
     """The rows of each value, less what the density at its neighbours would give it."""
     widths, around = np.gradient(x), np.array([1.0, 1.0, 0.0, 1.0, 1.0])
-    return rows - widths * np.convolve(rows, around, "same") / np.convolve(widths, around, "same")
+    density = np.convolve(rows, around, "same") / np.convolve(widths, around, "same")
+    return np.asarray(rows - widths * density)
 
 
 def is_jagged(x: FloatArray, rows: FloatArray) -> bool:
@@ -35,10 +39,18 @@ def is_jagged(x: FloatArray, rows: FloatArray) -> bool:
     n_blocks = len(x) // _BLOCK
     if n_blocks < _FEWEST_BLOCKS or rows.sum() < _FEWEST_ROWS:
         return False
-    jumps, rows = np.array([_jumps(x, rows), rows])[:, : n_blocks * _BLOCK].reshape(2, n_blocks, -1)
-    shares = np.median(rows, axis=1) / np.median(rows, axis=1).sum()
-    usual = (_BEYOND_CHANCE + _MARGIN * np.linalg.norm(shares)) * rows + (_LEAST_JUMP * rows) ** 2
-    return bool(shares @ ((jumps**2).sum(axis=1) > usual.sum(axis=1)) > 0.5)
+    rows, masses = rows.copy(), point_masses(x, rows, among_teeth=True)
+    rows[masses] -= surplus(rows)[masses]
+    jumps = _jumps(x, rows)
+    columns = np.array([jumps, np.convolve(jumps, [1, -2, 1], "same"), rows])
+    jumps, turns, rows = columns[:, : n_blocks * _BLOCK].reshape(3, n_blocks, -1)
+    shares = rows.sum(axis=1).clip(max=np.sort(rows.sum(axis=1))[-_FEWEST_BLOCKS])
+    shares /= shares.sum()
+    chance = 1.25 * rows - 0.7  # the mean squared jump, from lone rows to Poisson counts
+    usual = (_BEYOND_CHANCE + _MARGIN * np.linalg.norm(shares)) * chance + (_LEAST_JUMP * rows) ** 2
+    squares = (jumps**2).sum(axis=1)
+    is_abrupt = shares @ ((turns**2).sum(axis=1) / squares.clip(1)) > _ABRUPT
+    return bool(is_abrupt and shares @ (squares > usual.sum(axis=1)) > 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +87,16 @@ class Smoothed:
         responses -= responses.mean(axis=1, keepdims=True)
         # To a band that is narrower than their spacing, all values are teeth.
         teeth = np.where(np.gradient(x) > _BANDWIDTHS[1:, None], rows, _jumps(x, rows))
-        variances = np.array([spectrum(np.maximum(it**2, rows)) for it in teeth])
-        noise = np.fft.irfft(variances * np.fft.rfft(responses**2) * blurs[:-1])
-        energy = np.fft.irfft(np.fft.rfft(bands**2) * blurs[:-1])
-        gains = (energy > 1) * (1 - _SIGNIFICANT * noise / energy.clip(1)).clip(0, 1)
+        spread = np.fft.rfft(responses**2) * blurs[:-1]
+        chance = np.fft.irfft(spectrum(rows) * spread).clip(0.1)
+        noise = np.fft.irfft(np.array([spectrum(it**2) for it in teeth]) * spread).clip(0.1)
+        energy = np.fft.irfft(np.fft.rfft(bands**2) * blurs[:-1]).clip(0.1)
+        # Evenly spaced teeth give the bands that are wider than them less than scattered ones do.
+        typical = values_at_ranks(below, rows, np.linspace(0, rows.sum() - 1, 99)).astype(np.intp)
+        usual = np.median((energy / noise)[:, typical], axis=1)
+        usual = np.minimum(usual, np.append(usual[1:], 1)).clip(max=1)
+        noise = np.maximum(chance, usual[:, None] * noise)
+        gains = (1 - (_SIGNIFICANT * noise / energy) ** 2).clip(0)
         lattice = start + _LATTICE_STEP * (np.arange(size) + 0.5)
         for level, blur in enumerate(blurs[1:], start=1):
             missed = cls(x, rows, lattice, ranks[0] + (gains * bands).sum(axis=0))._missed()
@@ -97,7 +115,7 @@ class Smoothed:
         cell = np.append(0, np.cumsum(crosses))
         is_wide = np.bincount(cell[1:], np.diff(self.x) * ~crosses) > WIDEST
         is_spread = np.bincount(cell, self.rows) ** 2 > _BLOCK * np.bincount(cell, self.rows**2)
-        return np.interp(self.lattice, self.x, (is_wide & is_spread)[cell])
+        return np.asarray(np.interp(self.lattice, self.x, (is_wide & is_spread)[cell]))
 
     def crossings(self) -> tuple[BoolArray, FloatArray]:
         """Whether each gap between the values is cut, and where."""
@@ -117,4 +135,4 @@ class Smoothed:
         is_usable = excess**2 < expected / 2
         falls = np.flatnonzero((excess[:-1] > 0) & (excess[1:] <= 0))
         is_usable[falls + (excess[falls] > -excess[falls + 1])] = True
-        return is_usable
+        return np.asarray(is_usable)

@@ -50,7 +50,7 @@ class Recording:
     roundings: tuple[Rounding, ...]  # one for each group
     has_ties: bool  # other than those that snapping makes
     is_snapped: bool
-    heap_step: float  # between the round numbers that values are heaped on, or 0
+    heap_step: float  # to which heaped values are taken as rounded, or 0
     finest_detail: float  # that the default priors should expect, in the core's units
     peak_sd: float  # of the narrowest peak of unrounded values among rounded ones, or 0
     comb: Comb | None
@@ -101,11 +101,12 @@ def infer_recording(
     every = main = widened.intervals
     # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
     pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-    may_infer = has_ties and width is None
-    heap_step, is_regular = preferred_step(recorded, pooled) if may_infer else (0.0, False)
-    has_teeth = may_infer and latitude.combs and not is_regular and is_comb(every, pooled, scaling)
-    if heap_step and not has_teeth:
-        every, main = widen_heaps(every, recorded, pooled, heap_step)
+    heap_step, has_teeth = 0.0, False
+    if has_ties and width is None:
+        period, is_regular = preferred_step(recorded, pooled)
+        has_teeth = latitude.combs and not is_regular and is_comb(recorded, widened, scaling)
+        if heap_step := 0.0 if has_teeth else period:
+            every, main = widen_heaps(every, recorded, pooled, heap_step)
     if has_ties and latitude.masses and not heap_step:
         scaling = with_point_masses(scaling, recorded, main, pooled, among_teeth=has_teeth)
     if scaling.support.masses and UNEVEN in widened.roundings and not heap_step:
@@ -116,7 +117,7 @@ def infer_recording(
     finest_detail = _usual_width(_standardised(widened.intervals, scaling), recorded.is_observed)
     if has_ties:
         detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
-        finest_detail = max(finest_detail, detail)
+        finest_detail = max(finest_detail, min(detail, _detail_of_rooms(recorded, pooled, scaling)))
     peak_sd, coarsest = 0.0, 0 if width is not None else heap_step or scaling.support.step
     if coarsest and not has_teeth and (peaks := free_peaks(main, recorded, pooled, coarsest)):
         every, main = peaks.fitted, peaks.intervals
@@ -125,7 +126,8 @@ def infer_recording(
     fitted = _standardised(every, scaling)
     intervals, comb = fitted if main is every else _standardised(main, scaling), None
     if has_teeth:
-        comb, intervals, fitted, finest_detail = read_comb(recorded, intervals, scaling, heap_step)
+        comb, intervals, fitted, detail = read_comb(recorded, intervals, scaling, period)
+        finest_detail = min(detail, _detail_of_rooms(recorded, pooled, scaling))
     return Recording(
         recorded=recorded,
         intervals=intervals,
@@ -149,12 +151,17 @@ def _detail_of_heaps(
     support = scaling.support
     entries = entries & (table.lower > support.low) & (table.lower < support.high)
     values, totals = distinct(table.lower[entries], table.counts[entries])
-    detail = detail_beside_heaps(scaling.standardise(values), totals, blur_all=blur_all)
-    for mass in support.masses:
-        if mass.room:  # more rows pull their cluster harder into the room
-            n_rows = float(totals[values == mass.value].sum())
-            detail = min(detail, mass.room / scaling.spread / _DETAILS_IN_ROOM * n_rows**0.5)
-    return detail
+    return detail_beside_heaps(scaling.standardise(values), totals, blur_all=blur_all)
+
+
+def _detail_of_rooms(table: Table, entries: BoolArray, scaling: Scaling) -> float:
+    """A mass's cluster must fit into its room, where more rows pull it harder."""
+    widest = (
+        mass.room * table.counts[entries & (table.lower == mass.value)].sum() ** 0.5
+        for mass in scaling.support.masses
+        if mass.room
+    )
+    return float(min(widest, default=np.inf)) / scaling.spread / _DETAILS_IN_ROOM
 
 
 def given_width(resolution: object) -> float | None:

@@ -24,7 +24,7 @@ def notes_on_column(
             f"Some values are far commoner than their neighbours, so the curves are smoothed over "
             f"{recording.comb.cells.shape[1]} cells; a resolution turns that off."
         )
-    elif step := recording.heap_step:
+    if step := recording.heap_step:
         yield f"Rows heaped on round numbers are taken at a resolution of {step:.4g}."
     if censored := int(table.counts[~table.is_observed].sum()):
         yield f"Censored: {counted(censored, 'row')}."
