@@ -1,4 +1,4 @@
-"""Bounds, piles and counts under the defaults: coverage, held-out scores and cost.
+"""Bounds, piles, counts and combs under the defaults: coverage, held-out scores and cost.
 
 python -m benchmarks.recording_study coverage --only lognormal
 """
@@ -11,6 +11,7 @@ from scipy import optimize, special, stats
 
 from benchmarks.measuring import timed
 from benchmarks.studies import chosen, in_parallel, study_parser
+from tests.recording.test_combs import brackets, copies, two_units
 
 REPLICATES, COST_REPLICATES, FOLDS = 100, 5, 5
 SHORT_RUN = {"chains": 2, "warmup": 300, "draws": 200, "thin": 3, "threads": 1}
@@ -51,6 +52,12 @@ COSTED = {
     f"{kind}, {n} in {n_groups}": (draw, n, n_groups)
     for n, n_groups in ((300, 1), (300, 3), (3000, 3))
     for kind, draw in KINDS.items()
+}
+COMBED = {
+    f"{record.__name__}, {name}, {n}": (record, law, n)
+    for record in (brackets, two_units, copies)
+    for name, law in (("gamma", stats.gamma(4, loc=18, scale=0.5)), ("Laplace", stats.laplace(20)))
+    for n in (3000, 30_000)
 }
 
 
@@ -121,7 +128,28 @@ def cost(model, seed, name):
     return {"median": np.median(seconds), "longest": max(seconds)}
 
 
-PARTS = {"coverage": (coverage, COVERED), "scores": (scores, COUNTS), "cost": (cost, COSTED)}
+def combs(model, seed, name):
+    """The density's error and its bands' coverage, as read by default and with each tooth fitted."""
+    record, law, n = COMBED[name]
+    rng, x = np.random.default_rng(seed), np.linspace(*law.ppf([0.01, 0.99]), 200)
+    found = {"error": [], "coverage": [], "error of teeth": [], "coverage of teeth": []}
+    for _ in range(COST_REPLICATES):
+        y = record(law.rvs(n, random_state=rng), rng)
+        for suffix, resolution in (("", "auto"), (" of teeth", 0.001)):
+            band = model.fit(y, resolution=resolution, rng=rng, **SHORT_RUN).density(x)
+            found["error" + suffix].append(np.abs(band.mean - law.pdf(x)).sum() * (x[1] - x[0]) / 2)
+            found["coverage" + suffix].append(
+                (band.lower <= law.pdf(x)) & (law.pdf(x) <= band.upper)
+            )
+    return {figure: np.mean(values) for figure, values in found.items()}
+
+
+PARTS = {
+    "coverage": (coverage, COVERED),
+    "scores": (scores, COUNTS),
+    "cost": (cost, COSTED),
+    "combs": (combs, COMBED),
+}
 
 
 def study(part, model, workers, seed=0, only=None):

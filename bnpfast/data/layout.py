@@ -20,7 +20,7 @@ _FEWEST_ROWS_FOR_TRAJECTORIES = 400
 _FEWEST_ROWS_TO_COARSEN = 2_500
 _MOST_EDGES_ALWAYS_KEPT, _LEAST_SAVING = 200, 1.5  # of recorded cells, beside fine ones
 _COARSEST_DETAIL = 0.25  # the priors' floor is no higher
-_CELLS_FIXED_COST, _COST_PER_CELL = 400, 8  # in rows
+_CELLS_FIXED_COST, _COST_PER_CELL = 400, 3  # in rows
 _ALWAYS_BY_CELLS = 20_000_000  # rows, however few each cell has
 
 

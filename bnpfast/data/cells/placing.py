@@ -8,7 +8,7 @@ from bnpfast.data.cells.edges import Profile, cut_line, cut_line_for_steering
 from bnpfast.data.input.table import Table, build_table, distinct
 from bnpfast.data.recording.heaps import surplus
 
-_JOINT_CELLS, _GROUP_CELLS = 96, 32  # at least
+_JOINT_CELLS, _GROUP_CELLS = 48, 16  # at least
 _MOST_PROFILED_GROUPS = 32
 _MOST_RECORDED_EDGES = 600  # up to here, the cells are the recorded ones
 _MOST_EDGES = 2000

@@ -680,6 +680,15 @@ static void adopt(const trajectory *path)
     }
 }
 
+/* Separate clusters converge within a thousand sweeps, so a chain that goes on has overlapping
+ * ones, which repay longer paths. This follows only the count of sweeps, so every sweep is exact.
+ */
+static double patience(const bnp_chain *chain)
+{
+    const double thousands = (double)bnp_chain_sweeps(chain) / 1000;
+    return chain->observations.in_cells ? fmax(1, fmin(thousands * thousands, 3)) : 1;
+}
+
 static bnp_status run(bnp_chain *chain, const double *settings)
 {
     bnp_hierarchy_state *state = bnp_hierarchy_of(chain);
@@ -706,7 +715,11 @@ static bnp_status run(bnp_chain *chain, const double *settings)
     launch(&path);
     static const bnp_dynamics dynamics = {energy, kick, move};
     const size_t dimension = state->moving_parts.count + 3 * path.n_atoms + 2 * path.n_groups;
-    if (bnp_trajectory_follow(chain, &dynamics, &path, (double)dimension, settings)) {
+    const double lengthened[] = {
+        [BNP_TRAJECTORY_LENGTH] = settings[BNP_TRAJECTORY_LENGTH] * patience(chain),
+        [BNP_TRAJECTORY_STEP] = settings[BNP_TRAJECTORY_STEP],
+    };
+    if (bnp_trajectory_follow(chain, &dynamics, &path, (double)dimension, lengthened)) {
         adopt(&path);
     }
     return BNP_OK;
