@@ -23,27 +23,38 @@ _FILES = {
 }
 _TUNED_ON = {
     "AER::CPSSW8": ("earnings", "region"),
-    "Ecdat::BudgetFood": ("wfood", "town"),
-    "ggplot2movies::movies": ("length", "Comedy"),
-    "mlmRev::Chem97": ("gcsescore", "gender"),
-    "modeldata::hotel_rates": ("avg_price_per_room", "customer_type"),
-    "mosaicData::TenMileRace": ("net", "sex"),
-    "nycflights13::weather": ("temp", "month"),
-    "ratdat::complete": ("weight", "sex"),
-    "stevedata::gss_wages": ("realrinc", "gender"),
-    "survival::nafld1": ("bmi", "male"),
-}
-_CHOSEN_AFTERWARDS = {
     "AER::CPSSW9204": ("earnings", "degree"),
     "dplyr::storms": ("pressure", "status"),
+    "Ecdat::BudgetFood": ("wfood", "town"),
     "Ecdat::VietNamI": ("lnhhexp", "sex"),
     "fpp2::elecdemand": ("Demand", "WorkDay"),
+    "ggplot2movies::movies": ("length", "Comedy"),
     "ISLR::Default": ("balance", "student"),
+    "mlmRev::Chem97": ("gcsescore", "gender"),
     "mlmRev::egsingle": ("math", "grade"),
+    "modeldata::hotel_rates": ("avg_price_per_room", "customer_type"),
     "mosaicData::Birthdays": ("births", "wday"),
+    "mosaicData::TenMileRace": ("net", "sex"),
+    "nycflights13::weather": ("temp", "month"),
     "openintro::loans_full_schema": ("debt_to_income", "homeownership"),
+    "ratdat::complete": ("weight", "sex"),
     "sampleSelection::nlswork": ("ln_wage", "race"),
+    "stevedata::gss_wages": ("realrinc", "gender"),
+    "survival::nafld1": ("bmi", "male"),
     "wooldridge::k401ksubs": ("inc", "marr"),
+}
+# Drawn at random, as were their columns.
+_CHOSEN_AFTERWARDS = {
+    "asaur::prostateSurvival": ("survTime", "stage"),
+    "causaldata::abortion": ("ir", "male"),
+    "causaldata::scorecard": ("count_not_working", "year"),
+    "Ecdat::Star": ("treadssk", "race"),
+    "HLMdiag::wages": ("ue1", "black"),
+    "mediation::student": ("score", "free"),
+    "modeldata::lending_club": ("int_rate", "verification_status"),
+    "modeldata::wa_churn": ("tenure", "payment_method"),
+    "stevedata::anes_partytherms": ("therm_dem", "unemployed"),
+    "wooldridge::twoyear": ("jc", "subvlg"),
 }
 
 
