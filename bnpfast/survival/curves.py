@@ -1,6 +1,6 @@
 """Draws of a fit's curves, in the user's units."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -31,6 +31,7 @@ class DrawnCurves:
     def __init__(self, problem: SurvivalProblem, run: Run) -> None:
         self.problem, self.shape, self._window = problem, run.shape, problem.window
         self.causes = list(zip(problem.causes, problem.by_cause(run.records), strict=True))
+        self._latest: tuple[tuple[Hashable, FloatArray], ...] = ()
 
     def at(
         self, curve: Curve, points: FloatArray, name: str = "", highest: float = np.inf
@@ -107,8 +108,10 @@ class DrawnCurves:
         return np.asarray(times.clip(max=self._window.start)[:, None] + self._window.span * areas)
 
     def incidence(self, times: FloatArray, groups: slice, cause: int) -> FloatArray:
-        integral, points = partial(integrals.incidence, cause), self._window.standardise(times)
-        return integrals.by_group(integral, self._population, points, groups)
+        points = self._window.standardise(times)
+        every = partial(integrals.by_group, integrals.incidences, self._population, points, groups)
+        found = self._of_all_causes((times.tobytes(), groups.start, groups.stop), every)
+        return np.split(found, len(self.causes), axis=1)[cause].copy()
 
     def median(self, _: FloatArray, groups: slice) -> FloatArray:
         """Infinite where it lies beyond the horizon."""
@@ -121,9 +124,18 @@ class DrawnCurves:
 
     def average_hazard_ratio(self, pair: tuple[int, int], until: float, cause: int) -> FloatArray:
         """With shape (chain, draw)."""
-        integral = partial(integrals.average_hazard_ratio, cause)
         last, both = self._window.standardise(np.array([until])), [slice(g, g + 1) for g in pair]
-        return integrals.together(integral, self._population, last, both).reshape(self.shape)
+        every = partial(
+            integrals.together, integrals.average_hazard_ratios, self._population, last, both
+        )
+        return np.array(self._of_all_causes((pair, until), every)[cause]).reshape(self.shape)
+
+    def _of_all_causes(self, key: Hashable, compute: Callable[[], FloatArray]) -> FloatArray:
+        """One cause costs as much as all, and the rest are often wanted next, for two groups."""
+        found = dict(self._latest).get(key)
+        if found is None:
+            self._latest = (*self._latest[-1:], (key, found := compute()))
+        return found
 
     @property
     def _is_plain(self) -> bool:

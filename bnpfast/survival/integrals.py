@@ -51,23 +51,22 @@ def area(population: Population, breaks: Breaks, baselines: list[FloatArray]) ->
     return breaks.sums(heights * np.diff(breaks.times).T)
 
 
-def incidence(
-    cause: int, population: Population, breaks: Breaks, baselines: list[FloatArray]
-) -> FloatArray:
+def incidences(population: Population, breaks: Breaks, baselines: list[FloatArray]) -> FloatArray:
+    """The points of one cause after another."""
     rises = list(map(_rises, baselines))
-    failing = np.zeros_like(rises[0])
+    failing = np.zeros_like(rises)
     for alive, risks in population.survivors(baselines):
-        failing += alive[:, :-1] * _mean_survival(total(risks, rises)) * risks[cause]
-    return breaks.sums(failing * rises[cause]).clip(0, 1)
+        failing += alive[:, :-1] * _mean_survival(total(risks, rises)) * risks[:, None, None]
+    return np.concatenate([breaks.sums(it) for it in failing * rises], axis=1).clip(0, 1)
 
 
-def average_hazard_ratio(
-    cause: int, population: Population, breaks: Breaks, baselines: list[FloatArray]
+def average_hazard_ratios(
+    population: Population, breaks: Breaks, baselines: list[FloatArray]
 ) -> FloatArray:
-    """Of two groups, weighted by the chance that a subject of each is still at risk."""
+    """Of two groups, for each cause, weighted by the chance that a subject of each is at risk."""
     both = population.cumulative(baselines).sum(axis=0, keepdims=True)
     weights = np.exp(-both[:, :-1]) * _mean_survival(_rises(both))
-    return ratio(*breaks.sums(weights * _rises(baselines[cause]))[:, None])
+    return np.array([ratio(*breaks.sums(weights * _rises(it))) for it in baselines])
 
 
 def median(population: Population, breaks: Breaks, baselines: list[FloatArray]) -> FloatArray:
