@@ -105,7 +105,7 @@ def _tabulated(
         comb=recording.comb,
     )
     notes = [*notes_on_column(recording, source.labels, support), *_strays(recording)]
-    if layout.is_coarsened and layout.edges is not None:
+    if layout.is_coarsened and layout.edges is not None and recording.comb is None:
         notes.append(f"The line is cut into {len(layout.edges) + 1:,} fine cells, for speed.")
     scale = recording.scale(layout.has_exact_ties())
     column = Measurement.of(source.value_name, recording)

@@ -45,9 +45,9 @@ class Sample:
         if layout.by_cells and layout.edges is not None:
             lower, upper = cell_bounds(layout.edges)[np.stack(cell_ends(table, layout.edges))]
         places = layout.table.find(table.codes, lower, upper)
-        return places - (layout.table.lower[places] > lower) * (
-            self.comb is not None
-        )  # joined cells
+        if self.comb is not None:  # a group's cells may be joined, and then start sooner
+            places -= layout.table.lower[places] > lower
+        return places
 
     def n_input_rows(self) -> int:
         return self._kept_rows().n_rows
@@ -93,7 +93,7 @@ class Sample:
         support, y = scaling.support, self.recorded.lower
         has_density = self.recorded.is_observed & ~support.is_mass(y)
         if self.comb is not None:
-            held = has_density & self.comb.holds(y)
+            held = has_density & self.comb.holds(y, self.recorded.codes)
             logs[held] = self.comb.log_density(y[held], left_out=1)
         logs += np.log(support.step) if support.is_discrete else 0
         return np.where(has_density & np.isfinite(logs), logs, 0)
@@ -117,4 +117,5 @@ class Sample:
             intervals=self.intervals and self.intervals.of_group(group),
             recorded=self.recorded and self.recorded.of_group(group),
             values=values,
+            comb=self.comb and replace(self.comb, groups=self.comb.groups[own]),
         )

@@ -118,6 +118,8 @@ class MixturePosterior(CurveAnswers, ClusterAnswers, PredictionAnswers):
     def as_recorded(self) -> "MixturePosterior":
         """The same fit of rounded values, with every answer about the values after rounding.
 
+        A liking for some values over their neighbours is still smoothed away, except in scores.
+
         Examples
         --------
         >>> import bnpfast as bnp

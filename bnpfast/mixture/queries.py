@@ -84,7 +84,7 @@ def _as_intervals(problem: MixtureProblem, columns: Columns, codes: SizeArray) -
         of_intervals = np.where(has_density, -np.log(upper - lower), 0)
     log_units = np.where(last > first, of_intervals, -np.inf if support.is_discrete else log_slopes)
     if comb is not None:
-        held = is_observed & ~support.is_mass(lower) & comb.holds(lower)
+        held = is_observed & ~support.is_mass(lower) & comb.holds(lower, codes[order])
         first[held], last[held] = comb.cell_of(lower[held])
         log_step = np.log(support.step) if support.is_discrete else 0
         log_units[held] = comb.log_density(lower[held]) + log_step

@@ -36,7 +36,7 @@ _GRID = Fields(Support, "step origin is_discrete")
 _SAMPLE = Fields(Sample, "values", rounding_steps="steps")
 _LAYOUT = Fields(Layout, "group_sizes lower upper counts edges by_cells is_coarsened")
 _RECORDED = Fields(Table, "group_sizes lower upper counts")
-_COMB = Fields(Comb, "cells ranges teeth rows strength")
+_COMB = Fields(Comb, "cells ranges teeth rows strength groups")
 _KEPT = Fields(Columns, "lower upper counts")
 _SHUFFLED = Fields(ShuffledRows, "n_rows originals", row_of_entries="order")
 

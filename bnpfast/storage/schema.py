@@ -194,6 +194,7 @@ _COMB: Rule = {
     "teeth": where(_finite(2, "entry"), _are_stretches),
     "rows": _COUNTS,
     "strength": where(_FINITE, lambda rows: rows > 0),
+    "groups": array(np.bool_, "group"),  # whether it applies to each
 }
 _ROWS = kinds(
     kept={

@@ -8,7 +8,7 @@ from scipy import stats
 import bnpfast as bnp
 from tests.storage.cases import reloaded
 from tests.unit.fits import short_fit
-from tests.unit.test_rounding import distance, settled_fit
+from tests.unit.test_rounding import distance, quantiles, settled_fit, stacked
 
 X = np.linspace(17, 23, 601)
 
@@ -125,3 +125,43 @@ def test_neither_the_order_of_rows_nor_a_second_spelling_of_a_value_matters():
     y = recorded(two_units)
     respelt = np.where(np.arange(len(y)) % 2, y, np.nextafter(y, 0))[::-1]
     assert_allclose(sample_of(respelt).comb.cells, sample_of(y).comb.cells, atol=1e-6)
+
+
+@pytest.mark.parametrize("n", [150, 3000])
+def test_a_group_that_is_rounded_more_coarsely_keeps_its_own_reading(n):
+    y, groups = stacked(quantiles(n, 20).round(), recorded(even_numbers, 8000))
+    posterior = settled_fit(y, groups)
+    assert_array_equal(posterior._problem.sample.comb.groups, [False, True])
+    assert distance(posterior, X, stats.norm.pdf(X, 20)) < 0.06
+    assert_allclose(posterior.log_predictive([20], 0), stats.norm.logpdf(0), atol=0.15)
+
+
+@pytest.mark.parametrize(("mean", "sd", "group"), [(70, 0.2, 1), (20, 0.005, 1), (35, 0.2, 0)])
+def test_a_narrow_group_or_a_far_cluster_keeps_its_width(mean, sd, group):
+    y, parts = stacked(recorded(brackets, 5000), quantiles(500, mean, sd))
+    posterior = short_fit(y, parts * group, warmup=500, draws=100)
+    below, above = posterior.cdf(mean + sd * np.array([-3.5, 3.5])).mean[group]
+    assert posterior._problem.sample.comb is not None
+    assert above - below == pytest.approx(np.mean(parts[parts * group == group]), rel=0.1)
+
+
+@pytest.mark.parametrize("record", [brackets, copies])
+def test_no_cell_reaches_past_a_censoring_limit(record):
+    y = recorded(record).clip(17.995, 21.505)
+    y = bnp.Interval(np.where(y == 17.995, -np.inf, y), np.where(y == 21.505, np.inf, y))
+    sample = sample_of(y)
+    first, *_, last = sample.scalings[0].restore(sample.comb.cells).ravel()
+    assert 17.995 - 1e-9 <= first < last <= 21.505 + 1e-9
+
+
+def test_no_cell_reaches_far_past_a_sharp_edge():
+    rng = np.random.default_rng(0)
+    assert_allclose(
+        sample_of(copies(rng.uniform(5, 6, 9000), rng)).comb.ranges[[0, 1], [0, -1]],
+        [5, 6],
+        atol=0.003,
+    )
+
+
+def test_groups_too_small_to_show_a_comb_show_it_together():
+    assert sample_of(recorded(brackets, 5000), np.arange(5000) % 10).comb.groups.all()

@@ -11,16 +11,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bnpfast._base.arrays import BoolArray, FloatArray, IndexArray
+from bnpfast._base.arrays import AnyArray, BoolArray, FloatArray, IndexArray
 from bnpfast.data.input.table import Table, build_table, distinct, rows_by_code
-from bnpfast.data.recording.crossings import WIDEST, Smoothed, is_jagged
+from bnpfast.data.recording.crossings import FEWEST_ROWS, WIDEST, Smoothed, is_jagged
 from bnpfast.data.recording.rounding import Widened
 from bnpfast.model.scaling import Scaling
 
 _FARTHEST = 4.0  # in asinh of the standardised values; any beyond it are left as they are
 _LONGEST_PERIOD = 2.2 * WIDEST  # of heaps that the smoothing removes
 _FEWEST_ROWS_IN_GROUP, _FEWEST_VALUES_IN_GROUP = 200, 8  # for it to show teeth of its own
-_NARROWEST_TOOTH = 1e-3  # of the way to the next value, however fine the grid
+_USUAL = 8  # gaps, whose mean is the usual one
 _STRENGTHS = np.geomspace(0.1, 1e4, 11)  # rows
 
 
@@ -33,15 +33,23 @@ class Comb:
     teeth: FloatArray  # the stretch that stands for each distinct value
     rows: FloatArray  # of each tooth
     strength: float  # of the Dirichlet processes, whose base is even over the range
+    groups: BoolArray  # whether it applies to each
 
     @classmethod
-    def of(cls, cells: FloatArray, ranges: FloatArray, teeth: FloatArray, rows: FloatArray) -> Self:
-        """With the strength that best predicts each row from the others."""
-        tried = (cls(cells, ranges, teeth, rows, float(it)) for it in _STRENGTHS)
+    def of(
+        cls,
+        cells: FloatArray,
+        ranges: FloatArray,
+        teeth: FloatArray,
+        rows: FloatArray,
+        groups: BoolArray,
+    ) -> Self:
+        """With the strength that best predicts each row from the stops."""
+        tried = (cls(cells, ranges, teeth, rows, float(it), groups) for it in _STRENGTHS)
         return max(tried, key=lambda it: rows @ it.log_density(teeth.mean(axis=0), left_out=1))
 
-    def holds(self, y: FloatArray) -> BoolArray:
-        return _places(self.ranges, y)[1]
+    def holds(self, y: FloatArray, codes: AnyArray) -> BoolArray:
+        return np.asarray(_places(self.ranges, y)[1] & self.groups[codes])
 
     def cell_of(self, y: FloatArray) -> FloatArray:
         return self.cells[:, _places(self.ranges, y)[0]]
@@ -68,92 +76,128 @@ class Combed(NamedTuple):
     detail: float  # the finest that is left
 
 
-def is_comb(recorded: Table, widened: Widened, scaling: Scaling) -> bool:
-    """For most of the rows. A group with a rounding of its own is judged by itself."""
-    codes, counts = recorded.codes, recorded.counts
+def combed_groups(recorded: Table, widened: Widened, scaling: Scaling) -> BoolArray | None:
+    """Those that a comb's cells would suit, if most of their rows are on its teeth.
+
+    That leaves out a group that is too narrow for the cells, or that is rounded more coarsely.
+    """
+    intervals, codes, counts = widened.intervals, recorded.codes, recorded.counts
     # A stray from a grid counts at the nearest point, or it would look like a gap between teeth.
     on_grid = np.array([bool(it.step) for it in widened.roundings])[codes]
-    x = _warped(np.where(on_grid, widened.intervals.anchors(), recorded.lower), scaling)
+    x = _warped(np.where(on_grid, intervals.anchors(), recorded.lower), scaling)
     entries = np.flatnonzero(recorded.is_observed & (np.abs(x) < _FARTHEST))
-    readings = np.where(widened.is_pooled[codes], 0, codes + 1)[entries]
-    parts = (entries[it] for it in rows_by_code(readings, readings.max(initial=0) + 1))
-    jagged = (
-        counts[it].sum() for it in parts if len(it) and is_jagged(*distinct(x[it], counts[it]))
-    )
-    return bool(2 * sum(jagged) > counts[entries].sum())
+
+    def by_group(values: FloatArray | float) -> FloatArray:
+        sums = np.bincount(codes[entries], counts[entries] * values, len(widened.is_pooled))
+        return sums.astype(np.float64)
+
+    rows = by_group(1).clip(1)
+    offsets = x[entries] - (by_group(x[entries]) / rows)[codes[entries]]
+    widths = np.nan_to_num(_warped(intervals.upper, scaling) - _warped(intervals.lower, scaling))
+    is_coarse = ~widened.is_pooled & (by_group(widths[entries].clip(0, 1)) > rows * WIDEST / 2)
+    groups = (by_group(np.abs(offsets)) > rows * WIDEST) & ~is_coarse
+    # Groups that differ in precision would look jagged together, so large ones are judged apart.
+    entries = entries[groups[codes[entries]]]
+    is_alone = ~widened.is_pooled & (rows >= FEWEST_ROWS)
+    readings = (np.cumsum(is_alone) * is_alone)[codes[entries]]
+    parts = (entries[it] for it in rows_by_code(readings, is_alone.sum() + 1) if len(it))
+    jagged = (counts[it].sum() for it in parts if is_jagged(*distinct(x[it], counts[it])))
+    return groups if 2 * sum(jagged) > counts[entries].sum() else None
 
 
 def _warped(y: FloatArray, scaling: Scaling) -> FloatArray:
     with np.errstate(invalid="ignore"):
-        return np.arcsinh(scaling.standardise(y))
+        return np.arcsinh(scaling.standardise(y)).clip(-2 * _FARTHEST, 2 * _FARTHEST)
 
 
-def read_comb(recorded: Table, intervals: Table, scaling: Scaling, heap_step: float) -> Combed:
+def read_comb(
+    recorded: Table, intervals: Table, scaling: Scaling, groups: BoolArray, period: float
+) -> Combed:
     """Entries that are no part of it keep their standardised `intervals`.
 
-    Heaps that come every `heap_step` may be too far apart to smooth, so the unit then grows.
+    Heaps that come every `period` may be too far apart to smooth, so the unit then grows.
     """
-    period = heap_step * float(scaling.slope(scaling.restore(np.zeros(1)))[0])
-    unit = max(1.0, period / _LONGEST_PERIOD)
+    slope = float(scaling.slope(scaling.restore(np.zeros(1)))[0])
+    unit = max(1.0, period * slope / _LONGEST_PERIOD)
     scaling = replace(scaling, spread=scaling.spread * unit)
     y, x, counts = recorded.lower, _warped(recorded.lower, scaling), recorded.counts
     ends = np.array([intervals.lower, intervals.upper]) / unit
-    entries = recorded.is_observed & (np.abs(x) < _FARTHEST) & ~scaling.support.is_mass(y)
-    entries &= np.isfinite(ends).all(axis=0)
-    order = np.flatnonzero(entries)[np.argsort(y[entries], kind="stable")]
-    firsts = np.flatnonzero(_are_new(y[order], x[order]))
-    values, rows = y[order][firsts], np.add.reduceat(counts[order], firsts)
-    # A cell reaches only so far into a long gap.
-    reach = np.sinh((x[order][firsts] + [[-WIDEST], [WIDEST]]).clip(-_FARTHEST, _FARTHEST))
-    lowest = np.minimum(reach[0], np.minimum.reduceat(ends[0, order], firsts))
-    highest = np.maximum(reach[1], np.maximum.reduceat(ends[1, order], firsts))
-    comb, detail = _comb_of(values, rows, lowest, highest, scaling)
-    places, entries = _places(comb.ranges, y)
-    entries &= recorded.is_observed & ~scaling.support.is_mass(y)
-    ends[:, entries] = comb.cells[:, places[entries]]
+    has_density = recorded.is_observed & ~scaling.support.is_mass(y)
+    is_closed = np.isfinite(ends).all(axis=0)
+    teeth = np.flatnonzero(has_density & is_closed & groups[recorded.codes] & (abs(x) < _FARTHEST))
+    teeth = teeth[np.argsort(y[teeth], kind="stable")]
+    stops = ends[:, ~has_density & (recorded.is_observed | ~is_closed)]
+    comb, detail = _comb_of(y[teeth], counts[teeth], ends[:, teeth], stops, scaling, groups)
+    held, places = has_density & comb.holds(y, recorded.codes), _places(comb.ranges, y)[0]
+    ends[:, held] = comb.cells[:, places[held]]
     intervals = intervals.with_ends(*ends * unit)
-    for group in recorded.by_group(np.arange(len(y))):
-        own = group[entries[group]]
+    for entries in recorded.by_group(np.arange(len(y))):
+        own = entries[held[entries]]
         if len(own) >= _FEWEST_VALUES_IN_GROUP and counts[own].sum() >= _FEWEST_ROWS_IN_GROUP:
-            rows = np.bincount(places[own], counts[own], comb.cells.shape[1]).astype(np.float64)
-            is_cut = Smoothed.of(x[own], counts[own]).usable_cuts(np.arcsinh(comb.cells), rows)
-            is_cut = is_cut[:-1] | (comb.cells[1, :-1] < comb.cells[0, 1:])
-            ends[:, own] = _joined(comb.cells, is_cut)[:, np.cumsum([0, *is_cut])[places[own]]]
-    fitted = build_table(
-        recorded.codes, len(recorded.group_sizes), ends[0] * unit, ends[1] * unit, counts
-    )
+            ends[:, own] = _own_cells(comb.cells, places[own], x[own], counts[own])
+    fitted = build_table(recorded.codes, len(groups), ends[0] * unit, ends[1] * unit, counts)
     return Combed(replace(comb, cells=comb.cells * unit), intervals, fitted, detail * unit)
+
+
+def _own_cells(
+    cells: FloatArray, places: IndexArray, x: FloatArray, rows: FloatArray
+) -> FloatArray:
+    """The cell of each of a group's values, once any cuts beside teeth of its own are dropped."""
+    in_cells = np.bincount(places, rows, cells.shape[1]).astype(np.float64)
+    is_cut = Smoothed.of(x, rows).usable_cuts(np.arcsinh(cells), in_cells)[:-1]
+    is_cut |= cells[1, :-1] < cells[0, 1:]
+    return _joined(cells, is_cut)[:, np.cumsum([0, *is_cut])[places]]
 
 
 def _joined(stretches: FloatArray, is_cut: BoolArray) -> FloatArray:
     return np.stack([stretches[0, np.append(True, is_cut)], stretches[1, np.append(is_cut, True)]])
 
 
-def _are_new(y: FloatArray, x: FloatArray) -> BoolArray:
-    """False for another spelling of the value before, as 0.1 + 0.2 is of 0.3."""
-    return np.append(True, (np.diff(x) > 1e-9) & (np.diff(y) > 8 * np.spacing(np.abs(y[1:]))))
+def _reaches(x: FloatArray, own: FloatArray, stops: FloatArray) -> tuple[FloatArray, BoolArray]:
+    """How far each value's cell may go into a long gap, and which gaps are too short for that.
+
+    It takes in the value's `own` interval and a usual gap or two. It ends where one of the
+    `stops` begins, which are point masses and open-ended rows, unless values lie within that one.
+    """
+    padded = np.pad(x, _USUAL, constant_values=(-np.inf, np.inf))
+    gaps = (x - [padded[2 * _USUAL :], padded[: -2 * _USUAL]]) * 2 / _USUAL
+    reach = np.sinh((x + gaps.clip(-WIDEST, WIDEST)).clip(-_FARTHEST, _FARTHEST))
+    line = np.sinh(x)
+    stops = stops[:, np.searchsorted(line, stops[0], "right") >= np.searchsorted(line, stops[1])]
+    floors, ceilings = np.sort(np.append(stops[1], -np.inf)), np.sort(np.append(stops[0], np.inf))
+    floor = floors[np.searchsorted(floors, line) - 1]
+    ceiling = ceilings[np.searchsorted(ceilings, line, "right")]
+    ends = np.array([np.minimum(reach[0], own[0]), np.maximum(reach[1], own[1])]).clip(
+        floor, ceiling
+    )
+    is_short = (np.diff(x) < 2 * WIDEST) & (ceiling[:-1] > line[1:])
+    return ends, is_short | (ends[1, :-1] > ends[0, 1:])
 
 
 def _comb_of(
-    values: FloatArray, rows: FloatArray, lowest: FloatArray, highest: FloatArray, scaling: Scaling
+    y: FloatArray,
+    counts: FloatArray,
+    own: FloatArray,
+    stops: FloatArray,
+    scaling: Scaling,
+    groups: BoolArray,
 ) -> tuple[Comb, float]:
-    """Each value's cell stays within those standardised ends, and stops at a point mass."""
-    smoothed, support = Smoothed.of(_warped(values, scaling), rows), scaling.support
+    """Of sorted values, with their `own` intervals."""
+    x, support = _warped(y, scaling), scaling.support
+    # One value may have two spellings, as 0.1 + 0.2 and 0.3 are.
+    is_new = (np.diff(x) > 1e-9) & (np.diff(y) > 8 * np.spacing(np.abs(y[1:])))
+    firsts = np.flatnonzero(np.append(True, is_new))
+    y, x, rows = y[firsts], x[firsts], np.add.reduceat(counts, firsts)
+    own = np.array([np.minimum.reduceat(own[0], firsts), np.maximum.reduceat(own[1], firsts)])
+    (reach, touch), smoothed = _reaches(x, own, stops), Smoothed.of(x, rows)
     is_cut, cuts = smoothed.crossings()
-    masses = np.array([-np.inf, *(mass.value for mass in support.masses), np.inf])
-    above = np.searchsorted(masses, values)
-    with np.errstate(all="ignore"):
-        lowest = np.maximum(lowest, scaling.cut(masses[above - 1], after=True))
-        highest = np.minimum(highest, scaling.cut(masses[above], after=False))
-    touch = highest[:-1] > lowest[1:]
 
-    def stretches(inner: FloatArray, lowest: FloatArray, highest: FloatArray) -> FloatArray:
-        starts = np.append(lowest[0], np.where(touch, inner, lowest[1:]))
-        return np.stack([starts, np.append(np.where(touch, inner, highest[:-1]), highest[-1])])
+    def stretches(inner: FloatArray, outer: FloatArray) -> FloatArray:
+        starts = np.append(outer[0, 0], np.where(touch, inner, outer[0, 1:]))
+        return np.stack([starts, np.append(np.where(touch, inner, outer[1, :-1]), outer[1, -1])])
 
-    cells = _joined(stretches(np.sinh(cuts), lowest, highest), is_cut | ~touch)
-    own = stretches(values[:-1] / 2 + values[1:] / 2, *map(scaling.restore, (lowest, highest)))
-    room = np.abs(own - values).min(axis=0)
-    half = np.clip(support.step / 2 or np.inf, _NARROWEST_TOOTH * room, room)
-    teeth = own.clip(values - half, values + half)
-    return Comb.of(cells, _joined(own, is_cut | ~touch), teeth, rows), smoothed.detail
+    cells = _joined(stretches(np.sinh(cuts), reach), is_cut | ~touch)
+    around = stretches(y[:-1] / 2 + y[1:] / 2, scaling.restore(reach))
+    half = support.step / 2 if support.is_discrete else np.abs(around - y).min(axis=0)
+    teeth = around.clip(y - half, y + half)
+    return Comb.of(cells, _joined(around, is_cut | ~touch), teeth, rows, groups), smoothed.detail

@@ -19,7 +19,7 @@ _LATTICE_STEP = _BANDWIDTHS[-1] / 8
 _SIGNIFICANT = 6.0  # times the variance that the teeth alone would give a band
 _LEAST_DETAILED = 0.02  # of the rows
 
-_FEWEST_ROWS = 1000
+FEWEST_ROWS = 1000
 _BLOCK, _FEWEST_BLOCKS = 8, 5  # neighbouring values that are judged together, and their number
 _BEYOND_CHANCE, _MARGIN = 1.3, 2.5  # times the variance; the second falls with the blocks
 _LEAST_JUMP = 0.1  # of a value's rows, as a huge sample shows even a smooth density's bends
@@ -37,7 +37,7 @@ def _jumps(x: FloatArray, rows: FloatArray) -> FloatArray:
 def is_jagged(x: FloatArray, rows: FloatArray) -> bool:
     """Of sorted distinct values, where most rows are. A few masses or peaks are not enough."""
     n_blocks = len(x) // _BLOCK
-    if n_blocks < _FEWEST_BLOCKS or rows.sum() < _FEWEST_ROWS:
+    if n_blocks < _FEWEST_BLOCKS or rows.sum() < FEWEST_ROWS:
         return False
     rows, masses = rows.copy(), point_masses(x, rows, among_teeth=True)
     rows[masses] -= surplus(rows)[masses]

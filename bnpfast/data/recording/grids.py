@@ -67,9 +67,10 @@ def _tells_apart(grid: Grid, values: FloatArray) -> bool:
 def _even_grid(values: FloatArray, counts: FloatArray) -> Grid | None:
     """The commonest values come first, because a stray would suggest too fine a grid."""
     common = values[counts >= _middle(counts[counts > 1])]
+    last_bits = 4 * np.spacing(np.abs(common).max())  # all floats lie on a grid that fine
     for chosen, noise in ((common, _FLOAT_NOISE), (values, _FLOAT_NOISE), (values, 0)):
         grid = _grid_through(chosen, noise)
-        if grid and _log_odds(grid, values, counts) > CONVINCING:
+        if grid and grid.step > last_bits and _log_odds(grid, values, counts) > CONVINCING:
             return grid
     return None
 

@@ -46,7 +46,7 @@ def point_masses(values: FloatArray, counts: FloatArray, *, among_teeth: bool) -
     padded = np.pad(counts, 1)
     towers = heaps[counts[heaps] > _TOWERING * np.maximum(padded[heaps], padded[heaps + 2])]
     if among_teeth:
-        return towers.compress(counts[towers] > _TOWERING * np.sort(counts)[-_SHORTEST_RUN:][0])
+        return towers.compress(counts[towers] > _TOWERING * np.sort(counts)[-_SHORTEST_RUN:][:1])
     return towers if len(heaps) < _SHORTEST_RUN else towers[:0]
 
 

@@ -14,7 +14,7 @@ from bnpfast._core.native import robust_centre_and_spread
 from bnpfast.data.input.source import Source
 from bnpfast.data.input.table import Table, build_table, distinct, merge_tables, values_at_ranks
 from bnpfast.data.recording.bounds import Latitude, infer_support, require_counts
-from bnpfast.data.recording.combs import Comb, is_comb, read_comb
+from bnpfast.data.recording.combs import Comb, combed_groups, read_comb
 from bnpfast.data.recording.heaps import (
     detail_beside_heaps,
     narrowest_tenth,
@@ -101,12 +101,15 @@ def infer_recording(
     every = main = widened.intervals
     # Groups with a rounding of their own are left out: beside the rest, they are all heaps.
     pooled = recorded.is_observed & widened.is_pooled[recorded.codes]
-    heap_step, has_teeth = 0.0, False
-    if has_ties and width is None:
-        period, is_regular = preferred_step(recorded, pooled)
-        has_teeth = latitude.combs and not is_regular and is_comb(recorded, widened, scaling)
-        if heap_step := 0.0 if has_teeth else period:
-            every, main = widen_heaps(every, recorded, pooled, heap_step)
+    may_infer, combed = has_ties and width is None, None
+    period, is_regular = preferred_step(recorded, pooled) if may_infer else (0.0, False)
+    if may_infer and latitude.combs and not is_regular:
+        combed = combed_groups(recorded, widened, scaling)
+    has_teeth = combed is not None
+    pooled = pooled if combed is None else recorded.is_observed & combed[recorded.codes]
+    heap_step = 0.0 if has_teeth else period
+    if heap_step:
+        every, main = widen_heaps(every, recorded, pooled, heap_step)
     if has_ties and latitude.masses and not heap_step:
         scaling = with_point_masses(scaling, recorded, main, pooled, among_teeth=has_teeth)
     if scaling.support.masses and UNEVEN in widened.roundings and not heap_step:
@@ -125,8 +128,8 @@ def infer_recording(
         finest_detail = min(finest_detail, peak_sd)
     fitted = _standardised(every, scaling)
     intervals, comb = fitted if main is every else _standardised(main, scaling), None
-    if has_teeth:
-        comb, intervals, fitted, detail = read_comb(recorded, intervals, scaling, period)
+    if combed is not None:
+        comb, intervals, fitted, detail = read_comb(recorded, intervals, scaling, combed, period)
         finest_detail = min(detail, _detail_of_rooms(recorded, pooled, scaling))
     return Recording(
         recorded=recorded,
