@@ -26,6 +26,7 @@ def fit(*data, **options):
 def mixing(posterior, x):
     """Judged by ArviZ, at other points than the ones that the fit itself checked."""
     draws = posterior.density(x).draws
+    draws = draws[..., draws.any(axis=(0, 1, 2))]  # a point mass has no density
     return {"converged": posterior.converged, "rhat": worst_rhat(draws), "ess": worst_ess(draws)}
 
 
