@@ -57,7 +57,8 @@ class Comb:
     def log_density(self, y: FloatArray, left_out: int = 0) -> FloatArray:
         """Of values that it holds, given their cells. A fitted row is to be left out."""
         cell, (tooth, is_seen) = _places(self.ranges, y)[0], _places(self.teeth, y)
-        totals = np.bincount(_places(self.ranges, self.teeth.mean(axis=0))[0], self.rows)
+        holders = _places(self.ranges, self.teeth.mean(axis=0))[0]
+        totals = np.bincount(holders, self.rows, self.ranges.shape[1])
         seen = is_seen * (self.rows[tooth] - left_out) / np.ptp(self.teeth, axis=0)[tooth]
         unseen = self.strength / np.ptp(self.ranges, axis=0)[cell]
         return np.asarray(np.log((seen + unseen) / (totals[cell] - left_out + self.strength)))
@@ -167,9 +168,7 @@ def _reaches(x: FloatArray, own: FloatArray, stops: FloatArray) -> tuple[FloatAr
     floors, ceilings = np.sort(np.append(stops[1], -np.inf)), np.sort(np.append(stops[0], np.inf))
     floor = floors[np.searchsorted(floors, line) - 1]
     ceiling = ceilings[np.searchsorted(ceilings, line, "right")]
-    ends = np.array([np.minimum(reach[0], own[0]), np.maximum(reach[1], own[1])]).clip(
-        floor, ceiling
-    )
+    ends = np.clip([np.minimum(reach[0], own[0]), np.maximum(reach[1], own[1])], floor, ceiling)
     is_short = (np.diff(x) < 2 * WIDEST) & (ceiling[:-1] > line[1:])
     return ends, is_short | (ends[1, :-1] > ends[0, 1:])
 
