@@ -129,7 +129,7 @@ def cost(model, seed, name):
 
 
 def combs(model, seed, name):
-    """The density's error and its bands' coverage, as read by default and with each tooth fitted."""
+    """The density's error and its bands' coverage, by default and with each tooth fitted."""
     record, law, n = COMBED[name]
     rng, x = np.random.default_rng(seed), np.linspace(*law.ppf([0.01, 0.99]), 200)
     found = {"error": [], "coverage": [], "error of teeth": [], "coverage of teeth": []}
