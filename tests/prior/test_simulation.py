@@ -9,6 +9,7 @@ from bnpfast.prior import correlation, n_clusters, simulate, simulate_counts
 from bnpfast.prior.partitions import draw_partition
 from tests.exactness.agreement import FALSE_ALARM_RATE, assert_agrees
 from tests.exactness.cases import describe
+from tests.long import long
 from tests.prior.cases import ALL, FIXED, enumerated, p_value, process_and_z
 
 KERNEL = bnp.Gaussian(mean=2, kappa=0.5, shape=3, scale=1.5)
@@ -26,12 +27,12 @@ def test_partitions_against_enumeration(case):
     assert p_value_of_partitions(case, case, [2, 2]) > FALSE_ALARM_RATE
 
 
-@pytest.mark.parametrize("case", FIXED, ids=describe)
+@pytest.mark.parametrize("case", [*FIXED[::2], *long(FIXED[1::2])], ids=describe)
 def test_three_groups(case):
     assert p_value_of_partitions(case, case, [1, 2, 1]) > FALSE_ALARM_RATE
 
 
-@pytest.mark.parametrize("case", FIXED, ids=describe)
+@pytest.mark.parametrize("case", [*FIXED[1::2], *long(FIXED[::2])], ids=describe)
 def test_later_rows_come_from_the_same_measures(case):
     assert p_value_of_partitions(case, case, [2, 2], n_later=1) > FALSE_ALARM_RATE
 
