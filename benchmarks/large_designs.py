@@ -43,7 +43,7 @@ _TUNED_ON = {
     "survival::nafld1": ("bmi", "male"),
     "wooldridge::k401ksubs": ("inc", "marr"),
 }
-# Drawn at random, as were their columns.
+# Drawn at random, as were their columns, but passing over near copies of sets that were tuned on.
 _CHOSEN_AFTERWARDS = {
     "asaur::prostateSurvival": ("survTime", "stage"),
     "causaldata::abortion": ("ir", "male"),

@@ -44,7 +44,7 @@ class Comb:
         rows: FloatArray,
         groups: BoolArray,
     ) -> Self:
-        """With the strength that best predicts each row from the stops."""
+        """With the strength that best predicts each row from the others."""
         tried = (cls(cells, ranges, teeth, rows, float(it), groups) for it in _STRENGTHS)
         return max(tried, key=lambda it: rows @ it.log_density(teeth.mean(axis=0), left_out=1))
 

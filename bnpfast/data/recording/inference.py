@@ -117,20 +117,23 @@ def infer_recording(
         widened = widen(recorded, step, snapped, [mass.value for mass in scaling.support.masses])
         every = main = widened.intervals
     scaling = replace(scaling, support=with_rounding(scaling.support, recorded, widened))
-    finest_detail = _usual_width(_standardised(widened.intervals, scaling), recorded.is_observed)
-    if has_ties:
-        detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
-        finest_detail = max(finest_detail, min(detail, _detail_of_rooms(recorded, pooled, scaling)))
-    peak_sd, coarsest = 0.0, 0 if width is not None else heap_step or scaling.support.step
-    if coarsest and not has_teeth and (peaks := free_peaks(main, recorded, pooled, coarsest)):
-        every, main = peaks.fitted, peaks.intervals
-        peak_sd = min(float(scaling.standardise(own).std()) for own in peaks.values)
-        finest_detail = min(finest_detail, peak_sd)
-    fitted = _standardised(every, scaling)
-    intervals, comb = fitted if main is every else _standardised(main, scaling), None
+    detail_of_rooms, peak_sd, comb = _detail_of_rooms(recorded, pooled, scaling), 0.0, None
+    fitted = _standardised(widened.intervals, scaling)
     if combed is not None:
-        comb, intervals, fitted, detail = read_comb(recorded, intervals, scaling, combed, period)
-        finest_detail = min(detail, _detail_of_rooms(recorded, pooled, scaling))
+        comb, intervals, fitted, detail = read_comb(recorded, fitted, scaling, combed, period)
+        finest_detail = min(detail, detail_of_rooms)
+    else:
+        finest_detail = _usual_width(fitted, recorded.is_observed)
+        if has_ties:
+            detail = _detail_of_heaps(recorded, pooled, scaling, blur_all=heap_step > 0)
+            finest_detail = max(finest_detail, min(detail, detail_of_rooms))
+        coarsest = 0 if width is not None else heap_step or scaling.support.step
+        if coarsest and (peaks := free_peaks(main, recorded, pooled, coarsest)):
+            every, main = peaks.fitted, peaks.intervals
+            peak_sd = min(float(scaling.standardise(own).std()) for own in peaks.values)
+            finest_detail = min(finest_detail, peak_sd)
+        fitted = _standardised(every, scaling)
+        intervals = fitted if main is every else _standardised(main, scaling)
     return Recording(
         recorded=recorded,
         intervals=intervals,
